@@ -1,0 +1,53 @@
+//! nvcc, driven through cc with flags that do not depend on cargo's profile.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use cuport_toolkit::{DEVICE_FLAGS, HOST_FLAGS, Toolkit, host_compiler};
+
+use crate::Error;
+
+pub(crate) struct Nvcc<'a> {
+    toolkit: &'a Toolkit,
+    host: PathBuf,
+    build: cc::Build,
+}
+
+impl<'a> Nvcc<'a> {
+    pub(crate) fn new(toolkit: &'a Toolkit, includes: &[&Path]) -> Result<Self, Error> {
+        let host = host_compiler()?;
+        let mut build = cc::Build::new();
+        // `cuda` selects the static runtime, so `cudart` has to follow it. Cargo's metadata would
+        // link the runtime into the port too, which has to start where there is none.
+        build.cuda(true).cudart("none").cargo_metadata(false).compiler(toolkit.nvcc());
+        build.no_default_flags(true).inherit_rustflags(false).debug(false).warnings(false);
+        build.flag("-ccbin").flag(&host).flags(DEVICE_FLAGS).flags(HOST_FLAGS).includes(includes);
+        Ok(Self { toolkit, host, build })
+    }
+
+    /// Compiles `source`, and returns the arguments that link it into a program.
+    pub(crate) fn link_arguments(&self, source: &Path) -> Result<Vec<OsString>, Error> {
+        let objects = self.build.clone().file(source).try_compile_intermediates()?;
+        Ok(objects.into_iter().map(OsString::from).chain(self.toolkit.link_arguments()).collect())
+    }
+
+    pub(crate) fn program(&self, source: &Path, output: &Path) -> Result<(), Error> {
+        let mut link = Command::new(&self.host);
+        run(link.args(self.link_arguments(source)?).arg("-o").arg(output), source)
+    }
+
+    pub(crate) fn ptx(&self, source: &Path, output: &Path) -> Result<(), Error> {
+        let mut nvcc = self.build.try_get_compiler()?.to_command();
+        run(nvcc.arg("--ptx").arg(source).arg("-o").arg(output), source)
+    }
+}
+
+fn run(command: &mut Command, source: &Path) -> Result<(), Error> {
+    // A build script's stdout belongs to cargo.
+    let status = command.stdout(Stdio::from(std::io::stderr())).status();
+    match status.map_err(Error::at(command.get_program().as_ref()))?.success() {
+        true => Ok(()),
+        false => Err(Error::Compile(source.to_owned())),
+    }
+}

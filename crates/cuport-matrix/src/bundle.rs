@@ -1,0 +1,115 @@
+//! An archive that runs the matrix on a machine with no Rust, no toolkit and no network.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{env, fs, io};
+
+use cuport_toolkit::{Install, Toolkit};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+use crate::error::Error;
+use crate::plan::{Job, Selection};
+use crate::project::Project;
+use crate::results::{self, Outcome};
+use crate::run::Machine;
+
+const FOLDER: &str = "cuport-bundle";
+const JOBS: &str = "jobs.json";
+
+const SCRIPT: &str = r#"#!/bin/sh
+# Runs every cell and writes the results to the file given, or to results.json.
+here=$(dirname "$(readlink -f "$0")")
+export LD_LIBRARY_PATH="$here/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+exec "$here/runner" run-bundle "$here" "$@"
+"#;
+
+/// Pack the built programs for a GPU machine that has no Rust
+#[derive(Debug, clap::Args)]
+pub struct Bundle {
+    #[command(flatten)]
+    selection: Selection,
+    /// The archive to write [default: target/cuport-bundle.tar.gz]
+    #[arg(long, value_name = "F")]
+    out: Option<PathBuf>,
+}
+
+impl Bundle {
+    /// Runs the command. The running program goes into the bundle, so it has to offer
+    /// [`RunBundle`] as its subcommand `run-bundle`. The hint names the matrix as `matrix`.
+    pub fn run(&self, matrix: &str) -> Result<ExitCode, Error> {
+        let project = Project::open()?;
+        let out = self.out.clone().unwrap_or(project.target.join(format!("{FOLDER}.tar.gz")));
+        let mut jobs = project.jobs(&self.selection.cells(&project.samples)?)?;
+
+        let cudart = Toolkit::find(Install::Never)?.cudart().to_owned();
+        let beside = |folder: &Path, file: &Path| folder.join(file.file_name().unwrap_or_default());
+        let mut files = BTreeMap::from([
+            (PathBuf::from("runner"), env::current_exe().map_err(Error::at(&out))?),
+            (beside(Path::new("lib"), &cudart), cudart),
+        ]);
+        for job in &mut jobs {
+            let inside = beside(&Path::new("programs").join(&job.cell.sample), &job.program);
+            files.insert(inside.clone(), std::mem::replace(&mut job.program, inside));
+        }
+        cuport_toolkit::store::write(&out, &archive(&files, &jobs).map_err(Error::at(&out))?)?;
+
+        println!("Wrote {}, with {} cells.", out.display(), jobs.len());
+        println!(
+            "On the GPU machine:  tar xzf {} && {FOLDER}/run results.json",
+            beside(Path::new(""), &out).display()
+        );
+        println!("Back here:           {matrix} --require-gpu --from results.json");
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn archive(files: &BTreeMap<PathBuf, PathBuf>, jobs: &[Job]) -> io::Result<Vec<u8>> {
+    let mut tar = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::default()));
+    let mut add = |name: &Path, bytes: &[u8]| {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        header.set_mode(0o755);
+        header.set_mtime(1_000_000_000);
+        tar.append_data(&mut header, Path::new(FOLDER).join(name), bytes)
+    };
+    add(Path::new("run"), SCRIPT.as_bytes())?;
+    add(Path::new(JOBS), &serde_json::to_vec_pretty(jobs)?)?;
+    for (name, source) in files {
+        add(name, &fs::read(source)?)?;
+    }
+    tar.into_inner()?.finish()
+}
+
+/// Run the cells of an unpacked bundle
+#[derive(Debug, clap::Args)]
+pub struct RunBundle {
+    folder: PathBuf,
+    /// The results file to write
+    #[arg(default_value = "results.json")]
+    results: PathBuf,
+}
+
+impl RunBundle {
+    /// Runs the command.
+    pub fn run(&self) -> Result<ExitCode, Error> {
+        let list = self.folder.join(JOBS);
+        let bytes = fs::read(&list).map_err(Error::at(&list))?;
+        let mut jobs: Vec<Job> = serde_json::from_slice(&bytes).map_err(Error::at(&list))?;
+        for job in &mut jobs {
+            job.program = self.folder.join(&job.program);
+        }
+        let machine = Machine::detect();
+        let records: Vec<_> = machine.run(&jobs)?.into_values().collect();
+        let ran = records.iter().filter(|record| matches!(record.outcome, Outcome::Ran(_))).count();
+        results::write(&self.results, records)?;
+        let gpu = machine.gpu.as_deref().unwrap_or("no GPU");
+        println!(
+            "Ran {ran} of {} cells, with {gpu}. Nothing is judged yet: pass {} to --from.",
+            jobs.len(),
+            self.results.display()
+        );
+        Ok(ExitCode::SUCCESS)
+    }
+}

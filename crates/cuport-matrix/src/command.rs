@@ -1,0 +1,83 @@
+//! The matrix from end to end: select, build, run, judge, report.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use crate::error::Error;
+use crate::judge::{Judge, Verdict};
+use crate::lane::Cell;
+use crate::plan::Selection;
+use crate::project::Project;
+use crate::results::{self, Record};
+use crate::run::Machine;
+use crate::spec::{Case, Sample};
+use crate::table::Report;
+
+/// Run each legacy program and its port, and compare them with the snapshots
+#[derive(Debug, clap::Args)]
+pub struct Matrix {
+    #[command(flatten)]
+    selection: Selection,
+    /// Fail a GPU cell that did not run
+    #[arg(long)]
+    require_gpu: bool,
+    /// Write the results, with their verdicts, to this file
+    #[arg(long, value_name = "F")]
+    json: Option<PathBuf>,
+    /// Run nothing, and judge these results files
+    #[arg(long, value_name = "RESULTS.json", num_args = 1..)]
+    from: Vec<PathBuf>,
+}
+
+impl Matrix {
+    /// Runs the command. The report's hints name it as `matrix`, and the review as `review`.
+    pub fn run(&self, matrix: &str, review: &str) -> Result<ExitCode, Error> {
+        let project = Project::open()?;
+        let cells = self.selection.cells(&project.samples)?;
+        let results = match self.from.is_empty() {
+            true => Machine::detect().run(&project.jobs(&cells)?)?,
+            false => results::read(&self.from)?,
+        };
+        let judge = Judge {
+            results: &results,
+            snapshots: &project.snapshots,
+            require_gpu: self.require_gpu,
+        };
+        let report = report(&judge, &project.samples, &cells, [matrix, review].map(str::to_owned))?;
+        // A closed pipe must not change the exit status.
+        let _ = write!(io::stdout(), "{report}");
+
+        if let Some(path) = &self.json {
+            #[derive(Serialize)]
+            struct Judged<'a> {
+                #[serde(flatten)]
+                record: &'a Record,
+                verdict: &'a Verdict,
+            }
+            let judged = report
+                .verdicts
+                .iter()
+                .filter_map(|(cell, verdict)| Some(Judged { record: results.get(cell)?, verdict }));
+            results::write(path, judged.collect())?;
+        }
+        Ok(if report.failed() == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+pub(crate) fn report(
+    judge: &Judge<'_>,
+    samples: &[Sample],
+    cells: &[(Cell, &Case)],
+    commands: [String; 2],
+) -> Result<Report, Error> {
+    let verdicts = cells.iter().map(|(cell, case)| Ok((cell.clone(), judge.verdict(cell, case)?)));
+    Ok(Report {
+        verdicts: verdicts.collect::<Result<_, Error>>()?,
+        orphans: judge.snapshots.orphans(samples),
+        pending: judge.snapshots.pending().len(),
+        commands,
+    })
+}

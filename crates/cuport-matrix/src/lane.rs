@@ -1,0 +1,58 @@
+use std::fmt;
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+/// One way to run a case.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, ValueEnum, Serialize, Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Lane {
+    LegacyGpu,
+    PortGpu,
+    LegacyEmu,
+    PortEmu,
+    PortCpu,
+}
+
+impl Lane {
+    pub(crate) const ALL: [Self; 3] = [Self::LegacyGpu, Self::PortGpu, Self::PortCpu];
+
+    pub(crate) fn is_legacy(self) -> bool {
+        matches!(self, Self::LegacyGpu | Self::LegacyEmu)
+    }
+
+    pub(crate) fn needs_gpu(self) -> bool {
+        matches!(self, Self::LegacyGpu | Self::PortGpu)
+    }
+
+    /// What comes before a case's own arguments.
+    pub(crate) fn arguments(self) -> &'static [&'static str] {
+        match self {
+            Self::LegacyGpu | Self::LegacyEmu => &[],
+            Self::PortGpu | Self::PortEmu => &["--backend", "gpu"],
+            Self::PortCpu => &["--backend", "cpu"],
+        }
+    }
+}
+
+impl fmt::Display for Lane {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.to_possible_value().ok_or(fmt::Error)?.get_name())
+    }
+}
+
+/// One case of one sample in one lane.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Cell {
+    pub(crate) sample: String,
+    pub(crate) case: String,
+    pub(crate) lane: Lane,
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} {}", self.sample, self.case, self.lane)
+    }
+}

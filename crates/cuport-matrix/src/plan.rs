@@ -1,0 +1,122 @@
+//! Which cells to run, and the command of each.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Error;
+use crate::lane::{Cell, Lane};
+use crate::spec::{Case, Sample};
+
+/// A cell and how to run it. A bundle carries these, with paths relative to itself.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Job {
+    pub(crate) cell: Cell,
+    pub(crate) program: PathBuf,
+    pub(crate) arguments: Vec<String>,
+    pub(crate) timeout_seconds: f64,
+}
+
+#[derive(Debug, Clone, Default, clap::Args)]
+pub(crate) struct Selection {
+    /// Only this sample (may be repeated)
+    #[arg(long, value_name = "S")]
+    sample: Vec<String>,
+    /// Only this case (may be repeated)
+    #[arg(long, value_name = "C")]
+    case: Vec<String>,
+    /// Only this lane (may be repeated)
+    #[arg(long, value_name = "L")]
+    lane: Vec<Lane>,
+    /// Only the I-th of N equal shares of the cases, counted from 1
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(i, n)| i.parse().ok().zip(n.parse().ok()));
+        match numbers {
+            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
+            _ => Err("expected I/N with I from 1 to N, such as 2/4"),
+        }
+    }
+}
+
+impl Selection {
+    /// The selected cells in table order. A shard holds whole cases, so that a legacy program and
+    /// its port always meet.
+    pub(crate) fn cells<'a>(&self, samples: &'a [Sample]) -> Result<Vec<(Cell, &'a Case)>, Error> {
+        let wanted =
+            |names: &[String], name: &str| names.is_empty() || names.iter().any(|n| n == name);
+        check_known("sample", &self.sample, samples.iter().map(|sample| &*sample.name))?;
+        let samples = samples.iter().filter(|sample| wanted(&self.sample, &sample.name));
+        let cases = samples.flat_map(|sample| sample.cases.iter().map(move |case| (sample, case)));
+        check_known("case", &self.case, cases.clone().map(|(_, case)| case.name()))?;
+
+        let Shard { index, count } = self.shard.unwrap_or(Shard { index: 1, count: 1 });
+        let mut cells = Vec::new();
+        for (sample, case) in
+            cases.filter(|(_, case)| wanted(&self.case, case.name())).skip(index - 1).step_by(count)
+        {
+            for lane in Lane::ALL {
+                if case.has_cell(lane) && (self.lane.is_empty() || self.lane.contains(&lane)) {
+                    cells.push((
+                        Cell { sample: sample.name.clone(), case: case.name().to_owned(), lane },
+                        case,
+                    ));
+                }
+            }
+        }
+        Ok(cells)
+    }
+}
+
+fn check_known<'a>(
+    what: &str,
+    wanted: &[String],
+    known: impl Iterator<Item = &'a str>,
+) -> Result<(), Error> {
+    let mut known: Vec<&str> = known.collect();
+    known.sort_unstable();
+    known.dedup();
+    match wanted.iter().find(|name| !known.contains(&name.as_str())) {
+        Some(name) => {
+            Err(Error(format!("there is no {what} `{name}`; there are: {}", known.join(", "))))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Where the programs of one sample are.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Programs {
+    pub(crate) port: PathBuf,
+    pub(crate) legacy: PathBuf,
+    pub(crate) faults: PathBuf,
+}
+
+impl Job {
+    pub(crate) fn new(cell: &Cell, case: &Case, programs: &Programs) -> Self {
+        let program = match case {
+            Case::Fault(_) => programs.faults.join(case.name()),
+            Case::Working(_) if cell.lane.is_legacy() => programs.legacy.clone(),
+            Case::Working(_) => programs.port.clone(),
+        };
+        Self {
+            cell: cell.clone(),
+            program,
+            arguments: case.arguments(cell.lane),
+            timeout_seconds: case.timeout_seconds(),
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Runs one program with a time limit and a limit on its output, and leaves no process behind.
+
+use std::io::{self, Read};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, Sender};
+use std::time::{Duration, Instant};
+use std::{fmt, thread};
+
+use serde::{Deserialize, Serialize};
+
+const OUTPUT_LIMIT_MIB: u64 = 16;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum End {
+    Status(i32),
+    Signal(String),
+    TimedOut,
+    TooMuchOutput,
+    NotStarted(String),
+}
+
+impl fmt::Display for End {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Status(status) => write!(f, "exited with status {status}"),
+            Self::Signal(signal) => write!(f, "was killed by {signal}"),
+            Self::TimedOut => write!(f, "ran past its time limit"),
+            Self::TooMuchOutput => write!(f, "printed more than {OUTPUT_LIMIT_MIB} MiB"),
+            Self::NotStarted(cause) => write!(f, "could not be started: {cause}"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Output {
+    pub(crate) end: End,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+    pub(crate) seconds: f64,
+}
+
+enum Event {
+    Ended(End),
+    Stdout(String),
+    Stderr(String),
+}
+
+pub(crate) fn run(command: &mut Command, limit: Duration) -> Output {
+    let start = Instant::now();
+    let mut output =
+        Output { end: End::TimedOut, stdout: String::new(), stderr: String::new(), seconds: 0.0 };
+    if let Err(error) = supervise(command, limit, &mut output) {
+        output.end = End::NotStarted(error.to_string());
+    }
+    output.seconds = start.elapsed().as_secs_f64();
+    output
+}
+
+fn supervise(command: &mut Command, limit: Duration, output: &mut Output) -> io::Result<()> {
+    // The guard leads the program's process group and kills it when the pipe from this process
+    // closes. That also happens on Ctrl-C and on SIGKILL, where no handler here would run.
+    let mut guard = Command::new("/bin/sh")
+        .args(["-c", "read _; kill -KILL 0"])
+        .process_group(0)
+        .stdin(Stdio::piped())
+        .spawn()?;
+    let child = command
+        .process_group(guard.id() as i32)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn();
+    let mut child = child.inspect_err(|_| drop(guard.wait()))?;
+
+    let (sender, events) = mpsc::channel();
+    collect(child.stdout.take(), sender.clone(), Event::Stdout);
+    collect(child.stderr.take(), sender.clone(), Event::Stderr);
+    thread::spawn(move || {
+        sender.send(Event::Ended(match child.wait() {
+            Ok(status) => {
+                status.code().map_or_else(|| End::Signal(signal_name(status.signal())), End::Status)
+            }
+            Err(error) => End::NotStarted(error.to_string()),
+        }))
+    });
+
+    let mut deadline = Instant::now() + limit;
+    let mut running = true;
+    loop {
+        let event = events.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+        match event {
+            Ok(Event::Stdout(text)) => output.stdout = text,
+            Ok(Event::Stderr(text)) => output.stderr = text,
+            Ok(Event::Ended(End::TooMuchOutput)) if !running => output.end = End::TooMuchOutput,
+            Ok(Event::Ended(_)) if !running => {}
+            Err(_) if !running => return Ok(()),
+            Ok(Event::Ended(_)) | Err(_) => {
+                if let Ok(Event::Ended(end)) = event {
+                    output.end = end;
+                }
+                running = false;
+                // Waiting closes the pipe. The output follows as soon as the group is dead.
+                guard.wait()?;
+                deadline = Instant::now() + Duration::from_secs(5);
+            }
+        }
+    }
+}
+
+fn collect(
+    pipe: Option<impl Read + Send + 'static>,
+    events: Sender<Event>,
+    wrap: fn(String) -> Event,
+) {
+    let Some(mut pipe) = pipe else { return };
+    thread::spawn(move || {
+        let limit = OUTPUT_LIMIT_MIB << 20;
+        let mut bytes = Vec::new();
+        let _ = pipe.by_ref().take(limit + 1).read_to_end(&mut bytes);
+        if bytes.len() as u64 > limit {
+            bytes.truncate(4096);
+            let _ = events.send(Event::Ended(End::TooMuchOutput));
+        }
+        events.send(wrap(String::from_utf8_lossy(&bytes).into_owned()))
+    });
+}
+
+fn signal_name(signal: Option<i32>) -> String {
+    let signal = signal.unwrap_or_default();
+    signal_hook::low_level::signal_name(signal)
+        .map_or_else(|| format!("signal {signal}"), str::to_owned)
+}

@@ -1,0 +1,106 @@
+//! The cargo workspace around the current folder: its samples, and building them.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::io::BufReader;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use cargo_metadata::{Message, MetadataCommand, PackageId};
+use cuport_toolkit::{Install, Toolkit};
+
+use crate::error::Error;
+use crate::lane::Cell;
+use crate::plan::{Job, Programs};
+use crate::snapshot::Snapshots;
+use crate::spec::{Case, Sample};
+
+pub(crate) struct Project {
+    pub(crate) target: PathBuf,
+    pub(crate) samples: Vec<Sample>,
+    pub(crate) snapshots: Snapshots,
+    packages: BTreeMap<PackageId, String>,
+}
+
+impl Project {
+    pub(crate) fn open() -> Result<Self, Error> {
+        let metadata = MetadataCommand::new().no_deps().exec();
+        let metadata =
+            metadata.map_err(|error| Error(format!("no cargo workspace here: {error}")))?;
+        let (mut samples, mut packages) = (Vec::new(), BTreeMap::new());
+        for package in metadata.workspace_packages() {
+            let spec = package.manifest_path.with_file_name("matrix.toml");
+            if spec.exists() {
+                samples.push(Sample::read(&package.name, spec.as_std_path())?);
+                packages.insert(package.id.clone(), package.name.to_string());
+            }
+        }
+        if samples.is_empty() {
+            return Err(Error(format!(
+                "no package of {} has a matrix.toml",
+                metadata.workspace_root
+            )));
+        }
+        samples.sort_by(|a, b| a.name.cmp(&b.name));
+        let snapshots = Snapshots::new(metadata.workspace_root.join("tests/snapshots").into());
+        Ok(Self { target: metadata.target_directory.into(), samples, snapshots, packages })
+    }
+
+    /// Builds the samples of `cells`, first installing the toolkit if there is none.
+    pub(crate) fn jobs(&self, cells: &[(Cell, &Case)]) -> Result<Vec<Job>, Error> {
+        let mut programs: BTreeMap<&str, Programs> =
+            cells.iter().map(|(cell, _)| (&*cell.sample, Programs::default())).collect();
+        if programs.is_empty() {
+            return Ok(Vec::new());
+        }
+        Toolkit::find(Install::ALOUD)?;
+        cuport_toolkit::libclang(Install::ALOUD)?;
+
+        let failed = |error: std::io::Error| Error(format!("cannot run cargo: {error}"));
+        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
+            .args(["build", "--release", "--bins", "--message-format=json-render-diagnostics"])
+            .args(programs.keys().flat_map(|&name| ["--package", name]))
+            .stdout(Stdio::piped())
+            .spawn()
+            .map_err(failed)?;
+        for message in
+            cargo.stdout.take().map(BufReader::new).into_iter().flat_map(Message::parse_stream)
+        {
+            let (package, name, path) = match message.map_err(failed)? {
+                Message::CompilerArtifact(built) => {
+                    (built.package_id, Some(built.target.name), built.executable)
+                }
+                Message::BuildScriptExecuted(script) => {
+                    (script.package_id, None, Some(script.out_dir))
+                }
+                _ => continue,
+            };
+            let Some((sample, path)) = self.packages.get(&package).zip(path) else { continue };
+            let Some(found) = programs.get_mut(sample.as_str()) else { continue };
+            match name.as_ref().map(|name| name.strip_prefix(sample)) {
+                None => found.faults = path.join("faults").into(),
+                Some(Some("")) => found.port = path.into(),
+                Some(Some("-legacy")) => found.legacy = path.into(),
+                Some(_) => {}
+            }
+        }
+        if !cargo.wait().map_err(failed)?.success() {
+            return Err(Error("the samples did not build; cargo's messages are above".into()));
+        }
+
+        let job = |(cell, case): &(Cell, &Case)| {
+            let (job, sample) = (Job::new(cell, case, &programs[&*cell.sample]), &cell.sample);
+            match case {
+                _ if job.program.is_file() => Ok(job),
+                Case::Fault(_) => Err(Error(format!(
+                    "{sample} has a fault `{0}` but no faults/{0}.cu",
+                    cell.case
+                ))),
+                Case::Working(_) => Err(Error(format!(
+                    "{sample} needs the binaries `{sample}` and `{sample}-legacy`"
+                ))),
+            }
+        };
+        cells.iter().map(job).collect()
+    }
+}

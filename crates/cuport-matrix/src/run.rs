@@ -1,0 +1,64 @@
+//! Runs jobs in parallel. Nothing here judges.
+
+use std::io::{self, IsTerminal};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use cuport_device::Gpu;
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+
+use crate::error::Error;
+use crate::plan::Job;
+use crate::process;
+use crate::results::{Outcome, Record, Results};
+
+/// What the lanes can run on.
+pub(crate) struct Machine {
+    pub(crate) gpu: Option<String>,
+}
+
+impl Machine {
+    pub(crate) fn detect() -> Self {
+        Self { gpu: Gpu::probe().ok() }
+    }
+
+    pub(crate) fn run(&self, jobs: &[Job]) -> Result<Results, Error> {
+        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}");
+        let progress = ProgressBar::new(jobs.len() as u64)
+            .with_style(style.unwrap_or(ProgressStyle::default_bar()));
+        let results = jobs.iter().par_bridge().map(|job| {
+            progress.set_message(job.cell.to_string());
+            let record = self.record(job)?;
+            progress.inc(1);
+            // A log gets a line a cell in place of the bar.
+            if let (Outcome::Ran(output), false) = (&record.outcome, io::stderr().is_terminal()) {
+                eprintln!(
+                    "[{}/{}] {} ({:.2} s)",
+                    progress.position(),
+                    jobs.len(),
+                    job.cell,
+                    output.seconds
+                );
+            }
+            Ok((job.cell.clone(), record))
+        });
+        let results = results.collect();
+        progress.finish_and_clear();
+        results
+    }
+
+    fn record(&self, job: &Job) -> Result<Record, Error> {
+        let device = self.gpu.clone().filter(|_| job.cell.lane.needs_gpu());
+        let outcome = if job.cell.lane.needs_gpu() && device.is_none() {
+            Outcome::NotRun("no GPU".into())
+        } else {
+            // A folder of its own catches whatever the program leaves, such as a core file.
+            let folder = tempfile::tempdir().map_err(Error::at(&std::env::temp_dir()))?;
+            let mut command = Command::new(&job.program);
+            command.args(&job.arguments).current_dir(&folder).stdin(Stdio::null());
+            Outcome::Ran(process::run(&mut command, Duration::from_secs_f64(job.timeout_seconds)))
+        };
+        Ok(Record { cell: job.cell.clone(), arguments: job.arguments.clone(), device, outcome })
+    }
+}

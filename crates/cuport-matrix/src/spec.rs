@@ -1,0 +1,198 @@
+//! `matrix.toml`: the cases of one sample.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::Path;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::compare::Tolerance;
+use crate::error::{Error, check_format};
+use crate::lane::Lane;
+
+const FORMAT: u32 = 1;
+const DEFAULT_TIMEOUT: Seconds = Seconds(120.0);
+
+#[derive(Debug, Clone)]
+pub(crate) struct Sample {
+    pub(crate) name: String,
+    pub(crate) cases: Vec<Case>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Case {
+    Working(Working),
+    Fault(Fault),
+}
+
+/// A run of the legacy program and of the port, which must print the snapshot.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Working {
+    name: Spanned<Name>,
+    #[serde(default)]
+    pub(crate) args: Vec<String>,
+    #[serde(default)]
+    pub(crate) status: u8,
+    #[serde(default)]
+    pub(crate) tolerance: Tolerance,
+    timeout: Option<Seconds>,
+}
+
+/// A run of the program `faults/<name>.cu`, which must go wrong in the stated way.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Fault {
+    name: Spanned<Name>,
+    pub(crate) gpu: OnGpu,
+    timeout: Option<Seconds>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum OnGpu {
+    /// A check macro reports this CUDA error.
+    Error(u32),
+    Signal(String),
+    /// The behaviour is undefined, and the program exits with 0.
+    Undetected,
+}
+
+/// A name that is safe in a file name and on a command line.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+struct Name(String);
+
+impl TryFrom<String> for Name {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        let plain = name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+        match plain && name.starts_with(char::is_alphanumeric) {
+            true => Ok(Self(name)),
+            false => Err("a name is a letter or digit, then letters, digits, `-` and `_`"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+struct Seconds(f64);
+
+impl TryFrom<f64> for Seconds {
+    type Error = &'static str;
+
+    fn try_from(seconds: f64) -> Result<Self, Self::Error> {
+        match seconds > 0.0 && seconds <= 86_400.0 {
+            true => Ok(Self(seconds)),
+            false => Err("a time limit is in seconds, above 0 and at most 86400"),
+        }
+    }
+}
+
+impl Case {
+    fn spanned_name(&self) -> &Spanned<Name> {
+        match self {
+            Self::Working(Working { name, .. }) | Self::Fault(Fault { name, .. }) => name,
+        }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.spanned_name().get_ref().0
+    }
+
+    pub(crate) fn timeout_seconds(&self) -> f64 {
+        let (Self::Working(Working { timeout, .. }) | Self::Fault(Fault { timeout, .. })) = self;
+        timeout.unwrap_or(DEFAULT_TIMEOUT).0
+    }
+
+    pub(crate) fn has_cell(&self, lane: Lane) -> bool {
+        matches!(self, Self::Working(_)) || lane.is_legacy()
+    }
+
+    /// The arguments of the program that runs in `lane`.
+    pub(crate) fn arguments(&self, lane: Lane) -> Vec<String> {
+        let Self::Working(case) = self else { return Vec::new() };
+        lane.arguments()
+            .iter()
+            .map(|&word| word.to_owned())
+            .chain(case.args.iter().cloned())
+            .collect()
+    }
+}
+
+impl Sample {
+    pub(crate) fn read(name: &str, path: &Path) -> Result<Self, Error> {
+        let text = fs::read_to_string(path).map_err(Error::at(path))?;
+        Self::parse(name, &text).map_err(Error::at(path))
+    }
+
+    pub(crate) fn parse(name: &str, text: &str) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: Option<u32>,
+        }
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct File {
+            #[serde(rename = "format")]
+            _format: u32,
+            #[serde(default)]
+            case: Vec<Working>,
+            #[serde(default)]
+            fault: Vec<Fault>,
+        }
+
+        let version: Version = toml::from_str(text).map_err(|error| error.to_string())?;
+        check_format(version.format, FORMAT)?;
+        let file: File = toml::from_str(text).map_err(|error| error.to_string())?;
+        let working = file.case.into_iter().map(Case::Working);
+        let cases: Vec<Case> = working.chain(file.fault.into_iter().map(Case::Fault)).collect();
+        if cases.is_empty() {
+            return Err("there are no cases; add a [[case]] with a name".into());
+        }
+        let mut seen = HashSet::new();
+        if let Some(twin) = cases.iter().find(|case| !seen.insert(case.name())) {
+            let line = text[..twin.spanned_name().span().end].lines().count();
+            return Err(format!(
+                "line {line}: the name `{}` is used twice; rename one",
+                twin.name()
+            ));
+        }
+        Ok(Self { name: name.to_owned(), cases })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mistakes_are_reported_with_their_line() {
+        for (body, line, cause) in [
+            ("name = 'a'\nargz = []", 4, "argz"),
+            ("name = '../a'", 3, "a name is"),
+            ("name = 'a'\ntimeout = 0", 4, "time limit"),
+            ("name = 'a'\ntolerance = { absolute = nan }", 4, "tolerance"),
+            ("name = 'a'\nstatus = 256", 4, "u8"),
+            ("name = 'a'\n[[case]]\nname = 'a'", 5, "twice"),
+        ] {
+            let error = Sample::parse("s", &format!("format = 1\n[[case]]\n{body}")).unwrap_err();
+            assert!(error.contains(&format!("line {line}")) && error.contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn the_format_is_checked_before_the_fields() {
+        assert!(Sample::parse("s", "format = 2\nnew = 1").unwrap_err().contains("update cuport"));
+        assert!(Sample::parse("s", "").unwrap_err().contains("format = 1"));
+    }
+
+    #[test]
+    fn a_file_saved_on_windows_reads_the_same() {
+        let sample =
+            Sample::parse("s", "\u{feff}format = 1\r\n[[case]]\r\nname = 'a'\r\n").unwrap();
+        assert_eq!(sample.cases[0].name(), "a");
+    }
+}

@@ -1,0 +1,126 @@
+//! The pinned wheels that stand in for a system toolkit and a system libclang.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, SystemTime};
+
+use crate::{Error, store};
+
+/// What to do about a tool that is missing.
+#[derive(Clone, Copy)]
+pub enum Install<'a> {
+    /// Fail, naming `cuport setup`.
+    Never,
+    /// Install the pinned wheel into the cache, first passing a note about it to this function.
+    Announced(&'a dyn Fn(&str)),
+}
+
+impl Install<'static> {
+    /// Installs, and says so on stderr.
+    pub const ALOUD: Self = Self::Announced(&|note| eprintln!("cuport: {note}"));
+}
+
+pub(crate) struct Wheel {
+    what: &'static str,
+    requirement: &'static str,
+    folder: &'static str,
+    /// The file that is wanted from the wheel.
+    file: &'static str,
+    /// The variable that names a copy of the user's own, and where else that was looked for.
+    variable: &'static str,
+    searched: &'static str,
+}
+
+/// Drivers of the 580 series cannot load PTX from a toolkit newer than 13.0, hence the pin.
+pub(crate) const NVCC: Wheel = Wheel {
+    what: "the CUDA toolkit",
+    requirement: "cuda-toolkit[nvcc,cccl,cudart,crt,nvvm]==13.0.2",
+    folder: "cuda-13.0.2",
+    file: "nvidia/cu13/bin/nvcc",
+    variable: "CUDA_HOME",
+    searched: "CUDA_HOME, nvcc on PATH",
+};
+
+const LIBCLANG: Wheel = Wheel {
+    what: "libclang",
+    requirement: "libclang==18.1.1",
+    folder: "libclang-18.1.1",
+    file: "clang/native/libclang.so",
+    variable: "LIBCLANG_PATH",
+    searched: "LIBCLANG_PATH",
+};
+
+impl Wheel {
+    /// The path of the wanted file in the cache.
+    pub(crate) fn obtain(&self, install: Install<'_>) -> Result<PathBuf, Error> {
+        let cache = store::cache()?;
+        let folder = cache.join(self.folder);
+        if let Install::Announced(announce) = install {
+            store::folder(&cache, self.folder, |scratch| {
+                announce(&format!(
+                    "installing {} ({}) into {}; this happens once",
+                    self.what,
+                    self.requirement,
+                    folder.display()
+                ));
+                self.install(scratch)
+            })?;
+        } else if !folder.is_dir() {
+            return Err(Error::NotInstalled {
+                what: self.what,
+                tried: format!("{} and {}", self.searched, folder.display()),
+                variable: self.variable,
+            });
+        }
+        Ok(folder.join(self.file))
+    }
+
+    fn install(&self, target: &Path) -> Result<(), Error> {
+        let output = Command::new(python()?)
+            .args(["-m", "pip", "install", "--quiet", "--no-input", "--no-compile"])
+            .args(["--only-binary=:all:", self.requirement, "--target"])
+            .arg(target)
+            .output()
+            .map_err(|_| Error::NoPip)?;
+        if !output.status.success() {
+            return Err(Error::Pip {
+                requirement: self.requirement,
+                variable: self.variable,
+                output: String::from_utf8_lossy(&output.stderr).trim_end().to_owned(),
+            });
+        }
+        // Build scripts have cargo watch this file. Were it newer than the script that installed
+        // it, the next build would compile everything again.
+        let file = target.join(self.file);
+        File::open(&file)
+            .and_then(|file| file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1)))
+            .map_err(Error::writing(&file))
+    }
+}
+
+/// The Python whose pip installs the wheels.
+pub fn python() -> Result<PathBuf, Error> {
+    let python = which::which("python3").map_err(|_| Error::NoPip)?;
+    match Command::new(&python).args(["-m", "pip", "--version"]).output() {
+        Ok(output) if output.status.success() => Ok(python),
+        _ => Err(Error::NoPip),
+    }
+}
+
+/// The libclang for bindgen, as a file or its folder: `LIBCLANG_PATH`, else the pinned wheel.
+pub fn libclang(install: Install<'_>) -> Result<PathBuf, Error> {
+    let Some(value) = store::path_variable(LIBCLANG.variable) else {
+        return LIBCLANG.obtain(install);
+    };
+    let is_library = |path: &Path| {
+        path.is_file()
+            && path.file_name().is_some_and(|n| n.as_encoded_bytes().starts_with(b"libclang"))
+    };
+    let mut inside = fs::read_dir(&value).into_iter().flatten().flatten();
+    if is_library(&value) || inside.any(|entry| is_library(&entry.path())) {
+        Ok(value)
+    } else {
+        Err(Error::BadVariable { variable: LIBCLANG.variable, value, expected: "libclang.so" })
+    }
+}

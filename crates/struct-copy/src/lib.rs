@@ -1,0 +1,60 @@
+//! Flat structs go to the device, are changed there and come back.
+//!
+//! ```
+//! use struct_copy::{InputStruct, Point, Port, float3, int3};
+//!
+//! let x = float3 { x: 1.0, y: 2.0, z: 3.0 };
+//! let mut points = [Point { x, y: int3 { x: 1, y: 2, z: 3 }, z: 10.0, w: 3 }];
+//! let mut inputs = [InputStruct { mirror: 1, scale: 2.0, shift: x, step: 7 }];
+//! Port::new(None)?.transform(&mut points, &mut inputs)?;
+//! assert_eq!((points[0].x.z, points[0].z), (9.0, -10.0));
+//! # Ok::<(), struct_copy::Error>(())
+//! ```
+
+mod cpu;
+mod gpu;
+
+#[allow(missing_docs, non_camel_case_types, unreachable_pub)]
+mod bindings {
+    include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
+}
+
+pub use bindings::{InputStruct, Point, float3, int3};
+pub use cuport_device::{Error, Gpu};
+
+/// The port, on a GPU or on the CPU.
+#[derive(Debug)]
+pub struct Port(Option<gpu::Kernels>);
+
+impl Port {
+    /// Runs on `gpu`, or in pure Rust if there is none.
+    pub fn new(gpu: Option<&Gpu>) -> Result<Self, Error> {
+        Ok(Self(gpu.map(gpu::Kernels::load).transpose()?))
+    }
+
+    /// Sends `point` to the back end's memory and returns the copy that comes back.
+    pub fn round_trip(&self, point: Point) -> Result<Point, Error> {
+        self.0.as_ref().map_or(Ok(point), |kernels| kernels.round_trip(point))
+    }
+
+    /// Moves each point by its input, and leaves the point's old position in that input.
+    pub fn transform(&self, points: &mut [Point], inputs: &mut [InputStruct]) -> Result<(), Error> {
+        if points.len() != inputs.len() {
+            let (points, inputs) = (points.len(), inputs.len());
+            return Err(Error::Invalid(format!(
+                "{points} points but {inputs} inputs; give one each"
+            )));
+        }
+        match &self.0 {
+            Some(kernels) => kernels.transform(points, inputs)?,
+            None => cpu::transform(points, inputs),
+        }
+        Ok(())
+    }
+
+    /// The sizes, alignments and offsets of the header's structs in a kernel, if this is a GPU.
+    #[doc(hidden)]
+    pub fn kernel_layouts(&self) -> Result<Option<Vec<u32>>, Error> {
+        self.0.as_ref().map(gpu::Kernels::layouts).transpose()
+    }
+}

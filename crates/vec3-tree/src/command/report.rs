@@ -1,0 +1,74 @@
+//! What the command prints of a system, and the check of its forces against a direct sum.
+
+use std::io::{self, Write};
+
+use cuport_sample::weighted_sum;
+use rayon::prelude::*;
+use vec3_tree::{Body, Field, Real, Vec3};
+
+const MOST_CHECKED: usize = 256;
+
+pub(crate) fn summary<T: Real>(
+    bodies: &[Body<T>],
+    fields: &[Field<T>],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let (mut mass, mut kinetic, mut potential) = (0.0, 0.0, 0.0);
+    for (body, field) in bodies.iter().zip(fields) {
+        let m: f64 = body.mass.into();
+        mass += m;
+        kinetic += 0.5 * m * body.velocity.cast::<f64>().norm2();
+        potential += 0.5 * m * field.potential.into();
+    }
+    writeln!(out, "bodies {}\nmass {mass:.14}", bodies.len())?;
+    writeln!(out, "kinetic {kinetic:.14}\npotential {potential:.14}")?;
+    sums("positions", bodies.iter().map(|body| body.position.cast()), out)?;
+    sums("velocities", bodies.iter().map(|body| body.velocity.cast()), out)?;
+    sums("accelerations", fields.iter().map(|field| field.acceleration.cast()), out)
+}
+
+fn sums(
+    name: &str,
+    vectors: impl Iterator<Item = Vec3<f64>> + Clone,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let [x, y, z] = [0, 1, 2].map(|k| weighted_sum(vectors.clone().map(|v| [v.x, v.y, v.z][k])));
+    writeln!(out, "{name} {x:.14} {y:.14} {z:.14}")
+}
+
+/// Prints how many of a sample of the forces are beyond `bound`, and returns whether none is.
+pub(crate) fn check<T: Real>(
+    bodies: &[Body<T>],
+    fields: &[Field<T>],
+    eps: f64,
+    bound: f64,
+    out: &mut dyn Write,
+) -> io::Result<bool> {
+    let checked = bodies.len().min(MOST_CHECKED);
+    let errors: Vec<f64> = (0..checked)
+        .into_par_iter()
+        .map(|k| k * bodies.len() / checked)
+        .map(|i| force_error(bodies, bodies[i].position.cast(), fields[i].acceleration.cast(), eps))
+        .collect();
+    let beyond = checked - errors.iter().filter(|&&error| error <= bound).count();
+    eprintln!("worst force error: {:e}", errors.into_iter().fold(0.0, f64::max));
+    writeln!(out, "forces beyond the bound from a direct sum: {beyond} of {checked}")?;
+    Ok(beyond == 0)
+}
+
+/// The distance of `found` from a direct sum in f64, relative to the sum of the pulls' sizes. (The
+/// net force would do badly as a scale: in the middle of a cluster it is near zero.)
+fn force_error<T: Real>(bodies: &[Body<T>], at: Vec3<f64>, found: Vec3<f64>, eps: f64) -> f64 {
+    let (mut direct, mut scale) = (Vec3::zero(), 0.0);
+    for body in bodies {
+        let towards = body.position.cast() - at;
+        let r2 = towards.norm2() + eps * eps;
+        if r2 > 0.0 {
+            let pull = towards * (body.mass.into() / (r2 * r2.sqrt()));
+            direct = direct + pull;
+            scale += pull.norm2().sqrt();
+        }
+    }
+    let error = (found - direct).norm2().sqrt();
+    if error == 0.0 { 0.0 } else { error / scale }
+}

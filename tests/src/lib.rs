@@ -1,0 +1,1 @@
+//! Support for the tests of the workspace as a whole.

@@ -1,0 +1,4 @@
+//! Tests of the workspace as a whole, in one binary so that it is linked once.
+
+mod ports;
+mod snapshots;

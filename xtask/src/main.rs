@@ -1,0 +1,57 @@
+//! The workspace's tasks. Arguments come in, library calls go out.
+#![forbid(unsafe_code)]
+
+use std::env;
+use std::ffi::OsString;
+use std::process::{Command, ExitCode};
+
+use clap::Parser;
+use cuport_matrix::{Bundle, Matrix, Review, RunBundle};
+use cuport_toolkit::{Install, Toolkit};
+
+const MATRIX: &str = "cargo xtask test-matrix";
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about = "The tasks of the cuport workspace")]
+enum Task {
+    TestMatrix(Matrix),
+    /// Run the workspace's tests, then the matrix
+    Test,
+    Review(Review),
+    Bundle(Bundle),
+    #[command(hide = true)]
+    RunBundle(RunBundle),
+    /// Say which tools were found and which are missing
+    Doctor,
+}
+
+fn main() -> ExitCode {
+    run(Task::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(125)
+    })
+}
+
+fn run(task: Task) -> anyhow::Result<ExitCode> {
+    Ok(match task {
+        Task::TestMatrix(matrix) => matrix.run(MATRIX, "cargo xtask review")?,
+        Task::Test => {
+            Toolkit::find(Install::ALOUD)?;
+            cuport_toolkit::libclang(Install::ALOUD)?;
+            match cargo(&["test", "--release", "--workspace"])? {
+                ExitCode::SUCCESS => run(Task::parse_from(["xtask", "test-matrix"]))?,
+                failure => failure,
+            }
+        }
+        Task::Review(review) => review.run()?,
+        Task::Bundle(bundle) => bundle.run(MATRIX)?,
+        Task::RunBundle(bundle) => bundle.run()?,
+        Task::Doctor => cargo(&["run", "--quiet", "--release", "--package", "cuport", "doctor"])?,
+    })
+}
+
+fn cargo(arguments: &[&str]) -> anyhow::Result<ExitCode> {
+    let cargo = env::var_os("CARGO").unwrap_or_else(|| OsString::from("cargo"));
+    let passed = Command::new(cargo).args(arguments).status()?.success();
+    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
