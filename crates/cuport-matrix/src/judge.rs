@@ -2,13 +2,14 @@
 
 use serde::Serialize;
 
-use crate::compare::line_with_nan;
+use crate::compare::{Tolerance, line_with_nan};
 use crate::error::Error;
+use crate::fault;
 use crate::lane::{Cell, Lane};
 use crate::process::{End, Output};
 use crate::results::{Outcome, Record, Results};
 use crate::snapshot::{Snapshot, Snapshots, normalised};
-use crate::spec::{Case, OnGpu, Working};
+use crate::spec::{Case, Fault, Working};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -27,11 +28,11 @@ pub(crate) struct Failure {
 }
 
 impl Failure {
-    fn new(reason: impl Into<String>, detail: impl Into<String>) -> Self {
+    pub(crate) fn new(reason: impl Into<String>, detail: impl Into<String>) -> Self {
         Self { reason: reason.into(), detail: detail.into() }
     }
 
-    fn ended_badly(output: &Output, expected: &str) -> Self {
+    pub(crate) fn ended_badly(output: &Output, expected: &str) -> Self {
         let lines: Vec<&str> = output.stderr.lines().collect();
         let tail = lines[lines.len().saturating_sub(30)..].join("\n");
         Self::new(format!("the program {}; expected {expected}", output.end), tail)
@@ -62,10 +63,46 @@ impl Judge<'_> {
             return Ok(Verdict::Failed(Failure::new(reason, record.arguments.join(" "))));
         }
         let judged = match case {
+            _ if !output.unsupported.is_empty() => {
+                let reason = format!("the emulator does not support {}", output.unsupported[0]);
+                Err(Failure::new(reason, "if the program is fine, give the case `gpu-only = true`"))
+            }
+            Case::Fault(fault) if cell.lane.is_emulated() => {
+                self.found(record, output, fault)?.map(Some)
+            }
             Case::Working(case) => self.working(record, output, case)?.map(|()| None),
-            Case::Fault(fault) => on_gpu(output, &fault.gpu).map(Some),
+            Case::Fault(fault) => fault::on_gpu(output, &fault.gpu).map(Some),
         };
         Ok(judged.map_or_else(Verdict::Failed, Verdict::Passed))
+    }
+
+    /// The stated finding has to be the only one, and its wording has to match the snapshot.
+    fn found(
+        &self,
+        record: &Record,
+        output: &Output,
+        fault: &Fault,
+    ) -> Result<Result<String, Failure>, Error> {
+        let finding = match fault::on_emulator(output, &record.cell.case, &fault.emu) {
+            Ok(finding) => finding,
+            Err(failure) => return Ok(Err(failure)),
+        };
+        let text = fault::described(finding);
+        let verdict = against(
+            Snapshot::read(&self.snapshots.path(&record.cell))?.as_ref(),
+            Tolerance::default(),
+            &text,
+        );
+        self.offer(record, &text, verdict.is_ok())?;
+        Ok(verdict.map(|()| finding.kind.to_string()))
+    }
+
+    fn offer(&self, record: &Record, text: &str, matches: bool) -> Result<(), Error> {
+        if matches {
+            self.snapshots.withdraw(&record.cell);
+            return Ok(());
+        }
+        self.snapshots.propose(record, text)
     }
 
     fn working(
@@ -74,26 +111,16 @@ impl Judge<'_> {
         output: &Output,
         case: &Working,
     ) -> Result<Result<(), Failure>, Error> {
-        let text = match printed(output, case) {
+        let text = match printed(output, case, record.cell.lane) {
             Ok(text) => text,
             Err(failure) => return Ok(Err(failure)),
         };
         let cell = &record.cell;
         let snapshot = Snapshot::read(&self.snapshots.path(cell))?;
-        let against_snapshot = |text: &str| match &snapshot {
-            None => {
-                Err(Failure::new("there is no snapshot; a legacy lane proposes one for review", ""))
-            }
-            Some(snapshot) => match case.tolerance.difference(&snapshot.text, text) {
-                Some(diff) => {
-                    Err(Failure::new("the output (+) differs from the snapshot (-)", diff))
-                }
-                None => Ok(()),
-            },
-        };
+        let against_snapshot = |text: &str| against(snapshot.as_ref(), case.tolerance, text);
         let legacy_text =
             |lane: Lane| match &self.results.get(&Cell { lane, ..cell.clone() })?.outcome {
-                Outcome::Ran(output) => printed(output, case).ok(),
+                Outcome::Ran(output) => printed(output, case, lane).ok(),
                 Outcome::NotRun(_) => None,
             };
         let verdict = against_snapshot(&text);
@@ -103,10 +130,7 @@ impl Judge<'_> {
             let gpu_has_spoken = legacy_text(Lane::LegacyGpu).is_some()
                 || snapshot.as_ref().is_some_and(|snapshot| snapshot.is_from(Lane::LegacyGpu));
             if cell.lane.needs_gpu() || !gpu_has_spoken {
-                match verdict {
-                    Ok(()) => self.snapshots.withdraw(cell),
-                    Err(_) => self.snapshots.propose(record, &text)?,
-                }
+                self.offer(record, &text, verdict.is_ok())?;
             }
             return Ok(verdict);
         }
@@ -126,8 +150,27 @@ impl Judge<'_> {
     }
 }
 
+fn against(snapshot: Option<&Snapshot>, tolerance: Tolerance, text: &str) -> Result<(), Failure> {
+    let snapshot = snapshot
+        .ok_or(Failure::new("there is no snapshot; a legacy lane proposes one for review", ""))?;
+    match tolerance.difference(&snapshot.text, text) {
+        Some(diff) => Err(Failure::new("the output (+) differs from the snapshot (-)", diff)),
+        None => Ok(()),
+    }
+}
+
 /// The output of a run that is fit to be compared, or to become a snapshot.
-fn printed(output: &Output, case: &Working) -> Result<String, Failure> {
+fn printed(output: &Output, case: &Working, lane: Lane) -> Result<String, Failure> {
+    if let Some(finding) = output
+        .findings
+        .iter()
+        .find(|finding| !(lane.is_legacy() && case.allow.contains(&finding.kind)))
+    {
+        return Err(Failure::new(
+            format!("the emulator found `{}`", finding.kind),
+            finding.render(false),
+        ));
+    }
     if output.end != End::Status(case.status.into()) {
         return Err(Failure::ended_badly(output, &format!("status {}", case.status)));
     }
@@ -139,20 +182,4 @@ fn printed(output: &Output, case: &Working) -> Result<String, Failure> {
         }
         None => Ok(text),
     }
-}
-
-fn on_gpu(output: &Output, expected: &OnGpu) -> Result<String, Failure> {
-    let reported = output
-        .stderr
-        .split_once("CUDA error ")
-        .and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
-    let (seen, label) = match expected {
-        OnGpu::Error(code) => (
-            matches!(output.end, End::Status(1..)) && reported == Some(*code),
-            format!("error {code}"),
-        ),
-        OnGpu::Signal(signal) => (output.end == End::Signal(signal.clone()), signal.clone()),
-        OnGpu::Undetected => (output.end == End::Status(0), "undetected".to_owned()),
-    };
-    if seen { Ok(label) } else { Err(Failure::ended_badly(output, &label)) }
 }

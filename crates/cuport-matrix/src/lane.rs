@@ -17,7 +17,8 @@ pub(crate) enum Lane {
 }
 
 impl Lane {
-    pub(crate) const ALL: [Self; 3] = [Self::LegacyGpu, Self::PortGpu, Self::PortCpu];
+    pub(crate) const ALL: [Self; 5] =
+        [Self::LegacyGpu, Self::PortGpu, Self::LegacyEmu, Self::PortEmu, Self::PortCpu];
 
     pub(crate) fn is_legacy(self) -> bool {
         matches!(self, Self::LegacyGpu | Self::LegacyEmu)
@@ -25,6 +26,10 @@ impl Lane {
 
     pub(crate) fn needs_gpu(self) -> bool {
         matches!(self, Self::LegacyGpu | Self::PortGpu)
+    }
+
+    pub(crate) fn is_emulated(self) -> bool {
+        matches!(self, Self::LegacyEmu | Self::PortEmu)
     }
 
     /// What comes before a case's own arguments.

@@ -8,6 +8,7 @@ mod bundle;
 mod command;
 mod compare;
 mod error;
+mod fault;
 mod judge;
 mod lane;
 mod plan;

@@ -16,6 +16,8 @@ pub(crate) struct Job {
     pub(crate) program: PathBuf,
     pub(crate) arguments: Vec<String>,
     pub(crate) timeout_seconds: f64,
+    pub(crate) gpu_only: bool,
+    pub(crate) keep_going: bool,
 }
 
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -117,6 +119,8 @@ impl Job {
             program,
             arguments: case.arguments(cell.lane),
             timeout_seconds: case.timeout_seconds(),
+            gpu_only: matches!(case, Case::Working(case) if case.gpu_only),
+            keep_going: matches!(case, Case::Working(case) if !case.allow.is_empty() && cell.lane.is_legacy()),
         }
     }
 }

@@ -7,15 +7,17 @@ use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
+use cuport_finding::Finding;
 use serde::{Deserialize, Serialize};
 
 const OUTPUT_LIMIT_MIB: u64 = 16;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum End {
     Status(i32),
     Signal(String),
+    #[default]
     TimedOut,
     TooMuchOutput,
     NotStarted(String),
@@ -33,12 +35,17 @@ impl fmt::Display for End {
     }
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Output {
     pub(crate) end: End,
     pub(crate) stdout: String,
     pub(crate) stderr: String,
     pub(crate) seconds: f64,
+    /// What the emulator found, and what it lacked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) findings: Vec<Finding>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) unsupported: Vec<String>,
 }
 
 enum Event {
@@ -49,8 +56,7 @@ enum Event {
 
 pub(crate) fn run(command: &mut Command, limit: Duration) -> Output {
     let start = Instant::now();
-    let mut output =
-        Output { end: End::TimedOut, stdout: String::new(), stderr: String::new(), seconds: 0.0 };
+    let mut output = Output::default();
     if let Err(error) = supervise(command, limit, &mut output) {
         output.end = End::NotStarted(error.to_string());
     }

@@ -5,12 +5,13 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use cuport_device::Gpu;
+use cuport_preload::Emulation;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
 use crate::error::Error;
 use crate::plan::Job;
-use crate::process;
+use crate::process::{self, Output};
 use crate::results::{Outcome, Record, Results};
 
 /// What the lanes can run on.
@@ -50,15 +51,28 @@ impl Machine {
 
     fn record(&self, job: &Job) -> Result<Record, Error> {
         let device = self.gpu.clone().filter(|_| job.cell.lane.needs_gpu());
-        let outcome = if job.cell.lane.needs_gpu() && device.is_none() {
-            Outcome::NotRun("no GPU".into())
-        } else {
-            // A folder of its own catches whatever the program leaves, such as a core file.
-            let folder = tempfile::tempdir().map_err(Error::at(&std::env::temp_dir()))?;
-            let mut command = Command::new(&job.program);
-            command.args(&job.arguments).current_dir(&folder).stdin(Stdio::null());
-            Outcome::Ran(process::run(&mut command, Duration::from_secs_f64(job.timeout_seconds)))
+        let outcome = match job.cell.lane {
+            lane if lane.needs_gpu() && device.is_none() => Outcome::NotRun("no GPU".into()),
+            lane if lane.is_emulated() && job.gpu_only => Outcome::NotRun("GPU only".into()),
+            _ => Outcome::Ran(execute(job)?),
         };
         Ok(Record { cell: job.cell.clone(), arguments: job.arguments.clone(), device, outcome })
     }
+}
+
+fn execute(job: &Job) -> Result<Output, Error> {
+    // A folder of its own catches whatever the program leaves, such as a core file.
+    let folder = tempfile::tempdir().map_err(Error::at(&std::env::temp_dir()))?;
+    let mut command = Command::new(&job.program);
+    command.args(&job.arguments).current_dir(&folder).stdin(Stdio::null());
+    let mut emulation = job.cell.lane.is_emulated().then(Emulation::new).transpose()?;
+    if let Some(emulation) = &mut emulation {
+        emulation.keep_going = job.keep_going;
+        emulation.apply(&mut command);
+    }
+    let mut output = process::run(&mut command, Duration::from_secs_f64(job.timeout_seconds));
+    if let Some(report) = emulation.map(|emulation| emulation.report()) {
+        (output.findings, output.unsupported) = (report.findings, report.unsupported);
+    }
+    Ok(output)
 }

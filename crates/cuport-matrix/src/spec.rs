@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
+use cuport_finding::Kind;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -37,6 +38,12 @@ pub(crate) struct Working {
     pub(crate) status: u8,
     #[serde(default)]
     pub(crate) tolerance: Tolerance,
+    /// Too large for the emulator.
+    #[serde(default)]
+    pub(crate) gpu_only: bool,
+    /// The findings that the legacy program may have.
+    #[serde(default)]
+    pub(crate) allow: Vec<Kind>,
     timeout: Option<Seconds>,
 }
 
@@ -46,7 +53,16 @@ pub(crate) struct Working {
 pub(crate) struct Fault {
     name: Spanned<Name>,
     pub(crate) gpu: OnGpu,
+    pub(crate) emu: OnEmulator,
     timeout: Option<Seconds>,
+}
+
+/// Stated apart from the snapshot, so that accepting one cannot change a verdict.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct OnEmulator {
+    pub(crate) finding: Kind,
+    pub(crate) line: u32,
 }
 
 #[derive(Debug, Clone, Deserialize)]

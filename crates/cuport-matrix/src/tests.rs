@@ -202,7 +202,9 @@ fn a_fault_must_go_wrong_in_the_stated_way() {
         ("'undetected'", "true"),
     ];
     for (stated, right) in outcomes {
-        let bench = Bench::new(&format!("[[fault]]\nname = 'f'\ngpu = {stated}"));
+        let bench = Bench::new(&format!(
+            "[[fault]]\nname = 'f'\ngpu = {stated}\nemu = {{ finding = 'race', line = 1 }}"
+        ));
         for (_, script) in outcomes {
             let verdict = &bench.matrix(script, "").verdicts[0].1;
             assert_eq!(

@@ -33,7 +33,8 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
+    /// Makes the error for a failure to write `path`.
+    pub fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::Write { path: path.to_owned(), cause }
     }
 }

@@ -13,8 +13,9 @@ use crate::{Error, Install, store};
 pub const DEVICE_FLAGS: [&str; 3] =
     ["-gencode=arch=compute_75,code=compute_75", "--no-compress", "-lineinfo"];
 
-/// Flags for the host side of a legacy program: optimised, with source lines.
-pub const HOST_FLAGS: [&str; 2] = ["-O2", "-Xcompiler=-g1"];
+/// Flags for the host side of a legacy program: optimised, with source lines, and with every
+/// caller on the stack for a finding to name.
+pub const HOST_FLAGS: [&str; 2] = ["-O2", "-Xcompiler=-g1,-fno-optimize-sibling-calls"];
 
 /// A CUDA toolkit of version 12 or later.
 #[derive(Debug, Clone)]

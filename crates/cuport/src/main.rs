@@ -1,8 +1,14 @@
 //! The `cuport` command.
 #![forbid(unsafe_code)]
 
+mod binary;
+mod compile;
 mod doctor;
+mod kept;
+mod launch;
+mod run;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -14,6 +20,14 @@ const SETUP_FAILED: u8 = 125;
 #[derive(Parser)]
 #[command(version, about)]
 enum Command {
+    Run(run::Run),
+    Exec(run::Exec),
+    /// Give the usual causes of a finding or of a CUDA error
+    Explain {
+        /// A finding's kind, or an error's name, or its number today or before CUDA 10.1
+        #[arg(required = true)]
+        code: Vec<String>,
+    },
     /// Say which tools were found and which are missing
     Doctor,
     /// Install the pinned nvcc and libclang into the user's cache, unless others are named
@@ -29,6 +43,14 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
+        Command::Run(command) => command.run(),
+        Command::Exec(command) => command.run(),
+        Command::Explain { code } => {
+            let text = cuport_finding::explain(&code.join(" ")).map_err(anyhow::Error::msg)?;
+            // A closed pipe is no error.
+            let _ = io::stdout().write_all(text.as_bytes());
+            Ok(ExitCode::SUCCESS)
+        }
         Command::Doctor => Ok(doctor::run()),
         Command::Setup => {
             Toolkit::find(Install::ALOUD)?;

@@ -11,7 +11,7 @@ __global__ void squaredRadii(const vec3<float> *pos, float *out, int n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i <= n)
-        out[i] = pos[i].norm2();
+        out[i] = pos[i].x * pos[i].x + pos[i].y * pos[i].y + pos[i].z * pos[i].z;
 }
 
 int main()

@@ -1,0 +1,178 @@
+//! Copies and fills.
+
+use cuport_ptx::{Kind, Memory};
+
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::findings::{Misfit, Role};
+use crate::process::Pointer;
+
+/// The values of `cudaMemcpyKind`.
+pub(crate) const TO_DEVICE: u32 = 1;
+pub(crate) const TO_HOST: u32 = 2;
+pub(crate) const ON_DEVICE: u32 = 3;
+pub(crate) const ANY: u32 = 4;
+
+/// Bytes that a microsecond of the device's clock stands for.
+const RATE: u64 = 10_000;
+
+/// One side of a copy: where it starts, and the distances between rows and between planes.
+#[derive(Clone, Copy)]
+pub(crate) struct Side {
+    pub(crate) start: Pointer,
+    pub(crate) pitch: u64,
+    pub(crate) plane: u64,
+}
+
+/// The bytes in a row, the rows in a plane, and the planes.
+pub(crate) type Shape = [u64; 3];
+
+impl Side {
+    pub(crate) fn rows(start: Pointer, pitch: u64) -> Self {
+        Self { start, pitch, plane: 0 }
+    }
+
+    fn span(self, [width, height, depth]: Shape) -> u64 {
+        self.plane
+            .saturating_mul(depth - 1)
+            .saturating_add(self.pitch.saturating_mul(height - 1))
+            .saturating_add(width)
+    }
+
+    fn starts(self, [_, height, depth]: Shape) -> impl Iterator<Item = Pointer> {
+        (0..depth).flat_map(move |z| {
+            (0..height).map(move |y| self.start.at(z * self.plane + y * self.pitch))
+        })
+    }
+}
+
+impl Device {
+    pub(crate) fn copy(&mut self, to: Pointer, from: Pointer, size: u64, direction: u32) -> Result {
+        self.copy_shape(Side::rows(to, size), Side::rows(from, size), [size, 1, 1], direction)
+    }
+
+    pub(crate) fn copy_shape(
+        &mut self,
+        to: Side,
+        from: Side,
+        shape: Shape,
+        direction: u32,
+    ) -> Result {
+        self.synchronize()?;
+        if direction > ANY {
+            return Err(self.report_bad_copy(Misfit::Direction(direction), Error::InvalidDirection));
+        } else if shape.contains(&0) {
+            return Ok(());
+        }
+        let other = |side: Side| Memory::ADDRESSES.contains(&side.start.address());
+        let to_device = self.check_side(
+            to,
+            shape,
+            Role::Destination,
+            matches!(direction, TO_DEVICE | ON_DEVICE),
+            other(from),
+        )?;
+        let from_device = self.check_side(
+            from,
+            shape,
+            Role::Source,
+            matches!(direction, TO_HOST | ON_DEVICE),
+            other(to),
+        )?;
+
+        let (site, width) = (self.here(), shape[0]);
+        for (to, from) in to.starts(shape).zip(from.starts(shape)) {
+            let done = match (to_device, from_device) {
+                (true, true) => self.memory.copy(to.address(), from.address(), width, site),
+                (true, false) => self
+                    .memory
+                    .overwrite(to.address(), width, site)
+                    .map(|bytes| bytes.copy_from_slice(from.bytes(width))),
+                (false, true) => {
+                    self.memory.read(from.address(), width).map(|bytes| to.fill(bytes))
+                }
+                (false, false) => {
+                    to.fill(from.bytes(width));
+                    Some(())
+                }
+            };
+            done.ok_or(Error::InvalidValue)?;
+        }
+        self.streams.pass(1 + shape.iter().product::<u64>() / RATE);
+        Ok(())
+    }
+
+    /// Returns whether the side is in the emulator's memory. As on a GPU, that may stand where
+    /// the direction says "host", but ordinary host memory may not stand for the device's.
+    fn check_side(
+        &mut self,
+        side: Side,
+        shape: Shape,
+        role: Role,
+        on_device: bool,
+        other_on_device: bool,
+    ) -> Result<bool> {
+        let (address, size) = (side.start.address(), side.span(shape));
+        let misfit = if side.pitch < shape[0] {
+            return Err(self.report_bad_copy(
+                Misfit::Pitch { role, pitch: side.pitch, width: shape[0] },
+                Error::InvalidPitch,
+            ));
+        } else if let Some(found) = self.memory.live(address, size) {
+            return Ok(found.kind != Kind::Registered);
+        } else if address == 0 {
+            Misfit::Null(role)
+        } else if Memory::ADDRESSES.contains(&address) {
+            Misfit::Outside { role, address, size }
+        } else if on_device {
+            Misfit::OnHost { role, address, swapped: other_on_device }
+        } else {
+            return Ok(false);
+        };
+        Err(self.report_bad_copy(misfit, Error::InvalidValue))
+    }
+
+    /// Repeats `pattern` over each row.
+    pub(crate) fn fill(&mut self, to: Side, shape: Shape, pattern: &[u8]) -> Result {
+        if shape.contains(&0) {
+            return Ok(());
+        }
+        self.check_side(to, shape, Role::Destination, true, false)?;
+        let site = self.here();
+        for row in to.starts(shape) {
+            let bytes =
+                self.memory.overwrite(row.address(), shape[0], site).ok_or(Error::InvalidValue)?;
+            match pattern {
+                &[byte] => bytes.fill(byte),
+                _ => bytes
+                    .chunks_exact_mut(pattern.len())
+                    .for_each(|element| element.copy_from_slice(pattern)),
+            }
+        }
+        self.streams.pass(1 + shape.iter().product::<u64>() / RATE);
+        Ok(())
+    }
+
+    pub(crate) fn fill_row(&mut self, to: Pointer, count: u64, pattern: &[u8]) -> Result {
+        let size = count.saturating_mul(pattern.len() as u64);
+        self.fill(Side::rows(to, size), [size, 1, 1], pattern)
+    }
+
+    /// Where a copy to or from a symbol goes. `usual` is the direction that its name implies.
+    pub(crate) fn symbol_side(
+        &mut self,
+        symbol: u64,
+        offset: u64,
+        direction: u32,
+        usual: u32,
+    ) -> Result<Pointer> {
+        let (address, _) = self.symbol(symbol)?;
+        if ![usual, ON_DEVICE, ANY].contains(&direction) {
+            return Err(self.report_bad_copy(
+                Misfit::SymbolDirection { to_symbol: usual == TO_DEVICE },
+                Error::InvalidDirection,
+            ));
+        }
+        Ok(Pointer::on_device(address.wrapping_add(offset)))
+    }
+}

@@ -1,0 +1,43 @@
+use cuport_ptx::Stop;
+
+/// A CUDA error. The runtime and the driver share these numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Error {
+    InvalidValue = 1,
+    OutOfMemory = 2,
+    InvalidPitch = 12,
+    InvalidSymbol = 13,
+    InvalidDirection = 21,
+    MissingConfiguration = 52,
+    InvalidDevice = 101,
+    FileNotFound = 301,
+    InvalidHandle = 400,
+    NotFound = 500,
+    IllegalAddress = 700,
+    Timeout = 702,
+    Assert = 710,
+    AlreadyRegistered = 712,
+    NotRegistered = 713,
+    Misaligned = 716,
+    LaunchFailure = 719,
+}
+
+pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
+
+impl Error {
+    pub(crate) fn unless(self, condition: bool) -> Result {
+        if condition { Ok(()) } else { Err(self) }
+    }
+}
+
+impl From<Stop> for Error {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::IllegalAddress => Self::IllegalAddress,
+            Stop::Misaligned => Self::Misaligned,
+            Stop::Assert => Self::Assert,
+            Stop::Trap => Self::LaunchFailure,
+            Stop::Timeout => Self::Timeout,
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Takes the PTX out of what nvcc embeds in a program, or what a program gives the driver.
+
+use std::io::Read;
+
+use crate::process::Pointer;
+
+const WRAPPER: u32 = 0x4662_43b1;
+const FATBIN: u32 = 0xba55_ed50;
+const HEADER: usize = 16;
+const PTX: u16 = 1;
+const LZ4: u64 = 0x2000;
+const ZSTD: u64 = 0x8000;
+
+pub(crate) const NO_PTX: &str = "machine code without PTX; build with `-gencode arch=compute_75,code=compute_75`, as `cuport run` does";
+
+/// The PTX texts of a module. The error names what is not supported.
+pub(crate) fn in_memory(image: Pointer) -> Result<Vec<String>, String> {
+    let fatbin = |start: Pointer| in_file(start.bytes(HEADER as u64 + start.at::<u64>(8).read()));
+    match image.at::<u32>(0).read() {
+        WRAPPER if image.at::<u32>(4).read() == 2 => {
+            // Separately compiled files keep their PTX in a list of what was linked.
+            let list = image.at::<Pointer<Pointer>>(16).follow();
+            let parts = (0..)
+                .map(|index| list.at::<Pointer>(8 * index).follow())
+                .take_while(|part| !part.is_null());
+            let texts: Vec<String> = parts.filter_map(|part| fatbin(part).ok()).collect();
+            if texts.is_empty() { Err(NO_PTX.into()) } else { Ok(texts) }
+        }
+        WRAPPER => Ok(vec![fatbin(image.at::<Pointer>(8).follow())?]),
+        FATBIN => Ok(vec![fatbin(image)?]),
+        _ => Ok(vec![in_file(image.text().as_bytes())?]),
+    }
+}
+
+pub(crate) fn in_file(bytes: &[u8]) -> Result<String, String> {
+    let text = if bytes.starts_with(b"\x7fELF") {
+        return Err(NO_PTX.into());
+    } else if bytes.starts_with(&FATBIN.to_le_bytes()) {
+        let entries = std::iter::successors(bytes.get(HEADER..).and_then(Entry::read), |entry| {
+            Entry::read(entry.rest)
+        });
+        let oldest = entries
+            .filter(|entry| entry.kind == PTX)
+            .min_by_key(|entry| entry.target)
+            .ok_or(NO_PTX)?;
+        oldest
+            .unpack()
+            .ok_or("the compression of this program's PTX; build with `--no-compress`")?
+    } else {
+        bytes.to_vec()
+    };
+    Ok(String::from_utf8_lossy(&text).trim_end_matches('\0').to_owned())
+}
+
+struct Entry<'a> {
+    kind: u16,
+    target: u32,
+    header: &'a [u8],
+    payload: &'a [u8],
+    rest: &'a [u8],
+}
+
+fn field<T: bytemuck::Pod>(bytes: &[u8], offset: usize) -> Option<T> {
+    Some(bytemuck::pod_read_unaligned(bytes.get(offset..offset + size_of::<T>())?))
+}
+
+impl<'a> Entry<'a> {
+    fn read(bytes: &'a [u8]) -> Option<Self> {
+        let (header, rest) = bytes.split_at_checked(field::<u32>(bytes, 4)? as usize)?;
+        let (payload, rest) = rest.split_at_checked(field::<u64>(header, 8)? as usize)?;
+        Some(Self { kind: field(header, 0)?, target: field(header, 28)?, header, payload, rest })
+    }
+
+    fn unpack(&self) -> Option<Vec<u8>> {
+        let flags: u64 = field(self.header, 40)?;
+        if flags & (LZ4 | ZSTD) == 0 {
+            return Some(self.payload.to_vec());
+        }
+        let (packed, size) = (
+            self.payload.get(..field::<u32>(self.header, 16)? as usize)?,
+            field::<u32>(self.header, 56)?,
+        );
+        if flags & LZ4 != 0 {
+            return lz4_flex::block::decompress(packed, size as usize).ok();
+        }
+        let mut text = Vec::new();
+        ruzstd::decoding::StreamingDecoder::new(packed).ok()?.read_to_end(&mut text).ok()?;
+        Some(text)
+    }
+}

@@ -1,0 +1,225 @@
+//! The findings about what host code does.
+
+use std::fmt;
+
+use cuport_finding::{FAULT, Finding, Kind};
+
+use super::map::Scene;
+use super::pointers::HostMemory;
+use super::words;
+use crate::device::Device;
+use crate::error::Error;
+use crate::process;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Role {
+    Source,
+    Destination,
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if matches!(self, Self::Source) { "source" } else { "destination" })
+    }
+}
+
+/// What is wrong with a copy or a fill.
+pub(crate) enum Misfit {
+    Direction(u32),
+    SymbolDirection {
+        to_symbol: bool,
+    },
+    Pitch {
+        role: Role,
+        pitch: u64,
+        width: u64,
+    },
+    Null(Role),
+    /// A side that has to be on the device is not; the other one may be.
+    OnHost {
+        role: Role,
+        address: u64,
+        swapped: bool,
+    },
+    /// A side is not within one live allocation.
+    Outside {
+        role: Role,
+        address: u64,
+        size: u64,
+    },
+}
+
+impl Device {
+    fn report(&mut self, finding: Finding, followed: Option<u64>) {
+        let _ = self.synchronize();
+        let site = self.here();
+        let finding = finding.at(self.sites.places(site));
+        let scene = Scene {
+            memory: &self.memory,
+            sites: &self.sites,
+            arguments: None,
+            followed,
+            carrier: None,
+        };
+        self.journal.report(finding, None, || scene.draw());
+    }
+
+    /// Reports that the host, or a call on its behalf, touched `address`. The program cannot go on
+    /// from that. Returns only if the address has nothing to do with any allocation.
+    pub(crate) fn report_host_access(&mut self, address: u64) {
+        let Some(found) = self.memory.nearest(address) else { return };
+        let place = format!(
+            "offset {} of {}",
+            address.wrapping_sub(found.base) as i64,
+            words::allocation(found)
+        );
+        let finding = match (found.kind.is_host_visible(), found.freed, self.call) {
+            (true, Some(_), _) => Finding::new(
+                Kind::UseAfterFree,
+                format!("host code accessed {place}, which has been freed"),
+                "free it only after its last use",
+            ),
+            (true, None, _) => Finding::new(
+                Kind::OutOfBounds,
+                format!("host code accessed {place}"),
+                "keep the index inside the array, and check that its size was given in bytes",
+            ),
+            (false, _, "") => Finding::new(
+                Kind::DevicePointerOnHost,
+                format!("host code accessed {place}"),
+                "the host cannot follow a device pointer; copy the data back with `cudaMemcpy`, and use the copy",
+            ),
+            (false, _, call) => Finding::new(
+                Kind::DevicePointerOnHost,
+                format!("`{call}` runs on the host, but was told to use {place}"),
+                "give it a host variable, and then copy that to the device with `cudaMemcpy`",
+            ),
+        };
+        self.report(words::with_history(finding, found, &self.sites), Some(address));
+        process::exit(FAULT);
+    }
+
+    pub(crate) fn report_invalid_free(&mut self, address: u64) {
+        self.report(
+            words::invalid_free(self.call, address, &self.memory, &self.sites),
+            Some(address),
+        );
+    }
+
+    pub(crate) fn report_invalid_symbol(&mut self, address: u64) {
+        let finding = |what: &str, help: &str| {
+            Finding::new(
+                Kind::InvalidSymbol,
+                format!(
+                    "`{}` was given {what}, not a `__device__` or `__constant__` variable",
+                    self.call
+                ),
+                help,
+            )
+        };
+        let finding = match (self.memory.nearest(address), HostMemory::read().kind(address)) {
+            (Some(found), _) => {
+                let finding = finding(
+                    &format!("a pointer to {}", words::allocation(found)),
+                    "use `cudaMemcpy` with a pointer, or pass the variable itself",
+                );
+                words::with_history(finding, found, &self.sites)
+            }
+            (None, Some(kind)) => finding(
+                &format!("something in {kind}"),
+                "pass the variable itself: not its name in quotes, which CUDA 5 dropped, and not its address",
+            ),
+            (None, None) => finding("a stray value", "pass the variable itself"),
+        };
+        self.report(finding, None);
+    }
+
+    /// Returns `error`, for the call to return if the program is to keep going.
+    pub(crate) fn report_bad_copy(&mut self, misfit: Misfit, error: Error) -> Error {
+        let call = self.call;
+        let finding = |message: String, help: &str| Finding::new(Kind::BadCopy, message, help);
+        let followed =
+            if let Misfit::Outside { address, .. } = misfit { Some(address) } else { None };
+        let finding = match misfit {
+            Misfit::Direction(value) => finding(
+                format!("`{call}` was given {value} as its direction"),
+                "pass a `cudaMemcpyKind`; the arguments may be in the wrong order",
+            ),
+            Misfit::SymbolDirection { to_symbol: true } => finding(
+                format!("`{call}` copies to the device, but was given another direction"),
+                "use `cudaMemcpyFromSymbol(host, symbol, size)` to copy back",
+            ),
+            Misfit::SymbolDirection { to_symbol: false } => finding(
+                format!("`{call}` copies from the device, but was given another direction"),
+                "use `cudaMemcpyToSymbol(symbol, host, size)` to copy there",
+            ),
+            Misfit::Pitch { role, pitch, width } => finding(
+                format!(
+                    "`{call}` has rows of {}, but its {role} has a pitch of {pitch}",
+                    words::bytes(width)
+                ),
+                "give widths and pitches in bytes",
+            ),
+            Misfit::Null(role) => finding(
+                format!("the {role} of `{call}` is a null pointer"),
+                "allocate it first, and check that the allocation succeeded",
+            ),
+            Misfit::OnHost { role, address, swapped } => {
+                match (self.modules.stand_in(address), swapped) {
+                    (Some(name), _) => finding(
+                        format!(
+                            "the {role} of `{call}` is the host's stand-in for the device variable `{}`",
+                            words::variable(name)
+                        ),
+                        "use `cudaMemcpyToSymbol` or `cudaMemcpyFromSymbol`, or get its address with `cudaGetSymbolAddress`",
+                    ),
+                    (None, true) => finding(
+                        format!(
+                            "the pointers of `{call}` contradict its direction: the {role} is host memory, and the other is on the device"
+                        ),
+                        "the destination comes first; swap the pointers, or correct the direction",
+                    ),
+                    (None, false) => finding(
+                        format!("the {role} of `{call}` has to be device memory, but is not"),
+                        "pass the pointer that `cudaMalloc` returned: not its address, and not the host's copy",
+                    ),
+                }
+            }
+            Misfit::Outside { role, address, size } => match self.memory.nearest(address) {
+                None => finding(
+                    format!("the {role} of `{call}` is in no allocation"),
+                    "pass the pointer that `cudaMalloc` returned",
+                ),
+                Some(found) => {
+                    let (offset, what) =
+                        (address.wrapping_sub(found.base) as i64, words::allocation(found));
+                    let finding = match found
+                        .freed
+                        .map(|site| words::is_reset(self.sites.call(site)))
+                    {
+                        Some(true) => finding(
+                            format!(
+                                "the {role} of `{call}` is {what} that a reset of the device has freed"
+                            ),
+                            "a reset frees everything; allocate again after it, or reset later",
+                        ),
+                        Some(false) => finding(
+                            format!("the {role} of `{call}` is {what} that has been freed"),
+                            "free it only after its last use, or allocate it again",
+                        ),
+                        None => finding(
+                            format!(
+                                "`{call}` of {} at offset {offset} does not fit its {role}, {what}",
+                                words::bytes(size)
+                            ),
+                            "allocate as much as is copied; look for `sizeof` of a pointer, or a count of elements where bytes belong",
+                        ),
+                    };
+                    words::with_history(finding, found, &self.sites)
+                }
+            },
+        };
+        self.report(finding, followed);
+        error
+    }
+}

@@ -1,0 +1,293 @@
+//! The host's side of a running kernel, and the findings about its addresses.
+
+use cuport_finding::map::Map;
+use cuport_finding::{Finding, Kind, Thread};
+use cuport_ptx::{
+    Access, Allocation, Argument, Fault, Host, Location, Memory, Problem, Region, Site, Stop,
+};
+
+use super::map::Scene;
+use super::pointers::{Arguments, Carrier, HostMemory, carrier};
+use super::{Journal, say, words};
+use crate::modules::Modules;
+use crate::process;
+use crate::sites::{Sites, own_lines};
+
+/// A kernel that prints without end must not fill the host's memory.
+const MOST_PRINTED: usize = 1 << 20;
+/// A GPU maps memory in pages of this size, and lets an access within them pass.
+const SLACK: u64 = 2 << 20;
+/// Where Linux puts a program's memory, also after it is given back.
+const HOST_ADDRESSES: std::ops::Range<u64> = 0x5500_0000_0000..1 << 47;
+
+pub(crate) struct KernelHost<'a> {
+    pub(crate) arguments: Arguments<'a>,
+    pub(crate) stack_limit: u64,
+    pub(crate) could_overlap: bool,
+    pub(crate) modules: &'a Modules,
+    pub(crate) sites: &'a mut Sites,
+    pub(crate) journal: &'a mut Journal,
+    pub(crate) printed: &'a mut Vec<u8>,
+}
+
+pub(super) struct Diagnosis {
+    pub(super) finding: Finding,
+    /// What makes it one bug, if not its line.
+    pub(super) identity: Option<String>,
+    /// The address that was followed, and where it came from.
+    followed: Option<u64>,
+    carrier: Option<Carrier>,
+    /// What a GPU does about it.
+    outcome: Result<(), Stop>,
+}
+
+impl Diagnosis {
+    pub(super) fn new(finding: Finding, outcome: Result<(), Stop>) -> Self {
+        Self { finding, identity: None, followed: None, carrier: None, outcome }
+    }
+
+    fn about(finding: Finding, address: u64, outcome: Result<(), Stop>) -> Self {
+        Self { followed: Some(address), ..Self::new(finding, outcome) }
+    }
+}
+
+impl Host for KernelHost<'_> {
+    fn fault(&mut self, fault: Fault, memory: &Memory) -> Result<(), Stop> {
+        self.flush();
+        let Diagnosis { mut finding, identity, followed, carrier, outcome } =
+            self.diagnose(&fault, memory);
+        if let Some(carrier) = carrier {
+            finding = carrier.explain(finding, memory, self.sites);
+        }
+        // Where the whole kernel is a library's, the user's line is the one that called it.
+        let inside = own_lines(&fault.stack);
+        finding = match inside.is_empty() {
+            true => finding.at(self.sites.places(self.arguments.site)),
+            false => {
+                finding.at(inside).with("launched here", self.sites.place(self.arguments.site))
+            }
+        };
+        finding.thread = Some(Thread {
+            kernel: words::demangled(self.arguments.kernel),
+            block: fault.block,
+            thread: fault.thread,
+        });
+        let scene =
+            Scene { memory, sites: self.sites, arguments: Some(self.arguments), followed, carrier };
+        self.journal.report(finding, identity, || scene.draw());
+        outcome
+    }
+
+    fn print(&mut self, text: &[u8], argument: Option<Argument>) {
+        match argument {
+            Some(argument) => self.printed.extend(process::format(text, argument)),
+            None => self.printed.extend(text),
+        }
+        if self.printed.len() > MOST_PRINTED {
+            self.flush();
+        }
+    }
+
+    fn assertion(&mut self, message: &str) {
+        self.flush();
+        say(&format!("{message}\n"));
+    }
+
+    fn site(&mut self, stack: Vec<Location>) -> Site {
+        self.sites.on_device(stack)
+    }
+}
+
+impl KernelHost<'_> {
+    fn flush(&mut self) {
+        process::print(&std::mem::take(self.printed));
+    }
+
+    pub(crate) fn map_launch(&self, memory: &Memory) {
+        self.journal.keep_map(false, || Map {
+            title: format!("At the last launch, of {}", words::demangled(self.arguments.kernel)),
+            subtitle: self
+                .sites
+                .place(self.arguments.site)
+                .map(|place| place.to_string())
+                .unwrap_or_default(),
+            ..Scene {
+                memory,
+                sites: self.sites,
+                arguments: Some(self.arguments),
+                followed: None,
+                carrier: None,
+            }
+            .draw()
+        });
+    }
+
+    fn diagnose(&self, fault: &Fault, memory: &Memory) -> Diagnosis {
+        let about = |finding: Finding, address: u64| match memory.nearest(address) {
+            Some(found) => {
+                let note = format!(
+                    "that is offset {} of {}",
+                    address.wrapping_sub(found.base) as i64,
+                    words::allocation(found)
+                );
+                words::with_history(finding.noting(note), found, self.sites)
+            }
+            None => finding,
+        };
+        match &fault.problem {
+            Problem::Stray { access, origins } => self.stray(access, origins, memory),
+            Problem::Outside { access, region, offset, size } => {
+                let mut finding = words::overrun(
+                    access,
+                    *offset,
+                    *size,
+                    &format!("{}, which has {}", words::region(region), words::bytes(*size)),
+                );
+                if *region == Region::DynamicShared {
+                    finding.help = "dynamic shared memory has the size given third in `<<<grid, block, bytes>>>`; make that enough".into();
+                }
+                Diagnosis::new(
+                    finding,
+                    if offset.unsigned_abs() < size + 1024 {
+                        Ok(())
+                    } else {
+                        Err(Stop::IllegalAddress)
+                    },
+                )
+            }
+            Problem::Misaligned(access) => {
+                let (size, excess) = (access.size, access.address % access.size);
+                let message = format!(
+                    "{} at an address that is {} past a multiple of {size}",
+                    words::access(access),
+                    words::bytes(excess)
+                );
+                let help = format!(
+                    "a pointer cast to a type of {size} bytes has to be aligned to {size}; read the parts one by one, or align the data"
+                );
+                Diagnosis::about(
+                    about(Finding::new(Kind::Misaligned, message, help), access.address),
+                    access.address,
+                    Err(Stop::Misaligned),
+                )
+            }
+            Problem::Uninitialized { access, shared } => {
+                let finding = |what: &str, help: &str| {
+                    Finding::new(
+                        Kind::UninitializedRead,
+                        format!("{} of {what} that nothing has written", words::access(access)),
+                        help,
+                    )
+                };
+                let Some((region, offset)) = shared else {
+                    let help = "memory from `cudaMalloc` holds anything; fill or clear all that is read, and check the sizes of the copies";
+                    return Diagnosis::about(
+                        about(finding("device memory", help), access.address),
+                        access.address,
+                        Ok(()),
+                    );
+                };
+                let finding = finding(
+                    "shared memory",
+                    "shared memory holds anything when a block starts; have a thread write each element first",
+                );
+                Diagnosis::new(
+                    finding.noting(format!("that is offset {offset} of {}", words::region(region))),
+                    Ok(()),
+                )
+            }
+            &Problem::InvalidFree(address) => Diagnosis::about(
+                words::invalid_free("free", address, memory, self.sites),
+                address,
+                Ok(()),
+            ),
+            &Problem::BadCall(address) => self.unowned("call", address, &[address], memory),
+            _ => self.of_threads(fault, memory),
+        }
+    }
+
+    fn stray(&self, access: &Access, origins: &[u64], memory: &Memory) -> Diagnosis {
+        // An index that is far off leads away from the allocation that it was added to.
+        let intended = origins.iter().filter_map(|&origin| {
+            memory.nearest(origin).filter(|found| found.distance(origin) == 0)
+        });
+        let found = intended
+            .min_by_key(|found: &&Allocation| found.distance(access.address))
+            .or(memory.nearest(access.address));
+        let Some(found) = found else {
+            return self.unowned(&words::access(access), access.address, origins, memory);
+        };
+
+        let (offset, what) =
+            (access.address.wrapping_sub(found.base) as i64, words::allocation(found));
+        let outcome =
+            if found.distance(access.address) < SLACK { Ok(()) } else { Err(Stop::IllegalAddress) };
+        let (finding, carrier) = match found.freed {
+            None => (words::overrun(access, offset, found.size, &what), None),
+            Some(_) => {
+                let message = format!(
+                    "{} at offset {offset} of {what}, which has been freed",
+                    words::access(access)
+                );
+                let finding = Finding::new(
+                    Kind::UseAfterFree,
+                    message,
+                    "free it only after the last kernel that uses it; on a GPU the old values merely linger",
+                );
+                (
+                    finding,
+                    carrier(&self.arguments, memory, origins, found.base..found.base + found.size),
+                )
+            }
+        };
+        Diagnosis {
+            carrier,
+            ..Diagnosis::about(words::with_history(finding, found, self.sites), found.base, outcome)
+        }
+    }
+
+    /// For an address that has nothing to do with any allocation.
+    fn unowned(&self, action: &str, address: u64, origins: &[u64], memory: &Memory) -> Diagnosis {
+        let (host, outcome) = (HostMemory::read(), Err(Stop::IllegalAddress));
+        let kind = |pointer: u64| {
+            host.kind(pointer).or(HOST_ADDRESSES.contains(&pointer).then_some("host memory"))
+        };
+        let Some((pointer, kind)) =
+            origins.iter().chain([&address]).find_map(|&pointer| Some((pointer, kind(pointer)?)))
+        else {
+            let (what, help) = match address < 4096 || origins.first() == Some(&0) {
+                true => (
+                    "a null pointer".to_owned(),
+                    "allocate it before the launch, and check that the allocation succeeded",
+                ),
+                false => (
+                    "a wild pointer, which is in no allocation".to_owned(),
+                    "the pointer was never set, or was overwritten; give it the result of `cudaMalloc`",
+                ),
+            };
+            return Diagnosis::new(
+                Finding::new(Kind::OutOfBounds, format!("{action} through {what}"), help),
+                outcome,
+            );
+        };
+
+        let carrier = carrier(
+            &self.arguments,
+            memory,
+            origins,
+            pointer.saturating_sub(1 << 30)..pointer.max(address).saturating_add(1),
+        );
+        let help = match (self.modules.stand_in(pointer), carrier) {
+            (Some(name), _) => format!("in host code, `{}` is only a stand-in; use it by name in the kernel, or get its address with `cudaGetSymbolAddress`", words::variable(name)),
+            (_, Some(Carrier::Argument { offset: None, .. })) => "allocate with `cudaMalloc`, copy the data there with `cudaMemcpy`, and pass that pointer".into(),
+            _ if kind.contains("static") => "if this is a virtual call or a function pointer, make the object in a kernel; otherwise copy the data to the device, and point to that".into(),
+            _ => "copying a struct copies its pointers, not what they point to; copy that to the device too, and put its device address into the struct".into(),
+        };
+        let finding = Finding::new(
+            Kind::HostPointerOnDevice,
+            format!("{action} in a kernel through a pointer to {kind}"),
+            help,
+        );
+        Diagnosis { carrier, ..Diagnosis::about(finding, pointer, outcome) }
+    }
+}

@@ -1,0 +1,123 @@
+//! Puts what went wrong into words, and hands it to the user.
+
+mod calls;
+mod kernel;
+mod map;
+mod pointers;
+mod threads;
+mod words;
+
+use std::collections::HashSet;
+use std::env;
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+
+pub(crate) use calls::{Misfit, Role};
+use cuport_finding::journal::{self, Entry, FOLDER_VARIABLE, KEEP_GOING_VARIABLE, MAP_VARIABLE};
+use cuport_finding::map::Map;
+use cuport_finding::{FAULT, Finding, Kind, UNSUPPORTED};
+use cuport_ptx::Site;
+pub(crate) use kernel::KernelHost;
+pub(crate) use pointers::Arguments;
+
+use crate::process;
+use crate::sites::Sites;
+
+fn say(text: &str) {
+    process::flush();
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+fn folder() -> Option<PathBuf> {
+    env::var_os(FOLDER_VARIABLE).map(PathBuf::from)
+}
+
+/// A journal that cannot be written is no reason to keep a finding from the user.
+fn record(entry: &Entry) {
+    if let Some(Err(error)) = folder().map(|folder| journal::append(&folder, entry)) {
+        say(&format!("cuport: the finding could not be recorded: {error}\n"));
+    }
+}
+
+/// Ends the program over something that the emulator lacks.
+pub(crate) fn unsupported(what: &str) -> ! {
+    say(&journal::unsupported(what));
+    record(&Entry::Unsupported(what.to_owned()));
+    process::exit(UNSUPPORTED)
+}
+
+pub(crate) struct Journal {
+    keeps_going: bool,
+    draws: bool,
+    /// The findings so far, each by what makes it one bug.
+    seen: HashSet<(Kind, String)>,
+    remarked: HashSet<Site>,
+    has_erred: bool,
+}
+
+impl Journal {
+    pub(crate) fn from_environment() -> Self {
+        let is_set = |name: &str| env::var_os(name).is_some();
+        Self {
+            keeps_going: is_set(KEEP_GOING_VARIABLE),
+            draws: is_set(MAP_VARIABLE),
+            seen: HashSet::new(),
+            remarked: HashSet::new(),
+            has_erred: false,
+        }
+    }
+
+    /// Reports a finding unless one of its kind has had the same `identity`, by default its line.
+    /// An error ends the program, unless it is to keep going.
+    fn report(&mut self, finding: Finding, identity: Option<String>, draw: impl FnOnce() -> Map) {
+        let line = || {
+            finding.place.as_ref().map_or_else(
+                || finding.message.clone(),
+                |place| format!("{}:{}", place.file, place.line),
+            )
+        };
+        if !self.seen.insert((finding.kind, identity.unwrap_or_else(line))) {
+            return;
+        }
+        let is_error = !finding.kind.is_warning();
+        say(&(finding.render(io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none())
+            + "\n\n"));
+        if !self.has_erred && (is_error || self.seen.len() == 1) {
+            let subtitle = finding
+                .place
+                .as_ref()
+                .map(|place| format!("{place}:  {}", place.text().unwrap_or_default().trim()));
+            self.keep_map(true, || Map {
+                title: format!("{}: {}", finding.kind, finding.message),
+                subtitle: subtitle.unwrap_or_default(),
+                ..draw()
+            });
+        }
+        self.has_erred |= is_error;
+        record(&Entry::Finding(Box::new(finding)));
+        if is_error && !self.keeps_going {
+            process::exit(FAULT);
+        }
+    }
+
+    fn keep_map(&self, at_fault: bool, draw: impl FnOnce() -> Map) {
+        if let Some(Err(error)) = self
+            .draws
+            .then(folder)
+            .flatten()
+            .map(|folder| journal::keep_map(&folder, &draw(), at_fault))
+        {
+            say(&format!("cuport: the map could not be recorded: {error}\n"));
+        }
+    }
+
+    /// Gives the reason for an error code that the program may well ignore.
+    pub(crate) fn remark(&mut self, sites: &Sites, site: Site, text: &str) {
+        if self.remarked.insert(site) {
+            say(&format!(
+                "note: {}{text}\n",
+                sites.place(site).map(|place| format!("{place}: ")).unwrap_or_default()
+            ));
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! The findings about how threads get along: races, stalls and stacks.
+
+use cuport_finding::{Finding, Kind};
+use cuport_ptx::{Fault, Memory, Problem, Stall, Stop};
+
+use super::kernel::{Diagnosis, KernelHost};
+use super::{unsupported, words};
+use crate::sites::own_line;
+
+impl KernelHost<'_> {
+    pub(super) fn of_threads(&self, fault: &Fault, memory: &Memory) -> Diagnosis {
+        let kernel = words::demangled(self.arguments.kernel);
+        let lacking = |what: &str| -> ! {
+            let place = own_line(&fault.stack)
+                .map(|place| format!(" at {}:{}", place.file, place.line))
+                .unwrap_or_default();
+            unsupported(&format!("{what}, in kernel `{kernel}`{place}"))
+        };
+        match &fault.problem {
+            Problem::Race {
+                access,
+                region,
+                offset,
+                other,
+                other_thread: [x, y, z],
+                other_stack,
+                same_warp,
+                volatile,
+            } => {
+                let (this, that, array) = (
+                    words::operation(access.operation),
+                    words::operation(*other),
+                    words::region(region),
+                );
+                let (kind, message, help) = match (same_warp, volatile) {
+                    (true, true) => (
+                        Kind::WarpLockstep,
+                        format!(
+                            "this {this} of {array} is right only if the warp runs in lockstep"
+                        ),
+                        "GPUs since 2017 do not promise lockstep; put `__syncwarp()` between each read and write, or use `__shfl_down_sync`",
+                    ),
+                    (true, false) => (
+                        Kind::Race,
+                        format!("this {this} of {array} races with another lane's {that}"),
+                        "the compiler may keep such values in registers; put `__syncwarp()` or `__syncthreads()` between the two, or use an atomic",
+                    ),
+                    (false, _) => (
+                        Kind::Race,
+                        format!("this {this} of {array} races with another warp's {that}"),
+                        "put `__syncthreads()` between the two, or use an atomic",
+                    ),
+                };
+                let finding = Finding::new(kind, message, help)
+                    .noting(format!(
+                        "both are at offset {offset}, with no synchronisation between them"
+                    ))
+                    .with(
+                        format!("the {that}, by thread ({x},{y},{z}), is here"),
+                        own_line(other_stack),
+                    );
+                // An unrolled loop has the same bug on each of its lines.
+                let mut diagnosis = Diagnosis::new(finding, Ok(()));
+                diagnosis.identity =
+                    Some(format!("{} {array}", kernel.split('<').next().unwrap_or_default()));
+                diagnosis
+            }
+            Problem::StackOverflow { depth } => {
+                let message = format!(
+                    "recursion {depth} calls deep needs more than the {} of a thread's stack",
+                    words::bytes(self.stack_limit)
+                );
+                let help = "check that the recursion ends; if it does, raise the limit with `cudaDeviceSetLimit(cudaLimitStackSize, bytes)`";
+                Diagnosis::new(
+                    Finding::new(Kind::StackOverflow, message, help),
+                    Err(Stop::IllegalAddress),
+                )
+            }
+            Problem::NoProgress(stall) => {
+                let (message, help) = match *stall {
+                    Stall::Waiting { address, .. }
+                        if memory
+                            .live(address, 1)
+                            .is_some_and(|found| found.kind.is_host_visible()) =>
+                    {
+                        lacking("a kernel that waits for the host, or for ever")
+                    }
+                    Stall::Waiting { .. } if self.could_overlap => {
+                        lacking("a kernel that waits for another stream, or for ever")
+                    }
+                    Stall::Loop => (
+                        "this loop can never end: it has come back to a state that it was in before",
+                        "look for a cycle in the links that it follows, or a condition that cannot change; a flag that another thread sets has to be `volatile`",
+                    ),
+                    Stall::Waiting { blocks_left: true, .. } => (
+                        "this loop waits for blocks that cannot start until the waiting ones have ended",
+                        "a GPU holds only so many blocks at once; launch fewer, or split the kernel where it waits",
+                    ),
+                    Stall::Waiting { .. } => (
+                        "this loop waits for a change in memory that no thread will make",
+                        "check that the flag is set, or the lock released, on every path",
+                    ),
+                    Stall::Barrier => (
+                        "threads wait at this barrier for others that can never reach it",
+                        "have all threads of the block reach the same barrier",
+                    ),
+                    Stall::WarpSync => (
+                        "lanes wait here for others in their mask that can never come",
+                        "have every lane in the mask make the same call, or take the mask from `__ballot_sync` before the branch",
+                    ),
+                };
+                Diagnosis::new(Finding::new(Kind::NoProgress, message, help), Err(Stop::Timeout))
+            }
+            Problem::Unsupported(what) => lacking(what),
+            other => lacking(&format!("{other:?}")),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Names for things, and the findings that the host and kernels have in common.
+
+use cuport_finding::{Finding, Kind as Sort};
+use cuport_ptx::{Access, Allocation, Kind, Memory, Operation, Region};
+
+use crate::sites::Sites;
+
+/// The longest name of a kernel that is given in full.
+const LONGEST: usize = 160;
+
+pub(super) fn demangled(symbol: &str) -> String {
+    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
+    let name = cpp_demangle::Symbol::new(symbol)
+        .ok()
+        .filter(|_| symbol.starts_with("_Z"))
+        .and_then(|parsed| parsed.demangle_with_options(&options).ok());
+    let name = name.unwrap_or_else(|| symbol.to_owned());
+    match name.split_once('<') {
+        Some((stem, _)) if name.len() > LONGEST => format!("{stem}<...>"),
+        _ => name,
+    }
+}
+
+/// A variable's name, without the function or the namespace that it is in.
+pub(super) fn variable(symbol: &str) -> String {
+    demangled(symbol).rsplit("::").next().unwrap_or_default().to_owned()
+}
+
+pub(super) fn bytes(count: u64) -> String {
+    if count == 1 { "1 byte".into() } else { format!("{count} bytes") }
+}
+
+pub(super) fn allocation(found: &Allocation) -> String {
+    let what = match &found.kind {
+        Kind::Device => "a device allocation".into(),
+        Kind::Heap => "a kernel's allocation".into(),
+        Kind::Variable(name) => format!("the `__device__` variable `{}`", variable(name)),
+        Kind::Constant(name) => format!("the `__constant__` variable `{}`", variable(name)),
+        Kind::Managed => "a managed allocation".into(),
+        Kind::Pinned => "a pinned allocation".into(),
+        Kind::Registered => "registered host memory".into(),
+    };
+    format!("{what} of {}", bytes(found.size))
+}
+
+pub(super) fn region(region: &Region) -> String {
+    match region {
+        Region::Shared(name) => format!("the shared array `{}`", variable(name)),
+        Region::DynamicShared => "dynamic shared memory".into(),
+        Region::Local => "the function's local memory".into(),
+        Region::Parameters => "the kernel's parameters".into(),
+    }
+}
+
+pub(super) fn access(access: &Access) -> String {
+    format!("{} of {}", operation(access.operation), bytes(access.size))
+}
+
+pub(super) fn operation(operation: Operation) -> &'static str {
+    match operation {
+        Operation::Read => "read",
+        Operation::Write => "write",
+        Operation::Atomic => "atomic update",
+    }
+}
+
+/// The finding for an access at `offset` from the start of `what`, which has `size` bytes.
+pub(super) fn overrun(bad: &Access, offset: i64, size: u64, what: &str) -> Finding {
+    let side = if offset < 0 { "before the start" } else { "past the end" };
+    let (index, count) = (offset.div_euclid(bad.stride as i64), size / bad.stride);
+    let help = match index {
+        _ if index > 0 && size < bad.stride => {
+            "the memory is smaller than one element; allocate `sizeof` of the type, not of the pointer"
+        }
+        -1 => "the index is one too small; guard the first element",
+        _ if index == count as i64 && size.is_multiple_of(bad.stride) => {
+            "the index is one too large; guard it with `<`, or make the array longer"
+        }
+        _ if index.unsigned_abs() > 1024 * (count + 1) => {
+            "the index is far off; find where it comes from, and whether that memory was ever filled"
+        }
+        _ => "keep the index inside the array, and check that its size was given in bytes",
+    };
+    Finding::new(
+        Sort::OutOfBounds,
+        format!("{} at offset {offset}, {side} of {what}", access(bad)),
+        help,
+    )
+    .noting(format!(
+        "that is index {index}, where there is room for {count} elements of {}",
+        bytes(bad.stride)
+    ))
+}
+
+/// Adds where an allocation was made and freed.
+pub(super) fn with_history(finding: Finding, found: &Allocation, sites: &Sites) -> Finding {
+    let finding = finding.with("allocated here", sites.place(found.made));
+    match found.freed {
+        Some(site) if is_reset(sites.call(site)) => {
+            finding.with("freed here, by a reset of the device", sites.place(site))
+        }
+        Some(site) => finding.with("freed here", sites.place(site)),
+        None => finding,
+    }
+}
+
+pub(super) fn is_reset(call: &str) -> bool {
+    call.contains("Reset") || call.contains("Exit") || call.contains("Ctx")
+}
+
+/// The finding for `call` being given `address`, which it cannot free.
+pub(super) fn invalid_free(call: &str, address: u64, memory: &Memory, sites: &Sites) -> Finding {
+    let finding = |what: String, help: &str| {
+        Finding::new(Sort::InvalidFree, format!("`{call}` was given {what}"), help)
+    };
+    let Some(found) = memory.nearest(address) else {
+        return match super::pointers::HostMemory::read().kind(address) {
+            Some(kind) => finding(
+                format!("a pointer to {kind}"),
+                "pass the pointer that CUDA allocated; memory from `malloc` or `new` goes to `free` or `delete`",
+            ),
+            None => finding(
+                "a pointer that no allocation returned".into(),
+                "set the pointer to null until it is allocated; freeing null does nothing",
+            ),
+        };
+    };
+    let what = allocation(found);
+    let finding = match &found.kind {
+        _ if found.freed.is_some() => finding(
+            format!("{what}, which was freed before"),
+            "free it once, and set the pointer to null afterwards",
+        ),
+        _ if address != found.base => finding(
+            format!(
+                "a pointer to offset {} of {what}, not to its start",
+                address.wrapping_sub(found.base) as i64
+            ),
+            "keep the pointer that was returned, and free that",
+        ),
+        Kind::Device | Kind::Managed => finding(what, "free it with `cudaFree`, on the host"),
+        Kind::Heap => finding(what, "free it with `free`, in a kernel"),
+        Kind::Pinned => finding(what, "free it with `cudaFreeHost`"),
+        Kind::Registered => finding(what, "release it with `cudaHostUnregister`"),
+        Kind::Variable(_) | Kind::Constant(_) => {
+            finding(what, "a variable is never freed; remove the call")
+        }
+    };
+    with_history(finding, found, sites)
+}

@@ -1,0 +1,93 @@
+//! The process that the emulator is a guest in.
+
+mod mapping;
+mod pointer;
+pub(crate) mod signal;
+
+use std::ffi::{CStr, CString, c_int, c_void};
+use std::mem::MaybeUninit;
+
+use cuport_ptx::Argument;
+pub(crate) use mapping::{Borrowed, Mapping};
+pub(crate) use pointer::Pointer;
+
+unsafe extern "C" {
+    static stdout: *mut libc::FILE;
+    fn fegetenv(environment: *mut c_void) -> c_int;
+    fn fesetenv(environment: *const c_void) -> c_int;
+}
+
+/// Writes out what the program's C streams hold, so that a message comes after it.
+pub(crate) fn flush() {
+    // SAFETY: null stands for every open stream.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+}
+
+/// Ends the program without running its destructors, which may call CUDA.
+pub(crate) fn exit(status: u8) -> ! {
+    flush();
+    // SAFETY: it has no preconditions.
+    unsafe { libc::_exit(status.into()) }
+}
+
+/// Prints through C's `stdout`, in order with what the program has printed.
+pub(crate) fn print(bytes: &[u8]) {
+    // SAFETY: the slice is valid for its length, and `stdout` is libc's own.
+    unsafe {
+        libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), stdout);
+        libc::fflush(stdout);
+    }
+}
+
+/// Formats one argument under a conversion that was chosen for its type.
+pub(crate) fn format(conversion: &[u8], argument: Argument) -> Vec<u8> {
+    let conversion = CString::new(conversion).unwrap_or_default();
+    let format = |buffer: &mut [u8]| {
+        let (to, room, conversion) =
+            (buffer.as_mut_ptr().cast(), buffer.len(), conversion.as_ptr());
+        // SAFETY: `cuport-ptx` pairs a conversion with the one argument that it takes.
+        unsafe {
+            match &argument {
+                Argument::Int(value) => libc::snprintf(to, room, conversion, *value),
+                Argument::Long(value) => libc::snprintf(to, room, conversion, *value),
+                Argument::Double(value) => libc::snprintf(to, room, conversion, *value),
+                Argument::Text(text) => libc::snprintf(
+                    to,
+                    room,
+                    conversion,
+                    CString::new(&text[..]).unwrap_or_default().as_ptr(),
+                ),
+            }
+        }
+    };
+    let length = format(&mut []).clamp(0, 1 << 20) as usize;
+    let mut text = vec![0; length + 1];
+    format(&mut text);
+    text.truncate(length);
+    text
+}
+
+/// Runs `work` with default rounding and subnormal numbers, whatever the program has set.
+pub(crate) fn with_default_floats<T>(work: impl FnOnce() -> T) -> T {
+    let mut saved = [0_u64; 16];
+    // SAFETY: the buffer is larger than any `fenv_t`, and glibc's `FE_DFL_ENV` is -1.
+    unsafe {
+        fegetenv(saved.as_mut_ptr().cast());
+        fesetenv(usize::MAX as *const c_void);
+    }
+    let result = work();
+    // SAFETY: `fegetenv` has filled it.
+    unsafe { fesetenv(saved.as_ptr().cast()) };
+    result
+}
+
+/// The file of the library or program that holds some code.
+pub(crate) fn owner(code: usize) -> Option<String> {
+    let mut found = MaybeUninit::<libc::Dl_info>::zeroed();
+    // SAFETY: any address may be asked about. The name is null or a string that the loader keeps.
+    unsafe {
+        libc::dladdr(code as *const c_void, found.as_mut_ptr());
+        let name = found.assume_init().dli_fname;
+        (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy().into_owned())
+    }
+}

@@ -1,0 +1,90 @@
+//! Pointers that the program passes in.
+
+use std::ffi::CStr;
+use std::marker::PhantomData;
+
+use bytemuck::{AnyBitPattern, NoUninit};
+use cuport_ptx::Memory;
+
+/// An argument of a CUDA call, or something reached from one.
+///
+/// One is made only by C. As with the real libraries, the caller vouches that a pointer into host
+/// memory is good for what the call does with it; that is the reason for each `unsafe` here.
+/// Whether it is in host memory at all is for the caller of these methods to check.
+#[repr(transparent)]
+pub(crate) struct Pointer<T = u8>(u64, PhantomData<T>);
+
+impl<T> Clone for Pointer<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Pointer<T> {}
+
+impl<T> Pointer<T> {
+    pub(crate) fn address(self) -> u64 {
+        self.0
+    }
+
+    pub(crate) fn is_null(self) -> bool {
+        self.0 == 0
+    }
+
+    /// The pointer `bytes` further on, as another type.
+    pub(crate) fn at<U>(self, bytes: u64) -> Pointer<U> {
+        Pointer(self.0.wrapping_add(bytes), PhantomData)
+    }
+
+    pub(crate) fn read(self) -> T
+    where
+        T: AnyBitPattern,
+    {
+        // SAFETY: see the type.
+        unsafe { (self.0 as *const T).read_unaligned() }
+    }
+
+    pub(crate) fn write(self, value: T)
+    where
+        T: NoUninit,
+    {
+        // SAFETY: see the type.
+        unsafe { (self.0 as *mut T).write_unaligned(value) }
+    }
+}
+
+impl<T> Pointer<Pointer<T>> {
+    pub(crate) fn follow(self) -> Pointer<T> {
+        Pointer(self.at::<u64>(0).read(), PhantomData)
+    }
+}
+
+impl Pointer {
+    /// An address that the emulator has handed out, which is never followed as the host's.
+    pub(crate) fn on_device(address: u64) -> Self {
+        Self(if Memory::ADDRESSES.contains(&address) { address } else { 0 }, PhantomData)
+    }
+
+    pub(crate) fn bytes<'a>(self, length: u64) -> &'a [u8] {
+        // SAFETY: see the type.
+        if length == 0 {
+            &[]
+        } else {
+            unsafe { std::slice::from_raw_parts(self.0 as *const u8, length as usize) }
+        }
+    }
+
+    pub(crate) fn fill(self, bytes: &[u8]) {
+        // SAFETY: see the type. The two may overlap.
+        unsafe { std::ptr::copy(bytes.as_ptr(), self.0 as *mut u8, bytes.len()) }
+    }
+
+    pub(crate) fn text(self) -> String {
+        // SAFETY: see the type.
+        if self.is_null() {
+            String::new()
+        } else {
+            unsafe { CStr::from_ptr(self.0 as *const _) }.to_string_lossy().into_owned()
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The last error, and the names of errors.
+
+use std::ffi::{CStr, c_char};
+
+use cuport_finding::{CODES, Code};
+
+use super::{LAST_ERROR, export};
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::process::Pointer;
+
+fn text(number: i32, field: fn(&Code) -> &'static CStr) -> Option<*const c_char> {
+    CODES
+        .iter()
+        .find(|code| code.number == number)
+        .map(field)
+        .filter(|text| !text.is_empty())
+        .map(CStr::as_ptr)
+}
+
+const UNKNOWN: &CStr = c"unrecognized error code";
+
+#[unsafe(no_mangle)]
+extern "C" fn cudaGetErrorName(number: i32) -> *const c_char {
+    text(number, |code| code.name).unwrap_or(UNKNOWN.as_ptr())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cudaGetErrorString(number: i32) -> *const c_char {
+    text(number, |code| code.string).unwrap_or(UNKNOWN.as_ptr())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cudaGetLastError() -> i32 {
+    LAST_ERROR.take()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cudaPeekAtLastError() -> i32 {
+    LAST_ERROR.get()
+}
+
+fn put(device: &mut Device, out: Pointer<u64>, text: Option<*const c_char>) -> Result {
+    device.put(out, text.map_or(0, |text| text as u64))?;
+    Error::InvalidValue.unless(text.is_some())
+}
+
+export! {
+    query cuGetErrorName(number: i32, out: Pointer<u64>) => |device| put(device, out, text(number, |code| code.driver_name));
+    query cuGetErrorString(number: i32, out: Pointer<u64>) => |device| put(device, out, text(number, |code| code.string));
+}

@@ -1,0 +1,116 @@
+//! Allocating, freeing, copying and filling.
+
+use cuport_ptx::Kind;
+
+use super::export;
+use crate::copy::{ANY, ON_DEVICE, Shape, Side, TO_DEVICE, TO_HOST};
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::findings::unsupported;
+use crate::process::Pointer;
+
+#[repr(C)]
+struct Extent(Shape);
+
+/// `cudaPitchedPtr`.
+#[repr(C)]
+struct Pitched {
+    start: Pointer,
+    pitch: u64,
+    width: u64,
+    height: u64,
+}
+
+impl Pitched {
+    fn at(&self, [x, y, z]: Shape) -> Side {
+        let plane = self.pitch.wrapping_mul(self.height);
+        Side {
+            start: self
+                .start
+                .at(x.wrapping_add(y.wrapping_mul(self.pitch)).wrapping_add(z.wrapping_mul(plane))),
+            pitch: self.pitch,
+            plane,
+        }
+    }
+}
+
+/// Reads one half of a `cudaMemcpy3DParms`: an array, a position and a pitched pointer.
+fn side(half: Pointer) -> Side {
+    if half.at::<u64>(0).read() != 0 {
+        unsupported("arrays in `cudaMemcpy3D`");
+    }
+    let [pitch, width, height] = half.at(40).read();
+    Pitched { start: half.at::<Pointer>(32).follow(), pitch, width, height }.at(half.at(8).read())
+}
+
+fn allocate(device: &mut Device, out: Pointer<u64>, size: u64, kind: Kind) -> Result {
+    device.give(out, |device| device.allocate(size, kind))
+}
+
+export! {
+    call cudaMalloc, cudaMallocAsync, cudaMallocAsync_ptsz, cuMemAllocAsync(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, Kind::Device);
+    call cuMemAlloc_v2(out: Pointer<u64>, size: u64) => |device| Error::InvalidValue.unless(size > 0).and_then(|()| allocate(device, out, size, Kind::Device));
+    call cudaMallocManaged, cuMemAllocManaged(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, Kind::Managed);
+    call cudaMallocHost, cudaHostAlloc, cuMemAllocHost_v2, cuMemHostAlloc(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, Kind::Pinned);
+    call cudaMallocPitch, cuMemAllocPitch_v2(out: Pointer<u64>, pitch: Pointer<u64>, width: u64, height: u64) => |device| device.give(out, |device| {
+        let [address, step] = device.allocate_rows(width, height)?;
+        device.put(pitch, step).map(|()| address)
+    });
+    call cudaMalloc3D(out: Pointer<[u64; 4]>, extent: Extent) => |device| device.give(out, |device| {
+        let [width, height, depth] = extent.0;
+        device.allocate_rows(width, height.saturating_mul(depth)).map(|[address, pitch]| [address, pitch, width, height])
+    });
+    call cudaFree, cudaFreeAsync, cudaFreeAsync_ptsz, cuMemFree_v2, cuMemFreeAsync(address: u64) => |device| device.free(address, &[Kind::Device, Kind::Managed]);
+    call cudaFreeHost, cuMemFreeHost(address: u64) => |device| device.free(address, &[Kind::Pinned]);
+    call cudaHostRegister, cuMemHostRegister_v2(start: Pointer, size: u64) => |device| device.register(start, size);
+    call cudaHostUnregister, cuMemHostUnregister(address: u64) => |device| device.unregister(address);
+    call cudaHostGetDevicePointer, cuMemHostGetDevicePointer_v2(out: Pointer<u64>, address: u64) => |device| device.give(out, |device| device.shared_address(address));
+    call cudaMemAdvise, cudaMemAdvise_v2, cuMemAdvise_v2, cudaMemPrefetchAsync, cudaMemPrefetchAsync_v2, cudaMemPrefetchAsync_ptsz,
+        cuMemPrefetchAsync_v2(address: u64, size: u64) => |device| device.advise(address, size);
+    call cudaMemGetInfo, cuMemGetInfo_v2(free: Pointer<u64>, total: Pointer<u64>) => |device| {
+        let room = device.memory.room();
+        device.offer(free, room.0).and(device.offer(total, room.1))
+    };
+    call cudaPointerGetAttributes(out: Pointer<[u64; 3]>, address: u64) => |device| {
+        // The type and the device's number, then the addresses on the device and on the host.
+        let fields = match device.memory.live(address, 1).map(|found| &found.kind) {
+            None => [u64::from(-2_i32 as u32) << 32, 0, address],
+            Some(Kind::Pinned | Kind::Registered) => [1, address, address],
+            Some(Kind::Managed) => [3, address, address],
+            Some(_) => [2, address, 0],
+        };
+        device.put(out, fields)
+    };
+
+    call cudaMemcpy, cudaMemcpy_ptds, cudaMemcpyAsync, cudaMemcpyAsync_ptsz(to: Pointer, from: Pointer, size: u64, direction: u32) =>
+        |device| device.copy(to, from, size, direction);
+    call cuMemcpy, cuMemcpyAsync(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, ANY);
+    call cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, TO_DEVICE);
+    call cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, TO_HOST);
+    call cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, ON_DEVICE);
+    call cudaMemcpyPeer, cudaMemcpyPeerAsync(to: Pointer, _: i32, from: Pointer, _: i32, size: u64) => |device| device.copy(to, from, size, ON_DEVICE);
+    call cudaMemcpy2D, cudaMemcpy2D_ptds, cudaMemcpy2DAsync, cudaMemcpy2DAsync_ptsz(
+        to: Pointer, to_pitch: u64, from: Pointer, from_pitch: u64, width: u64, height: u64, direction: u32
+    ) => |device| device.copy_shape(Side::rows(to, to_pitch), Side::rows(from, from_pitch), [width, height, 1], direction);
+    call cudaMemcpy3D, cudaMemcpy3D_ptds, cudaMemcpy3DAsync, cudaMemcpy3DAsync_ptsz(copy: Pointer) => |device| {
+        let copy = device.reachable(copy, 156)?;
+        device.copy_shape(side(copy.at(64)), side(copy), copy.at(128).read(), copy.at(152).read())
+    };
+
+    call cudaMemcpyToSymbol, cudaMemcpyToSymbol_ptds, cudaMemcpyToSymbolAsync, cudaMemcpyToSymbolAsync_ptsz(
+        symbol: u64, from: Pointer, size: u64, offset: u64, direction: u32
+    ) => |device| device.symbol_side(symbol, offset, direction, TO_DEVICE).and_then(|to| device.copy(to, from, size, direction));
+    call cudaMemcpyFromSymbol, cudaMemcpyFromSymbol_ptds, cudaMemcpyFromSymbolAsync, cudaMemcpyFromSymbolAsync_ptsz(
+        to: Pointer, symbol: u64, size: u64, offset: u64, direction: u32
+    ) => |device| device.symbol_side(symbol, offset, direction, TO_HOST).and_then(|from| device.copy(to, from, size, direction));
+    call cudaGetSymbolAddress(out: Pointer<u64>, symbol: u64) => |device| device.give(out, |device| Ok(device.symbol(symbol)?.0));
+    call cudaGetSymbolSize(out: Pointer<u64>, symbol: u64) => |device| device.give(out, |device| Ok(device.symbol(symbol)?.1));
+
+    call cudaMemset, cudaMemset_ptds, cudaMemsetAsync, cudaMemsetAsync_ptsz, cuMemsetD8_v2, cuMemsetD8Async(to: Pointer, value: u32, count: u64) =>
+        |device| device.fill_row(to, count, &[value as u8]);
+    call cuMemsetD16_v2, cuMemsetD16Async(to: Pointer, value: u16, count: u64) => |device| device.fill_row(to, count, &value.to_le_bytes());
+    call cuMemsetD32_v2, cuMemsetD32Async(to: Pointer, value: u32, count: u64) => |device| device.fill_row(to, count, &value.to_le_bytes());
+    call cudaMemset2D, cudaMemset2DAsync(to: Pointer, pitch: u64, value: u32, width: u64, height: u64) =>
+        |device| device.fill(Side::rows(to, pitch), [width, height, 1], &[value as u8]);
+    call cudaMemset3D, cudaMemset3DAsync(to: Pitched, value: u32, extent: Extent) => |device| device.fill(to.at([0; 3]), extent.0, &[value as u8]);
+}

@@ -1,0 +1,127 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Kind;
+
+/// A line of a source file.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Place {
+    /// The path that the compiler saw.
+    pub file: String,
+    /// Counted from 1.
+    pub line: u32,
+}
+
+impl Place {
+    /// The file's name without its folder.
+    pub fn file_name(&self) -> &str {
+        self.file.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// The text of the line, if the file can be read.
+    pub fn text(&self) -> Option<String> {
+        let bytes = std::fs::read(&self.file).ok()?;
+        Some(
+            String::from_utf8_lossy(&bytes)
+                .lines()
+                .nth((self.line as usize).checked_sub(1)?)?
+                .trim_start_matches('\u{feff}')
+                .to_owned(),
+        )
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file_name(), self.line)
+    }
+}
+
+/// Another place that has a part in a finding.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Related {
+    /// Such as "allocated here".
+    pub label: String,
+    /// Where.
+    #[serde(flatten)]
+    pub place: Place,
+}
+
+/// The first thread that was seen to be at fault.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Thread {
+    /// The kernel's name, demangled.
+    pub kernel: String,
+    /// The block's index.
+    pub block: [u32; 3],
+    /// The thread's index.
+    pub thread: [u32; 3],
+}
+
+impl fmt::Display for Thread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [block, thread] = [self.block, self.thread].map(|[x, y, z]| format!("({x},{y},{z})"));
+        write!(f, "in kernel `{}`, block {block}, thread {thread}", self.kernel)
+    }
+}
+
+/// One bug, however many threads ran into it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    /// What sort of bug it is.
+    pub kind: Kind,
+    /// The headline.
+    pub message: String,
+    /// The user's own line. A program built without line information has none.
+    #[serde(flatten)]
+    pub place: Option<Place>,
+    /// For a finding in a kernel.
+    #[serde(flatten)]
+    pub thread: Option<Thread>,
+    /// Where it began.
+    pub related: Vec<Related>,
+    /// Further facts.
+    pub notes: Vec<String>,
+    /// The mend.
+    pub help: String,
+}
+
+impl Finding {
+    /// A finding that has no places yet.
+    pub fn new(kind: Kind, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self {
+            kind,
+            message: message.into(),
+            place: None,
+            thread: None,
+            related: Vec::new(),
+            notes: Vec::new(),
+            help: help.into(),
+        }
+    }
+
+    /// Places it at the first line of `stack`, and names the nearest calls that led there.
+    #[must_use]
+    pub fn at(mut self, stack: Vec<Place>) -> Self {
+        let mut stack = stack.into_iter();
+        self.place = stack.next();
+        let callers = stack.take(2).map(|place| Related { label: "called here".into(), place });
+        self.related.splice(..0, callers);
+        self
+    }
+
+    /// Adds a related place, if it is known.
+    #[must_use]
+    pub fn with(mut self, label: impl Into<String>, place: Option<Place>) -> Self {
+        self.related.extend(place.map(|place| Related { label: label.into(), place }));
+        self
+    }
+
+    /// Adds a note.
+    #[must_use]
+    pub fn noting(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+}

@@ -1,0 +1,101 @@
+//! How emulated processes tell the command that started them what they found.
+//!
+//! Each appends lines of JSON to one file, so that a fault counts even where a script or a test
+//! harness hides the exit status.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::map::Map;
+use crate::{FAULT, Finding, UNSUPPORTED};
+
+/// Names the folder that the journal is kept in.
+pub const FOLDER_VARIABLE: &str = "CUPORT_JOURNAL";
+/// If set, a finding does not end the program.
+pub const KEEP_GOING_VARIABLE: &str = "CUPORT_KEEP_GOING";
+/// If set, each launch and the first finding leave a map.
+pub const MAP_VARIABLE: &str = "CUPORT_MAP";
+
+const ENTRIES: &str = "entries";
+
+/// One line of the journal.
+#[derive(Serialize, Deserialize)]
+pub enum Entry {
+    /// A bug in the program.
+    Finding(Box<Finding>),
+    /// Something that the emulator lacks.
+    Unsupported(String),
+}
+
+/// Adds an entry in a single write.
+pub fn append(folder: &Path, entry: &Entry) -> io::Result<()> {
+    let line = serde_json::to_string(entry)? + "\n";
+    OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(folder.join(ENTRIES))?
+        .write_all(line.as_bytes())
+}
+
+/// Keeps the map of a launch or of a fault, in place of the last such one.
+pub fn keep_map(folder: &Path, map: &Map, at_fault: bool) -> io::Result<()> {
+    let scratch = folder.join(std::process::id().to_string());
+    fs::write(&scratch, serde_json::to_vec(map)?)?;
+    fs::rename(scratch, folder.join(if at_fault { "fault" } else { "launch" }))
+}
+
+/// The map at the fault, or else at the last launch.
+pub fn map(folder: &Path) -> Option<Map> {
+    serde_json::from_slice(
+        &fs::read(folder.join("fault")).or_else(|_| fs::read(folder.join("launch"))).ok()?,
+    )
+    .ok()
+}
+
+/// Everything in a journal. `--report` writes this.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    format: u32,
+    /// In the order in which they were found.
+    pub findings: Vec<Finding>,
+    /// What the emulator lacked.
+    pub unsupported: Vec<String>,
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self { format: 1, findings: Vec::new(), unsupported: Vec::new() }
+    }
+}
+
+impl Report {
+    /// Reads the journal in `folder`, which is empty if nothing was found.
+    pub fn read(folder: &Path) -> Self {
+        let mut report = Self::default();
+        for line in fs::read_to_string(folder.join(ENTRIES)).unwrap_or_default().lines() {
+            match serde_json::from_str(line) {
+                Ok(Entry::Finding(finding)) => report.findings.push(*finding),
+                Ok(Entry::Unsupported(what)) => report.unsupported.push(what),
+                // A process was killed as it wrote.
+                Err(_) => {}
+            }
+        }
+        report
+    }
+
+    /// The exit status that takes the place of the program's own.
+    pub fn status(&self) -> Option<u8> {
+        let fault = self.findings.iter().any(|finding| !finding.kind.is_warning()).then_some(FAULT);
+        fault.or((!self.unsupported.is_empty()).then_some(UNSUPPORTED))
+    }
+}
+
+/// The message for something that the emulator lacks.
+pub fn unsupported(what: &str) -> String {
+    format!(
+        "error: the emulator does not support {what}\n  = note: the program may well be fine; run it on a GPU to find out\n"
+    )
+}

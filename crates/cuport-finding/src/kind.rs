@@ -1,0 +1,53 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The sorts of [`Finding`](crate::Finding). `cuport explain` describes each.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[allow(missing_docs)]
+pub enum Kind {
+    DevicePointerOnHost,
+    HostPointerOnDevice,
+    OutOfBounds,
+    UseAfterFree,
+    InvalidFree,
+    Misaligned,
+    BadCopy,
+    InvalidSymbol,
+    Race,
+    NoProgress,
+    StackOverflow,
+    UninitializedRead,
+    WarpLockstep,
+}
+
+impl Kind {
+    /// Every kind.
+    pub const ALL: [Self; 13] = [
+        Self::DevicePointerOnHost,
+        Self::HostPointerOnDevice,
+        Self::OutOfBounds,
+        Self::UseAfterFree,
+        Self::InvalidFree,
+        Self::Misaligned,
+        Self::BadCopy,
+        Self::InvalidSymbol,
+        Self::Race,
+        Self::NoProgress,
+        Self::StackOverflow,
+        Self::UninitializedRead,
+        Self::WarpLockstep,
+    ];
+
+    /// A warning neither stops the program nor changes its exit status.
+    pub fn is_warning(self) -> bool {
+        matches!(self, Self::UninitializedRead | Self::WarpLockstep)
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

@@ -1,0 +1,66 @@
+//! Whether a fault program went wrong in the stated way.
+
+use std::fmt::Write;
+
+use cuport_finding::{FAULT, Finding};
+
+use crate::judge::Failure;
+use crate::process::{End, Output};
+use crate::spec::{OnEmulator, OnGpu};
+
+/// Returns what was seen.
+pub(crate) fn on_gpu(output: &Output, expected: &OnGpu) -> Result<String, Failure> {
+    let reported = output
+        .stderr
+        .split_once("CUDA error ")
+        .and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
+    let (seen, label) = match expected {
+        OnGpu::Error(code) => (
+            matches!(output.end, End::Status(1..)) && reported == Some(*code),
+            format!("error {code}"),
+        ),
+        OnGpu::Signal(signal) => (output.end == End::Signal(signal.clone()), signal.clone()),
+        OnGpu::Undetected => (output.end == End::Status(0), "undetected".to_owned()),
+    };
+    if seen { Ok(label) } else { Err(Failure::ended_badly(output, &label)) }
+}
+
+pub(crate) fn on_emulator<'a>(
+    output: &'a Output,
+    name: &str,
+    expected: &OnEmulator,
+) -> Result<&'a Finding, Failure> {
+    let stated = format!("`{}` at {name}.cu:{}", expected.finding, expected.line);
+    let label = |finding: &Finding| {
+        format!(
+            "`{}` at {}",
+            finding.kind,
+            finding.place.as_ref().map(ToString::to_string).unwrap_or_default()
+        )
+    };
+    let status = if expected.finding.is_warning() { 0 } else { FAULT.into() };
+    match (&output.findings[..], output.findings.iter().find(|finding| label(finding) != stated)) {
+        (_, Some(other)) => Err(Failure::new(
+            format!("the emulator found {}; expected {stated}", label(other)),
+            other.render(false),
+        )),
+        ([finding], _) if output.end == End::Status(status) => Ok(finding),
+        _ => Err(Failure::ended_badly(output, &stated)),
+    }
+}
+
+/// A finding for a snapshot: without folders and excerpts, which a bundle does not have.
+pub(crate) fn described(finding: &Finding) -> String {
+    let mut text = format!("{}: {}\n", finding.kind, finding.message);
+    let places = finding.place.iter().map(|place| format!("at {place}"));
+    let related =
+        finding.related.iter().map(|related| format!("{}: {}", related.label, related.place));
+    for line in places
+        .chain(finding.thread.iter().map(ToString::to_string))
+        .chain(finding.notes.clone())
+        .chain(related)
+    {
+        let _ = writeln!(text, "{line}");
+    }
+    text + "help: " + &finding.help
+}

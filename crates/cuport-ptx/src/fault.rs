@@ -1,0 +1,142 @@
+//! What can go wrong in a kernel, as data. Wording it is the host's business.
+
+use std::sync::Arc;
+
+/// A place in a source file.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Location {
+    /// The path that the compiler saw.
+    pub file: Arc<str>,
+    /// Counted from 1.
+    pub line: u32,
+}
+
+/// Something that one thread did wrong.
+#[derive(Debug, Clone)]
+pub struct Fault {
+    /// What it was.
+    pub problem: Problem,
+    /// Where, innermost call first. Empty if the PTX has no line information.
+    pub stack: Vec<Location>,
+    /// The block's index.
+    pub block: [u32; 3],
+    /// The thread's index.
+    pub thread: [u32; 3],
+}
+
+/// The kinds of [`Fault`].
+#[derive(Debug, Clone)]
+pub enum Problem {
+    /// A global address outside every live allocation.
+    Stray {
+        /// The access.
+        access: Access,
+        /// The pointers that the address was computed from, the most original first.
+        origins: Vec<u64>,
+    },
+    /// An access outside the on-chip region that its address belongs to.
+    Outside {
+        /// The access.
+        access: Access,
+        /// The region.
+        region: Region,
+        /// The access's distance from the region's start.
+        offset: i64,
+        /// The region's size.
+        size: u64,
+    },
+    /// An address that is not a multiple of the access's size.
+    Misaligned(Access),
+    /// A read of memory that nothing has written.
+    Uninitialized {
+        /// The access.
+        access: Access,
+        /// The shared array and the offset into it, or nothing for global memory.
+        shared: Option<(Region, u64)>,
+    },
+    /// Two threads used the same shared memory, one of them writing, with nothing to order them.
+    Race {
+        /// The later access.
+        access: Access,
+        /// The shared array.
+        region: Region,
+        /// The offset into it.
+        offset: u64,
+        /// What the other thread did.
+        other: Operation,
+        /// Its index.
+        other_thread: [u32; 3],
+        /// Where it did so.
+        other_stack: Vec<Location>,
+        /// Whether the two threads share a warp.
+        same_warp: bool,
+        /// Whether either access is `volatile`.
+        volatile: bool,
+    },
+    /// A device-side `free` of something that device-side `malloc` did not return.
+    InvalidFree(u64),
+    /// Recursion deeper than the stack allows.
+    StackOverflow {
+        /// The number of calls in progress.
+        depth: usize,
+    },
+    /// The kernel can never finish.
+    NoProgress(Stall),
+    /// A call through a pointer that is not a function's.
+    BadCall(u64),
+    /// Something that the emulator cannot do. The program may well be fine.
+    Unsupported(String),
+}
+
+/// A load, store or atomic operation of one thread.
+#[derive(Debug, Clone, Copy)]
+pub struct Access {
+    /// Which of the three.
+    pub operation: Operation,
+    /// The address, as the instruction gave it.
+    pub address: u64,
+    /// The number of bytes.
+    pub size: u64,
+    /// The size of the array's elements, as far as the address arithmetic tells.
+    pub stride: u64,
+}
+
+/// What an access does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Operation {
+    Read,
+    Write,
+    Atomic,
+}
+
+/// Memory that belongs to a block or a thread.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Region {
+    /// A static shared array, by its mangled name.
+    Shared(String),
+    /// The launch's dynamic shared memory.
+    DynamicShared,
+    /// All the local arrays of one function.
+    Local,
+    /// The kernel's parameters.
+    Parameters,
+}
+
+/// Why a kernel can never finish.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stall {
+    /// A loop repeats the same state, and does not look for a signal from another thread.
+    Loop,
+    /// A loop waits for a change in memory that no running thread will make.
+    Waiting {
+        /// Whether there are blocks that cannot start until others have ended.
+        blocks_left: bool,
+        /// The address that it polled last.
+        address: u64,
+    },
+    /// Threads wait at a block barrier that the others cannot reach.
+    Barrier,
+    /// Lanes wait at a warp operation that others in its mask cannot reach.
+    WarpSync,
+}

@@ -1,0 +1,40 @@
+//! What a running kernel needs from the process around it.
+
+use crate::{Fault, Location, Memory, Site};
+
+/// Why a kernel ended before its threads had finished.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs)] // These mirror CUDA's errors.
+pub enum Stop {
+    IllegalAddress,
+    Misaligned,
+    Assert,
+    Trap,
+    Timeout,
+}
+
+/// A value for one conversion of a device `printf`.
+#[derive(Debug, Clone, PartialEq)]
+#[allow(missing_docs)]
+pub enum Argument {
+    Int(i32),
+    Long(i64),
+    Double(f64),
+    Text(Vec<u8>),
+}
+
+/// The process around a running kernel.
+pub trait Host {
+    /// Takes note of a fault. On `Ok` the kernel carries on where it can: a bad read gives zero
+    /// and a bad write is dropped.
+    fn fault(&mut self, fault: Fault, memory: &Memory) -> Result<(), Stop>;
+
+    /// Prints text, or one argument under a C conversion such as `%8.3f`.
+    fn print(&mut self, text: &[u8], argument: Option<Argument>);
+
+    /// Prints the message of a failed `assert`.
+    fn assertion(&mut self, message: &str);
+
+    /// A handle for a place in device code that allocates or frees.
+    fn site(&mut self, stack: Vec<Location>) -> Site;
+}

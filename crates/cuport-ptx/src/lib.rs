@@ -1,0 +1,25 @@
+//! Parses PTX and executes it on the CPU, a warp at a time, checking every access.
+//!
+//! A [`Module`] is loaded into a [`Memory`]; a [`Kernel`] is decoded from it once and launched any
+//! number of times. What goes wrong is handed to the [`Host`] as data. Execution is deterministic.
+//!
+//! This crate is a part of cuport's emulator, and its interface is not stable.
+#![forbid(unsafe_code)]
+
+mod fault;
+mod host;
+mod lower;
+mod memory;
+mod module;
+mod program;
+mod registers;
+mod rounding;
+mod run;
+mod syntax;
+
+pub use fault::{Access, Fault, Location, Operation, Problem, Region, Stall};
+pub use host::{Argument, Host, Stop};
+pub use memory::{Allocation, Bytes, Kind, Memory, Site};
+pub use module::{Kernel, LoadError, Module};
+pub use run::Launch;
+pub use syntax::SyntaxError;

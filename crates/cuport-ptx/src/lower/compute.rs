@@ -1,0 +1,101 @@
+//! Turns a function of one lane's values into a step.
+//!
+//! The typed forms work on whole rows, which the compiler vectorises, and are for instructions
+//! that are frequent. The others visit one active lane after another.
+
+use super::Decoder;
+use crate::program::Step;
+use crate::registers::{Row, Value, lanes};
+use crate::syntax::Type;
+
+pub(super) fn lanewise<const I: usize, const O: usize>(
+    outputs: [Row; O],
+    inputs: [Row; I],
+    compute: impl Fn([u64; I]) -> [u64; O] + Send + 'static,
+) -> Step {
+    Step::Compute(Box::new(move |registers, mask| {
+        for lane in lanes(mask) {
+            let results = compute(inputs.map(|row| registers.get(row, lane)));
+            outputs.iter().zip(results).for_each(|(&row, result)| registers.set(row, lane, result));
+        }
+    }))
+}
+
+macro_rules! typed {
+    ($name:ident: $($position:literal $row:ident $Type:ident),*) => {
+        pub(super) fn $name<D: Value, $($Type: Value),*>(&mut self, compute: impl Fn($($Type),*) -> D + Send + 'static) -> Option<Step> {
+            $(let $row = self.input($position, $Type::TYPE)?.index;)*
+            let target = self.output(0, D::TYPE).filter(|_| self.operands.len() == 1 + [$($row),*].len())?.index;
+            Some(Step::Compute(Box::new(move |registers, mask| {
+                $(let $row = $Type::row(registers, $row);)*
+                let results = D::collect(|lane| compute($($Type::lane($row, lane)),*));
+                D::store(registers, target, mask, results);
+            })))
+        }
+    };
+}
+
+impl Decoder<'_, '_, '_> {
+    typed!(unary: 1 a A);
+    typed!(binary: 1 a A, 2 b B);
+    typed!(ternary: 1 a A, 2 b B, 3 c C);
+
+    /// The operands from the second on.
+    pub(super) fn inputs<const N: usize>(&mut self, types: [Type; N]) -> Option<[Row; N]> {
+        let rows = self.operands.get(1..).filter(|rest| rest.len() == N)?.iter().zip(types);
+        rows.map(|(operand, ty)| self.read(operand, ty))
+            .collect::<Option<Vec<Row>>>()?
+            .try_into()
+            .ok()
+    }
+
+    /// From the operands' bits to the result's.
+    pub(super) fn raw<const N: usize>(
+        &mut self,
+        result: Type,
+        types: [Type; N],
+        compute: impl Fn([u64; N]) -> u64 + Send + 'static,
+    ) -> Option<Step> {
+        let inputs = self.inputs(types)?;
+        Some(lanewise([self.write(self.operands.first()?, result)?], inputs, move |values| {
+            [compute(values)]
+        }))
+    }
+
+    /// From the operands' numbers to one that is then cut to the result's width.
+    pub(super) fn exact<const N: usize>(
+        &mut self,
+        result: Type,
+        types: [Type; N],
+        compute: impl Fn([i128; N]) -> i128 + Send + 'static,
+    ) -> Option<Step> {
+        self.raw(result, types, move |raw| {
+            result.value(compute(std::array::from_fn(|i| types[i].value(raw[i]))) as u64) as u64
+        })
+    }
+}
+
+/// Evaluates an expression with `$T` as the Rust type of the integer type `$ty`.
+macro_rules! each_integer {
+    ($ty:expr, $T:ident => $body:expr) => {
+        each_integer!($ty, $T => $body; Unsigned 16 u16, Unsigned 32 u32, Unsigned 64 u64, Signed 16 i16, Signed 32 i32, Signed 64 i64)
+    };
+    ($ty:expr, $T:ident => $body:expr; $($kind:ident $bits:literal $rust:ty),*) => {
+        match $ty {
+            $(Type::$kind($bits) => {
+                type $T = $rust;
+                $body
+            })*
+            _ => None,
+        }
+    };
+}
+
+/// As [`each_integer`], where the low bits of the result depend on the low bits alone.
+macro_rules! each_width {
+    ($ty:expr, $T:ident => $body:expr) => {
+        $crate::lower::compute::each_integer!(Type::Unsigned($ty.bits().max(32)), $T => $body; Unsigned 32 u32, Unsigned 64 u64)
+    };
+}
+
+pub(super) use {each_integer, each_width};

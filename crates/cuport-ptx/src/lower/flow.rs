@@ -1,0 +1,102 @@
+//! What depends on what within a function, whatever the order of its instructions.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use crate::program::{Action, Function, Instruction, Step, Use};
+use crate::registers::Row;
+use crate::syntax::Space;
+
+/// What decoding one instruction has touched.
+#[derive(Default)]
+pub(super) struct Effects {
+    /// The guard, if there is one, and then the operands.
+    pub(super) reads: Vec<Row>,
+    pub(super) writes: Vec<Row>,
+    /// Whether it only moves bits about.
+    pub(super) repacks: bool,
+    /// Which of the operands it adds up, and the constant that it multiplies by.
+    pub(super) summands: Range<usize>,
+    pub(super) stride: Option<u64>,
+}
+
+/// Fills in the steering rows and the derivations, and tells each load what becomes of its values.
+pub(super) fn analyse(
+    code: &mut [Option<Instruction>],
+    effects: Vec<Effects>,
+    function: &mut Function,
+) {
+    let mut writers: HashMap<Row, Vec<&Effects>> = HashMap::new();
+    let (mut steering, mut copied, mut computed) = (Vec::new(), Vec::new(), Vec::new());
+    for (instruction, effects) in code.iter().zip(&effects) {
+        let Some(instruction) = instruction else { continue };
+        effects.writes.iter().for_each(|&row| writers.entry(row).or_default().push(effects));
+        match &instruction.step {
+            Step::Access(transfer) if matches!(transfer.action, Action::Store) => {
+                copied.extend(&transfer.data);
+                computed.push(transfer.base);
+                // What goes into the frame may come back and steer, here or in another function.
+                if matches!(transfer.space, Space::Local | Space::Param)
+                    || (transfer.space == Space::Generic && function.frame[0] > 0)
+                {
+                    steering.extend(&effects.reads);
+                }
+            }
+            Step::Compute(_) | Step::Exchange(_) if effects.repacks => {}
+            Step::Compute(_) | Step::Exchange(_) | Step::Access(_) => {
+                computed.extend(&effects.reads)
+            }
+            _ => {
+                steering.extend(&effects.reads);
+                computed.extend(&effects.reads);
+            }
+        }
+        let summands = effects
+            .reads
+            .iter()
+            .skip(instruction.is_guarded().into())
+            .take(effects.summands.end)
+            .skip(effects.summands.start);
+        if let [row] = effects.writes[..]
+            && (!effects.summands.is_empty() || effects.stride.is_some())
+        {
+            let derivation = function.derivations.entry(row).or_default();
+            derivation.sources.extend(summands);
+            derivation.stride = derivation.stride.or(effects.stride);
+        }
+    }
+
+    let sources = |mut pending: Vec<Row>, only_repacked: bool| {
+        let mut found = HashSet::new();
+        while let Some(row) = pending.pop() {
+            if found.insert(row) {
+                let followed = writers
+                    .get(&row)
+                    .into_iter()
+                    .flatten()
+                    .filter(|writer| writer.repacks || !only_repacked);
+                pending.extend(followed.flat_map(|writer| &writer.reads));
+            }
+        }
+        found
+    };
+    let (steering, copied, computed) =
+        (sources(steering, false), sources(copied, true), sources(computed, true));
+    for instruction in code.iter_mut().flatten() {
+        match &mut instruction.step {
+            Step::Access(transfer) if !matches!(transfer.action, Action::Store) => {
+                transfer.steers = transfer.data.iter().any(|row| steering.contains(row));
+                let usage = |row: &Row| match transfer.action {
+                    Action::Atomic(ref atomic) if !atomic.swaps => Use::Computed,
+                    _ if computed.contains(row) => Use::Computed,
+                    _ if copied.contains(row) => Use::Copied,
+                    _ => Use::Never,
+                };
+                transfer.uses = transfer.data.iter().map(usage).collect();
+            }
+            _ => {}
+        }
+    }
+    function.steering = steering.into_iter().filter(|row| writers.contains_key(row)).collect();
+    function.steering.sort_by_key(|row| (row.bank as usize, row.index));
+}

@@ -1,0 +1,156 @@
+//! Orders basic blocks so that a block comes after all that lead to it, and a loop's exits after
+//! the whole loop. Diverged lanes then meet again if those at the lowest address always go first.
+
+use crate::program::{Instruction, Step};
+
+struct Block {
+    /// Ends in an instruction that does not fall through.
+    code: Vec<Instruction>,
+    /// The rank of each loop around it, outermost first, and then its own.
+    key: Vec<usize>,
+}
+
+impl Block {
+    fn targets(&mut self) -> Vec<&mut u32> {
+        match self.code.last_mut().map(|last| &mut last.step) {
+            Some(Step::Branch { target, otherwise }) => vec![target, otherwise],
+            Some(Step::Switch { targets, .. }) => targets.iter_mut().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn successors(&mut self) -> Vec<usize> {
+        self.targets().into_iter().map(|target| *target as usize).collect()
+    }
+}
+
+fn jump(target: u32, place: Option<u32>) -> Instruction {
+    Instruction::plain(Step::Branch { target, otherwise: target }, place)
+}
+
+/// `code` has a gap for each instruction that need not be executed.
+pub(super) fn arrange(code: Vec<Option<Instruction>>) -> Vec<Instruction> {
+    let mut blocks = split(code);
+    let successors: Vec<Vec<usize>> = blocks.iter_mut().map(Block::successors).collect();
+    let mut order = reverse_postorder(&successors);
+    let (mut rank, mut predecessors) = (vec![0; blocks.len()], vec![Vec::new(); blocks.len()]);
+    for (position, &block) in order.iter().enumerate() {
+        rank[block] = position;
+        successors[block].iter().for_each(|&next| predecessors[next].push(block));
+    }
+
+    let mut latches = Vec::new();
+    for &header in &order {
+        blocks[header].key.push(rank[header]);
+        let mut closers: Vec<usize> = predecessors[header]
+            .iter()
+            .copied()
+            .filter(|&from| rank[from] >= rank[header])
+            .collect();
+        closers.dedup();
+        let (mut pending, mut nests) = (closers.clone(), false);
+        while let Some(block) = pending.pop() {
+            if rank[block] > rank[header] && blocks[block].key.last() != Some(&rank[header]) {
+                blocks[block].key.push(rank[header]);
+                pending.extend(&predecessors[block]);
+                nests |= predecessors[block].iter().any(|&from| rank[from] >= rank[block]);
+            }
+        }
+        // Lanes that go round early wait for the others at a jump at the loop's end.
+        if closers.len() > 1 || nests {
+            let latch = blocks.len();
+            for &closer in &closers {
+                blocks[closer]
+                    .targets()
+                    .into_iter()
+                    .filter(|target| **target as usize == header)
+                    .for_each(|target| *target = latch as u32);
+            }
+            let place = blocks[closers[0]].code.last().and_then(|last| last.place);
+            let key = [&blocks[header].key[..], &[usize::MAX]].concat();
+            blocks.push(Block { code: vec![jump(header as u32, place)], key });
+            latches.push(latch);
+        }
+    }
+    order.extend(latches);
+    order.sort_by(|&a, &b| blocks[a].key.cmp(&blocks[b].key));
+
+    let (mut starts, mut length) = (vec![0; blocks.len()], 0);
+    for &block in &order {
+        starts[block] = length;
+        length += blocks[block].code.len() as u32;
+    }
+    let placed = order.into_iter().flat_map(|block| {
+        blocks[block].targets().into_iter().for_each(|target| *target = starts[*target as usize]);
+        std::mem::take(&mut blocks[block].code)
+    });
+    placed.collect()
+}
+
+/// Cuts the code into blocks, whose targets become the indices of blocks.
+fn split(mut code: Vec<Option<Instruction>>) -> Vec<Block> {
+    code.push(Some(Instruction::plain(Step::Return, None)));
+    let mut leaders = vec![0];
+    for (instruction, next) in code.iter_mut().zip(1..) {
+        let Some(instruction) = instruction else { continue };
+        let guarded = instruction.is_guarded();
+        match &mut instruction.step {
+            Step::Branch { target, otherwise } => {
+                *otherwise = if guarded { next } else { *target };
+                leaders.extend([*target, next]);
+            }
+            Step::Switch { .. } if guarded => {
+                instruction.step = Step::Unsupported("a predicated `brx`".into())
+            }
+            Step::Switch { targets, .. } => leaders.extend(targets.iter().copied().chain([next])),
+            Step::Return | Step::Exit | Step::Trap if !guarded => leaders.push(next),
+            _ => {}
+        }
+    }
+    leaders.sort_unstable();
+    leaders.dedup();
+
+    let mut code = code.into_iter();
+    let block = |ends: &[u32]| {
+        let mut block = Block {
+            code: code.by_ref().take((ends[1] - ends[0]) as usize).flatten().collect(),
+            key: Vec::new(),
+        };
+        let last = block.code.last();
+        let leaves = last.is_some_and(|last| match last.step {
+            Step::Branch { .. } | Step::Switch { .. } => true,
+            Step::Return | Step::Exit | Step::Trap => !last.is_guarded(),
+            _ => false,
+        });
+        if !leaves {
+            block.code.push(jump(ends[1], last.and_then(|last| last.place)));
+        }
+        block
+            .targets()
+            .into_iter()
+            .for_each(|target| *target = leaders.partition_point(|leader| leader < target) as u32);
+        block
+    };
+    leaders.windows(2).map(block).collect()
+}
+
+/// The blocks that the first one leads to, each before its successors except along back edges.
+fn reverse_postorder(successors: &[Vec<usize>]) -> Vec<usize> {
+    let mut seen = vec![false; successors.len()];
+    let (mut order, mut path) = (Vec::new(), vec![(0, successors[0].iter())]);
+    seen[0] = true;
+    while let Some((block, rest)) = path.last_mut() {
+        match rest.find(|&&next| !seen[next]) {
+            Some(&next) => {
+                seen[next] = true;
+                path.push((next, successors[next].iter()));
+            }
+            None => {
+                order.push(*block);
+                path.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}

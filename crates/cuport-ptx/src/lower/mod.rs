@@ -1,0 +1,223 @@
+//! From PTX's syntax to a [`Program`]. Each kernel is decoded once, with all that it can call.
+//!
+//! Decoding returns `None` for whatever it does not know, down to a single modifier. Such an
+//! instruction becomes [`Step::Unsupported`].
+
+mod bits;
+mod compare;
+mod compute;
+mod control;
+mod convert;
+mod float;
+mod flow;
+mod half;
+mod integer;
+mod layout;
+mod opcode;
+mod operands;
+mod transfer;
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use self::flow::Effects;
+use self::opcode::Opcode;
+use self::operands::Names;
+use crate::memory::slot;
+use crate::module::Symbol;
+use crate::program::{Fixed, Function, Instruction, Program, Step};
+use crate::registers::{ALL, Row};
+use crate::syntax::{self, Body, Operand, Type, Variable};
+use crate::{Location, Module, Region};
+
+/// What the functions of one program share.
+struct Linker<'m> {
+    module: &'m Module,
+    is_library: fn(&str) -> bool,
+    /// The functions that have been referred to, by unit and index.
+    functions: Vec<(usize, usize)>,
+    shared: Vec<(Region, u32)>,
+    /// A shared array's slot, by its unit and name.
+    slots: HashMap<(usize, String), usize>,
+}
+
+impl Linker<'_> {
+    fn function(&mut self, function: (usize, usize)) -> usize {
+        self.functions.iter().position(|&known| known == function).unwrap_or_else(|| {
+            self.functions.push(function);
+            self.functions.len() - 1
+        })
+    }
+
+    /// A pointer may come from another kernel, so any function whose address is taken counts.
+    fn link_pointed_functions(&mut self) {
+        for &function in &self.module.pointed_to {
+            self.function(function);
+        }
+    }
+
+    fn shared_address(&mut self, unit: usize, variable: &Variable) -> Option<u64> {
+        if variable.external {
+            return Some(slot::start(0));
+        }
+        let index = *self.slots.entry((unit, variable.name.clone())).or_insert_with(|| {
+            self.shared.push((
+                Region::Shared(variable.name.clone()),
+                variable.size.min(slot::CAPACITY) as u32,
+            ));
+            self.shared.len() - 1
+        });
+        (index < slot::COUNT).then(|| slot::start(index))
+    }
+}
+
+pub(crate) fn program(
+    module: &Module,
+    kernel: (usize, usize),
+    is_library: fn(&str) -> bool,
+) -> Program {
+    let shared = vec![(Region::DynamicShared, 0)];
+    let mut linker =
+        Linker { module, is_library, functions: vec![kernel], shared, slots: HashMap::new() };
+    let mut functions: Vec<Function> = Vec::new();
+    while let Some(&(unit, index)) = linker.functions.get(functions.len()) {
+        functions.push(function(&mut linker, unit, index).unwrap_or_else(|reason| Function {
+            code: vec![Instruction::plain(Step::Unsupported(reason.into()), None)],
+            rows: [1, 0, 0],
+            fixed: vec![(Row::TRUE, Fixed::Constant(1))],
+            ..Function::default()
+        }));
+    }
+    let addresses = linker
+        .functions
+        .iter()
+        .zip(0..)
+        .filter_map(|(&(u, f), index)| Some((module.address(Symbol::Function(u, f))?, index)));
+    Program { functions, addresses: addresses.collect(), shared: linker.shared }
+}
+
+/// Lays variables out one after another, each at its alignment.
+pub(crate) fn pack<'v>(variables: impl IntoIterator<Item = &'v Variable>) -> Vec<Range<u32>> {
+    let mut end = 0_u64;
+    let place = |variable: &Variable| {
+        let start = end.next_multiple_of(variable.align);
+        end = (start + variable.size).min(u32::MAX.into());
+        start.min(end) as u32..end as u32
+    };
+    variables.into_iter().map(place).collect()
+}
+
+fn function(linker: &mut Linker<'_>, unit: usize, index: usize) -> Result<Function, String> {
+    let text = &linker.module.units[unit];
+    let header = &text.functions[index];
+    let body = Body::parse(&text.text, header.body).map_err(|error| error.to_string())?;
+    let places = body.places.iter().map(|place| {
+        let file = text.files.get(&place.file);
+        (
+            Location {
+                file: file.cloned().unwrap_or_default(),
+                line: file.map_or(0, |_| place.line),
+            },
+            place.caller,
+        )
+    });
+    let places: Vec<(Location, Option<u32>)> = places.collect();
+    let is_library = linker.is_library;
+    let mut names = Names::new(linker, unit, header, &body)
+        .ok_or("a function with more than 512 KiB of local memory")?;
+    let folded = names.fold_constants();
+
+    let (mut code, mut effects) = (Vec::new(), Vec::new());
+    for (instruction, folded) in body.instructions.iter().zip(folded) {
+        let in_library =
+            instruction.place.is_some_and(|place| is_library(&places[place as usize].0.file));
+        let mut decoder = Decoder::new(&mut names, instruction, in_library);
+        code.push((!folded).then(|| decoder.instruction(instruction)));
+        effects.push(decoder.effects);
+    }
+    let mut function = Function { places, ..names.finish() };
+    flow::analyse(&mut code, effects, &mut function);
+    function.code = layout::arrange(code);
+    Ok(function)
+}
+
+/// Decodes one instruction.
+struct Decoder<'d, 'a, 'm> {
+    names: &'d mut Names<'a, 'm>,
+    opcode: Opcode<'a>,
+    operands: &'a [Operand<'a>],
+    scope: usize,
+    in_library: bool,
+    effects: Effects,
+}
+
+impl<'d, 'a, 'm> Decoder<'d, 'a, 'm> {
+    fn new(
+        names: &'d mut Names<'a, 'm>,
+        instruction: &'a syntax::Instruction<'a>,
+        in_library: bool,
+    ) -> Self {
+        let operands = instruction.operands.as_deref().unwrap_or_default();
+        Self {
+            names,
+            opcode: Opcode::new(instruction.opcode),
+            operands,
+            scope: instruction.scope,
+            in_library,
+            effects: Effects::default(),
+        }
+    }
+
+    fn instruction(&mut self, syntax: &syntax::Instruction<'a>) -> Instruction {
+        self.names.undefined = None;
+        let guard = match syntax.guard {
+            Some((name, negated)) => self
+                .typed(&Operand::Name(name, 0), Type::Predicate)
+                .map(|row| (row.index, if negated { ALL } else { 0 })),
+            None => Some((Row::TRUE.index, 0)),
+        };
+        let step = guard
+            .and(syntax.operands.as_ref())
+            .and_then(|_| self.step())
+            .filter(|_| self.opcode.is_spent());
+        let step = step.unwrap_or_else(|| {
+            Step::Unsupported(match self.names.undefined.take() {
+                Some(name) => format!("`{name}`, which the program's PTX does not define").into(),
+                None => format!("the instruction `{}`", syntax.opcode).into(),
+            })
+        });
+        Instruction { step, guard: guard.unwrap_or((Row::TRUE.index, 0)), place: syntax.place }
+    }
+
+    fn step(&mut self) -> Option<Step> {
+        let name = self.opcode.name;
+        match name {
+            "ld" | "ldu" | "st" | "atom" | "red" => self.transfer(),
+            "mov" => self.copy(),
+            "cvt" => self.convert(),
+            "cvta" | "isspacep" => self.address_space(),
+            "setp" | "set" => self.comparison(),
+            "selp" | "slct" => self.selection(),
+            "bra" | "brx" | "call" | "ret" | "exit" | "trap" | "brkpt" => self.jump(),
+            "bar" | "barrier" if !self.opcode.flag("warp") => self.barrier(),
+            "bar" | "shfl" | "vote" | "match" | "redux" => self.exchange(),
+            "activemask" => self.opcode.ty().and(self.output(0, Type::U32)).map(Step::ActiveMask),
+            "membar" | "fence" => {
+                self.opcode
+                    .skip(&["cta", "gl", "gpu", "sys", "sc", "acq_rel", "acquire", "release"]);
+                Some(Step::Fence)
+            }
+            // These affect nothing but timing.
+            "nanosleep" | "prefetch" | "prefetchu" | "pmevent" => {
+                self.opcode.skip(&["u32", "global", "local", "L1", "L2"]);
+                Some(Step::Compute(Box::new(|_, _| {})))
+            }
+            _ if self.opcode.flag("f16x2") => self.half(2),
+            _ => match self.opcode.ty()? {
+                Type::Float(16) => self.half(1),
+                Type::Float(bits) => self.float(bits),
+                ty => self.bitwise(ty).or_else(|| self.integer(ty)),
+            },
+        }
+    }
+}

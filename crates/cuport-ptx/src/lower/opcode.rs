@@ -1,0 +1,59 @@
+//! An opcode's modifiers, which decoding takes away one by one. None may be left over.
+
+use crate::rounding::Mode;
+use crate::syntax::Type;
+
+pub(super) struct Opcode<'a> {
+    pub(super) name: &'a str,
+    modifiers: Vec<&'a str>,
+}
+
+impl<'a> Opcode<'a> {
+    pub(super) fn new(text: &'a str) -> Self {
+        let mut words = text.split('.');
+        Self { name: words.next().unwrap_or_default(), modifiers: words.collect() }
+    }
+
+    /// Takes the first modifier that `read` understands.
+    pub(super) fn take<T>(&mut self, read: impl Fn(&'a str) -> Option<T>) -> Option<T> {
+        let (index, meaning) = self
+            .modifiers
+            .iter()
+            .enumerate()
+            .find_map(|(index, word)| Some((index, read(word)?)))?;
+        self.modifiers.remove(index);
+        Some(meaning)
+    }
+
+    pub(super) fn one_of(&mut self, words: &[&str]) -> Option<&'a str> {
+        self.take(|word| words.contains(&word).then_some(word))
+    }
+
+    pub(super) fn flag(&mut self, word: &str) -> bool {
+        self.one_of(&[word]).is_some()
+    }
+
+    /// Takes modifiers that make no difference here.
+    pub(super) fn skip(&mut self, words: &[&str]) {
+        self.modifiers.retain(|word| !words.contains(word));
+    }
+
+    pub(super) fn ty(&mut self) -> Option<Type> {
+        self.take(Type::named)
+    }
+
+    /// `suffix` is `i` for rounding to an integer.
+    pub(super) fn rounding(&mut self, suffix: &str) -> Option<Mode> {
+        self.take(|word| match word.strip_suffix(suffix)? {
+            "rn" => Some(Mode::Nearest),
+            "rz" => Some(Mode::Zero),
+            "rm" => Some(Mode::Down),
+            "rp" => Some(Mode::Up),
+            _ => None,
+        })
+    }
+
+    pub(super) fn is_spent(&self) -> bool {
+        self.modifiers.is_empty()
+    }
+}

@@ -1,0 +1,121 @@
+//! Loads, stores and atomic operations.
+
+use std::cell::Cell;
+
+use super::Decoder;
+use super::float::{SINGLE_NAN, flushed};
+use crate::program::{Action, Atomic, Step, Transfer};
+use crate::registers::{Bank, Row};
+use crate::syntax::{Operand, Space, Type};
+
+/// Cache policies and scopes. With one copy of memory and no reordering, they change nothing.
+const HINTS: [&str; 13] =
+    ["weak", "nc", "ca", "cg", "cs", "lu", "wb", "wt", "cta", "gpu", "sys", "cluster", "mmio"];
+
+impl Decoder<'_, '_, '_> {
+    pub(super) fn transfer(&mut self) -> Option<Step> {
+        let ty = self.opcode.ty().filter(|&ty| ty != Type::Predicate)?;
+        let space = self.opcode.take(Space::named).unwrap_or(Space::Generic);
+        let volatile = self.opcode.one_of(&["volatile", "cv"]).is_some();
+        let ordered = self.opcode.one_of(&["relaxed", "acquire", "release", "acq_rel"]).is_some();
+        let count = self
+            .opcode
+            .one_of(&["v2", "v4"])
+            .map_or(1, |vector| if vector == "v2" { 2 } else { 4 });
+        self.opcode.skip(&HINTS);
+        while self
+            .opcode
+            .take(|word| {
+                word.strip_prefix("L1::")
+                    .or(word.strip_prefix("L2::"))
+                    .filter(|&hint| hint != "cache_hint")
+            })
+            .is_some()
+        {}
+
+        let name = self.opcode.name;
+        let address = usize::from(!matches!(name, "st" | "red"));
+        let (base, offset) = self.address(address)?;
+        let operands = self.operands;
+        let elements = |position: usize| match operands.get(position)? {
+            Operand::List(items) => Some(items.as_slice()).filter(|items| items.len() == count),
+            single => Some(std::slice::from_ref(single)).filter(|_| count == 1),
+        };
+        let data: Option<Vec<Row>> = match name {
+            "st" => elements(1)?.iter().map(|element| self.read(element, ty)).collect(),
+            "red" => (count == 1).then(|| vec![self.names.sink(Bank::holding(ty.bits()))]),
+            _ => elements(0)?.iter().map(|element| self.write(element, ty)).collect(),
+        };
+        let action = match name {
+            "st" => Action::Store,
+            "atom" | "red" => Action::Atomic(self.atomic(ty, address + 1).filter(|_| count == 1)?),
+            _ => Action::Load,
+        };
+        Some(Step::Access(Box::new(Transfer {
+            action,
+            space,
+            base,
+            offset,
+            ty,
+            data: data?,
+            volatile,
+            ordered,
+            steers: false,
+            uses: Vec::new(),
+            in_library: self.in_library,
+            warned: Cell::new(false),
+            hint: Cell::new(0),
+        })))
+    }
+
+    fn address(&mut self, position: usize) -> Option<(Row, u64)> {
+        let Operand::Address(parts) = self.operands.get(position)? else { return None };
+        match parts[..] {
+            [Operand::Name(name, offset)] => {
+                Some((self.read(&Operand::Name(name, 0), Type::U64)?, offset))
+            }
+            [ref absolute] => Some((self.read(absolute, Type::U64)?, 0)),
+            _ => None,
+        }
+        .filter(|(base, _)| base.bank != Bank::Predicate)
+    }
+
+    fn atomic(&mut self, ty: Type, first: usize) -> Option<Atomic> {
+        let name = self
+            .opcode
+            .one_of(&["add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"])?;
+        let operands =
+            [self.input(first, ty)?, self.input(first + usize::from(name == "cas"), ty)?];
+        let integer: fn([i128; 3]) -> i128 = match name {
+            "add" => |[old, b, _]| old + b,
+            "min" => |[old, b, _]| old.min(b),
+            "max" => |[old, b, _]| old.max(b),
+            "inc" => |[old, b, _]| if old >= b { 0 } else { old + 1 },
+            "dec" => |[old, b, _]| if old == 0 || old > b { b } else { old - 1 },
+            "and" => |[old, b, _]| old & b,
+            "or" => |[old, b, _]| old | b,
+            "xor" => |[old, b, _]| old ^ b,
+            "exch" => |[_, b, _]| b,
+            _ => |[old, b, c]| if old == b { c } else { old },
+        };
+        let update: Box<dyn Fn(u64, [u64; 2], bool) -> u64 + Send> = match (name, ty) {
+            // In global memory, this one flushes subnormal numbers.
+            ("add", Type::Float(32)) => Box::new(|old, [b, _], global| {
+                let [old, b] = [old, b].map(|bits| flushed(f32::from_bits(bits as u32), global));
+                u64::from(if (old + b).is_nan() {
+                    SINGLE_NAN
+                } else {
+                    flushed(old + b, global).to_bits()
+                })
+            }),
+            ("add", Type::Float(64)) => {
+                Box::new(|old, [b, _], _| (f64::from_bits(old) + f64::from_bits(b)).to_bits())
+            }
+            (_, Type::Float(_)) => return None,
+            _ => {
+                Box::new(move |old, [b, c], _| integer([old, b, c].map(|raw| ty.value(raw))) as u64)
+            }
+        };
+        Some(Atomic { update, operands, swaps: matches!(name, "exch" | "cas") })
+    }
+}

@@ -1,0 +1,325 @@
+//! Global memory: separate allocations, at addresses that are far apart and not used twice.
+
+use std::cell::Cell;
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::{DerefMut, Range};
+
+use super::Written;
+
+/// The least distance between allocations. It is not round, so that a stride is unlikely to lead
+/// from one into another.
+const GAP: u64 = 0x12_3000;
+const PAGE: u64 = 4096;
+/// How many freed allocations are remembered, for telling a use after free from a wild pointer.
+const MOST_FREED: usize = 1 << 17;
+const MOST_COPIES: usize = 8;
+
+/// The host's handle for a place in the program.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
+pub struct Site(pub u32);
+
+/// The contents of an allocation.
+pub type Bytes = Box<dyn DerefMut<Target = [u8]> + Send>;
+
+/// Where an allocation came from.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Kind {
+    /// `cudaMalloc` and its like.
+    Device,
+    /// `malloc` in a kernel.
+    Heap,
+    /// A `__device__` variable, by its mangled name.
+    Variable(String),
+    /// A `__constant__` variable, by its mangled name.
+    Constant(String),
+    /// Managed memory, which the host may use too.
+    Managed,
+    /// Page-locked host memory, which the device may use too.
+    Pinned,
+    /// The program's own memory, registered for the device's use.
+    Registered,
+}
+
+impl Kind {
+    /// Whether the host may read and write it directly.
+    pub fn is_host_visible(&self) -> bool {
+        matches!(self, Self::Managed | Self::Pinned | Self::Registered)
+    }
+}
+
+/// A piece of global memory, live or freed.
+pub struct Allocation {
+    /// Its first address.
+    pub base: u64,
+    /// Its length.
+    pub size: u64,
+    /// Where it came from.
+    pub kind: Kind,
+    /// Where it was allocated.
+    pub made: Site,
+    /// Where it was freed.
+    pub freed: Option<Site>,
+    pub(crate) bytes: Bytes,
+    pub(crate) written: Written,
+    /// Whether a kernel has decided where to go by its contents.
+    pub(crate) steers: bool,
+    /// The latest places that copied into it, each with the span that it covered.
+    copies: Vec<(Site, Range<u64>)>,
+}
+
+impl Allocation {
+    /// Its contents, which are gone once it is freed.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Whether nothing has been written to it.
+    pub fn is_untouched(&self) -> bool {
+        !self.written.is_complete() && self.written.is_untouched()
+    }
+
+    /// Whether `size` bytes at `address` lie inside it.
+    pub fn holds(&self, address: u64, size: u64) -> bool {
+        address
+            .checked_sub(self.base)
+            .and_then(|offset| offset.checked_add(size))
+            .is_some_and(|end| end <= self.size)
+    }
+
+    /// How far `address` is from it; 0 inside and at its end.
+    pub fn distance(&self, address: u64) -> u64 {
+        self.base.saturating_sub(address).max(address.saturating_sub(self.base + self.size))
+    }
+
+    fn note_copy(&mut self, range: &Range<usize>, site: Site) {
+        let mut span = range.start as u64..range.end as u64;
+        if let Some(index) = self.copies.iter().position(|(earlier, _)| *earlier == site) {
+            let (_, earlier) = self.copies.remove(index);
+            span = span.start.min(earlier.start)..span.end.max(earlier.end);
+        } else if self.copies.len() == MOST_COPIES {
+            self.copies.remove(0);
+        }
+        self.copies.push((site, span));
+    }
+
+    /// The place that last copied to `offset`.
+    pub fn copied_at(&self, offset: u64) -> Option<Site> {
+        self.copies.iter().rev().find(|(_, span)| span.contains(&offset)).map(|&(site, _)| site)
+    }
+}
+
+/// The global memory of one device.
+pub struct Memory {
+    slots: Vec<Allocation>,
+    spare: Vec<u32>,
+    by_base: BTreeMap<u64, u32>,
+    freed: VecDeque<u32>,
+    next: u64,
+    capacity: u64,
+    used: u64,
+    pub(crate) heap_used: u64,
+    /// What `clock()` gave last.
+    pub(crate) clock: u64,
+}
+
+impl Memory {
+    /// The addresses that allocations get. The host must keep its own memory out of them.
+    pub const ADDRESSES: Range<u64> = 0x2000_0000_0000..0x4000_0000_0000;
+
+    /// An empty memory that can hold `capacity` bytes.
+    pub fn new(capacity: u64) -> Self {
+        let next = Self::ADDRESSES.start + (1 << 32);
+        Self {
+            slots: Vec::new(),
+            spare: Vec::new(),
+            by_base: BTreeMap::new(),
+            freed: VecDeque::new(),
+            next,
+            capacity,
+            used: 0,
+            heap_used: 0,
+            clock: 0,
+        }
+    }
+
+    /// The bytes that are free, and the bytes there are.
+    pub fn room(&self) -> (u64, u64) {
+        (self.capacity.saturating_sub(self.used), self.capacity)
+    }
+
+    /// A page-aligned address for `size` bytes, if there is room.
+    pub fn reserve(&mut self, size: u64) -> Option<u64> {
+        if size > self.room().0 {
+            return None;
+        }
+        let span = (size + size.min(1 << 26) + GAP).next_multiple_of(PAGE);
+        // Addresses come round again only after tens of millions of allocations.
+        let mut laps = 0;
+        while laps < 2 {
+            if self.next + span > Self::ADDRESSES.end {
+                (self.next, laps) = (Self::ADDRESSES.start + GAP, laps + 1);
+            }
+            let base = self.next;
+            match self.below(base + span).filter(|taken| taken.base + taken.size + GAP > base) {
+                Some(taken) => self.next = (taken.base + taken.size + GAP).next_multiple_of(PAGE),
+                None => {
+                    self.next = base + span;
+                    return Some(base);
+                }
+            }
+        }
+        None
+    }
+
+    /// Allocates zeroed memory that only the device can reach. Pages cost nothing until touched.
+    pub fn allocate(&mut self, size: u64, kind: Kind, made: Site) -> Option<u64> {
+        let base = self.reserve(size)?;
+        self.insert(
+            base,
+            Box::new(bytemuck::try_zeroed_slice_box::<u8>(size as usize).ok()?),
+            kind,
+            made,
+        );
+        Some(base)
+    }
+
+    /// Makes `bytes` an allocation at `base`, which is reserved or else the host's own address.
+    pub fn insert(&mut self, base: u64, bytes: Bytes, kind: Kind, made: Site) {
+        let size = bytes.len() as u64;
+        // Variables start as zeros, and the host writes its own memory unseen.
+        let written = Written::nothing(if matches!(kind, Kind::Device | Kind::Heap) {
+            bytes.len()
+        } else {
+            0
+        });
+        self.used += size;
+        self.heap_used += if kind == Kind::Heap { size } else { 0 };
+        let allocation = Allocation {
+            base,
+            size,
+            kind,
+            made,
+            freed: None,
+            bytes,
+            written,
+            steers: false,
+            copies: Vec::new(),
+        };
+        let slot = self.spare.pop().unwrap_or(self.slots.len() as u32);
+        match self.slots.get_mut(slot as usize) {
+            Some(spare) => *spare = allocation,
+            None => self.slots.push(allocation),
+        }
+        self.by_base.insert(base, slot);
+    }
+
+    /// Frees the live allocation that starts at `base`, if there is one.
+    pub fn free(&mut self, base: u64, site: Site) {
+        let Some(&slot) =
+            self.by_base.get(&base).filter(|&&slot| self.slots[slot as usize].freed.is_none())
+        else {
+            return;
+        };
+        let allocation = &mut self.slots[slot as usize];
+        self.used -= allocation.size;
+        self.heap_used -= if allocation.kind == Kind::Heap { allocation.size } else { 0 };
+        allocation.freed = Some(site);
+        (allocation.bytes, allocation.written, allocation.copies) =
+            (Box::new(Vec::new()), Written::default(), Vec::new());
+        // Registered memory goes back to being ordinary host memory.
+        let forgotten = if allocation.kind == Kind::Registered {
+            Some(slot)
+        } else {
+            self.freed.push_back(slot);
+            if self.freed.len() > MOST_FREED { self.freed.pop_front() } else { None }
+        };
+        if let Some(slot) = forgotten {
+            self.by_base.remove(&self.slots[slot as usize].base);
+            self.spare.push(slot);
+        }
+    }
+
+    /// All allocations by address, with the freed ones that are still remembered.
+    pub fn allocations(&self) -> impl Iterator<Item = &Allocation> {
+        self.by_base.values().map(|&slot| &self.slots[slot as usize])
+    }
+
+    fn below(&self, address: u64) -> Option<&Allocation> {
+        self.by_base.range(..=address).next_back().map(|(_, &slot)| &self.slots[slot as usize])
+    }
+
+    /// The allocation, live or freed, that `address` is in or has run off.
+    pub fn nearest(&self, address: u64) -> Option<&Allocation> {
+        let above =
+            self.by_base.range(address..).next().map(|(_, &slot)| &self.slots[slot as usize]);
+        let nearest = self
+            .below(address)
+            .into_iter()
+            .chain(above)
+            .min_by_key(|found| (found.distance(address), !found.holds(address, 1)))?;
+        // Beside registered memory lies other host memory, not a gap.
+        let reach =
+            if nearest.kind == Kind::Registered { 64 } else { GAP / 2 + nearest.size.min(1 << 26) };
+        (nearest.distance(address) <= reach).then_some(nearest)
+    }
+
+    /// The live allocation that holds `size` bytes at `address`.
+    pub fn live(&self, address: u64, size: u64) -> Option<&Allocation> {
+        self.below(address).filter(|found| found.freed.is_none() && found.holds(address, size))
+    }
+
+    /// `size` bytes of a live allocation.
+    pub fn read(&self, address: u64, size: u64) -> Option<&[u8]> {
+        self.live(address, size)
+            .map(|found| &found.bytes[(address - found.base) as usize..][..size as usize])
+    }
+
+    /// Lends out `size` bytes of a live allocation, to be overwritten by a copy or a fill at `site`.
+    pub fn overwrite(&mut self, address: u64, size: u64, site: Site) -> Option<&mut [u8]> {
+        let found = self.live_mut(address, size)?;
+        let range = (address - found.base) as usize..(address - found.base + size) as usize;
+        found.written.mark(range.clone());
+        found.note_copy(&range, site);
+        Some(&mut found.bytes[range])
+    }
+
+    pub(crate) fn live_mut(&mut self, address: u64, size: u64) -> Option<&mut Allocation> {
+        self.hinted(address, &Cell::new(u32::MAX)).filter(|found| found.holds(address, size))
+    }
+
+    /// The live allocation that `address` is in. `hint` remembers it for the next call.
+    #[inline]
+    pub(crate) fn hinted(&mut self, address: u64, hint: &Cell<u32>) -> Option<&mut Allocation> {
+        let fits = |found: &Allocation| {
+            address.wrapping_sub(found.base) < found.size && found.freed.is_none()
+        };
+        if !self.slots.get(hint.get() as usize).is_some_and(fits) {
+            hint.set(
+                *self
+                    .by_base
+                    .range(..=address)
+                    .next_back()
+                    .filter(|(_, slot)| fits(&self.slots[**slot as usize]))?
+                    .1,
+            );
+        }
+        self.slots.get_mut(hint.get() as usize)
+    }
+
+    /// Copies between live allocations. Bytes that were never written do not become so by it.
+    pub fn copy(&mut self, to: u64, from: u64, size: u64, site: Site) -> Option<()> {
+        let source = self.live(from, size)?;
+        let start = (from - source.base) as usize;
+        let (bytes, mut stretches) = (source.bytes[start..][..size as usize].to_vec(), Vec::new());
+        source.written.stretches(start..start + bytes.len(), &mut stretches);
+
+        let target = self.live_mut(to, size)?;
+        let offset = (to - target.base) as usize;
+        target.bytes[offset..][..bytes.len()].copy_from_slice(&bytes);
+        target.note_copy(&(offset..offset + bytes.len()), site);
+        for stretch in stretches {
+            target.written.mark(stretch.start - start + offset..stretch.end - start + offset);
+        }
+        Some(())
+    }
+}

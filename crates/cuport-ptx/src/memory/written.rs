@@ -1,0 +1,92 @@
+//! Which bytes of a piece of memory have been written.
+
+use std::ops::Range;
+
+/// The shortest unwritten stretch that cannot be the padding of a struct.
+const LONGER_THAN_PADDING: usize = 16;
+
+#[derive(Debug, Default)]
+pub(crate) struct Written {
+    size: usize,
+    missing: usize,
+    /// One bit a byte. Made at the first partial write.
+    bits: Vec<u64>,
+}
+
+impl Written {
+    pub(crate) fn nothing(size: usize) -> Self {
+        Self { size, missing: size, bits: Vec::new() }
+    }
+
+    pub(crate) fn forget(&mut self) {
+        self.missing = self.size;
+        self.bits.fill(0);
+    }
+
+    #[inline]
+    pub(crate) fn is_complete(&self) -> bool {
+        self.missing == 0
+    }
+
+    pub(crate) fn is_untouched(&self) -> bool {
+        self.missing == self.size
+    }
+
+    fn words(range: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
+        let words = if range.is_empty() { 0..0 } else { range.start / 64..range.end.div_ceil(64) };
+        words.map(move |word| {
+            let (from, to) =
+                (range.start.saturating_sub(word * 64), (range.end - word * 64).min(64));
+            (word, u64::MAX >> (64 - (to - from)) << from)
+        })
+    }
+
+    #[inline]
+    pub(crate) fn mark(&mut self, range: Range<usize>) {
+        if self.is_complete() || range.len() == self.size {
+            self.missing = 0;
+            return;
+        }
+        if self.bits.is_empty() {
+            self.bits = vec![0; self.size.div_ceil(64)];
+        }
+        for (word, bits) in Self::words(range) {
+            self.missing -= (bits & !self.bits[word]).count_ones() as usize;
+            self.bits[word] |= bits;
+        }
+    }
+
+    /// How many bytes of `range` have been written.
+    #[inline]
+    pub(crate) fn count(&self, range: Range<usize>) -> usize {
+        match self.missing {
+            0 => range.len(),
+            _ if self.bits.is_empty() => 0,
+            _ => Self::words(range)
+                .map(|(word, bits)| (self.bits[word] & bits).count_ones() as usize)
+                .sum(),
+        }
+    }
+
+    /// The written stretches of `range`.
+    pub(crate) fn stretches(&self, range: Range<usize>, found: &mut Vec<Range<usize>>) {
+        match self.count(range.clone()) {
+            0 => {}
+            count if count == range.len() => found.push(range),
+            _ => {
+                let middle = range.start.midpoint(range.end);
+                self.stretches(range.start..middle, found);
+                self.stretches(middle..range.end, found);
+            }
+        }
+    }
+
+    /// Whether the unwritten byte at `offset` lies in a gap short enough to be padding.
+    pub(crate) fn may_be_padding(&self, offset: usize) -> bool {
+        let unwritten = |byte: &usize| self.count(*byte..byte + 1) == 0;
+        let before = (0..offset).rev().take(LONGER_THAN_PADDING).take_while(unwritten).count();
+        let after = (offset..self.size).take(LONGER_THAN_PADDING).take_while(unwritten).count();
+        // No struct starts with padding.
+        before < offset && before + after < LONGER_THAN_PADDING
+    }
+}

@@ -1,0 +1,192 @@
+//! A loaded module: its variables in memory, and its kernels ready to be decoded.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use crate::memory::FUNCTION_WINDOW;
+use crate::program::Program;
+use crate::syntax::{self, Datum, Space, Unit, Variable};
+use crate::{Bytes, Kind, Memory, Site, SyntaxError, lower};
+
+/// Why a module could not be loaded.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)] // The messages are the documentation.
+pub enum LoadError {
+    #[error(transparent)]
+    Syntax(#[from] SyntaxError),
+    #[error("there is no room for the variable `{0}`")]
+    OutOfMemory(String),
+}
+
+/// A name's meaning at the top level: an index into a unit's variables or functions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Symbol {
+    Variable(usize, usize),
+    Function(usize, usize),
+}
+
+/// PTX texts that are linked together.
+pub struct Module {
+    pub(crate) units: Vec<Unit>,
+    /// Each definition of a name, by unit.
+    symbols: HashMap<String, Vec<Symbol>>,
+    addresses: HashMap<Symbol, u64>,
+    /// The functions whose addresses are taken, by unit and index.
+    pub(crate) pointed_to: Vec<(usize, usize)>,
+}
+
+/// A decoded kernel.
+pub struct Kernel {
+    pub(crate) program: Program,
+    /// Where each parameter lies in the block of arguments.
+    pub parameters: Vec<Range<usize>>,
+    /// The limit from `__launch_bounds__`.
+    pub most_threads: Option<u64>,
+    /// The bytes of static shared memory.
+    pub shared_size: u64,
+    /// The bytes of local memory for each thread.
+    pub local_size: u64,
+    /// 75 for `compute_75`.
+    pub target: u32,
+}
+
+impl Module {
+    /// Parses `texts` and puts their variables into `memory`. `managed` supplies the bytes, at the
+    /// address and of the size given, for a variable that the host can reach too.
+    pub fn load(
+        texts: Vec<String>,
+        memory: &mut Memory,
+        mut managed: impl FnMut(u64, u64) -> Option<Bytes>,
+    ) -> Result<Self, LoadError> {
+        let units =
+            texts.into_iter().map(Unit::parse).collect::<Result<Vec<Unit>, SyntaxError>>()?;
+        let (mut symbols, mut addresses) = (HashMap::<String, Vec<Symbol>>::new(), HashMap::new());
+        for (u, unit) in units.iter().enumerate() {
+            for (f, function) in unit.functions.iter().enumerate() {
+                symbols.entry(function.name.clone()).or_default().push(Symbol::Function(u, f));
+                addresses
+                    .insert(Symbol::Function(u, f), FUNCTION_WINDOW + 16 * addresses.len() as u64);
+            }
+            for (v, variable) in unit.variables.iter().enumerate() {
+                let Variable { name, size, space, .. } = variable;
+                if variable.external && *space != Space::Shared {
+                    continue;
+                }
+                symbols.entry(name.clone()).or_default().push(Symbol::Variable(u, v));
+                let address = match space {
+                    Space::Global if variable.managed => memory.reserve(*size).and_then(|base| {
+                        memory.insert(base, managed(base, *size)?, Kind::Managed, Site::default());
+                        Some(base)
+                    }),
+                    Space::Global => {
+                        memory.allocate(*size, Kind::Variable(name.clone()), Site::default())
+                    }
+                    Space::Const => {
+                        memory.allocate(*size, Kind::Constant(name.clone()), Site::default())
+                    }
+                    _ => continue,
+                };
+                addresses.insert(
+                    Symbol::Variable(u, v),
+                    address.ok_or_else(|| LoadError::OutOfMemory(name.clone()))?,
+                );
+            }
+        }
+        let mut module = Self { units, symbols, addresses, pointed_to: Vec::new() };
+        module.initialise(memory);
+        let mentions = module
+            .units
+            .iter()
+            .enumerate()
+            .flat_map(|(u, unit)| unit.mentions.iter().map(move |name| (name, u)));
+        let functions = mentions.filter_map(|(name, u)| match module.find(name, u)? {
+            Symbol::Function(u, f) => {
+                Some((u, f)).filter(|_| !module.units[u].functions[f].is_kernel)
+            }
+            Symbol::Variable(..) => None,
+        });
+        module.pointed_to = functions.collect();
+        Ok(module)
+    }
+
+    fn initialise(&self, memory: &mut Memory) {
+        for (u, unit) in self.units.iter().enumerate() {
+            for (v, variable) in unit.variables.iter().enumerate() {
+                let address = self.address(Symbol::Variable(u, v));
+                let Some(allocation) = address.and_then(|address| memory.live_mut(address, 1))
+                else {
+                    continue;
+                };
+                for (element, datum) in
+                    allocation.bytes.chunks_mut(variable.ty.bytes() as usize).zip(&variable.initial)
+                {
+                    let bits = match datum {
+                        Datum::Number(number) => number.bits_as(variable.ty),
+                        Datum::Address { symbol, offset, mask } => {
+                            let address = self
+                                .find(symbol, u)
+                                .and_then(|symbol| self.address(symbol))
+                                .unwrap_or(0);
+                            (address.wrapping_add(*offset) & mask)
+                                .unbounded_shr(mask.trailing_zeros())
+                        }
+                    };
+                    element.copy_from_slice(&bits.to_le_bytes()[..element.len()]);
+                }
+            }
+        }
+    }
+
+    /// What `name` means to `unit`: its own definition, else the first one.
+    pub(crate) fn find(&self, name: &str, unit: usize) -> Option<Symbol> {
+        let all = self.symbols.get(name)?;
+        let own = all.iter().find(|(Symbol::Variable(u, _) | Symbol::Function(u, _))| *u == unit);
+        own.or(all.first()).copied()
+    }
+
+    pub(crate) fn address(&self, symbol: Symbol) -> Option<u64> {
+        self.addresses.get(&symbol).copied()
+    }
+
+    /// The address and size of a global or constant variable.
+    pub fn variable(&self, name: &str) -> Option<(u64, u64)> {
+        let symbol @ Symbol::Variable(u, v) = self.find(name, 0)? else { return None };
+        Some((self.address(symbol)?, self.units[u].variables[v].size))
+    }
+
+    /// Frees the module's variables.
+    pub fn unload(self, memory: &mut Memory, site: Site) {
+        self.addresses.into_values().for_each(|address| memory.free(address, site));
+    }
+
+    /// A number that tells a kernel from the module's others, if there is one of that name.
+    pub fn kernel_index(&self, name: &str) -> Option<usize> {
+        let Symbol::Function(u, f) = self.find(name, 0)? else { return None };
+        self.units[u].functions[f].is_kernel.then_some(f * self.units.len() + u)
+    }
+
+    /// Decodes a kernel. What cannot be decoded stops only a thread that reaches it.
+    ///
+    /// `is_library` tells a library's headers, which knowingly load unwritten memory, from the
+    /// user's own files.
+    pub fn kernel(&self, name: &str, is_library: fn(&str) -> bool) -> Option<Kernel> {
+        let Symbol::Function(u, f) = self.find(name, 0)? else { return None };
+        let syntax::Function { is_kernel: true, parameters, most_threads, .. } =
+            &self.units[u].functions[f]
+        else {
+            return None;
+        };
+        let program = lower::program(self, (u, f), is_library);
+        Some(Kernel {
+            parameters: lower::pack(parameters)
+                .into_iter()
+                .map(|range| range.start as usize..range.end as usize)
+                .collect(),
+            most_threads: *most_threads,
+            shared_size: program.shared.iter().map(|&(_, size)| u64::from(size)).sum(),
+            local_size: program.functions[0].frame[0].into(),
+            target: self.units[u].target,
+            program,
+        })
+    }
+}

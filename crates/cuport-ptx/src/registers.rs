@@ -1,0 +1,190 @@
+//! A warp's registers. Each is a row with a value for every lane, so that one instruction is one
+//! short loop that the compiler turns into vector code.
+
+use std::array;
+
+use crate::syntax::Type;
+
+pub(crate) const LANES: usize = 32;
+
+/// A set of lanes.
+pub(crate) type Mask = u32;
+
+pub(crate) const ALL: Mask = !0;
+
+pub(crate) fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then_some(mask.trailing_zeros() as usize % LANES);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Bank {
+    Predicate,
+    /// Up to 32 bits. What lies above a narrower value is arbitrary.
+    Narrow,
+    Wide,
+}
+
+impl Bank {
+    pub(crate) fn holding(bits: u32) -> Self {
+        match bits {
+            1 => Self::Predicate,
+            ..=32 => Self::Narrow,
+            _ => Self::Wide,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Row {
+    pub(crate) bank: Bank,
+    pub(crate) index: u32,
+}
+
+impl Row {
+    /// The predicate of an instruction that has none.
+    pub(crate) const TRUE: Self = Self { bank: Bank::Predicate, index: 0 };
+}
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(crate) struct Aligned<T>(pub(crate) [T; LANES]);
+
+#[derive(Default)]
+pub(crate) struct Registers {
+    pub(crate) predicates: Vec<Mask>,
+    pub(crate) narrow: Vec<Aligned<u32>>,
+    pub(crate) wide: Vec<Aligned<u64>>,
+}
+
+impl Registers {
+    /// `counts` is indexed by [`Bank`].
+    pub(crate) fn new(counts: [u32; 3]) -> Self {
+        let [predicates, narrow, wide] = counts.map(|count| count as usize);
+        Self {
+            predicates: vec![0; predicates],
+            narrow: vec![Aligned([0; LANES]); narrow],
+            wide: vec![Aligned([0; LANES]); wide],
+        }
+    }
+
+    pub(crate) fn get(&self, row: Row, lane: usize) -> u64 {
+        let index = row.index as usize;
+        match row.bank {
+            Bank::Predicate => (self.predicates[index] >> lane & 1).into(),
+            Bank::Narrow => self.narrow[index].0[lane].into(),
+            Bank::Wide => self.wide[index].0[lane],
+        }
+    }
+
+    pub(crate) fn set(&mut self, row: Row, lane: usize, value: u64) {
+        let index = row.index as usize;
+        match row.bank {
+            Bank::Predicate => {
+                self.predicates[index] =
+                    self.predicates[index] & !(1 << lane) | Mask::from(value != 0) << lane
+            }
+            Bank::Narrow => self.narrow[index].0[lane] = value as u32,
+            Bank::Wide => self.wide[index].0[lane] = value,
+        }
+    }
+
+    /// Sets the lanes of `mask` to `value(lane)`, which is called for every lane.
+    #[inline(always)]
+    pub(crate) fn fill(&mut self, row: Row, mask: Mask, value: impl Fn(usize) -> u64) {
+        match row.bank {
+            Bank::Predicate => {
+                bool::store(self, row.index, mask, bool::collect(|lane| value(lane) != 0))
+            }
+            Bank::Narrow => {
+                u32::store(self, row.index, mask, u32::collect(|lane| value(lane) as u32))
+            }
+            Bank::Wide => u64::store(self, row.index, mask, u64::collect(value)),
+        }
+    }
+}
+
+/// A Rust type that an instruction's operand is read as.
+pub(crate) trait Value: Copy + 'static {
+    const TYPE: Type;
+    type Lanes;
+
+    fn row(registers: &Registers, index: u32) -> &Self::Lanes;
+    fn lane(row: &Self::Lanes, lane: usize) -> Self;
+    fn collect(value: impl Fn(usize) -> Self) -> Self::Lanes;
+    fn store(registers: &mut Registers, index: u32, mask: Mask, values: Self::Lanes);
+}
+
+macro_rules! value {
+    ($($type:ty: $kind:ident $bank:ident $raw:ty, $from:expr, $into:expr;)*) => {$(
+        impl Value for $type {
+            const TYPE: Type = Type::$kind(8 * size_of::<$type>() as u32);
+            type Lanes = [$raw; LANES];
+
+            #[inline(always)]
+            fn row(registers: &Registers, index: u32) -> &Self::Lanes {
+                &registers.$bank[index as usize].0
+            }
+
+            #[inline(always)]
+            fn lane(row: &Self::Lanes, lane: usize) -> Self {
+                $from(row[lane])
+            }
+
+            #[inline(always)]
+            fn collect(value: impl Fn(usize) -> Self) -> Self::Lanes {
+                let mut row = [0; LANES];
+                for (lane, slot) in row.iter_mut().enumerate() {
+                    *slot = $into(value(lane));
+                }
+                row
+            }
+
+            #[inline(always)]
+            fn store(registers: &mut Registers, index: u32, mask: Mask, values: Self::Lanes) {
+                let row = &mut registers.$bank[index as usize].0;
+                *row = if mask == ALL { values } else { array::from_fn(|lane| if mask & 1 << lane != 0 { values[lane] } else { row[lane] }) };
+            }
+        }
+    )*};
+}
+
+value! {
+    u16: Unsigned narrow u32, |raw| raw as u16, u32::from;
+    i16: Signed narrow u32, |raw| raw as i16, |value| value as u32;
+    u32: Unsigned narrow u32, |raw| raw, |value| value;
+    i32: Signed narrow u32, u32::cast_signed, i32::cast_unsigned;
+    f32: Float narrow u32, f32::from_bits, f32::to_bits;
+    u64: Unsigned wide u64, |raw| raw, |value| value;
+    i64: Signed wide u64, u64::cast_signed, i64::cast_unsigned;
+    f64: Float wide u64, f64::from_bits, f64::to_bits;
+}
+
+impl Value for bool {
+    const TYPE: Type = Type::Predicate;
+    type Lanes = Mask;
+
+    #[inline(always)]
+    fn row(registers: &Registers, index: u32) -> &Mask {
+        &registers.predicates[index as usize]
+    }
+
+    #[inline(always)]
+    fn lane(row: &Mask, lane: usize) -> Self {
+        row & 1 << lane != 0
+    }
+
+    #[inline(always)]
+    fn collect(value: impl Fn(usize) -> Self) -> Mask {
+        (0..LANES).fold(0, |mask, lane| mask | if value(lane) { 1 << lane } else { 0 })
+    }
+
+    #[inline(always)]
+    fn store(registers: &mut Registers, index: u32, mask: Mask, values: Mask) {
+        let row = &mut registers.predicates[index as usize];
+        *row = *row & !mask | values & mask;
+    }
+}

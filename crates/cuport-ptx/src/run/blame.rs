@@ -1,0 +1,225 @@
+//! Works out what a thread did wrong, and tells the host.
+
+use std::cell::Cell;
+use std::collections::{HashSet, VecDeque};
+
+use super::access::{Extent, Place, resolve};
+use super::warp::Strand;
+use super::{Runner, coordinates};
+use crate::memory::Conflict;
+use crate::program::{Action, Transfer};
+use crate::registers::{Bank, LANES};
+use crate::syntax::Space;
+use crate::{Access, Fault, Location, Problem, Region, Stop};
+
+impl Runner<'_, '_> {
+    /// The source lines of a strand's instruction and of the calls that led there.
+    pub(super) fn stack(&self, strand: Strand) -> Vec<Location> {
+        let calls = std::iter::successors(Some((strand.frame, strand.pc)), |&(frame, _)| {
+            self.warp.frames[frame].caller
+        });
+        calls
+            .flat_map(|(frame, pc)| {
+                self.grid.program.functions[self.warp.frames[frame].function].stack(pc)
+            })
+            .cloned()
+            .collect()
+    }
+
+    fn thread(&self, index: usize) -> [u32; 3] {
+        coordinates(index as u64, self.grid.launch.block)
+    }
+
+    pub(super) fn report(
+        &mut self,
+        strand: Strand,
+        lane: usize,
+        problem: Problem,
+    ) -> Result<(), Stop> {
+        let fault = Fault {
+            problem,
+            stack: self.stack(strand),
+            block: self.block.index,
+            thread: self.thread(self.warp.index * LANES + lane),
+        };
+        self.grid.host.fault(fault, self.grid.memory)
+    }
+
+    /// Reports something after which the kernel cannot go on.
+    pub(super) fn abort(
+        &mut self,
+        strand: Strand,
+        lane: usize,
+        problem: Problem,
+        stop: Stop,
+    ) -> Stop {
+        self.report(strand, lane, problem).err().unwrap_or(stop)
+    }
+
+    fn is_new(&mut self, strand: Strand, other: (u32, u32)) -> bool {
+        self.grid
+            .reported
+            .insert([(self.warp.frames[strand.frame].function as u32, strand.pc), other])
+    }
+
+    /// Reports an access that is not allowed. If the host lets the kernel go on, a read gives zero.
+    #[cold]
+    pub(super) fn refuse(
+        &mut self,
+        strand: Strand,
+        lane: usize,
+        transfer: &Transfer,
+        address: u64,
+    ) -> Result<(), Stop> {
+        if self.is_new(strand, (u32::MAX, 0)) {
+            let (origins, stride) = self.origins(strand, lane, transfer);
+            let access =
+                Access { operation: transfer.operation(), address, size: transfer.size(), stride };
+            let problem = self.diagnose(strand, transfer.space, access, origins);
+            self.report(strand, lane, problem)?;
+        }
+        if !matches!(transfer.action, Action::Store) {
+            transfer
+                .data
+                .iter()
+                .for_each(|&row| self.warp.frames[strand.frame].registers.set(row, lane, 0));
+        }
+        Ok(())
+    }
+
+    pub(super) fn diagnose(
+        &mut self,
+        strand: Strand,
+        space: Space,
+        access: Access,
+        origins: Vec<u64>,
+    ) -> Problem {
+        let mut locate = |address: u64| self.locate(strand.frame, space, address, &Cell::new(0));
+        let beside = locate(access.address);
+        if beside.is_some_and(|extent| extent.holds(access.address, access.size))
+            && !access.address.is_multiple_of(access.size)
+        {
+            return Problem::Misaligned(access);
+        }
+        // An index that is far off leads away from the array that it was added to.
+        let intended = origins
+            .iter()
+            .find_map(|&origin| locate(origin).filter(|extent| extent.holds(origin, 0)));
+        let (region, start, size) = match (intended.or(beside), resolve(space, access.address)) {
+            (Some(Extent { place: Place::Shared(index), start, size }), _) => {
+                (self.grid.program.shared[index].0.clone(), start, size)
+            }
+            (Some(Extent { place: Place::Local { .. }, start, size }), _) => {
+                (Region::Local, start, size)
+            }
+            (Some(Extent { place: Place::Parameters, start, size }), _) => {
+                (Region::Parameters, start, size)
+            }
+            (None, (Space::Shared, window)) => {
+                (Region::DynamicShared, window, self.grid.launch.dynamic_shared.into())
+            }
+            (None, (Space::Local, window)) => (Region::Local, window, 0),
+            _ => return Problem::Stray { access, origins },
+        };
+        let offset = access.address.wrapping_sub(start) as i64;
+        // Shared memory has 32-bit addresses, which wrap.
+        Problem::Outside {
+            access,
+            region,
+            offset: if space == Space::Shared { (offset as i32).into() } else { offset },
+            size,
+        }
+    }
+
+    /// The values that an address is the sum of, and the factor of the index in it.
+    fn origins(&self, strand: Strand, lane: usize, transfer: &Transfer) -> (Vec<u64>, u64) {
+        let frame = &self.warp.frames[strand.frame];
+        let derivations = &self.grid.program.functions[frame.function].derivations;
+        let (mut pending, mut seen) = (VecDeque::from([transfer.base]), HashSet::new());
+        let (mut origins, mut stride) = (Vec::new(), None);
+        while let Some(row) = pending.pop_front() {
+            if !seen.insert(row) || row.bank == Bank::Predicate {
+                continue;
+            }
+            let derivation = derivations.get(&row);
+            match derivation.and_then(|derivation| derivation.stride) {
+                Some(factor) => stride = stride.or(Some(factor)),
+                None => origins.push(frame.registers.get(row, lane)),
+            }
+            pending.extend(derivation.into_iter().flat_map(|derivation| &derivation.sources));
+        }
+        origins.reverse();
+        (
+            origins,
+            stride
+                .filter(|&factor| factor >= transfer.size() && factor < 1 << 20)
+                .unwrap_or(transfer.size()),
+        )
+    }
+
+    fn passed_access(
+        &self,
+        strand: Strand,
+        lane: usize,
+        transfer: &Transfer,
+        address: u64,
+    ) -> Access {
+        Access {
+            operation: transfer.operation(),
+            address,
+            size: transfer.size(),
+            stride: self.origins(strand, lane, transfer).1,
+        }
+    }
+
+    #[cold]
+    pub(super) fn report_unwritten(
+        &mut self,
+        strand: Strand,
+        lane: usize,
+        transfer: &Transfer,
+        extent: Extent,
+        offset: u64,
+    ) -> Result<(), Stop> {
+        transfer.warned.set(true);
+        let access = Access {
+            size: transfer.ty.bytes().into(),
+            ..self.passed_access(strand, lane, transfer, extent.start + offset)
+        };
+        let shared = match extent.place {
+            Place::Shared(index) => Some((self.grid.program.shared[index].0.clone(), offset)),
+            _ => None,
+        };
+        self.report(strand, lane, Problem::Uninitialized { access, shared })
+    }
+
+    #[cold]
+    pub(super) fn report_race(
+        &mut self,
+        strand: Strand,
+        transfer: &Transfer,
+        extent: Extent,
+        array: usize,
+        conflict: &Conflict,
+    ) -> Result<(), Stop> {
+        let &Conflict { earlier, lane, offset } = conflict;
+        let same_warp = earlier.warp() == self.warp.index;
+        if !self.is_new(strand, (2 * earlier.function + u32::from(same_warp), earlier.pc)) {
+            return Ok(());
+        }
+        let problem = Problem::Race {
+            access: self.passed_access(strand, lane, transfer, extent.start + offset),
+            region: self.grid.program.shared[array].0.clone(),
+            offset,
+            other: earlier.operation,
+            other_thread: self.thread(earlier.thread.into()),
+            other_stack: self.grid.program.functions[earlier.function as usize]
+                .stack(earlier.pc)
+                .cloned()
+                .collect(),
+            same_warp,
+            volatile: transfer.volatile || earlier.volatile,
+        };
+        self.report(strand, lane, problem)
+    }
+}

@@ -1,0 +1,184 @@
+//! `printf`, `assert`, `malloc` and `free` in device code.
+
+use std::cell::Cell;
+
+use super::access::Place;
+use super::warp::Strand;
+use super::{Runner, coordinates, moves};
+use crate::program::{Builtin, Call};
+use crate::registers::{LANES, lanes};
+use crate::syntax::Space;
+use crate::{Access, Argument, Kind, Operation, Problem, Stop};
+
+impl Runner<'_, '_> {
+    pub(super) fn builtin(
+        &mut self,
+        strand: Strand,
+        call: &Call,
+        builtin: Builtin,
+    ) -> Result<(), Stop> {
+        for lane in lanes(strand.mask) {
+            let passed = self.warp.passed(strand.frame, lane);
+            let [first, second, third, fourth] = std::array::from_fn(|index| {
+                let range = call.arguments.get(index).filter(|range| matches!(range.len(), 4 | 8));
+                range.map_or(0, |range| moves::read(passed, range.start.into(), range.len() as u32))
+            });
+            let result = match builtin {
+                Builtin::Printf => self.printf(strand, lane, first, second)?,
+                Builtin::Malloc => self.malloc(strand, first),
+                Builtin::Free => self.free(strand, lane, first).map(|()| 0)?,
+                Builtin::AssertFail => {
+                    let mut text = |address: u64| {
+                        self.text(strand, lane, address)
+                            .map(|text| String::from_utf8_lossy(&text).into_owned())
+                    };
+                    let (condition, file, function) = (text(first)?, text(second)?, text(fourth)?);
+                    let [block, thread] = [
+                        self.block.index,
+                        coordinates(
+                            (self.warp.index * LANES + lane) as u64,
+                            self.grid.launch.block,
+                        ),
+                    ]
+                    .map(|[x, y, z]| format!("[{x},{y},{z}]"));
+                    self.grid.host.assertion(&format!("{file}:{third}: {function}: block: {block}, thread: {thread} Assertion `{condition}` failed."));
+                    0
+                }
+            };
+            if let Some(range) = call.results.first().filter(|range| range.len() <= 8) {
+                self.warp.passed(strand.frame, lane)[range.start as usize..range.end as usize]
+                    .copy_from_slice(&result.to_le_bytes()[..range.len()]);
+            }
+        }
+        if matches!(builtin, Builtin::AssertFail) { Err(Stop::Assert) } else { Ok(()) }
+    }
+
+    fn malloc(&mut self, strand: Strand, size: u64) -> u64 {
+        self.warp.watch.senses.reads += 1;
+        if self.grid.memory.heap_used.saturating_add(size) > self.grid.launch.heap_limit {
+            return 0;
+        }
+        let site = self.grid.host.site(self.stack(strand));
+        self.grid.memory.allocate(size, Kind::Heap, site).unwrap_or(0)
+    }
+
+    fn free(&mut self, strand: Strand, lane: usize, address: u64) -> Result<(), Stop> {
+        if self
+            .grid
+            .memory
+            .live(address, 0)
+            .is_some_and(|found| found.base == address && found.kind == Kind::Heap)
+        {
+            let site = self.grid.host.site(self.stack(strand));
+            self.grid.memory.free(address, site);
+            self.grid.changes += 1;
+        } else if address != 0 {
+            self.report(strand, lane, Problem::InvalidFree(address))?;
+        }
+        Ok(())
+    }
+
+    /// Reads at a generic address for one lane.
+    fn peek(&mut self, strand: Strand, lane: usize, address: u64, size: u32) -> Result<u64, Stop> {
+        let hint = Cell::new(0);
+        let Some(extent) = self
+            .locate(strand.frame, Space::Generic, address, &hint)
+            .filter(|extent| extent.holds(address, size.into()))
+        else {
+            let access = Access {
+                operation: Operation::Read,
+                address,
+                size: size.into(),
+                stride: size.into(),
+            };
+            let problem = self.diagnose(strand, Space::Generic, access, vec![address]);
+            return self.report(strand, lane, problem).map(|()| 0);
+        };
+        let bytes: &[u8] = match extent.place {
+            Place::Global => {
+                self.grid.memory.hinted(address, &hint).ok_or(Stop::IllegalAddress)?.bytes()
+            }
+            Place::Shared(index) => &self.block.arrays[index].bytes,
+            Place::Local { frame, part } => {
+                &self.warp.locals[frame][part][lane * extent.size as usize..]
+            }
+            Place::Parameters => self.grid.launch.parameters,
+        };
+        Ok(moves::read(bytes, address - extent.start, size))
+    }
+
+    fn text(&mut self, strand: Strand, lane: usize, address: u64) -> Result<Vec<u8>, Stop> {
+        let bytes = (0..).map(|index| {
+            self.peek(strand, lane, address.wrapping_add(index), 1).map(|byte| byte as u8)
+        });
+        bytes.take_while(|byte| *byte != Ok(0)).collect()
+    }
+
+    /// Returns the number of arguments, as CUDA's `printf` does.
+    fn printf(
+        &mut self,
+        strand: Strand,
+        lane: usize,
+        format: u64,
+        mut arguments: u64,
+    ) -> Result<u64, Stop> {
+        if format == 0 {
+            return Ok(u64::MAX);
+        }
+        let (format, mut count) = (self.text(strand, lane, format)?, 0);
+        let mut rest = &format[..];
+        while let Some(start) = rest.iter().position(|&byte| byte == b'%') {
+            let Some(length) =
+                rest[start + 1..].iter().position(|byte| !b"#0-+ .*123456789hlzjt".contains(byte))
+            else {
+                break;
+            };
+            self.grid.host.print(&rest[..start], None);
+            let (modifiers, letter) = (&rest[start + 1..][..length], rest[start + 1 + length]);
+            let literal = &rest[start..][..length + 2];
+            rest = &rest[start + literal.len()..];
+            let mut next = |runner: &mut Self, size: u32| {
+                (count, arguments) = (
+                    count + 1,
+                    arguments.wrapping_add(u64::from(size) * 2 - 1) & !(u64::from(size) - 1),
+                );
+                runner.peek(strand, lane, arguments.wrapping_sub(size.into()), size)
+            };
+            let mut conversion = vec![b'%'];
+            for &byte in modifiers {
+                match byte {
+                    b'*' => conversion.extend((next(self, 4)? as i32).to_string().bytes()),
+                    b'l' | b'z' | b'j' | b't' => {}
+                    _ => conversion.push(byte),
+                }
+            }
+            let argument = match letter {
+                b'd' | b'i' | b'o' | b'u' | b'x' | b'X'
+                    if modifiers.iter().any(|byte| b"lzjt".contains(byte)) =>
+                {
+                    conversion.push(b'l');
+                    Argument::Long(next(self, 8)? as i64)
+                }
+                b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'c' => {
+                    Argument::Int(next(self, 4)? as i32)
+                }
+                b'p' => Argument::Long(next(self, 8)? as i64),
+                b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => {
+                    Argument::Double(f64::from_bits(next(self, 8)?))
+                }
+                b's' => Argument::Text(match next(self, 8)? {
+                    0 => b"(null)".to_vec(),
+                    address => self.text(strand, lane, address)?,
+                }),
+                _ => {
+                    self.grid.host.print(if letter == b'%' { b"%" } else { literal }, None);
+                    continue;
+                }
+            };
+            conversion.push(letter);
+            self.grid.host.print(&conversion, Some(argument));
+        }
+        self.grid.host.print(rest, None);
+        Ok(count)
+    }
+}

@@ -1,0 +1,222 @@
+//! Frames, calls and returns. Lanes that make a call together share its frame.
+
+use std::ops::Range;
+
+use super::warp::{Strand, Warp};
+use super::{Grid, Launch, Runner, coordinates};
+use crate::memory::slot;
+use crate::program::{Call, Callee, Fixed, Step};
+use crate::registers::{ALL, LANES, Mask, Registers, lanes};
+use crate::syntax::Type;
+use crate::{Problem, Stop};
+
+/// The least that a call takes of a GPU's stack: its return address.
+const LINK: u64 = 8;
+
+#[derive(Default)]
+pub(super) struct Frame {
+    pub(super) function: usize,
+    pub(super) registers: Registers,
+    /// The frame that made the call, and where.
+    pub(super) caller: Option<(usize, u32)>,
+    pub(super) depth: usize,
+    /// The bytes of stack that recursion has taken so far.
+    stack: u64,
+    /// The lanes that have not returned.
+    pub(super) live: Mask,
+}
+
+impl Warp {
+    /// Makes a frame for the lanes of `live`.
+    pub(super) fn enter(
+        &mut self,
+        grid: &Grid<'_>,
+        block: [u32; 3],
+        function: usize,
+        caller: Option<(usize, u32)>,
+        live: Mask,
+    ) -> usize {
+        let code = &grid.program.functions[function];
+        self.spare.resize_with(grid.program.functions.len(), Vec::new);
+        let spare = self.spare[function].pop();
+        let index = spare.unwrap_or_else(|| {
+            self.frames.push(Frame {
+                function,
+                registers: Registers::new(code.rows),
+                ..Frame::default()
+            });
+            self.locals.push(code.frame.map(|size| vec![0; LANES * size as usize]));
+            self.frames.len() - 1
+        });
+        let depth = caller.map_or(0, |(frame, _)| self.frames[frame].depth + 1);
+        let frame = &mut self.frames[index];
+        (frame.caller, frame.depth, frame.live) = (caller, depth, live);
+        for &(row, value) in
+            code.fixed.iter().take_while(|(_, value)| spare.is_none() || !value.lasts())
+        {
+            match value {
+                Fixed::Block(axis) => frame.registers.fill(row, ALL, |_| block[axis].into()),
+                Fixed::Frame { part, offset } => frame.registers.fill(row, ALL, |_| {
+                    slot::start(2 * depth + part as usize).wrapping_add(offset)
+                }),
+                _ => frame
+                    .registers
+                    .fill(row, ALL, |lane| lasting(value, &grid.launch, self.index * LANES + lane)),
+            }
+        }
+        index
+    }
+
+    /// A frame and those that called it, innermost first.
+    pub(super) fn chain(&self, frame: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(frame), |&inner| {
+            self.frames[inner].caller.map(|(outer, _)| outer)
+        })
+    }
+
+    fn vacate(&mut self, index: usize, mask: Mask) {
+        let frame = &mut self.frames[index];
+        frame.live &= !mask;
+        if frame.live == 0 {
+            self.spare[frame.function].push(index);
+        }
+    }
+
+    /// A lane's bytes for passing arguments.
+    pub(super) fn passed(&mut self, frame: usize, lane: usize) -> &mut [u8] {
+        own(&mut self.locals[frame][1], lane)
+    }
+
+    fn pass(&mut self, mask: Mask, frames: [usize; 2], from: &[Range<u32>], to: &[Range<u32>]) {
+        let Ok([[_, source], [_, target]]) = self.locals.get_disjoint_mut(frames) else { return };
+        for (from, to) in from.iter().zip(to) {
+            let length = from.len().min(to.len());
+            for lane in lanes(mask) {
+                own(target, lane)[to.start as usize..][..length]
+                    .copy_from_slice(&own(source, lane)[from.start as usize..][..length]);
+            }
+        }
+    }
+}
+
+fn own(part: &mut [u8], lane: usize) -> &mut [u8] {
+    let size = part.len() / LANES;
+    &mut part[lane * size..][..size]
+}
+
+fn lasting(value: Fixed, launch: &Launch<'_>, thread: usize) -> u64 {
+    let lane = thread % LANES;
+    match value {
+        Fixed::Constant(bits) => bits,
+        Fixed::Parameter { offset, bytes, signed } => {
+            let raw = super::moves::read(launch.parameters, offset.into(), bytes);
+            (if signed { Type::Signed(8 * bytes) } else { Type::U64 }).value(raw) as u64
+        }
+        Fixed::Thread(axis) => coordinates(thread as u64, launch.block)[axis].into(),
+        Fixed::BlockSize(axis) => launch.block[axis].into(),
+        Fixed::GridSize(axis) => launch.grid[axis].into(),
+        Fixed::Lane => lane as u64,
+        Fixed::Warp => (thread / LANES) as u64,
+        Fixed::LaneMask(wanted) => {
+            let parts: [Mask; 3] = [(1 << lane) - 1, 1 << lane, !1 << lane];
+            parts
+                .into_iter()
+                .zip(wanted)
+                .map(|(part, wanted)| if wanted { u64::from(part) } else { 0 })
+                .sum()
+        }
+        Fixed::DynamicSharedSize => launch.dynamic_shared.into(),
+        Fixed::Workspace { shift } => launch.workspace >> shift,
+        Fixed::Block(_) | Fixed::Frame { .. } => 0,
+    }
+}
+
+impl Runner<'_, '_> {
+    pub(super) fn call(&mut self, strand: Strand, call: &Call) -> Result<(), Stop> {
+        match call.callee {
+            Callee::Function(function) => self.descend(strand, call, function),
+            Callee::Builtin(builtin) => {
+                self.builtin(strand, call, builtin)?;
+                self.warp.park(strand, strand.mask, strand.pc + 1);
+                Ok(())
+            }
+            Callee::Pointer(row) => {
+                let mut pending = strand.mask;
+                while let Some(first) = lanes(pending).next() {
+                    let registers = &self.warp.frames[strand.frame].registers;
+                    let address = registers.get(row, first);
+                    let mask = lanes(pending)
+                        .filter(|&lane| registers.get(row, lane) == address)
+                        .map(|lane| 1 << lane)
+                        .sum();
+                    let Some(&function) = self
+                        .grid
+                        .program
+                        .addresses
+                        .get(&address)
+                        .filter(|&&function| function != 0)
+                    else {
+                        return Err(self.abort(
+                            strand,
+                            first,
+                            Problem::BadCall(address),
+                            Stop::IllegalAddress,
+                        ));
+                    };
+                    self.descend(Strand { mask, ..strand }, call, function)?;
+                    pending &= !mask;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn descend(&mut self, strand: Strand, call: &Call, function: usize) -> Result<(), Stop> {
+        let (callee, caller) =
+            (&self.grid.program.functions[function], &self.warp.frames[strand.frame]);
+        // A GPU's compiler makes room for calls that do not recur, whatever the limit.
+        let recurs =
+            self.warp.chain(strand.frame).any(|frame| self.warp.frames[frame].function == function);
+        let stack = caller.stack + if recurs { LINK + u64::from(callee.frame[0]) } else { 0 };
+        if stack > self.grid.launch.stack_limit {
+            let problem = Problem::StackOverflow { depth: caller.depth + 1 };
+            return Err(self.abort(
+                strand,
+                strand.mask.trailing_zeros() as usize,
+                problem,
+                Stop::IllegalAddress,
+            ));
+        }
+        let frame = self.warp.enter(
+            self.grid,
+            self.block.index,
+            function,
+            Some((strand.frame, strand.pc)),
+            strand.mask,
+        );
+        self.warp.frames[frame].stack = stack;
+        self.warp.pass(strand.mask, [strand.frame, frame], &call.arguments, &callee.parameters);
+        self.warp.park(Strand { frame, ..strand }, strand.mask, 0);
+        Ok(())
+    }
+
+    pub(super) fn return_from(&mut self, strand: Strand) {
+        let (functions, frames) = (&self.grid.program.functions, &self.warp.frames);
+        let Some((frame, pc)) = frames[strand.frame].caller else { return self.exit(strand) };
+        if let Step::Call(call) = &functions[frames[frame].function].code[pc as usize].step {
+            let results = &functions[frames[strand.frame].function].results;
+            self.warp.pass(strand.mask, [strand.frame, frame], results, &call.results);
+        }
+        self.warp.vacate(strand.frame, strand.mask);
+        self.warp.park(Strand { frame, ..strand }, strand.mask, pc + 1);
+    }
+
+    pub(super) fn exit(&mut self, strand: Strand) {
+        self.warp.live &= !strand.mask;
+        let mut next = Some(strand.frame);
+        while let Some(frame) = next {
+            self.warp.vacate(frame, strand.mask);
+            next = self.warp.frames[frame].caller.map(|(outer, _)| outer);
+        }
+    }
+}

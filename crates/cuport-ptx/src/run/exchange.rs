@@ -1,0 +1,140 @@
+//! Shuffles, votes and the other operations in which the lanes of a warp wait for each other.
+
+use std::array;
+
+use super::Runner;
+use super::warp::{State, Strand};
+use crate::program::{Exchange, ExchangeKind, Shuffle, Step};
+use crate::registers::{ALL, LANES, Mask, Registers, Value, lanes};
+
+type Values = [u64; LANES];
+
+impl Exchange {
+    fn offered(&self, registers: &Registers, lane: usize) -> u64 {
+        registers.get(self.value.0, lane) ^ u64::from(self.value.1)
+    }
+}
+
+impl<'a> Runner<'_, 'a> {
+    /// Executes an exchange at which all the lanes that are left have arrived together.
+    pub(super) fn exchange(&mut self, strand: Strand, exchange: &Exchange) {
+        let registers = &self.warp.frames[strand.frame].registers;
+        let values = array::from_fn(|lane| exchange.offered(registers, lane));
+        self.complete(strand, exchange, &values);
+    }
+
+    fn waited_at(&self, strand: Strand) -> Option<&'a Exchange> {
+        match &self.grid.program.functions[self.warp.frames[strand.frame].function].code
+            [strand.pc as usize]
+            .step
+        {
+            Step::Exchange(exchange) if strand.state == State::Exchange => Some(exchange),
+            _ => None,
+        }
+    }
+
+    /// Lets the lanes go on whose partners have all arrived, at this instruction or at another.
+    pub(super) fn match_exchanges(&mut self) {
+        let (mut waiting, mut members, mut values) = (0, [0; LANES], None);
+        for &strand in &self.warp.strands {
+            let Some(exchange) = self.waited_at(strand) else { continue };
+            let registers = &self.warp.frames[strand.frame].registers;
+            // What a lane that takes no part seems to offer is undefined: here, its register.
+            let values: &mut Values = values
+                .get_or_insert_with(|| array::from_fn(|lane| exchange.offered(registers, lane)));
+            for lane in lanes(strand.mask) {
+                (members[lane], values[lane]) = (
+                    registers.get(exchange.members, lane) as Mask,
+                    exchange.offered(registers, lane),
+                );
+            }
+            waiting |= strand.mask;
+        }
+        let Some(values) = values else { return };
+        let mut complete = 0;
+        for lane in lanes(waiting) {
+            let partners = members[lane] & self.warp.live;
+            if complete & 1 << lane == 0
+                && partners & !waiting == 0
+                && lanes(partners).all(|other| members[other] == members[lane])
+            {
+                complete |= partners | 1 << lane;
+            }
+        }
+        for index in 0..self.warp.strands.len() {
+            let strand = self.warp.strands[index];
+            let going = Strand { mask: strand.mask & complete, state: State::Ready, ..strand };
+            if let Some(exchange) = self.waited_at(strand).filter(|_| going.mask != 0) {
+                self.complete(going, exchange, &values);
+                self.warp.strands[index].mask &= !complete;
+                self.warp.park(going, going.mask, going.pc + 1);
+            }
+        }
+        self.warp.strands.retain(|strand| strand.mask != 0);
+    }
+
+    fn complete(&mut self, strand: Strand, exchange: &Exchange, values: &Values) {
+        let (registers, live) = (&mut self.warp.frames[strand.frame].registers, self.warp.live);
+        let members = *u32::row(registers, exchange.members.index);
+        let mut pending = strand.mask;
+        while let Some(first) = lanes(pending).next() {
+            let group = pending & bool::collect(|lane| members[lane] == members[first]);
+            let partners = members[first] & live | group;
+            // Only `__syncwarp` promises to order memory, but no GPU runs the others out of step.
+            self.block
+                .order
+                .sync_lanes(self.warp.index, if partners == live { ALL } else { partners });
+            let matching = |value: u64| partners & bool::collect(|other| values[other] == value);
+            let mut uniform = |result: Mask, flag: bool| {
+                registers.fill(exchange.result, group, |_| result.into());
+                registers.fill(exchange.flag, group, |_| flag.into());
+            };
+            let agreed = || matching(values[first]) == partners;
+            match exchange.kind {
+                ExchangeKind::Sync => {}
+                ExchangeKind::Ballot => uniform(matching(1), false),
+                ExchangeKind::All => uniform((matching(0) == 0).into(), false),
+                ExchangeKind::Any => uniform((matching(1) != 0).into(), false),
+                ExchangeKind::Uniform => uniform(agreed().into(), false),
+                ExchangeKind::MatchAll => uniform(if agreed() { partners } else { 0 }, agreed()),
+                ExchangeKind::Reduce(combine) => uniform(
+                    lanes(partners).map(|lane| values[lane] as u32).reduce(combine).unwrap_or(0),
+                    false,
+                ),
+                ExchangeKind::MatchAny => {
+                    registers.fill(exchange.result, group, |lane| matching(values[lane]).into())
+                }
+                ExchangeKind::Shuffle { mode, lane, bounds } => {
+                    let (wanted, bounds) =
+                        (u32::row(registers, lane.index), u32::row(registers, bounds.index));
+                    let sources: [Option<u8>; LANES] = array::from_fn(|lane| {
+                        source(mode, lane as u32, wanted[lane], bounds[lane])
+                    });
+                    registers.fill(exchange.result, group, |lane| {
+                        values[sources[lane].map_or(lane, usize::from)]
+                    });
+                    registers.fill(exchange.flag, group, |lane| sources[lane].is_some().into());
+                }
+            }
+            pending &= !group;
+        }
+    }
+}
+
+/// The lane that a shuffle reads, unless that lies outside the reader's segment.
+fn source(mode: Shuffle, lane: u32, wanted: u32, bounds: u32) -> Option<u8> {
+    let (wanted, segment) = (wanted & 31, bounds >> 8 & 31);
+    let limit = lane & segment | bounds & 31 & !segment;
+    let source = match mode {
+        Shuffle::Up => {
+            return lane
+                .checked_sub(wanted)
+                .filter(|&source| source >= limit)
+                .map(|source| source as u8);
+        }
+        Shuffle::Down => lane + wanted,
+        Shuffle::Butterfly => lane ^ wanted,
+        Shuffle::Index => lane & segment | wanted & !segment,
+    };
+    (source <= limit).then_some(source as u8)
+}

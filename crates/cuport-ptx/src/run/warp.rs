@@ -1,0 +1,211 @@
+//! A warp: strands of lanes that are at the same instruction, and the loop that executes them.
+
+use super::block::BARRIERS;
+use super::call::Frame;
+use super::progress::Watch;
+use super::{Grid, Runner};
+use crate::program::{Barrier, Step};
+use crate::registers::{ALL, LANES, Mask, lanes};
+use crate::{Problem, Stop};
+
+/// How far `clock()` moves between two readings.
+const TICK: u64 = 256;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Strand {
+    pub(super) frame: usize,
+    pub(super) pc: u32,
+    pub(super) mask: Mask,
+    pub(super) state: State,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum State {
+    Ready,
+    /// Ready in the warp's next turn.
+    Yielded,
+    Barrier(u8),
+    Exchange,
+}
+
+#[derive(Default)]
+pub(super) struct Warp {
+    pub(super) index: usize,
+    /// The lanes that have not exited.
+    pub(super) live: Mask,
+    /// All strands but the one that is running.
+    pub(super) strands: Vec<Strand>,
+    pub(super) frames: Vec<Frame>,
+    /// The two parts of each frame's memory, lane after lane.
+    pub(super) locals: Vec<[Vec<u8>; 2]>,
+    /// For each function, the frames that no lane is in.
+    pub(super) spare: Vec<Vec<usize>>,
+    pub(super) watch: Watch,
+}
+
+impl Warp {
+    pub(super) fn new(index: usize) -> Self {
+        Self { index, ..Self::default() }
+    }
+
+    pub(super) fn start(&mut self, grid: &Grid<'_>, block: [u32; 3]) {
+        self.live = ALL >> LANES.saturating_sub(grid.launch.threads() - self.index * LANES);
+        self.watch = Watch::default();
+        let frame = self.enter(grid, block, 0, None, self.live);
+        self.strands.push(Strand { frame, pc: 0, mask: self.live, state: State::Ready });
+    }
+
+    pub(super) fn has(&self, state: State) -> bool {
+        self.strands.iter().any(|strand| strand.state == state)
+    }
+
+    /// Sets the lanes of `mask` aside, to go on at `pc`.
+    pub(super) fn park(&mut self, strand: Strand, mask: Mask, pc: u32) {
+        if mask != 0 {
+            self.strands.push(Strand { pc, mask, ..strand });
+        }
+    }
+
+    /// Takes the ready lanes that are furthest behind.
+    fn next(&mut self) -> Option<Strand> {
+        if let [Strand { state: State::Ready, .. }] = self.strands[..] {
+            return self.strands.pop();
+        }
+        let ready = self.strands.iter().filter(|strand| strand.state == State::Ready);
+        let mut next = *ready.min_by_key(|strand| {
+            (std::cmp::Reverse(self.frames[strand.frame].depth), strand.frame, strand.pc)
+        })?;
+        self.strands.retain(|strand| {
+            let joins =
+                (strand.frame, strand.pc, strand.state) == (next.frame, next.pc, next.state);
+            next.mask |= if joins { strand.mask } else { 0 };
+            !joins
+        });
+        Some(next)
+    }
+}
+
+impl Runner<'_, '_> {
+    /// Runs until every lane has exited, is waiting or has yielded.
+    pub(super) fn run(&mut self) -> Result<(), Stop> {
+        for strand in self.warp.strands.iter_mut().filter(|strand| strand.state == State::Yielded) {
+            strand.state = State::Ready;
+        }
+        while let Some(strand) = self.warp.next() {
+            self.advance(strand)?;
+            if self.warp.has(State::Exchange) {
+                self.match_exchanges();
+            }
+        }
+        if self.warp.has(State::Yielded) {
+            self.judge_turn();
+        }
+        Ok(())
+    }
+
+    /// Executes a strand until another one may have to go first.
+    fn advance(&mut self, mut strand: Strand) -> Result<(), Stop> {
+        let code = &self.grid.program.functions[self.warp.frames[strand.frame].function].code;
+        loop {
+            let instruction = &code[strand.pc as usize];
+            let registers = &mut self.warp.frames[strand.frame].registers;
+            let mask = strand.mask
+                & (registers.predicates[instruction.guard.0 as usize] ^ instruction.guard.1);
+            match &instruction.step {
+                &Step::Branch { target, otherwise } => {
+                    let goes_back = (mask != 0 && target <= strand.pc)
+                        || (mask != strand.mask && otherwise <= strand.pc);
+                    let yields = goes_back && self.should_yield(strand);
+                    if !yields && (mask == 0 || mask == strand.mask) && self.warp.strands.is_empty()
+                    {
+                        strand.pc = if mask == 0 { otherwise } else { target };
+                        continue;
+                    }
+                    for (mask, pc) in [(mask, target), (strand.mask & !mask, otherwise)] {
+                        let state =
+                            if yields && pc <= strand.pc { State::Yielded } else { State::Ready };
+                        self.warp.park(Strand { state, ..strand }, mask, pc);
+                    }
+                    return Ok(());
+                }
+                _ if mask == 0 => {}
+                Step::Compute(compute) => compute(registers, mask),
+                Step::Access(transfer) => self.access(Strand { mask, ..strand }, transfer)?,
+                Step::Exchange(exchange) if mask == self.warp.live => {
+                    self.exchange(Strand { mask, ..strand }, exchange)
+                }
+                &Step::ActiveMask(row) => registers.fill(row, mask, |_| mask.into()),
+                &Step::Clock(row) => {
+                    self.grid.memory.clock += TICK;
+                    registers.fill(row, mask, |_| self.grid.memory.clock);
+                }
+                Step::Fence => {
+                    self.block.order.release(self.warp.index);
+                    self.warp.watch.senses.signals += 1;
+                }
+                step => {
+                    self.warp.park(strand, strand.mask & !mask, strand.pc + 1);
+                    return self.leave(Strand { mask, ..strand }, step);
+                }
+            }
+            strand.pc += 1;
+        }
+    }
+
+    /// Executes a step after which the strand does not simply go on.
+    fn leave(&mut self, strand: Strand, step: &Step) -> Result<(), Stop> {
+        let first = strand.mask.trailing_zeros() as usize;
+        match step {
+            Step::Switch { index, targets } => {
+                for lane in lanes(strand.mask) {
+                    let index = self.warp.frames[strand.frame].registers.get(*index, lane);
+                    let pc = *targets.get(index as usize).ok_or(Stop::Trap)?;
+                    let state = if pc <= strand.pc && self.should_yield(strand) {
+                        State::Yielded
+                    } else {
+                        State::Ready
+                    };
+                    self.warp.park(Strand { state, ..strand }, 1 << lane, pc);
+                }
+            }
+            Step::Exchange(_) => {
+                self.warp.strands.push(Strand { state: State::Exchange, ..strand })
+            }
+            Step::Barrier(barrier) => self.arrive(strand, barrier),
+            Step::Call(call) => self.call(strand, call)?,
+            Step::Return => self.return_from(strand),
+            Step::Exit => self.exit(strand),
+            Step::Unsupported(what) => {
+                return Err(self.abort(
+                    strand,
+                    first,
+                    Problem::Unsupported(what.to_string()),
+                    Stop::Trap,
+                ));
+            }
+            _ => return Err(Stop::Trap),
+        }
+        Ok(())
+    }
+
+    fn arrive(&mut self, strand: Strand, barrier: &Barrier) {
+        let (registers, first) =
+            (&self.warp.frames[strand.frame].registers, strand.mask.trailing_zeros() as usize);
+        let id = registers.get(barrier.id, first) as usize % BARRIERS;
+        let arrivals = &mut self.block.barriers[id];
+        arrivals.threads += strand.mask.count_ones();
+        arrivals.expected =
+            barrier.threads.map_or(u32::MAX, |row| registers.get(row, first) as u32);
+        if let Some(vote) = &barrier.vote {
+            let (row, negated) = vote.predicate;
+            arrivals.votes += (strand.mask
+                & (registers.predicates[row.index as usize] ^ if negated { ALL } else { 0 }))
+            .count_ones();
+            self.warp.watch.senses.reads += 1;
+        }
+        match barrier.waits {
+            true => self.warp.strands.push(Strand { state: State::Barrier(id as u8), ..strand }),
+            false => self.warp.park(strand, strand.mask, strand.pc + 1),
+        }
+    }
+}

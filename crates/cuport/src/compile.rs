@@ -1,0 +1,151 @@
+//! Builds the sources of `cuport run`.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, bail, ensure};
+use cuport_toolkit::{DEVICE_FLAGS, HOST_FLAGS, Install, Toolkit, headers, host_compiler, store};
+use rayon::prelude::*;
+
+use crate::binary::library_of;
+use crate::kept::Kept;
+
+/// The variables by which nvcc and the host compiler can be told to build something else.
+const VARIABLES: [&str; 6] = [
+    "NVCC_PREPEND_FLAGS",
+    "NVCC_APPEND_FLAGS",
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "CPLUS_INCLUDE_PATH",
+    "LIBRARY_PATH",
+];
+
+#[derive(clap::Args)]
+pub(crate) struct Flags {
+    /// Do not optimise, so that every access in the source is made, and checked
+    #[arg(short = 'G')]
+    debug: bool,
+    /// Look for headers here too
+    #[arg(short = 'I', value_name = "DIR")]
+    includes: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<OsString>,
+    /// Look for libraries here too
+    #[arg(short = 'L', value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    /// Link this library
+    #[arg(short = 'l', value_name = "NAME")]
+    libraries: Vec<String>,
+}
+
+pub(crate) enum Built {
+    Program(PathBuf),
+    /// One of NVIDIA's libraries, which the toolkit lacks.
+    Needs(&'static str),
+}
+
+pub(crate) fn is_source(file: &Path) -> bool {
+    file.extension()
+        .is_some_and(|ending| ["cu", "cpp", "cc", "cxx", "c"].iter().any(|known| ending == *known))
+}
+
+pub(crate) fn build(sources: &[PathBuf], flags: &Flags) -> anyhow::Result<Built> {
+    if let Some(other) = sources.iter().find(|file| !is_source(file)) {
+        bail!(
+            "{} is not a source file; the program's own arguments go after `--`",
+            other.display()
+        );
+    }
+    let absolute =
+        |paths: &[PathBuf]| paths.iter().map(path::absolute).collect::<io::Result<Vec<PathBuf>>>();
+    let (sources, folders) = (absolute(sources)?, absolute(&flags.folders)?);
+    let (toolkit, host) = (Toolkit::find(Install::ALOUD)?, host_compiler()?);
+
+    let mut compile: Vec<OsString> = vec!["-ccbin".into(), host.clone().into()];
+    compile.extend(
+        DEVICE_FLAGS
+            .iter()
+            .filter(|&&flag| !flags.debug || flag != "-lineinfo")
+            .map(OsString::from),
+    );
+    compile.extend(if flags.debug { ["-G", "-g"] } else { HOST_FLAGS }.map(OsString::from));
+    let includes =
+        absolute(&flags.includes)?.into_iter().chain([headers::unpack(&store::cache()?)?]);
+    compile.extend(includes.flat_map(|folder| ["-I".into(), folder.into()]));
+    compile.extend(flags.defines.iter().flat_map(|define| ["-D".into(), define.clone()]));
+    let mut link: Vec<OsString> = Vec::new();
+    for folder in &folders {
+        link.extend([
+            "-L".into(),
+            folder.into(),
+            "-Wl,-rpath".into(),
+            "-Xlinker".into(),
+            folder.into(),
+        ]);
+    }
+    link.extend(flags.libraries.iter().map(|name| format!("-l{name}").into()));
+    link.extend(toolkit.link_arguments());
+
+    let kept = Kept::open((&sources, toolkit.nvcc(), &compile, &link, VARIABLES.map(env::var_os)))?;
+    if kept.is_fresh() {
+        return Ok(Built::Program(kept.program()));
+    }
+    let scratch = kept.scratch()?;
+    let object = |index: usize| scratch.join(format!("{index}.o"));
+    let outputs = sources.par_iter().enumerate().map(|(index, source)| {
+        let mut nvcc = Command::new(toolkit.nvcc());
+        nvcc.args(&compile)
+            .args(["-c", "-MD", "-o"])
+            .arg(object(index))
+            .arg(source)
+            .env("TMPDIR", &scratch);
+        nvcc.output().context("cannot start nvcc")
+    });
+    let mut inputs = vec![toolkit.nvcc().to_owned(), host.clone()];
+    for (index, output) in outputs.collect::<anyhow::Result<Vec<_>>>()?.into_iter().enumerate() {
+        let messages =
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        let missing =
+            messages.split_once("fatal error: ").filter(|(_, rest)| rest.contains("No such file"));
+        if let Some(library) = missing.and_then(|(_, header)| library_of(header)) {
+            return Ok(Built::Needs(library));
+        }
+        io::stderr().write_all(messages.as_bytes())?;
+        ensure!(
+            output.status.success(),
+            "{} did not build; the compiler's messages are above",
+            sources[index].display()
+        );
+        inputs.extend(dependencies(&fs::read(object(index).with_extension("d"))?));
+    }
+
+    let program = scratch.join("program");
+    let linked = Command::new(&host)
+        .args((0..sources.len()).map(object))
+        .args(&link)
+        .arg("-o")
+        .arg(&program)
+        .status()?;
+    ensure!(
+        linked.success(),
+        "the program did not link; name all its sources, and its libraries with -l"
+    );
+    inputs.extend(
+        folders.iter().flat_map(|folder| {
+            flags.libraries.iter().map(|name| folder.join(format!("lib{name}.a")))
+        }),
+    );
+    kept.store(&program, inputs)?;
+    Ok(Built::Program(kept.program()))
+}
+
+/// The files in a rule of nvcc's for make, which has one on each line.
+fn dependencies(rule: &[u8]) -> Vec<PathBuf> {
+    let rule = String::from_utf8_lossy(rule);
+    let lines = rule.split_once(" : ").map_or("", |(_, files)| files).lines();
+    lines.map(|line| line.trim_end_matches('\\').trim().replace("\\ ", " ").into()).collect()
+}

@@ -1,0 +1,86 @@
+//! A program in the cache, which is kept until one of the files that went into it changes.
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use cuport_toolkit::{Error, store};
+
+/// A program that has not been run for this long is removed.
+const LIFETIME: Duration = Duration::from_secs(30 * 86_400);
+
+/// When a file's contents or its name last changed, and which file that is.
+type Stamp = Option<([i64; 2], u64)>;
+
+fn stamp(path: &Path) -> Stamp {
+    fs::metadata(path).ok().map(|file| ([file.ctime(), file.ctime_nsec()], file.ino()))
+}
+
+/// Holds the lock on the program's folder.
+pub(crate) struct Kept {
+    folder: PathBuf,
+    _lock: File,
+}
+
+impl Kept {
+    /// `recipe` is everything but the contents of files that decides what is built.
+    pub(crate) fn open(recipe: impl Hash) -> Result<Self, Error> {
+        let mut hasher = DefaultHasher::new();
+        recipe.hash(&mut hasher);
+        let folder = store::cache()?.join(format!("programs/{:016x}", hasher.finish()));
+        let lock = fs::create_dir_all(&folder).and_then(|()| File::create(folder.join("lock")));
+        let lock = lock
+            .and_then(|lock| lock.lock().and(lock.set_modified(SystemTime::now())).map(|()| lock));
+        Ok(Self { _lock: lock.map_err(Error::writing(&folder))?, folder })
+    }
+
+    pub(crate) fn program(&self) -> PathBuf {
+        self.folder.join("program")
+    }
+
+    pub(crate) fn is_fresh(&self) -> bool {
+        let inputs = fs::read(self.folder.join("inputs")).unwrap_or_default();
+        let inputs: Option<Vec<(PathBuf, Stamp)>> = serde_json::from_slice(&inputs).ok();
+        self.program().exists()
+            && inputs.is_some_and(|inputs| inputs.iter().all(|(path, then)| stamp(path) == *then))
+    }
+
+    /// Forgets the program and those long unused, and returns an empty folder to build in.
+    pub(crate) fn scratch(&self) -> Result<PathBuf, Error> {
+        for other in self
+            .folder
+            .parent()
+            .and_then(|all| fs::read_dir(all).ok())
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            let used = fs::metadata(other.path().join("lock")).and_then(|lock| lock.modified());
+            if used.is_ok_and(|used| used.elapsed().is_ok_and(|age| age > LIFETIME)) {
+                let _ = fs::remove_dir_all(other.path());
+            }
+        }
+        let _ = fs::remove_file(self.folder.join("inputs"));
+        let _ = fs::remove_dir_all(self.folder.join("work"));
+        // The compiler of a killed run may still be writing, so no folder is used twice.
+        let scratch = self.folder.join(format!("work/{}", std::process::id()));
+        store::write(&self.folder.join("work/started"), b"")?;
+        fs::create_dir(&scratch).map_err(Error::writing(&scratch))?;
+        Ok(scratch)
+    }
+
+    pub(crate) fn store(&self, program: &Path, inputs: Vec<PathBuf>) -> anyhow::Result<()> {
+        fs::rename(program, self.program()).map_err(Error::writing(&self.program()))?;
+        let started = stamp(&self.folder.join("work/started")).map(|(time, _)| time);
+        let _ = fs::remove_dir_all(self.folder.join("work"));
+        let inputs: Vec<(&PathBuf, Stamp)> =
+            inputs.iter().map(|path| (path, stamp(path))).collect();
+        // A file that was saved during the build may have been read before that.
+        if inputs.iter().all(|(_, stamp)| stamp.map(|(time, _)| time) <= started) {
+            store::write(&self.folder.join("inputs"), &serde_json::to_vec(&inputs)?)?;
+        }
+        Ok(())
+    }
+}

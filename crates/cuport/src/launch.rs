@@ -1,0 +1,140 @@
+//! Runs a command on the GPU or on the emulator, and sums up what happened.
+
+use std::io::Write;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, ExitStatus, Stdio};
+
+use anyhow::{Context, bail, ensure};
+use cuport_device::Gpu;
+use cuport_finding::journal::{self, Entry};
+use cuport_finding::map::Map;
+use cuport_preload::Emulation;
+use cuport_toolkit::store;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum On {
+    /// The GPU if there is one and no flag needs the emulator
+    Auto,
+    Gpu,
+    /// The emulator, which finds faults
+    Emu,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Launch {
+    /// Where kernels run
+    #[arg(long, value_enum, default_value_t = On::Auto)]
+    on: On,
+    /// Report each fault and carry on, as a GPU would
+    #[arg(long)]
+    keep_going: bool,
+    /// Write the findings as JSON
+    #[arg(long, value_name = "F.json")]
+    report: Option<PathBuf>,
+    /// Draw memory and its pointers, at the fault or else at the last launch
+    #[arg(long, value_name = "F.svg")]
+    map: Option<PathBuf>,
+}
+
+/// Where a command is about to run.
+pub(crate) struct Target {
+    launch: Launch,
+    emulation: Option<Emulation>,
+}
+
+impl Launch {
+    pub(crate) fn target(self) -> anyhow::Result<Target> {
+        let finds = self.keep_going || self.report.is_some() || self.map.is_some();
+        ensure!(
+            !finds || self.on != On::Gpu,
+            "--keep-going, --report and --map need the emulator; use --on emu"
+        );
+        if let Some(folder) = self.report.iter().chain(&self.map).find(|path| path.is_dir()) {
+            bail!("{} is a folder; name a file to write", folder.display());
+        }
+        let on_gpu = match self.on {
+            On::Gpu => Gpu::probe().map(|_| true).map_err(|cause| {
+                anyhow::anyhow!("--on gpu needs a GPU, but {cause}; use --on emu")
+            })?,
+            On::Auto => !finds && Gpu::probe().is_ok(),
+            On::Emu => false,
+        };
+        let mut emulation = (!on_gpu).then(Emulation::new).transpose()?;
+        if let Some(emulation) = &mut emulation {
+            (emulation.keep_going, emulation.draws) = (self.keep_going, self.map.is_some());
+        }
+        Ok(Target { launch: self, emulation })
+    }
+}
+
+impl Target {
+    pub(crate) fn is_emulated(&self) -> bool {
+        self.emulation.is_some()
+    }
+
+    /// Ends without running anything, since the emulator lacks `what`.
+    pub(crate) fn refuse(self, what: &str) -> anyhow::Result<ExitCode> {
+        eprint!("{}", journal::unsupported(what));
+        if let Some(emulation) = &self.emulation {
+            journal::append(emulation.journal(), &Entry::Unsupported(what.to_owned()))?;
+        }
+        self.finish(cuport_finding::UNSUPPORTED)
+    }
+
+    pub(crate) fn run(self, command: &mut Command) -> anyhow::Result<ExitCode> {
+        if let Some(emulation) = &self.emulation {
+            emulation.apply(command);
+        }
+        let status = supervise(command, self.emulation.as_ref().map(Emulation::journal))?;
+        if let Some(name) = status
+            .signal()
+            .and_then(signal_hook::low_level::signal_name)
+            .filter(|&name| name != "SIGPIPE")
+        {
+            eprintln!("cuport: the program was killed by {name}");
+        }
+        if !status.success() && !self.is_emulated() {
+            eprintln!(
+                "cuport: this ran on the GPU; if it went wrong, `--on emu` looks for the cause"
+            );
+        }
+        self.finish(status.code().unwrap_or(128 + status.signal().unwrap_or(0)) as u8)
+    }
+
+    fn finish(self, status: u8) -> anyhow::Result<ExitCode> {
+        let Some(emulation) = self.emulation else { return Ok(status.into()) };
+        let report = emulation.report();
+        if let Some(path) = self.launch.report {
+            store::write(&path, (serde_json::to_string_pretty(&report)? + "\n").as_bytes())?;
+        }
+        if let Some(path) = self.launch.map {
+            let empty = || Map {
+                title: "No kernel was launched, and nothing was found".into(),
+                ..Map::default()
+            };
+            store::write(&path, emulation.map().unwrap_or_else(empty).to_string().as_bytes())?;
+        }
+        Ok(report.status().unwrap_or(status).into())
+    }
+}
+
+/// Runs a command in the foreground. Should this process be killed, a guard that reads from it
+/// ends the command and removes `scratch`.
+pub(crate) fn supervise(
+    command: &mut Command,
+    scratch: Option<&Path>,
+) -> anyhow::Result<ExitStatus> {
+    const GUARD: &str =
+        r#"read _ || { kill -TERM "$0"; sleep 1; kill -KILL "$0"; rm -rf -- "$@"; }"#;
+    let name = Path::new(command.get_program()).display().to_string();
+    let mut child = command.spawn().with_context(|| format!("cannot start {name}"))?;
+    let mut guard = Command::new("/bin/sh");
+    guard.args(["-c", GUARD, &child.id().to_string()]).args(scratch).process_group(0);
+    let mut guard =
+        guard.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    let status = child.wait()?;
+    guard.stdin.take().map(|mut pipe| pipe.write_all(b"\n"));
+    guard.wait()?;
+    Ok(status)
+}

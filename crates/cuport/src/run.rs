@@ -1,0 +1,80 @@
+//! `cuport run` and `cuport exec`.
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::{self, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::ensure;
+
+use crate::binary;
+use crate::compile::{self, Built};
+use crate::launch::Launch;
+
+/// Build CUDA sources and run them, or run a CUDA binary
+#[derive(clap::Args)]
+pub(crate) struct Run {
+    #[command(flatten)]
+    launch: Launch,
+    #[command(flatten)]
+    flags: compile::Flags,
+    /// The sources of one program, or a binary
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The program's arguments
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<OsString>,
+}
+
+impl Run {
+    pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
+        for file in &self.files {
+            ensure!(
+                file.is_file(),
+                "there is no file {}; the program's own arguments go after `--`",
+                file.display()
+            );
+        }
+        let target = self.launch.target()?;
+        let (program, name) = match &self.files[..] {
+            [file] if !compile::is_source(file) => {
+                if let Some(library) =
+                    binary::needed_library(file)?.filter(|_| target.is_emulated())
+                {
+                    return target.refuse(library);
+                }
+                (path::absolute(file)?, path::absolute(file)?)
+            }
+            sources => match compile::build(sources, &self.flags)? {
+                Built::Needs(library) if target.is_emulated() => return target.refuse(library),
+                Built::Needs(library) => {
+                    anyhow::bail!("the toolkit has no {library}; set CUDA_HOME to a complete one")
+                }
+                Built::Program(program) => match binary::needed_library(&program)? {
+                    Some(library) if target.is_emulated() => return target.refuse(library),
+                    // Old programs look for their data beside themselves.
+                    _ => (program, path::absolute(sources[0].with_extension(""))?),
+                },
+            },
+        };
+        target.run(Command::new(program).arg0(name).args(self.arguments))
+    }
+}
+
+/// Run a command, such as make or cargo test, so that its CUDA programs build and run
+#[derive(clap::Args)]
+pub(crate) struct Exec {
+    #[command(flatten)]
+    launch: Launch,
+    /// The command and its arguments
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+impl Exec {
+    pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
+        let target = self.launch.target()?;
+        let mut command = Command::new(&self.command[0]);
+        target.run(command.args(&self.command[1..]))
+    }
+}

@@ -1,0 +1,73 @@
+//! The command as its users run it, in one binary so that it is linked once.
+
+mod findings;
+mod hardware;
+mod run;
+mod setup;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use rayon::prelude::*;
+
+#[derive(Debug)]
+struct Ran {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+fn cuport() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_cuport"))
+}
+
+fn ran(command: &mut Command) -> Ran {
+    let output = command.output().unwrap();
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    Ran {
+        status: output.status.code().unwrap(),
+        stdout: text(&output.stdout),
+        stderr: text(&output.stderr),
+    }
+}
+
+/// A path in the workspace.
+fn workspace(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path).canonicalize().unwrap()
+}
+
+/// Checks each `.cu` file of `folder`, and fails with all that is wrong.
+fn each_program(folder: &Path, check: impl Fn(&Path) -> Result<(), String> + Sync) -> usize {
+    let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let programs: Vec<_> =
+        files.filter(|path| path.extension().is_some_and(|ending| ending == "cu")).collect();
+    let failures = programs
+        .par_iter()
+        .filter_map(|path| Some(format!("{}: {}\n", path.display(), check(path).err()?)));
+    let failures: String = failures.collect();
+    assert!(failures.is_empty(), "{failures}");
+    programs.len()
+}
+
+/// A temporary folder, with a space in its name, that holds these files.
+fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::Builder::new().prefix("old code").tempdir().unwrap();
+    for (name, text) in files {
+        cuport_toolkit::store::write(&folder.path().join(name), text.as_bytes()).unwrap();
+    }
+    folder
+}
+
+impl Ran {
+    /// Asserts the status, and that stderr holds each of `parts`.
+    #[track_caller]
+    fn ended(&self, status: i32, parts: &[&str]) -> &str {
+        assert!(
+            self.status == status && parts.iter().all(|part| self.stderr.contains(part)),
+            "{self:?}\n{}",
+            self.stderr
+        );
+        &self.stdout
+    }
+}

@@ -1,0 +1,18 @@
+// A GPU would have handed the memory out again.
+#include "../twin.h"
+
+__global__ void clear(int *values)
+{
+    values[threadIdx.x] = 0; //~ use-after-free: 128 bytes
+} //~ note: argument 1
+
+void program(bool mended)
+{
+    int *values, *other;
+    cudaMalloc(&values, 128); //~ allocated here
+    if (!mended)
+        cudaFree(values); //~ freed here
+    for (int i = 0; i < 1000; i++)
+        cudaMalloc(&other, 128);
+    clear<<<1, 32>>>(values);
+}
