@@ -33,12 +33,13 @@ pub(crate) fn is_library(file: &str) -> bool {
     LIBRARIES.iter().any(|part| file.contains(part))
 }
 
-/// The user's own lines, innermost first. One in a file that is gone may be libc's.
+/// The user's own lines, innermost first.
 fn own(mut places: Vec<Place>) -> Vec<Place> {
-    places.retain(|place| !is_library(&place.file));
-    if places.iter().any(|place| Path::new(&place.file).exists()) {
-        places.retain(|place| Path::new(&place.file).exists());
-    }
+    // libc's debug information names its files relative to a folder that is not here.
+    places.retain(|place| {
+        !is_library(&place.file)
+            && (!place.file.starts_with('.') || Path::new(&place.file).exists())
+    });
     for place in places.iter_mut().filter(|place| place.file.contains("/../")) {
         if let Ok(path) = fs::canonicalize(&place.file) {
             place.file = path.to_string_lossy().into_owned();

@@ -130,6 +130,8 @@ pub(crate) struct Transfer {
     pub(crate) ordered: bool,
     /// Whether what it reads can influence where control goes.
     pub(crate) steers: bool,
+    /// Whether it is of a form that has a shortcut, and neither steers nor orders.
+    pub(crate) is_plain: bool,
     /// What becomes of each element that it loads.
     pub(crate) uses: Vec<Use>,
     pub(crate) in_library: bool,

@@ -1,8 +1,6 @@
 //! A warp's registers. Each is a row with a value for every lane, so that one instruction is one
 //! short loop that the compiler turns into vector code.
 
-use std::array;
-
 use crate::syntax::Type;
 
 pub(crate) const LANES: usize = 32;
@@ -146,7 +144,13 @@ macro_rules! value {
             #[inline(always)]
             fn store(registers: &mut Registers, index: u32, mask: Mask, values: Self::Lanes) {
                 let row = &mut registers.$bank[index as usize].0;
-                *row = if mask == ALL { values } else { array::from_fn(|lane| if mask & 1 << lane != 0 { values[lane] } else { row[lane] }) };
+                if mask == ALL {
+                    *row = values;
+                    return;
+                }
+                for (lane, (old, new)) in row.iter_mut().zip(values).enumerate() {
+                    *old ^= (*old ^ new) & if mask & 1 << lane != 0 { !0 } else { 0 };
+                }
             }
         }
     )*};

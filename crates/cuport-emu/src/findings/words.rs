@@ -87,7 +87,7 @@ pub(super) fn overrun(bad: &Access, offset: i64, size: u64, what: &str) -> Findi
         help,
     )
     .noting(format!(
-        "that is index {index}, where there is room for {count} elements of {}",
+        "that is index {index}, where there is room for {count} of {} each",
         bytes(bad.stride)
     ))
 }

@@ -13,7 +13,9 @@ const QUIET: u64 = 1 << 51;
 
 #[inline(always)]
 fn single(result: f32) -> f32 {
-    if result.is_nan() { f32::from_bits(SINGLE_NAN) } else { result }
+    // On the bits, since the optimiser may take any NaN for any other.
+    let nan = u32::from(result.is_nan()).wrapping_neg();
+    f32::from_bits((result.to_bits() | nan) & !(nan << 31))
 }
 
 /// `f64` arithmetic passes on the first NaN of `operands`.

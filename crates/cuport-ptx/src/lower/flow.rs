@@ -86,6 +86,7 @@ pub(super) fn analyse(
         match &mut instruction.step {
             Step::Access(transfer) if !matches!(transfer.action, Action::Store) => {
                 transfer.steers = transfer.data.iter().any(|row| steering.contains(row));
+                transfer.is_plain &= !transfer.steers;
                 let usage = |row: &Row| match transfer.action {
                     Action::Atomic(ref atomic) if !atomic.swaps => Use::Computed,
                     _ if computed.contains(row) => Use::Computed,

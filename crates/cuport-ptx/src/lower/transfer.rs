@@ -51,13 +51,23 @@ impl Decoder<'_, '_, '_> {
             "atom" | "red" => Action::Atomic(self.atomic(ty, address + 1).filter(|_| count == 1)?),
             _ => Action::Load,
         };
+        let data = data?;
+        let fills_rows =
+            ty.bytes() >= 4 && data.iter().all(|row| row.bank == Bank::holding(ty.bits()));
+        let has_shortcut = match (space, base.bank, &action) {
+            (Space::Global, Bank::Wide, Action::Load | Action::Store) => count == 1,
+            (Space::Shared, Bank::Narrow, Action::Load) => true,
+            _ => false,
+        };
+        let is_plain = fills_rows && has_shortcut && !ordered;
         Some(Step::Access(Box::new(Transfer {
             action,
             space,
             base,
             offset,
             ty,
-            data: data?,
+            data,
+            is_plain,
             volatile,
             ordered,
             steers: false,

@@ -48,28 +48,43 @@ impl SharedArray {
         }
     }
 
+    /// Logs a read, unless it has to be checked now.
+    #[inline(always)]
+    pub(crate) fn log_read(
+        &mut self,
+        order: &Order,
+        touch: Touch,
+        mut mask: Mask,
+        offsets: [u32; LANES],
+        size: u32,
+    ) -> bool {
+        if self.log.first().is_some_and(|oldest| oldest.touch.time < order.barrier) {
+            self.log.clear();
+        }
+        let waits = touch.operation == Operation::Read
+            && self.last_write < order.barrier
+            && self.log.len() < LONGEST_LOG;
+        if waits {
+            // Two lanes are enough to stand for a warp that reads one place.
+            if offsets.iter().fold(0, |all, offset| all | offset ^ offsets[0]) == 0 {
+                mask = 1 << mask.trailing_zeros() | 1 << mask.ilog2();
+            }
+            self.log.push(Logged { touch, mask, size, offsets });
+        }
+        waits
+    }
+
     /// Records an access of `size` bytes by the lanes of `mask`; `touch` is that of lane 0.
     /// `changes` holds the lanes that store something other than what is there.
-    #[inline]
     pub(crate) fn touch(
         &mut self,
         order: &Order,
         touch: Touch,
         (mask, changes): (Mask, Mask),
-        offsets: &[u64; LANES],
+        offsets: [u32; LANES],
         size: u32,
     ) -> Vec<Conflict> {
-        if self.log.first().is_some_and(|oldest| oldest.touch.time < order.barrier) {
-            self.log.clear();
-        }
-        let mut access = Logged { touch, mask, size, offsets: offsets.map(|offset| offset as u32) };
-        let reads = touch.operation == Operation::Read;
-        // Two lanes are enough to stand for a warp that reads one place.
-        if reads && access.offsets == [access.offsets[0]; LANES] {
-            access.mask = 1 << mask.trailing_zeros() | 1 << mask.ilog2();
-        }
-        if reads && self.last_write < order.barrier && self.log.len() < LONGEST_LOG {
-            self.log.push(access);
+        if self.log_read(order, touch, mask, offsets, size) {
             return Vec::new();
         }
         let mut log = std::mem::take(&mut self.log);
@@ -77,10 +92,10 @@ impl SharedArray {
             self.enter(order, &read, 0);
         }
         self.log = log;
-        if !reads {
+        if touch.operation != Operation::Read {
             self.last_write = touch.time;
         }
-        self.enter(order, &access, changes)
+        self.enter(order, &Logged { touch, mask, size, offsets }, changes)
     }
 
     fn enter(&mut self, order: &Order, access: &Logged, changes: Mask) -> Vec<Conflict> {

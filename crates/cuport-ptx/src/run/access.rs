@@ -1,6 +1,5 @@
 //! Checks a warp's loads, stores and atomic operations, and carries out those that pass.
 
-use std::array;
 use std::cell::Cell;
 
 use super::Runner;
@@ -94,10 +93,11 @@ impl Runner<'_, '_> {
     pub(super) fn access(&mut self, strand: Strand, transfer: &Transfer) -> Result<(), Stop> {
         let (registers, base) = (&self.warp.frames[strand.frame].registers, transfer.base);
         let addresses = if base.bank == Bank::Wide {
-            u64::row(registers, base.index).map(|base| base.wrapping_add(transfer.offset))
+            let bases = u64::row(registers, base.index);
+            u64::collect(|lane| bases[lane].wrapping_add(transfer.offset))
         } else {
-            u32::row(registers, base.index)
-                .map(|base| base.wrapping_add(transfer.offset as u32).into())
+            let bases = u32::row(registers, base.index);
+            u64::collect(|lane| bases[lane].wrapping_add(transfer.offset as u32).into())
         };
         let size = transfer.size();
         let mut pending = strand.mask;
@@ -197,7 +197,7 @@ impl Runner<'_, '_> {
                 &self.block.order,
                 touch,
                 (offsets.mask, changed),
-                &offsets.of,
+                u32::collect(|lane| offsets.of[lane] as u32),
                 transfer.size() as u32,
             );
             for conflict in conflicts {
@@ -219,7 +219,7 @@ impl Runner<'_, '_> {
 #[inline(always)]
 fn group(addresses: &[u64; LANES], mask: Mask, extent: Extent, size: u64) -> Offsets {
     let (lead, last) = (addresses[mask.trailing_zeros() as usize % LANES], extent.size - size);
-    let of = addresses.map(|address| address.wrapping_sub(extent.start));
+    let of = u64::collect(|lane| addresses[lane].wrapping_sub(extent.start));
     let steps = of
         .windows(2)
         .fold(0, |differences, pair| differences | pair[1].wrapping_sub(pair[0]) ^ size);
@@ -234,9 +234,7 @@ fn group(addresses: &[u64; LANES], mask: Mask, extent: Extent, size: u64) -> Off
     }
     let mask = mask & bool::collect(|lane| flaws(lane) == 0);
     Offsets {
-        of: array::from_fn(
-            |lane| if mask & 1 << lane != 0 { of[lane] } else { lead - extent.start },
-        ),
+        of: u64::collect(|lane| if mask & 1 << lane != 0 { of[lane] } else { lead - extent.start }),
         mask,
         contiguous: false,
     }

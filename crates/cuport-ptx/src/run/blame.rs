@@ -30,19 +30,22 @@ impl Runner<'_, '_> {
         coordinates(index as u64, self.grid.launch.block)
     }
 
+    fn fault(&self, strand: Strand, lane: usize, problem: Problem) -> Fault {
+        Fault {
+            problem,
+            stack: self.stack(strand),
+            block: self.block.index,
+            thread: self.thread(self.warp.index * LANES + lane),
+        }
+    }
+
     pub(super) fn report(
         &mut self,
         strand: Strand,
         lane: usize,
         problem: Problem,
     ) -> Result<(), Stop> {
-        let fault = Fault {
-            problem,
-            stack: self.stack(strand),
-            block: self.block.index,
-            thread: self.thread(self.warp.index * LANES + lane),
-        };
-        self.grid.host.fault(fault, self.grid.memory)
+        self.grid.host.fault(self.fault(strand, lane, problem), self.grid.memory)
     }
 
     /// Reports something after which the kernel cannot go on.
@@ -186,11 +189,13 @@ impl Runner<'_, '_> {
             size: transfer.ty.bytes().into(),
             ..self.passed_access(strand, lane, transfer, extent.start + offset)
         };
-        let shared = match extent.place {
-            Place::Shared(index) => Some((self.grid.program.shared[index].0.clone(), offset)),
-            _ => None,
+        let Place::Shared(index) = extent.place else {
+            return self.report(strand, lane, Problem::Uninitialized { access, shared: None });
         };
-        self.report(strand, lane, Problem::Uninitialized { access, shared })
+        let shared = Some((self.grid.program.shared[index].0.clone(), offset));
+        let fault = self.fault(strand, lane, Problem::Uninitialized { access, shared });
+        self.block.early_reads.push((index, fault));
+        Ok(())
     }
 
     #[cold]
@@ -204,6 +209,9 @@ impl Runner<'_, '_> {
     ) -> Result<(), Stop> {
         let &Conflict { earlier, lane, offset } = conflict;
         let same_warp = earlier.warp() == self.warp.index;
+        self.block
+            .early_reads
+            .retain(|&(read, _)| read != array || (same_warp && earlier.volatile));
         if !self.is_new(strand, (2 * earlier.function + u32::from(same_warp), earlier.pc)) {
             return Ok(());
         }

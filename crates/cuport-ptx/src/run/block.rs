@@ -6,7 +6,7 @@ use super::{Grid, Runner};
 use crate::memory::{Order, SharedArray};
 use crate::program::Step;
 use crate::registers::{LANES, lanes};
-use crate::{Problem, Stall, Stop};
+use crate::{Fault, Problem, Stall, Stop};
 
 pub(super) const BARRIERS: usize = 16;
 
@@ -21,6 +21,9 @@ pub(super) struct Shared {
     pub(super) arrays: Vec<SharedArray>,
     pub(super) order: Order,
     pub(super) barriers: [Arrivals; BARRIERS],
+    /// Reads of what nothing has written, by array. They are reported once the other warps have
+    /// had their turn, unless a race shows that the write was merely late.
+    pub(super) early_reads: Vec<(usize, Fault)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -37,9 +40,17 @@ impl Block {
             .chain(grid.program.shared[1..].iter().map(|&(_, size)| size));
         let count = grid.launch.threads().div_ceil(LANES);
         let arrays = sizes.map(|size| SharedArray::new(size as usize)).collect();
-        let shared =
-            Shared { index, arrays, order: Order::new(count), barriers: Default::default() };
-        let mut block = Self { shared, warps: (0..count).map(Warp::new).collect() };
+        let shared = Shared {
+            index,
+            arrays,
+            order: Order::new(count),
+            barriers: Default::default(),
+            early_reads: Vec::new(),
+        };
+        let mut block = Self {
+            shared,
+            warps: (0..count).map(|index| Warp::new(index, grid.program.functions.len())).collect(),
+        };
         block.restart(grid, index);
         block
     }
@@ -63,6 +74,10 @@ impl Block {
             for warp in &mut self.warps {
                 Runner { grid, block: &mut self.shared, warp }.run()?;
             }
+            self.shared
+                .early_reads
+                .drain(..)
+                .try_for_each(|(_, fault)| grid.host.fault(fault, grid.memory))?;
             if self.has_ended() {
                 return Ok(true);
             }

@@ -37,7 +37,6 @@ impl Warp {
         live: Mask,
     ) -> usize {
         let code = &grid.program.functions[function];
-        self.spare.resize_with(grid.program.functions.len(), Vec::new);
         let spare = self.spare[function].pop();
         let index = spare.unwrap_or_else(|| {
             self.frames.push(Frame {

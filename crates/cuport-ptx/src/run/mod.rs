@@ -10,6 +10,7 @@ mod call;
 mod exchange;
 mod moves;
 mod progress;
+mod shortcuts;
 mod warp;
 
 use std::collections::HashSet;

@@ -6,6 +6,7 @@ use super::progress::Watch;
 use super::{Grid, Runner};
 use crate::program::{Barrier, Step};
 use crate::registers::{ALL, LANES, Mask, lanes};
+use crate::syntax::Space;
 use crate::{Problem, Stop};
 
 /// How far `clock()` moves between two readings.
@@ -44,8 +45,8 @@ pub(super) struct Warp {
 }
 
 impl Warp {
-    pub(super) fn new(index: usize) -> Self {
-        Self { index, ..Self::default() }
+    pub(super) fn new(index: usize, functions: usize) -> Self {
+        Self { index, spare: vec![Vec::new(); functions], ..Self::default() }
     }
 
     pub(super) fn start(&mut self, grid: &Grid<'_>, block: [u32; 3]) {
@@ -68,7 +69,7 @@ impl Warp {
 
     /// Takes the ready lanes that are furthest behind.
     fn next(&mut self) -> Option<Strand> {
-        if let [Strand { state: State::Ready, .. }] = self.strands[..] {
+        if let [] | [Strand { state: State::Ready, .. }] = self.strands[..] {
             return self.strands.pop();
         }
         let ready = self.strands.iter().filter(|strand| strand.state == State::Ready);
@@ -107,8 +108,15 @@ impl Runner<'_, '_> {
     fn advance(&mut self, mut strand: Strand) -> Result<(), Stop> {
         let code = &self.grid.program.functions[self.warp.frames[strand.frame].function].code;
         loop {
-            let instruction = &code[strand.pc as usize];
             let registers = &mut self.warp.frames[strand.frame].registers;
+            let mut instruction = &code[strand.pc as usize];
+            while let (Step::Compute(compute), false) =
+                (&instruction.step, instruction.is_guarded())
+            {
+                compute(registers, strand.mask);
+                strand.pc += 1;
+                instruction = &code[strand.pc as usize];
+            }
             let mask = strand.mask
                 & (registers.predicates[instruction.guard.0 as usize] ^ instruction.guard.1);
             match &instruction.step {
@@ -130,7 +138,14 @@ impl Runner<'_, '_> {
                 }
                 _ if mask == 0 => {}
                 Step::Compute(compute) => compute(registers, mask),
-                Step::Access(transfer) => self.access(Strand { mask, ..strand }, transfer)?,
+                Step::Access(transfer) => {
+                    let done = match transfer.space {
+                        _ if mask != ALL || !transfer.is_plain => None,
+                        Space::Shared => self.glance(strand, transfer),
+                        _ => self.stream(strand, transfer),
+                    };
+                    done.map_or_else(|| self.access(Strand { mask, ..strand }, transfer), Ok)?;
+                }
                 Step::Exchange(exchange) if mask == self.warp.live => {
                     self.exchange(Strand { mask, ..strand }, exchange)
                 }
@@ -142,6 +157,10 @@ impl Runner<'_, '_> {
                 Step::Fence => {
                     self.block.order.release(self.warp.index);
                     self.warp.watch.senses.signals += 1;
+                }
+                Step::Return if mask == strand.mask => {
+                    self.return_from(strand);
+                    return Ok(());
                 }
                 step => {
                     self.warp.park(strand, strand.mask & !mask, strand.pc + 1);

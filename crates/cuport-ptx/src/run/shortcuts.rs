@@ -1,0 +1,104 @@
+//! The two commonest accesses, where they have nothing to report. If anything is out of the
+//! ordinary, these change nothing and return `None`, and the general path takes over.
+
+use std::hint::black_box;
+
+use super::Runner;
+use super::warp::Strand;
+use crate::Operation;
+use crate::memory::{Touch, slot};
+use crate::program::{Action, Transfer};
+use crate::registers::{LANES, Registers, Value};
+
+const PAGE: usize = 4096;
+const CACHE_LINE: usize = 64;
+
+impl Runner<'_, '_> {
+    /// A whole row, to or from consecutive words of global memory.
+    #[inline(never)]
+    pub(super) fn stream(&mut self, strand: Strand, transfer: &Transfer) -> Option<()> {
+        let (registers, size) =
+            (&mut self.warp.frames[strand.frame].registers, u64::from(transfer.ty.bytes()));
+        let bases = u64::row(registers, transfer.base.index);
+        let address = bases[0].wrapping_add(transfer.offset);
+        let steps =
+            (1..LANES).fold(0, |all, lane| all | bases[lane].wrapping_sub(bases[lane - 1]) ^ size);
+        (steps | address & (size - 1) == 0).then_some(())?;
+        let found =
+            self.grid.memory.hinted(address, &transfer.hint).filter(|found| !found.steers)?;
+        let start = (address - found.base) as usize;
+        let (span, bytes) = (start..start + LANES * size as usize, &mut found.bytes[start..]);
+        // Rows come too far apart in time for the CPU to fetch ahead, so a page is fetched at once.
+        if let Some(page) = bytes.first_chunk::<PAGE>().filter(|_| start % PAGE < span.len()) {
+            black_box((0..PAGE / CACHE_LINE).fold(0, |all, line| all | page[line * CACHE_LINE]));
+        }
+        let (bytes, row) = (bytes.get_mut(..span.len())?, transfer.data[0].index as usize);
+        match (&transfer.action, size) {
+            (Action::Load, _) if found.written.count(span.clone()) != span.len() => return None,
+            (Action::Load, 4) => registers.narrow[row].0 = bytemuck::pod_read_unaligned(bytes),
+            (Action::Load, _) => registers.wide[row].0 = bytemuck::pod_read_unaligned(bytes),
+            (_, 4) => bytes.copy_from_slice(bytemuck::bytes_of(&registers.narrow[row].0)),
+            _ => bytes.copy_from_slice(bytemuck::bytes_of(&registers.wide[row].0)),
+        }
+        found.written.mark(span);
+        Some(())
+    }
+
+    /// A whole warp's load from a shared array that nothing has written since the last barrier.
+    #[inline(never)]
+    pub(super) fn glance(&mut self, strand: Strand, transfer: &Transfer) -> Option<()> {
+        let frame = &mut self.warp.frames[strand.frame];
+        let (bases, size) =
+            (u32::row(&frame.registers, transfer.base.index), transfer.size() as u32);
+        let index = slot::index(bases[0].wrapping_add(transfer.offset as u32).into());
+        let shift = transfer.offset.wrapping_sub(slot::start(index)) as u32;
+        let offsets = u32::collect(|lane| bases[lane].wrapping_add(shift));
+        let array = self.block.arrays.get_mut(index)?;
+        let (highest, bits) = offsets
+            .iter()
+            .fold((0, 0), |(highest, bits), &offset| (offset.max(highest), bits | offset));
+        (highest as usize + size as usize <= array.bytes.len() && bits & (size - 1) == 0)
+            .then_some(())?;
+        let is_written = |&offset: &u32| {
+            array.written.count(offset as usize..(offset + size) as usize) == size as usize
+        };
+        (array.written.is_complete() || offsets.iter().all(is_written)).then_some(())?;
+
+        let touch = Touch {
+            time: self.block.order.now,
+            pc: strand.pc,
+            function: frame.function as u32,
+            thread: (self.warp.index * LANES) as u16,
+            operation: Operation::Read,
+            volatile: transfer.volatile,
+            signals: false,
+        };
+        array.log_read(&self.block.order, touch, strand.mask, offsets, size).then_some(())?;
+        match transfer.ty.bytes() {
+            4 => gather::<u32>(transfer, &mut frame.registers, &array.bytes, &offsets),
+            _ => gather::<u64>(transfer, &mut frame.registers, &array.bytes, &offsets),
+        }
+        Some(())
+    }
+}
+
+#[inline(always)]
+fn gather<T: Value + bytemuck::Pod>(
+    transfer: &Transfer,
+    registers: &mut Registers,
+    bytes: &[u8],
+    offsets: &[u32; LANES],
+) {
+    let is_uniform = offsets.iter().fold(0, |all, offset| all | offset ^ offsets[0]) == 0;
+    for (row, start) in transfer.data.iter().zip((0..).step_by(size_of::<T>())) {
+        let read = |lane: usize| {
+            bytemuck::pod_read_unaligned(&bytes[start + offsets[lane] as usize..][..size_of::<T>()])
+        };
+        if is_uniform {
+            let value = read(0);
+            T::store(registers, row.index, !0, T::collect(|_| value));
+        } else {
+            T::store(registers, row.index, !0, T::collect(read));
+        }
+    }
+}
