@@ -1,5 +1,8 @@
 //! Builds the legacy program, its faults, the port's kernels and the bindings.
 
 fn main() {
-    cuport_build::Sample::new("legacy/thrust_reduce.cu").bind("legacy/run.h", &["Run"]).build();
+    cuport_build::Sample::new("legacy/thrust_reduce.cu")
+        .bind("legacy/run.h", &["Run"])
+        .bind("kernels/reduce.h", &["Operation", "Message"])
+        .build();
 }

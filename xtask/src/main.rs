@@ -1,6 +1,8 @@
 //! The workspace's tasks. Arguments come in, library calls go out.
 #![forbid(unsafe_code)]
 
+mod bench;
+
 use std::env;
 use std::ffi::OsString;
 use std::process::{Command, ExitCode};
@@ -18,6 +20,11 @@ enum Task {
     /// Run the workspace's tests, then the matrix
     Test,
     Review(Review),
+    /// Time the ports against their peers, and the emulator against scalar C++
+    Bench {
+        /// Only these: deep, reduce, reduce-huge, reduce-cpu, tree, tree-cpu, emulator
+        parts: Vec<String>,
+    },
     Bundle(Bundle),
     #[command(hide = true)]
     RunBundle(RunBundle),
@@ -44,7 +51,8 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
             }
         }
         Task::Review(review) => review.run()?,
-        Task::Bundle(bundle) => bundle.run(MATRIX)?,
+        Task::Bench { parts } => bench::run(parts)?,
+        Task::Bundle(bundle) => bundle.run(MATRIX, &bench::build()?)?,
         Task::RunBundle(bundle) => bundle.run()?,
         Task::Doctor => cargo(&["run", "--quiet", "--release", "--package", "cuport", "doctor"])?,
     })

@@ -10,13 +10,14 @@
 //! |---|---|
 //! | the legacy program | linked into the `#![no_main]` binary `<package>-legacy` |
 //! | `faults/NAME.cu` beside it | the program `$OUT_DIR/faults/NAME` |
-//! | `kernels/NAME.cu` | `$OUT_DIR/NAME.ptx` |
-//! | the bound types | `$OUT_DIR/bindings.rs` |
+//! | `kernels/NAME.cu` | `$OUT_DIR/NAME.ptx`, for `#[kernels("NAME")]` |
+//! | the bound types | `$OUT_DIR/bindings.rs`, with `cuport_device::Flat` or `CType` derived |
 //!
 //! The toolkit is installed only where `CUPORT_AUTO_INSTALL` is `1`.
 
 mod bindings;
 mod nvcc;
+mod signatures;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io, process};
@@ -50,9 +51,10 @@ impl Error {
 }
 
 /// What a sample crate builds. Paths are relative to the crate.
-#[derive(Debug, Clone)]
+/// The default has kernels and bindings, but no legacy program.
+#[derive(Debug, Clone, Default)]
 pub struct Sample {
-    program: PathBuf,
+    program: Option<PathBuf>,
     headers: Vec<PathBuf>,
     types: Vec<String>,
 }
@@ -60,7 +62,7 @@ pub struct Sample {
 impl Sample {
     /// A sample whose legacy `main` is in `program`.
     pub fn new(program: impl Into<PathBuf>) -> Self {
-        Self { program: program.into(), headers: Vec::new(), types: Vec::new() }
+        Self { program: Some(program.into()), ..Self::default() }
     }
 
     /// Generates Rust definitions of `types`, which `header` declares.
@@ -92,23 +94,33 @@ impl Sample {
         };
         let toolkit = Toolkit::find(install)?;
         let include = cuport_toolkit::headers::unpack(&out)?;
-        let program = fs::canonicalize(&self.program).map_err(Error::at(&self.program))?;
-        let legacy = program.parent().unwrap_or(Path::new("/"));
+        let program = self
+            .program
+            .as_ref()
+            .map(|path| fs::canonicalize(path).map_err(Error::at(path)))
+            .transpose()?;
         let kernels = Path::new("kernels");
-        for watched in [toolkit.nvcc(), legacy, kernels].into_iter().filter(|path| path.exists()) {
+        let legacy = program.as_deref().and_then(Path::parent).unwrap_or(kernels);
+        for watched in [toolkit.nvcc(), legacy, kernels]
+            .into_iter()
+            .chain(self.headers.iter().map(PathBuf::as_path))
+            .filter(|path| path.exists())
+        {
             println!("cargo::rerun-if-changed={}", watched.display());
         }
 
         if !self.headers.is_empty() {
             let libclang = cuport_toolkit::libclang(install)?;
-            let includes = [toolkit.include(), &include];
+            let includes = [toolkit.include(), &include, legacy];
             let text = bindings::generate(&libclang, &includes, &self.headers, &self.types)?;
             cuport_toolkit::store::write(&out.join("bindings.rs"), text.as_bytes())?;
         }
 
         let nvcc = Nvcc::new(&toolkit, &[&include, legacy])?;
-        for argument in nvcc.link_arguments(&program)? {
-            println!("cargo::rustc-link-arg-bin={package}-legacy={}", argument.display());
+        if let Some(program) = &program {
+            for argument in nvcc.link_arguments(program)? {
+                println!("cargo::rustc-link-arg-bin={package}-legacy={}", argument.display());
+            }
         }
         let faults = out.join("faults");
         // The program of a fault that has since been deleted must not linger.

@@ -1,12 +1,13 @@
 //! nvcc, driven through cc with flags that do not depend on cargo's profile.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use cuport_toolkit::{DEVICE_FLAGS, HOST_FLAGS, Toolkit, host_compiler};
+use cuport_toolkit::{DEVICE_FLAGS, HOST_FLAGS, Toolkit, host_compiler, store};
 
-use crate::Error;
+use crate::{Error, signatures};
 
 pub(crate) struct Nvcc<'a> {
     toolkit: &'a Toolkit,
@@ -37,9 +38,26 @@ impl<'a> Nvcc<'a> {
         run(link.args(self.link_arguments(source)?).arg("-o").arg(output), source)
     }
 
+    /// Writes the PTX of `source`, with the signatures of its kernels in front.
     pub(crate) fn ptx(&self, source: &Path, output: &Path) -> Result<(), Error> {
-        let mut nvcc = self.build.try_get_compiler()?.to_command();
-        run(nvcc.arg("--ptx").arg(source).arg("-o").arg(output), source)
+        let compile = |file: &Path| {
+            let (mut nvcc, bare) =
+                (self.build.try_get_compiler()?.to_command(), output.with_extension("bare"));
+            run(nvcc.arg("--ptx").arg(file).arg("-o").arg(&bare), source)?;
+            fs::read_to_string(&bare).map_err(Error::at(&bare))
+        };
+        let ptx = compile(source)?;
+        let (mut table, probes) = (signatures::table(&ptx), signatures::probes(&ptx));
+        if !probes.is_empty() {
+            let (probe, source) =
+                (output.with_extension("cu"), path::absolute(source).map_err(Error::at(source))?);
+            store::write(
+                &probe,
+                format!("#include \"{}\"\n{probes}", source.display()).as_bytes(),
+            )?;
+            table += &signatures::table(&compile(&probe)?);
+        }
+        Ok(store::write(output, (table + &ptx).as_bytes())?)
     }
 }
 

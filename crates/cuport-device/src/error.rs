@@ -13,7 +13,24 @@ pub enum Error {
     /// The driver refused a call.
     #[error("the CUDA driver failed with {:?}", .0.0)]
     Driver(#[from] DriverError),
+    /// There is no room for an allocation. Nothing has been allocated.
+    #[error("the GPU has no room for {bytes} bytes; free something, or work in smaller parts")]
+    OutOfMemory {
+        /// The size that was asked for.
+        bytes: usize,
+    },
+    /// A kernel could not be launched, or failed as it ran.
+    #[error("the kernel `{name}` failed with {:?}; `cuport exec --on emu` looks for the cause", .cause.0)]
+    Kernel {
+        /// The name that it was declared with.
+        name: &'static str,
+        /// What the driver said.
+        cause: DriverError,
+    },
     /// The arguments cannot be worked on.
     #[error("{0}")]
     Invalid(String),
 }
+
+/// The result of work on the device.
+pub type Result<T> = std::result::Result<T, Error>;

@@ -1,22 +1,33 @@
-use std::sync::Arc;
+#![allow(unsafe_code)]
 
-use cudarc::driver::{CudaContext, CudaModule, CudaStream, result, sys};
-use cudarc::nvrtc::Ptx;
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::Error;
+use cudarc::driver::{CudaContext, CudaFunction, CudaStream, result, sys};
 
-/// A GPU, and the stream on which its work is ordered.
-#[derive(Debug, Clone)]
-pub struct Gpu {
+use crate::error::{Error, Result};
+use crate::modules::Modules;
+use crate::staging::Staging;
+
+/// Tells the emulator the offset and the size of each array within an allocation.
+pub(crate) type MarkArrays = extern "C" fn(base: u64, arrays: *const [u64; 2], count: usize) -> i32;
+
+/// A GPU, and the stream on which its work is ordered. Clones share both.
+#[derive(Clone)]
+pub struct Gpu(Arc<Shared>);
+
+struct Shared {
     stream: Arc<CudaStream>,
+    emulator: Option<MarkArrays>,
+    staging: Mutex<Option<Staging>>,
+    modules: Mutex<Modules>,
 }
 
 impl Gpu {
     /// The name of the first GPU, found without the cost of opening it.
-    pub fn probe() -> Result<String, Error> {
+    pub fn probe() -> Result<String> {
         // SAFETY: this loads libcuda, whose initialisers have no preconditions. Every other
         // cudarc call panics when the library is missing.
-        #[allow(unsafe_code)]
         if !unsafe { sys::is_culib_present() } {
             return Err(Error::NoDriver);
         }
@@ -27,23 +38,61 @@ impl Gpu {
     }
 
     /// Opens the first GPU. Without one this is an error, never a panic.
-    pub fn open() -> Result<Self, Error> {
+    pub fn open() -> Result<Self> {
         Self::probe()?;
-        Ok(Self { stream: CudaContext::new(0).map_err(Error::NoDevice)?.default_stream() })
+        Ok(CudaContext::new(0).map_err(Error::NoDevice)?.default_stream().into())
     }
 
     /// The GPU's name.
-    pub fn name(&self) -> Result<String, Error> {
-        Ok(self.stream.context().name()?)
+    pub fn name(&self) -> Result<String> {
+        Ok(self.stream().context().name()?)
     }
 
     /// The cudarc stream.
     pub fn stream(&self) -> &Arc<CudaStream> {
-        &self.stream
+        &self.0.stream
     }
 
-    /// Loads kernels from PTX text.
-    pub fn load(&self, ptx: &str) -> Result<Arc<CudaModule>, Error> {
-        Ok(self.stream.context().load_module(Ptx::from_src(ptx))?)
+    pub(crate) fn emulator(&self) -> Option<MarkArrays> {
+        self.0.emulator
+    }
+
+    pub(crate) fn staged<T>(&self, work: impl FnOnce(&mut Staging) -> Result<T>) -> Result<T> {
+        self.stream().context().bind_to_thread()?;
+        match &mut *self.0.staging.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some(staging) => work(staging),
+            none => work(none.insert(Staging::new(self.stream())?)),
+        }
+    }
+
+    pub(crate) fn function(
+        &self,
+        ptx: &'static str,
+        entry: &'static str,
+    ) -> std::result::Result<CudaFunction, result::DriverError> {
+        let mut modules = self.0.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        modules.function(self.stream().context(), ptx, entry)
+    }
+}
+
+impl From<Arc<CudaStream>> for Gpu {
+    fn from(stream: Arc<CudaStream>) -> Self {
+        // SAFETY: there is a stream, so the library is loaded, and stays so. Only the emulator
+        // has this symbol, with this type.
+        let emulator = unsafe { sys::culib().get::<MarkArrays>(b"cuportMarkArrays\0") }
+            .ok()
+            .map(|symbol| *symbol);
+        Self(Arc::new(Shared {
+            stream,
+            emulator,
+            staging: Mutex::default(),
+            modules: Mutex::default(),
+        }))
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Gpu").field(&self.stream().context().ordinal()).finish()
     }
 }

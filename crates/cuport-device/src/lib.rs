@@ -1,8 +1,45 @@
-//! A safe layer on cudarc.
+//! A safe layer on cudarc, for porting pointer-heavy CUDA code.
+//!
+//! ```ignore
+#![doc = include_str!("../example.rs")]
+//! ```
+//!
+//! `bindings` and the kernel's PTX come from the crate's build script; see `cuport-build`.
+//!
+#![doc = include_str!("../README.md")]
 
+mod array;
+mod deep;
+mod device;
 mod error;
+mod flat;
 mod gpu;
+mod launch;
+mod modules;
+mod pinned;
+mod signature;
+mod staging;
+mod transfer;
 
+pub use array::{Array, ArrayMut};
 pub use cudarc;
+pub use cuport_derive::{CType, DeepCopy, Flat, kernels};
+pub use deep::DeepCopy;
+pub use device::Device;
 pub use error::Error;
+pub use flat::Flat;
 pub use gpu::Gpu;
+pub use launch::Grid;
+pub use pinned::Pinned;
+pub use signature::CType;
+
+/// What the macros expand to. None of it is stable.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::deep::{Counted, Matches, send_count, send_field};
+    pub use crate::error::Result;
+    pub use crate::flat::{assign_flat, send_flat, zeroed};
+    pub use crate::launch::Launch;
+    pub use crate::signature::{Name, entry};
+    pub use crate::transfer::{Bytes, Receiver, Sender};
+}

@@ -67,6 +67,7 @@ const ATTRIBUTES: &[(i32, i32, [usize; 2])] = &[
     (97, MOST_SHARED as i32, [696, 672]), // sharedMemPerBlockOptin
     (99, 1, [728, 704]), // hostRegisterSupported
     (106, 16, [712, 688]), // maxBlocksPerMultiProcessor
+    (115, 1, [0, 0]), // memory pools, with which cudarc allocates as it does on a GPU
 ];
 
 pub(crate) fn check_ordinal(device: i32) -> Result {

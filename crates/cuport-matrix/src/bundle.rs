@@ -22,6 +22,8 @@ const SCRIPT: &str = r#"#!/bin/sh
 # Runs every cell and writes the results to the file given, or to results.json.
 here=$(dirname "$(readlink -f "$0")")
 export LD_LIBRARY_PATH="$here/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+# With `bench` as its first argument, runs the benchmarks instead.
+if [ "$1" = bench ]; then shift; exec "$here/bench/cuport-bench" "$@"; fi
 exec "$here/runner" run-bundle "$here" "$@"
 "#;
 
@@ -38,7 +40,8 @@ pub struct Bundle {
 impl Bundle {
     /// Runs the command. The running program goes into the bundle, so it has to offer
     /// [`RunBundle`] as its subcommand `run-bundle`. The hint names the matrix as `matrix`.
-    pub fn run(&self, matrix: &str) -> Result<ExitCode, Error> {
+    /// `benchmarks` are further programs to take along.
+    pub fn run(&self, matrix: &str, benchmarks: &[PathBuf]) -> Result<ExitCode, Error> {
         let project = Project::open()?;
         let out = self.out.clone().unwrap_or(project.target.join(format!("{FOLDER}.tar.gz")));
         let mut jobs = project.jobs(&self.selection.cells(&project.samples)?)?;
@@ -49,7 +52,10 @@ impl Bundle {
             (PathBuf::from("runner"), env::current_exe().map_err(Error::at(&out))?),
             (beside(Path::new("lib"), &cudart), cudart),
         ]);
-        for job in &mut jobs {
+        files.extend(
+            benchmarks.iter().map(|program| (beside(Path::new("bench"), program), program.clone())),
+        );
+        for job in jobs.iter_mut().filter(|job| !job.is_source) {
             let inside = beside(&Path::new("programs").join(&job.cell.sample), &job.program);
             files.insert(inside.clone(), std::mem::replace(&mut job.program, inside));
         }

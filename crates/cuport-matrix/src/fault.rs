@@ -6,7 +6,7 @@ use cuport_finding::{FAULT, Finding};
 
 use crate::judge::Failure;
 use crate::process::{End, Output};
-use crate::spec::{OnEmulator, OnGpu};
+use crate::spec::{InPort, OnEmulator, OnGpu};
 
 /// Returns what was seen.
 pub(crate) fn on_gpu(output: &Output, expected: &OnGpu) -> Result<String, Failure> {
@@ -23,6 +23,17 @@ pub(crate) fn on_gpu(output: &Output, expected: &OnGpu) -> Result<String, Failur
         OnGpu::Undetected => (output.end == End::Status(0), "undetected".to_owned()),
     };
     if seen { Ok(label) } else { Err(Failure::ended_badly(output, &label)) }
+}
+
+pub(crate) fn in_port(
+    output: &Output,
+    InPort { compile_error }: &InPort,
+) -> Result<String, Failure> {
+    let first = output.stderr.split("\nerror").next().unwrap_or_default();
+    match output.end == End::Status(1) && first.contains(compile_error) {
+        true => Ok("compile error".into()),
+        false => Err(Failure::ended_badly(output, &format!("rustc to say \"{compile_error}\""))),
+    }
 }
 
 pub(crate) fn on_emulator<'a>(

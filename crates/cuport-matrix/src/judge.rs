@@ -70,6 +70,9 @@ impl Judge<'_> {
             Case::Fault(fault) if cell.lane.is_emulated() => {
                 self.found(record, output, fault)?.map(Some)
             }
+            Case::Fault(Fault { port: Some(port), .. }) if !cell.lane.is_legacy() => {
+                fault::in_port(output, port).map(Some)
+            }
             Case::Working(case) => self.working(record, output, case)?.map(|()| None),
             Case::Fault(fault) => fault::on_gpu(output, &fault.gpu).map(Some),
         };

@@ -18,6 +18,10 @@ pub(crate) struct Job {
     pub(crate) timeout_seconds: f64,
     pub(crate) gpu_only: bool,
     pub(crate) keep_going: bool,
+    /// Whether `program` is Rust source for this compiler, which a bundle does not have.
+    pub(crate) is_source: bool,
+    #[serde(skip)]
+    pub(crate) rustc: Option<Rustc>,
 }
 
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -105,11 +109,22 @@ pub(crate) struct Programs {
     pub(crate) port: PathBuf,
     pub(crate) legacy: PathBuf,
     pub(crate) faults: PathBuf,
+    pub(crate) port_faults: PathBuf,
+    pub(crate) rustc: Rustc,
+}
+
+/// What compiles a program against a sample.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Rustc {
+    pub(crate) arguments: Vec<String>,
+    pub(crate) out_dir: PathBuf,
 }
 
 impl Job {
     pub(crate) fn new(cell: &Cell, case: &Case, programs: &Programs) -> Self {
+        let is_source = matches!(case, Case::Fault(_)) && !cell.lane.is_legacy();
         let program = match case {
+            _ if is_source => programs.port_faults.join(format!("{}.rs", case.name())),
             Case::Fault(_) => programs.faults.join(case.name()),
             Case::Working(_) if cell.lane.is_legacy() => programs.legacy.clone(),
             Case::Working(_) => programs.port.clone(),
@@ -117,6 +132,8 @@ impl Job {
         Self {
             cell: cell.clone(),
             program,
+            is_source,
+            rustc: is_source.then(|| programs.rustc.clone()),
             arguments: case.arguments(cell.lane),
             timeout_seconds: case.timeout_seconds(),
             gpu_only: matches!(case, Case::Working(case) if case.gpu_only),

@@ -19,7 +19,8 @@ pub(crate) struct Project {
     pub(crate) target: PathBuf,
     pub(crate) samples: Vec<Sample>,
     pub(crate) snapshots: Snapshots,
-    packages: BTreeMap<PackageId, String>,
+    /// Each sample's name and folder.
+    packages: BTreeMap<PackageId, (String, PathBuf)>,
 }
 
 impl Project {
@@ -32,7 +33,10 @@ impl Project {
             let spec = package.manifest_path.with_file_name("matrix.toml");
             if spec.exists() {
                 samples.push(Sample::read(&package.name, spec.as_std_path())?);
-                packages.insert(package.id.clone(), package.name.to_string());
+                packages.insert(
+                    package.id.clone(),
+                    (package.name.to_string(), spec.with_file_name("").into()),
+                );
             }
         }
         if samples.is_empty() {
@@ -63,11 +67,22 @@ impl Project {
             .stdout(Stdio::piped())
             .spawn()
             .map_err(failed)?;
+        let mut libraries = Vec::new();
         for message in
             cargo.stdout.take().map(BufReader::new).into_iter().flat_map(Message::parse_stream)
         {
             let (package, name, path) = match message.map_err(failed)? {
                 Message::CompilerArtifact(built) => {
+                    let is_wanted = built.target.name == "cuport_device"
+                        || self.packages.contains_key(&built.package_id);
+                    for file in built
+                        .filenames
+                        .iter()
+                        .filter(|file| is_wanted && file.extension() == Some("rlib"))
+                    {
+                        libraries.push(format!("--extern={}={file}", built.target.name));
+                        libraries.push(format!("-Ldependency={}", file.with_file_name("")));
+                    }
                     (built.package_id, Some(built.target.name), built.executable)
                 }
                 Message::BuildScriptExecuted(script) => {
@@ -75,10 +90,16 @@ impl Project {
                 }
                 _ => continue,
             };
-            let Some((sample, path)) = self.packages.get(&package).zip(path) else { continue };
+            let Some(((sample, folder), path)) = self.packages.get(&package).zip(path) else {
+                continue;
+            };
             let Some(found) = programs.get_mut(sample.as_str()) else { continue };
             match name.as_ref().map(|name| name.strip_prefix(sample)) {
-                None => found.faults = path.join("faults").into(),
+                None => {
+                    (found.faults, found.port_faults) =
+                        (path.join("faults").into(), folder.join("faults"));
+                    found.rustc.out_dir = path.into();
+                }
                 Some(Some("")) => found.port = path.into(),
                 Some(Some("-legacy")) => found.legacy = path.into(),
                 Some(_) => {}
@@ -88,13 +109,15 @@ impl Project {
             return Err(Error("the samples did not build; cargo's messages are above".into()));
         }
 
+        programs.values_mut().for_each(|found| found.rustc.arguments.clone_from(&libraries));
         let job = |(cell, case): &(Cell, &Case)| {
             let (job, sample) = (Job::new(cell, case, &programs[&*cell.sample]), &cell.sample);
             match case {
                 _ if job.program.is_file() => Ok(job),
                 Case::Fault(_) => Err(Error(format!(
-                    "{sample} has a fault `{0}` but no faults/{0}.cu",
-                    cell.case
+                    "{sample} has a fault `{0}` but no faults/{0}.{1}",
+                    cell.case,
+                    if job.is_source { "rs" } else { "cu" }
                 ))),
                 Case::Working(_) => Err(Error(format!(
                     "{sample} needs the binaries `{sample}` and `{sample}-legacy`"

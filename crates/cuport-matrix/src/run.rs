@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
 use crate::error::Error;
-use crate::plan::Job;
+use crate::plan::{Job, Rustc};
 use crate::process::{self, Output};
 use crate::results::{Outcome, Record, Results};
 
@@ -54,6 +54,7 @@ impl Machine {
         let outcome = match job.cell.lane {
             lane if lane.needs_gpu() && device.is_none() => Outcome::NotRun("no GPU".into()),
             lane if lane.is_emulated() && job.gpu_only => Outcome::NotRun("GPU only".into()),
+            _ if job.is_source && job.rustc.is_none() => Outcome::NotRun("no rustc".into()),
             _ => Outcome::Ran(execute(job)?),
         };
         Ok(Record { cell: job.cell.clone(), arguments: job.arguments.clone(), device, outcome })
@@ -64,6 +65,16 @@ fn execute(job: &Job) -> Result<Output, Error> {
     // A folder of its own catches whatever the program leaves, such as a core file.
     let folder = tempfile::tempdir().map_err(Error::at(&std::env::temp_dir()))?;
     let mut command = Command::new(&job.program);
+    if let Some(Rustc { arguments, out_dir }) = &job.rustc {
+        command = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
+        command.args([
+            "--edition=2024",
+            "--crate-type=lib",
+            "--emit=metadata",
+            "--cap-lints=allow",
+        ]);
+        command.args(arguments).arg(&job.program).env("OUT_DIR", out_dir);
+    }
     command.args(&job.arguments).current_dir(&folder).stdin(Stdio::null());
     let mut emulation = job.cell.lane.is_emulated().then(Emulation::new).transpose()?;
     if let Some(emulation) = &mut emulation {

@@ -54,7 +54,16 @@ pub(crate) struct Fault {
     name: Spanned<Name>,
     pub(crate) gpu: OnGpu,
     pub(crate) emu: OnEmulator,
+    pub(crate) port: Option<InPort>,
     timeout: Option<Seconds>,
+}
+
+/// The same mistake in Rust, `faults/<name>.rs` in the crate, which must not compile.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct InPort {
+    /// A part of the first error.
+    pub(crate) compile_error: String,
 }
 
 /// Stated apart from the snapshot, so that accepting one cannot change a verdict.
@@ -124,7 +133,12 @@ impl Case {
     }
 
     pub(crate) fn has_cell(&self, lane: Lane) -> bool {
-        matches!(self, Self::Working(_)) || lane.is_legacy()
+        match self {
+            Self::Working(_) => true,
+            Self::Fault(fault) => {
+                lane.is_legacy() || (lane == Lane::PortCpu && fault.port.is_some())
+            }
+        }
     }
 
     /// The arguments of the program that runs in `lane`.

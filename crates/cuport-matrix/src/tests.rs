@@ -51,6 +51,7 @@ impl Bench {
             port: "/bin/sh".into(),
             legacy: "/bin/sh".into(),
             faults: self.folder.path().into(),
+            ..Programs::default()
         };
         let cells = Selection::default().cells(&self.samples).unwrap();
         let mut jobs: Vec<Job> =
@@ -214,6 +215,52 @@ fn a_fault_must_go_wrong_in_the_stated_way() {
             );
         }
     }
+}
+
+#[test]
+fn the_port_s_side_of_a_fault_must_fail_to_compile_for_the_stated_reason() {
+    let fault = "[[fault]]\nname = 'f'\ngpu = 'undetected'\nemu = { finding = 'race', line = 1 }";
+    let bench = Bench::new(&format!("{fault}\nport = {{ compile-error = 'mismatched types' }}"));
+    let programs = Programs { port_faults: bench.folder.path().into(), ..Programs::default() };
+    let (cell, case) = Selection::default().cells(&bench.samples).unwrap().pop().unwrap();
+    for (source, passes) in
+        [("const A: u8 = ();", true), ("const A: u8 = 1;", false), ("use nothing;", false)]
+    {
+        fs::write(bench.path("f.rs"), source).unwrap();
+        let results = Machine { gpu: None }.run(&[Job::new(&cell, case, &programs)]).unwrap();
+        assert_eq!(
+            matches!(bench.judge(&results, false).verdicts[2].1, Verdict::Passed(_)),
+            passes
+        );
+    }
+}
+
+#[test]
+fn on_the_emulator_the_kind_the_line_and_silence_are_each_required() {
+    let finding = |kind: &str, line: u32| {
+        let fields = format!(
+            r#""kind":"{kind}","message":"m","file":"f.cu","line":{line},"related":[],"notes":[],"help":"h""#
+        );
+        format!(r#"echo '{{"Finding":{{{fields}}}}}' >> "$CUPORT_JOURNAL/entries""#)
+    };
+    let bench = Bench::new(
+        "[[fault]]\nname = 'f'\ngpu = 'undetected'\nemu = { finding = 'race', line = 3 }",
+    );
+    let passes = |script: String| {
+        let script = format!("{script}; exit 86");
+        bench.judge(&bench.run(None, &script, "", 60.0), false);
+        bench.review("a\n");
+        bench.judge(&bench.run(None, &script, "", 60.0), false).failed() == 0
+    };
+    assert!(passes(finding("race", 3)));
+    assert!(
+        !passes(finding("race", 4)) && !passes(finding("misaligned", 3)) && !passes("true".into())
+    );
+
+    let bench = Bench::recorded();
+    let warned = format!("{RIGHT}; {}", finding("warp-lockstep", 1));
+    let report = bench.judge(&bench.run(None, &warned, RIGHT, 60.0), false);
+    assert!(report.failed() == 1 && report.to_string().contains("found `warp-lockstep`"));
 }
 
 #[test]

@@ -3,6 +3,29 @@
 use std::io::Write;
 
 use anyhow::ensure;
+use cuport_device::{Device, Error, Flat, Gpu, Grid};
+
+/// What a kernel has measured. The twin of the struct in `cuport/layout.h`.
+#[derive(Debug, Clone, Copy, Flat)]
+#[repr(C)]
+pub struct LayoutFacts {
+    count: u32,
+    values: [u32; 127],
+}
+
+impl LayoutFacts {
+    /// Has one thread of `kernel` list its facts.
+    pub fn measure(
+        gpu: &Gpu,
+        kernel: fn(&Gpu, Grid, &mut Device<Self>) -> Result<(), Error>,
+    ) -> Result<Vec<u32>, Error> {
+        let mut facts = gpu.upload(&Self { count: 0, values: [0; _] })?;
+        kernel(gpu, Grid::new(1, 1), &mut facts)?;
+        facts
+            .download()
+            .map(|Self { count, values }| values.into_iter().take(count as usize).collect())
+    }
+}
 
 /// The size, alignment and field offsets of a struct. Made by [`layout!`](crate::layout!).
 #[derive(Debug, Clone)]

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod backend;
+mod columns;
 mod data;
 mod layout;
 
@@ -12,8 +13,9 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 pub use backend::Backend;
+pub use columns::{Cell, read_columns, read_input};
 pub use data::{Digest, Random, weighted_sum};
-pub use layout::Layout;
+pub use layout::{Layout, LayoutFacts};
 
 /// Runs the body of a port's `main`, which prints to the writer it is given.
 ///

@@ -7,25 +7,25 @@ __device__ std::size_t thread_index()
     return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
 }
 
-extern "C" __global__ void fill(double *values, std::size_t count, double value)
+__global__ void fill_array(double *values, std::size_t count, double value)
 {
     if (const auto i = thread_index(); i < count)
         values[i] = value;
 }
 
-extern "C" __global__ void fill_by_value(dummy dum, std::size_t count, double value)
+__global__ void fill_dummy(dummy dum, std::size_t count, double value)
 {
     if (const auto i = thread_index(); i < count)
         dum.arr[i] = value;
 }
 
-extern "C" __global__ void add(dummy *dum, std::size_t count, double value)
+__global__ void add_to_dummy(dummy *dum, std::size_t count, double value)
 {
     if (const auto i = thread_index(); i < count)
         dum->arr[i] += value;
 }
 
-extern "C" __global__ void accumulate(row *rows, std::size_t count)
+__global__ void running_totals(row *rows, std::size_t count)
 {
     if (const auto r = thread_index(); r < count) {
         const auto [values, length] = rows[r];
@@ -34,7 +34,7 @@ extern "C" __global__ void accumulate(row *rows, std::size_t count)
     }
 }
 
-extern "C" __global__ void layouts(LayoutFacts *facts)
+__global__ void layouts(LayoutFacts *facts)
 {
     Layouts::visit(*facts);
 }

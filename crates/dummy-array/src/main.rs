@@ -51,7 +51,7 @@ const FILL: f64 = 123.0;
 fn main() -> ExitCode {
     let Arguments { backend, mode, n, longest, seed } = Arguments::parse();
     cuport_sample::run(|out| {
-        let port = Port::new(backend.open()?.as_ref())?;
+        let port = Port::new(backend.open()?.as_ref());
         let mut random = Random::new(seed);
         match mode {
             Mode::Reported => {

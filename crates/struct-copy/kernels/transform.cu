@@ -8,10 +8,11 @@ __device__ int wrapping_add(int a, unsigned b)
     return static_cast<int>(static_cast<unsigned>(a) + b);
 }
 
-extern "C" __global__ void transform(Point *points, InputStruct *inputs, std::size_t count)
+__global__ void transform_each(Point *points, std::size_t point_count, InputStruct *inputs,
+                               std::size_t input_count)
 {
     const std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
-    if (i >= count)
+    if (i >= point_count || i >= input_count)
         return;
     const Point p = points[i];
     const InputStruct in = inputs[i];
@@ -27,7 +28,7 @@ extern "C" __global__ void transform(Point *points, InputStruct *inputs, std::si
     inputs[i] = {!in.mirror, in.scale * 0.5, p.x, w};
 }
 
-extern "C" __global__ void layouts(LayoutFacts *facts)
+__global__ void layouts(LayoutFacts *facts)
 {
     Layouts::visit(*facts);
 }

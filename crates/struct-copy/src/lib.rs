@@ -6,7 +6,7 @@
 //! let x = float3 { x: 1.0, y: 2.0, z: 3.0 };
 //! let mut points = [Point { x, y: int3 { x: 1, y: 2, z: 3 }, z: 10.0, w: 3 }];
 //! let mut inputs = [InputStruct { mirror: 1, scale: 2.0, shift: x, step: 7 }];
-//! Port::new(None)?.transform(&mut points, &mut inputs)?;
+//! Port::new(None).transform(&mut points, &mut inputs)?;
 //! assert_eq!((points[0].x.z, points[0].z), (9.0, -10.0));
 //! # Ok::<(), struct_copy::Error>(())
 //! ```
@@ -21,20 +21,21 @@ mod bindings {
 
 pub use bindings::{InputStruct, Point, float3, int3};
 pub use cuport_device::{Error, Gpu};
+use cuport_sample::LayoutFacts;
 
 /// The port, on a GPU or on the CPU.
 #[derive(Debug)]
-pub struct Port(Option<gpu::Kernels>);
+pub struct Port(Option<Gpu>);
 
 impl Port {
     /// Runs on `gpu`, or in pure Rust if there is none.
-    pub fn new(gpu: Option<&Gpu>) -> Result<Self, Error> {
-        Ok(Self(gpu.map(gpu::Kernels::load).transpose()?))
+    pub fn new(gpu: Option<&Gpu>) -> Self {
+        Self(gpu.cloned())
     }
 
     /// Sends `point` to the back end's memory and returns the copy that comes back.
     pub fn round_trip(&self, point: Point) -> Result<Point, Error> {
-        self.0.as_ref().map_or(Ok(point), |kernels| kernels.round_trip(point))
+        self.0.as_ref().map_or(Ok(point), |gpu| gpu.upload(&point)?.download())
     }
 
     /// Moves each point by its input, and leaves the point's old position in that input.
@@ -46,7 +47,7 @@ impl Port {
             )));
         }
         match &self.0 {
-            Some(kernels) => kernels.transform(points, inputs)?,
+            Some(gpu) => gpu::transform(gpu, points, inputs)?,
             None => cpu::transform(points, inputs),
         }
         Ok(())
@@ -55,6 +56,6 @@ impl Port {
     /// The sizes, alignments and offsets of the header's structs in a kernel, if this is a GPU.
     #[doc(hidden)]
     pub fn kernel_layouts(&self) -> Result<Option<Vec<u32>>, Error> {
-        self.0.as_ref().map(gpu::Kernels::layouts).transpose()
+        self.0.as_ref().map(|gpu| LayoutFacts::measure(gpu, gpu::layouts)).transpose()
     }
 }

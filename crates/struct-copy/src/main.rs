@@ -48,7 +48,7 @@ const INPUT: InputStruct =
 fn main() -> ExitCode {
     let Arguments { backend, mode, n, seed } = Arguments::parse();
     cuport_sample::run(|out| {
-        let port = Port::new(backend.open()?.as_ref())?;
+        let port = Port::new(backend.open()?.as_ref());
         match mode {
             Mode::Reported => {
                 writeln!(out, "the copy exists\nz = {:.6}", port.round_trip(POINT)?.z)?

@@ -1,91 +1,127 @@
 //! The cudarc back end.
 #![allow(unsafe_code)]
 
-use std::sync::Arc;
+use cuport_device::{Array, ArrayMut, Device, Grid, Pinned, kernels};
+use cuport_sample::LayoutFacts;
 
-use cuport_device::cudarc::driver::{
-    CudaModule, CudaStream, DeviceRepr, LaunchConfig, PushKernelArg, ValidAsZeroBits,
-};
+use crate::bindings::{self, Message};
+use crate::{Error, Gpu, Key, Operation, Value};
 
-use crate::{Error, Gpu, Run};
+/// As in `reduce.cu`.
+const BLOCK: u32 = 256;
+const TILE_BYTES: usize = 64 * BLOCK as usize;
+const EPOCHS: u64 = 1 << 20;
+/// Fixed, rather than fitted to the GPU, so that all GPUs add floats in the same order.
+const MOST_BLOCKS: usize = 8192;
 
-// SAFETY: bindgen gives it the kernel's layout, and it holds only integers.
-unsafe impl DeviceRepr for Run {}
-// SAFETY: it holds only integers.
-unsafe impl ValidAsZeroBits for Run {}
-
-/// The items that one warp works on.
-const TILE: usize = 1024;
-
-fn warp_a_tile(count: usize) -> LaunchConfig {
-    let blocks = count.div_ceil(4 * TILE) as u32;
-    LaunchConfig { grid_dim: (blocks, 1, 1), block_dim: (128, 1, 1), shared_mem_bytes: 0 }
+#[kernels("reduce")]
+// SAFETY: `layouts` stays inside its struct.
+unsafe extern "C" {
+    unsafe fn reduce<V: Value>(
+        values: &[V],
+        operation: bindings::Operation,
+        partials: *mut u64,
+        result: *mut u64,
+    );
+    unsafe fn reduce_by_key<K: Key, V: Value>(
+        keys: *const K,
+        values: &[V],
+        operation: bindings::Operation,
+        run_keys: *mut K,
+        run_values: *mut V,
+        room: usize,
+        messages: *mut Message,
+        epoch: u64,
+        result: *mut u64,
+    );
+    pub(crate) safe fn layouts(facts: &mut LayoutFacts);
 }
 
+/// Reduces arrays that are on the device. It keeps its scratch memory from call to call.
 #[derive(Debug)]
-pub(crate) struct Kernels {
-    stream: Arc<CudaStream>,
-    module: Arc<CudaModule>,
+pub struct Reducer {
+    gpu: Gpu,
+    partials: Device<[u64]>,
+    messages: Device<[Message]>,
+    /// Tells this call's messages from those of earlier ones, which saves clearing them.
+    epoch: u64,
+    result: Pinned<u64>,
 }
 
-impl Kernels {
-    pub(crate) fn load(gpu: &Gpu) -> Result<Self, Error> {
-        let module = gpu.load(include_str!(concat!(env!("OUT_DIR"), "/reduce.ptx")))?;
-        Ok(Self { stream: gpu.stream().clone(), module })
+impl Reducer {
+    /// A reducer for the arrays of `gpu`.
+    pub fn new(gpu: &Gpu) -> Result<Self, Error> {
+        Ok(Self {
+            gpu: gpu.clone(),
+            partials: gpu.zeros(1 + MOST_BLOCKS)?,
+            messages: gpu.zeros(0)?,
+            epoch: 0,
+            result: gpu.pinned(1)?,
+        })
     }
 
-    pub(crate) fn reduce(&self, values: &[i32]) -> Result<i32, Error> {
-        let count = values.len();
-        if count == 0 {
-            return Ok(0);
-        }
-        let values = self.stream.clone_htod(values)?;
-        let mut total = self.stream.alloc_zeros::<i32>(1)?;
-        let kernel = self.module.load_function("sum")?;
-        let mut launch = self.stream.launch_builder(&kernel);
-        launch.arg(&values).arg(&count).arg(&TILE).arg(&mut total);
-        // SAFETY: the kernel reads `count` values and adds to one total.
-        unsafe { launch.launch(warp_a_tile(count)) }?;
-        Ok(self.stream.clone_dtoh(&total)?[0])
+    /// All `values` combined, if there are any.
+    pub fn reduce<V: Value>(
+        &mut self,
+        values: &impl Array<V>,
+        operation: Operation,
+    ) -> Result<Option<V>, Error> {
+        let grid = Grid::new(
+            (values.count() * size_of::<V>()).div_ceil(TILE_BYTES).min(MOST_BLOCKS),
+            BLOCK,
+        );
+        let operation = bindings::Operation { kind: operation as u32 };
+        // SAFETY: the blocks have the kernel's size, each has its word, and so has the result.
+        unsafe {
+            reduce(&self.gpu, grid, values, operation, &mut self.partials, &mut self.result)
+        }?;
+        Ok((values.count() > 0).then(|| V::from_word(self.result[0])))
     }
 
-    pub(crate) fn reduce_by_key(&self, keys: &[i32], values: &[i32]) -> Result<Vec<Run>, Error> {
-        let count = keys.len().min(values.len());
-        if count == 0 {
-            return Ok(Vec::new());
+    /// Writes the key and the combined value of each run, and returns the number of runs.
+    ///
+    /// It is an error if they do not fit; there are at most as many as items.
+    pub fn reduce_by_key<K: Key, V: Value>(
+        &mut self,
+        keys: &impl Array<K>,
+        values: &impl Array<V>,
+        operation: Operation,
+        run_keys: &mut impl ArrayMut<K>,
+        run_values: &mut impl ArrayMut<V>,
+    ) -> Result<usize, Error> {
+        crate::check_lengths(keys.count(), values.count())?;
+        let tiles = keys.count().div_ceil(TILE_BYTES / size_of::<K>().max(size_of::<V>()));
+        if tiles > self.messages.len() || self.epoch + 1 == EPOCHS {
+            (self.messages, self.epoch) = (self.gpu.zeros(tiles)?, 0);
         }
-        let (keys, values) = (self.stream.clone_htod(keys)?, self.stream.clone_htod(values)?);
-        let mut counts = self.stream.alloc_zeros::<usize>(count.div_ceil(TILE))?;
-        let kernel = self.module.load_function("count_runs")?;
-        let mut launch = self.stream.launch_builder(&kernel);
-        launch.arg(&keys).arg(&count).arg(&TILE).arg(&mut counts);
-        // SAFETY: the kernel reads `count` keys and writes one number a tile.
-        unsafe { launch.launch(warp_a_tile(count)) }?;
-
-        let mut runs_before = self.stream.clone_dtoh(&counts)?;
-        let mut total = 0;
-        for tile in &mut runs_before {
-            (*tile, total) = (total, total + *tile);
-        }
-        let runs_before = self.stream.clone_htod(&runs_before)?;
-        let mut runs = self.stream.alloc_zeros::<Run>(total)?;
-        let kernel = self.module.load_function("sum_runs")?;
-        let mut launch = self.stream.launch_builder(&kernel);
-        launch.arg(&keys).arg(&values).arg(&count).arg(&TILE).arg(&runs_before).arg(&mut runs);
-        // SAFETY: the kernel finds the same `total` runs in the same keys as `count_runs` did.
-        unsafe { launch.launch(warp_a_tile(count)) }?;
-        Ok(self.stream.clone_dtoh(&runs)?)
+        (self.epoch, self.result[0]) = (self.epoch + 1, 0);
+        let (room, operation) = (
+            run_keys.count().min(run_values.count()),
+            bindings::Operation { kind: operation as u32 },
+        );
+        let Self { gpu, messages, epoch, result, .. } = self;
+        // SAFETY: there are as many keys as values, both outputs have `room`, and each tile has a
+        // block of the kernel's size and a message from an earlier epoch.
+        unsafe {
+            reduce_by_key(
+                gpu,
+                Grid::new(tiles, BLOCK),
+                keys,
+                values,
+                operation,
+                run_keys,
+                run_values,
+                room,
+                messages,
+                *epoch,
+                result,
+            )
+        }?;
+        crate::check_room(result[0] as usize, room)
     }
 
-    pub(crate) fn layouts(&self) -> Result<Vec<u32>, Error> {
-        let mut facts = self.stream.alloc_zeros::<u32>(128)?;
-        let kernel = self.module.load_function("layouts")?;
-        let mut launch = self.stream.launch_builder(&kernel);
-        launch.arg(&mut facts);
-        let one = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (1, 1, 1), shared_mem_bytes: 0 };
-        // SAFETY: `LayoutFacts` is a count and 127 values, and the kernel stays inside it.
-        unsafe { launch.launch(one) }?;
-        let facts = self.stream.clone_dtoh(&facts)?;
-        Ok(facts[1..].iter().copied().take(facts[0] as usize).collect())
+    /// The bytes of device memory that it holds.
+    pub fn scratch_bytes(&self) -> usize {
+        8 * self.partials.len() + size_of::<Message>() * self.messages.len()
     }
 }

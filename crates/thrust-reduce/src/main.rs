@@ -1,12 +1,16 @@
 //! The port's command: the arguments and output of `thrust-reduce-legacy`.
 #![forbid(unsafe_code)]
 
+use std::fmt::Display;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
+use anyhow::Context;
 use clap::{Parser, ValueEnum, value_parser};
-use cuport_sample::{Backend, Digest, Layout, Random, layout};
-use thrust_reduce::{Port, Run};
+use cuport_sample::{Backend, Digest, Layout, Random, layout, read_columns, read_input};
+use thrust_reduce::{Operation, Port, Run, Value};
 
 /// Sums values, and sums them by runs of equal keys
 #[derive(Parser)]
@@ -15,6 +19,12 @@ struct Arguments {
     /// Where to run
     #[arg(long, default_value = "auto")]
     backend: Backend,
+    /// Read a column of integer keys and one of values (`-` or no name: stdin), and print a line a run
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-", conflicts_with_all = ["n", "keys", "run", "values", "seed", "layout"])]
+    input: Option<PathBuf>,
+    /// How the values are combined
+    #[arg(long, default_value = "sum")]
+    op: Operation,
     /// The number of items to make up
     #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(..=1 << 30))]
     n: u32,
@@ -77,27 +87,76 @@ impl Arguments {
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     cuport_sample::run(|out| {
-        let port = Port::new(arguments.backend.open()?.as_ref())?;
+        let port = Port::new(arguments.backend.open()?.as_ref());
         if arguments.layout {
             let layouts = [layout!("Run", Run { key, value })];
             Layout::print(&layouts, port.kernel_layouts()?.as_deref(), out)?;
             return Ok(ExitCode::SUCCESS);
         }
-        let (keys, values) = arguments.items();
-        let start = Instant::now();
-        let (sum, runs) = (port.reduce(&values)?, port.reduce_by_key(&keys, &values)?);
-        eprintln!("time: {:.6} ms", start.elapsed().as_secs_f64() * 1e3);
-
-        writeln!(out, "items: {}\nsum: {sum}\nruns: {}", keys.len(), runs.len())?;
-        let mut digest = Digest::default();
-        for (i, &Run { key, value }) in runs.iter().enumerate() {
-            if i < 10 {
-                writeln!(out, "key {key}: {value}")?;
-            }
-            digest.add(key);
-            digest.add(value);
+        match &arguments.input {
+            Some(path) => from_file(&port, path, arguments.op, out)?,
+            None => made_up(&port, &arguments, out)?,
         }
-        writeln!(out, "digest of the runs: {digest}")?;
         Ok(ExitCode::SUCCESS)
     })
+}
+
+fn made_up(port: &Port, arguments: &Arguments, out: &mut dyn Write) -> anyhow::Result<()> {
+    let ((keys, values), start) = (arguments.items(), Instant::now());
+    let sum = port.reduce(&values, Operation::Sum)?.unwrap_or(0);
+    let runs = port.reduce_by_key(&keys, &values, arguments.op)?;
+    eprintln!("time: {:.6} ms", start.elapsed().as_secs_f64() * 1e3);
+
+    writeln!(out, "items: {}\nsum: {sum}\nruns: {}", keys.len(), runs.keys.len())?;
+    let mut digest = Digest::default();
+    for (i, (key, value)) in runs.keys.into_iter().zip(runs.values).enumerate() {
+        if i < 10 {
+            writeln!(out, "key {key}: {value}")?;
+        }
+        digest.add(key);
+        digest.add(value);
+    }
+    Ok(writeln!(out, "digest of the runs: {digest}")?)
+}
+
+/// Values are 64-bit integers if all of them are, and otherwise doubles.
+fn from_file(
+    port: &Port,
+    path: &Path,
+    operation: Operation,
+    out: &mut dyn Write,
+) -> anyhow::Result<()> {
+    let (mut keys, mut integers, mut floats) =
+        (Vec::new(), Some(Vec::<i64>::new()), Vec::<f64>::new());
+    read_columns(&read_input(path)?, ["key", "value"], |[key, value]| {
+        keys.push(key.parse()?);
+        floats.push(value.parse()?);
+        if integers
+            .as_mut()
+            .is_some_and(|integers| value.parse().map(|value| integers.push(value)).is_err())
+        {
+            integers = None;
+        }
+        Ok(())
+    })
+    .with_context(|| path.display().to_string())?;
+    match integers {
+        Some(integers) => print_runs(port, &keys, &integers, operation, out),
+        None => print_runs(port, &keys, &floats, operation, out),
+    }
+}
+
+fn print_runs<V: Value + Display>(
+    port: &Port,
+    keys: &[i64],
+    values: &[V],
+    operation: Operation,
+    out: &mut dyn Write,
+) -> anyhow::Result<()> {
+    let runs = port.reduce_by_key(keys, values, operation)?;
+    Ok(runs
+        .keys
+        .iter()
+        .zip(runs.values)
+        .try_for_each(|(key, value)| writeln!(out, "{key},{value}"))?)
 }

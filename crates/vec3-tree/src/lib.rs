@@ -5,14 +5,14 @@
 //!
 //! let at = |x| Body { mass: 1.0, position: Vec3::new(x, 0.0, 0.0), velocity: Vec3::zero() };
 //! let mut bodies = [at(0.0), at(2.0)];
-//! let fields = Port::new(None)?.run(&mut bodies, Settings { theta: 0.5, eps: 0.0, dt: 0.01 }, 0)?;
+//! let fields = Port::new(None).run(&mut bodies, Settings { theta: 0.5, eps: 0.0, dt: 0.01 }, 0)?;
 //! assert_eq!((fields[0].acceleration.x, fields[0].potential), (0.25, -0.5));
 //! # Ok::<(), vec3_tree::Error>(())
 //! ```
 
 mod cpu;
 mod gpu;
-mod tree;
+mod models;
 mod vector;
 
 /// The structs as the legacy header declares them, which is how kernels see them.
@@ -21,32 +21,18 @@ pub mod bindings {
     include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
 }
 
+/// A point `mass` of zero or more, with its `position` and `velocity`.
+pub use bindings::Body;
+/// The gravity of all other bodies at one: `acceleration`, and `potential` energy a unit of mass.
+pub use bindings::Field;
 pub use bindings::vec3 as Vec3;
 pub use cuport_device::{Error, Gpu};
+use cuport_sample::LayoutFacts;
+pub use models::Model;
 pub use vector::Real;
 
-use crate::bindings::Params;
-use crate::tree::Tree;
-
-/// A point mass.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Body<T> {
-    /// Zero or more.
-    pub mass: T,
-    /// Where it is.
-    pub position: Vec3<T>,
-    /// How it moves.
-    pub velocity: Vec3<T>,
-}
-
-/// The gravity of all other bodies at one body.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Field<T> {
-    /// The force per unit of mass.
-    pub acceleration: Vec3<T>,
-    /// The potential energy per unit of mass.
-    pub potential: T,
-}
+/// The most bodies that a [`System`] takes.
+pub const MOST_BODIES: usize = 1 << 26;
 
 /// How to integrate.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -61,73 +47,151 @@ pub struct Settings {
 
 /// The port, on a GPU or on the CPU.
 #[derive(Debug)]
-pub struct Port(Option<gpu::Kernels>);
+pub struct Port(Option<Gpu>);
 
 impl Port {
     /// Runs on `gpu`, or in pure Rust if there is none.
-    pub fn new(gpu: Option<&Gpu>) -> Result<Self, Error> {
-        Ok(Self(gpu.map(gpu::Kernels::load).transpose()?))
+    pub fn new(gpu: Option<&Gpu>) -> Self {
+        Self(gpu.cloned())
     }
 
-    /// Takes `steps` leapfrog steps, and returns the field at each body's last position.
+    /// Hands `bodies` to the back end, and computes their fields.
+    pub fn load<T: Real>(
+        &self,
+        bodies: &[Body<T>],
+        settings: Settings,
+    ) -> Result<System<T>, Error> {
+        let Settings { theta, eps, dt } = settings;
+        let [eps2, dt] = [eps * eps, dt].map(T::rounded);
+        let is_sound = |body: &Body<T>| {
+            body.mass >= T::zero()
+                && body.mass.is_finite()
+                && body.position.is_finite()
+                && body.velocity.is_finite()
+        };
+        if !((0.0..=1.0).contains(&theta) && eps2.is_finite() && dt.is_finite()) {
+            return Err(Error::Invalid(format!(
+                "{settings:?}: theta must be from 0 to 1, and eps and dt finite"
+            )));
+        } else if bodies.len() > MOST_BODIES {
+            return Err(Error::Invalid(format!("{} bodies; the limit is 2^26", bodies.len())));
+        } else if let Some(index) = bodies.iter().position(|body| !is_sound(body)) {
+            return Err(Error::Invalid(format!(
+                "body {} needs a mass of zero or more, and numbers that are finite at this precision",
+                index + 1
+            )));
+        }
+        let total_mass = T::rounded(bodies.iter().map(|body| body.mass.into()).sum());
+        let place = match self.0.as_ref().filter(|_| !bodies.is_empty()) {
+            Some(gpu) => Place::Gpu(Box::new(gpu::Resident::new(gpu, bodies)?)),
+            None => Place::Cpu(
+                bodies.to_vec(),
+                vec![Field { acceleration: Vec3::zero(), potential: T::zero() }; bodies.len()],
+            ),
+        };
+        let mut system =
+            System { place, gravity: Gravity { theta: T::rounded(theta), eps2, total_mass }, dt };
+        system.evaluate().map(|()| system)
+    }
+
+    /// Takes `steps` steps, and returns the field at each body's last position.
     pub fn run<T: Real>(
         &self,
         bodies: &mut [Body<T>],
         settings: Settings,
         steps: u32,
     ) -> Result<Vec<Field<T>>, Error> {
-        let Settings { theta, eps, dt } = settings;
-        if !((0.0..=1.0).contains(&theta) && eps.is_finite() && dt.is_finite()) {
-            return Err(Error::Invalid(format!(
-                "{settings:?}: theta must be from 0 to 1, and eps and dt finite"
-            )));
-        }
-        if bodies.len() > 1 << 26 {
-            return Err(Error::Invalid(format!("{} bodies; the limit is 2^26", bodies.len())));
-        }
-        let [theta, eps2, dt, half] = [theta, eps * eps, dt, dt / 2.0].map(T::rounded);
-        let params = Params { theta, eps2, dt, n: bodies.len() as i32 };
-        let mut fields = self.fields(bodies, params)?;
-        for _ in 0..steps {
-            for (body, field) in bodies.iter_mut().zip(&fields) {
-                body.velocity = body.velocity + field.acceleration * half;
-                body.position = body.position + body.velocity * dt;
-            }
-            fields = self.fields(bodies, params)?;
-            for (body, field) in bodies.iter_mut().zip(&fields) {
-                body.velocity = body.velocity + field.acceleration * half;
-            }
-        }
-        Ok(fields)
-    }
-
-    fn fields<T: Real>(
-        &self,
-        bodies: &[Body<T>],
-        params: Params<T>,
-    ) -> Result<Vec<Field<T>>, Error> {
-        let sound = |b: &Body<T>| b.mass >= T::zero() && (b.mass + b.position.norm2()).is_finite();
-        if let Some(index) = bodies.iter().position(|body| !sound(body)) {
-            return Err(Error::Invalid(format!(
-                "body {index} needs a finite position and a finite mass of zero or more"
-            )));
-        }
-        if bodies.is_empty() {
-            return Ok(Vec::new());
-        }
-        let tree = Tree::build(bodies);
-        let sorted = match &self.0 {
-            Some(kernels) => kernels.fields(&tree, params)?,
-            None => cpu::fields(&tree, params),
-        };
-        let mut fields = sorted.clone();
-        tree.order.iter().zip(sorted).for_each(|(&body, field)| fields[body] = field);
-        Ok(fields)
+        let mut system = self.load(bodies, settings)?;
+        (0..steps).try_for_each(|_| system.step())?;
+        bodies.copy_from_slice(&system.bodies()?);
+        system.fields()
     }
 
     /// The sizes, alignments and offsets of the header's structs in a kernel, if this is a GPU.
     #[doc(hidden)]
     pub fn kernel_layouts(&self) -> Result<Option<Vec<u32>>, Error> {
-        self.0.as_ref().map(gpu::Kernels::layouts).transpose()
+        self.0.as_ref().map(|gpu| LayoutFacts::measure(gpu, gpu::layouts)).transpose()
     }
+}
+
+/// What decides the forces, apart from the bodies.
+#[derive(Debug, Clone, Copy)]
+struct Gravity<T> {
+    theta: T,
+    eps2: T,
+    total_mass: T,
+}
+
+/// Bodies in motion. On a GPU they stay in its memory from step to step.
+#[derive(Debug)]
+pub struct System<T> {
+    place: Place<T>,
+    gravity: Gravity<T>,
+    dt: T,
+}
+
+#[derive(Debug)]
+enum Place<T> {
+    Cpu(Vec<Body<T>>, Vec<Field<T>>),
+    Gpu(Box<gpu::Resident<T>>),
+}
+
+impl<T: Real> System<T> {
+    /// Takes one leapfrog step: kick, drift, kick.
+    pub fn step(&mut self) -> Result<(), Error> {
+        self.advance(self.dt)?;
+        self.evaluate()?;
+        self.advance(T::zero())
+    }
+
+    fn advance(&mut self, drift: T) -> Result<(), Error> {
+        let kick = self.dt * T::rounded(0.5);
+        match &mut self.place {
+            Place::Cpu(bodies, fields) => cpu::advance(bodies, fields, kick, drift),
+            Place::Gpu(resident) => resident.advance(kick, drift)?,
+        }
+        Ok(())
+    }
+
+    /// Builds the tree and computes the fields, as each step does.
+    pub fn evaluate(&mut self) -> Result<(), Error> {
+        match &mut self.place {
+            Place::Cpu(bodies, fields) => cpu::evaluate(bodies, self.gravity, fields),
+            Place::Gpu(resident) => resident.evaluate(self.gravity),
+        }
+    }
+
+    /// The bodies now, in the order in which they were given.
+    pub fn bodies(&self) -> Result<Vec<Body<T>>, Error> {
+        let bodies = match &self.place {
+            Place::Cpu(bodies, _) => bodies.clone(),
+            Place::Gpu(resident) => resident.bodies.download()?,
+        };
+        if bodies.iter().all(|body| body.velocity.is_finite()) {
+            Ok(bodies)
+        } else {
+            Err(not_finite())
+        }
+    }
+
+    /// The field at each.
+    pub fn fields(&self) -> Result<Vec<Field<T>>, Error> {
+        let fields = match &self.place {
+            Place::Cpu(_, fields) => fields.clone(),
+            Place::Gpu(resident) => resident.fields.download()?,
+        };
+        if fields.iter().all(|field| field.acceleration.is_finite() && field.potential.is_finite())
+        {
+            Ok(fields)
+        } else {
+            Err(not_finite())
+        }
+    }
+}
+
+fn not_finite() -> Error {
+    Error::Invalid(
+        "the forces have overflowed; soften them more, take shorter steps, or use double precision"
+            .into(),
+    )
 }

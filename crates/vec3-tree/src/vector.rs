@@ -1,8 +1,10 @@
 //! Arithmetic on the header's `vec3<T>`.
 
+use std::fmt::Debug;
 use std::ops::{Add, Mul, Sub};
+use std::str::FromStr;
 
-use cuport_device::cudarc::driver::{DeviceRepr, ValidAsZeroBits};
+use cuport_device::Flat;
 use num_traits::Float;
 
 use crate::Vec3;
@@ -14,9 +16,7 @@ mod sealed {
 }
 
 /// `f32` or `f64`.
-pub trait Real:
-    Float + Into<f64> + Send + Sync + DeviceRepr + ValidAsZeroBits + sealed::Sealed
-{
+pub trait Real: Float + Into<f64> + Flat + FromStr + Debug + sealed::Sealed {
     /// The nearest value to `value`.
     fn rounded(value: f64) -> Self;
 }
@@ -47,6 +47,14 @@ impl<T: Real> Vec3<T> {
     /// The squared length.
     pub fn norm2(self) -> T {
         self.x * self.x + self.y * self.y + self.z * self.z
+    }
+
+    pub(crate) fn is_finite(self) -> bool {
+        self.x.is_finite() && self.y.is_finite() && self.z.is_finite()
+    }
+
+    pub(crate) fn zip(self, other: Self, combine: impl Fn(T, T) -> T) -> Self {
+        Self::new(combine(self.x, other.x), combine(self.y, other.y), combine(self.z, other.z))
     }
 
     /// The same vector in another precision.

@@ -19,8 +19,9 @@ struct LayoutFacts {
     __host__ __device__ void name(const char *) {}
     __host__ __device__ void fact(const char *, size_t value)
     {
-        if (count < CAPACITY)
-            values[count++] = (unsigned int)value;
+        const unsigned int index = count++;
+        if (index < CAPACITY)
+            values[index] = (unsigned int)value;
     }
 };
 

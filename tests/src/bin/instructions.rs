@@ -61,7 +61,7 @@ fn run(gpu: &Gpu, test: &str, verbose: bool, out: &mut dyn Write) -> anyhow::Res
     }
 
     let stream = gpu.stream();
-    let kernel = gpu.load(&module(kinds, code))?.load_function("test")?;
+    let kernel = stream.context().load_module(module(kinds, code).into())?.load_function("test")?;
     let mut on_device = stream.clone_htod(words.as_flattened())?;
     let grid = LaunchConfig {
         grid_dim: (THREADS as u32 / 128, 1, 1),

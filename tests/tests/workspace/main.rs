@@ -1,5 +1,38 @@
 //! Tests of the workspace as a whole, in one binary so that it is linked once.
 
+mod declarations;
+mod device;
 mod instructions;
 mod ports;
 mod snapshots;
+
+use std::process::Command;
+use std::{env, thread};
+
+use cuport_device::Gpu;
+use cuport_finding::journal::Report;
+use cuport_preload::Emulation;
+
+/// Runs the calling test again on the emulator, there with `body`, and returns what was found.
+/// With `CUPORT_TEST_DEVICE=1`, `body` runs on whichever driver there is.
+fn emulated(body: impl FnOnce(&Gpu)) -> Option<Report> {
+    if env::var_os("CUPORT_TEST_DEVICE").is_some() {
+        body(&Gpu::open().unwrap());
+        return None;
+    }
+    let (mut emulation, mut command) =
+        (Emulation::new().unwrap(), Command::new(env::current_exe().unwrap()));
+    emulation.keep_going = true;
+    emulation.apply(
+        command.args(["--exact", thread::current().name().unwrap()]).env("CUPORT_TEST_DEVICE", "1"),
+    );
+    let output = command.output().unwrap();
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(text.contains("ok. 1 passed"), "{text}");
+    Some(emulation.report())
+}
+
+/// As [`emulated`], and nothing may be found.
+fn on_device(body: impl FnOnce(&Gpu)) {
+    assert_eq!(emulated(body).unwrap_or_default(), Report::default());
+}

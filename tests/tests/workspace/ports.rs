@@ -1,9 +1,15 @@
 //! The ports' libraries against plain references, on inputs that the matrix does not make.
 
+use std::fmt::Debug;
+
+use cuport_device::Gpu;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
-use vec3_tree::{Body, Settings, Vec3};
+use thrust_reduce::{Key, Operation, Reducer, Value};
+use vec3_tree::{Body, Model, Settings, Vec3};
+
+use crate::on_device;
 
 pub(crate) fn check<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
     let config = ProptestConfig {
@@ -19,29 +25,81 @@ pub(crate) fn check<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value
     result.unwrap();
 }
 
+/// Runs `test` on the CPU, and on the emulator.
+fn on_both(test: impl Fn(Option<&Gpu>)) {
+    on_device(|gpu| [None, Some(gpu)].into_iter().for_each(&test));
+}
+
+fn reduces<K: Key + Debug, V: Value + PartialEq + Debug>(
+    port: &thrust_reduce::Port,
+    items: &[(i32, i32)],
+    key: fn(i32) -> K,
+    value: fn(i32) -> V,
+) {
+    let (keys, values): (Vec<K>, Vec<V>) =
+        items.iter().map(|item| (key(item.0), value(item.1))).unzip();
+    for (operation, combine) in [
+        (Operation::Sum, i32::wrapping_add as fn(i32, i32) -> i32),
+        (Operation::Min, i32::min),
+        (Operation::Max, i32::max),
+    ] {
+        let total =
+            |items: &[(i32, i32)]| items.iter().map(|item| item.1).reduce(combine).map(value);
+        let runs =
+            items.chunk_by(|a, b| a.0 == b.0).map(|run| (key(run[0].0), total(run).unwrap()));
+        let found = port.reduce_by_key(&keys, &values, operation).unwrap();
+        assert!((found.keys, found.values) == runs.unzip(), "{operation:?}");
+        assert_eq!(port.reduce(&values, operation).unwrap(), total(items));
+    }
+}
+
 #[test]
-fn reductions_match_a_sequential_sum() {
-    let port = thrust_reduce::Port::new(None).unwrap();
-    let length = prop_oneof![1..4_usize, 1..3000_usize, Just(70_000)];
-    check(24, vec((-2..2_i32, length, any::<i32>()), 0..6), |stretches| {
-        let items = stretches
-            .iter()
-            .flat_map(|&(key, length, value)| (0..length as i32).map(move |i| (key, value ^ i)));
-        let items: Vec<(i32, i32)> = items.collect();
-        let sum =
-            |items: &[(i32, i32)]| items.iter().fold(0_i32, |sum, item| sum.wrapping_add(item.1));
-        let runs = items
-            .chunk_by(|a, b| a.0 == b.0)
-            .map(|run| thrust_reduce::Run { key: run[0].0, value: sum(run) });
-        let (keys, values): (Vec<i32>, Vec<i32>) = items.iter().copied().unzip();
-        assert_eq!(port.reduce(&values).unwrap(), sum(&items));
-        assert_eq!(port.reduce_by_key(&keys, &values).unwrap(), runs.collect::<Vec<_>>());
+fn reductions_match_a_sequential_one_for_every_type() {
+    on_both(|gpu| {
+        let port = thrust_reduce::Port::new(gpu);
+        let length =
+            prop_oneof![4 => 1..4_usize, 4 => 1..3000_usize, 2 => Just(4096), 1 => Just(140_000)];
+        check(12, vec((-2..2_i32, length, 0..64_i32, any::<bool>()), 0..6), |stretches| {
+            let stretch = |&(key, length, value, distinct): &(i32, usize, i32, bool)| {
+                (0..length as i32).map(move |i| (key + i * i32::from(distinct), (value ^ i) % 16))
+            };
+            let items: Vec<(i32, i32)> = stretches.iter().flat_map(stretch).collect();
+            let signed: Vec<(i32, i32)> =
+                items.iter().map(|&(key, value)| (key, value - 9)).collect();
+            reduces(&port, &signed, |k| k, |v| v);
+            reduces(&port, &signed, |k| i64::from(k) << 32, |v| v as f32);
+            reduces(&port, &signed, |k| k as u32, f64::from);
+            reduces(&port, &signed, |k| k as u64, |v| i64::from(v) << 20);
+            reduces(&port, &items, |k| k, |v| v as u32);
+            reduces(&port, &items, i64::from, |v| (v as u64) << 33);
+        });
+    });
+}
+
+#[test]
+fn a_reducer_takes_unaligned_views_and_reports_a_lack_of_room() {
+    on_device(|gpu| {
+        let (mut reducer, items) = (
+            Reducer::new(gpu).unwrap(),
+            gpu.upload_slice(&(0..9000).map(|i| i / 3000).collect::<Vec<i32>>()).unwrap(),
+        );
+        let (mut keys, mut values) = (gpu.zeros(2).unwrap(), gpu.zeros(2).unwrap());
+        let error = reducer
+            .reduce_by_key(&items, &items, Operation::Sum, &mut keys, &mut values)
+            .unwrap_err();
+        assert!(error.to_string().contains("3 runs, but room for 2"));
+        let tail = items.view().slice(3001..);
+        assert_eq!(
+            reducer.reduce_by_key(&tail, &tail, Operation::Sum, &mut keys, &mut values).unwrap(),
+            2
+        );
+        assert_eq!(values.download().unwrap(), [2999, 6000]);
     });
 }
 
 #[test]
 fn rows_of_any_length_get_their_running_totals() {
-    let port = dummy_array::Port::new(None).unwrap();
+    let port = dummy_array::Port::new(None);
     check(24, vec(0..40_u32, 0..40), |lengths| {
         let rows = |value: fn(f64) -> f64| -> Vec<_> {
             lengths
@@ -57,7 +115,11 @@ fn rows_of_any_length_get_their_running_totals() {
 
 #[test]
 fn tree_forces_match_a_direct_sum() {
-    let port = vec3_tree::Port::new(None).unwrap();
+    on_both(forces_match);
+}
+
+fn forces_match(gpu: Option<&Gpu>) {
+    let port = vec3_tree::Port::new(gpu);
     let coordinate = || prop_oneof![20 => -1.0..1.0, 4 => Just(0.5), 1 => -1e9..1e9];
     let body =
         (prop_oneof![9 => 0.1..1.0, 1 => Just(0.0)], coordinate(), coordinate(), coordinate());
@@ -83,6 +145,47 @@ fn tree_forces_match_a_direct_sum() {
 }
 
 #[test]
+fn awkward_systems_get_the_same_forces_on_both_back_ends() {
+    on_device(|gpu| {
+        let plummer = Model::Plummer.bodies::<f32>(17_000, 2);
+        let moved = |count: usize, place: fn(usize, Vec3<f32>) -> Vec3<f32>| -> Vec<Body<f32>> {
+            plummer[..count]
+                .iter()
+                .enumerate()
+                .map(|(i, body)| Body { position: place(i, body.position), ..*body })
+                .collect()
+        };
+        let systems = [
+            (moved(17_000, |_, at| at), 1.0),
+            (moved(3000, |_, _| Vec3::new(1.0, 2.0, 3.0)), 0.5),
+            (moved(900, |i, at| if i % 100 == 0 { at * 1e30 } else { at }), 0.5),
+            // A chain makes more nodes than there is room for at first.
+            (
+                moved(200, |i, _| {
+                    Vec3::new(0.5_f32.powi(i as i32 % 16), 0.0, 0.5_f32.powi(i as i32 / 16))
+                }),
+                0.5,
+            ),
+        ];
+        for ((bodies, theta), eps) in systems.into_iter().zip([0.01, 0.0, 0.01, 0.01]) {
+            let fields = |gpu| {
+                vec3_tree::Port::new(gpu)
+                    .load(&bodies, Settings { theta, eps, dt: 0.0 })
+                    .unwrap()
+                    .fields()
+                    .unwrap()
+            };
+            for (a, b) in fields(None).into_iter().zip(fields(Some(gpu))) {
+                assert!(
+                    (a.potential - b.potential).abs() <= 1e-3 * a.potential.abs() + 1e-20,
+                    "{a:?} {b:?}"
+                );
+            }
+        }
+    });
+}
+
+#[test]
 fn a_circular_orbit_closes() {
     let at = |side: f64| Body {
         mass: 2.0,
@@ -92,7 +195,7 @@ fn a_circular_orbit_closes() {
     let mut bodies = [at(1.0), at(-1.0)];
     let settings =
         Settings { theta: 0.5, eps: 0.0, dt: std::f64::consts::TAU * 2_f64.sqrt() / 1000.0 };
-    let port = vec3_tree::Port::new(None).unwrap();
+    let port = vec3_tree::Port::new(None);
     for side in [-1.0, 1.0] {
         port.run(&mut bodies, settings, 500).unwrap();
         assert!((bodies[0].position - at(side).position).norm2() < 1e-7, "{bodies:?}");
@@ -101,14 +204,16 @@ fn a_circular_orbit_closes() {
 
 #[test]
 fn bad_arguments_are_errors() {
-    let message = thrust_reduce::Port::new(None).unwrap().reduce_by_key(&[1], &[]).unwrap_err();
+    let message = thrust_reduce::Port::new(None)
+        .reduce_by_key::<i32, i32>(&[1], &[], Operation::Sum)
+        .unwrap_err();
     assert!(message.to_string().contains("1 keys but 0 values"));
 
     let shift = struct_copy::float3 { x: 0.0, y: 0.0, z: 0.0 };
     let input = struct_copy::InputStruct { mirror: 0, scale: 1.0, shift, step: 0 };
-    assert!(struct_copy::Port::new(None).unwrap().transform(&mut [], &mut [input]).is_err());
+    assert!(struct_copy::Port::new(None).transform(&mut [], &mut [input]).is_err());
 
-    let port = vec3_tree::Port::new(None).unwrap();
+    let port = vec3_tree::Port::new(None);
     for (mass, x, theta) in
         [(-1.0, 0.0, 0.5), (1.0, f32::NAN, 0.5), (1.0, 0.0, f64::NAN), (1.0, 0.0, 2.0)]
     {

@@ -223,7 +223,28 @@ impl KernelHost<'_> {
         let outcome =
             if found.distance(access.address) < SLACK { Ok(()) } else { Err(Stop::IllegalAddress) };
         let (finding, carrier) = match found.freed {
-            None => (words::overrun(access, offset, found.size, &what), None),
+            None => match found.array_near(
+                origins
+                    .iter()
+                    .copied()
+                    .find(|&origin| found.distance(origin) == 0)
+                    .unwrap_or(access.address),
+            ) {
+                Some(array) => {
+                    let (offset, size) =
+                        (access.address.wrapping_sub(array.start) as i64, array.end - array.start);
+                    (
+                        words::overrun(
+                            access,
+                            offset,
+                            size,
+                            &format!("an array of {} in {what}", words::bytes(size)),
+                        ),
+                        None,
+                    )
+                }
+                None => (words::overrun(access, offset, found.size, &what), None),
+            },
             Some(_) => {
                 let message = format!(
                     "{} at offset {offset} of {what}, which has been freed",

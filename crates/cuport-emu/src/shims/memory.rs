@@ -71,6 +71,11 @@ export! {
         let room = device.memory.room();
         device.offer(free, room.0).and(device.offer(total, room.1))
     };
+    // This one is cuport's own; `cuport-device` calls it.
+    call cuportMarkArrays(base: u64, arrays: Pointer, count: u64) => |device| {
+        let arrays: Vec<[u64; 2]> = (0..count).map(|index| arrays.at(16 * index).read()).collect();
+        device.memory.divide(base, &arrays).ok_or(Error::InvalidValue)
+    };
     call cudaPointerGetAttributes(out: Pointer<[u64; 3]>, address: u64) => |device| {
         // The type and the device's number, then the addresses on the device and on the host.
         let fields = match device.memory.live(address, 1).map(|found| &found.kind) {

@@ -151,9 +151,16 @@ impl Decoder<'_, '_, '_> {
             };
         }
         // The hardware's estimates read and write only the upper half of an `f64`.
-        let coarse = move |a: f64| match a {
-            _ if !flush || a.is_nan() => a,
-            _ => f64::from_bits(Format::DOUBLE.flush(a.to_bits()) >> 32 << 32),
+        let coarse = |a: f64| {
+            f64::from_bits(if a.is_nan() {
+                u64::from(SINGLE_NAN) << 32
+            } else {
+                Format::DOUBLE.flush(a.to_bits()) >> 32 << 32
+            })
+        };
+        let estimate = move |a: f64, compute: fn(f64) -> f64| match flush {
+            true => coarse(compute(coarse(f64::from_bits(a.to_bits() >> 32 << 32)))),
+            false => double(compute(a), [a]),
         };
         match (self.opcode.name, bits) {
             ("rcp", 32) => function!(f32::recip),
@@ -171,8 +178,8 @@ impl Decoder<'_, '_, '_> {
                     flush,
                 ))
             }),
-            ("rcp", _) => self.unary(move |a: f64| double(coarse(coarse(a).recip()), [a])),
-            ("rsqrt", _) => self.unary(move |a: f64| double(coarse(coarse(a).sqrt().recip()), [a])),
+            ("rcp", _) => self.unary(move |a: f64| estimate(a, f64::recip)),
+            ("rsqrt", _) => self.unary(move |a: f64| estimate(a, |a| a.sqrt().recip())),
             _ => None,
         }
     }

@@ -63,6 +63,8 @@ pub struct Allocation {
     pub(crate) written: Written,
     /// Whether a kernel has decided where to go by its contents.
     pub(crate) steers: bool,
+    /// If there are any, the only parts that a kernel may touch, in order.
+    pub(crate) arrays: Vec<Range<u64>>,
     /// The latest places that copied into it, each with the span that it covered.
     copies: Vec<(Site, Range<u64>)>,
 }
@@ -89,6 +91,17 @@ impl Allocation {
     /// How far `address` is from it; 0 inside and at its end.
     pub fn distance(&self, address: u64) -> u64 {
         self.base.saturating_sub(address).max(address.saturating_sub(self.base + self.size))
+    }
+
+    /// The addresses of the inner array that is nearest to `address`, if it has inner arrays.
+    pub fn array_near(&self, address: u64) -> Option<Range<u64>> {
+        let next = self.arrays.partition_point(|array| array.start <= address);
+        let neighbours = self.arrays[next.saturating_sub(1)..].iter().take(2);
+        neighbours
+            .min_by_key(|array| {
+                array.start.saturating_sub(address).max(address.saturating_sub(array.end))
+            })
+            .cloned()
     }
 
     fn note_copy(&mut self, range: &Range<usize>, site: Site) {
@@ -203,6 +216,7 @@ impl Memory {
             bytes,
             written,
             steers: false,
+            arrays: Vec::new(),
             copies: Vec::new(),
         };
         let slot = self.spare.pop().unwrap_or(self.slots.len() as u32);
@@ -223,7 +237,7 @@ impl Memory {
         let allocation = &mut self.slots[slot as usize];
         self.used -= allocation.size;
         self.heap_used -= if allocation.kind == Kind::Heap { allocation.size } else { 0 };
-        allocation.freed = Some(site);
+        (allocation.freed, allocation.arrays) = (Some(site), Vec::new());
         (allocation.bytes, allocation.written, allocation.copies) =
             (Box::new(Vec::new()), Written::default(), Vec::new());
         // Registered memory goes back to being ordinary host memory.
@@ -281,6 +295,18 @@ impl Memory {
         found.written.mark(range.clone());
         found.note_copy(&range, site);
         Some(&mut found.bytes[range])
+    }
+
+    /// Confines kernels to `arrays`, the offsets and sizes of parts of the allocation at `base`.
+    pub fn divide(&mut self, base: u64, arrays: &[[u64; 2]]) -> Option<()> {
+        let found = self.live_mut(base, 1)?;
+        let span = |&[offset, size]: &[u64; 2]| {
+            base.checked_add(offset)
+                .filter(|&start| found.holds(start, size))
+                .map(|start| start..start + size)
+        };
+        found.arrays = arrays.iter().map(span).collect::<Option<_>>()?;
+        Some(())
     }
 
     pub(crate) fn live_mut(&mut self, address: u64, size: u64) -> Option<&mut Allocation> {

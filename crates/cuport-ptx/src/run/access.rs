@@ -80,11 +80,11 @@ impl Runner<'_, '_> {
             Space::Param => {
                 (Place::Parameters, PARAMETER_WINDOW, self.grid.launch.parameters.len())
             }
-            _ => self
-                .grid
-                .memory
-                .hinted(address, hint)
-                .map(|found| (Place::Global, found.base, found.size as usize))?,
+            _ => {
+                let found = self.grid.memory.hinted(address, hint)?;
+                let span = found.array_near(address).unwrap_or(found.base..found.base + found.size);
+                (Place::Global, span.start, (span.end - span.start) as usize)
+            }
         };
         Some(Extent { place, start, size: size as u64 })
     }
@@ -127,7 +127,7 @@ impl Runner<'_, '_> {
         &mut self,
         strand: Strand,
         transfer: &Transfer,
-        extent: Extent,
+        mut extent: Extent,
         mut offsets: Offsets,
     ) -> Result<(), Stop> {
         let registers = &mut self.warp.frames[strand.frame].registers;
@@ -158,7 +158,16 @@ impl Runner<'_, '_> {
                 (&mut array.bytes[..], &mut array.written, &mut array.steers)
             }
             Place::Global => match self.grid.memory.hinted(extent.start, &transfer.hint) {
-                Some(found) => (&mut found.bytes[..], &mut found.written, &mut found.steers),
+                Some(found) => {
+                    if extent.start != found.base {
+                        offsets
+                            .of
+                            .iter_mut()
+                            .for_each(|offset| *offset += extent.start - found.base);
+                        extent.start = found.base;
+                    }
+                    (&mut found.bytes[..], &mut found.written, &mut found.steers)
+                }
                 None => return Ok(()),
             },
         };

@@ -96,7 +96,7 @@ impl Runner<'_, '_> {
         };
         let bytes: &[u8] = match extent.place {
             Place::Global => {
-                self.grid.memory.hinted(address, &hint).ok_or(Stop::IllegalAddress)?.bytes()
+                self.grid.memory.read(extent.start, extent.size).ok_or(Stop::IllegalAddress)?
             }
             Place::Shared(index) => &self.block.arrays[index].bytes,
             Place::Local { frame, part } => {

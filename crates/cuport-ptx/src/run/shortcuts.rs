@@ -24,8 +24,11 @@ impl Runner<'_, '_> {
         let steps =
             (1..LANES).fold(0, |all, lane| all | bases[lane].wrapping_sub(bases[lane - 1]) ^ size);
         (steps | address & (size - 1) == 0).then_some(())?;
-        let found =
-            self.grid.memory.hinted(address, &transfer.hint).filter(|found| !found.steers)?;
+        let found = self
+            .grid
+            .memory
+            .hinted(address, &transfer.hint)
+            .filter(|found| !found.steers && found.arrays.is_empty())?;
         let start = (address - found.base) as usize;
         let (span, bytes) = (start..start + LANES * size as usize, &mut found.bytes[start..]);
         // Rows come too far apart in time for the CPU to fetch ahead, so a page is fetched at once.

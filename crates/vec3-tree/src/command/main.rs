@@ -1,27 +1,43 @@
 //! The port's command: the arguments and output of `vec3-tree-legacy`.
 #![forbid(unsafe_code)]
 
-mod models;
+mod files;
+mod plot;
 mod report;
 
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
+use anyhow::ensure;
 use clap::{Parser, ValueEnum, value_parser};
 use cuport_sample::{Backend, Layout, layout};
+use indicatif::{ProgressBar, ProgressStyle};
 use vec3_tree::bindings::{Cell, Params};
-use vec3_tree::{Port, Real, Settings, Vec3};
+use vec3_tree::{Model, Port, Real, Settings, System, Vec3};
 
-use crate::models::Model;
+use crate::report::Totals;
 
 /// A Barnes-Hut n-body solver
 #[derive(Parser)]
-#[command(version)]
+#[command(version, allow_negative_numbers = true)]
 struct Arguments {
     /// Where to run
     #[arg(long, default_value = "auto")]
     backend: Backend,
+    /// Read the bodies: tipsy, or columns of mass, x, y, z, vx, vy, vz (`-`: stdin)
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["n", "model", "seed", "bound", "layout"])]
+    input: Option<PathBuf>,
+    /// Write the bodies at the end: as tipsy if the name ends in .tipsy, else as columns
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Also write them every K steps, with the step's number in the name
+    #[arg(long, value_name = "K", requires = "output", value_parser = value_parser!(u32).range(1..))]
+    every: Option<u32>,
+    /// Draw the bodies at the end
+    #[arg(long, value_name = "F.png")]
+    plot: Option<PathBuf>,
     /// The number of bodies to make up
     #[arg(long, default_value_t = 256, value_parser = value_parser!(u32).range(..=1 << 26))]
     n: u32,
@@ -63,7 +79,7 @@ enum Precision {
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     cuport_sample::run(|out| {
-        let port = Port::new(arguments.backend.open()?.as_ref())?;
+        let port = Port::new(arguments.backend.open()?.as_ref());
         if arguments.layout {
             let layouts = [layouts::<f32>(), layouts::<f64>()].concat();
             Layout::print(&layouts, port.kernel_layouts()?.as_deref(), out)?;
@@ -90,11 +106,69 @@ fn simulate<T: Real>(
     out: &mut dyn Write,
 ) -> anyhow::Result<ExitCode> {
     let &Arguments { n, model, seed, theta, eps, dt, steps, bound, .. } = arguments;
-    let mut bodies = model.bodies::<T>(n, seed);
+    let is_tipsy = arguments.output.as_deref().is_some_and(files::is_tipsy);
+    ensure!(
+        !is_tipsy || size_of::<T>() == 4,
+        "tipsy holds only floats; give --output a name such as bodies.csv"
+    );
+    for path in arguments.output.iter().chain(&arguments.plot) {
+        // Better now than after a long run.
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        ensure!(
+            !path.is_dir() && folder.is_none_or(|folder| folder.is_dir()),
+            "cannot write {}; name a file in a folder that exists",
+            path.display()
+        );
+    }
+    let bodies =
+        arguments.input.as_deref().map_or_else(|| Ok(model.bodies::<T>(n, seed)), files::read)?;
     let start = Instant::now();
-    let fields = port.run(&mut bodies, Settings { theta, eps, dt }, steps)?;
+    let mut system = port.load(&bodies, Settings { theta, eps, dt })?;
+    let before = Totals::of(&bodies, &system.fields()?);
+    integrate(&mut system, arguments)?;
+    let (bodies, fields) = (system.bodies()?, system.fields()?);
     eprintln!("time: {:.6} ms", start.elapsed().as_secs_f64() * 1e3);
+
+    let after = Totals::of(&bodies, &fields);
+    write!(out, "{after}")?;
+    arguments
+        .output
+        .iter()
+        .try_for_each(|path| files::write(path, &bodies, dt * f64::from(steps), eps))?;
+    arguments.plot.iter().try_for_each(|path| plot::draw(path, &bodies))?;
+    if arguments.input.is_some() {
+        writeln!(out, "drift {:e}", after.drift_from(&before))?;
+        return Ok(ExitCode::SUCCESS);
+    }
     report::summary(&bodies, &fields, out)?;
     let within = report::check(&bodies, &fields, eps, bound, out)?;
     Ok(if within { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Shows a bar on a terminal, and gives a log a line every two seconds.
+fn integrate<T: Real>(system: &mut System<T>, arguments: &Arguments) -> anyhow::Result<()> {
+    let &Arguments { steps, every, dt, eps, .. } = arguments;
+    let bar = ProgressBar::new(steps.into())
+        .with_style(ProgressStyle::with_template("{bar:30} step {pos} of {len}, {eta} left")?);
+    let mut logged = Instant::now();
+    for step in 1..=steps {
+        system.step()?;
+        bar.inc(1);
+        if logged.elapsed().as_secs() >= 2 && !io::stderr().is_terminal() {
+            eprintln!("step {step} of {steps}");
+            logged = Instant::now();
+        }
+        if let Some(path) = arguments
+            .output
+            .as_ref()
+            .filter(|_| every.is_some_and(|every| step.is_multiple_of(every)))
+        {
+            let numbered = path
+                .with_extension(format!("{step:06}"))
+                .with_added_extension(path.extension().unwrap_or_default());
+            files::write(&numbered, &system.bodies()?, dt * f64::from(step), eps)?;
+        }
+    }
+    bar.finish_and_clear();
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! What the command prints of a system, and the check of its forces against a direct sum.
 
+use std::fmt;
 use std::io::{self, Write};
 
 use cuport_sample::weighted_sum;
@@ -8,20 +9,50 @@ use vec3_tree::{Body, Field, Real, Vec3};
 
 const MOST_CHECKED: usize = 256;
 
+pub(crate) struct Totals {
+    bodies: usize,
+    mass: f64,
+    kinetic: f64,
+    potential: f64,
+}
+
+impl Totals {
+    pub(crate) fn of<T: Real>(bodies: &[Body<T>], fields: &[Field<T>]) -> Self {
+        let mut totals = Self { bodies: bodies.len(), mass: 0.0, kinetic: 0.0, potential: 0.0 };
+        for (body, field) in bodies.iter().zip(fields) {
+            let mass: f64 = body.mass.into();
+            totals.mass += mass;
+            totals.kinetic += 0.5 * mass * body.velocity.cast::<f64>().norm2();
+            totals.potential += 0.5 * mass * field.potential.into();
+        }
+        totals
+    }
+
+    /// The change in energy, as a share of what it was unless that was zero.
+    pub(crate) fn drift_from(&self, before: &Self) -> f64 {
+        let (now, then) = (self.kinetic + self.potential, before.kinetic + before.potential);
+        (now - then) / if then == 0.0 { 1.0 } else { then.abs() }
+    }
+}
+
+impl fmt::Display for Totals {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "bodies {}", self.bodies)?;
+        [("mass", self.mass), ("kinetic", self.kinetic), ("potential", self.potential)]
+            .iter()
+            .try_for_each(|&(name, value)| match value.abs() {
+                // In some units, fixed decimals would show nothing.
+                0.0 | 1e-6..1e15 => writeln!(f, "{name} {value:.14}"),
+                _ => writeln!(f, "{name} {value:.14e}"),
+            })
+    }
+}
+
 pub(crate) fn summary<T: Real>(
     bodies: &[Body<T>],
     fields: &[Field<T>],
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let (mut mass, mut kinetic, mut potential) = (0.0, 0.0, 0.0);
-    for (body, field) in bodies.iter().zip(fields) {
-        let m: f64 = body.mass.into();
-        mass += m;
-        kinetic += 0.5 * m * body.velocity.cast::<f64>().norm2();
-        potential += 0.5 * m * field.potential.into();
-    }
-    writeln!(out, "bodies {}\nmass {mass:.14}", bodies.len())?;
-    writeln!(out, "kinetic {kinetic:.14}\npotential {potential:.14}")?;
     sums("positions", bodies.iter().map(|body| body.position.cast()), out)?;
     sums("velocities", bodies.iter().map(|body| body.velocity.cast()), out)?;
     sums("accelerations", fields.iter().map(|field| field.acceleration.cast()), out)

@@ -1,10 +1,13 @@
 //! Initial conditions, bit for bit those of the legacy program's `models.h`.
 
 use cuport_sample::Random;
-use vec3_tree::{Body, Real, Vec3};
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub(crate) enum Model {
+use crate::{Body, Real, Vec3};
+
+/// A way to make bodies up.
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Model {
     /// A Plummer sphere of unit mass, cut at 100 scale radii
     Plummer,
     /// A cube of unequal masses, every seventh of them zero
@@ -16,7 +19,8 @@ pub(crate) enum Model {
 }
 
 impl Model {
-    pub(crate) fn bodies<T: Real>(self, count: u32, seed: u32) -> Vec<Body<T>> {
+    /// The same bodies for the same seed, on every machine.
+    pub fn bodies<T: Real>(self, count: u32, seed: u32) -> Vec<Body<T>> {
         let mut random = Random::new(seed);
         let body = |i: u32| {
             let Body { mut mass, mut position, mut velocity } = plummer_body(count, &mut random);

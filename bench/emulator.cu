@@ -1,5 +1,4 @@
-// The emulator against the same loops in scalar C++: cuport run --on emu
-// tests/benchmarks/emulator.cu
+// The emulator against the same loops in scalar C++: cargo xtask bench emulator
 
 #include <algorithm>
 #include <chrono>

@@ -1,0 +1,31 @@
+//! Links the peers in, so that they work on the same memory as the ports.
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::process::Command;
+
+use cuport_toolkit::{Install, Toolkit, host_compiler};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=peers.cu");
+    let toolkit = Toolkit::find(Install::Announced(&|note| println!("cargo::warning={note}")))?;
+    let object = PathBuf::from(std::env::var("OUT_DIR")?).join("peers.o");
+    // CUB is tuned by the architecture that it is compiled for, so it gets Hopper's.
+    let mut nvcc = Command::new(toolkit.nvcc());
+    nvcc.args([
+        "-c",
+        "-O3",
+        "-Xcompiler=-fopenmp",
+        "-gencode=arch=compute_90,code=compute_90",
+        "peers.cu",
+        "-o",
+    ])
+    .arg(&object);
+    if !nvcc.arg("-ccbin").arg(host_compiler()?).status()?.success() {
+        return Err("peers.cu did not build".into());
+    }
+    for argument in [object.into(), "-lgomp".into()].into_iter().chain(toolkit.link_arguments()) {
+        println!("cargo::rustc-link-arg={}", argument.display());
+    }
+    Ok(())
+}

@@ -1,0 +1,116 @@
+//! vec3-tree on a Plummer sphere: against the legacy program, and on the CPU a scalar Barnes-Hut.
+
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context, ensure};
+use cuport_device::Gpu;
+use rayon::prelude::*;
+use vec3_tree::{Body, Model, Port, Settings, System, Vec3};
+
+use crate::{median, scalar};
+
+const SETTINGS: Settings = Settings { theta: 0.5, eps: 0.001, dt: 0.0 };
+/// The bodies are in random order, so the first ones are a sample.
+const SAMPLE: usize = 4096;
+const GOAL: f64 = 5e-4;
+
+fn direct(bodies: &[Body<f32>]) -> Vec<Vec3<f64>> {
+    let pull = |at: Vec3<f64>, other: &Body<f32>| {
+        let towards = other.position.cast() - at;
+        let r2 = towards.norm2() + SETTINGS.eps * SETTINGS.eps;
+        towards * (f64::from(other.mass) / (r2 * r2.sqrt()))
+    };
+    // Several at a time, so that the bodies are read less often.
+    let sums = bodies[..SAMPLE].par_chunks(8).flat_map_iter(|some| {
+        let at: [Vec3<f64>; 8] = std::array::from_fn(|i| some[i].position.cast());
+        bodies.iter().fold([Vec3::zero(); 8], |sums, other| {
+            std::array::from_fn(|i| sums[i] + pull(at[i], other))
+        })
+    });
+    sums.collect()
+}
+
+/// The median and the 99th percentile of the relative error.
+fn errors(exact: &[Vec3<f64>], found: impl IntoIterator<Item = Vec3<f32>>) -> [f64; 2] {
+    let mut errors: Vec<f64> = exact
+        .iter()
+        .zip(found)
+        .map(|(&exact, found)| ((found.cast() - exact).norm2() / exact.norm2()).sqrt())
+        .collect();
+    errors.sort_by(f64::total_cmp);
+    [errors[SAMPLE / 2], errors[SAMPLE * 99 / 100]]
+}
+
+fn checked(system: &System<f32>, exact: &[Vec3<f64>]) -> anyhow::Result<[f64; 2]> {
+    let found = errors(exact, system.fields()?.iter().map(|field| field.acceleration));
+    ensure!(found[1] <= GOAL, "the 99th percentile of the error is {:e}, above {GOAL:e}", found[1]);
+    Ok(found)
+}
+
+/// One evaluation by the legacy program, which lies beside this one. Its error is larger.
+fn legacy(count: u32) -> anyhow::Result<f64> {
+    let program = std::env::current_exe()?.with_file_name("vec3-tree-legacy");
+    let output = Command::new(&program)
+        .args([&format!("--n={count}"), "--steps=0", "--theta=0.5", "--eps=0.001"])
+        .output()
+        .with_context(|| program.display().to_string())?;
+    let text = String::from_utf8_lossy(&output.stderr);
+    let time = text.split_once("time: ").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
+    time.filter(|_| output.status.success())
+        .with_context(|| format!("the legacy program failed: {text}"))
+}
+
+pub(crate) fn on_gpu(gpu: &Gpu) -> anyhow::Result<()> {
+    println!("| bodies | port | median error | 99th percentile | bytes a body | legacy program |");
+    let free = || {
+        gpu.stream()
+            .synchronize()
+            .and_then(|()| gpu.stream().context().mem_get_info())
+            .map(|(free, _)| free)
+    };
+    // This loads the kernels, whose code is not the bodies' memory.
+    Port::new(Some(gpu)).load(&Model::Plummer.bodies::<f32>(1000, 1), SETTINGS)?;
+    for log in [20, 23] {
+        let (bodies, before) = (Model::Plummer.bodies(1 << log, 1), free()?);
+        let mut system = Port::new(Some(gpu)).load(&bodies, SETTINGS)?;
+        let (bytes, [middle, tail]) =
+            (before.saturating_sub(free()?) >> log, checked(&system, &direct(&bodies))?);
+        let time = median(9, || Ok(system.evaluate()?))?;
+        let legacy = if log == 20 { format!("{:.0}", legacy(1 << log)?) } else { "not run".into() };
+        println!("| 2^{log} | {time:.2} | {middle:.1e} | {tail:.1e} | {bytes} | {legacy} |");
+    }
+    Ok(())
+}
+
+pub(crate) fn on_cpu() -> anyhow::Result<()> {
+    let (bodies, eps) = (Model::Plummer.bodies(1 << 16, 1), SETTINGS.eps as f32);
+    let (exact, mut system) = (direct(&bodies), Port::new(None).load(&bodies, SETTINGS)?);
+    let [_, tail] = errors(&exact, system.fields()?.iter().map(|field| field.acceleration));
+    ensure!(tail <= 2.0 * GOAL, "the 99th percentile of the error is {tail:e}");
+    let all = median(5, || Ok(system.evaluate()?))?;
+    let one = rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .build()?
+        .install(|| median(5, || Ok(system.evaluate()?)))?;
+
+    // The peer gets the last angle at which it is still less accurate.
+    let angles = (0..40).map(|step| 0.8 * 0.95_f32.powi(step));
+    let theta = angles
+        .take_while(|&theta| {
+            errors(&exact, scalar::accelerations(&bodies, theta, eps, SAMPLE))[1] > tail
+        })
+        .last()
+        .unwrap_or(0.8);
+    let start = Instant::now();
+    let found = scalar::accelerations(&bodies, theta, eps, bodies.len());
+    let (peer, [_, peer_tail]) = (start.elapsed().as_secs_f64() * 1e3, errors(&exact, found));
+    println!(
+        "2^16 bodies: port {one:.0} on one core and {all:.0} on all, with a 99th percentile of {tail:.1e}."
+    );
+    println!(
+        "Scalar, at theta {theta:.2}: {peer:.0}, with {peer_tail:.1e}. On one core the port is {:.1}x as fast.",
+        peer / one
+    );
+    Ok(())
+}

@@ -1,0 +1,136 @@
+//! The derives.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{
+    Attribute, Data, DeriveInput, Error, Fields, Generics, Ident, Result, TypePath, parse_quote,
+};
+
+fn fields(input: &DeriveInput) -> Result<&Fields> {
+    match &input.data {
+        Data::Struct(data) => Ok(&data.fields),
+        _ => Err(Error::new(input.ident.span(), "only a struct can go to the device")),
+    }
+}
+
+fn bounded(generics: &Generics, bound: &TokenStream) -> Generics {
+    let mut generics = generics.clone();
+    generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!(#bound)));
+    generics
+}
+
+/// The value in `#[device(key = value)]`.
+fn setting<T: syn::parse::Parse>(attributes: &[Attribute], key: &str) -> Result<Option<T>> {
+    let mut found = None;
+    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("device")) {
+        attribute.parse_nested_meta(|meta| match meta.path.is_ident(key) {
+            true => meta.value()?.parse().map(|value| found = Some(value)),
+            false => Err(meta.error(format!("expected `{key} = ...`"))),
+        })?;
+    }
+    Ok(found)
+}
+
+pub(crate) fn c_type(input: &DeriveInput) -> Result<TokenStream> {
+    let mut representations =
+        input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr"));
+    let is_c = |list: &syn::MetaList| {
+        list.tokens.clone().into_iter().any(|token| token.to_string() == "C")
+    };
+    if !representations.any(|attribute| attribute.meta.require_list().is_ok_and(is_c)) {
+        return Err(Error::new(
+            input.ident.span(),
+            "Rust may reorder this struct's fields; add `#[repr(C)]`",
+        ));
+    }
+    let generics = bounded(&input.generics, &quote!(::cuport_device::CType));
+    let (declared, used, conditions) = generics.split_for_impl();
+    let (name, parameters) =
+        (&input.ident, generics.type_params().map(|parameter| &parameter.ident));
+    let spelt = name.to_string();
+    Ok(quote! {
+        impl #declared ::cuport_device::CType for #name #used #conditions {
+            const NAME: ::cuport_device::__private::Name =
+                ::cuport_device::__private::Name(#spelt, &[#(<#parameters as ::cuport_device::CType>::NAME),*]);
+        }
+    })
+}
+
+pub(crate) fn flat(input: &DeriveInput) -> Result<TokenStream> {
+    let (c_type, name) = (c_type(input)?, &input.ident);
+    let mut generics = bounded(&input.generics, &quote!(::cuport_device::Flat));
+    for syn::Field { ty, .. } in fields(input)? {
+        generics
+            .make_where_clause()
+            .predicates
+            .push(syn::parse_quote_spanned!(ty.span()=> #ty: ::cuport_device::Flat));
+    }
+    let (declared, used, conditions) = generics.split_for_impl();
+    Ok(quote! {
+        #c_type
+        ::cuport_device::__flat!([#declared] #name #used [#conditions]);
+    })
+}
+
+pub(crate) fn deep_copy(input: &DeriveInput) -> Result<TokenStream> {
+    let name = &input.ident;
+    let layout: TypePath = setting(&input.attrs, "layout")?.ok_or_else(|| {
+        Error::new(
+            name.span(),
+            "name the C struct that a kernel sees: `#[device(layout = bindings::its_name)]`",
+        )
+    })?;
+    let private = quote!(::cuport_device::__private);
+    let (mut members, mut counts) = (Vec::new(), Vec::<(Ident, &Ident)>::new());
+    let (mut sent, mut received) = (Vec::new(), Vec::new());
+    for field in fields(input)? {
+        let member = field
+            .ident
+            .as_ref()
+            .ok_or_else(|| Error::new(field.span(), "give each field the name that it has in C"))?;
+        let offset = quote!(::core::mem::offset_of!(#layout, #member));
+        sent.push(quote_spanned! {field.ty.span()=>
+            #private::send_field(&self.#member, |raw: &#layout| &raw const raw.#member, #offset, sender, out)?;
+        });
+        received
+            .push(quote!(::cuport_device::DeepCopy::assign(&mut self.#member, &bytes[#offset..]);));
+        members.push(member);
+        let Some(count) = setting::<Ident>(&field.attrs, "len")? else { continue };
+        let first =
+            counts.iter().find(|(known, _)| *known == count).map_or(member, |&(_, first)| first);
+        let label = format!("{name}::{member}");
+        sent.push(quote_spanned! {count.span()=>
+            #private::send_count(#label, &self.#member, &self.#first, |raw: &#layout| &raw const raw.#count, ::core::mem::offset_of!(#layout, #count), out)?;
+        });
+        if first == member {
+            counts.push((count, member));
+        }
+    }
+    let mut pattern = layout.path.clone();
+    pattern.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
+    let counts = counts.iter().map(|(count, _)| count);
+    // Each field of the C struct has to be named exactly once.
+    let whole = quote_spanned!(layout.span()=> let _ = |#pattern { #(#members: _,)* #(#counts: _,)* }: &#layout| (););
+    let (declared, used, conditions) = input.generics.split_for_impl();
+    Ok(quote! {
+        unsafe impl #declared ::cuport_device::DeepCopy for #name #used #conditions {
+            type Raw = #layout;
+            type Optional = *mut #layout;
+
+            fn send(&self, sender: &mut #private::Sender<'_>, out: &mut #private::Bytes) -> #private::Result<()> {
+                #whole
+                #(#sent)*
+                Ok(())
+            }
+
+            fn receive(receiver: &mut #private::Receiver<'_>) -> #private::Result<Self> {
+                Ok(Self { #(#members: ::cuport_device::DeepCopy::receive(receiver)?),* })
+            }
+
+            fn assign(&mut self, bytes: &[u8]) {
+                #(#received)*
+            }
+        }
+    })
+}

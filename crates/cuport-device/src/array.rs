@@ -1,0 +1,75 @@
+//! What a kernel takes as an array.
+
+use cudarc::driver::{
+    CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop,
+    sys,
+};
+
+use crate::{DeepCopy, Device, Flat};
+
+/// Device memory that is in use on a stream. No other crate can name it, which seals the traits.
+pub struct Lent<'a> {
+    pub(crate) address: u64,
+    pub(crate) count: usize,
+    pub(crate) context: sys::CUcontext,
+    pub(crate) guard: SyncOnDrop<'a>,
+}
+
+/// An array in device memory: a `Device<[T]>`, a `Pinned<T>`, or a cudarc slice or view of flat elements.
+#[diagnostic::on_unimplemented(
+    message = "the kernel needs an array of `{T}` in device memory, and this is a `{Self}`",
+    note = "host data has to go through `gpu.upload_slice(..)`, and the element types have to agree"
+)]
+pub trait Array<T> {
+    /// The number of elements.
+    fn count(&self) -> usize;
+
+    #[doc(hidden)]
+    fn lend<'a>(&'a self, stream: &'a CudaStream) -> Lent<'a>;
+}
+
+/// An [`Array`] that can be written.
+#[diagnostic::on_unimplemented(
+    message = "the kernel needs a writable array of `{T}` in device memory, and this is a `{Self}`",
+    note = "host data has to go through `gpu.upload_slice(..)`, and the element types have to agree"
+)]
+pub trait ArrayMut<T>: Array<T> {
+    #[doc(hidden)]
+    fn lend_mut<'a>(&'a mut self, stream: &'a CudaStream) -> Lent<'a>;
+}
+
+impl<T: DeepCopy> Array<T> for Device<[T]> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn lend<'a>(&'a self, stream: &'a CudaStream) -> Lent<'a> {
+        self.lend(stream)
+    }
+}
+
+impl<T: DeepCopy> ArrayMut<T> for Device<[T]> {
+    fn lend_mut<'a>(&'a mut self, stream: &'a CudaStream) -> Lent<'a> {
+        self.lend_mut(stream)
+    }
+}
+
+macro_rules! from_cudarc {
+    ($Trait:ident $lend:ident $pointer:ident [$($mutable:tt)?] $type:ty { $($more:item)? }) => {
+        impl<T: Flat> $Trait<T> for $type {
+            $($more)?
+
+            fn $lend<'a>(&'a $($mutable)? self, stream: &'a CudaStream) -> Lent<'a> {
+                let (count, context) = (self.len(), DeviceSlice::stream(self).context().cu_ctx());
+                let (address, guard) = self.$pointer(stream);
+                Lent { address, count, context, guard }
+            }
+        }
+    };
+    ($($type:ty),*; $($writable:ty),*) => {
+        $(from_cudarc!(Array lend device_ptr [] $type { fn count(&self) -> usize { self.len() } });)*
+        $(from_cudarc!(ArrayMut lend_mut device_ptr_mut [mut] $writable {});)*
+    };
+}
+
+from_cudarc!(CudaSlice<T>, CudaView<'_, T>, CudaViewMut<'_, T>; CudaSlice<T>, CudaViewMut<'_, T>);

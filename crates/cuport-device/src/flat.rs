@@ -1,0 +1,108 @@
+//! Data that is copied byte for byte.
+#![allow(unsafe_code)]
+
+use std::{mem, slice};
+
+use cudarc::driver::{DeviceRepr, ValidAsZeroBits};
+
+use crate::signature::Name;
+use crate::transfer::Bytes;
+use crate::{CType, DeepCopy};
+
+/// Numbers, and `#[repr(C)]` structs and arrays of them. Derive it.
+///
+/// # Safety
+///
+/// The type holds no pointer, and any bytes are a value of it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be copied to the device byte for byte",
+    note = "that takes plain numbers; a pointer inside would still lead to the host",
+    note = "hold the data in a `Vec` or a `Box`, and use `#[derive(DeepCopy)]`"
+)]
+pub unsafe trait Flat:
+    DeepCopy<Raw = Self, Optional = *mut Self>
+    + CType
+    + DeviceRepr
+    + ValidAsZeroBits
+    + Copy
+    + Send
+    + Sync
+    + 'static
+{
+}
+
+pub(crate) fn bytes_of<T: Flat>(values: &[T]) -> &Bytes {
+    // SAFETY: any memory may be viewed as bytes that need not be initialised.
+    unsafe { slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
+}
+
+/// Writes `value` at the start of `out`.
+pub fn send_flat<T: Flat>(value: &T, out: &mut Bytes) {
+    out[..size_of::<T>()].copy_from_slice(bytes_of(slice::from_ref(value)));
+}
+
+/// Reads `value` from the start of `bytes`.
+pub fn assign_flat<T: Flat>(value: &mut T, bytes: &[u8]) {
+    // SAFETY: the slice is long enough, and any bytes are a `T`.
+    *value = unsafe { bytes[..size_of::<T>()].as_ptr().cast::<T>().read_unaligned() };
+}
+
+/// The value whose bytes are all zero.
+pub fn zeroed<T: Flat>() -> T {
+    // SAFETY: any bytes are a `T`.
+    unsafe { mem::zeroed() }
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __flat {
+    ([$($generics:tt)*] $type:ty [$($conditions:tt)*]) => {
+        unsafe impl $($generics)* $crate::cudarc::driver::DeviceRepr for $type $($conditions)* {}
+        unsafe impl $($generics)* $crate::cudarc::driver::ValidAsZeroBits for $type $($conditions)* {}
+        $crate::__flat!(@own [$($generics)*] $type [$($conditions)*]);
+    };
+    (@own [$($generics:tt)*] $type:ty [$($conditions:tt)*]) => {
+        // SAFETY: the type is a number, or the derive has checked that its fields are flat.
+        unsafe impl $($generics)* $crate::Flat for $type $($conditions)* {}
+        // SAFETY: as above.
+        unsafe impl $($generics)* $crate::DeepCopy for $type $($conditions)* {
+            type Raw = Self;
+            type Optional = *mut Self;
+            const IS_FLAT: bool = true;
+
+            fn send(&self, _: &mut $crate::__private::Sender<'_>, out: &mut $crate::__private::Bytes) -> $crate::__private::Result<()> {
+                $crate::__private::send_flat(self, out);
+                Ok(())
+            }
+
+            fn receive(_: &mut $crate::__private::Receiver<'_>) -> $crate::__private::Result<Self> {
+                Ok($crate::__private::zeroed())
+            }
+
+            fn assign(&mut self, bytes: &[u8]) {
+                $crate::__private::assign_flat(self, bytes);
+            }
+        }
+    };
+}
+
+macro_rules! numbers {
+    ($($type:ty: $name:literal),*) => {$(
+        impl CType for $type {
+            const NAME: Name = Name($name, &[]);
+        }
+        __flat!(@own [] $type []);
+    )*};
+}
+
+numbers!(
+    i8: "char", u8: "unsigned char", i16: "short", u16: "unsigned short", i32: "int", u32: "unsigned int",
+    i64: "long", u64: "unsigned long", isize: "long", usize: "unsigned long", f32: "float", f64: "double"
+);
+
+impl CType for bool {
+    const NAME: Name = Name("bool", &[]);
+}
+
+// SAFETY: an array has no bytes but those of its elements.
+unsafe impl<T: Flat, const N: usize> Flat for [T; N] {}

@@ -1,0 +1,60 @@
+//! Loads kernels when they are first launched.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use cudarc::driver::{CudaContext, CudaFunction, CudaModule, DriverError};
+
+/// By the address of their PTX.
+#[derive(Default)]
+pub(crate) struct Modules {
+    whole: HashMap<usize, Arc<CudaModule>>,
+    functions: HashMap<(usize, &'static str), CudaFunction>,
+}
+
+impl Modules {
+    pub(crate) fn function(
+        &mut self,
+        context: &Arc<CudaContext>,
+        ptx: &'static str,
+        entry: &'static str,
+    ) -> Result<CudaFunction, DriverError> {
+        let key = ptx.as_ptr().addr();
+        if let Some(known) = self.functions.get(&(key, entry)) {
+            return Ok(known.clone());
+        }
+        let module = match (self.whole.get(&key), alone(ptx, entry)) {
+            (Some(module), _) => module.clone(),
+            (None, Some(part)) => context.load_module(part.into())?,
+            (None, None) => {
+                self.whole.entry(key).insert_entry(context.load_module(ptx.into())?).get().clone()
+            }
+        };
+        Ok(self
+            .functions
+            .entry((key, entry))
+            .insert_entry(module.load_function(entry)?)
+            .get()
+            .clone())
+    }
+}
+
+/// The PTX without its other kernels, unless they may share a variable with this one. The driver
+/// compiles all that it is given, which for a few templates takes seconds.
+fn alone(ptx: &str, entry: &str) -> Option<String> {
+    let (mut text, mut keeps) = (String::new(), true);
+    for line in ptx.split_inclusive('\n') {
+        let mut words = line
+            .split([' ', '\t', '('])
+            .skip_while(|word| ["", ".visible", ".weak", ".extern"].contains(word));
+        match words.next() {
+            Some(".global" | ".const") => return None,
+            Some(".entry") => keeps = words.next() == Some(entry),
+            Some(".func" | ".file" | ".section") => keeps = true,
+            Some(".shared") if line.starts_with('.') => keeps = true,
+            _ => {}
+        }
+        text.push_str(if keeps { line } else { "" });
+    }
+    Some(text)
+}

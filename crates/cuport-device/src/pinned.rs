@@ -1,0 +1,91 @@
+//! Host memory that kernels can reach.
+#![allow(unsafe_code)]
+
+use std::ops::{Deref, DerefMut};
+use std::{fmt, slice};
+
+use cudarc::driver::{CudaStream, SyncOnDrop, result, sys};
+
+use crate::array::Lent;
+use crate::error::{Error, Result};
+use crate::{Array, ArrayMut, Flat, Gpu};
+
+/// An array that both the host and kernels can use, with no copy. Kernels reach it slowly, so it
+/// is for small results, such as a count.
+pub struct Pinned<T> {
+    gpu: Gpu,
+    address: usize,
+    count: usize,
+    _type: std::marker::PhantomData<fn(T) -> T>,
+}
+
+impl Gpu {
+    /// A [`Pinned`] array of zeros.
+    pub fn pinned<T: Flat>(&self, count: usize) -> Result<Pinned<T>> {
+        const { assert!(align_of::<T>() <= 256) };
+        let bytes = count.saturating_mul(size_of::<T>()).max(1);
+        if bytes > 1 << 48 {
+            return Err(Error::OutOfMemory { bytes });
+        }
+        self.stream().context().bind_to_thread()?;
+        // SAFETY: the memory is zeroed before anything reads it.
+        let address = unsafe {
+            let start = result::malloc_host(bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP)?;
+            start.cast::<u8>().write_bytes(0, bytes);
+            start as usize
+        };
+        Ok(Pinned { gpu: self.clone(), address, count, _type: std::marker::PhantomData })
+    }
+}
+
+impl<T: Flat> Deref for Pinned<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        // SAFETY: any bytes are a `T`, and a kernel writes only while a launch borrows this.
+        unsafe { slice::from_raw_parts(self.address as *const T, self.count) }
+    }
+}
+
+impl<T: Flat> DerefMut for Pinned<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as for `deref`.
+        unsafe { slice::from_raw_parts_mut(self.address as *mut T, self.count) }
+    }
+}
+
+impl<T> Drop for Pinned<T> {
+    fn drop(&mut self) {
+        let _ = self.gpu.stream().context().bind_to_thread();
+        // SAFETY: `pinned` allocated it, and no launch outlasts its borrow.
+        let _ = unsafe { result::free_host(self.address as *mut _) };
+    }
+}
+
+impl<T: Flat + fmt::Debug> fmt::Debug for Pinned<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.deref().fmt(f)
+    }
+}
+
+impl<T: Flat> Array<T> for Pinned<T> {
+    fn count(&self) -> usize {
+        self.count
+    }
+
+    fn lend<'a>(&'a self, _: &'a CudaStream) -> Lent<'a> {
+        let context = self.gpu.stream().context().cu_ctx();
+        Lent {
+            address: self.address as u64,
+            count: self.count,
+            context,
+            guard: SyncOnDrop::Sync(None),
+        }
+    }
+}
+
+impl<T: Flat> ArrayMut<T> for Pinned<T> {
+    fn lend_mut<'a>(&'a mut self, stream: &'a CudaStream) -> Lent<'a> {
+        self.lend(stream)
+    }
+}

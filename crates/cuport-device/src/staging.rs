@@ -1,0 +1,146 @@
+//! Pinned memory in two halves, of which the host uses one while the other is being copied.
+#![allow(unsafe_code)]
+
+use std::mem::MaybeUninit;
+use std::slice;
+use std::sync::Arc;
+
+use cudarc::driver::{CudaEvent, CudaStream, result, sys};
+
+use crate::error::Result;
+use crate::transfer::Bytes;
+
+const HALF: usize = 1 << 20;
+
+#[derive(Debug)]
+pub(crate) struct Staging {
+    stream: Arc<CudaStream>,
+    address: usize,
+    /// The last copy of each half.
+    copies: [CudaEvent; 2],
+}
+
+impl Staging {
+    pub(crate) fn new(stream: &Arc<CudaStream>) -> Result<Self> {
+        let copies = [stream.context().new_event(None)?, stream.context().new_event(None)?];
+        // SAFETY: it is read only once it has been written. (cudarc's own pinned memory is
+        // write-combined, and slow to read.)
+        let address = unsafe { result::malloc_host(2 * HALF, 0) }? as usize;
+        Ok(Self { stream: stream.clone(), address, copies })
+    }
+
+    fn start(&self, chunk: usize) -> usize {
+        self.address + chunk % 2 * HALF
+    }
+
+    /// The half that holds the `chunk`-th part of an allocation, once no copy uses it.
+    fn wait(&mut self, chunk: usize) -> Result<()> {
+        Ok(self.copies[chunk % 2].synchronize()?)
+    }
+
+    fn half(&mut self, chunk: usize) -> &mut Bytes {
+        // SAFETY: this is inside the allocation, and callers have waited for its last copy.
+        unsafe { slice::from_raw_parts_mut(self.start(chunk) as *mut MaybeUninit<u8>, HALF) }
+    }
+
+    /// Starts to copy a chunk of the `size` bytes at `base`, if they have such a chunk.
+    fn copy(&mut self, chunk: usize, (base, size): (u64, usize), to_device: bool) -> Result<()> {
+        let (device, length) =
+            (base + (chunk * HALF) as u64, size.saturating_sub(chunk * HALF).min(HALF));
+        if length > 0 {
+            let (host, stream) = (self.start(chunk) as *mut _, self.stream.cu_stream());
+            // SAFETY: both sides have `length` bytes. The half outlives the copy, and device memory
+            // is freed in the order of this stream.
+            unsafe {
+                if to_device {
+                    sys::cuMemcpyHtoDAsync_v2(device, host, length, stream)
+                } else {
+                    sys::cuMemcpyDtoHAsync_v2(host, device, length, stream)
+                }
+            }
+            .result()?;
+            self.copies[chunk % 2].record(&self.stream)?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Staging {
+    fn drop(&mut self) {
+        let _ = self.stream.synchronize();
+        // SAFETY: `new` allocated it, and no copy is under way.
+        let _ = unsafe { result::free_host(self.address as *mut _) };
+    }
+}
+
+/// Fills an allocation from front to back. What it skips becomes zero.
+pub(crate) struct Writer<'a> {
+    staging: &'a mut Staging,
+    pub(crate) base: u64,
+    size: usize,
+    position: usize,
+}
+
+impl<'a> Writer<'a> {
+    pub(crate) fn new(staging: &'a mut Staging, base: u64, size: usize) -> Self {
+        Self { staging, base, size, position: 0 }
+    }
+
+    /// `start` is not before the end of the last write.
+    pub(crate) fn write(&mut self, start: usize, bytes: &Bytes) -> Result<()> {
+        while self.position < start + bytes.len() {
+            let (chunk, offset) = (self.position / HALF, self.position % HALF);
+            if offset == 0 {
+                self.staging.wait(chunk)?;
+            }
+            let end = if self.position < start { start } else { start + bytes.len() };
+            let length = (end - self.position).min(HALF - offset);
+            let room = &mut self.staging.half(chunk)[offset..][..length];
+            match self.position.checked_sub(start) {
+                Some(done) => room.copy_from_slice(&bytes[done..][..length]),
+                None => room.fill(MaybeUninit::new(0)),
+            }
+            self.position += length;
+            if offset + length == HALF || self.position == self.size {
+                self.staging.copy(chunk, (self.base, self.size), true)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn finish(mut self) -> Result<()> {
+        self.write(self.size, &[])?;
+        Ok(self.staging.stream.synchronize()?)
+    }
+}
+
+/// Reads an allocation from front to back.
+pub(crate) struct Reader<'a> {
+    staging: &'a mut Staging,
+    allocation: (u64, usize),
+    /// The number of chunks that have arrived.
+    arrived: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn new(staging: &'a mut Staging, base: u64, size: usize) -> Result<Self> {
+        staging.copy(0, (base, size), false)?;
+        Ok(Self { staging, allocation: (base, size), arrived: 0 })
+    }
+
+    /// Fills `out`. `start` is not before the end of the last read.
+    pub(crate) fn read(&mut self, mut start: usize, mut out: &mut Bytes) -> Result<()> {
+        assert!(start + out.len() <= self.allocation.1);
+        while !out.is_empty() {
+            while self.arrived <= start / HALF {
+                self.staging.copy(self.arrived + 1, self.allocation, false)?;
+                self.staging.wait(self.arrived)?;
+                self.arrived += 1;
+            }
+            let (part, rest) = out.split_at_mut(out.len().min(HALF - start % HALF));
+            part.copy_from_slice(&self.staging.half(start / HALF)[start % HALF..][..part.len()]);
+            (start, out) = (start + part.len(), rest);
+        }
+        Ok(())
+    }
+}

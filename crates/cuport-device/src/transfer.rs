@@ -1,0 +1,129 @@
+//! Lays arrays out one after another in an allocation, and finds them there again.
+#![allow(unsafe_code)]
+
+use std::mem::MaybeUninit;
+use std::slice;
+
+use crate::DeepCopy;
+use crate::error::Result;
+use crate::staging::{Reader, Writer};
+
+/// Bytes among which there may be padding.
+pub type Bytes = [MaybeUninit<u8>];
+
+/// Where the arrays go. On the emulator they lie apart, so that an overrun reaches no neighbour.
+#[derive(Clone, Copy)]
+pub(crate) struct Cursor {
+    pub(crate) end: usize,
+    apart: bool,
+}
+
+impl Cursor {
+    pub(crate) fn new(apart: bool) -> Self {
+        Self { end: 0, apart }
+    }
+
+    /// Returns the offset of the next array, which has `count` elements.
+    fn place<T>(&mut self, count: usize) -> usize {
+        let size = count.saturating_mul(size_of::<T>());
+        let gap = if self.apart && self.end > 0 { 256 + size.min(1 << 16) } else { 0 };
+        let start =
+            self.end.saturating_add(gap).min(isize::MAX as usize).next_multiple_of(align_of::<T>());
+        self.end = start.saturating_add(size.max(self.apart.into()));
+        start
+    }
+}
+
+/// The host's own record of a graph: each length, and whether each `Option` holds something.
+pub(crate) type Shape = Vec<usize>;
+
+/// Goes over a graph twice: to measure it, and then with a writer.
+pub struct Sender<'a> {
+    pub(crate) cursor: Cursor,
+    pub(crate) writer: Option<Writer<'a>>,
+    pub(crate) shape: Shape,
+    /// The offset and the size of each array, where they lie apart.
+    pub(crate) arrays: Vec<[u64; 2]>,
+}
+
+impl<'a> Sender<'a> {
+    pub(crate) fn new(apart: bool, writer: Option<Writer<'a>>) -> Self {
+        Self { cursor: Cursor::new(apart), writer, shape: Vec::new(), arrays: Vec::new() }
+    }
+
+    pub(crate) fn note(&mut self, number: usize) {
+        if self.writer.is_some() {
+            self.shape.push(number);
+        }
+    }
+
+    /// Sends an array, after all that its elements own, and returns its address.
+    pub(crate) fn array<T: DeepCopy>(&mut self, items: &[T]) -> Result<u64> {
+        self.note(items.len());
+        let (size, mut raw) = (size_of::<T::Raw>(), Vec::new());
+        let bytes: &Bytes = if T::IS_FLAT {
+            // SAFETY: any memory may be viewed as bytes that need not be initialised.
+            unsafe { slice::from_raw_parts(items.as_ptr().cast(), size_of_val(items)) }
+        } else {
+            // For measuring, the elements can all be written to one place.
+            let step = if self.writer.is_some() { size } else { 0 };
+            raw.resize(size.max(step * items.len()), MaybeUninit::new(0));
+            items
+                .iter()
+                .enumerate()
+                .try_for_each(|(i, item)| item.send(self, &mut raw[i * step..]))?;
+            &raw[..step * items.len()]
+        };
+        let start = self.cursor.place::<T::Raw>(items.len());
+        let Some(writer) = &mut self.writer else { return Ok(0) };
+        if self.cursor.apart {
+            self.arrays.push([start as u64, bytes.len() as u64]);
+        }
+        writer.write(start, bytes)?;
+        Ok(writer.base + start as u64)
+    }
+}
+
+/// Builds a graph again, in the shape that was sent.
+pub struct Receiver<'a> {
+    pub(crate) cursor: Cursor,
+    pub(crate) reader: Reader<'a>,
+    pub(crate) shape: slice::Iter<'a, usize>,
+}
+
+impl Receiver<'_> {
+    pub(crate) fn noted(&mut self) -> usize {
+        *self.shape.next().expect("a graph is received as it was sent")
+    }
+
+    pub(crate) fn array<T: DeepCopy>(&mut self) -> Result<Vec<T>> {
+        let (count, size) = (self.noted(), size_of::<T::Raw>());
+        let mut items: Vec<T> = Vec::with_capacity(count);
+        if T::IS_FLAT {
+            let start = self.cursor.place::<T>(count);
+            // SAFETY: the vector has room for these bytes, `read` fills them all, and any bytes
+            // are a flat value.
+            unsafe {
+                self.reader.read(
+                    start,
+                    slice::from_raw_parts_mut(items.as_mut_ptr().cast(), count * size),
+                )?;
+                items.set_len(count);
+            }
+            return Ok(items);
+        }
+        for _ in 0..count {
+            items.push(T::receive(self)?);
+        }
+        let mut raw = vec![MaybeUninit::uninit(); count * size];
+        self.reader.read(self.cursor.place::<T::Raw>(count), &mut raw)?;
+        // SAFETY: `read` has filled it.
+        let raw = unsafe { raw.assume_init_ref() };
+        items.iter_mut().enumerate().for_each(|(i, item)| item.assign(&raw[i * size..]));
+        Ok(items)
+    }
+
+    pub(crate) fn one<T: DeepCopy>(&mut self) -> Result<T> {
+        Ok(self.array()?.pop().expect("a graph is received as it was sent"))
+    }
+}

@@ -1,0 +1,225 @@
+//! Files of numbers in columns, as people and spreadsheets save them.
+
+use std::any::type_name;
+use std::borrow::Cow;
+use std::io::Read;
+use std::path::Path;
+use std::str::FromStr;
+use std::{fs, io};
+
+use anyhow::{Context, anyhow, bail, ensure};
+
+/// The bytes of a file, or of stdin for `-`.
+pub fn read_input(path: &Path) -> anyhow::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = if path == "-" {
+        io::stdin().read_to_end(&mut bytes)
+    } else {
+        fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
+    };
+    read.map(|_| bytes).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// One number, as it is written.
+#[derive(Debug, Clone, Copy)]
+pub struct Cell<'a> {
+    text: &'a str,
+    separator: char,
+}
+
+impl Cell<'_> {
+    /// Where semicolons part the columns, a comma is a decimal point.
+    fn plain(&self) -> Cow<'_, str> {
+        if self.separator == ';' && self.text.contains(',') {
+            self.text.replace(',', ".").into()
+        } else {
+            self.text.into()
+        }
+    }
+
+    fn is_number(&self) -> bool {
+        self.plain().parse::<f64>().is_ok()
+    }
+
+    /// Its value, which has to be finite.
+    pub fn parse<T: FromStr>(&self) -> anyhow::Result<T> {
+        let (text, shown) = (self.plain(), self.text.chars().take(40).collect::<String>());
+        let is_finite = text.bytes().all(|byte| byte.is_ascii_digit())
+            || text.parse().is_ok_and(f64::is_finite);
+        text.parse().ok().filter(|_| is_finite).ok_or_else(|| match text.parse::<f64>() {
+            Ok(value) if value.is_finite() => anyhow!("`{shown}` does not fit an {}", type_name::<T>()),
+            Ok(_) => anyhow!("`{shown}` is not a finite number"),
+            Err(_) if text.is_empty() => anyhow!("a value is missing"),
+            Err(_) => anyhow!("`{shown}` is not a number; write it with a decimal point, and no unit or thousands mark"),
+        })
+    }
+}
+
+fn cells(line: &str, separator: char) -> impl Iterator<Item = Cell<'_>> + Clone {
+    let line = line.trim_end_matches(|c: char| c == separator || c.is_whitespace());
+    let mut quoted = false;
+    let parts = line.split(move |c: char| {
+        quoted ^= c == '"';
+        !quoted && (c == separator || (separator == ' ' && c.is_whitespace()))
+    });
+    parts
+        .filter(move |part| separator != ' ' || !part.is_empty())
+        .map(move |part| Cell { text: part.trim().trim_matches('"').trim(), separator })
+}
+
+/// The lines that hold something, numbered, without their comments.
+fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
+    let lines = text
+        .lines()
+        .flat_map(|line| line.split('\r'))
+        .map(|line| line.split('#').next().unwrap_or_default());
+    let is_filled = |line: &str| {
+        !line.trim_matches(|c: char| c.is_whitespace() || ",;\"\u{1a}".contains(c)).is_empty()
+    };
+    (1..).zip(lines).filter(move |(_, line)| {
+        is_filled(line)
+            && !line.trim_start().starts_with('%')
+            && !line.trim_start().starts_with("//")
+    })
+}
+
+/// Gives each row of a column file to `take`.
+///
+/// The columns are `names`, in that order, unless a header has them all. Text may stand above the
+/// first row; below it, everything but a comment is a row.
+pub fn read_columns<const N: usize>(
+    bytes: &[u8],
+    names: [&str; N],
+    mut take: impl FnMut([Cell<'_>; N]) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let is_row = |line: &str, separator: char| {
+        let (count, numbers) = (
+            cells(line, separator).count(),
+            cells(line, separator).filter(Cell::is_number).count(),
+        );
+        numbers > 0 && 2 * numbers >= count
+    };
+    let mut candidates =
+        lines(&text).flat_map(|(_, line)| [';', '\t', ',', ' '].map(|separator| (line, separator)));
+    let separator = candidates
+        .find(|&(line, separator)| cells(line, separator).filter(Cell::is_number).count() >= N);
+    let separator = separator.map_or_else(
+        || [';', '\t', ','].into_iter().find(|&known| text.contains(known)).unwrap_or(' '),
+        |(_, found)| found,
+    );
+    let separator = if separator == '\t'
+        && lines(&text).any(|(_, line)| {
+            !line.contains('\t') && is_row(line, ' ') && cells(line, ' ').count() == N
+        }) {
+        ' '
+    } else {
+        separator
+    };
+
+    let (mut rows, mut above) =
+        (lines(&text).skip_while(|(_, line)| !is_row(line, separator)).peekable(), lines(&text));
+    let Some(&(first, _)) = rows.peek() else {
+        let is_header = |line: &str| {
+            cells(line, separator).count() == N && !line.contains(|c: char| c.is_ascii_digit())
+        };
+        return match (above.next(), above.next()) {
+            (None, _) => Ok(()),
+            (Some((_, line)), None) if is_header(line) => Ok(()),
+            (Some((number, _)), _) => bail!(
+                "line {number}: there are no rows of numbers; expected the columns {}",
+                names.join(", ")
+            ),
+        };
+    };
+    let by_name = |line: &str| {
+        let titles: Vec<String> = cells(line.trim_start_matches(['#', '%']), separator)
+            .map(|cell| cell.text.to_lowercase())
+            .collect();
+        let positions = names.map(|name| {
+            titles.iter().position(|title| title == name || (name == "mass" && title == "m"))
+        });
+        positions
+            .iter()
+            .all(Option::is_some)
+            .then(|| (positions.map(Option::unwrap_or_default), titles.len()))
+    };
+    let header =
+        text.lines().flat_map(|line| line.split('\r')).take(first - 1).filter_map(by_name).last();
+    let (positions, width) = header.unwrap_or((std::array::from_fn(|index| index), N));
+    let mut row: Vec<Cell<'_>> = Vec::new();
+    for (number, line) in rows {
+        row.clear();
+        row.extend(cells(line, separator));
+        let (found, hint) =
+            (row.len(), if number == first { "; if it is a title, start it with #" } else { "" });
+        ensure!(
+            found == width,
+            "line {number}: expected {width} columns ({}), found {found}{hint}",
+            names.join(", ")
+        );
+        take(positions.map(|position| row[position]))
+            .map_err(|cause| anyhow!("line {number}: {cause}{hint}"))?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(bytes: &[u8]) -> Result<Vec<(i32, f64)>, String> {
+        let mut rows = Vec::new();
+        let read = read_columns(bytes, ["key", "value"], |[key, value]| {
+            rows.push((key.parse()?, value.parse()?));
+            Ok(())
+        });
+        read.map(|()| rows).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn every_way_of_saving_gives_the_same_rows() {
+        let wide: Vec<u8> = "\u{feff}k\tv\r\n1\t2.5\r\n-3\t4\r\n"
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
+        let texts = [
+            "1,2.5\n-3,4",
+            "\u{feff}1, 2.5\r\n-3, 4e0\r\n\r\n",
+            "1 2.5\r  -3\t4 # last\r",
+            "Run 5 of 2010\nkey;value\n1;2,5\n-3;4\n;\n",
+            "sep=,\n\"id\",\"amount\",\n\"1\",\"2.5\",\n% note\n-3,+4,\n",
+            ",Value,Key\n0,2.5,1\n1,4,-3\n",
+            "# value key\n2.5 1\n4 -3\n",
+        ];
+        for bytes in
+            texts.map(str::as_bytes).into_iter().chain([&wide[..], b"caf\xe9\n1,2.5\n-3,4"])
+        {
+            assert_eq!(read(bytes), Ok(vec![(1, 2.5), (-3, 4.0)]), "{}", bytes.escape_ascii());
+        }
+        assert_eq!(read(b"key,value\n"), Ok(vec![]));
+    }
+
+    #[test]
+    fn a_bad_row_is_never_skipped() {
+        for (text, error) in [
+            ("1,NaN\n2,3", "line 1: `NaN` is not a finite"),
+            ("x,1\n2,3", "line 1: `x` is not a number"),
+            ("1\n2,3", "line 1: expected 2 columns"),
+            ("1,2\r\n\r\n3", "line 3: expected 2 columns"),
+            ("1,2\ntotal,3", "line 2: `total`"),
+            ("1,2\n,3", "line 2: a value is missing"),
+            ("1,2\n3,1e999", "line 2: `1e999` is not a finite"),
+            ("1.5,2", "line 1: `1.5` does not fit"),
+            ("1,2\n3,\"1,000\"", "line 2: `1,000` is not a number"),
+            ("1,2,5", "line 1: expected 2 columns"),
+            ("some\ntext", "no rows of numbers"),
+        ] {
+            assert!(
+                read(text.as_bytes()).unwrap_err().contains(error),
+                "{text}: {:?}",
+                read(text.as_bytes())
+            );
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! Builds the kernels and the bindings that the device layer is tested with.
+
+fn main() {
+    cuport_build::Sample::default()
+        .bind("kernels/shapes.h", &["row", "Tree", "Scene", "Tiny"])
+        .build();
+}

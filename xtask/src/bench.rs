@@ -1,0 +1,42 @@
+//! `cargo xtask bench`.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+
+use anyhow::ensure;
+
+use crate::cargo;
+
+const EMULATOR: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../bench/emulator.cu");
+
+/// Returns the benchmark, and the legacy program that it runs.
+pub(crate) fn build() -> anyhow::Result<[PathBuf; 2]> {
+    let own = env::current_exe()?;
+    let built = cargo(&["build", "--release", "--workspace", "--exclude=xtask", "--bins"])?;
+    ensure!(built == ExitCode::SUCCESS, "the benchmarks did not build");
+    // The alias builds this program with the same profile, so they lie beside it.
+    Ok(["cuport-bench", "vec3-tree-legacy"].map(|name| own.with_file_name(name)))
+}
+
+pub(crate) fn run(parts: Vec<String>) -> anyhow::Result<ExitCode> {
+    let [bench, _] = build()?;
+    let (emulator, ports): (Vec<&String>, Vec<&String>) =
+        parts.iter().partition(|part| *part == "emulator");
+    if (parts.is_empty() || !ports.is_empty())
+        && !Command::new(&bench).args(ports).status()?.success()
+    {
+        return Ok(ExitCode::FAILURE);
+    }
+    if parts.is_empty() || !emulator.is_empty() {
+        println!("\nEmulator");
+        ensure!(
+            Command::new(bench.with_file_name("cuport"))
+                .args(["run", "--on", "emu", EMULATOR])
+                .status()?
+                .success(),
+            "the emulator's benchmark failed"
+        );
+    }
+    Ok(ExitCode::SUCCESS)
+}
