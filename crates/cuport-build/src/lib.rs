@@ -75,6 +75,7 @@ impl Sample {
 
     /// Builds everything, or ends the build script with the reason.
     pub fn build(&self) {
+        cuport_legacy::stand_in();
         if let Err(error) = self.try_build() {
             eprintln!("error: {error}");
             process::exit(1);
@@ -116,7 +117,7 @@ impl Sample {
             cuport_toolkit::store::write(&out.join("bindings.rs"), text.as_bytes())?;
         }
 
-        let nvcc = Nvcc::new(&toolkit, &[&include, legacy])?;
+        let nvcc = Nvcc::new(&toolkit, &out, legacy)?;
         if let Some(program) = &program {
             for argument in nvcc.link_arguments(program)? {
                 println!("cargo::rustc-link-arg-bin={package}-legacy={}", argument.display());

@@ -5,7 +5,8 @@ use std::fs;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use cuport_toolkit::{DEVICE_FLAGS, HOST_FLAGS, Toolkit, host_compiler, store};
+use cuport_legacy::Tools;
+use cuport_toolkit::{Toolkit, host_compiler, store};
 
 use crate::{Error, signatures};
 
@@ -16,14 +17,14 @@ pub(crate) struct Nvcc<'a> {
 }
 
 impl<'a> Nvcc<'a> {
-    pub(crate) fn new(toolkit: &'a Toolkit, includes: &[&Path]) -> Result<Self, Error> {
-        let host = host_compiler()?;
+    pub(crate) fn new(toolkit: &'a Toolkit, out: &Path, legacy: &Path) -> Result<Self, Error> {
+        let (host, tools) = (host_compiler()?, Tools::new(toolkit, out)?);
         let mut build = cc::Build::new();
         // `cuda` selects the static runtime, so `cudart` has to follow it. Cargo's metadata would
         // link the runtime into the port too, which has to start where there is none.
-        build.cuda(true).cudart("none").cargo_metadata(false).compiler(toolkit.nvcc());
+        build.cuda(true).cudart("none").cargo_metadata(false).compiler(tools.nvcc());
         build.no_default_flags(true).inherit_rustflags(false).debug(false).warnings(false);
-        build.flag("-ccbin").flag(&host).flags(DEVICE_FLAGS).flags(HOST_FLAGS).includes(includes);
+        build.flag("-O2").include(legacy);
         Ok(Self { toolkit, host, build })
     }
 

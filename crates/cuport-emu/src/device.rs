@@ -1,9 +1,10 @@
 //! The one emulated device, and all the state that goes with it.
 
+use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use bytemuck::NoUninit;
-use cuport_ptx::{Memory, Site};
+use cuport_ptx::{Image, Memory, Site};
 
 use crate::attributes::CAPACITY;
 use crate::error::{Error, Result};
@@ -20,6 +21,9 @@ pub(crate) struct Device {
     pub(crate) memory: Memory,
     pub(crate) modules: Modules,
     pub(crate) streams: Streams,
+    pub(crate) arrays: HashMap<u64, Image>,
+    /// The number of texture and surface objects so far.
+    pub(crate) objects: u64,
     pub(crate) sites: Sites,
     pub(crate) journal: Journal,
     /// A kernel's failure, which every later call returns.
@@ -43,6 +47,8 @@ static DEVICE: LazyLock<Mutex<Device>> = LazyLock::new(|| {
         memory: Memory::new(CAPACITY),
         modules: Modules::default(),
         streams: Streams::default(),
+        arrays: HashMap::new(),
+        objects: 0,
         sites: Sites::default(),
         journal: Journal::from_environment(),
         sticky: None,
@@ -89,6 +95,7 @@ impl Device {
             .collect();
         live.into_iter().for_each(|base| self.memory.free(base, site));
         self.modules.forget();
+        self.memory.textures.clear();
         (self.streams, self.sticky, self.limits) = (Streams::default(), None, LIMITS);
     }
 

@@ -19,3 +19,4 @@ mod process;
 mod shims;
 mod sites;
 mod streams;
+mod textures;

@@ -40,6 +40,15 @@ pub(crate) struct Function {
     pub(crate) kernel: Kernel,
     /// The dynamic shared memory that a launch may ask for.
     pub(crate) dynamic_limit: u64,
+    pub(crate) prepared: Prepared,
+}
+
+/// What `cuParamSetv` and its like have set for the next launch.
+#[derive(Clone, Default)]
+pub(crate) struct Prepared {
+    pub(crate) arguments: Vec<u8>,
+    pub(crate) block: [u32; 3],
+    pub(crate) shared: u64,
 }
 
 fn load(texts: std::result::Result<Vec<String>, String>, memory: &mut Memory) -> Result<Module> {
@@ -120,7 +129,7 @@ impl Modules {
             let kernel = self.module(module, memory)?.kernel(&name, sites::is_library);
             let kernel = kernel.unwrap_or_else(|| unsupported(fatbin::NO_PTX));
             let dynamic_limit = SHARED.saturating_sub(kernel.shared_size);
-            self.decoded.insert(handle, Function { name, kernel, dynamic_limit });
+            self.decoded.insert(handle, Function { name, kernel, dynamic_limit, prepared: Prepared::default() });
         }
         self.decoded.get_mut(&handle).ok_or(Error::InvalidHandle)
     }

@@ -11,7 +11,9 @@ use cuport_ptx::{Location, Site};
 const DEEPEST: usize = 48;
 
 /// What tells the paths of the toolkit, the system and cuport from the user's own.
-const LIBRARIES: [&str; 15] = [
+const LIBRARIES: [&str; 17] = [
+    "/cuport-tools-",
+    "/legacy-cu/include/",
     "/bin/../",
     "/include/cccl/",
     "/include/thrust/",

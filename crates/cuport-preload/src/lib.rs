@@ -4,7 +4,6 @@
 #![forbid(unsafe_code)]
 
 use std::env;
-use std::ffi::{OsStr, OsString};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -12,7 +11,7 @@ use std::process::Command;
 
 use cuport_finding::journal::{self, Report};
 use cuport_finding::map::Map;
-use cuport_toolkit::{Error, store};
+use cuport_toolkit::{Error, prepend, store};
 use tempfile::TempDir;
 
 static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library"));
@@ -85,17 +84,4 @@ impl Emulation {
     pub fn map(&self) -> Option<Map> {
         journal::map(self.journal())
     }
-}
-
-/// Puts `item` first in the list of paths that `command` gets in the variable `name`.
-pub fn prepend(command: &mut Command, name: &str, item: &OsStr) {
-    let set = command
-        .get_envs()
-        .find(|(known, _)| *known == name)
-        .map(|(_, value)| value.map(OsString::from));
-    let mut list = item.to_owned();
-    if let Some(rest) = set.unwrap_or_else(|| env::var_os(name)).filter(|rest| !rest.is_empty()) {
-        list.extend([":".into(), rest]);
-    }
-    command.env(name, list);
 }

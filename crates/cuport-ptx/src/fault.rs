@@ -84,6 +84,10 @@ pub enum Problem {
     NoProgress(Stall),
     /// A call through a pointer that is not a function's.
     BadCall(u64),
+    /// A texture or a surface that is not bound, or an object that does not exist.
+    Unbound,
+    /// A surface access beyond the edge, at this byte of this row and plane.
+    OffSurface([i32; 3]),
     /// Something that the emulator cannot do. The program may well be fine.
     Unsupported(String),
 }

@@ -95,6 +95,7 @@ pub(crate) enum Step {
     /// Anything that goes from registers to registers within a lane.
     Compute(Compute),
     Access(Box<Transfer>),
+    Texture(Box<Lookup>),
     Clock(Row),
     ActiveMask(Row),
     Fence,
@@ -175,6 +176,25 @@ pub(crate) enum Use {
     /// Only stored again, as the padding of a struct may be.
     Copied,
     Computed,
+}
+
+/// A texture's sample, or a surface's load or store.
+pub(crate) struct Lookup {
+    pub(crate) kind: LookupKind,
+    pub(crate) handle: Row,
+    pub(crate) coordinates: Vec<Row>,
+    pub(crate) layer: Option<Row>,
+    pub(crate) data: Vec<Row>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum LookupKind {
+    Sample,
+    Cube,
+    /// With whole coordinates.
+    Fetch,
+    /// With the bytes in an element. Beyond the edge it traps, unless it clamps or gives zero.
+    Surface { stores: bool, bytes: u32, clamps: bool, traps: bool },
 }
 
 /// An operation between the lanes of a warp, which waits for all lanes in `members`.

@@ -13,10 +13,6 @@ use crate::{Error, Install, store};
 pub const DEVICE_FLAGS: [&str; 3] =
     ["-gencode=arch=compute_75,code=compute_75", "--no-compress", "-lineinfo"];
 
-/// Flags for the host side of a legacy program: optimised, with source lines, and with every
-/// caller on the stack for a finding to name.
-pub const HOST_FLAGS: [&str; 2] = ["-O2", "-Xcompiler=-g1,-fno-optimize-sibling-calls"];
-
 /// A CUDA toolkit of version 12 or later.
 #[derive(Debug, Clone)]
 pub struct Toolkit {
@@ -38,9 +34,9 @@ impl Toolkit {
                     expected: "bin/nvcc",
                 });
             }
-            None => match which::which("nvcc") {
-                Ok(nvcc) => nvcc,
-                Err(_) => NVCC.obtain(install)?,
+            None => match which::which_all("nvcc").into_iter().flatten().find(|nvcc| !is_stand_in(nvcc)) {
+                Some(nvcc) => nvcc,
+                None => NVCC.obtain(install)?,
             },
         };
         Self::inspect(&nvcc).map_err(|problem| Error::Unusable { nvcc, problem })
@@ -111,6 +107,11 @@ impl Toolkit {
         arguments.extend(["-lstdc++", "-lm", "-lc"].map(OsString::from));
         arguments
     }
+}
+
+/// `cuport exec` puts an nvcc of its own on `PATH`.
+fn is_stand_in(nvcc: &Path) -> bool {
+    nvcc.to_string_lossy().contains("/cuport-tools-")
 }
 
 /// The C++ compiler that nvcc hands host code to: `CXX`, else `g++`, else `c++`.

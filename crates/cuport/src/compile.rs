@@ -7,7 +7,8 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, bail, ensure};
-use cuport_toolkit::{DEVICE_FLAGS, HOST_FLAGS, Install, Toolkit, headers, host_compiler, store};
+use cuport_legacy::Tools;
+use cuport_toolkit::{Install, Toolkit, host_compiler, store};
 use rayon::prelude::*;
 
 use crate::binary::library_of;
@@ -65,16 +66,13 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags) -> anyhow::Result<Built>
     let (sources, folders) = (absolute(sources)?, absolute(&flags.folders)?);
     let (toolkit, host) = (Toolkit::find(Install::ALOUD)?, host_compiler()?);
 
-    let mut compile: Vec<OsString> = vec!["-ccbin".into(), host.clone().into()];
-    compile.extend(
-        DEVICE_FLAGS
-            .iter()
-            .filter(|&&flag| !flags.debug || flag != "-lineinfo")
-            .map(OsString::from),
-    );
-    compile.extend(if flags.debug { ["-G", "-g"] } else { HOST_FLAGS }.map(OsString::from));
-    let includes =
-        absolute(&flags.includes)?.into_iter().chain([headers::unpack(&store::cache()?)?]);
+    let tools = Tools::new(&toolkit, &store::cache()?)?;
+    let sources = cuport_legacy::translation_units(&sources);
+
+    let mut compile: Vec<OsString> = if flags.debug { vec!["-G".into(), "-g".into()] } else { vec!["-O2".into()] };
+    // The SDK's Makefiles searched these.
+    let beside = sources.iter().flat_map(|source| ["", "inc", "../inc"].map(|name| source.with_file_name(name))).filter(|folder| folder.is_dir());
+    let includes = absolute(&flags.includes)?.into_iter().chain(beside);
     compile.extend(includes.flat_map(|folder| ["-I".into(), folder.into()]));
     compile.extend(flags.defines.iter().flat_map(|define| ["-D".into(), define.clone()]));
     let mut link: Vec<OsString> = Vec::new();
@@ -88,16 +86,19 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags) -> anyhow::Result<Built>
         ]);
     }
     link.extend(flags.libraries.iter().map(|name| format!("-l{name}").into()));
+    link.extend(["-L".into(), tools.libraries().into()]);
+    link.extend(["-Wl,--as-needed", "-lcuda", "-lpthread", "-ldl"].map(OsString::from));
     link.extend(toolkit.link_arguments());
 
-    let kept = Kept::open((&sources, toolkit.nvcc(), &compile, &link, VARIABLES.map(env::var_os)))?;
+    let kept = Kept::open((&sources, tools.nvcc(), &compile, &link, VARIABLES.map(env::var_os)))?;
     if kept.is_fresh() {
         return Ok(Built::Program(kept.program()));
     }
     let scratch = kept.scratch()?;
     let object = |index: usize| scratch.join(format!("{index}.o"));
     let outputs = sources.par_iter().enumerate().map(|(index, source)| {
-        let mut nvcc = Command::new(toolkit.nvcc());
+        let mut nvcc = Command::new(tools.nvcc());
+        Tools::share_remarks(&mut nvcc, &scratch);
         nvcc.args(&compile)
             .args(["-c", "-MD", "-o"])
             .arg(object(index))

@@ -9,6 +9,7 @@ use anyhow::{Context, bail, ensure};
 use cuport_device::Gpu;
 use cuport_finding::journal::{self, Entry};
 use cuport_finding::map::Map;
+use cuport_legacy::Tools;
 use cuport_preload::Emulation;
 use cuport_toolkit::store;
 
@@ -86,7 +87,10 @@ impl Target {
         if let Some(emulation) = &self.emulation {
             emulation.apply(command);
         }
-        let status = supervise(command, self.emulation.as_ref().map(Emulation::journal))?;
+        let said = tempfile::tempdir().context("cannot make a temporary folder")?;
+        Tools::share_remarks(command, said.path());
+        let scratch: Vec<&Path> = self.emulation.iter().map(Emulation::journal).chain([said.path()]).collect();
+        let status = supervise(command, &scratch)?;
         if let Some(name) = status
             .signal()
             .and_then(signal_hook::low_level::signal_name)
@@ -121,10 +125,7 @@ impl Target {
 
 /// Runs a command in the foreground. Should this process be killed, a guard that reads from it
 /// ends the command and removes `scratch`.
-pub(crate) fn supervise(
-    command: &mut Command,
-    scratch: Option<&Path>,
-) -> anyhow::Result<ExitStatus> {
+fn supervise(command: &mut Command, scratch: &[&Path]) -> anyhow::Result<ExitStatus> {
     const GUARD: &str =
         r#"read _ || { kill -TERM "$0"; sleep 1; kill -KILL "$0"; rm -rf -- "$@"; }"#;
     let name = Path::new(command.get_program()).display().to_string();

@@ -6,6 +6,8 @@ use std::path::{self, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::ensure;
+use cuport_legacy::Tools;
+use cuport_toolkit::{Install, Toolkit, store};
 
 use crate::binary;
 use crate::compile::{self, Built};
@@ -75,6 +77,13 @@ impl Exec {
     pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
         let target = self.launch.target()?;
         let mut command = Command::new(&self.command[0]);
+        // A program that is named by its path may need no compiler, so none is installed for it.
+        let install = if self.command[0].as_encoded_bytes().contains(&b'/') { Install::Never } else { Install::ALOUD };
+        match Toolkit::find(install) {
+            Ok(toolkit) => Tools::new(&toolkit, &store::cache()?)?.apply(&mut command),
+            Err(cuport_toolkit::Error::NotInstalled { .. }) => {}
+            Err(error) => return Err(error.into()),
+        }
         target.run(command.args(&self.command[1..]))
     }
 }

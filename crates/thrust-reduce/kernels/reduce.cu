@@ -23,25 +23,24 @@ constexpr unsigned ALL = 0xffffffff, WARP = 32;
 #endif
 constexpr unsigned BLOCK = TUNE_BLOCK, WARPS = BLOCK / WARP, BYTES_A_THREAD = TUNE_BYTES;
 
-template <class V>
+template <class V, unsigned KIND>
 struct Combine {
     using Limits = std::numeric_limits<V>;
     static constexpr V low = Limits::has_quiet_NaN ? Limits::quiet_NaN() : Limits::lowest();
     static constexpr V high = Limits::has_quiet_NaN ? Limits::quiet_NaN() : Limits::max();
-    Operation operation;
 
     __device__ V identity() const
     {
-        return operation.kind == Operation::SUM   ? -V(0)
-               : operation.kind == Operation::MIN ? high
+        return KIND == Operation::SUM   ? -V(0)
+               : KIND == Operation::MIN ? high
                                                   : low;
     }
 
     // Integer sums wrap. min and max pass over NaN.
     __device__ V operator()(V a, V b) const
     {
-        if (operation.kind != Operation::SUM)
-            return operation.kind == Operation::MIN ? min(a, b) : max(a, b);
+        if (KIND != Operation::SUM)
+            return KIND == Operation::MIN ? min(a, b) : max(a, b);
         if constexpr (std::is_integral_v<V>)
             return static_cast<std::make_unsigned_t<V>>(a) + b;
         else
@@ -55,6 +54,18 @@ struct Combine {
         return value;
     }
 };
+
+// Calls `body` with the operation as a type, so that its loops have no cases.
+template <class V, class Body>
+__device__ void specialised(Operation operation, Body body)
+{
+    if (operation.kind == Operation::SUM)
+        body(Combine<V, Operation::SUM>{});
+    else if (operation.kind == Operation::MIN)
+        body(Combine<V, Operation::MIN>{});
+    else
+        body(Combine<V, Operation::MAX>{});
+}
 
 // Loads N items from `first` on, 16 bytes at a time where it can. Past the end they are `filler`.
 template <class T, unsigned N>
@@ -75,8 +86,8 @@ __device__ void load(T (&items)[N], const T *array, size_t first, size_t count, 
 
 // ---- reduce
 
-template <class V>
-__device__ V across_block(Combine<V> combine, V value)
+template <class V, class Combine>
+__device__ V across_block(Combine combine, V value)
 {
     __shared__ V of_warps[WARPS];
     value = combine.across_warp(value);
@@ -88,12 +99,10 @@ __device__ V across_block(Combine<V> combine, V value)
 }
 
 // `partials` has a word for each block, behind a counter that starts and ends at zero.
-template <class V>
-__global__ void __launch_bounds__(BLOCK)
-    reduce(const V *values, size_t count, Operation operation, Word *partials, Word *result)
+template <class V, class Combine>
+__device__ void reduce_all(const V *values, size_t count, Combine combine, Word *partials, Word *result)
 {
     constexpr unsigned VECTOR = 16 / sizeof(V), LOADS = 4;
-    const Combine<V> combine{operation};
     V total = combine.identity();
     const size_t step = size_t{gridDim.x} * BLOCK * VECTOR * LOADS;
     for (size_t first = (size_t{blockIdx.x} * BLOCK * LOADS + threadIdx.x) * VECTOR; first < count;
@@ -131,6 +140,12 @@ __global__ void __launch_bounds__(BLOCK)
         *reinterpret_cast<V *>(result) = total;
 }
 
+template <class V>
+__global__ void __launch_bounds__(BLOCK) reduce(const V *values, size_t count, Operation operation, Word *partials, Word *result)
+{
+    specialised<V>(operation, [&](auto combine) { reduce_all(values, count, combine, partials, result); });
+}
+
 // ---- reduce_by_key
 //
 // A block takes a tile, and writes the runs that end in it. It needs two things from earlier tiles:
@@ -166,159 +181,235 @@ __device__ bool up_to_first(bool condition, bool &found)
     return (lanes & ((1u << threadIdx.x % WARP) - 1)) == 0;
 }
 
-template <class V>
-struct Span {
-    Word runs; // that end in it
-    V open;    // the value of what follows the last of them
-};
-
-// One warp sums up the tiles before its own. The open value is of use only if a run ends here.
-template <class V>
-__device__ Span<V> look_back(const Message *messages, Word epoch, Combine<V> combine,
-                             bool needs_value)
+// Makes each of the first LANES lanes stand for itself and all lanes before it.
+template <unsigned LANES, class V, class Combine>
+__device__ void scan(unsigned &runs, V &open, Combine combine)
 {
-    constexpr unsigned WINDOW = TUNE_WINDOW;
-    Span<V> before{0, combine.identity()};
-    bool has_count = false, has_value = !needs_value;
-    for (long tile = long{blockIdx.x} - 1 - threadIdx.x; !has_count || !has_value;
-         tile -= WINDOW * WARP) {
-        Message seen[WINDOW];
-        for (bool ready = false; !ready; ready = __all_sync(ALL, ready)) {
-            ready = true;
-            for (unsigned i = 0; i < WINDOW; i++) {
-                seen[i] = tile >= i * WARP ? peek(messages + tile - i * WARP)
-                                           : Message{epoch | IS_TOTAL | ENDS_A_RUN};
-                ready &= seen[i].status >> EPOCH_SHIFT == epoch >> EPOCH_SHIFT;
-            }
-        }
-        for (unsigned i = 0; i < WINDOW; i++) {
-            if (!has_count && up_to_first(seen[i].status & IS_TOTAL, has_count))
-                before.runs += seen[i].status & COUNT;
-            if (!has_value && up_to_first(seen[i].status & ENDS_A_RUN, has_value) &&
-                tile >= i * WARP) {
-                V open;
-                memcpy(&open, &seen[i].value, sizeof(V));
-                before.open = combine(before.open, open);
-            }
-        }
-    }
-    return {Combine<Word>{{Operation::SUM}}.across_warp(before.runs),
-            combine.across_warp(before.open)};
-}
-
-template <class T>
-__device__ void prefetch(const T *array, size_t index, size_t count)
-{
-    if (index < count)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(array + index));
-}
-
-// `messages` has one for each tile, and none of this epoch. Runs that find no room are only
-// counted.
-template <class K, class V>
-__global__ void __launch_bounds__(BLOCK, TUNE_RESIDENT)
-    reduce_by_key(const K *keys, const V *values, size_t count, Operation operation, K *run_keys,
-                  V *run_values, size_t room, Message *messages, Word epoch, Word *result)
-{
-    constexpr unsigned ITEMS = BYTES_A_THREAD / (sizeof(K) > sizeof(V) ? sizeof(K) : sizeof(V));
-    constexpr unsigned TILE = BLOCK * ITEMS;
-    // With a gap after each 32, lanes that are ITEMS apart use different banks.
-    const auto padded = [](unsigned index) { return index + index / WARP; };
-    __shared__ K found_keys[TILE + TILE / WARP];
-    __shared__ V found_values[TILE + TILE / WARP];
-    __shared__ unsigned warp_runs[WARPS];
-    __shared__ V warp_open[WARPS];
-    __shared__ Span<V> earlier;
-
-    const Combine<V> combine{operation};
-    const unsigned lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-    const size_t first = size_t{blockIdx.x} * TILE + threadIdx.x * ITEMS;
-    K key[ITEMS];
-    V value[ITEMS];
-    load(key, keys, first, count, K{});
-    load(value, values, first, count, combine.identity());
-    const K next = first + ITEMS < count ? keys[first + ITEMS] : K{};
-    // This keeps memory busy while blocks wait for each other.
-    if (TUNE_AHEAD) {
-        prefetch(keys, first + TUNE_AHEAD * TILE, count);
-        prefetch(values, first + TUNE_AHEAD * TILE, count);
-    }
-
-    // Bit i: a run ends at item i. Each value becomes its run's total within the thread.
-    unsigned ends = 0;
-    V open = combine.identity();
-#pragma unroll
-    for (unsigned i = 0; i < ITEMS; i++)
-        ends |= (key[i] != (i + 1 < ITEMS ? key[(i + 1) % ITEMS] : next)) << i;
-    if (first + ITEMS >= count) {
-        const unsigned last = first < count ? 1u << (count - 1 - first) : 0;
-        ends = last ? ends & (last - 1) | last : 0;
-    }
-#pragma unroll
-    for (unsigned i = 0; i < ITEMS; i++) {
-        value[i] = combine(open, value[i]);
-        open = ends >> i & 1 ? combine.identity() : value[i];
-    }
-
-    // The same for the warp, and then for the block.
-    unsigned runs = __popc(ends);
-    for (unsigned distance = 1; distance < WARP; distance *= 2) {
+    for (unsigned distance = 1; distance < LANES; distance *= 2) {
         const unsigned runs_before = __shfl_up_sync(ALL, runs, distance);
         const V open_before = __shfl_up_sync(ALL, open, distance);
-        if (lane >= distance) {
-            open = runs ? open : combine(open_before, open);
-            runs += runs_before;
-        }
+        if (threadIdx.x % WARP >= distance)
+            open = runs ? open : combine(open_before, open), runs += runs_before;
     }
-    if (lane == WARP - 1)
-        warp_runs[warp] = runs, warp_open[warp] = open;
-    open = __shfl_up_sync(ALL, open, 1);
-    open = lane ? open : combine.identity();
-    runs -= __popc(ends);
-    __syncthreads();
-    unsigned tile_runs = 0;
-    V tile_open = combine.identity();
-    for (unsigned w = 0; w < WARPS; w++) {
-        if (w == warp) {
-            open = runs ? open : combine(tile_open, open);
-            runs += tile_runs;
-        }
-        tile_open = warp_runs[w] ? warp_open[w] : combine(tile_open, warp_open[w]);
-        tile_runs += warp_runs[w];
-    }
-    epoch <<= EPOCH_SHIFT;
-    Message own{epoch | (tile_runs ? ENDS_A_RUN : 0) | tile_runs};
-    memcpy(&own.value, &tile_open, sizeof(V));
-    if (threadIdx.x == 0)
-        post(messages + blockIdx.x, own);
+}
 
+// One warp sums up the tiles before its own, 32 at a time.
+template <class V, class Combine>
+struct LookBack {
+    const Message *messages;
+    Combine combine;
+    int tile = blockIdx.x - 1 - threadIdx.x % WARP;
+    V open = combine.identity();
+    bool has_value = false;
+
+    __device__ void take_value(Message message)
+    {
+        if (!has_value && up_to_first(tile <= 0 || message.status & ENDS_A_RUN, has_value) && tile >= 0) {
+            V value;
+            memcpy(&value, &message.value, sizeof(V));
+            open = combine(open, value);
+        }
+        tile -= WARP;
+    }
+
+    __device__ Word runs(Word epoch)
+    {
+        Word runs = 0;
+        for (bool has_total = false; !has_total;) {
+            Message message{epoch | IS_TOTAL};
+            while (tile >= 0 && ((message = peek(messages + tile)).status ^ epoch) >> EPOCH_SHIFT) {
+                if (TUNE_WINDOW > 1) __nanosleep(TUNE_WINDOW);
+            }
+            if (up_to_first(message.status & IS_TOTAL, has_total))
+                runs += message.status & COUNT;
+            take_value(message);
+        }
+        return ::Combine<Word, Operation::SUM>{}.across_warp(runs);
+    }
+
+    // Only a very long run makes this look further, at tiles that have all posted.
+    __device__ V open_value()
+    {
+        while (!has_value) {
+            Message batch[8];
+            for (int i = 0; i < 8; i++)
+                batch[i] = peek(messages + max(tile - i * int{WARP}, 0));
+            for (const Message message : batch)
+                take_value(message);
+        }
+        return combine.across_warp(open);
+    }
+};
+
+// A warp reads whole lines, and then passes the items round so that each lane has N in a row.
+template <class T, unsigned N>
+struct Deal {
+    static constexpr unsigned VECTORS = N * sizeof(T) / 16;
+    uint4 vectors[VECTORS];
+
+    __device__ explicit Deal(const T *items)
+    {
+        for (unsigned i = 0; i < VECTORS; i++)
+            vectors[i] = __ldcs(reinterpret_cast<const uint4 *>(items) + i * WARP + threadIdx.x % WARP);
+    }
+
+    __device__ void turn(T (&items)[N], uint4 *shared)
+    {
+        const auto in_own_bank = [](unsigned index) { return index ^ index / 8 % VECTORS; };
+        for (unsigned i = 0; i < VECTORS; i++)
+            shared[in_own_bank(i * WARP + threadIdx.x % WARP)] = vectors[i];
+        __syncwarp();
+        for (unsigned i = 0; i < VECTORS; i++)
+            vectors[i] = shared[in_own_bank(threadIdx.x % WARP * VECTORS + i)];
+        memcpy(items, vectors, sizeof items);
+    }
+};
+
+template <class K, class V>
+struct Tile {
+    static constexpr unsigned ITEMS = BYTES_A_THREAD / (sizeof(K) > sizeof(V) ? sizeof(K) : sizeof(V));
+    static constexpr unsigned SIZE = BLOCK * ITEMS;
+
+    // The runs that end here. With a gap after each 32, lanes that are ITEMS apart use other banks.
+    struct alignas(2 * BYTES_A_THREAD / ITEMS) Found {
+        K key;
+        V value;
+    };
+    union {
+        Found found[SIZE + SIZE / WARP];
+        // Before that, the items on their way from memory.
+        uint4 passing[WARPS][2][WARP * BYTES_A_THREAD / 16];
+    };
+    unsigned warp_runs[WARPS];
+    V warp_open[WARPS];
+    Message own;
+    Word runs_before;
+    V open_before;
+
+    __device__ auto &run(unsigned index) { return found[index + index / WARP]; }
+
+    // The work of one more warp, which starts at once: others post at about the time that this does.
+    template <class Combine>
+    __device__ void link(Combine combine, Message *messages, Word epoch)
+    {
+        LookBack<V, Combine> look_back{messages, combine};
+        const Word runs = look_back.runs(epoch);
+        asm volatile("bar.sync 2, 64;" ::: "memory");
+        if (threadIdx.x == BLOCK)
+            runs_before = runs, post(messages + blockIdx.x, {own.status + IS_TOTAL + runs, own.value});
+        if (own.status & ENDS_A_RUN)
+            if (const V open = look_back.open_value(); threadIdx.x == BLOCK)
+                open_before = open;
+    }
+
+    // Collects the tile's runs.
+    template <class Combine>
+    __device__ void collect(const K *keys, const V *values, size_t count, Combine combine, Message *messages, Word epoch)
+    {
+        const unsigned lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+        const size_t first = size_t{blockIdx.x} * SIZE + threadIdx.x * ITEMS;
+        K key[ITEMS];
+        V value[ITEMS];
+        K next = lane == WARP - 1 && first + ITEMS < count ? keys[first + ITEMS] : K{};
+        // This keeps memory busy while blocks wait for each other.
+        if (const size_t ahead = first + TUNE_AHEAD * SIZE; TUNE_AHEAD && lane % 2 == 0 && ahead < count)
+            asm volatile("prefetch.global.L2 [%0]; prefetch.global.L2 [%1];" ::"l"(keys + ahead), "l"(values + ahead));
+        const size_t start = first - lane * ITEMS;
+        if (start + WARP * ITEMS <= count && (reinterpret_cast<size_t>(keys) | reinterpret_cast<size_t>(values)) % 16 == 0) {
+            Deal<K, ITEMS> dealt_keys(keys + start);
+            Deal<V, ITEMS> dealt_values(values + start);
+            dealt_keys.turn(key, passing[warp][0]), dealt_values.turn(value, passing[warp][1]);
+        } else {
 #pragma unroll
-    for (unsigned i = 0; i < ITEMS; i++) {
-        if (ends >> i & 1) {
-            found_keys[padded(runs)] = key[i];
-            found_values[padded(runs++)] = combine(open, value[i]);
-            open = combine.identity();
+            for (unsigned i = 0; i < ITEMS; i++) {
+                key[i] = first + i < count ? keys[first + i] : K{};
+                value[i] = first + i < count ? values[first + i] : combine.identity();
+            }
         }
-    }
-    if (warp == 0) {
-        const Span<V> before = look_back(messages, epoch, combine, tile_runs > 0);
-        if (lane == 0) {
-            post(messages + blockIdx.x, {own.status + IS_TOTAL + before.runs, own.value});
-            earlier = before;
-            if (blockIdx.x == gridDim.x - 1)
-                *result = before.runs + tile_runs;
-        }
-    }
-    __syncthreads();
+        if (const K right = __shfl_down_sync(ALL, key[0], 1); lane < WARP - 1)
+            next = right;
 
-    const size_t start = earlier.runs;
-    const int stop = start < room ? min(size_t{tile_runs}, room - start) : 0;
+        // Bit i: a run ends at item i.
+        unsigned ends = 0;
+#pragma unroll
+        for (unsigned i = 0; i < ITEMS; i++)
+            if (key[i] != (i + 1 < ITEMS ? key[(i + 1) % ITEMS] : next))
+                ends |= 1u << i;
+        if (first + ITEMS >= count) {
+            const unsigned last = first < count ? 1u << (count - 1 - first) : 0;
+            ends = last ? ends & (last - 1) | last : 0;
+        }
+
+        // The runs before this thread, and the open value: in its warp, and then in the block.
+        unsigned runs = __popc(ends);
+        V open = combine.identity();
+#pragma unroll
+        for (unsigned i = 0; i < ITEMS; i++)
+            open = ends >> i & 1 ? combine.identity() : combine(open, value[i]);
+        scan<WARP>(runs, open, combine);
+        if (lane == WARP - 1)
+            warp_runs[warp] = runs, warp_open[warp] = open;
+        open = __shfl_up_sync(ALL, open, 1);
+        open = lane ? open : combine.identity();
+        runs -= __popc(ends);
+        asm volatile("bar.sync 1, %0;" ::"n"(BLOCK) : "memory");
+        unsigned tile_runs = warp_runs[lane % WARPS];
+        V tile_open = warp_open[lane % WARPS];
+        scan<WARPS>(tile_runs, tile_open, combine);
+        if (warp > 0) {
+            const V before = __shfl_sync(ALL, tile_open, warp - 1);
+            open = runs ? open : combine(before, open);
+            runs += __shfl_sync(ALL, tile_runs, warp - 1);
+        }
+        if (threadIdx.x == WARPS - 1) {
+            Message message{epoch | (tile_runs ? ENDS_A_RUN : 0) | tile_runs};
+            memcpy(&message.value, &tile_open, sizeof(V));
+            post(messages + blockIdx.x, own = message);
+        }
+        __syncwarp();
+        if (warp == 0)
+            asm volatile("bar.arrive 2, 64;" ::: "memory");
+
+        if (ends) {
+#pragma unroll
+            for (unsigned i = 0; i < ITEMS; i++) {
+                open = combine(open, value[i]);
+                if (ends >> i & 1)
+                    run(runs++) = {key[i], open}, open = combine.identity();
+            }
+        }
+    }
+};
+
+// `messages` has one for each tile, and none of this epoch. Runs that find no room are only counted.
+template <class K, class V>
+__global__ void __launch_bounds__(BLOCK + WARP, TUNE_RESIDENT)
+    reduce_by_key(const K *keys, const V *values, size_t count, Operation operation, K *run_keys, V *run_values, size_t room, Message *messages, Word epoch, Word *result)
+{
+    __shared__ Tile<K, V> tile;
+    specialised<V>(operation, [&](auto combine) {
+        if (threadIdx.x < BLOCK)
+            tile.collect(keys, values, count, combine, messages, epoch << EPOCH_SHIFT);
+        else
+            tile.link(combine, messages, epoch << EPOCH_SHIFT);
+        __syncthreads();
+        if (threadIdx.x == 0 && tile.own.status & ENDS_A_RUN)
+            tile.run(0).value = combine(tile.open_before, tile.run(0).value);
+    });
+    __syncwarp();
+
+    const size_t start = tile.runs_before;
+    const unsigned runs = tile.own.status;
+    if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0)
+        *result = start + runs;
+    const int stop = start < room ? min(size_t{runs}, room - start) : 0;
+    run_keys += start, run_values += start;
     // A warp's stores start at a multiple of 32 items, so that they fill whole lines.
-    for (int run = threadIdx.x - start % WARP; run < stop; run += BLOCK) {
-        if (run >= 0) {
-            const V total = found_values[padded(run)];
-            __stcs(run_keys + start + run, found_keys[padded(run)]);
-            __stcs(run_values + start + run, run ? total : combine(earlier.open, total));
+#pragma unroll 4
+    for (int index = threadIdx.x - start % WARP; index < stop; index += BLOCK + WARP) {
+        if (index >= 0) {
+            const auto run = tile.run(index);
+            __stcs(run_keys + index, run.key), __stcs(run_values + index, run.value);
         }
     }
 }

@@ -105,7 +105,7 @@ impl Reducer {
         unsafe {
             reduce_by_key(
                 gpu,
-                Grid::new(tiles, BLOCK),
+                Grid::new(tiles, BLOCK + 32),
                 keys,
                 values,
                 operation,

@@ -221,18 +221,17 @@ __device__ void walk(Tree<T> tree, unsigned group, Lists<T> &lists, const unsign
     }
 }
 
-// Walks with the fewest bodies in a lane that hold the group.
 template <class T, unsigned EACH = 1>
-__device__ void walk_fitted(Tree<T> tree, unsigned group, Lists<T> &lists, const unsigned *order,
-                            Field<T> *fields)
+__device__ void walk_with(unsigned each, Tree<T> tree, unsigned group, Lists<T> &lists, const unsigned *order, Field<T> *fields)
 {
-    if (tree.nodes[group].count <= EACH * ROW)
+    if (each == EACH)
         walk<T, EACH>(tree, group, lists, order, fields);
     else if constexpr (EACH < MOST_EACH)
-        walk_fitted<T, EACH + 1>(tree, group, lists, order, fields);
+        walk_with<T, EACH + 1>(each, tree, group, lists, order, fields);
 }
 
-// Warps take the next group as they become free. The first groups are the sparse, costly ones.
+// Warps take the next group as they become free. They go through the list once for each size, the
+// largest first: the walks for all sizes together do not fit the instruction cache.
 template <class T>
 __global__ void __launch_bounds__(WARPS *WARP, sizeof(T) == 4 ? 4 : 2)
     forces(const Node *nodes, const Moments<T> *moments, const Source<T> *sources,
@@ -242,10 +241,11 @@ __global__ void __launch_bounds__(WARPS *WARP, sizeof(T) == 4 ? 4 : 2)
     for (const unsigned count = tally->groups;;) {
         const unsigned next =
             __shfl_sync(ALL, threadIdx.x % WARP ? 0 : atomicAdd(&tally->next_group, 1), 0);
-        if (next >= count)
+        if (next >= MOST_EACH * count)
             return;
-        walk_fitted<T>({nodes, moments, sources, eps2}, groups[next], lists[threadIdx.x / WARP],
-                       order, fields);
+        const unsigned group = groups[next % count], each = (nodes[group].count + ROW - 1) / ROW;
+        if (each == MOST_EACH - next / count)
+            walk_with<T>(each, {nodes, moments, sources, eps2}, group, lists[threadIdx.x / WARP], order, fields);
     }
 }
 

@@ -12,7 +12,7 @@
 /* What follows the name in its last occurrence: "" or "=value". NULL if it does not occur. */
 static inline const char *cuportFindArgument(int argc, const char **argv, const char *name)
 {
-    size_t length = strlen(name);
+    size_t length = strcspn(name, "=");
     while (--argc > 0) {
         const char *word = argv[argc] + strspn(argv[argc], "-");
         if (word != argv[argc] && strncmp(word, name, length) == 0 &&
@@ -65,6 +65,40 @@ static inline CUTBoolean cuportArgumentDouble(int argc, const char **argv, const
     *value = strtod(text, &end);
     if (end == text || *end)
         cuportRejectArgument(name, text, "a number");
+    return CUTTrue;
+}
+
+static inline CUTBoolean cutGetCmdLineArgumentf(int argc, const char **argv, const char *name, float *value)
+{
+    double wide;
+    if (!cuportArgumentDouble(argc, argv, name, &wide))
+        return CUTFalse;
+    *value = (float)wide;
+    return CUTTrue;
+}
+
+/* The caller frees the copy. */
+static inline CUTBoolean cutGetCmdLineArgumentstr(int argc, const char **argv, const char *name, char **value)
+{
+    const char *text = cuportArgumentValue(argc, argv, name);
+    if (!text)
+        return CUTFalse;
+    *value = strcpy((char *)malloc(strlen(text) + 1), text);
+    return CUTTrue;
+}
+
+/* Values are parted by commas. `*length` is the room in `values`, and then their number. */
+static inline CUTBoolean cutGetCmdLineArgumentListstr(int argc, const char **argv, const char *name, char **values, unsigned int *length)
+{
+    const unsigned int room = *length;
+    char *rest;
+    if (!cutGetCmdLineArgumentstr(argc, argv, name, &rest))
+        return CUTFalse;
+    for (*length = 0; rest && *length < room;) {
+        values[(*length)++] = rest;
+        if ((rest = strchr(rest, ',')))
+            *rest++ = '\0';
+    }
     return CUTTrue;
 }
 

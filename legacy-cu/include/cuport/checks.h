@@ -8,6 +8,12 @@
 
 #include "arguments.h"
 
+/* Programs have names of their own that all of unistd.h would clash with. */
+#ifdef __cplusplus
+extern "C"
+#endif
+    int cuportIsTerminal(int file) __asm__("isatty");
+
 /* The test matrix reads the number after "CUDA error". */
 static inline void cuportCheck(cudaError_t error, const char *what, const char *file, int line)
 {
@@ -24,26 +30,30 @@ static inline void cuportCheckLaunch(const char *message, const char *file, int 
     cuportCheck(cudaGetLastError(), message, file, line);
 }
 
+static inline void cuportCheckCode(int code, const char *library, const char *what, const char *file, int line)
+{
+    if (code == 0)
+        return;
+    fprintf(stderr, "%s:%d: %s error %d in %s\n", file, line, library, code, what);
+    exit(EXIT_FAILURE);
+}
+
+/* Old programs waited, to keep a console window open. */
+static inline void cuportExit(int argc, const char **argv, int status)
+{
+    if (cuportIsTerminal(0) && cuportIsTerminal(1) && !cutCheckCmdLineFlag(argc, argv, "noprompt") && !cutCheckCmdLineFlag(argc, argv, "qatest")) {
+        printf("\nPress Enter to exit.\n");
+        getchar();
+    }
+    exit(status);
+}
+
 static inline void cuportCheckTrue(int result, const char *what, const char *file, int line)
 {
     if (result)
         return;
     fprintf(stderr, "%s:%d: %s failed\n", file, line, what);
     exit(EXIT_FAILURE);
-}
-
-/* Selects the device named by --device=N, or the first. */
-static inline int cuportInitDevice(int argc, const char **argv, const char *file, int line)
-{
-    struct cudaDeviceProp properties;
-    int device = 0;
-    cutGetCmdLineArgumenti(argc, argv, "device", &device);
-    cuportCheck(cudaSetDevice(device), "cudaSetDevice", file, line);
-    cuportCheck(cudaGetDeviceProperties(&properties, device), "cudaGetDeviceProperties", file,
-                line);
-    if (!cutCheckCmdLineFlag(argc, argv, "quiet"))
-        fprintf(stderr, "Using device %d: %s\n", device, properties.name);
-    return device;
 }
 
 #endif

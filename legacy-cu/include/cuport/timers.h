@@ -83,4 +83,21 @@ static inline CUTBoolean cutStopTimer(unsigned int handle)
     return CUTTrue;
 }
 
+static inline CUTBoolean cutResetTimer(unsigned int handle)
+{
+    CuportTimer *timer = cuportTimer(handle);
+    if (!timer)
+        return CUTFalse;
+    timer->total = timer->laps = 0;
+    timer->startedAt = cuportNow();
+    return CUTTrue;
+}
+
+/* The mean of the laps that have ended. */
+static inline float cutGetAverageTimerValue(unsigned int handle)
+{
+    CuportTimer *timer = cuportTimer(handle);
+    return timer && timer->laps ? (float)(timer->total / timer->laps) : 0;
+}
+
 #endif

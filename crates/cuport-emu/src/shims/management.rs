@@ -31,6 +31,11 @@ export! {
     query cuDeviceGetUuid, cuDeviceGetUuid_v2(out: Pointer<[u8; 16]>) => |device| device.put(out, [0; 16]);
     query cuDeviceTotalMem_v2(out: Pointer<u64>) => |device| device.put(out, CAPACITY);
     query cuDeviceComputeCapability(major: Pointer<i32>, minor: Pointer<i32>) => |device| device.put(major, 7).and(device.put(minor, 5));
+    query cuCtxGetApiVersion(_: u64, out: Pointer<u32>) => |device| device.put(out, 3020);
+    query cuDeviceGetProperties(out: Pointer<[i32; 14]>, ordinal: i32) => |device| {
+        check_ordinal(ordinal)?;
+        device.put(out, [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14].map(|which| attributes::attribute(which, 0).unwrap_or(0)))
+    };
     query cudaDeviceCanAccessPeer, cuDeviceCanAccessPeer(out: Pointer<i32>, ordinal: i32, peer: i32) =>
         |device| device.give(out, |_| check_ordinal(ordinal | peer).map(|()| 0));
 

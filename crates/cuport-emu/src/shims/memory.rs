@@ -6,11 +6,10 @@ use super::export;
 use crate::copy::{ANY, ON_DEVICE, Shape, Side, TO_DEVICE, TO_HOST};
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::findings::unsupported;
 use crate::process::Pointer;
 
 #[repr(C)]
-struct Extent(Shape);
+pub(super) struct Extent(pub(super) Shape);
 
 /// `cudaPitchedPtr`.
 #[repr(C)]
@@ -35,12 +34,12 @@ impl Pitched {
 }
 
 /// Reads one half of a `cudaMemcpy3DParms`: an array, a position and a pitched pointer.
-fn side(half: Pointer) -> Side {
-    if half.at::<u64>(0).read() != 0 {
-        unsupported("arrays in `cudaMemcpy3D`");
+fn side(device: &Device, half: Pointer, shape: Shape) -> Result<Side> {
+    let [array, x, y, z, _, pitch, width, height] = half.at(0).read();
+    if array != 0 {
+        return device.array_side(array, [x.saturating_mul(device.array(array)?.texel()), y, z], shape);
     }
-    let [pitch, width, height] = half.at(40).read();
-    Pitched { start: half.at::<Pointer>(32).follow(), pitch, width, height }.at(half.at(8).read())
+    Ok(Pitched { start: half.at::<Pointer>(32).follow(), pitch, width, height }.at([x, y, z]))
 }
 
 fn allocate(device: &mut Device, out: Pointer<u64>, size: u64, kind: Kind) -> Result {
@@ -99,7 +98,11 @@ export! {
     ) => |device| device.copy_shape(Side::rows(to, to_pitch), Side::rows(from, from_pitch), [width, height, 1], direction);
     call cudaMemcpy3D, cudaMemcpy3D_ptds, cudaMemcpy3DAsync, cudaMemcpy3DAsync_ptsz(copy: Pointer) => |device| {
         let copy = device.reachable(copy, 156)?;
-        device.copy_shape(side(copy.at(64)), side(copy), copy.at(128).read(), copy.at(152).read())
+        // With an array, the width is in its texels.
+        let texel = [0, 64].into_iter().find_map(|half| device.array(copy.at(half).read()).ok()).map_or(1, |array| array.texel());
+        let [width, height, depth]: Shape = copy.at(128).read();
+        let shape = [width.saturating_mul(texel), height, depth];
+        device.copy_shape(side(device, copy.at(64), shape)?, side(device, copy, shape)?, shape, copy.at(152).read())
     };
 
     call cudaMemcpyToSymbol, cudaMemcpyToSymbol_ptds, cudaMemcpyToSymbolAsync, cudaMemcpyToSymbolAsync_ptsz(

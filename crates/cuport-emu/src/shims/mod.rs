@@ -9,8 +9,10 @@ mod execution;
 mod management;
 mod memory;
 mod missing;
+mod parameters;
 mod registration;
 mod streams;
+mod textures;
 
 use std::cell::Cell;
 

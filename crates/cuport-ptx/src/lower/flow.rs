@@ -43,7 +43,7 @@ pub(super) fn analyse(
                 }
             }
             Step::Compute(_) | Step::Exchange(_) if effects.repacks => {}
-            Step::Compute(_) | Step::Exchange(_) | Step::Access(_) => {
+            Step::Compute(_) | Step::Exchange(_) | Step::Access(_) | Step::Texture(_) => {
                 computed.extend(&effects.reads)
             }
             _ => {

@@ -15,6 +15,7 @@ mod integer;
 mod layout;
 mod opcode;
 mod operands;
+mod textures;
 mod transfer;
 
 use std::collections::HashMap;
@@ -193,6 +194,7 @@ impl<'d, 'a, 'm> Decoder<'d, 'a, 'm> {
         let name = self.opcode.name;
         match name {
             "ld" | "ldu" | "st" | "atom" | "red" => self.transfer(),
+            "tex" | "suld" | "sust" => self.lookup(),
             "mov" => self.copy(),
             "cvt" => self.convert(),
             "cvta" | "isspacep" => self.address_space(),

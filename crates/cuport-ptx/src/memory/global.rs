@@ -1,10 +1,11 @@
 //! Global memory: separate allocations, at addresses that are far apart and not used twice.
 
 use std::cell::Cell;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::{DerefMut, Range};
 
 use super::Written;
+use crate::{Image, Sampler};
 
 /// The least distance between allocations. It is not round, so that a stride is unlikely to lead
 /// from one into another.
@@ -130,6 +131,8 @@ pub struct Memory {
     next: u64,
     capacity: u64,
     used: u64,
+    /// Texture and surface objects, by their handles.
+    pub textures: HashMap<u64, (Image, Sampler)>,
     pub(crate) heap_used: u64,
     /// What `clock()` gave last.
     pub(crate) clock: u64,
@@ -150,7 +153,7 @@ impl Memory {
             next,
             capacity,
             used: 0,
-            heap_used: 0,
+            textures: HashMap::new(), heap_used: 0,
             clock: 0,
         }
     }

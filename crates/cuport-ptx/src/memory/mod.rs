@@ -3,6 +3,7 @@
 mod global;
 mod races;
 mod shared;
+pub(crate) mod texture;
 mod written;
 
 pub use global::{Allocation, Bytes, Kind, Memory, Site};

@@ -59,7 +59,7 @@ impl Runner<'_, '_> {
         self.report(strand, lane, problem).err().unwrap_or(stop)
     }
 
-    fn is_new(&mut self, strand: Strand, other: (u32, u32)) -> bool {
+    pub(super) fn is_new(&mut self, strand: Strand, other: (u32, u32)) -> bool {
         self.grid
             .reported
             .insert([(self.warp.frames[strand.frame].function as u32, strand.pc), other])

@@ -11,6 +11,7 @@ mod exchange;
 mod moves;
 mod progress;
 mod shortcuts;
+mod textures;
 mod warp;
 
 use std::collections::HashSet;

@@ -149,6 +149,7 @@ impl Runner<'_, '_> {
                 Step::Exchange(exchange) if mask == self.warp.live => {
                     self.exchange(Strand { mask, ..strand }, exchange)
                 }
+                Step::Texture(lookup) => self.look_up(Strand { mask, ..strand }, lookup)?,
                 &Step::ActiveMask(row) => registers.fill(row, mask, |_| mask.into()),
                 &Step::Clock(row) => {
                     self.grid.memory.clock += TICK;

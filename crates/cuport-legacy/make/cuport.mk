@@ -1,0 +1,3 @@
+# Read before every Makefile. make tries this rule for an include that it has not found.
+%/common/common.mk:
+	@echo "cuport: $@ does not exist; give make the SDK's variable (as in make SDK=\$$CUPORT_SDK) with the value $$CUPORT_SDK" >&2; false

@@ -1,0 +1,57 @@
+//! Builds old programs, and their Makefiles, with today's nvcc.
+//!
+//! nvcc and make call back into the program that uses this crate, so that program has to start with
+//! [`stand_in`].
+//!
+//! This crate is a part of cuport, and its interface is not stable.
+#![forbid(unsafe_code)]
+
+mod flags;
+mod nvcc;
+mod rewrite;
+mod tools;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{self, Command};
+use std::{env, fs, io};
+
+pub use tools::Tools;
+
+/// The first argument of a call from one of the scripts in [`Tools`].
+const MARK: &str = "--cuport-stand-in";
+
+/// If this process has been started as nvcc or as its host compiler, does that work and exits.
+pub fn stand_in() {
+    let arguments: Vec<OsString> = env::args_os().skip(1).collect();
+    let status = match &arguments[..] {
+        [mark, role, tools, real, rest @ ..] if mark == MARK && role == "nvcc" => nvcc::run(Path::new(tools), Path::new(real), rest),
+        [mark, _, _, real, rest @ ..] if mark == MARK => preprocess(Path::new(real), rest),
+        _ => return,
+    };
+    process::exit(status.unwrap_or_else(|error| {
+        eprintln!("cuport: the compiler could not be run: {error}");
+        1
+    }));
+}
+
+/// Runs the host compiler as nvcc's preprocessor, and rewrites what it puts out. The user's files
+/// stay as they are, and the line markers keep errors at the user's lines.
+fn preprocess(compiler: &Path, arguments: &[OsString]) -> io::Result<i32> {
+    let status = Command::new(compiler).args(arguments).status()?;
+    if let Some([_, output]) = arguments.array_windows().rfind(|[flag, _]| flag == "-o" && status.success())
+        && let Some(text) = rewrite::references(&fs::read(output)?)
+    {
+        fs::write(output, text)?;
+    }
+    Ok(status.code().unwrap_or(1))
+}
+
+/// Those of `sources` that no other one includes: old programs often `#include` their kernels.
+pub fn translation_units(sources: &[PathBuf]) -> Vec<PathBuf> {
+    let include = regex::bytes::Regex::new(r#"(?m-u)^\s*#\s*include\s*["<](?:[^">]*/)?([^">/]+)[">]"#).expect("a valid pattern");
+    let texts: Vec<Vec<u8>> = sources.iter().filter_map(|source| fs::read(source).ok()).collect();
+    let included: Vec<&[u8]> = texts.iter().flat_map(|text| include.captures_iter(text)).map(|found| found.extract::<1>().1[0]).collect();
+    let is_unit = |source: &&PathBuf| sources.len() == 1 || source.file_name().is_none_or(|name| !included.contains(&name.as_encoded_bytes()));
+    sources.iter().filter(is_unit).cloned().collect()
+}

@@ -1,0 +1,116 @@
+//! Turns the texture and surface references of preprocessed source into `cuport/textures.h`'s types.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
+}
+
+static MENTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\b(texture|surface)\s*(#.*\s*)*<"));
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m-u)^#.*|R"\w*\((?s:.*?)\)\w*"|"(\\.|[^"\\\n])*"|[0-9][\w.']*|'(\\.|[^'\\\n])*'|\w+|::|->|\S"#));
+
+const PLACE: &str = "__attribute__((constant)) ";
+
+/// The index after the `>` that closes the `<` at `open`, if that reads as template arguments.
+fn after_arguments(tokens: &[&[u8]], open: usize) -> Option<usize> {
+    let mut depth = 0;
+    for (index, &token) in tokens.iter().enumerate().skip(open).take(200) {
+        match token {
+            b"<" => depth += 1,
+            b">" if depth == 1 => return Some(index + 1),
+            b">" => depth -= 1,
+            b";" | b"{" | b"}" | b"&" | b"|" | b"?" | b"=" => return None,
+            _ if depth == 0 => return None,
+            _ => {}
+        }
+    }
+    None
+}
+
+fn is_name(token: &[u8]) -> bool {
+    token.first().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'_')
+}
+
+/// The new text, unless there is nothing to change.
+pub(crate) fn references(text: &[u8]) -> Option<Vec<u8>> {
+    MENTION.find(text)?;
+    let found = TOKEN.find_iter(text).filter(|token| token.as_bytes()[0] != b'#');
+    let (starts, tokens): (Vec<usize>, Vec<&[u8]>) = found.map(|token| (token.start(), token.as_bytes())).unzip();
+    let at = |index: usize| tokens.get(index).copied().unwrap_or_default();
+    // A program may have a template of its own by either name.
+    let is_own = |name: &[u8]| tokens.array_windows().any(|&[close, kind, found]| close == b">" && matches!(kind, b"struct" | b"class") && found == name);
+    let kinds: Vec<(&[u8], &str)> = [(&b"texture"[..], "cuportTexture"), (b"surface", "cuportSurface")].into_iter().filter(|(name, _)| !is_own(name)).collect();
+
+    let (mut out, mut copied, mut aliases) = (Vec::with_capacity(text.len()), 0, HashSet::new());
+    // Whether each open bracket is a namespace's, and where the current statement began.
+    let (mut scopes, mut statement) = (Vec::<bool>::new(), 0);
+    for (index, &token) in tokens.iter().enumerate() {
+        let before = &tokens[statement..index];
+        match token {
+            b"{" => scopes.push(before.contains(&&b"namespace"[..]) || matches!(before, [b"extern", _])),
+            b"(" => scopes.push(false),
+            b"}" | b")" => drop(scopes.pop()),
+            _ => {}
+        }
+        if matches!(token, b";" | b"{" | b"}") {
+            statement = index + 1;
+        }
+        let kind = kinds.iter().find(|(name, _)| *name == token && !matches!(before.last(), Some(&(b"." | b"->"))));
+        let (name, end): (&[u8], usize) = match kind.and_then(|kind| Some((kind.1, after_arguments(&tokens, index + 1)?))) {
+            Some((name, end)) => (name.as_bytes(), end),
+            None if aliases.contains(token) => (token, index + 1),
+            None => continue,
+        };
+        match before {
+            [b"typedef", ..] => drop(aliases.insert(at(end))),
+            [b"using", alias, b"="] => drop(aliases.insert(alias)),
+            _ => {}
+        }
+        // `t(1, ...)` is a variable, and `f(int)` a function.
+        let has_values = at(end + 2).first().is_some_and(u8::is_ascii_digit) || matches!(at(end + 2), b"true" | b"false");
+        let is_variable = is_name(at(end)) && (matches!(at(end + 1), b";" | b"," | b"[" | b"=") || (at(end + 1) == b"(" && has_values));
+        let is_global = scopes.iter().all(|&namespace| namespace) && before.iter().all(|&word| matches!(word, b"static" | b"extern" | b"const" | b"\"C\""));
+        out.extend(&text[copied..starts[index]]);
+        out.extend(if is_variable && is_global { PLACE } else { "" }.bytes().chain(name.iter().copied()));
+        copied = starts[index] + token.len();
+    }
+    out.extend(&text[copied..]);
+    (copied > 0).then_some(out)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rewritten(text: &str) -> String {
+        let out = references(text.as_bytes()).map(|out| String::from_utf8(out).unwrap());
+        out.unwrap_or(text.into()).replace(PLACE, "@").replace("cuportTexture", "T")
+    }
+
+    #[test]
+    fn only_variables_outside_functions_go_to_the_device() {
+        for (old, new) in [
+            ("static texture<float, 2> a, b;", "static @T<float, 2> a, b;"),
+            ("namespace n { texture\n# 1 \"x\"\n<int> a(1); }", "namespace n { @T\n# 1 \"x\"\n<int> a(1); }"),
+            ("typedef texture<int> X; X a; X f(X b) { X c; }", "typedef T<int> X; @X a; X f(X b) { X c; }"),
+            ("texture<int> &f(); void g(texture<int> a, int);", "T<int> &f(); void g(T<int> a, int);"),
+        ] {
+            assert_eq!(rewritten(old), new);
+        }
+    }
+
+    #[test]
+    fn other_uses_of_the_word_stay() {
+        for text in [
+            "int texture; bool f() { return texture < 3 && texture > 1; }",
+            "const char *s = \"texture<int> a;\";",
+            "template <class T> struct texture {}; texture<int> a;",
+            "bool f() { return g(a.texture < b, c > d); }",
+        ] {
+            assert_eq!(rewritten(text), text);
+        }
+    }
+}

@@ -1,0 +1,12 @@
+/* Programs count on getting these with the helpers. */
+#ifndef CUPORT_EXTREMES_H
+#define CUPORT_EXTREMES_H
+
+#ifndef MIN
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#endif
+#ifndef MAX
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#endif
+
+#endif

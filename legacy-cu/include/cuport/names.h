@@ -1,0 +1,76 @@
+/* Variables and kernels that are named by strings, as they could be until CUDA 5. */
+#ifndef CUPORT_NAMES_H
+#define CUPORT_NAMES_H
+
+typedef struct CuportName {
+    const char *symbol; /* mangled */
+    const void *address;
+    struct CuportName *next;
+} CuportName;
+
+/* Filled by launches.h. Weak, so that all files of a program share it. */
+__attribute__((weak)) CuportName *cuportNames;
+
+/* Whether a mangled symbol, or the innermost name in it, is `name`. */
+static __inline__ int cuportIsNamed(const char *symbol, const char *name)
+{
+    const char *part = NULL, *rest = symbol + 2;
+    size_t length = 0;
+    if (strncmp(symbol, "_Z", 2) != 0 || strcmp(symbol, name) == 0)
+        return strcmp(symbol, name) == 0;
+    if (strrchr(name, ':'))
+        name = strrchr(name, ':') + 1;
+    do {
+        char *digits_end;
+        rest += strspn(rest, "NL");
+        if (*rest < '1' || *rest > '9')
+            break;
+        length = strtoul(rest, &digits_end, 10);
+        part = digits_end, rest = part + length;
+    } while (symbol[2] == 'N');
+    return part && length == strlen(name) && strncmp(part, name, length) == 0;
+}
+
+/* What `text` names. It is itself returned if it is a variable's address, or names nothing. */
+static __inline__ const void *cuportNamed(const void *text)
+{
+    const CuportName *known;
+    for (known = cuportNames; known; known = known->next)
+        if (known->address == text)
+            return text;
+    for (known = cuportNames; known && text; known = known->next)
+        if (cuportIsNamed(known->symbol, (const char *)text))
+            return known->address;
+    return text;
+}
+
+#ifdef __cplusplus
+#define CUPORT_BY_NAME(Text)                                                                       \
+    static inline cudaError_t cudaMemcpyToSymbol(Text name, const void *from, size_t size, size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyHostToDevice) \
+    { return cudaMemcpyToSymbol(cuportNamed(name), from, size, offset, kind); } \
+    static inline cudaError_t cudaMemcpyFromSymbol(void *to, Text name, size_t size, size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyDeviceToHost) \
+    { return cudaMemcpyFromSymbol(to, cuportNamed(name), size, offset, kind); } \
+    static inline cudaError_t cudaMemcpyToSymbolAsync(Text name, const void *from, size_t size, size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyHostToDevice, cudaStream_t stream = 0) \
+    { return cudaMemcpyToSymbolAsync(cuportNamed(name), from, size, offset, kind, stream); } \
+    static inline cudaError_t cudaMemcpyFromSymbolAsync(void *to, Text name, size_t size, size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyDeviceToHost, cudaStream_t stream = 0) \
+    { return cudaMemcpyFromSymbolAsync(to, cuportNamed(name), size, offset, kind, stream); } \
+    static inline cudaError_t cudaGetSymbolAddress(void **address, Text name) \
+    { return cudaGetSymbolAddress(address, cuportNamed(name)); } \
+    static inline cudaError_t cudaGetSymbolSize(size_t *size, Text name) \
+    { return cudaGetSymbolSize(size, cuportNamed(name)); } \
+    static inline cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, Text name) \
+    { return cudaFuncGetAttributes(attributes, cuportNamed(name)); } \
+    static inline cudaError_t cudaFuncSetCacheConfig(Text name, cudaFuncCache preference) \
+    { return cudaFuncSetCacheConfig(cuportNamed(name), preference); }
+
+extern "C++" {
+CUPORT_BY_NAME(const char *)
+CUPORT_BY_NAME(char *)
+}
+#else
+#define cudaMemcpyToSymbol(name, ...) cudaMemcpyToSymbol(cuportNamed(name), __VA_ARGS__)
+#define cudaMemcpyFromSymbol(to, name, ...) cudaMemcpyFromSymbol(to, cuportNamed(name), __VA_ARGS__)
+#define cudaGetSymbolAddress(address, name) cudaGetSymbolAddress(address, cuportNamed(name))
+#endif
+
+#endif

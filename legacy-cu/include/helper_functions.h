@@ -1,0 +1,17 @@
+/* All helpers that need no device, from SDK 4.1 on. */
+#ifndef CUPORT_HELPER_FUNCTIONS_H
+#define CUPORT_HELPER_FUNCTIONS_H
+
+/* Programs count on getting these too. */
+#include <algorithm>
+#include <assert.h>
+#include <fstream>
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "helper_image.h"
+#include "helper_string.h"
+#include "helper_timer.h"
+
+#endif

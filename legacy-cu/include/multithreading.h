@@ -1,0 +1,37 @@
+/* Host threads. */
+#ifndef CUPORT_MULTITHREADING_H
+#define CUPORT_MULTITHREADING_H
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef pthread_t CUTThread;
+typedef void *(*CUT_THREADROUTINE)(void *);
+
+/* Routines are declared without a result, and cast. */
+#define CUT_THREADPROC void
+#define CUT_THREADEND
+
+static inline CUTThread cutStartThread(CUT_THREADROUTINE routine, void *data)
+{
+    CUTThread thread;
+    if (pthread_create(&thread, NULL, routine, data) != 0) {
+        fprintf(stderr, "a thread could not be started\n");
+        exit(EXIT_FAILURE);
+    }
+    return thread;
+}
+
+static inline void cutEndThread(CUTThread thread) { pthread_join(thread, NULL); }
+
+static inline void cutDestroyThread(CUTThread thread) { pthread_cancel(thread); }
+
+static inline void cutWaitForThreads(const CUTThread *threads, int count)
+{
+    int i;
+    for (i = 0; i < count; i++)
+        cutEndThread(threads[i]);
+}
+
+#endif
