@@ -13,7 +13,8 @@
 #define CUPORT_THIRD(a, b, chosen, ...) chosen
 #define CUPORT_WITH_ARGUMENTS(argc, argv) (argc), (const char **)(argv)
 #define CUPORT_WITHOUT_ARGUMENTS(...) 0, NULL
-#define CUPORT_ARGUMENTS(...) CUPORT_THIRD(__VA_ARGS__, CUPORT_WITH_ARGUMENTS, CUPORT_WITHOUT_ARGUMENTS, 0)(__VA_ARGS__)
+#define CUPORT_ARGUMENTS(...)                                                                      \
+    CUPORT_THIRD(__VA_ARGS__, CUPORT_WITH_ARGUMENTS, CUPORT_WITHOUT_ARGUMENTS, 0)(__VA_ARGS__)
 
 /* These were brace blocks, so callers may leave out the semicolon. */
 /* clang-format off */

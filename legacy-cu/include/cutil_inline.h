@@ -13,7 +13,8 @@
 #define cutilDrvSafeCall(call) cuportCheckCode((call), "CUDA", #call, __FILE__, __LINE__)
 #define cutilDrvSafeCallNoSync cutilDrvSafeCall
 #define cutilDrvCtxSync() cutilDrvSafeCall(cuCtxSynchronize())
-#define cutilDrvCheckMsg(message) cuportCheckCode(cuCtxSynchronize(), "CUDA", (message), __FILE__, __LINE__)
+#define cutilDrvCheckMsg(message)                                                                  \
+    cuportCheckCode(cuCtxSynchronize(), "CUDA", (message), __FILE__, __LINE__)
 #define cufftSafeCall(call) cuportCheckCode((call), "cuFFT", #call, __FILE__, __LINE__)
 #define cutilCheckError(call) cuportCheckTrue((call), #call, __FILE__, __LINE__)
 #define cutilSafeMalloc(call) cuportCheckTrue(!!(call), #call, __FILE__, __LINE__)
@@ -23,12 +24,14 @@
 #define cutilExit(argc, argv) cuportExit((argc), (const char **)(argv), EXIT_SUCCESS)
 #define cutilBankChecker CUT_BANK_CHECKER
 
-#define cutilDeviceInit(argc, argv) cuportInitDevice((argc), (const char **)(argv), 0, __FILE__, __LINE__)
-#define cutilChooseCudaDevice(argc, argv) cuportInitDevice((argc), (const char **)(argv), cutGetMaxGflopsDeviceId(), __FILE__, __LINE__)
+#define cutilDeviceInit(argc, argv)                                                                \
+    cuportInitDevice((argc), (const char **)(argv), 0, __FILE__, __LINE__)
+#define cutilChooseCudaDevice(argc, argv)                                                          \
+    cuportInitDevice((argc), (const char **)(argv), cutGetMaxGflopsDeviceId(), __FILE__, __LINE__)
 #define cutilDeviceSynchronize cudaDeviceSynchronize
 #define cutilDeviceReset cudaDeviceReset
-#define cutilCudaCapabilities(major, ...) cuportHasCapability((major), CUPORT_THIRD(0, 0, __VA_ARGS__, 0))
-#define _ConvertSMVer2Cores cuportCoresPerMultiprocessor
+#define cutilCudaCapabilities(major, ...)                                                          \
+    cuportHasCapability((major), CUPORT_THIRD(0, 0, __VA_ARGS__, 0))
 
 static inline CUdevice cuportInitDriver(int argc, const char **argv, int *ordinal)
 {
@@ -42,7 +45,9 @@ static inline CUdevice cuportInitDriver(int argc, const char **argv, int *ordina
     return device;
 }
 
-#define cutilDeviceInitDrv(device, argc, argv) ((device) = cuportInitDriver((argc), (const char **)(argv), NULL))
-#define cutilChooseCudaDeviceDrv(argc, argv, ordinal) cuportInitDriver((argc), (const char **)(argv), (ordinal))
+#define cutilDeviceInitDrv(device, argc, argv)                                                     \
+    ((device) = cuportInitDriver((argc), (const char **)(argv), NULL))
+#define cutilChooseCudaDeviceDrv(argc, argv, ordinal)                                              \
+    cuportInitDriver((argc), (const char **)(argv), (ordinal))
 
 #endif

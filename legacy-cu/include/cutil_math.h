@@ -11,9 +11,18 @@ typedef unsigned short ushort;
 #define CUPORT_MATH inline __host__ __device__
 
 #ifndef __CUDACC__
-inline int min(int a, int b) { return a < b ? a : b; }
-inline int max(int a, int b) { return a > b ? a : b; }
-inline float rsqrtf(float x) { return 1 / sqrtf(x); }
+inline int min(int a, int b)
+{
+    return a < b ? a : b;
+}
+inline int max(int a, int b)
+{
+    return a > b ? a : b;
+}
+inline float rsqrtf(float x)
+{
+    return 1 / sqrtf(x);
+}
 #endif
 
 /* clang-format off */
@@ -100,8 +109,14 @@ CUPORT_GEOMETRY(4)
 
 /* clang-format on */
 
-CUPORT_MATH float3 cross(float3 a, float3 b) { return make_float3(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x); }
+CUPORT_MATH float3 cross(float3 a, float3 b)
+{
+    return make_float3(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
+}
 
-CUPORT_MATH float3 reflect(float3 incoming, float3 normal) { return incoming - 2 * dot(normal, incoming) * normal; }
+CUPORT_MATH float3 reflect(float3 incoming, float3 normal)
+{
+    return incoming - 2 * dot(normal, incoming) * normal;
+}
 
 #endif

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "cuport/cores.h"
 #include "helper_image.h"
 #include "helper_string.h"
 #include "helper_timer.h"

@@ -25,18 +25,27 @@ bool sdkReadFile(const char *path, T **data, unsigned int *length, bool = false)
 template <class T, class Epsilon>
 bool sdkWriteFile(const char *path, const T *data, unsigned int length, Epsilon epsilon, bool = false)
     CUPORT_WRITE_NUMBERS(T, epsilon)
-/* clang-format on */
+    /* clang-format on */
 
-CUPORT_GREYS(cuportLoadGreys, cuportSaveGreys, float, 1)
-CUPORT_IMAGES(cuportLoadGreys, cuportSaveGreys, 1)
+    CUPORT_GREYS(cuportLoadGreys, cuportSaveGreys, float, 1)
+        CUPORT_IMAGES(cuportLoadGreys, cuportSaveGreys, 1)
+
+            template <class T>
+            bool sdkLoadPGM(const char *path, T **data, unsigned int *width, unsigned int *height)
+{
+    return cuportLoadGreys(path, data, width, height);
+}
 
 template <class T>
-bool sdkLoadPGM(const char *path, T **data, unsigned int *width, unsigned int *height) { return cuportLoadGreys(path, data, width, height); }
+bool sdkSavePGM(const char *path, T *data, unsigned int width, unsigned int height)
+{
+    return cuportSaveGreys(path, data, width, height);
+}
 
 template <class T>
-bool sdkSavePGM(const char *path, T *data, unsigned int width, unsigned int height) { return cuportSaveGreys(path, data, width, height); }
-
-template <class T>
-bool sdkLoadPPM4(const char *path, T **data, unsigned int *width, unsigned int *height) { return cutLoadPPM4ub(path, (unsigned char **)data, width, height); }
+bool sdkLoadPPM4(const char *path, T **data, unsigned int *width, unsigned int *height)
+{
+    return cutLoadPPM4ub(path, (unsigned char **)data, width, height);
+}
 
 #endif

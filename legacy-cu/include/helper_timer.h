@@ -16,7 +16,10 @@ struct StopWatchInterface {
     float getAverageTime() { return cutGetAverageTimerValue(handle); }
 };
 
-inline bool sdkCreateTimer(StopWatchInterface **timer) { return (*timer = new StopWatchInterface)->handle; }
+inline bool sdkCreateTimer(StopWatchInterface **timer)
+{
+    return (*timer = new StopWatchInterface)->handle;
+}
 
 inline bool sdkDeleteTimer(StopWatchInterface **timer)
 {
@@ -25,10 +28,25 @@ inline bool sdkDeleteTimer(StopWatchInterface **timer)
     return true;
 }
 
-inline bool sdkStartTimer(StopWatchInterface **timer) { return *timer && cutStartTimer((*timer)->handle); }
-inline bool sdkStopTimer(StopWatchInterface **timer) { return *timer && cutStopTimer((*timer)->handle); }
-inline bool sdkResetTimer(StopWatchInterface **timer) { return *timer && cutResetTimer((*timer)->handle); }
-inline float sdkGetTimerValue(StopWatchInterface **timer) { return *timer ? (*timer)->getTime() : 0; }
-inline float sdkGetAverageTimerValue(StopWatchInterface **timer) { return *timer ? (*timer)->getAverageTime() : 0; }
+inline bool sdkStartTimer(StopWatchInterface **timer)
+{
+    return *timer && cutStartTimer((*timer)->handle);
+}
+inline bool sdkStopTimer(StopWatchInterface **timer)
+{
+    return *timer && cutStopTimer((*timer)->handle);
+}
+inline bool sdkResetTimer(StopWatchInterface **timer)
+{
+    return *timer && cutResetTimer((*timer)->handle);
+}
+inline float sdkGetTimerValue(StopWatchInterface **timer)
+{
+    return *timer ? (*timer)->getTime() : 0;
+}
+inline float sdkGetAverageTimerValue(StopWatchInterface **timer)
+{
+    return *timer ? (*timer)->getAverageTime() : 0;
+}
 
 #endif

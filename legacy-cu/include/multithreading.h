@@ -23,9 +23,15 @@ static inline CUTThread cutStartThread(CUT_THREADROUTINE routine, void *data)
     return thread;
 }
 
-static inline void cutEndThread(CUTThread thread) { pthread_join(thread, NULL); }
+static inline void cutEndThread(CUTThread thread)
+{
+    pthread_join(thread, NULL);
+}
 
-static inline void cutDestroyThread(CUTThread thread) { pthread_cancel(thread); }
+static inline void cutDestroyThread(CUTThread thread)
+{
+    pthread_cancel(thread);
+}
 
 static inline void cutWaitForThreads(const CUTThread *threads, int count)
 {

@@ -15,14 +15,20 @@ static inline const char *cuportProgramName(const char *const *argv)
 
 static inline int cuportVerdict(const char *const *argv, int verdict)
 {
-    printf("[%s] test results...\n%s\n", cuportProgramName(argv), verdict == QA_PASSED ? "PASSED" : verdict == QA_WAIVED ? "WAIVED" : "FAILED");
+    printf("[%s] test results...\n%s\n", cuportProgramName(argv),
+           verdict == QA_PASSED   ? "PASSED"
+           : verdict == QA_WAIVED ? "WAIVED"
+                                  : "FAILED");
     fflush(stdout);
     return verdict == QA_PASSED || verdict == QA_WAIVED ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-#define shrQAStart(argc, argv) ((void)(argc), printf("[%s] starting...\n", cuportProgramName((const char **)(argv))))
-#define shrQAFinish(argc, argv, verdict) ((void)(argc), (void)cuportVerdict((const char **)(argv), (verdict)))
-#define shrQAFinishExit(argc, argv, verdict) ((void)(argc), exit(cuportVerdict((const char **)(argv), (verdict))))
+#define shrQAStart(argc, argv)                                                                     \
+    ((void)(argc), printf("[%s] starting...\n", cuportProgramName((const char **)(argv))))
+#define shrQAFinish(argc, argv, verdict)                                                           \
+    ((void)(argc), (void)cuportVerdict((const char **)(argv), (verdict)))
+#define shrQAFinishExit(argc, argv, verdict)                                                       \
+    ((void)(argc), exit(cuportVerdict((const char **)(argv), (verdict))))
 #define shrQAFinish2(automatic, argc, argv, verdict) shrQAFinish(argc, argv, verdict)
 #define shrQAFinishExit2(automatic, argc, argv, verdict) shrQAFinishExit(argc, argv, verdict)
 

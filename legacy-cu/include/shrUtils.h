@@ -2,10 +2,18 @@
 #ifndef CUPORT_SHRUTILS_H
 #define CUPORT_SHRUTILS_H
 
+/* Programs count on getting these too. */
 #include <stdarg.h>
+#ifdef __cplusplus
+#include <fstream>
+#include <iostream>
+#include <string>
+#include <vector>
+#endif
 
 #include "cuport/checks.h"
 #include "cuport/comparisons.h"
+#include "cuport/cores.h"
 #include "cuport/extremes.h"
 #include "cuport/timers.h"
 
@@ -46,13 +54,22 @@
 #define shrWriteFileui cutWriteFileui
 #define shrWriteFileb cutWriteFileb
 #define shrWriteFileub cutWriteFileub
-#define shrGetCmdLineArgumentu(argc, argv, name, value) cutGetCmdLineArgumenti(argc, argv, name, (int *)(value))
+#define shrGetCmdLineArgumentu(argc, argv, name, value)                                            \
+    cutGetCmdLineArgumenti(argc, argv, name, (int *)(value))
 #define shrEXIT(argc, argv) cuportExit((argc), (const char **)(argv), EXIT_SUCCESS)
 
 #define CLAMP(value, low, high) MIN(high, MAX(low, value))
 #define HDASHLINE "-----------------------------------------------------------\n"
 
-enum { LOGCONSOLE = 1, LOGFILE = 2, LOGBOTH = 3, APPENDMODE = 4, MASTER = 8, ERRORMSG = 16, CLOSELOG = 32 };
+enum {
+    LOGCONSOLE = 1,
+    LOGFILE = 2,
+    LOGBOTH = 3,
+    APPENDMODE = 4,
+    MASTER = 8,
+    ERRORMSG = 16,
+    CLOSELOG = 32
+};
 
 /* There is a log file only if the program names one. */
 __attribute__((weak)) FILE *cuportLog;
@@ -84,7 +101,8 @@ static inline int shrLogEx(int mode, int error, const char *format, ...)
 
 #define shrLog(...) shrLogEx(LOGBOTH, 0, __VA_ARGS__)
 
-static inline void cuportCheckEqual(long found, long expected, void (*cleanUp)(int), const char *file, int line)
+static inline void cuportCheckEqual(long found, long expected, void (*cleanUp)(int),
+                                    const char *file, int line)
 {
     if (found == expected)
         return;
@@ -92,7 +110,8 @@ static inline void cuportCheckEqual(long found, long expected, void (*cleanUp)(i
     (cleanUp ? cleanUp : exit)(EXIT_FAILURE);
 }
 
-#define shrCheckErrorEX(found, expected, cleanUp) cuportCheckEqual((found), (expected), (cleanUp), __FILE__, __LINE__)
+#define shrCheckErrorEX(found, expected, cleanUp)                                                  \
+    cuportCheckEqual((found), (expected), (cleanUp), __FILE__, __LINE__)
 #define shrCheckError(found, expected) shrCheckErrorEX(found, expected, NULL)
 
 __attribute__((weak)) double cuportLastTimes[3];
@@ -105,7 +124,10 @@ static inline double shrDeltaT(int counter)
     return then ? (*last - then) / 1000 : 0;
 }
 
-static inline size_t shrRoundUp(int group, int size) { return (size + group - 1) / group * group; }
+static inline size_t shrRoundUp(int group, int size)
+{
+    return (size + group - 1) / group * group;
+}
 
 static inline void shrFillArray(float *values, int count)
 {

@@ -74,7 +74,7 @@ int main()
     SHOW(cudaMemcpyToSymbol(table, host, 16, 4));
     SHOW(cudaMemcpyToSymbol(table, host, 16, 0, cudaMemcpyDeviceToHost));
     SHOW(cudaMemcpyFromSymbol(host, table, 16, 0, cudaMemcpyHostToDevice));
-    SHOW(cudaMemcpyToSymbol("table", host, 16));
+    SHOW(cudaMemcpyToSymbol((const void *)"table", host, 16));
     SHOW(cudaMemcpyToSymbol(d, host, 16));
     SHOW(cudaMemcpy(table, host, 16, cudaMemcpyHostToDevice));
     SHOW(cudaGetSymbolSize(&size, host));

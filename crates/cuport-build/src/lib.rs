@@ -54,7 +54,8 @@ impl Error {
 /// The default has kernels and bindings, but no legacy program.
 #[derive(Debug, Clone, Default)]
 pub struct Sample {
-    program: Option<PathBuf>,
+    sources: Vec<PathBuf>,
+    flags: Vec<String>,
     headers: Vec<PathBuf>,
     types: Vec<String>,
 }
@@ -62,7 +63,22 @@ pub struct Sample {
 impl Sample {
     /// A sample whose legacy `main` is in `program`.
     pub fn new(program: impl Into<PathBuf>) -> Self {
-        Self { program: Some(program.into()), ..Self::default() }
+        Self::default().source(program)
+    }
+
+    /// Adds a further `.cu`, `.cpp` or `.c` file to the legacy program.
+    #[must_use]
+    pub fn source(mut self, file: impl Into<PathBuf>) -> Self {
+        self.sources.push(file.into());
+        self
+    }
+
+    /// Gives nvcc a flag such as `-Ilegacy/inc` or `-DN=4`, for every file. `-l` and `-L` go to the
+    /// legacy program's linker.
+    #[must_use]
+    pub fn flag(mut self, flag: impl Into<String>) -> Self {
+        self.flags.push(flag.into());
+        self
     }
 
     /// Generates Rust definitions of `types`, which `header` declares.
@@ -95,16 +111,15 @@ impl Sample {
         };
         let toolkit = Toolkit::find(install)?;
         let include = cuport_toolkit::headers::unpack(&out)?;
-        let program = self
-            .program
-            .as_ref()
-            .map(|path| fs::canonicalize(path).map_err(Error::at(path)))
-            .transpose()?;
+        let sources =
+            self.sources.iter().map(|path| fs::canonicalize(path).map_err(Error::at(path)));
+        let sources = sources.collect::<Result<Vec<PathBuf>, Error>>()?;
         let kernels = Path::new("kernels");
-        let legacy = program.as_deref().and_then(Path::parent).unwrap_or(kernels);
+        let legacy = sources.first().and_then(|program| program.parent()).unwrap_or(kernels);
         for watched in [toolkit.nvcc(), legacy, kernels]
             .into_iter()
-            .chain(self.headers.iter().map(PathBuf::as_path))
+            .chain(self.headers.iter().chain(&sources).map(PathBuf::as_path))
+            .chain(self.flags.iter().filter_map(|flag| flag.strip_prefix("-I")).map(Path::new))
             .filter(|path| path.exists())
         {
             println!("cargo::rerun-if-changed={}", watched.display());
@@ -117,9 +132,9 @@ impl Sample {
             cuport_toolkit::store::write(&out.join("bindings.rs"), text.as_bytes())?;
         }
 
-        let nvcc = Nvcc::new(&toolkit, &out, legacy)?;
-        if let Some(program) = &program {
-            for argument in nvcc.link_arguments(program)? {
+        let nvcc = Nvcc::new(&toolkit, &out, legacy, &self.flags)?;
+        if !sources.is_empty() {
+            for argument in nvcc.link_arguments(&sources)? {
                 println!("cargo::rustc-link-arg-bin={package}-legacy={}", argument.display());
             }
         }

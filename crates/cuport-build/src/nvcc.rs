@@ -10,33 +10,56 @@ use cuport_toolkit::{Toolkit, host_compiler, store};
 
 use crate::{Error, signatures};
 
-pub(crate) struct Nvcc<'a> {
-    toolkit: &'a Toolkit,
+pub(crate) struct Nvcc {
+    libraries: Vec<OsString>,
     host: PathBuf,
     build: cc::Build,
 }
 
-impl<'a> Nvcc<'a> {
-    pub(crate) fn new(toolkit: &'a Toolkit, out: &Path, legacy: &Path) -> Result<Self, Error> {
+impl Nvcc {
+    pub(crate) fn new(
+        toolkit: &Toolkit,
+        out: &Path,
+        legacy: &Path,
+        flags: &[String],
+    ) -> Result<Self, Error> {
         let (host, tools) = (host_compiler()?, Tools::new(toolkit, out)?);
         let mut build = cc::Build::new();
         // `cuda` selects the static runtime, so `cudart` has to follow it. Cargo's metadata would
         // link the runtime into the port too, which has to start where there is none.
         build.cuda(true).cudart("none").cargo_metadata(false).compiler(tools.nvcc());
         build.no_default_flags(true).inherit_rustflags(false).debug(false).warnings(false);
-        build.flag("-O2").include(legacy);
-        Ok(Self { toolkit, host, build })
+        let (link, compile): (Vec<&String>, _) =
+            flags.iter().partition(|flag| flag.starts_with("-l") || flag.starts_with("-L"));
+        build.flag("-O2").include(legacy).flags(compile);
+        let libraries =
+            link.into_iter().map(OsString::from).chain(tools.link_arguments()).collect();
+        Ok(Self { libraries, host, build })
     }
 
-    /// Compiles `source`, and returns the arguments that link it into a program.
-    pub(crate) fn link_arguments(&self, source: &Path) -> Result<Vec<OsString>, Error> {
-        let objects = self.build.clone().file(source).try_compile_intermediates()?;
-        Ok(objects.into_iter().map(OsString::from).chain(self.toolkit.link_arguments()).collect())
+    /// Compiles `sources`, and returns the arguments that link them into a program.
+    pub(crate) fn link_arguments(
+        &self,
+        sources: &[impl AsRef<Path>],
+    ) -> Result<Vec<OsString>, Error> {
+        let mut arguments = Vec::new();
+        // One by one: given several, cc makes device code that has to be linked.
+        for source in sources {
+            arguments.extend(
+                self.build
+                    .clone()
+                    .file(source)
+                    .try_compile_intermediates()?
+                    .into_iter()
+                    .map(OsString::from),
+            );
+        }
+        Ok([arguments, self.libraries.clone()].concat())
     }
 
     pub(crate) fn program(&self, source: &Path, output: &Path) -> Result<(), Error> {
         let mut link = Command::new(&self.host);
-        run(link.args(self.link_arguments(source)?).arg("-o").arg(output), source)
+        run(link.args(self.link_arguments(&[source])?).arg("-o").arg(output), source)
     }
 
     /// Writes the PTX of `source`, with the signatures of its kernels in front.

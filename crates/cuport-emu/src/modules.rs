@@ -129,7 +129,10 @@ impl Modules {
             let kernel = self.module(module, memory)?.kernel(&name, sites::is_library);
             let kernel = kernel.unwrap_or_else(|| unsupported(fatbin::NO_PTX));
             let dynamic_limit = SHARED.saturating_sub(kernel.shared_size);
-            self.decoded.insert(handle, Function { name, kernel, dynamic_limit, prepared: Prepared::default() });
+            self.decoded.insert(
+                handle,
+                Function { name, kernel, dynamic_limit, prepared: Prepared::default() },
+            );
         }
         self.decoded.get_mut(&handle).ok_or(Error::InvalidHandle)
     }

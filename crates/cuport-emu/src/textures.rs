@@ -10,16 +10,36 @@ use crate::process::Pointer;
 /// What a channel holds, its bytes, and the number of channels.
 pub(crate) type Format = (Channel, u64, u64);
 
-pub(crate) fn image(address: u64, (channel, bytes, channels): Format, size: Shape, pitch: Option<u64>) -> Result<Image> {
-    Error::InvalidChannel.unless([bytes, channels].iter().all(|count| [1, 2, 4].contains(count)) && (channel, bytes) != (Channel::Float, 1))?;
-    Error::InvalidValue.unless(size[0] > 0 && size[0] <= 1 << 32 && size[1].max(size[2]).max(pitch.unwrap_or(0) >> 8) <= 1 << 17)?;
-    Ok(Image { address, size: size.map(|count| count.max(1)), pitch: pitch.unwrap_or(size[0] * bytes * channels), channel, bytes, channels })
+pub(crate) fn image(
+    address: u64,
+    (channel, bytes, channels): Format,
+    size: Shape,
+    pitch: Option<u64>,
+) -> Result<Image> {
+    Error::InvalidChannel.unless(
+        [bytes, channels].iter().all(|count| [1, 2, 4].contains(count))
+            && (channel, bytes) != (Channel::Float, 1),
+    )?;
+    Error::InvalidValue.unless(
+        size[0] > 0
+            && size[0] <= 1 << 32
+            && size[1].max(size[2]).max(pitch.unwrap_or(0) >> 8) <= 1 << 17,
+    )?;
+    Ok(Image {
+        address,
+        size: size.map(|count| count.max(1)),
+        pitch: pitch.unwrap_or(size[0] * bytes * channels),
+        channel,
+        bytes,
+        channels,
+    })
 }
 
 impl Device {
     pub(crate) fn create_array(&mut self, format: Format, size: Shape) -> Result<u64> {
         let mut array = image(0, format, size, None)?;
-        array.address = self.allocate(array.pitch.saturating_mul(array.size[1] * array.size[2]), Kind::Device)?;
+        array.address =
+            self.allocate(array.pitch.saturating_mul(array.size[1] * array.size[2]), Kind::Device)?;
         self.arrays.insert(array.address, array);
         Ok(array.address)
     }
@@ -33,8 +53,14 @@ impl Device {
     pub(crate) fn array_side(&self, handle: u64, [x, y, z]: Shape, shape: Shape) -> Result<Side> {
         let Image { address, size, pitch, .. } = self.array(handle)?;
         let limits = [pitch, size[1], size[2]];
-        Error::InvalidValue.unless((0..3).all(|axis| [x, y, z][axis].saturating_add(shape[axis]) <= limits[axis]))?;
-        Ok(Side { start: Pointer::on_device(address + (z * size[1] + y) * pitch + x), pitch, plane: pitch * size[1] })
+        Error::InvalidValue.unless(
+            (0..3).all(|axis| [x, y, z][axis].saturating_add(shape[axis]) <= limits[axis]),
+        )?;
+        Ok(Side {
+            start: Pointer::on_device(address + (z * size[1] + y) * pitch + x),
+            pitch,
+            plane: pitch * size[1],
+        })
     }
 
     /// Where a copy starts that runs on from row to row.
@@ -43,9 +69,15 @@ impl Device {
     }
 
     pub(crate) fn create_object(&mut self, image: Image, sampler: Sampler) -> Result<u64> {
-        Error::InvalidValue.unless(Memory::ADDRESSES.contains(&image.address) && image.address.is_multiple_of(512) && image.pitch >= image.size[0] * image.texel())?;
-        Error::InvalidNorm.unless(!sampler.as_floats || (image.channel != Channel::Float && image.bytes < 4))?;
-        Error::InvalidFilter.unless(!sampler.linear || sampler.as_floats || image.channel == Channel::Float)?;
+        Error::InvalidValue.unless(
+            Memory::ADDRESSES.contains(&image.address)
+                && image.address.is_multiple_of(512)
+                && image.pitch >= image.size[0] * image.texel(),
+        )?;
+        Error::InvalidNorm
+            .unless(!sampler.as_floats || (image.channel != Channel::Float && image.bytes < 4))?;
+        Error::InvalidFilter
+            .unless(!sampler.linear || sampler.as_floats || image.channel == Channel::Float)?;
         self.objects += 1;
         self.memory.textures.insert(self.objects, (image, sampler));
         Ok(self.objects)

@@ -16,7 +16,7 @@ use crate::{FAULT, Finding, UNSUPPORTED};
 pub const FOLDER_VARIABLE: &str = "CUPORT_JOURNAL";
 /// If set, a finding does not end the program.
 pub const KEEP_GOING_VARIABLE: &str = "CUPORT_KEEP_GOING";
-/// If set, each launch and the first finding leave a map.
+/// If set, each launch leaves a map, as the first finding always does.
 pub const MAP_VARIABLE: &str = "CUPORT_MAP";
 
 const ENTRIES: &str = "entries";

@@ -9,6 +9,7 @@ mod finding;
 pub mod journal;
 mod kind;
 pub mod map;
+mod markup;
 mod svg;
 mod text;
 
@@ -16,6 +17,7 @@ pub use codes::{CODES, Code};
 pub use explain::explain;
 pub use finding::{Finding, Place, Related, Thread};
 pub use kind::Kind;
+pub use markup::Markup;
 
 /// The exit status for a fault found in the program.
 pub const FAULT: u8 = 86;

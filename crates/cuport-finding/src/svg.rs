@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::Markup;
 use crate::map::{Map, Node, Pointer};
 
 const WIDTH: usize = 980;
@@ -22,15 +23,7 @@ struct Text<'a>(&'a str, usize);
 
 impl fmt::Display for Text<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for character in self.0.chars().take(self.1) {
-            match character {
-                '<' | '>' | '&' | '"' => write!(f, "&#{};", u32::from(character))?,
-                _ if character.is_control() || matches!(character, '\u{fffe}' | '\u{ffff}') => {
-                    f.write_str("\u{fffd}")?
-                }
-                _ => write!(f, "{character}")?,
-            }
-        }
+        write!(f, "{}", Markup(&self.0.chars().take(self.1).collect::<String>()))?;
         f.write_str(if self.0.chars().count() > self.1 { "…" } else { "" })
     }
 }

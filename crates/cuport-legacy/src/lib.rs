@@ -6,6 +6,7 @@
 //! This crate is a part of cuport, and its interface is not stable.
 #![forbid(unsafe_code)]
 
+mod declarations;
 mod flags;
 mod nvcc;
 mod rewrite;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 use std::process::{self, Command};
 use std::{env, fs, io};
 
+pub use declarations::{Declaration, declarations};
 pub use tools::Tools;
 
 /// The first argument of a call from one of the scripts in [`Tools`].
@@ -25,7 +27,9 @@ const MARK: &str = "--cuport-stand-in";
 pub fn stand_in() {
     let arguments: Vec<OsString> = env::args_os().skip(1).collect();
     let status = match &arguments[..] {
-        [mark, role, tools, real, rest @ ..] if mark == MARK && role == "nvcc" => nvcc::run(Path::new(tools), Path::new(real), rest),
+        [mark, role, tools, real, rest @ ..] if mark == MARK && role == "nvcc" => {
+            nvcc::run(Path::new(tools), Path::new(real), rest)
+        }
         [mark, _, _, real, rest @ ..] if mark == MARK => preprocess(Path::new(real), rest),
         _ => return,
     };
@@ -39,7 +43,8 @@ pub fn stand_in() {
 /// stay as they are, and the line markers keep errors at the user's lines.
 fn preprocess(compiler: &Path, arguments: &[OsString]) -> io::Result<i32> {
     let status = Command::new(compiler).args(arguments).status()?;
-    if let Some([_, output]) = arguments.array_windows().rfind(|[flag, _]| flag == "-o" && status.success())
+    if let Some([_, output]) =
+        arguments.array_windows().rfind(|[flag, _]| flag == "-o" && status.success())
         && let Some(text) = rewrite::references(&fs::read(output)?)
     {
         fs::write(output, text)?;
@@ -49,9 +54,18 @@ fn preprocess(compiler: &Path, arguments: &[OsString]) -> io::Result<i32> {
 
 /// Those of `sources` that no other one includes: old programs often `#include` their kernels.
 pub fn translation_units(sources: &[PathBuf]) -> Vec<PathBuf> {
-    let include = regex::bytes::Regex::new(r#"(?m-u)^\s*#\s*include\s*["<](?:[^">]*/)?([^">/]+)[">]"#).expect("a valid pattern");
+    let include =
+        regex::bytes::Regex::new(r#"(?m-u)^\s*#\s*include\s*["<](?:[^">]*/)?([^">/]+)[">]"#)
+            .expect("a valid pattern");
     let texts: Vec<Vec<u8>> = sources.iter().filter_map(|source| fs::read(source).ok()).collect();
-    let included: Vec<&[u8]> = texts.iter().flat_map(|text| include.captures_iter(text)).map(|found| found.extract::<1>().1[0]).collect();
-    let is_unit = |source: &&PathBuf| sources.len() == 1 || source.file_name().is_none_or(|name| !included.contains(&name.as_encoded_bytes()));
+    let included: Vec<&[u8]> = texts
+        .iter()
+        .flat_map(|text| include.captures_iter(text))
+        .map(|found| found.extract::<1>().1[0])
+        .collect();
+    let is_unit = |source: &&PathBuf| {
+        sources.len() == 1
+            || source.file_name().is_none_or(|name| !included.contains(&name.as_encoded_bytes()))
+    };
     sources.iter().filter(is_unit).cloned().collect()
 }

@@ -9,8 +9,13 @@ fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
 }
 
-static MENTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\b(texture|surface)\s*(#.*\s*)*<"));
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m-u)^#.*|R"\w*\((?s:.*?)\)\w*"|"(\\.|[^"\\\n])*"|[0-9][\w.']*|'(\\.|[^'\\\n])*'|\w+|::|->|\S"#));
+static MENTION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?-u)\b(texture|surface)\s*(#.*\s*)*<"));
+pub(crate) static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?m-u)^#.*|R"\w*\((?s:.*?)\)\w*"|"(\\.|[^"\\\n])*"|[0-9][\w.']*|'(\\.|[^'\\\n])*'|\w+|::|->|\S"#,
+    )
+});
 
 const PLACE: &str = "__attribute__((constant)) ";
 
@@ -30,7 +35,7 @@ fn after_arguments(tokens: &[&[u8]], open: usize) -> Option<usize> {
     None
 }
 
-fn is_name(token: &[u8]) -> bool {
+pub(crate) fn is_name(token: &[u8]) -> bool {
     token.first().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'_')
 }
 
@@ -38,11 +43,20 @@ fn is_name(token: &[u8]) -> bool {
 pub(crate) fn references(text: &[u8]) -> Option<Vec<u8>> {
     MENTION.find(text)?;
     let found = TOKEN.find_iter(text).filter(|token| token.as_bytes()[0] != b'#');
-    let (starts, tokens): (Vec<usize>, Vec<&[u8]>) = found.map(|token| (token.start(), token.as_bytes())).unzip();
+    let (starts, tokens): (Vec<usize>, Vec<&[u8]>) =
+        found.map(|token| (token.start(), token.as_bytes())).unzip();
     let at = |index: usize| tokens.get(index).copied().unwrap_or_default();
     // A program may have a template of its own by either name.
-    let is_own = |name: &[u8]| tokens.array_windows().any(|&[close, kind, found]| close == b">" && matches!(kind, b"struct" | b"class") && found == name);
-    let kinds: Vec<(&[u8], &str)> = [(&b"texture"[..], "cuportTexture"), (b"surface", "cuportSurface")].into_iter().filter(|(name, _)| !is_own(name)).collect();
+    let is_own = |name: &[u8]| {
+        tokens.array_windows().any(|&[close, kind, found]| {
+            close == b">" && matches!(kind, b"struct" | b"class") && found == name
+        })
+    };
+    let kinds: Vec<(&[u8], &str)> =
+        [(&b"texture"[..], "cuportTexture"), (b"surface", "cuportSurface")]
+            .into_iter()
+            .filter(|(name, _)| !is_own(name))
+            .collect();
 
     let (mut out, mut copied, mut aliases) = (Vec::with_capacity(text.len()), 0, HashSet::new());
     // Whether each open bracket is a namespace's, and where the current statement began.
@@ -50,7 +64,9 @@ pub(crate) fn references(text: &[u8]) -> Option<Vec<u8>> {
     for (index, &token) in tokens.iter().enumerate() {
         let before = &tokens[statement..index];
         match token {
-            b"{" => scopes.push(before.contains(&&b"namespace"[..]) || matches!(before, [b"extern", _])),
+            b"{" => {
+                scopes.push(before.contains(&&b"namespace"[..]) || matches!(before, [b"extern", _]))
+            }
             b"(" => scopes.push(false),
             b"}" | b")" => drop(scopes.pop()),
             _ => {}
@@ -58,23 +74,34 @@ pub(crate) fn references(text: &[u8]) -> Option<Vec<u8>> {
         if matches!(token, b";" | b"{" | b"}") {
             statement = index + 1;
         }
-        let kind = kinds.iter().find(|(name, _)| *name == token && !matches!(before.last(), Some(&(b"." | b"->"))));
-        let (name, end): (&[u8], usize) = match kind.and_then(|kind| Some((kind.1, after_arguments(&tokens, index + 1)?))) {
-            Some((name, end)) => (name.as_bytes(), end),
-            None if aliases.contains(token) => (token, index + 1),
-            None => continue,
-        };
+        let kind = kinds
+            .iter()
+            .find(|(name, _)| *name == token && !matches!(before.last(), Some(&(b"." | b"->"))));
+        let (name, end): (&[u8], usize) =
+            match kind.and_then(|kind| Some((kind.1, after_arguments(&tokens, index + 1)?))) {
+                Some((name, end)) => (name.as_bytes(), end),
+                None if aliases.contains(token) => (token, index + 1),
+                None => continue,
+            };
         match before {
             [b"typedef", ..] => drop(aliases.insert(at(end))),
             [b"using", alias, b"="] => drop(aliases.insert(alias)),
             _ => {}
         }
         // `t(1, ...)` is a variable, and `f(int)` a function.
-        let has_values = at(end + 2).first().is_some_and(u8::is_ascii_digit) || matches!(at(end + 2), b"true" | b"false");
-        let is_variable = is_name(at(end)) && (matches!(at(end + 1), b";" | b"," | b"[" | b"=") || (at(end + 1) == b"(" && has_values));
-        let is_global = scopes.iter().all(|&namespace| namespace) && before.iter().all(|&word| matches!(word, b"static" | b"extern" | b"const" | b"\"C\""));
+        let has_values = at(end + 2).first().is_some_and(u8::is_ascii_digit)
+            || matches!(at(end + 2), b"true" | b"false");
+        let is_variable = is_name(at(end))
+            && (matches!(at(end + 1), b";" | b"," | b"[" | b"=")
+                || (at(end + 1) == b"(" && has_values));
+        let is_global = scopes.iter().all(|&namespace| namespace)
+            && before
+                .iter()
+                .all(|&word| matches!(word, b"static" | b"extern" | b"const" | b"\"C\""));
         out.extend(&text[copied..starts[index]]);
-        out.extend(if is_variable && is_global { PLACE } else { "" }.bytes().chain(name.iter().copied()));
+        out.extend(
+            if is_variable && is_global { PLACE } else { "" }.bytes().chain(name.iter().copied()),
+        );
         copied = starts[index] + token.len();
     }
     out.extend(&text[copied..]);
@@ -94,9 +121,18 @@ mod tests {
     fn only_variables_outside_functions_go_to_the_device() {
         for (old, new) in [
             ("static texture<float, 2> a, b;", "static @T<float, 2> a, b;"),
-            ("namespace n { texture\n# 1 \"x\"\n<int> a(1); }", "namespace n { @T\n# 1 \"x\"\n<int> a(1); }"),
-            ("typedef texture<int> X; X a; X f(X b) { X c; }", "typedef T<int> X; @X a; X f(X b) { X c; }"),
-            ("texture<int> &f(); void g(texture<int> a, int);", "T<int> &f(); void g(T<int> a, int);"),
+            (
+                "namespace n { texture\n# 1 \"x\"\n<int> a(1); }",
+                "namespace n { @T\n# 1 \"x\"\n<int> a(1); }",
+            ),
+            (
+                "typedef texture<int> X; X a; X f(X b) { X c; }",
+                "typedef T<int> X; @X a; X f(X b) { X c; }",
+            ),
+            (
+                "texture<int> &f(); void g(texture<int> a, int);",
+                "T<int> &f(); void g(T<int> a, int);",
+            ),
         ] {
             assert_eq!(rewritten(old), new);
         }

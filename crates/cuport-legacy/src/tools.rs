@@ -1,6 +1,7 @@
 //! A folder that looks like an old toolkit and an old SDK, in front of today's toolkit.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs::{self, Permissions};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -21,7 +22,8 @@ const FILES: [(&str, &str); 3] = [
 /// The helpers are all in headers, so their libraries are empty.
 const HELPERS: [&str; 3] = ["cutil", "shrutil", "paramgl"];
 const TOOLKIT_VARIABLES: [&str; 2] = ["CUDA_INSTALL_PATH", "CUDA_DIR"];
-const SDK_VARIABLES: [&str; 4] = ["NVSDKCOMPUTE_ROOT", "NVIDIA_COMPUTE_SDK_LOCATION", "CUDA_SDK_PATH", "CUDA_SDK"];
+const SDK_VARIABLES: [&str; 4] =
+    ["NVSDKCOMPUTE_ROOT", "NVIDIA_COMPUTE_SDK_LOCATION", "CUDA_SDK_PATH", "CUDA_SDK"];
 
 /// The stand-ins for one toolkit.
 #[derive(Debug, Clone)]
@@ -43,7 +45,9 @@ impl Tools {
         (env!("CARGO_PKG_VERSION"), FILES, toolkit.nvcc(), &host, &include, &own).hash(&mut hasher);
         let name = format!("cuport-tools-{:016x}", hasher.finish());
         let tools = Self { folder: parent.join(&name), toolkit: toolkit.clone() };
-        store::folder(parent, &name, |scratch| tools.fill(scratch, &own, &host, &include).map_err(Error::writing(scratch)))?;
+        store::folder(parent, &name, |scratch| {
+            tools.fill(scratch, &own, &host, &include).map_err(Error::writing(scratch))
+        })?;
         Ok(tools)
     }
 
@@ -51,26 +55,74 @@ impl Tools {
         let write = |name: &str, text: &str| {
             let path = scratch.join(name);
             fs::create_dir_all(path.with_file_name(""))?;
-            fs::write(&path, text).and_then(|()| fs::set_permissions(&path, Permissions::from_mode(0o755)))
+            fs::write(&path, text)
+                .and_then(|()| fs::set_permissions(&path, Permissions::from_mode(0o755)))
         };
-        let call = |role: &str, real: &Path| format!("exec {} {MARK} {role} {} {} \"$@\"", quoted(own), quoted(&self.folder), quoted(real));
+        let call = |role: &str, real: &Path| {
+            format!(
+                "exec {} {MARK} {role} {} {} \"$@\"",
+                quoted(own),
+                quoted(&self.folder),
+                quoted(real)
+            )
+        };
         write("bin/nvcc", &format!("#!/bin/sh\n{}\n", call("nvcc", self.toolkit.nvcc())))?;
-        write("host/g++", &format!("#!/bin/sh\ncase \" $* \" in *' -E '*) {} ;; esac\nexec {} \"$@\"\n", call("host", host), quoted(host)))?;
+        write(
+            "host/g++",
+            &format!(
+                "#!/bin/sh\ncase \" $* \" in *' -E '*) {} ;; esac\nexec {} \"$@\"\n",
+                call("host", host),
+                quoted(host)
+            ),
+        )?;
         FILES.iter().try_for_each(|(name, text)| write(name, text))?;
-        for variant in HELPERS.iter().flat_map(|name| ["", "D", "_x86_64", "_x86_64D", "_i386", "64"].map(|suffix| format!("lib/lib{name}{suffix}.a"))) {
+        for variant in HELPERS.iter().flat_map(|name| {
+            ["", "D", "_x86_64", "_x86_64D", "_i386", "64"]
+                .map(|suffix| format!("lib/lib{name}{suffix}.a"))
+        }) {
             write(&variant, "!<arch>\n")?;
         }
         let runtime = self.toolkit.cudart();
-        let links = [(include, "include"), (runtime, "lib/libcudart.so"), (&runtime.with_file_name("libcudadevrt.a"), "lib/libcudadevrt.a")];
-        links.into_iter().chain([(Path::new("lib"), "lib64"), (Path::new("C/common"), "sdk/common")]).try_for_each(|(target, name)| symlink(target, scratch.join(name)))?;
+        let links = [
+            (include, "include"),
+            (runtime, "lib/libcudart.so"),
+            (&runtime.with_file_name("libcudadevrt.a"), "lib/libcudadevrt.a"),
+        ];
+        links
+            .into_iter()
+            .chain([(Path::new("lib"), "lib64"), (Path::new("C/common"), "sdk/common")])
+            .try_for_each(|(target, name)| symlink(target, scratch.join(name)))?;
 
         // The wheels have nothing to link `-lcuda` against. Programs get the real one when they run.
-        let declarations = Command::new(host).args(["-E", "-P", "-x", "c"]).arg(self.toolkit.include().join("cuda.h")).output()?.stdout;
+        let declarations = Command::new(host)
+            .args(["-E", "-P", "-x", "c"])
+            .arg(self.toolkit.include().join("cuda.h"))
+            .output()?
+            .stdout;
         let declarations = String::from_utf8_lossy(&declarations);
-        let names: BTreeSet<&str> = declarations.split("CUresult ").filter_map(|rest| rest.split_once('(')).map(|(name, _)| name.trim()).collect();
-        let functions = names.iter().filter(|name| name.starts_with("cu") && name.chars().all(|c| c.is_alphanumeric() || c == '_'));
-        write("driver.c", &functions.map(|name| format!("void {name}(void) {{}}\n")).collect::<String>())?;
-        let stub = Command::new(host).current_dir(scratch).args(["-shared", "-fPIC", "-xc", "driver.c", "-Wl,-soname,libcuda.so.1", "-olib/libcuda.so"]).status()?;
+        let names: BTreeSet<&str> = declarations
+            .split("CUresult ")
+            .filter_map(|rest| rest.split_once('('))
+            .map(|(name, _)| name.trim())
+            .collect();
+        let functions = names.iter().filter(|name| {
+            name.starts_with("cu") && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+        });
+        write(
+            "driver.c",
+            &functions.map(|name| format!("void {name}(void) {{}}\n")).collect::<String>(),
+        )?;
+        let stub = Command::new(host)
+            .current_dir(scratch)
+            .args([
+                "-shared",
+                "-fPIC",
+                "-xc",
+                "driver.c",
+                "-Wl,-soname,libcuda.so.1",
+                "-olib/libcuda.so",
+            ])
+            .status()?;
         stub.success().then_some(()).ok_or(io::Error::other("the C compiler failed"))
     }
 
@@ -79,8 +131,15 @@ impl Tools {
         self.folder.join("bin/nvcc")
     }
 
-    /// The folder for `-L`, with the runtime, the driver and the SDK's libraries.
-    pub fn libraries(&self) -> PathBuf {
+    /// The host compiler's last arguments when it links an old program.
+    pub fn link_arguments(&self) -> Vec<OsString> {
+        let mut arguments: Vec<OsString> = vec!["-L".into(), self.libraries().into()];
+        arguments.extend(["-Wl,--as-needed", "-lcuda", "-lpthread", "-ldl"].map(OsString::from));
+        [arguments, self.toolkit.link_arguments()].concat()
+    }
+
+    /// The folder with the runtime, the driver and the SDK's libraries.
+    fn libraries(&self) -> PathBuf {
         self.folder.join("lib")
     }
 
@@ -104,12 +163,23 @@ impl Tools {
             ("LD_LIBRARY_PATH", runtime),
         ];
         lists.iter().for_each(|(name, folder)| prepend(command, name, folder.as_os_str()));
-        let roots = TOOLKIT_VARIABLES.map(|name| (name, &self.folder)).into_iter().chain(SDK_VARIABLES.map(|name| (name, &sdk)));
-        command.envs(roots.filter(|(name, _)| env::var_os(name).is_none_or(|path| !Path::new(&path).exists()))).env("CUPORT_SDK", &sdk);
+        let roots = TOOLKIT_VARIABLES
+            .map(|name| (name, &self.folder))
+            .into_iter()
+            .chain(SDK_VARIABLES.map(|name| (name, &sdk)));
+        command
+            .envs(roots.filter(|(name, _)| {
+                env::var_os(name).is_none_or(|path| !Path::new(&path).exists())
+            }))
+            .env("CUPORT_SDK", &sdk);
 
         // make looks below these for an include that it cannot find, such as ../../common/common.mk.
-        let folders = ["C/src/sample", "C/src", "C", "C/common"].map(|below| format!("-I{} ", sdk.join(below).display().to_string().replace(' ', "\\ ")));
+        let folders = ["C/src/sample", "C/src", "C", "C/common"].map(|below| {
+            format!("-I{} ", sdk.join(below).display().to_string().replace(' ', "\\ "))
+        });
         let earlier = env::var("MAKEFLAGS").unwrap_or_default();
-        command.env("MAKEFLAGS", format!("{earlier} {}SHELL=cuport-shell", folders.concat())).env("MAKEFILES", "cuport.mk");
+        command
+            .env("MAKEFLAGS", format!("{earlier} {}SHELL=cuport-shell", folders.concat()))
+            .env("MAKEFILES", "cuport.mk");
     }
 }

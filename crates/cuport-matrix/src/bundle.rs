@@ -1,7 +1,7 @@
 //! An archive that runs the matrix on a machine with no Rust, no toolkit and no network.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs, io};
 
@@ -12,7 +12,7 @@ use flate2::write::GzEncoder;
 use crate::error::Error;
 use crate::plan::{Job, Selection};
 use crate::project::Project;
-use crate::results::{self, Outcome};
+use crate::results::{self, Record};
 use crate::run::Machine;
 
 const FOLDER: &str = "cuport-bundle";
@@ -23,7 +23,7 @@ const SCRIPT: &str = r#"#!/bin/sh
 here=$(dirname "$(readlink -f "$0")")
 export LD_LIBRARY_PATH="$here/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 # With `bench` as its first argument, runs the benchmarks instead.
-if [ "$1" = bench ]; then shift; exec "$here/bench/cuport-bench" "$@"; fi
+if [ "$1" = bench ] && [ -d "$here/bench" ]; then shift; exec "$here/bench/cuport-bench" "$@"; fi
 exec "$here/runner" run-bundle "$here" "$@"
 "#;
 
@@ -55,10 +55,16 @@ impl Bundle {
         files.extend(
             benchmarks.iter().map(|program| (beside(Path::new("bench"), program), program.clone())),
         );
+        let mut places: BTreeMap<PathBuf, PathBuf> = BTreeMap::new();
         for job in jobs.iter_mut().filter(|job| !job.is_source) {
+            for input in job.stage.inputs.iter_mut().chain(&mut job.stage.stdin_file) {
+                let fresh = beside(Path::new(&format!("inputs/{}", places.len())), input);
+                *input = places.entry(input.clone()).or_insert(fresh).clone();
+            }
             let inside = beside(&Path::new("programs").join(&job.cell.sample), &job.program);
             files.insert(inside.clone(), std::mem::replace(&mut job.program, inside));
         }
+        files.extend(places.into_iter().map(|(source, inside)| (inside, source)));
         cuport_toolkit::store::write(&out, &archive(&files, &jobs).map_err(Error::at(&out))?)?;
 
         println!("Wrote {}, with {} cells.", out.display(), jobs.len());
@@ -83,7 +89,10 @@ fn archive(files: &BTreeMap<PathBuf, PathBuf>, jobs: &[Job]) -> io::Result<Vec<u
     add(Path::new("run"), SCRIPT.as_bytes())?;
     add(Path::new(JOBS), &serde_json::to_vec_pretty(jobs)?)?;
     for (name, source) in files {
-        add(name, &fs::read(source)?)?;
+        match source.is_dir() {
+            true => tar.append_dir_all(Path::new(FOLDER).join(name), source)?,
+            false => tar.append_path_with_name(source, Path::new(FOLDER).join(name))?,
+        }
     }
     tar.into_inner()?.finish()
 }
@@ -103,12 +112,15 @@ impl RunBundle {
         let list = self.folder.join(JOBS);
         let bytes = fs::read(&list).map_err(Error::at(&list))?;
         let mut jobs: Vec<Job> = serde_json::from_slice(&bytes).map_err(Error::at(&list))?;
-        for job in &mut jobs {
-            job.program = self.folder.join(&job.program);
+        let folder = path::absolute(&self.folder).map_err(Error::at(&self.folder))?;
+        for Job { program, stage, .. } in &mut jobs {
+            for path in stage.inputs.iter_mut().chain(&mut stage.stdin_file).chain([program]) {
+                *path = folder.join(&path);
+            }
         }
         let machine = Machine::detect();
         let records: Vec<_> = machine.run(&jobs)?.into_values().collect();
-        let ran = records.iter().filter(|record| matches!(record.outcome, Outcome::Ran(_))).count();
+        let ran = records.iter().filter_map(Record::output).count();
         results::write(&self.results, records)?;
         let gpu = machine.gpu.as_deref().unwrap_or("no GPU");
         println!(

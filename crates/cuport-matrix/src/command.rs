@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use cuport_toolkit::store;
 use serde::Serialize;
 
 use crate::error::Error;
@@ -11,10 +12,10 @@ use crate::judge::{Judge, Verdict};
 use crate::lane::Cell;
 use crate::plan::Selection;
 use crate::project::Project;
+use crate::report::{Html, Junit, Report};
 use crate::results::{self, Record};
 use crate::run::Machine;
 use crate::spec::{Case, Sample};
-use crate::table::Report;
 
 /// Run each legacy program and its port, and compare them with the snapshots
 #[derive(Debug, clap::Args)]
@@ -27,6 +28,12 @@ pub struct Matrix {
     /// Write the results, with their verdicts, to this file
     #[arg(long, value_name = "F")]
     json: Option<PathBuf>,
+    /// Write the verdicts as JUnit XML, for a CI system
+    #[arg(long, value_name = "F")]
+    junit: Option<PathBuf>,
+    /// Write a page with the grid, the diffs, the findings and their maps
+    #[arg(long, value_name = "F")]
+    html: Option<PathBuf>,
     /// Run nothing, and judge these results files
     #[arg(long, value_name = "RESULTS.json", num_args = 1..)]
     from: Vec<PathBuf>,
@@ -35,6 +42,11 @@ pub struct Matrix {
 impl Matrix {
     /// Runs the command. The report's hints name it as `matrix`, and the review as `review`.
     pub fn run(&self, matrix: &str, review: &str) -> Result<ExitCode, Error> {
+        if let Some(folder) =
+            [&self.json, &self.junit, &self.html].into_iter().flatten().find(|path| path.is_dir())
+        {
+            return Err(Error::at(folder)("this is a folder; name a file to write"));
+        }
         let project = Project::open()?;
         let cells = self.selection.cells(&project.samples)?;
         let results = match self.from.is_empty() {
@@ -62,6 +74,12 @@ impl Matrix {
                 .iter()
                 .filter_map(|(cell, verdict)| Some(Judged { record: results.get(cell)?, verdict }));
             results::write(path, judged.collect())?;
+        }
+        if let Some(path) = &self.junit {
+            store::write(path, Junit(&report, &results).to_string().as_bytes())?;
+        }
+        if let Some(path) = &self.html {
+            store::write(path, Html(&report, &results).to_string().as_bytes())?;
         }
         Ok(if report.failed() == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }

@@ -16,7 +16,7 @@ static FLOAT: LazyLock<Regex> = LazyLock::new(|| {
 static NAN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)\bnan\b").expect("a valid pattern"));
 
-const MOST_DIFF_LINES: usize = 40;
+const MOST_DIFF_LINES: usize = 500;
 
 /// Two floats agree if they differ by at most `absolute + relative * |expected|`.
 #[derive(Debug, Clone, Copy, Default, Deserialize)]

@@ -1,15 +1,17 @@
 //! Turns what ran into verdicts.
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use crate::compare::{Tolerance, line_with_nan};
 use crate::error::Error;
-use crate::fault;
 use crate::lane::{Cell, Lane};
 use crate::process::{End, Output};
 use crate::results::{Outcome, Record, Results};
 use crate::snapshot::{Snapshot, Snapshots, normalised};
 use crate::spec::{Case, Fault, Working};
+use crate::{fault, filter};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -25,11 +27,19 @@ pub(crate) struct Failure {
     pub(crate) reason: String,
     /// A diff, or the end of the program's stderr.
     pub(crate) detail: String,
+    /// What the removed lines are from, if it is a diff.
+    #[serde(skip)]
+    pub(crate) against: Option<String>,
 }
 
 impl Failure {
     pub(crate) fn new(reason: impl Into<String>, detail: impl Into<String>) -> Self {
-        Self { reason: reason.into(), detail: detail.into() }
+        Self { reason: reason.into(), detail: detail.into(), against: None }
+    }
+
+    fn differs(from: &str, diff: String) -> Self {
+        let reason = format!("the output (+) differs from {from} (-)");
+        Self { reason, detail: diff, against: Some(from.to_owned()) }
     }
 
     pub(crate) fn ended_badly(output: &Output, expected: &str) -> Self {
@@ -121,11 +131,9 @@ impl Judge<'_> {
         let cell = &record.cell;
         let snapshot = Snapshot::read(&self.snapshots.path(cell))?;
         let against_snapshot = |text: &str| against(snapshot.as_ref(), case.tolerance, text);
-        let legacy_text =
-            |lane: Lane| match &self.results.get(&Cell { lane, ..cell.clone() })?.outcome {
-                Outcome::Ran(output) => printed(output, case, lane).ok(),
-                Outcome::NotRun(_) => None,
-            };
+        let legacy_text = |lane: Lane| {
+            printed(self.results.get(&Cell { lane, ..cell.clone() })?.output()?, case, lane).ok()
+        };
         let verdict = against_snapshot(&text);
 
         if cell.lane.is_legacy() {
@@ -143,10 +151,7 @@ impl Judge<'_> {
             if against_snapshot(&legacy).is_ok() == verdict.is_ok()
                 && let Some(diff) = case.tolerance.difference(&legacy, &text)
             {
-                return Ok(Err(Failure::new(
-                    format!("the output (+) differs from {lane} (-)"),
-                    diff,
-                )));
+                return Ok(Err(Failure::differs(&lane.to_string(), diff)));
             }
         }
         Ok(verdict)
@@ -157,13 +162,13 @@ fn against(snapshot: Option<&Snapshot>, tolerance: Tolerance, text: &str) -> Res
     let snapshot = snapshot
         .ok_or(Failure::new("there is no snapshot; a legacy lane proposes one for review", ""))?;
     match tolerance.difference(&snapshot.text, text) {
-        Some(diff) => Err(Failure::new("the output (+) differs from the snapshot (-)", diff)),
+        Some(diff) => Err(Failure::differs("the snapshot", diff)),
         None => Ok(()),
     }
 }
 
 /// The output of a run that is fit to be compared, or to become a snapshot.
-fn printed(output: &Output, case: &Working, lane: Lane) -> Result<String, Failure> {
+pub(crate) fn printed(output: &Output, case: &Working, lane: Lane) -> Result<String, Failure> {
     if let Some(finding) = output
         .findings
         .iter()
@@ -177,7 +182,13 @@ fn printed(output: &Output, case: &Working, lane: Lane) -> Result<String, Failur
     if output.end != End::Status(case.status.into()) {
         return Err(Failure::ended_badly(output, &format!("status {}", case.status)));
     }
-    let text = normalised(&output.stdout);
+    let mut text = filter::apply(&case.filters, &output.stdout);
+    for name in case.stage(Path::new("")).outputs {
+        let missing = || Failure::new(format!("the program did not write {}", name.display()), "");
+        text += &format!("== {} ==\n", name.display());
+        text += &filter::apply(&case.filters, output.files.get(&name).ok_or_else(missing)?);
+    }
+    let text = normalised(&text);
     match line_with_nan(&text) {
         Some(line) => Err(Failure::new("the output holds a NaN", line)),
         None if text.is_empty() => {

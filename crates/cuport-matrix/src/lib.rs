@@ -2,6 +2,8 @@
 //!
 //! A sample is any workspace package with a `matrix.toml`. The public items are the commands,
 //! as clap arguments.
+//!
+//! This crate is a part of cuport, and its interface is not stable.
 #![forbid(unsafe_code)]
 
 mod bundle;
@@ -9,21 +11,25 @@ mod command;
 mod compare;
 mod error;
 mod fault;
+mod filter;
+mod first;
 mod judge;
 mod lane;
 mod plan;
 mod process;
 mod project;
+mod report;
 mod results;
 mod review;
 mod run;
 mod snapshot;
 mod spec;
-mod table;
+mod stage;
 #[cfg(test)]
 mod tests;
 
 pub use bundle::{Bundle, RunBundle};
 pub use command::Matrix;
 pub use error::Error;
+pub use first::FirstCase;
 pub use review::Review;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Error;
 use crate::lane::{Cell, Lane};
 use crate::spec::{Case, Sample};
+use crate::stage::Stage;
 
 /// A cell and how to run it. A bundle carries these, with paths relative to itself.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -15,6 +16,7 @@ pub(crate) struct Job {
     pub(crate) cell: Cell,
     pub(crate) program: PathBuf,
     pub(crate) arguments: Vec<String>,
+    pub(crate) stage: Stage,
     pub(crate) timeout_seconds: f64,
     pub(crate) gpu_only: bool,
     pub(crate) keep_going: bool,
@@ -109,7 +111,8 @@ pub(crate) struct Programs {
     pub(crate) port: PathBuf,
     pub(crate) legacy: PathBuf,
     pub(crate) faults: PathBuf,
-    pub(crate) port_faults: PathBuf,
+    /// The sample's own folder.
+    pub(crate) folder: PathBuf,
     pub(crate) rustc: Rustc,
 }
 
@@ -124,7 +127,7 @@ impl Job {
     pub(crate) fn new(cell: &Cell, case: &Case, programs: &Programs) -> Self {
         let is_source = matches!(case, Case::Fault(_)) && !cell.lane.is_legacy();
         let program = match case {
-            _ if is_source => programs.port_faults.join(format!("{}.rs", case.name())),
+            _ if is_source => programs.folder.join(format!("faults/{}.rs", case.name())),
             Case::Fault(_) => programs.faults.join(case.name()),
             Case::Working(_) if cell.lane.is_legacy() => programs.legacy.clone(),
             Case::Working(_) => programs.port.clone(),
@@ -135,6 +138,10 @@ impl Job {
             is_source,
             rustc: is_source.then(|| programs.rustc.clone()),
             arguments: case.arguments(cell.lane),
+            stage: match case {
+                Case::Working(case) => case.stage(&programs.folder),
+                Case::Fault(_) => Stage::default(),
+            },
             timeout_seconds: case.timeout_seconds(),
             gpu_only: matches!(case, Case::Working(case) if case.gpu_only),
             keep_going: matches!(case, Case::Working(case) if !case.allow.is_empty() && cell.lane.is_legacy()),

@@ -1,16 +1,19 @@
 //! Runs one program with a time limit and a limit on its output, and leaves no process behind.
 
+use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
 use cuport_finding::Finding;
+use cuport_finding::map::Map;
 use serde::{Deserialize, Serialize};
 
-const OUTPUT_LIMIT_MIB: u64 = 16;
+pub(crate) const OUTPUT_LIMIT_MIB: u64 = 16;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -41,11 +44,17 @@ pub(crate) struct Output {
     pub(crate) stdout: String,
     pub(crate) stderr: String,
     pub(crate) seconds: f64,
+    /// The files that the case names as its outputs.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) files: BTreeMap<PathBuf, String>,
     /// What the emulator found, and what it lacked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) findings: Vec<Finding>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) unsupported: Vec<String>,
+    /// Memory at the first finding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) map: Option<Map>,
 }
 
 enum Event {

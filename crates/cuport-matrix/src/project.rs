@@ -12,7 +12,7 @@ use cuport_toolkit::{Install, Toolkit};
 use crate::error::Error;
 use crate::lane::Cell;
 use crate::plan::{Job, Programs};
-use crate::snapshot::Snapshots;
+use crate::snapshot::{self, Snapshots};
 use crate::spec::{Case, Sample};
 
 pub(crate) struct Project {
@@ -26,8 +26,9 @@ pub(crate) struct Project {
 impl Project {
     pub(crate) fn open() -> Result<Self, Error> {
         let metadata = MetadataCommand::new().no_deps().exec();
-        let metadata =
-            metadata.map_err(|error| Error(format!("no cargo workspace here: {error}")))?;
+        let metadata = metadata.map_err(|error| {
+            Error(format!("run this in a cargo project, such as one from `cuport new`: {error}"))
+        })?;
         let (mut samples, mut packages) = (Vec::new(), BTreeMap::new());
         for package in metadata.workspace_packages() {
             let spec = package.manifest_path.with_file_name("matrix.toml");
@@ -41,12 +42,12 @@ impl Project {
         }
         if samples.is_empty() {
             return Err(Error(format!(
-                "no package of {} has a matrix.toml",
+                "no package of {} has a matrix.toml; `cuport new` makes one",
                 metadata.workspace_root
             )));
         }
         samples.sort_by(|a, b| a.name.cmp(&b.name));
-        let snapshots = Snapshots::new(metadata.workspace_root.join("tests/snapshots").into());
+        let snapshots = Snapshots::new(metadata.workspace_root.join(snapshot::FOLDER).into());
         Ok(Self { target: metadata.target_directory.into(), samples, snapshots, packages })
     }
 
@@ -96,8 +97,7 @@ impl Project {
             let Some(found) = programs.get_mut(sample.as_str()) else { continue };
             match name.as_ref().map(|name| name.strip_prefix(sample)) {
                 None => {
-                    (found.faults, found.port_faults) =
-                        (path.join("faults").into(), folder.join("faults"));
+                    (found.faults, found.folder) = (path.join("faults").into(), folder.clone());
                     found.rustc.out_dir = path.into();
                 }
                 Some(Some("")) => found.port = path.into(),

@@ -27,8 +27,17 @@ pub(crate) struct Record {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Outcome {
-    Ran(Output),
+    Ran(Box<Output>),
     NotRun(String),
+}
+
+impl Record {
+    pub(crate) fn output(&self) -> Option<&Output> {
+        match &self.outcome {
+            Outcome::Ran(output) => Some(output),
+            Outcome::NotRun(_) => None,
+        }
+    }
 }
 
 pub(crate) type Results = BTreeMap<Cell, Record>;

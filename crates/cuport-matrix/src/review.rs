@@ -8,8 +8,8 @@ use std::process::ExitCode;
 use crate::compare::Tolerance;
 use crate::error::Error;
 use crate::project::Project;
+use crate::report::Indented;
 use crate::snapshot::{Snapshot, Snapshots};
-use crate::table::Indented;
 
 /// Review the snapshots that the matrix has proposed
 #[derive(Debug, Default, clap::Args)]

@@ -1,7 +1,8 @@
 //! Runs jobs in parallel. Nothing here judges.
 
 use std::io::{self, IsTerminal};
-use std::process::{Command, Stdio};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 use std::time::Duration;
 
 use cuport_device::Gpu;
@@ -49,13 +50,13 @@ impl Machine {
         results
     }
 
-    fn record(&self, job: &Job) -> Result<Record, Error> {
+    pub(crate) fn record(&self, job: &Job) -> Result<Record, Error> {
         let device = self.gpu.clone().filter(|_| job.cell.lane.needs_gpu());
         let outcome = match job.cell.lane {
             lane if lane.needs_gpu() && device.is_none() => Outcome::NotRun("no GPU".into()),
             lane if lane.is_emulated() && job.gpu_only => Outcome::NotRun("GPU only".into()),
             _ if job.is_source && job.rustc.is_none() => Outcome::NotRun("no rustc".into()),
-            _ => Outcome::Ran(execute(job)?),
+            _ => Outcome::Ran(execute(job)?.into()),
         };
         Ok(Record { cell: job.cell.clone(), arguments: job.arguments.clone(), device, outcome })
     }
@@ -65,6 +66,8 @@ fn execute(job: &Job) -> Result<Output, Error> {
     // A folder of its own catches whatever the program leaves, such as a core file.
     let folder = tempfile::tempdir().map_err(Error::at(&std::env::temp_dir()))?;
     let mut command = Command::new(&job.program);
+    // Old programs print their own name, which has to be the port's too.
+    command.arg0(&job.cell.sample);
     if let Some(Rustc { arguments, out_dir }) = &job.rustc {
         command = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
         command.args([
@@ -75,15 +78,18 @@ fn execute(job: &Job) -> Result<Output, Error> {
         ]);
         command.args(arguments).arg(&job.program).env("OUT_DIR", out_dir);
     }
-    command.args(&job.arguments).current_dir(&folder).stdin(Stdio::null());
+    command.args(&job.arguments).current_dir(&folder).stdin(job.stage.set(folder.path())?);
     let mut emulation = job.cell.lane.is_emulated().then(Emulation::new).transpose()?;
     if let Some(emulation) = &mut emulation {
         emulation.keep_going = job.keep_going;
         emulation.apply(&mut command);
     }
     let mut output = process::run(&mut command, Duration::from_secs_f64(job.timeout_seconds));
-    if let Some(report) = emulation.map(|emulation| emulation.report()) {
-        (output.findings, output.unsupported) = (report.findings, report.unsupported);
+    output.files = job.stage.collect(folder.path());
+    if let Some(emulation) = emulation {
+        let report = emulation.report();
+        (output.findings, output.unsupported, output.map) =
+            (report.findings, report.unsupported, emulation.map());
     }
     Ok(output)
 }

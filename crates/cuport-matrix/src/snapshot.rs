@@ -12,6 +12,8 @@ use crate::results::Record;
 use crate::spec::Sample;
 
 const FORMAT: u32 = 1;
+/// Where a workspace keeps them.
+pub(crate) const FOLDER: &str = "tests/snapshots";
 
 pub(crate) struct Snapshot {
     pub(crate) text: String,
@@ -39,6 +41,19 @@ impl Snapshot {
         };
         check_format(Some(format), FORMAT).map_err(Error::at(path))?;
         Ok(Some(Self { text: text.to_string(), description }))
+    }
+
+    /// The contents of the file that holds `text` as the output of `record`.
+    pub(crate) fn file(record: &Record, text: &str) -> String {
+        let Record { cell, arguments, device, .. } = record;
+        let origin =
+            [format!("format {FORMAT}"), cell.lane.to_string()].into_iter().chain(device.clone());
+        let command = arguments.join(" ");
+        // A JSON string is a YAML string.
+        let [description, expression] =
+            [origin.collect::<Vec<_>>().join(", "), format!("{} {command}", cell.sample)]
+                .map(|text| serde_json::Value::from(text.trim_end()));
+        format!("---\ndescription: {description}\nexpression: {expression}\n---\n{text}\n")
     }
 
     pub(crate) fn is_from(&self, lane: Lane) -> bool {
@@ -70,20 +85,8 @@ impl Snapshots {
 
     /// Offers `text` for review as the snapshot of `record`'s case.
     pub(crate) fn propose(&self, record: &Record, text: &str) -> Result<(), Error> {
-        let Record { cell, arguments, device, .. } = record;
-        let origin =
-            [format!("format {FORMAT}"), cell.lane.to_string()].into_iter().chain(device.clone());
-        let command = arguments.join(" ");
-        // A JSON string is a YAML string.
-        let [description, expression] =
-            [origin.collect::<Vec<_>>().join(", "), format!("{} {command}", cell.sample)]
-                .map(|text| serde_json::Value::from(text.trim_end()));
-        let file =
-            format!("---\ndescription: {description}\nexpression: {expression}\n---\n{text}\n");
-        Ok(cuport_toolkit::store::write(
-            &self.path(cell).with_added_extension("new"),
-            file.as_bytes(),
-        )?)
+        let path = self.path(&record.cell).with_added_extension("new");
+        Ok(cuport_toolkit::store::write(&path, Snapshot::file(record, text).as_bytes())?)
     }
 
     /// Drops a proposal that a later run has overtaken.

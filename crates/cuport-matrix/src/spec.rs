@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Component, Path, PathBuf};
 
 use cuport_finding::Kind;
 use serde::Deserialize;
@@ -10,7 +11,9 @@ use toml::Spanned;
 
 use crate::compare::Tolerance;
 use crate::error::{Error, check_format};
+use crate::filter::Filter;
 use crate::lane::Lane;
+use crate::stage::Stage;
 
 const FORMAT: u32 = 1;
 const DEFAULT_TIMEOUT: Seconds = Seconds(120.0);
@@ -34,6 +37,14 @@ pub(crate) struct Working {
     name: Spanned<Name>,
     #[serde(default)]
     pub(crate) args: Vec<String>,
+    stdin: Option<String>,
+    stdin_file: Option<Spanned<PathBuf>>,
+    #[serde(default)]
+    inputs: Vec<Spanned<PathBuf>>,
+    #[serde(default)]
+    outputs: Vec<Spanned<PathBuf>>,
+    #[serde(default)]
+    pub(crate) filters: Vec<Filter>,
     #[serde(default)]
     pub(crate) status: u8,
     #[serde(default)]
@@ -116,6 +127,50 @@ impl TryFrom<f64> for Seconds {
     }
 }
 
+impl Working {
+    /// Its files, given the folder of its matrix.toml.
+    pub(crate) fn stage(&self, folder: &Path) -> Stage {
+        let whole = |path: &Spanned<PathBuf>| folder.join(path.get_ref());
+        Stage {
+            stdin: self.stdin.clone(),
+            stdin_file: self.stdin_file.as_ref().map(whole),
+            inputs: self.inputs.iter().map(whole).collect(),
+            outputs: self.outputs.iter().map(|path| path.get_ref().clone()).collect(),
+        }
+    }
+
+    /// The first path that cannot serve, and why.
+    fn bad_path(&self, folder: &Path) -> Option<(&Spanned<PathBuf>, &'static str)> {
+        let mut names = HashSet::new();
+        let stdin =
+            self.stdin_file.iter().map(|path| match folder.join(path.get_ref()).is_file() {
+                _ if self.stdin.is_some() => {
+                    Some((path, "stands beside `stdin`; keep one of the two"))
+                }
+                false => Some((path, "is no file; paths start at the folder of matrix.toml")),
+                true => None,
+            });
+        let inputs = self.inputs.iter().map(|path| match path.get_ref().file_name() {
+            _ if !folder.join(path.get_ref()).exists() => {
+                Some((path, "does not exist; paths start at the folder of matrix.toml"))
+            }
+            Some(name) if names.insert(name) => None,
+            _ => Some((path, "needs a last name of its own, under which it is copied")),
+        });
+        let outputs = self.outputs.iter().map(|path| {
+            let leaves = path
+                .get_ref()
+                .components()
+                .any(|part| matches!(part, Component::RootDir | Component::ParentDir));
+            leaves.then_some((
+                path,
+                "is outside the folder that the program runs in; give a path below it",
+            ))
+        });
+        stdin.chain(inputs).chain(outputs).flatten().next()
+    }
+}
+
 impl Case {
     fn spanned_name(&self) -> &Spanned<Name> {
         match self {
@@ -155,10 +210,10 @@ impl Case {
 impl Sample {
     pub(crate) fn read(name: &str, path: &Path) -> Result<Self, Error> {
         let text = fs::read_to_string(path).map_err(Error::at(path))?;
-        Self::parse(name, &text).map_err(Error::at(path))
+        Self::parse(name, &text, &path.with_file_name("")).map_err(Error::at(path))
     }
 
-    pub(crate) fn parse(name: &str, text: &str) -> Result<Self, String> {
+    pub(crate) fn parse(name: &str, text: &str, folder: &Path) -> Result<Self, String> {
         #[derive(Deserialize)]
         struct Version {
             format: Option<u32>,
@@ -177,6 +232,14 @@ impl Sample {
         let version: Version = toml::from_str(text).map_err(|error| error.to_string())?;
         check_format(version.format, FORMAT)?;
         let file: File = toml::from_str(text).map_err(|error| error.to_string())?;
+        let line = |span: Range<usize>| text[..span.end].lines().count();
+        if let Some((path, cause)) = file.case.iter().find_map(|case| case.bad_path(folder)) {
+            return Err(format!(
+                "line {}: `{}` {cause}",
+                line(path.span()),
+                path.get_ref().display()
+            ));
+        }
         let working = file.case.into_iter().map(Case::Working);
         let cases: Vec<Case> = working.chain(file.fault.into_iter().map(Case::Fault)).collect();
         if cases.is_empty() {
@@ -184,7 +247,7 @@ impl Sample {
         }
         let mut seen = HashSet::new();
         if let Some(twin) = cases.iter().find(|case| !seen.insert(case.name())) {
-            let line = text[..twin.spanned_name().span().end].lines().count();
+            let line = line(twin.spanned_name().span());
             return Err(format!(
                 "line {line}: the name `{}` is used twice; rename one",
                 twin.name()
@@ -198,6 +261,10 @@ impl Sample {
 mod tests {
     use super::*;
 
+    fn parse(text: &str) -> Result<Sample, String> {
+        Sample::parse("s", text, Path::new(env!("CARGO_MANIFEST_DIR")))
+    }
+
     #[test]
     fn mistakes_are_reported_with_their_line() {
         for (body, line, cause) in [
@@ -205,24 +272,29 @@ mod tests {
             ("name = '../a'", 3, "a name is"),
             ("name = 'a'\ntimeout = 0", 4, "time limit"),
             ("name = 'a'\ntolerance = { absolute = nan }", 4, "tolerance"),
+            ("name = 'a'\ninputs = ['src',\n'gone']", 5, "does not exist"),
+            ("name = 'a'\ninputs = ['src', './src']", 4, "of its own"),
+            ("name = 'a'\nstdin-file = 'src'", 4, "is no file"),
+            ("name = 'a'\noutputs = ['../x']", 4, "outside"),
+            ("name = 'a'\nfilters = ['times']", 4, "a filter is"),
+            ("name = 'a'\nfilters = [{ pattern = '(', replacement = '' }]", 4, "unclosed"),
             ("name = 'a'\nstatus = 256", 4, "u8"),
             ("name = 'a'\n[[case]]\nname = 'a'", 5, "twice"),
         ] {
-            let error = Sample::parse("s", &format!("format = 1\n[[case]]\n{body}")).unwrap_err();
+            let error = parse(&format!("format = 1\n[[case]]\n{body}")).unwrap_err();
             assert!(error.contains(&format!("line {line}")) && error.contains(cause), "{error}");
         }
     }
 
     #[test]
     fn the_format_is_checked_before_the_fields() {
-        assert!(Sample::parse("s", "format = 2\nnew = 1").unwrap_err().contains("update cuport"));
-        assert!(Sample::parse("s", "").unwrap_err().contains("format = 1"));
+        assert!(parse("format = 2\nnew = 1").unwrap_err().contains("update cuport"));
+        assert!(parse("").unwrap_err().contains("format = 1"));
     }
 
     #[test]
     fn a_file_saved_on_windows_reads_the_same() {
-        let sample =
-            Sample::parse("s", "\u{feff}format = 1\r\n[[case]]\r\nname = 'a'\r\n").unwrap();
+        let sample = parse("\u{feff}format = 1\r\n[[case]]\r\nname = 'a'\r\n").unwrap();
         assert_eq!(sample.cases[0].name(), "a");
     }
 }

@@ -9,11 +9,11 @@ use tempfile::TempDir;
 use crate::judge::{Judge, Verdict};
 use crate::lane::Lane;
 use crate::plan::{Job, Programs, Selection};
+use crate::report::{Html, Junit, Report};
 use crate::results::{self, Results};
 use crate::run::Machine;
 use crate::snapshot::Snapshots;
 use crate::spec::Sample;
-use crate::table::Report;
 use crate::{Review, command};
 
 const CASE: &str = "[[case]]\nname = 'c'\ntolerance = { absolute = 0.1 }";
@@ -28,7 +28,8 @@ struct Bench {
 impl Bench {
     fn new(cases: &str) -> Self {
         let folder = tempfile::Builder::new().prefix("with space").tempdir().unwrap();
-        let samples = [Sample::parse("s", &format!("format = 1\n{cases}")).unwrap()];
+        cuport_toolkit::store::write(&folder.path().join("old/data/in put"), b"3\n").unwrap();
+        let samples = [Sample::parse("s", &format!("format = 1\n{cases}"), folder.path()).unwrap()];
         let snapshots = Snapshots::new(folder.path().join("snapshots"));
         symlink("/bin/sh", folder.path().join("f")).unwrap();
         Self { folder, samples, snapshots }
@@ -51,6 +52,7 @@ impl Bench {
             port: "/bin/sh".into(),
             legacy: "/bin/sh".into(),
             faults: self.folder.path().into(),
+            folder: self.folder.path().into(),
             ..Programs::default()
         };
         let cells = Selection::default().cells(&self.samples).unwrap();
@@ -221,12 +223,12 @@ fn a_fault_must_go_wrong_in_the_stated_way() {
 fn the_port_s_side_of_a_fault_must_fail_to_compile_for_the_stated_reason() {
     let fault = "[[fault]]\nname = 'f'\ngpu = 'undetected'\nemu = { finding = 'race', line = 1 }";
     let bench = Bench::new(&format!("{fault}\nport = {{ compile-error = 'mismatched types' }}"));
-    let programs = Programs { port_faults: bench.folder.path().into(), ..Programs::default() };
+    let programs = Programs { folder: bench.folder.path().into(), ..Programs::default() };
     let (cell, case) = Selection::default().cells(&bench.samples).unwrap().pop().unwrap();
     for (source, passes) in
         [("const A: u8 = ();", true), ("const A: u8 = 1;", false), ("use nothing;", false)]
     {
-        fs::write(bench.path("f.rs"), source).unwrap();
+        cuport_toolkit::store::write(&bench.path("faults/f.rs"), source.as_bytes()).unwrap();
         let results = Machine { gpu: None }.run(&[Job::new(&cell, case, &programs)]).unwrap();
         assert_eq!(
             matches!(bench.judge(&results, false).verdicts[2].1, Verdict::Passed(_)),
@@ -292,4 +294,70 @@ fn review_skips_rejects_and_asks_again() {
     assert!(bench.review("").ends_with("0 accepted, 0 rejected, 1 left to review\n"));
     assert!(bench.review("what\nr\n").ends_with("0 accepted, 1 rejected, 0 left to review\n"));
     assert_failed(&bench.matrix(RIGHT, RIGHT), false, false, "");
+}
+
+#[test]
+fn a_case_has_stdin_files_and_filters() {
+    let files = "inputs = ['old/data']\noutputs = ['sum', 'raw']";
+    let filters = "filters = ['timings', { pattern = 'pid \\d+', replacement = 'pid' }]";
+    for stdin in ["stdin = '3'", "stdin-file = 'old/data/in put'"] {
+        let bench = Bench::new(&format!("{CASE}\n{stdin}\n{files}\n{filters}"));
+        let right = r"echo pid $$, $$ ms; echo $(($(cat) + $(cat data/*))).5 > sum; printf '\0a' > raw; rm -r data";
+        bench.matrix(right, right);
+        assert!(
+            bench
+                .review("a\n")
+                .contains("+== sum ==\n    +6.5\n    +== raw ==\n    +2 bytes, sha256:")
+        );
+        assert_failed(&bench.matrix(right, &right.replace(".5", ".55")), false, false, "");
+        for (from, to, reason) in
+            [(".5", ".7", "differs"), ("0a", "0b", "differs"), ("> sum", "", "did not write sum")]
+        {
+            assert_failed(&bench.matrix(right, &right.replace(from, to)), false, true, reason);
+        }
+    }
+}
+
+#[test]
+fn in_the_reports_a_program_s_output_stays_text() {
+    let bench = Bench::recorded();
+    let results = bench.run(None, RIGHT, r"printf '<script>&\033]]>'", 60.0);
+    let report = bench.judge(&results, false);
+    let (html, junit) = (Html(&report, &results).to_string(), Junit(&report, &results).to_string());
+    let escaped = "&#60;script&#62;&#38;\u{fffd}]]&#62;";
+    assert!(
+        html.contains(&format!(r#"<td class="old">sum 42 mean 1.50<td class="new">{escaped}"#))
+    );
+    assert!(html.contains(r##"href="#s.c.port-cpu""##) && html.contains(r#"id="s.c.port-cpu""#));
+    assert!(
+        junit.contains(escaped)
+            && junit.contains(r#"tests="5" failures="2" errors="0" skipped="2""#)
+    );
+    assert_eq!(
+        ["<testcase", "<failure", "<skipped"].map(|tag| junit.matches(tag).count()),
+        [5, 2, 2]
+    );
+}
+
+#[test]
+fn the_shards_hold_each_cell_once() {
+    #[derive(clap::Parser)]
+    struct Arguments {
+        #[command(flatten)]
+        selection: Selection,
+    }
+    let bench =
+        Bench::new(&(0..7).map(|i| format!("[[case]]\nname = '{i}'\n")).collect::<String>());
+    let cells = |shard: &str| {
+        let Arguments { selection } = clap::Parser::parse_from(["matrix", "--shard", shard]);
+        selection
+            .cells(&bench.samples)
+            .unwrap()
+            .into_iter()
+            .map(|(cell, _)| cell)
+            .collect::<Vec<_>>()
+    };
+    let mut merged = ["1/3", "2/3", "3/3"].map(cells).concat();
+    merged.sort();
+    assert_eq!(merged, cells("1/1"));
 }

@@ -26,7 +26,7 @@ pub struct Emulation {
     journal: TempDir,
     /// Whether the program carries on after a fault.
     pub keep_going: bool,
-    /// Whether [`map`](Self::map) is wanted.
+    /// Whether [`map`](Self::map) is wanted even if nothing is found.
     pub draws: bool,
 }
 

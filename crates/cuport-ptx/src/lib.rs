@@ -19,8 +19,8 @@ mod syntax;
 
 pub use fault::{Access, Fault, Location, Operation, Problem, Region, Stall};
 pub use host::{Argument, Host, Stop};
-pub use memory::{Allocation, Bytes, Kind, Memory, Site};
 pub use memory::texture::{Channel, Edge, Image, Sampler};
+pub use memory::{Allocation, Bytes, Kind, Memory, Site};
 pub use module::{Kernel, LoadError, Module};
 pub use run::Launch;
 pub use syntax::SyntaxError;

@@ -194,7 +194,12 @@ pub(crate) enum LookupKind {
     /// With whole coordinates.
     Fetch,
     /// With the bytes in an element. Beyond the edge it traps, unless it clamps or gives zero.
-    Surface { stores: bool, bytes: u32, clamps: bool, traps: bool },
+    Surface {
+        stores: bool,
+        bytes: u32,
+        clamps: bool,
+        traps: bool,
+    },
 }
 
 /// An operation between the lanes of a warp, which waits for all lanes in `members`.

@@ -34,10 +34,13 @@ impl Toolkit {
                     expected: "bin/nvcc",
                 });
             }
-            None => match which::which_all("nvcc").into_iter().flatten().find(|nvcc| !is_stand_in(nvcc)) {
-                Some(nvcc) => nvcc,
-                None => NVCC.obtain(install)?,
-            },
+            None => {
+                match which::which_all("nvcc").into_iter().flatten().find(|nvcc| !is_stand_in(nvcc))
+                {
+                    Some(nvcc) => nvcc,
+                    None => NVCC.obtain(install)?,
+                }
+            }
         };
         Self::inspect(&nvcc).map_err(|problem| Error::Unusable { nvcc, problem })
     }

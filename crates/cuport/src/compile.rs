@@ -1,4 +1,4 @@
-//! Builds the sources of `cuport run`.
+//! Builds the sources of `cuport run` and `cuport new`.
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -26,27 +26,46 @@ const VARIABLES: [&str; 6] = [
 
 #[derive(clap::Args)]
 pub(crate) struct Flags {
-    /// Do not optimise, so that every access in the source is made, and checked
-    #[arg(short = 'G')]
-    debug: bool,
     /// Look for headers here too
     #[arg(short = 'I', value_name = "DIR")]
-    includes: Vec<PathBuf>,
+    pub(crate) includes: Vec<PathBuf>,
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    defines: Vec<OsString>,
+    pub(crate) defines: Vec<String>,
     /// Look for libraries here too
     #[arg(short = 'L', value_name = "DIR")]
-    folders: Vec<PathBuf>,
+    pub(crate) folders: Vec<PathBuf>,
     /// Link this library
     #[arg(short = 'l', value_name = "NAME")]
-    libraries: Vec<String>,
+    pub(crate) libraries: Vec<String>,
+}
+
+impl Flags {
+    /// Those of `-I`, and then those that the SDK's Makefiles searched.
+    pub(crate) fn header_folders(&self, sources: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
+        let beside = sources
+            .iter()
+            .flat_map(|source| ["", "inc", "../inc"].map(|name| source.with_file_name(name)));
+        let mut folders = Vec::new();
+        for folder in self.includes.iter().cloned().chain(beside).filter(|folder| folder.is_dir()) {
+            let folder = fs::canonicalize(folder)?;
+            if !folders.contains(&folder) {
+                folders.push(folder);
+            }
+        }
+        Ok(folders)
+    }
 }
 
 pub(crate) enum Built {
-    Program(PathBuf),
+    /// With the files that went into it.
+    Program(PathBuf, Vec<PathBuf>),
     /// One of NVIDIA's libraries, which the toolkit lacks.
     Needs(&'static str),
+}
+
+pub(crate) fn lacking(library: &str) -> anyhow::Error {
+    anyhow::anyhow!("the toolkit has no {library}; set CUDA_HOME to a complete one")
 }
 
 pub(crate) fn is_source(file: &Path) -> bool {
@@ -54,7 +73,7 @@ pub(crate) fn is_source(file: &Path) -> bool {
         .is_some_and(|ending| ["cu", "cpp", "cc", "cxx", "c"].iter().any(|known| ending == *known))
 }
 
-pub(crate) fn build(sources: &[PathBuf], flags: &Flags) -> anyhow::Result<Built> {
+pub(crate) fn build(sources: &[PathBuf], flags: &Flags, debug: bool) -> anyhow::Result<Built> {
     if let Some(other) = sources.iter().find(|file| !is_source(file)) {
         bail!(
             "{} is not a source file; the program's own arguments go after `--`",
@@ -69,12 +88,12 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags) -> anyhow::Result<Built>
     let tools = Tools::new(&toolkit, &store::cache()?)?;
     let sources = cuport_legacy::translation_units(&sources);
 
-    let mut compile: Vec<OsString> = if flags.debug { vec!["-G".into(), "-g".into()] } else { vec!["-O2".into()] };
-    // The SDK's Makefiles searched these.
-    let beside = sources.iter().flat_map(|source| ["", "inc", "../inc"].map(|name| source.with_file_name(name))).filter(|folder| folder.is_dir());
-    let includes = absolute(&flags.includes)?.into_iter().chain(beside);
-    compile.extend(includes.flat_map(|folder| ["-I".into(), folder.into()]));
-    compile.extend(flags.defines.iter().flat_map(|define| ["-D".into(), define.clone()]));
+    let mut compile: Vec<OsString> =
+        if debug { vec!["-G".into(), "-g".into()] } else { vec!["-O2".into()] };
+    compile.extend(
+        flags.header_folders(&sources)?.into_iter().flat_map(|folder| ["-I".into(), folder.into()]),
+    );
+    compile.extend(flags.defines.iter().flat_map(|define| ["-D".into(), define.into()]));
     let mut link: Vec<OsString> = Vec::new();
     for folder in &folders {
         link.extend([
@@ -86,13 +105,11 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags) -> anyhow::Result<Built>
         ]);
     }
     link.extend(flags.libraries.iter().map(|name| format!("-l{name}").into()));
-    link.extend(["-L".into(), tools.libraries().into()]);
-    link.extend(["-Wl,--as-needed", "-lcuda", "-lpthread", "-ldl"].map(OsString::from));
-    link.extend(toolkit.link_arguments());
+    link.extend(tools.link_arguments());
 
     let kept = Kept::open((&sources, tools.nvcc(), &compile, &link, VARIABLES.map(env::var_os)))?;
-    if kept.is_fresh() {
-        return Ok(Built::Program(kept.program()));
+    if let Some(inputs) = kept.fresh_inputs() {
+        return Ok(Built::Program(kept.program(), inputs));
     }
     let scratch = kept.scratch()?;
     let object = |index: usize| scratch.join(format!("{index}.o"));
@@ -133,15 +150,15 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags) -> anyhow::Result<Built>
         .status()?;
     ensure!(
         linked.success(),
-        "the program did not link; name all its sources, and its libraries with -l"
+        "the program did not link; name all its sources and no other program's, and its libraries with -l"
     );
     inputs.extend(
         folders.iter().flat_map(|folder| {
             flags.libraries.iter().map(|name| folder.join(format!("lib{name}.a")))
         }),
     );
-    kept.store(&program, inputs)?;
-    Ok(Built::Program(kept.program()))
+    kept.store(&program, &inputs)?;
+    Ok(Built::Program(kept.program(), inputs))
 }
 
 /// The files in a rule of nvcc's for make, which has one on each line.

@@ -40,11 +40,12 @@ impl Kept {
         self.folder.join("program")
     }
 
-    pub(crate) fn is_fresh(&self) -> bool {
-        let inputs = fs::read(self.folder.join("inputs")).unwrap_or_default();
-        let inputs: Option<Vec<(PathBuf, Stamp)>> = serde_json::from_slice(&inputs).ok();
-        self.program().exists()
-            && inputs.is_some_and(|inputs| inputs.iter().all(|(path, then)| stamp(path) == *then))
+    /// The files that went into the program, unless one has changed since.
+    pub(crate) fn fresh_inputs(&self) -> Option<Vec<PathBuf>> {
+        let inputs =
+            fs::read(self.folder.join("inputs")).ok().filter(|_| self.program().exists())?;
+        let inputs: Vec<(PathBuf, Stamp)> = serde_json::from_slice(&inputs).ok()?;
+        inputs.into_iter().map(|(path, then)| (stamp(&path) == then).then_some(path)).collect()
     }
 
     /// Forgets the program and those long unused, and returns an empty folder to build in.
@@ -71,7 +72,7 @@ impl Kept {
         Ok(scratch)
     }
 
-    pub(crate) fn store(&self, program: &Path, inputs: Vec<PathBuf>) -> anyhow::Result<()> {
+    pub(crate) fn store(&self, program: &Path, inputs: &[PathBuf]) -> anyhow::Result<()> {
         fs::rename(program, self.program()).map_err(Error::writing(&self.program()))?;
         let started = stamp(&self.folder.join("work/started")).map(|(time, _)| time);
         let _ = fs::remove_dir_all(self.folder.join("work"));

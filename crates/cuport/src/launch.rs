@@ -89,7 +89,8 @@ impl Target {
         }
         let said = tempfile::tempdir().context("cannot make a temporary folder")?;
         Tools::share_remarks(command, said.path());
-        let scratch: Vec<&Path> = self.emulation.iter().map(Emulation::journal).chain([said.path()]).collect();
+        let scratch: Vec<&Path> =
+            self.emulation.iter().map(Emulation::journal).chain([said.path()]).collect();
         let status = supervise(command, &scratch)?;
         if let Some(name) = status
             .signal()

@@ -6,22 +6,31 @@ mod compile;
 mod doctor;
 mod kept;
 mod launch;
+mod new;
 mod run;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use cuport_matrix::{Bundle, Matrix, Review, RunBundle};
 use cuport_toolkit::{Install, Toolkit};
 
 /// The exit status when building or set-up failed.
 const SETUP_FAILED: u8 = 125;
+const MATRIX: &str = "cuport matrix";
 
 #[derive(Parser)]
 #[command(version, about)]
 enum Command {
     Run(run::Run),
     Exec(run::Exec),
+    New(new::New),
+    Matrix(Matrix),
+    Review(Review),
+    Bundle(Bundle),
+    #[command(hide = true)]
+    RunBundle(RunBundle),
     /// Give the usual causes of a finding or of a CUDA error
     Explain {
         /// A finding's kind, or an error's name, or its number today or before CUDA 10.1
@@ -46,6 +55,11 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Run(command) => command.run(),
         Command::Exec(command) => command.run(),
+        Command::New(command) => command.run(),
+        Command::Matrix(matrix) => Ok(matrix.run(MATRIX, "cuport review")?),
+        Command::Review(review) => Ok(review.run()?),
+        Command::Bundle(bundle) => Ok(bundle.run(MATRIX, &[])?),
+        Command::RunBundle(bundle) => Ok(bundle.run()?),
         Command::Explain { code } => {
             let text = cuport_finding::explain(&code.join(" ")).map_err(anyhow::Error::msg)?;
             // A closed pipe is no error.

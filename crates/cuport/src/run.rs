@@ -18,6 +18,9 @@ use crate::launch::Launch;
 pub(crate) struct Run {
     #[command(flatten)]
     launch: Launch,
+    /// Do not optimise, so that every access in the source is made, and checked
+    #[arg(short = 'G')]
+    debug: bool,
     #[command(flatten)]
     flags: compile::Flags,
     /// The sources of one program, or a binary
@@ -47,12 +50,10 @@ impl Run {
                 }
                 (path::absolute(file)?, path::absolute(file)?)
             }
-            sources => match compile::build(sources, &self.flags)? {
+            sources => match compile::build(sources, &self.flags, self.debug)? {
                 Built::Needs(library) if target.is_emulated() => return target.refuse(library),
-                Built::Needs(library) => {
-                    anyhow::bail!("the toolkit has no {library}; set CUDA_HOME to a complete one")
-                }
-                Built::Program(program) => match binary::needed_library(&program)? {
+                Built::Needs(library) => return Err(compile::lacking(library)),
+                Built::Program(program, _) => match binary::needed_library(&program)? {
                     Some(library) if target.is_emulated() => return target.refuse(library),
                     // Old programs look for their data beside themselves.
                     _ => (program, path::absolute(sources[0].with_extension(""))?),
@@ -78,7 +79,11 @@ impl Exec {
         let target = self.launch.target()?;
         let mut command = Command::new(&self.command[0]);
         // A program that is named by its path may need no compiler, so none is installed for it.
-        let install = if self.command[0].as_encoded_bytes().contains(&b'/') { Install::Never } else { Install::ALOUD };
+        let install = if self.command[0].as_encoded_bytes().contains(&b'/') {
+            Install::Never
+        } else {
+            Install::ALOUD
+        };
         match Toolkit::find(install) {
             Ok(toolkit) => Tools::new(&toolkit, &store::cache()?)?.apply(&mut command),
             Err(cuport_toolkit::Error::NotInstalled { .. }) => {}

@@ -14,14 +14,9 @@ using Word = unsigned long long;
 
 constexpr unsigned ALL = 0xffffffff, WARP = 32;
 // gpu.rs has the same numbers.
-#ifndef TUNE_BLOCK
-#define TUNE_BLOCK 256
-#define TUNE_BYTES 64
-#define TUNE_RESIDENT 5
-#define TUNE_AHEAD 256
-#define TUNE_WINDOW 2
-#endif
-constexpr unsigned BLOCK = TUNE_BLOCK, WARPS = BLOCK / WARP, BYTES_A_THREAD = TUNE_BYTES;
+constexpr unsigned BLOCK = 256, WARPS = BLOCK / WARP, BYTES_A_THREAD = 64;
+// The blocks on a multiprocessor, and by how many tiles prefetching leads.
+constexpr unsigned RESIDENT = 4, AHEAD = 256;
 
 template <class V, unsigned KIND>
 struct Combine {
@@ -31,9 +26,7 @@ struct Combine {
 
     __device__ V identity() const
     {
-        return KIND == Operation::SUM   ? -V(0)
-               : KIND == Operation::MIN ? high
-                                                  : low;
+        return KIND == Operation::SUM ? -V(0) : KIND == Operation::MIN ? high : low;
     }
 
     // Integer sums wrap. min and max pass over NaN.
@@ -100,7 +93,8 @@ __device__ V across_block(Combine combine, V value)
 
 // `partials` has a word for each block, behind a counter that starts and ends at zero.
 template <class V, class Combine>
-__device__ void reduce_all(const V *values, size_t count, Combine combine, Word *partials, Word *result)
+__device__ void reduce_all(const V *values, size_t count, Combine combine, Word *partials,
+                           Word *result)
 {
     constexpr unsigned VECTOR = 16 / sizeof(V), LOADS = 4;
     V total = combine.identity();
@@ -141,9 +135,11 @@ __device__ void reduce_all(const V *values, size_t count, Combine combine, Word 
 }
 
 template <class V>
-__global__ void __launch_bounds__(BLOCK) reduce(const V *values, size_t count, Operation operation, Word *partials, Word *result)
+__global__ void __launch_bounds__(BLOCK)
+    reduce(const V *values, size_t count, Operation operation, Word *partials, Word *result)
 {
-    specialised<V>(operation, [&](auto combine) { reduce_all(values, count, combine, partials, result); });
+    specialised<V>(operation,
+                   [&](auto combine) { reduce_all(values, count, combine, partials, result); });
 }
 
 // ---- reduce_by_key
@@ -204,7 +200,8 @@ struct LookBack {
 
     __device__ void take_value(Message message)
     {
-        if (!has_value && up_to_first(tile <= 0 || message.status & ENDS_A_RUN, has_value) && tile >= 0) {
+        if (!has_value && up_to_first(tile <= 0 || message.status & ENDS_A_RUN, has_value) &&
+            tile >= 0) {
             V value;
             memcpy(&value, &message.value, sizeof(V));
             open = combine(open, value);
@@ -218,7 +215,6 @@ struct LookBack {
         for (bool has_total = false; !has_total;) {
             Message message{epoch | IS_TOTAL};
             while (tile >= 0 && ((message = peek(messages + tile)).status ^ epoch) >> EPOCH_SHIFT) {
-                if (TUNE_WINDOW > 1) __nanosleep(TUNE_WINDOW);
             }
             if (up_to_first(message.status & IS_TOTAL, has_total))
                 runs += message.status & COUNT;
@@ -250,7 +246,8 @@ struct Deal {
     __device__ explicit Deal(const T *items)
     {
         for (unsigned i = 0; i < VECTORS; i++)
-            vectors[i] = __ldcs(reinterpret_cast<const uint4 *>(items) + i * WARP + threadIdx.x % WARP);
+            vectors[i] =
+                __ldcs(reinterpret_cast<const uint4 *>(items) + i * WARP + threadIdx.x % WARP);
     }
 
     __device__ void turn(T (&items)[N], uint4 *shared)
@@ -267,7 +264,8 @@ struct Deal {
 
 template <class K, class V>
 struct Tile {
-    static constexpr unsigned ITEMS = BYTES_A_THREAD / (sizeof(K) > sizeof(V) ? sizeof(K) : sizeof(V));
+    static constexpr unsigned ITEMS =
+        BYTES_A_THREAD / (sizeof(K) > sizeof(V) ? sizeof(K) : sizeof(V));
     static constexpr unsigned SIZE = BLOCK * ITEMS;
 
     // The runs that end here. With a gap after each 32, lanes that are ITEMS apart use other banks.
@@ -288,7 +286,8 @@ struct Tile {
 
     __device__ auto &run(unsigned index) { return found[index + index / WARP]; }
 
-    // The work of one more warp, which starts at once: others post at about the time that this does.
+    // The work of one more warp, which starts at once: others post at about the time that this
+    // does.
     template <class Combine>
     __device__ void link(Combine combine, Message *messages, Word epoch)
     {
@@ -296,7 +295,8 @@ struct Tile {
         const Word runs = look_back.runs(epoch);
         asm volatile("bar.sync 2, 64;" ::: "memory");
         if (threadIdx.x == BLOCK)
-            runs_before = runs, post(messages + blockIdx.x, {own.status + IS_TOTAL + runs, own.value});
+            runs_before = runs,
+            post(messages + blockIdx.x, {own.status + IS_TOTAL + runs, own.value});
         if (own.status & ENDS_A_RUN)
             if (const V open = look_back.open_value(); threadIdx.x == BLOCK)
                 open_before = open;
@@ -304,7 +304,8 @@ struct Tile {
 
     // Collects the tile's runs.
     template <class Combine>
-    __device__ void collect(const K *keys, const V *values, size_t count, Combine combine, Message *messages, Word epoch)
+    __device__ void collect(const K *keys, const V *values, size_t count, Combine combine,
+                            Message *messages, Word epoch)
     {
         const unsigned lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
         const size_t first = size_t{blockIdx.x} * SIZE + threadIdx.x * ITEMS;
@@ -312,10 +313,12 @@ struct Tile {
         V value[ITEMS];
         K next = lane == WARP - 1 && first + ITEMS < count ? keys[first + ITEMS] : K{};
         // This keeps memory busy while blocks wait for each other.
-        if (const size_t ahead = first + TUNE_AHEAD * SIZE; TUNE_AHEAD && lane % 2 == 0 && ahead < count)
-            asm volatile("prefetch.global.L2 [%0]; prefetch.global.L2 [%1];" ::"l"(keys + ahead), "l"(values + ahead));
+        if (const size_t ahead = first + AHEAD * SIZE; lane % 2 == 0 && ahead < count)
+            asm volatile("prefetch.global.L2 [%0]; prefetch.global.L2 [%1];" ::"l"(keys + ahead),
+                         "l"(values + ahead));
         const size_t start = first - lane * ITEMS;
-        if (start + WARP * ITEMS <= count && (reinterpret_cast<size_t>(keys) | reinterpret_cast<size_t>(values)) % 16 == 0) {
+        if (start + WARP * ITEMS <= count &&
+            (reinterpret_cast<size_t>(keys) | reinterpret_cast<size_t>(values)) % 16 == 0) {
             Deal<K, ITEMS> dealt_keys(keys + start);
             Deal<V, ITEMS> dealt_values(values + start);
             dealt_keys.turn(key, passing[warp][0]), dealt_values.turn(value, passing[warp][1]);
@@ -381,10 +384,12 @@ struct Tile {
     }
 };
 
-// `messages` has one for each tile, and none of this epoch. Runs that find no room are only counted.
+// `messages` has one for each tile, and none of this epoch. Runs that find no room are only
+// counted.
 template <class K, class V>
-__global__ void __launch_bounds__(BLOCK + WARP, TUNE_RESIDENT)
-    reduce_by_key(const K *keys, const V *values, size_t count, Operation operation, K *run_keys, V *run_values, size_t room, Message *messages, Word epoch, Word *result)
+__global__ void __launch_bounds__(BLOCK + WARP, RESIDENT)
+    reduce_by_key(const K *keys, const V *values, size_t count, Operation operation, K *run_keys,
+                  V *run_values, size_t room, Message *messages, Word epoch, Word *result)
 {
     __shared__ Tile<K, V> tile;
     specialised<V>(operation, [&](auto combine) {
@@ -422,14 +427,12 @@ __global__ void __launch_bounds__(BLOCK + WARP, TUNE_RESIDENT)
     BY_KEY(std::int32_t, V)                                                                        \
     BY_KEY(std::uint32_t, V) BY_KEY(std::int64_t, V) BY_KEY(std::uint64_t, V)
 
-#ifndef TUNING
 FOR_VALUES(std::int32_t)
 FOR_VALUES(std::uint32_t)
 FOR_VALUES(std::int64_t)
 FOR_VALUES(std::uint64_t)
 FOR_VALUES(float)
 FOR_VALUES(double)
-#endif
 
 __global__ void layouts(LayoutFacts *facts)
 {

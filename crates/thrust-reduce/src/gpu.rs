@@ -12,7 +12,7 @@ const BLOCK: u32 = 256;
 const TILE_BYTES: usize = 64 * BLOCK as usize;
 const EPOCHS: u64 = 1 << 20;
 /// Fixed, rather than fitted to the GPU, so that all GPUs add floats in the same order.
-const MOST_BLOCKS: usize = 8192;
+const MOST_BLOCKS: usize = 2048;
 
 #[kernels("reduce")]
 // SAFETY: `layouts` stays inside its struct.

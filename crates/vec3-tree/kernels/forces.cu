@@ -222,7 +222,8 @@ __device__ void walk(Tree<T> tree, unsigned group, Lists<T> &lists, const unsign
 }
 
 template <class T, unsigned EACH = 1>
-__device__ void walk_with(unsigned each, Tree<T> tree, unsigned group, Lists<T> &lists, const unsigned *order, Field<T> *fields)
+__device__ void walk_with(unsigned each, Tree<T> tree, unsigned group, Lists<T> &lists,
+                          const unsigned *order, Field<T> *fields)
 {
     if (each == EACH)
         walk<T, EACH>(tree, group, lists, order, fields);
@@ -245,7 +246,8 @@ __global__ void __launch_bounds__(WARPS *WARP, sizeof(T) == 4 ? 4 : 2)
             return;
         const unsigned group = groups[next % count], each = (nodes[group].count + ROW - 1) / ROW;
         if (each == MOST_EACH - next / count)
-            walk_with<T>(each, {nodes, moments, sources, eps2}, group, lists[threadIdx.x / WARP], order, fields);
+            walk_with<T>(each, {nodes, moments, sources, eps2}, group, lists[threadIdx.x / WARP],
+                         order, fields);
     }
 }
 

@@ -68,7 +68,8 @@ static inline CUTBoolean cuportArgumentDouble(int argc, const char **argv, const
     return CUTTrue;
 }
 
-static inline CUTBoolean cutGetCmdLineArgumentf(int argc, const char **argv, const char *name, float *value)
+static inline CUTBoolean cutGetCmdLineArgumentf(int argc, const char **argv, const char *name,
+                                                float *value)
 {
     double wide;
     if (!cuportArgumentDouble(argc, argv, name, &wide))
@@ -78,7 +79,8 @@ static inline CUTBoolean cutGetCmdLineArgumentf(int argc, const char **argv, con
 }
 
 /* The caller frees the copy. */
-static inline CUTBoolean cutGetCmdLineArgumentstr(int argc, const char **argv, const char *name, char **value)
+static inline CUTBoolean cutGetCmdLineArgumentstr(int argc, const char **argv, const char *name,
+                                                  char **value)
 {
     const char *text = cuportArgumentValue(argc, argv, name);
     if (!text)
@@ -88,7 +90,8 @@ static inline CUTBoolean cutGetCmdLineArgumentstr(int argc, const char **argv, c
 }
 
 /* Values are parted by commas. `*length` is the room in `values`, and then their number. */
-static inline CUTBoolean cutGetCmdLineArgumentListstr(int argc, const char **argv, const char *name, char **values, unsigned int *length)
+static inline CUTBoolean cutGetCmdLineArgumentListstr(int argc, const char **argv, const char *name,
+                                                      char **values, unsigned int *length)
 {
     const unsigned int room = *length;
     char *rest;

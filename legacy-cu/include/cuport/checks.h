@@ -30,7 +30,8 @@ static inline void cuportCheckLaunch(const char *message, const char *file, int 
     cuportCheck(cudaGetLastError(), message, file, line);
 }
 
-static inline void cuportCheckCode(int code, const char *library, const char *what, const char *file, int line)
+static inline void cuportCheckCode(int code, const char *library, const char *what,
+                                   const char *file, int line)
 {
     if (code == 0)
         return;
@@ -41,7 +42,9 @@ static inline void cuportCheckCode(int code, const char *library, const char *wh
 /* Old programs waited, to keep a console window open. */
 static inline void cuportExit(int argc, const char **argv, int status)
 {
-    if (cuportIsTerminal(0) && cuportIsTerminal(1) && !cutCheckCmdLineFlag(argc, argv, "noprompt") && !cutCheckCmdLineFlag(argc, argv, "qatest")) {
+    if (cuportIsTerminal(0) && cuportIsTerminal(1) &&
+        !cutCheckCmdLineFlag(argc, argv, "noprompt") &&
+        !cutCheckCmdLineFlag(argc, argv, "qatest")) {
         printf("\nPress Enter to exit.\n");
         getchar();
     }

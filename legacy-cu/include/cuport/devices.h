@@ -3,22 +3,7 @@
 #define CUPORT_DEVICES_H
 
 #include "checks.h"
-
-static inline int cuportCoresPerMultiprocessor(int major, int minor)
-{
-    switch (major) {
-    case 1:
-        return 8;
-    case 2:
-        return minor ? 48 : 32;
-    case 3:
-        return 192;
-    case 7:
-        return 64;
-    default:
-        return (major == 6 || major == 8) && minor == 0 ? 64 : 128;
-    }
-}
+#include "cores.h"
 
 static inline int cuportAttribute(enum cudaDeviceAttr attribute, int device)
 {
@@ -33,8 +18,11 @@ static inline int cutGetMaxGflopsDeviceId(void)
     double most = 0;
     cudaGetDeviceCount(&count);
     for (device = 0; device < count; device++) {
-        const double speed = (double)cuportAttribute(cudaDevAttrMultiProcessorCount, device) * cuportAttribute(cudaDevAttrClockRate, device) *
-            cuportCoresPerMultiprocessor(cuportAttribute(cudaDevAttrComputeCapabilityMajor, device), cuportAttribute(cudaDevAttrComputeCapabilityMinor, device));
+        const double speed = (double)cuportAttribute(cudaDevAttrMultiProcessorCount, device) *
+                             cuportAttribute(cudaDevAttrClockRate, device) *
+                             cuportCoresPerMultiprocessor(
+                                 cuportAttribute(cudaDevAttrComputeCapabilityMajor, device),
+                                 cuportAttribute(cudaDevAttrComputeCapabilityMinor, device));
         if (speed > most)
             most = speed, best = device;
     }
@@ -42,12 +30,14 @@ static inline int cutGetMaxGflopsDeviceId(void)
 }
 
 /* Selects the device named by --device=N, or else `device`. */
-static inline int cuportInitDevice(int argc, const char **argv, int device, const char *file, int line)
+static inline int cuportInitDevice(int argc, const char **argv, int device, const char *file,
+                                   int line)
 {
     struct cudaDeviceProp properties;
     cutGetCmdLineArgumenti(argc, argv, "device", &device);
     cuportCheck(cudaSetDevice(device), "cudaSetDevice", file, line);
-    cuportCheck(cudaGetDeviceProperties(&properties, device), "cudaGetDeviceProperties", file, line);
+    cuportCheck(cudaGetDeviceProperties(&properties, device), "cudaGetDeviceProperties", file,
+                line);
     if (!cutCheckCmdLineFlag(argc, argv, "quiet"))
         fprintf(stderr, "Using device %d: %s\n", device, properties.name);
     return device;
@@ -57,7 +47,9 @@ static inline int cuportHasCapability(int major, int minor)
 {
     int device = 0;
     cuportCheck(cudaGetDevice(&device), "cudaGetDevice", __FILE__, __LINE__);
-    if (100 * cuportAttribute(cudaDevAttrComputeCapabilityMajor, device) + cuportAttribute(cudaDevAttrComputeCapabilityMinor, device) >= 100 * major + minor)
+    if (100 * cuportAttribute(cudaDevAttrComputeCapabilityMajor, device) +
+            cuportAttribute(cudaDevAttrComputeCapabilityMinor, device) >=
+        100 * major + minor)
         return 1;
     printf("This needs a device of compute capability %d.%d.\n", major, minor);
     return 0;

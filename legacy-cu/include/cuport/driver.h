@@ -34,8 +34,10 @@ static __inline__ CUresult cuportRemake(CuportTexRef *texture)
     if (!texture->bound)
         return CUDA_SUCCESS;
     if (resource.resType == CU_RESOURCE_TYPE_LINEAR) {
-        resource.res.linear.format = texture->format, resource.res.linear.numChannels = texture->channels;
-        sampling.filterMode = CU_TR_FILTER_MODE_POINT, sampling.flags &= ~CU_TRSF_NORMALIZED_COORDINATES;
+        resource.res.linear.format = texture->format,
+        resource.res.linear.numChannels = texture->channels;
+        sampling.filterMode = CU_TR_FILTER_MODE_POINT,
+        sampling.flags &= ~CU_TRSF_NORMALIZED_COORDINATES;
     }
     if (cuTexObjectCreate(&texture->object, &resource, &sampling, NULL) != CUDA_SUCCESS)
         texture->object = 0;
@@ -57,17 +59,29 @@ static __inline__ CUresult cuportGetTexRef(CUtexref *handle, CUmodule module, co
 }
 
 #define CUPORT_SETTER(name, parameters, ...)                                                       \
-    static __inline__ CUresult name parameters \
-    { CuportTexRef *t = (CuportTexRef *)handle; __VA_ARGS__; return cuportRemake(t); }
+    static __inline__ CUresult name parameters                                                     \
+    {                                                                                              \
+        CuportTexRef *t = (CuportTexRef *)handle;                                                  \
+        __VA_ARGS__;                                                                               \
+        return cuportRemake(t);                                                                    \
+    }
 
-CUPORT_SETTER(cuportSetArray, (CUtexref handle, CUarray array, unsigned flags), (void)flags, memset(&t->resource, 0, sizeof t->resource), t->resource.res.array.hArray = array, t->bound = 1)
-CUPORT_SETTER(cuportSetAddress, (size_t * offset, CUtexref handle, CUdeviceptr memory, size_t size),
-              memset(&t->resource, 0, sizeof t->resource), t->resource.resType = CU_RESOURCE_TYPE_LINEAR, t->resource.res.linear.devPtr = memory - memory % 512,
-              t->resource.res.linear.sizeInBytes = size + memory % 512, t->bound = 1, (void)(offset && (*offset = memory % 512)))
-CUPORT_SETTER(cuportSetAddressMode, (CUtexref handle, int axis, CUaddress_mode mode), t->sampling.addressMode[(unsigned)axis % 3] = mode)
-CUPORT_SETTER(cuportSetFilterMode, (CUtexref handle, CUfilter_mode mode), t->sampling.filterMode = mode)
+CUPORT_SETTER(cuportSetArray, (CUtexref handle, CUarray array, unsigned flags), (void)flags,
+              memset(&t->resource, 0, sizeof t->resource), t->resource.res.array.hArray = array,
+              t->bound = 1)
+CUPORT_SETTER(cuportSetAddress, (size_t *offset, CUtexref handle, CUdeviceptr memory, size_t size),
+              memset(&t->resource, 0, sizeof t->resource),
+              t->resource.resType = CU_RESOURCE_TYPE_LINEAR,
+              t->resource.res.linear.devPtr = memory - memory % 512,
+              t->resource.res.linear.sizeInBytes = size + memory % 512, t->bound = 1,
+              (void)(offset && (*offset = memory % 512)))
+CUPORT_SETTER(cuportSetAddressMode, (CUtexref handle, int axis, CUaddress_mode mode),
+              t->sampling.addressMode[(unsigned)axis % 3] = mode)
+CUPORT_SETTER(cuportSetFilterMode, (CUtexref handle, CUfilter_mode mode),
+              t->sampling.filterMode = mode)
 CUPORT_SETTER(cuportSetFlags, (CUtexref handle, unsigned flags), t->sampling.flags = flags)
-CUPORT_SETTER(cuportSetFormat, (CUtexref handle, CUarray_format format, int channels), t->format = format, t->channels = channels)
+CUPORT_SETTER(cuportSetFormat, (CUtexref handle, CUarray_format format, int channels),
+              t->format = format, t->channels = channels)
 
 /* Binding has put the object where the kernel reads it, so this only checks that there is one. */
 static __inline__ CUresult cuportParamSetTexRef(CUfunction function, int unit, CUtexref handle)

@@ -5,15 +5,19 @@
 #include "files.h"
 
 /* Loads `wanted` channels a pixel, of which those that the file lacks are 0. */
-static inline CUTBoolean cuportLoadImage(const char *path, unsigned int wanted, unsigned char **data, unsigned int *width, unsigned int *height)
+static inline CUTBoolean cuportLoadImage(const char *path, unsigned int wanted,
+                                         unsigned char **data, unsigned int *width,
+                                         unsigned int *height)
 {
     FILE *file = path ? fopen(path, "rb") : NULL;
     unsigned int kind, header[3], channels, i;
     size_t pixel;
     if (!file || fscanf(file, "P%u", &kind) != 1 || (kind != 5 && kind != 6))
-        return cuportBadFile(file, path, file ? "is not a binary PGM or PPM image" : "cannot be read");
+        return cuportBadFile(file, path,
+                             file ? "is not a binary PGM or PPM image" : "cannot be read");
     for (i = 0; i < 3; i++)
-        if (cuportSkipBlanks(file) == EOF || fscanf(file, "%u", header + i) != 1 || header[i] > (i < 2 ? 65536u : 255u))
+        if (cuportSkipBlanks(file) == EOF || fscanf(file, "%u", header + i) != 1 ||
+            header[i] > (i < 2 ? 65536u : 255u))
             return cuportBadFile(file, path, "has a damaged header, or more than 8 bits a channel");
     getc(file);
     *width = header[0], *height = header[1], channels = kind == 5 ? 1 : 3;
@@ -29,7 +33,9 @@ static inline CUTBoolean cuportLoadImage(const char *path, unsigned int wanted, 
     return CUTTrue;
 }
 
-static inline CUTBoolean cuportSaveImage(const char *path, unsigned int given, const unsigned char *data, unsigned int width, unsigned int height)
+static inline CUTBoolean cuportSaveImage(const char *path, unsigned int given,
+                                         const unsigned char *data, unsigned int width,
+                                         unsigned int height)
 {
     FILE *file = fopen(path, "wb");
     size_t pixel;
@@ -42,21 +48,43 @@ static inline CUTBoolean cuportSaveImage(const char *path, unsigned int given, c
 }
 
 #define CUPORT_IMAGES(load, save, channels)                                                        \
-    static inline CUTBoolean load(const char *path, unsigned char **data, unsigned int *width, unsigned int *height) \
-    { return cuportLoadImage(path, channels, data, width, height); } \
-    static inline CUTBoolean save(const char *path, const unsigned char *data, unsigned int width, unsigned int height) \
-    { return cuportSaveImage(path, channels, data, width, height); }
+    static inline CUTBoolean load(const char *path, unsigned char **data, unsigned int *width,     \
+                                  unsigned int *height)                                            \
+    {                                                                                              \
+        return cuportLoadImage(path, channels, data, width, height);                               \
+    }                                                                                              \
+    static inline CUTBoolean save(const char *path, const unsigned char *data, unsigned int width, \
+                                  unsigned int height)                                             \
+    {                                                                                              \
+        return cuportSaveImage(path, channels, data, width, height);                               \
+    }
 
 #define CUPORT_GREYS(load, save, T, white)                                                         \
-    static inline CUTBoolean load(const char *path, T **data, unsigned int *width, unsigned int *height) \
-    { unsigned char *bytes = NULL; const CUTBoolean loaded = cutLoadPGMub(path, &bytes, width, height); size_t i; \
-      if (loaded && !*data) *data = (T *)malloc((size_t)*width * *height * sizeof(T) + 1); \
-      for (i = 0; loaded && i < (size_t)*width * *height; i++) (*data)[i] = (T)(bytes[i] / (255.0f / white)); \
-      free(bytes); return loaded; } \
-    static inline CUTBoolean save(const char *path, const T *data, unsigned int width, unsigned int height) \
-    { unsigned char *bytes = (unsigned char *)malloc((size_t)width * height + 1); CUTBoolean saved; size_t i; \
-      for (i = 0; i < (size_t)width * height; i++) bytes[i] = (unsigned char)(int)(data[i] * (255.0f / white)); \
-      saved = cutSavePGMub(path, bytes, width, height); free(bytes); return saved; }
+    static inline CUTBoolean load(const char *path, T **data, unsigned int *width,                 \
+                                  unsigned int *height)                                            \
+    {                                                                                              \
+        unsigned char *bytes = NULL;                                                               \
+        const CUTBoolean loaded = cutLoadPGMub(path, &bytes, width, height);                       \
+        size_t i;                                                                                  \
+        if (loaded && !*data)                                                                      \
+            *data = (T *)malloc((size_t)*width * *height * sizeof(T) + 1);                         \
+        for (i = 0; loaded && i < (size_t)*width * *height; i++)                                   \
+            (*data)[i] = (T)(bytes[i] / (255.0f / white));                                         \
+        free(bytes);                                                                               \
+        return loaded;                                                                             \
+    }                                                                                              \
+    static inline CUTBoolean save(const char *path, const T *data, unsigned int width,             \
+                                  unsigned int height)                                             \
+    {                                                                                              \
+        unsigned char *bytes = (unsigned char *)malloc((size_t)width * height + 1);                \
+        CUTBoolean saved;                                                                          \
+        size_t i;                                                                                  \
+        for (i = 0; i < (size_t)width * height; i++)                                               \
+            bytes[i] = (unsigned char)(int)(data[i] * (255.0f / white));                           \
+        saved = cutSavePGMub(path, bytes, width, height);                                          \
+        free(bytes);                                                                               \
+        return saved;                                                                              \
+    }
 
 /* clang-format off */
 CUPORT_IMAGES(cutLoadPGMub, cutSavePGMub, 1)

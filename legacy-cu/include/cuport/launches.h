@@ -6,8 +6,10 @@
 __attribute__((weak)) void (*cuportBeforeLaunch)();
 
 extern "C" {
-void cuportRealVar(void **, char *, char *, const char *, int, size_t, int, int) asm("__cudaRegisterVar");
-void cuportRealFunction(void **, const char *, char *, const char *, int, void *, void *, void *, void *, int *) asm("__cudaRegisterFunction");
+void cuportRealVar(void **, char *, char *, const char *, int, size_t, int,
+                   int) asm("__cudaRegisterVar");
+void cuportRealFunction(void **, const char *, char *, const char *, int, void *, void *, void *,
+                        void *, int *) asm("__cudaRegisterFunction");
 
 static inline void cuportRemember(const char *symbol, const void *address)
 {
@@ -15,13 +17,17 @@ static inline void cuportRemember(const char *symbol, const void *address)
     cuportNames = new CuportName(name);
 }
 
-__attribute__((weak)) void cuportRegisterVar(void **module, char *variable, char *other, const char *symbol, int external, size_t size, int constant, int global)
+__attribute__((weak)) void cuportRegisterVar(void **module, char *variable, char *other,
+                                             const char *symbol, int external, size_t size,
+                                             int constant, int global)
 {
     cuportRemember(symbol, variable);
     cuportRealVar(module, variable, other, symbol, external, size, constant, global);
 }
 
-__attribute__((weak)) void cuportRegisterFunction(void **module, const char *stub, char *other, const char *symbol, int limit, void *a, void *b, void *c, void *d, int *e)
+__attribute__((weak)) void cuportRegisterFunction(void **module, const char *stub, char *other,
+                                                  const char *symbol, int limit, void *a, void *b,
+                                                  void *c, void *d, int *e)
 {
     cuportRemember(symbol, stub);
     cuportRealFunction(module, stub, other, symbol, limit, a, b, c, d, e);
@@ -57,9 +63,11 @@ inline CuportLaunch &cuportLaunch()
     return launch;
 }
 
-inline cudaError_t cudaConfigureCall(dim3 grid, dim3 block, size_t shared = 0, cudaStream_t stream = 0)
+inline cudaError_t cudaConfigureCall(dim3 grid, dim3 block, size_t shared = 0,
+                                     cudaStream_t stream = 0)
 {
-    const CuportLaunch fresh = {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared, stream, true, {0}, {false}};
+    const CuportLaunch fresh = {
+        {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared, stream, true, {0}, {false}};
     cuportLaunch() = fresh;
     return cudaSuccess;
 }
@@ -94,7 +102,9 @@ cudaError_t cudaLaunch(Kernel *kernel)
     if (cuportBeforeLaunch)
         cuportBeforeLaunch();
     const unsigned *grid = launch.grid, *block = launch.block;
-    return cudaLaunchKernel(cuportNamed((const void *)kernel), dim3(grid[0], grid[1], grid[2]), dim3(block[0], block[1], block[2]), arguments, launch.shared, launch.stream);
+    return cudaLaunchKernel(cuportNamed((const void *)kernel), dim3(grid[0], grid[1], grid[2]),
+                            dim3(block[0], block[1], block[2]), arguments, launch.shared,
+                            launch.stream);
 }
 
 #endif

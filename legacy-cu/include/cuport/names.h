@@ -46,22 +46,46 @@ static __inline__ const void *cuportNamed(const void *text)
 
 #ifdef __cplusplus
 #define CUPORT_BY_NAME(Text)                                                                       \
-    static inline cudaError_t cudaMemcpyToSymbol(Text name, const void *from, size_t size, size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyHostToDevice) \
-    { return cudaMemcpyToSymbol(cuportNamed(name), from, size, offset, kind); } \
-    static inline cudaError_t cudaMemcpyFromSymbol(void *to, Text name, size_t size, size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyDeviceToHost) \
-    { return cudaMemcpyFromSymbol(to, cuportNamed(name), size, offset, kind); } \
-    static inline cudaError_t cudaMemcpyToSymbolAsync(Text name, const void *from, size_t size, size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyHostToDevice, cudaStream_t stream = 0) \
-    { return cudaMemcpyToSymbolAsync(cuportNamed(name), from, size, offset, kind, stream); } \
-    static inline cudaError_t cudaMemcpyFromSymbolAsync(void *to, Text name, size_t size, size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyDeviceToHost, cudaStream_t stream = 0) \
-    { return cudaMemcpyFromSymbolAsync(to, cuportNamed(name), size, offset, kind, stream); } \
-    static inline cudaError_t cudaGetSymbolAddress(void **address, Text name) \
-    { return cudaGetSymbolAddress(address, cuportNamed(name)); } \
-    static inline cudaError_t cudaGetSymbolSize(size_t *size, Text name) \
-    { return cudaGetSymbolSize(size, cuportNamed(name)); } \
-    static inline cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, Text name) \
-    { return cudaFuncGetAttributes(attributes, cuportNamed(name)); } \
-    static inline cudaError_t cudaFuncSetCacheConfig(Text name, cudaFuncCache preference) \
-    { return cudaFuncSetCacheConfig(cuportNamed(name), preference); }
+    static inline cudaError_t cudaMemcpyToSymbol(Text name, const void *from, size_t size,         \
+                                                 size_t offset = 0,                                \
+                                                 cudaMemcpyKind kind = cudaMemcpyHostToDevice)     \
+    {                                                                                              \
+        return cudaMemcpyToSymbol(cuportNamed(name), from, size, offset, kind);                    \
+    }                                                                                              \
+    static inline cudaError_t cudaMemcpyFromSymbol(void *to, Text name, size_t size,               \
+                                                   size_t offset = 0,                              \
+                                                   cudaMemcpyKind kind = cudaMemcpyDeviceToHost)   \
+    {                                                                                              \
+        return cudaMemcpyFromSymbol(to, cuportNamed(name), size, offset, kind);                    \
+    }                                                                                              \
+    static inline cudaError_t cudaMemcpyToSymbolAsync(                                             \
+        Text name, const void *from, size_t size, size_t offset = 0,                               \
+        cudaMemcpyKind kind = cudaMemcpyHostToDevice, cudaStream_t stream = 0)                     \
+    {                                                                                              \
+        return cudaMemcpyToSymbolAsync(cuportNamed(name), from, size, offset, kind, stream);       \
+    }                                                                                              \
+    static inline cudaError_t cudaMemcpyFromSymbolAsync(                                           \
+        void *to, Text name, size_t size, size_t offset = 0,                                       \
+        cudaMemcpyKind kind = cudaMemcpyDeviceToHost, cudaStream_t stream = 0)                     \
+    {                                                                                              \
+        return cudaMemcpyFromSymbolAsync(to, cuportNamed(name), size, offset, kind, stream);       \
+    }                                                                                              \
+    static inline cudaError_t cudaGetSymbolAddress(void **address, Text name)                      \
+    {                                                                                              \
+        return cudaGetSymbolAddress(address, cuportNamed(name));                                   \
+    }                                                                                              \
+    static inline cudaError_t cudaGetSymbolSize(size_t *size, Text name)                           \
+    {                                                                                              \
+        return cudaGetSymbolSize(size, cuportNamed(name));                                         \
+    }                                                                                              \
+    static inline cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, Text name)     \
+    {                                                                                              \
+        return cudaFuncGetAttributes(attributes, cuportNamed(name));                               \
+    }                                                                                              \
+    static inline cudaError_t cudaFuncSetCacheConfig(Text name, cudaFuncCache preference)          \
+    {                                                                                              \
+        return cudaFuncSetCacheConfig(cuportNamed(name), preference);                              \
+    }
 
 extern "C++" {
 CUPORT_BY_NAME(const char *)

@@ -80,7 +80,8 @@ static __inline__ cudaError_t cuportChooseDevice(int *device, const cuportDevice
 {
     struct cudaDeviceProp kept, *to = &kept;
     memset(to, 0, sizeof kept);
-    to->major = wanted->major, to->minor = wanted->minor, to->totalGlobalMem = wanted->totalGlobalMem;
+    to->major = wanted->major, to->minor = wanted->minor,
+    to->totalGlobalMem = wanted->totalGlobalMem;
     return cudaChooseDevice(device, to);
 }
 #define cudaGetDeviceProperties cuportGetDeviceProperties

@@ -20,13 +20,15 @@ template <class T>
 struct CuportTexel;
 
 #define CUPORT_TEXEL(T, Scalar, count, kind, Floats)                                               \
-    template <> struct CuportTexel<T> { \
-        enum { BITS = 8 * sizeof(Scalar), COUNT = count, KIND = cudaChannelFormatKind##kind }; \
-        typedef Floats Normalized; \
+    template <>                                                                                    \
+    struct CuportTexel<T> {                                                                        \
+        enum { BITS = 8 * sizeof(Scalar), COUNT = count, KIND = cudaChannelFormatKind##kind };     \
+        typedef Floats Normalized;                                                                 \
     };
 #define CUPORT_TEXELS(Scalar, stem, kind)                                                          \
-    CUPORT_TEXEL(Scalar, Scalar, 1, kind, float) CUPORT_TEXEL(stem##1, Scalar, 1, kind, float1) \
-    CUPORT_TEXEL(stem##2, Scalar, 2, kind, float2) CUPORT_TEXEL(stem##4, Scalar, 4, kind, float4)
+    CUPORT_TEXEL(Scalar, Scalar, 1, kind, float)                                                   \
+    CUPORT_TEXEL(stem##1, Scalar, 1, kind, float1) CUPORT_TEXEL(stem##2, Scalar, 2, kind, float2)  \
+        CUPORT_TEXEL(stem##4, Scalar, 4, kind, float4)
 
 /* clang-format off */
 CUPORT_TEXEL(char, char, 1, Signed, float)
@@ -55,10 +57,19 @@ struct cuportTexture : textureReference {
     typedef CuportTexel<T> Texel;
 
 #if __cplusplus >= 201103
-    __host__ __device__ constexpr cuportTexture(int normalized = 0, cudaTextureFilterMode filter = cudaFilterModePoint, cudaTextureAddressMode address = cudaAddressModeClamp)
-        : textureReference{0, normalized, filter, {address, address, address},
-                           {Texel::BITS, Texel::COUNT > 1 ? Texel::BITS : 0, Texel::COUNT > 2 ? Texel::BITS : 0, Texel::COUNT > 2 ? Texel::BITS : 0, cudaChannelFormatKind(Texel::KIND)},
-                           0, int(Texel::KIND) == cudaChannelFormatKindFloat ? cudaReadModeElementType : mode}
+    __host__
+        __device__ constexpr cuportTexture(int normalized = 0,
+                                           cudaTextureFilterMode filter = cudaFilterModePoint,
+                                           cudaTextureAddressMode address = cudaAddressModeClamp)
+        : textureReference{
+              0,
+              normalized,
+              filter,
+              {address, address, address},
+              {Texel::BITS, Texel::COUNT > 1 ? Texel::BITS : 0, Texel::COUNT > 2 ? Texel::BITS : 0,
+               Texel::COUNT > 2 ? Texel::BITS : 0, cudaChannelFormatKind(Texel::KIND)},
+              0,
+              int(Texel::KIND) == cudaChannelFormatKindFloat ? cudaReadModeElementType : mode}
     {
     }
 #endif
@@ -90,11 +101,14 @@ inline cudaError_t cuportMakeObject(CuportBinding &binding)
         sampling.filterMode = now.filterMode, sampling.normalizedCoords = now.normalized;
     const cudaTextureObject_t old = binding.made.object;
     binding.made = now;
-    cudaError_t error = cudaCreateTextureObject(&binding.made.object, &binding.resource, &sampling, NULL);
+    cudaError_t error =
+        cudaCreateTextureObject(&binding.made.object, &binding.resource, &sampling, NULL);
     /* This waits for the kernels that use the old object. */
     if (error == cudaSuccess)
-        error = cudaMemcpyToSymbol((const void *)binding.reference, &binding.made.object, sizeof old, 0, cudaMemcpyHostToDevice);
-    if (old && old != binding.made.object && cudaPeekAtLastError() == cudaSuccess && cudaDestroyTextureObject(old) != cudaSuccess)
+        error = cudaMemcpyToSymbol((const void *)binding.reference, &binding.made.object,
+                                   sizeof old, 0, cudaMemcpyHostToDevice);
+    if (old && old != binding.made.object && cudaPeekAtLastError() == cudaSuccess &&
+        cudaDestroyTextureObject(old) != cudaSuccess)
         cudaGetLastError(); /* a reset has destroyed it */
     return error;
 }
@@ -105,7 +119,9 @@ inline void cuportRefreshTextures()
     const size_t start = sizeof(cudaTextureObject_t), size = sizeof(textureReference) - start;
     int device = 0;
     for (CuportBinding *binding = cuportBindings(); binding; binding = binding->next)
-        if (binding->made.object && memcmp((char *)&binding->made + start, (const char *)binding->reference + start, size) &&
+        if (binding->made.object &&
+            memcmp((char *)&binding->made + start, (const char *)binding->reference + start,
+                   size) &&
             cudaGetDevice(&device) == cudaSuccess && device == binding->device)
             cuportMakeObject(*binding);
 }
@@ -117,7 +133,8 @@ inline CuportBinding &cuportBinding(const textureReference *reference)
     for (CuportBinding *binding = cuportBindings(); binding; binding = binding->next)
         if (binding->reference == reference && binding->device == device)
             return *binding;
-    const CuportBinding fresh = {reference, textureReference(), cudaResourceDesc(), device, cuportBindings()};
+    const CuportBinding fresh = {reference, textureReference(), cudaResourceDesc(), device,
+                                 cuportBindings()};
     return *(cuportBindings() = new CuportBinding(fresh));
 }
 
@@ -139,7 +156,9 @@ inline bool cuportAlign(size_t *offset, const void *&memory, size_t &excess)
     return offset || excess == 0;
 }
 
-inline cudaError_t cudaBindTexture(size_t *offset, const textureReference *reference, const void *memory, const cudaChannelFormatDesc *format, size_t size = UINT_MAX)
+inline cudaError_t cudaBindTexture(size_t *offset, const textureReference *reference,
+                                   const void *memory, const cudaChannelFormatDesc *format,
+                                   size_t size = UINT_MAX)
 {
     const size_t most = (size_t(1) << 24) * (format->x + format->y + format->z + format->w);
     cudaResourceDesc resource = cudaResourceDesc();
@@ -152,7 +171,9 @@ inline cudaError_t cudaBindTexture(size_t *offset, const textureReference *refer
     return size ? cuportBind(reference, resource) : cudaSuccess;
 }
 
-inline cudaError_t cudaBindTexture2D(size_t *offset, const textureReference *reference, const void *memory, const cudaChannelFormatDesc *format, size_t width, size_t height, size_t pitch)
+inline cudaError_t cudaBindTexture2D(size_t *offset, const textureReference *reference,
+                                     const void *memory, const cudaChannelFormatDesc *format,
+                                     size_t width, size_t height, size_t pitch)
 {
     const size_t bits = format->x + format->y + format->z + format->w;
     cudaResourceDesc resource = cudaResourceDesc();
@@ -174,7 +195,8 @@ inline cudaResourceDesc cuportResource(cudaArray_const_t array)
 }
 
 /* An array knows its own format. */
-inline cudaError_t cudaBindTextureToArray(const textureReference *reference, cudaArray_const_t array, const cudaChannelFormatDesc *)
+inline cudaError_t cudaBindTextureToArray(const textureReference *reference,
+                                          cudaArray_const_t array, const cudaChannelFormatDesc *)
 {
     return cuportBind(reference, cuportResource(array));
 }
@@ -194,38 +216,51 @@ inline cudaError_t cudaGetTextureReference(const textureReference **reference, c
     return cudaErrorInvalidTexture;
 }
 
-inline cudaError_t cudaBindTexture(size_t *offset, const textureReference &texture, const void *memory, const cudaChannelFormatDesc &format, size_t size = UINT_MAX)
+inline cudaError_t cudaBindTexture(size_t *offset, const textureReference &texture,
+                                   const void *memory, const cudaChannelFormatDesc &format,
+                                   size_t size = UINT_MAX)
 {
     return cudaBindTexture(offset, &texture, memory, &format, size);
 }
 
-inline cudaError_t cudaBindTexture(size_t *offset, const textureReference &texture, const void *memory, size_t size = UINT_MAX)
+inline cudaError_t cudaBindTexture(size_t *offset, const textureReference &texture,
+                                   const void *memory, size_t size = UINT_MAX)
 {
     return cudaBindTexture(offset, &texture, memory, &texture.channelDesc, size);
 }
 
-inline cudaError_t cudaBindTexture2D(size_t *offset, const textureReference &texture, const void *memory, const cudaChannelFormatDesc &format, size_t width, size_t height, size_t pitch)
+inline cudaError_t cudaBindTexture2D(size_t *offset, const textureReference &texture,
+                                     const void *memory, const cudaChannelFormatDesc &format,
+                                     size_t width, size_t height, size_t pitch)
 {
     return cudaBindTexture2D(offset, &texture, memory, &format, width, height, pitch);
 }
 
-inline cudaError_t cudaBindTexture2D(size_t *offset, const textureReference &texture, const void *memory, size_t width, size_t height, size_t pitch)
+inline cudaError_t cudaBindTexture2D(size_t *offset, const textureReference &texture,
+                                     const void *memory, size_t width, size_t height, size_t pitch)
 {
     return cudaBindTexture2D(offset, &texture, memory, &texture.channelDesc, width, height, pitch);
 }
 
-inline cudaError_t cudaBindTextureToArray(const textureReference &texture, cudaArray_const_t array, const cudaChannelFormatDesc & = cudaChannelFormatDesc())
+inline cudaError_t cudaBindTextureToArray(const textureReference &texture, cudaArray_const_t array,
+                                          const cudaChannelFormatDesc & = cudaChannelFormatDesc())
 {
     return cudaBindTextureToArray(&texture, array, NULL);
 }
 
-inline cudaError_t cudaUnbindTexture(const textureReference &texture) { return cudaUnbindTexture(&texture); }
+inline cudaError_t cudaUnbindTexture(const textureReference &texture)
+{
+    return cudaUnbindTexture(&texture);
+}
 
 #define CUPORT_LIST(...) __VA_ARGS__
 #define CUPORT_FETCH(name, parameters, arguments)                                                  \
-    template <class T, int type, cudaTextureReadMode mode> \
-    __device__ __forceinline__ typename CuportRead<T, mode>::Type name(const cuportTexture<T, type, mode> &texture, CUPORT_LIST parameters) \
-    { return name<typename CuportRead<T, mode>::Type>(texture.object, CUPORT_LIST arguments); }
+    template <class T, int type, cudaTextureReadMode mode>                                         \
+    __device__ __forceinline__ typename CuportRead<T, mode>::Type name(                            \
+        const cuportTexture<T, type, mode> &texture, CUPORT_LIST parameters)                       \
+    {                                                                                              \
+        return name<typename CuportRead<T, mode>::Type>(texture.object, CUPORT_LIST arguments);    \
+    }
 
 CUPORT_FETCH(tex1Dfetch, (int x), (x))
 CUPORT_FETCH(tex1D, (float x), (x))
@@ -244,7 +279,8 @@ struct cuportSurface {
 };
 
 template <class T, int type>
-cudaError_t cudaBindSurfaceToArray(const cuportSurface<T, type> &surface, cudaArray_const_t array, const cudaChannelFormatDesc & = cudaChannelFormatDesc())
+cudaError_t cudaBindSurfaceToArray(const cuportSurface<T, type> &surface, cudaArray_const_t array,
+                                   const cudaChannelFormatDesc & = cudaChannelFormatDesc())
 {
     const cudaResourceDesc resource = cuportResource(array);
     cudaSurfaceObject_t object;

@@ -26,7 +26,10 @@ struct identity : unary_function<T, T> {
 template <>
 struct identity<void> {
     template <class T>
-    __host__ __device__ T operator()(const T &value) const { return value; }
+    __host__ __device__ T operator()(const T &value) const
+    {
+        return value;
+    }
 };
 } // namespace thrust
 #endif

@@ -4,17 +4,41 @@
 
 #define CUPORT_INLINE static __device__ __forceinline__
 
-CUPORT_INLINE int cuportAny(int vote) { return __any_sync(__activemask(), vote); }
-CUPORT_INLINE int cuportAll(int vote) { return __all_sync(__activemask(), vote); }
-CUPORT_INLINE unsigned cuportBallot(int vote) { return __ballot_sync(__activemask(), vote); }
-CUPORT_INLINE bool any(bool vote) { return cuportAny(vote); }
-CUPORT_INLINE bool all(bool vote) { return cuportAll(vote); }
-CUPORT_INLINE unsigned ballot(bool vote) { return cuportBallot(vote); }
-CUPORT_INLINE void syncthreads() { __syncthreads(); }
+CUPORT_INLINE int cuportAny(int vote)
+{
+    return __any_sync(__activemask(), vote);
+}
+CUPORT_INLINE int cuportAll(int vote)
+{
+    return __all_sync(__activemask(), vote);
+}
+CUPORT_INLINE unsigned cuportBallot(int vote)
+{
+    return __ballot_sync(__activemask(), vote);
+}
+CUPORT_INLINE bool any(bool vote)
+{
+    return cuportAny(vote);
+}
+CUPORT_INLINE bool all(bool vote)
+{
+    return cuportAll(vote);
+}
+CUPORT_INLINE unsigned ballot(bool vote)
+{
+    return cuportBallot(vote);
+}
+CUPORT_INLINE void syncthreads()
+{
+    __syncthreads();
+}
 
 #define CUPORT_SHUFFLE(name, successor)                                                            \
-    template <class T> CUPORT_INLINE T name(T value, int lane, int width = 32) \
-    { return successor(__activemask(), value, lane, width); }
+    template <class T>                                                                             \
+    CUPORT_INLINE T name(T value, int lane, int width = 32)                                        \
+    {                                                                                              \
+        return successor(__activemask(), value, lane, width);                                      \
+    }
 
 CUPORT_SHUFFLE(cuportShuffle, __shfl_sync)
 CUPORT_SHUFFLE(cuportShuffleUp, __shfl_up_sync)

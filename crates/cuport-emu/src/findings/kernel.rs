@@ -203,11 +203,27 @@ impl KernelHost<'_> {
             ),
             Problem::Unbound => {
                 let help = "bind it before the launch, from the file that has the kernel, and check that this succeeded";
-                Diagnosis::new(Finding::new(Kind::OutOfBounds, "a texture or a surface is used that is not bound to any memory", help), Ok(()))
+                Diagnosis::new(
+                    Finding::new(
+                        Kind::OutOfBounds,
+                        "a texture or a surface is used that is not bound to any memory",
+                        help,
+                    ),
+                    Ok(()),
+                )
             }
             Problem::OffSurface([x, y, z]) => {
-                let message = format!("a surface is accessed beyond its edge, at byte {x} of row {y} of plane {z}");
-                Diagnosis::new(Finding::new(Kind::OutOfBounds, message, "guard the coordinates; the first is in bytes"), Err(Stop::IllegalAddress))
+                let message = format!(
+                    "a surface is accessed beyond its edge, at byte {x} of row {y} of plane {z}"
+                );
+                Diagnosis::new(
+                    Finding::new(
+                        Kind::OutOfBounds,
+                        message,
+                        "guard the coordinates; the first is in bytes",
+                    ),
+                    Err(Stop::IllegalAddress),
+                )
             }
             &Problem::BadCall(address) => self.unowned("call", address, &[address], memory),
             _ => self.of_threads(fault, memory),

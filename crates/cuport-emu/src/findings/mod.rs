@@ -101,11 +101,8 @@ impl Journal {
     }
 
     fn keep_map(&self, at_fault: bool, draw: impl FnOnce() -> Map) {
-        if let Some(Err(error)) = self
-            .draws
-            .then(folder)
-            .flatten()
-            .map(|folder| journal::keep_map(&folder, &draw(), at_fault))
+        let folder = folder().filter(|_| at_fault || self.draws);
+        if let Some(Err(error)) = folder.map(|folder| journal::keep_map(&folder, &draw(), at_fault))
         {
             say(&format!("cuport: the map could not be recorded: {error}\n"));
         }

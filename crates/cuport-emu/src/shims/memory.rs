@@ -37,7 +37,11 @@ impl Pitched {
 fn side(device: &Device, half: Pointer, shape: Shape) -> Result<Side> {
     let [array, x, y, z, _, pitch, width, height] = half.at(0).read();
     if array != 0 {
-        return device.array_side(array, [x.saturating_mul(device.array(array)?.texel()), y, z], shape);
+        return device.array_side(
+            array,
+            [x.saturating_mul(device.array(array)?.texel()), y, z],
+            shape,
+        );
     }
     Ok(Pitched { start: half.at::<Pointer>(32).follow(), pitch, width, height }.at([x, y, z]))
 }

@@ -11,12 +11,20 @@ const MOST_BYTES: usize = 4096;
 fn set(device: &mut Device, function: u64, offset: i32, bytes: &[u8]) -> Result {
     let (arguments, start) = (&mut device.function(function)?.prepared.arguments, offset as usize);
     arguments.resize(MOST_BYTES, 0);
-    arguments.get_mut(start..start.saturating_add(bytes.len())).ok_or(Error::InvalidValue).map(|room| room.copy_from_slice(bytes))
+    arguments
+        .get_mut(start..start.saturating_add(bytes.len()))
+        .ok_or(Error::InvalidValue)
+        .map(|room| room.copy_from_slice(bytes))
 }
 
 fn launch(device: &mut Device, function: u64, width: u32, height: u32) -> Result {
     let (prepared, site) = (device.function(function)?.prepared.clone(), device.here());
-    device.launch(function, Configuration::new([width, height, 1], prepared.block, prepared.shared, 0), Parameters::Packed(&prepared.arguments), site)
+    device.launch(
+        function,
+        Configuration::new([width, height, 1], prepared.block, prepared.shared, 0),
+        Parameters::Packed(&prepared.arguments),
+        site,
+    )
 }
 
 export! {

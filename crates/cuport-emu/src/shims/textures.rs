@@ -25,8 +25,13 @@ extern "C" fn cudaCreateChannelDesc(x: u32, y: u32, z: u32, w: u32, kind: u32) -
 fn runtime_format(description: Pointer) -> Result<Format> {
     let [widths @ .., kind] = description.at::<[u32; 5]>(0).read();
     let count = widths.iter().take_while(|&&bits| bits == widths[0]).count();
-    Error::InvalidChannel.unless(widths[0] % 8 == 0 && widths[count..].iter().all(|&bits| bits == 0))?;
-    Ok((*KINDS.get(kind as usize).ok_or(Error::InvalidChannel)?, (widths[0] / 8).into(), count as u64))
+    Error::InvalidChannel
+        .unless(widths[0] % 8 == 0 && widths[count..].iter().all(|&bits| bits == 0))?;
+    Ok((
+        *KINDS.get(kind as usize).ok_or(Error::InvalidChannel)?,
+        (widths[0] / 8).into(),
+        count as u64,
+    ))
 }
 
 /// A `CUarray_format`, and then the number of channels.
@@ -42,13 +47,20 @@ fn driver_format(description: Pointer) -> Result<Format> {
 }
 
 /// `format` reads the format in it, which takes `length` bytes with its padding.
-fn resource(device: &mut Device, resource: Pointer, format: fn(Pointer) -> Result<Format>, length: u64) -> Result<Image> {
+fn resource(
+    device: &mut Device,
+    resource: Pointer,
+    format: fn(Pointer) -> Result<Format>,
+    length: u64,
+) -> Result<Image> {
     let address: u64 = device.reachable(resource, 64)?.at(8).read();
     let [width, height, pitch] = resource.at(16 + length).read();
     match resource.at::<u32>(0).read() {
         0 => device.array(address),
         1 => unsupported("mipmapped arrays"),
-        2 => format(resource.at(16)).and_then(|format| image(address, format, [width / (format.1 * format.2).max(1), 1, 1], None)),
+        2 => format(resource.at(16)).and_then(|format| {
+            image(address, format, [width / (format.1 * format.2).max(1), 1, 1], None)
+        }),
         _ => image(address, format(resource.at(16))?, [width, height, 1], Some(pitch)),
     }
 }
@@ -56,7 +68,8 @@ fn resource(device: &mut Device, resource: Pointer, format: fn(Pointer) -> Resul
 /// The edges and the filter, with which both APIs' descriptions start.
 fn sampler(description: Pointer) -> Sampler {
     let [x, y, z, filter] = description.at::<[u32; 4]>(0).read();
-    let edges = [x, y, z].map(|mode| [Edge::Wrap, Edge::Clamp, Edge::Mirror, Edge::Border][mode as usize % 4]);
+    let edges = [x, y, z]
+        .map(|mode| [Edge::Wrap, Edge::Clamp, Edge::Mirror, Edge::Border][mode as usize % 4]);
     Sampler { edges, linear: filter == 1, ..Sampler::default() }
 }
 
@@ -66,7 +79,10 @@ fn half(device: &Device, half: Pointer, shape: [u64; 3]) -> Result<Side> {
     let start: Pointer = half.at::<Pointer>(if kind as u32 == 1 { 24 } else { 32 }).follow();
     match kind as u32 {
         3 => device.array_side(array, [x, y, 0], shape),
-        _ => Ok(Side::rows(start.at(y.wrapping_mul(pitch).wrapping_add(x)), pitch.max(if shape[1] == 1 { shape[0] } else { 0 }))),
+        _ => Ok(Side::rows(
+            start.at(y.wrapping_mul(pitch).wrapping_add(x)),
+            pitch.max(if shape[1] == 1 { shape[0] } else { 0 }),
+        )),
     }
 }
 

@@ -7,7 +7,8 @@ use crate::syntax::{Operand, Type};
 
 impl Decoder<'_, '_, '_> {
     pub(super) fn lookup(&mut self) -> Option<Step> {
-        let (name, shape) = (self.opcode.name, self.opcode.one_of(&["1d", "2d", "3d", "a1d", "a2d", "cube"])?);
+        let (name, shape) =
+            (self.opcode.name, self.opcode.one_of(&["1d", "2d", "3d", "a1d", "a2d", "cube"])?);
         // There are no mipmaps, so every level is the first.
         let most_operands = 2 + usize::from(self.opcode.flag("level"));
         self.opcode.skip(&["v2", "v4", "b", "base", "ca", "cg", "cs", "wb", "wt"]);
@@ -15,19 +16,40 @@ impl Decoder<'_, '_, '_> {
         let kind = match name {
             "tex" if ty.bits() != 32 => return None,
             "tex" if self.opcode.ty()? != Type::Float(32) => LookupKind::Fetch,
-            "tex" => if shape == "cube" { LookupKind::Cube } else { LookupKind::Sample },
+            "tex" => {
+                if shape == "cube" {
+                    LookupKind::Cube
+                } else {
+                    LookupKind::Sample
+                }
+            }
             _ => {
                 let edge = self.opcode.one_of(&["trap", "clamp", "zero"])?;
-                LookupKind::Surface { stores, bytes: ty.bytes(), clamps: edge == "clamp", traps: edge == "trap" }
+                LookupKind::Surface {
+                    stores,
+                    bytes: ty.bytes(),
+                    clamps: edge == "clamp",
+                    traps: edge == "trap",
+                }
             }
         };
-        let operands = Some(self.operands).filter(|operands| (2..=most_operands).contains(&operands.len()))?;
-        let (Operand::Address(address), Operand::List(data)) = (&operands[usize::from(!stores)], &operands[usize::from(stores)]) else { return None };
+        let operands =
+            Some(self.operands).filter(|operands| (2..=most_operands).contains(&operands.len()))?;
+        let (Operand::Address(address), Operand::List(data)) =
+            (&operands[usize::from(!stores)], &operands[usize::from(stores)])
+        else {
+            return None;
+        };
         let [handle, Operand::List(place)] = &address[..] else { return None };
-        let mut coordinates: Vec<Row> = place.iter().map(|part| self.read(part, Type::U32)).collect::<Option<_>>()?;
-        let layer = (shape.starts_with('a') && !coordinates.is_empty()).then(|| coordinates.remove(0));
+        let mut coordinates: Vec<Row> =
+            place.iter().map(|part| self.read(part, Type::U32)).collect::<Option<_>>()?;
+        let layer =
+            (shape.starts_with('a') && !coordinates.is_empty()).then(|| coordinates.remove(0));
         coordinates.truncate(shape.trim_matches(['a', 'd']).parse().unwrap_or(3));
-        let data = data.iter().map(|part| if stores { self.read(part, ty) } else { self.write(part, ty) }).collect::<Option<Vec<Row>>>();
+        let data = data
+            .iter()
+            .map(|part| if stores { self.read(part, ty) } else { self.write(part, ty) })
+            .collect::<Option<Vec<Row>>>();
         let (handle, data) = (self.read(handle, Type::U64)?, data.filter(|data| data.len() <= 4)?);
         Some(Step::Texture(Box::new(Lookup { kind, handle, coordinates, layer, data })))
     }

@@ -153,7 +153,8 @@ impl Memory {
             next,
             capacity,
             used: 0,
-            textures: HashMap::new(), heap_used: 0,
+            textures: HashMap::new(),
+            heap_used: 0,
             clock: 0,
         }
     }

@@ -76,13 +76,18 @@ impl Sampler {
             edge => edge,
         };
         let repeats = matches!(edge, Edge::Wrap | Edge::Mirror);
-        let mut at = if coordinate.is_nan() || (repeats && coordinate.abs() > 1e9) { 0.0 } else { f64::from(coordinate).clamp(-1e9, 1e9) };
+        let mut at = if coordinate.is_nan() || (repeats && coordinate.abs() > 1e9) {
+            0.0
+        } else {
+            f64::from(coordinate).clamp(-1e9, 1e9)
+        };
         if self.normalized {
             let steps = (256 * size.next_power_of_two()).max(1 << 21) as f64;
             at = (at * steps).floor() / steps * size as f64;
         }
         let size = size as i64;
-        let mut fixed = if self.linear { (256.0 * at - 127.5).floor() as i64 } else { 256 * at.floor() as i64 };
+        let mut fixed =
+            if self.linear { (256.0 * at - 127.5).floor() as i64 } else { 256 * at.floor() as i64 };
         if edge == Edge::Clamp {
             fixed = fixed.clamp(0, 256 * (size - 1));
         }
@@ -91,25 +96,46 @@ impl Sampler {
             Edge::Mirror => Some(index.rem_euclid(2 * size).min((!index).rem_euclid(2 * size))),
             _ => (0..size).contains(&index).then_some(index),
         };
-        ([fixed >> 8, (fixed >> 8) + 1].map(|index| texel(index).map(|index| index as u64)), (fixed & 255) as u32)
+        (
+            [fixed >> 8, (fixed >> 8) + 1].map(|index| texel(index).map(|index| index as u64)),
+            (fixed & 255) as u32,
+        )
     }
 
     /// With a `plane`, the third coordinate is not used.
-    pub(crate) fn taps(&self, image: &Image, [x, y, z]: [f32; 3], plane: Option<u64>) -> impl Iterator<Item = Tap> {
+    pub(crate) fn taps(
+        &self,
+        image: &Image,
+        [x, y, z]: [f32; 3],
+        plane: Option<u64>,
+    ) -> impl Iterator<Item = Tap> {
         let ((xs, a), (ys, b)) = (self.axis(0, x, image.size[0]), self.axis(1, y, image.size[1]));
-        let (zs, c) = plane.map_or_else(|| self.axis(2, z, image.size[2]), |plane| ([Some(plane.min(image.size[2] - 1)), None], 0));
+        let (zs, c) = plane.map_or_else(
+            || self.axis(2, z, image.size[2]),
+            |plane| ([Some(plane.min(image.size[2] - 1)), None], 0),
+        );
         let share = |whole: u32, weight: u32| (whole * weight + 128) >> 8;
         let planes = zs.into_iter().zip([256 - c, c]).flat_map(move |(z, whole)| {
             let right = share(whole, a);
             let (near, far) = (share(whole - right, 256 - b), share(right, b));
             let place = move |i: usize, j: usize| Some([xs[i]?, ys[j]?, z?]);
-            [(place(0, 0), near), (place(1, 0), right - far), (place(0, 1), whole - right - near), (place(1, 1), far)]
+            [
+                (place(0, 0), near),
+                (place(1, 0), right - far),
+                (place(0, 1), whole - right - near),
+                (place(1, 1), far),
+            ]
         });
         planes.filter(|&(_, weight)| weight > 0)
     }
 
     /// One channel of a sample, from its bits in each texel (none for the border) and their weights.
-    pub(crate) fn blend(&self, image: &Image, channel: usize, parts: impl Iterator<Item = (Option<u64>, u32)>) -> u32 {
+    pub(crate) fn blend(
+        &self,
+        image: &Image,
+        channel: usize,
+        parts: impl Iterator<Item = (Option<u64>, u32)>,
+    ) -> u32 {
         let bits = 8 * image.bytes as u32;
         let signed = |raw: u64| (raw << (64 - bits)) as i64 >> (64 - bits);
         let (mut sum, mut last) = (-0.0, 0);
@@ -118,9 +144,13 @@ impl Sampler {
                 (None, _) => f32::from_bits(self.border[channel]).into(),
                 (Some(raw), Channel::Float) => Format::of_width(bits).value(raw),
                 (Some(raw), Channel::Unsigned) => raw as f64 / ((1_u64 << bits) - 1) as f64,
-                (Some(raw), Channel::Signed) => (signed(raw) as f64 / ((1_u64 << (bits - 1)) - 1) as f64).max(-1.0),
+                (Some(raw), Channel::Signed) => {
+                    (signed(raw) as f64 / ((1_u64 << (bits - 1)) - 1) as f64).max(-1.0)
+                }
             };
-            last = raw.map_or(self.border[channel], |raw| if image.channel == Channel::Signed { signed(raw) as u32 } else { raw as u32 });
+            last = raw.map_or(self.border[channel], |raw| {
+                if image.channel == Channel::Signed { signed(raw) as u32 } else { raw as u32 }
+            });
             sum += value * f64::from(weight) / 256.0;
         }
         // Integers are blended in 16 bits.
@@ -128,7 +158,9 @@ impl Sampler {
         match image.channel {
             Channel::Float if self.linear || bits == 16 => (sum as f32).to_bits(),
             _ if !self.as_floats => last,
-            _ => (if self.linear { (sum * steps + 0.5 + 1e-7).floor() / steps } else { sum } as f32).to_bits(),
+            _ => (if self.linear { (sum * steps + 0.5 + 1e-7).floor() / steps } else { sum }
+                as f32)
+                .to_bits(),
         }
     }
 }
@@ -140,5 +172,8 @@ pub(crate) fn on_cube([x, y, z]: [f32; 3]) -> ([f32; 3], u64) {
         () if y.abs() >= x.abs() => (2, y, x, z * y.signum()),
         () => (0, x, -z * x.signum(), -y),
     };
-    ([across, down, 0.0].map(|part| (part / major.abs() + 1.0) / 2.0), face + u64::from(major < 0.0))
+    (
+        [across, down, 0.0].map(|part| (part / major.abs() + 1.0) / 2.0),
+        face + u64::from(major < 0.0),
+    )
 }

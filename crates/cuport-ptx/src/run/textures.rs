@@ -13,32 +13,55 @@ impl Runner<'_, '_> {
         for lane in lanes(strand.mask) {
             let results = match self.look_up_for(strand, lane, lookup) {
                 Ok(results) => results,
-                Err(problem) if self.is_new(strand, (u32::MAX, 0)) => self.report(strand, lane, *problem).map(|()| [0; 4])?,
+                Err(problem) if self.is_new(strand, (u32::MAX, 0)) => {
+                    self.report(strand, lane, *problem).map(|()| [0; 4])?
+                }
                 Err(_) => [0; 4],
             };
             if !matches!(lookup.kind, LookupKind::Surface { stores: true, .. }) {
-                lookup.data.iter().zip(results).for_each(|(&row, value)| self.warp.frames[strand.frame].registers.set(row, lane, value));
+                lookup.data.iter().zip(results).for_each(|(&row, value)| {
+                    self.warp.frames[strand.frame].registers.set(row, lane, value)
+                });
             }
         }
         Ok(())
     }
 
-    fn look_up_for(&mut self, strand: Strand, lane: usize, lookup: &Lookup) -> Result<[u64; 4], Box<Problem>> {
+    fn look_up_for(
+        &mut self,
+        strand: Strand,
+        lane: usize,
+        lookup: &Lookup,
+    ) -> Result<[u64; 4], Box<Problem>> {
         let registers = &self.warp.frames[strand.frame].registers;
-        let (image, mut sampler) = *self.grid.memory.textures.get(&registers.get(lookup.handle, lane)).ok_or(Problem::Unbound)?;
-        let mut place: [u32; 3] = std::array::from_fn(|axis| lookup.coordinates.get(axis).map_or(0, |&row| registers.get(row, lane) as u32));
+        let (image, mut sampler) = *self
+            .grid
+            .memory
+            .textures
+            .get(&registers.get(lookup.handle, lane))
+            .ok_or(Problem::Unbound)?;
+        let mut place: [u32; 3] = std::array::from_fn(|axis| {
+            lookup.coordinates.get(axis).map_or(0, |&row| registers.get(row, lane) as u32)
+        });
         let layer = lookup.layer.map(|row| registers.get(row, lane) & 0xffff);
         let mut taps: [Tap; 8] = [(None, 0); 8];
         let (at, plane) = match lookup.kind {
-            LookupKind::Sample => (place.map(f32::from_bits), layer.or((lookup.coordinates.len() < 3).then_some(0))),
+            LookupKind::Sample => {
+                (place.map(f32::from_bits), layer.or((lookup.coordinates.len() < 3).then_some(0)))
+            }
             LookupKind::Cube => {
                 (sampler.normalized, sampler.edges) = (true, Default::default());
                 let (at, face) = on_cube(place.map(f32::from_bits));
                 (at, Some(face))
             }
             LookupKind::Fetch => {
-                (sampler.linear, sampler.normalized, sampler.edges, sampler.border) = (false, false, [crate::Edge::Border; 3], [0; 4]);
-                taps[0] = (Some(place.map(u64::from)).filter(|place| (0..3).all(|axis| place[axis] < image.size[axis])), 256);
+                (sampler.linear, sampler.normalized, sampler.edges, sampler.border) =
+                    (false, false, [crate::Edge::Border; 3], [0; 4]);
+                taps[0] = (
+                    Some(place.map(u64::from))
+                        .filter(|place| (0..3).all(|axis| place[axis] < image.size[axis])),
+                    256,
+                );
                 ([0.0; 3], None)
             }
             LookupKind::Surface { .. } => {
@@ -47,44 +70,93 @@ impl Runner<'_, '_> {
             }
         };
         if lookup.kind != LookupKind::Fetch {
-            taps.iter_mut().zip(sampler.taps(&image, at, plane)).for_each(|(slot, tap)| *slot = tap);
+            taps.iter_mut()
+                .zip(sampler.taps(&image, at, plane))
+                .for_each(|(slot, tap)| *slot = tap);
         }
         let taps = &taps[..taps.iter().take_while(|(_, weight)| *weight > 0).count()];
         let mut texels: [Option<&[u8]>; 8] = [None; 8];
-        for (texel, address) in texels.iter_mut().zip(taps).filter_map(|(texel, (place, _))| Some((texel, image.address_of((*place)?)))) {
-            *texel = Some(self.grid.memory.read(address, image.texel()).ok_or_else(|| stray(&image, Operation::Read, address, image.texel()))?);
+        for (texel, address) in texels
+            .iter_mut()
+            .zip(taps)
+            .filter_map(|(texel, (place, _))| Some((texel, image.address_of((*place)?))))
+        {
+            *texel = Some(
+                self.grid
+                    .memory
+                    .read(address, image.texel())
+                    .ok_or_else(|| stray(&image, Operation::Read, address, image.texel()))?,
+            );
         }
         Ok(std::array::from_fn(|channel| {
-            let raw = |texel: &Option<&[u8]>| texel.map(|bytes| moves::read(bytes, channel as u64 * image.bytes, image.bytes as u32));
+            let raw = |texel: &Option<&[u8]>| {
+                texel.map(|bytes| {
+                    moves::read(bytes, channel as u64 * image.bytes, image.bytes as u32)
+                })
+            };
             let parts = texels.iter().zip(taps).map(|(texel, &(_, weight))| (raw(texel), weight));
-            if (channel as u64) < image.channels { sampler.blend(&image, channel, parts).into() } else { 0 }
+            if (channel as u64) < image.channels {
+                sampler.blend(&image, channel, parts).into()
+            } else {
+                0
+            }
         }))
     }
 
     /// The first coordinate is in bytes.
-    fn surface(&mut self, strand: Strand, lane: usize, lookup: &Lookup, image: &Image, place: [i32; 3]) -> Result<[u64; 4], Box<Problem>> {
-        let LookupKind::Surface { stores, bytes, clamps, traps } = lookup.kind else { return Ok([0; 4]) };
+    fn surface(
+        &mut self,
+        strand: Strand,
+        lane: usize,
+        lookup: &Lookup,
+        image: &Image,
+        place: [i32; 3],
+    ) -> Result<[u64; 4], Box<Problem>> {
+        let LookupKind::Surface { stores, bytes, clamps, traps } = lookup.kind else {
+            return Ok([0; 4]);
+        };
         let size = u64::from(bytes) * lookup.data.len() as u64;
-        let last = [(image.size[0] * image.texel()).saturating_sub(size), image.size[1] - 1, image.size[2] - 1];
+        let last = [
+            (image.size[0] * image.texel()).saturating_sub(size),
+            image.size[1] - 1,
+            image.size[2] - 1,
+        ];
         let [x, y, z] = std::array::from_fn(|axis| (place[axis].max(0) as u64).min(last[axis]));
         if !clamps && [x, y, z].map(|part| part as i32) != place {
             return if traps { Err(Problem::OffSurface(place).into()) } else { Ok([0; 4]) };
         }
         let (address, mut values) = (image.address_of([0, y, z]) + x, [0; 4]);
         if stores {
-            let to = self.grid.memory.overwrite(address, size, Site::default()).ok_or_else(|| stray(image, Operation::Write, address, size))?;
+            let to = self
+                .grid
+                .memory
+                .overwrite(address, size, Site::default())
+                .ok_or_else(|| stray(image, Operation::Write, address, size))?;
             for (element, &row) in to.chunks_mut(bytes as usize).zip(&lookup.data) {
-                element.copy_from_slice(&self.warp.frames[strand.frame].registers.get(row, lane).to_le_bytes()[..bytes as usize]);
+                element.copy_from_slice(
+                    &self.warp.frames[strand.frame].registers.get(row, lane).to_le_bytes()
+                        [..bytes as usize],
+                );
             }
             self.grid.changes += 1;
         } else {
-            let from = self.grid.memory.read(address, size).ok_or_else(|| stray(image, Operation::Read, address, size))?;
-            values.iter_mut().zip(from.chunks(bytes as usize)).for_each(|(value, element)| *value = moves::read(element, 0, bytes));
+            let from = self
+                .grid
+                .memory
+                .read(address, size)
+                .ok_or_else(|| stray(image, Operation::Read, address, size))?;
+            values
+                .iter_mut()
+                .zip(from.chunks(bytes as usize))
+                .for_each(|(value, element)| *value = moves::read(element, 0, bytes));
         }
         Ok(values)
     }
 }
 
 fn stray(image: &Image, operation: Operation, address: u64, size: u64) -> Problem {
-    Problem::Stray { access: Access { operation, address, size, stride: size }, origins: vec![image.address] }
+    Problem::Stray {
+        access: Access { operation, address, size, stride: size },
+        origins: vec![image.address],
+    }
 }

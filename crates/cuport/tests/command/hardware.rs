@@ -1,15 +1,25 @@
-//! Each program of `tests/hardware` prints on the emulator what it printed on a GPU.
+//! Each program of `tests/hardware` and `tests/legacy` prints on the emulator what it printed on a GPU.
 
 use std::fs;
 
-use crate::{cuport, each_program, ran, workspace};
+use crate::{cuport, each_program, folder, ran, workspace};
 
 #[test]
 fn programs_print_what_they_print_on_a_gpu_and_nothing_is_found() {
-    let programs = each_program(&workspace("tests/hardware"), |path| {
+    replay("tests/hardware");
+}
+
+#[test]
+fn so_do_programs_that_use_what_cuda_has_removed() {
+    replay("tests/legacy");
+}
+
+fn replay(recordings: &str) {
+    let programs = each_program(&workspace(recordings), |path| {
         let has_faults = fs::read_to_string(path).unwrap().contains("// cuport: --keep-going");
         let run = || {
             ran(cuport()
+                .current_dir(&folder(&[]))
                 .args(["run", "--on", "emu"])
                 .args(has_faults.then_some("--keep-going"))
                 .arg(path))

@@ -2,6 +2,7 @@
 
 mod findings;
 mod hardware;
+mod makefiles;
 mod run;
 mod setup;
 

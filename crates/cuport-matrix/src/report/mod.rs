@@ -1,0 +1,87 @@
+//! The verdicts of one run, and the forms in which they are shown.
+
+mod html;
+mod junit;
+mod table;
+
+use std::fmt;
+use std::path::PathBuf;
+
+pub(crate) use html::Html;
+pub(crate) use junit::Junit;
+pub(crate) use table::Indented;
+
+use crate::judge::{Failure, Verdict};
+use crate::lane::{Cell, Lane};
+
+const ORPHANED: &str = "no case has this snapshot; delete or rename it";
+
+type Judged = (Cell, Verdict);
+
+pub(crate) struct Report {
+    /// By sample, then by case.
+    pub(crate) verdicts: Vec<Judged>,
+    pub(crate) orphans: Vec<PathBuf>,
+    pub(crate) pending: usize,
+    /// How the user started the matrix, and how they start a review.
+    pub(crate) commands: [String; 2],
+}
+
+impl Report {
+    pub(crate) fn failed(&self) -> usize {
+        tally(&self.verdicts)[1] + self.orphans.len()
+    }
+
+    fn totals(&self) -> String {
+        let [passed, _, skipped] = tally(&self.verdicts);
+        format!("{passed} passed, {} failed, {skipped} skipped", self.failed())
+    }
+
+    fn lanes(&self) -> Vec<Lane> {
+        let used = |lane: &Lane| self.verdicts.iter().any(|(cell, _)| cell.lane == *lane);
+        Lane::ALL.into_iter().filter(used).collect()
+    }
+
+    fn samples(&self) -> impl Iterator<Item = &[Judged]> {
+        self.verdicts.chunk_by(|a, b| a.0.sample == b.0.sample)
+    }
+
+    /// The command that shows a failure again. A port's twin runs too, if it was held against that.
+    fn repeat(&self, Cell { sample, case, lane }: &Cell, failure: &Failure) -> String {
+        let twin = failure.against.iter().filter(|against| against.starts_with("legacy-"));
+        let lanes: String =
+            twin.chain([&lane.to_string()]).map(|lane| format!(" --lane {lane}")).collect();
+        format!("{} --sample {sample} --case {case}{lanes}", self.commands[0])
+    }
+}
+
+/// How many have passed, have failed and were not run.
+fn tally(verdicts: &[Judged]) -> [usize; 3] {
+    verdicts.iter().fold([0; 3], |[passed, failed, skipped], (_, verdict)| match verdict {
+        Verdict::Passed(_) => [passed + 1, failed, skipped],
+        Verdict::Failed(_) => [passed, failed + 1, skipped],
+        Verdict::NotRun(_) => [passed, failed, skipped + 1],
+    })
+}
+
+/// The rows of a sample: each case's name, and its cell in each of `lanes`.
+fn cases<'a>(
+    sample: &'a [Judged],
+    lanes: &[Lane],
+) -> impl Iterator<Item = (&'a str, Vec<Option<&'a Judged>>)> {
+    sample.chunk_by(|a, b| a.0.case == b.0.case).map(|case| {
+        let cells = lanes.iter().map(|lane| case.iter().find(|(cell, _)| cell.lane == *lane));
+        (&*case[0].0.case, cells.collect())
+    })
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Passed(None) => write!(f, "passed"),
+            Self::Passed(Some(seen)) => write!(f, "passed: {seen}"),
+            Self::Failed(_) => write!(f, "FAILED"),
+            Self::NotRun(reason) => write!(f, "not run: {reason}"),
+        }
+    }
+}

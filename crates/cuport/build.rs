@@ -1,0 +1,61 @@
+//! Packs the crates that a sample depends on, for `cuport new` to put into a stand-alone project.
+
+use std::env;
+use std::error::Error;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use toml_edit::{DocumentMut, Item};
+
+const CRATES: [&str; 6] = ["build", "derive", "device", "legacy", "sample", "toolkit"];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let mut tar =
+        tar::Builder::new(File::create(PathBuf::from(env::var("OUT_DIR")?).join("crates.tar"))?);
+    for name in CRATES {
+        let folder = PathBuf::from(env::var(format!("DEP_CUPORT_{}_FOLDER", name.to_uppercase()))?);
+        println!("cargo::rerun-if-changed={}", folder.display());
+        let inside = PathBuf::from(format!("cuport-{name}"));
+        for entry in fs::read_dir(&folder)? {
+            let (name, path) = entry.map(|entry| (entry.file_name(), entry.path()))?;
+            match name.as_encoded_bytes() {
+                [b'.', ..] | b"Cargo.toml" | b"Cargo.toml.orig" | b"Cargo.lock" | b"target" => {}
+                _ if path.is_dir() => tar.append_dir_all(inside.join(name), path)?,
+                _ => tar.append_path_with_name(path, inside.join(name))?,
+            }
+        }
+        let (manifest, mut header) = (standing_alone(&folder)?, tar::Header::new_gnu());
+        header.set_size(manifest.len() as u64);
+        tar.append_data(&mut header, inside.join("Cargo.toml"), manifest.as_bytes())?;
+    }
+    Ok(tar.finish()?)
+}
+
+/// A crate's manifest with what it inherits written out, and with its siblings found beside it.
+fn standing_alone(folder: &Path) -> Result<String, Box<dyn Error>> {
+    let read = |path: PathBuf| -> Result<DocumentMut, Box<dyn Error>> {
+        println!("cargo::rerun-if-changed={}", path.display());
+        Ok(fs::read_to_string(path)?.parse()?)
+    };
+    let mut manifest = read(folder.join("Cargo.toml"))?;
+    manifest.remove("lints");
+    manifest.remove("dev-dependencies");
+    for section in ["package", "dependencies"] {
+        for (key, item) in
+            manifest[section].as_table_mut().into_iter().flat_map(|table| table.iter_mut())
+        {
+            if item.get("workspace").is_some() {
+                let mut inherited: Item =
+                    read(folder.join("../../Cargo.toml"))?["workspace"][section][key.get()].clone();
+                if let Some(features) = item.get("features") {
+                    inherited["features"] = features.clone();
+                }
+                *item = inherited;
+            }
+            if key.starts_with("cuport-") {
+                item["path"] = toml_edit::value(format!("../{}", key.get()));
+            }
+        }
+    }
+    Ok(manifest.to_string())
+}

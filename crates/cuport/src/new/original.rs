@@ -1,0 +1,111 @@
+//! The user's program: which files belong to it.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use cuport_toolkit::{Install, Toolkit, store};
+
+use super::files::{self, Files};
+use crate::compile::{self, Built, Flags};
+
+/// What lies beside sources, and is not read by their program.
+const NO_DATA: [&str; 16] = [
+    "o", "a", "so", "d", "h", "cuh", "hpp", "inl", "mk", "md", "pdf", "doc", "sln", "vcproj",
+    "vcxproj", "exe",
+];
+
+pub(super) struct Original {
+    pub(super) program: PathBuf,
+    /// The folder that all of the following are in.
+    root: PathBuf,
+    /// What is compiled, and that with all that it includes.
+    pub(super) units: Vec<PathBuf>,
+    pub(super) sources: BTreeSet<PathBuf>,
+    pub(super) header_folders: Vec<PathBuf>,
+    /// The files and folders that the program may read.
+    pub(super) data: BTreeSet<PathBuf>,
+}
+
+impl Original {
+    pub(super) fn build(from: &[PathBuf], flags: &Flags) -> anyhow::Result<Self> {
+        let (mut named, mut data) = (BTreeSet::new(), BTreeSet::new());
+        for given in from {
+            let path = fs::canonicalize(given)
+                .with_context(|| format!("cannot read {}", given.display()))?;
+            if !path.is_dir() {
+                data.extend(Some(path.with_file_name("data")).filter(|folder| folder.is_dir()));
+                named.insert(path);
+                continue;
+            }
+            let (sources, others): (Vec<PathBuf>, _) =
+                files::below(&path)?.into_iter().partition(|file| compile::is_source(file));
+            let tops = others
+                .iter()
+                .filter(|file| is_data(file))
+                .filter_map(|file| file.strip_prefix(&path).ok()?.iter().next());
+            data.extend(tops.map(|top| path.join(top)));
+            named.extend(sources);
+        }
+        // Headers come along if they are included.
+        named.retain(|file| {
+            !file
+                .extension()
+                .is_some_and(|ending| ["h", "cuh", "hpp"].iter().any(|header| ending == *header))
+        });
+        ensure!(!named.is_empty(), "there is no .cu, .cpp or .c file in {}", from[0].display());
+        let named: Vec<PathBuf> = named.into_iter().collect();
+        let (program, inputs) = match compile::build(&named, flags, false)? {
+            Built::Program(program, inputs) => (program, inputs),
+            Built::Needs(library) => return Err(compile::lacking(library)),
+        };
+
+        let (units, toolkit) =
+            (cuport_legacy::translation_units(&named), Toolkit::find(Install::Never)?);
+        let mut header_folders = flags.header_folders(&units)?;
+        let foreign = [store::cache()?, toolkit.include().to_owned()]
+            .map(|folder| folder.canonicalize().unwrap_or(folder));
+        // The compiler names a file by the way that it got there, which starts at one of these.
+        let inputs = inputs
+            .iter()
+            .filter(|file| header_folders.iter().any(|folder| file.starts_with(folder)));
+        let sources: BTreeSet<PathBuf> = inputs
+            .filter_map(|file| file.canonicalize().ok())
+            .filter(|file| !foreign.iter().any(|folder| file.starts_with(folder)))
+            .chain(named)
+            .collect();
+        header_folders.retain(|folder| sources.iter().any(|file| file.starts_with(folder)));
+        let holds_all = |folder: &&Path| {
+            sources.iter().chain(&header_folders).chain(&data).all(|path| path.starts_with(folder))
+        };
+        let root = units
+            .first()
+            .and_then(|unit| unit.ancestors().skip(1).find(holds_all))
+            .context("the sources include each other")?
+            .to_owned();
+        Ok(Self { program, root, units, sources, header_folders, data })
+    }
+
+    /// Where one of its files is in the new crate.
+    pub(super) fn inside(&self, path: &Path) -> String {
+        let below = path.strip_prefix(&self.root).unwrap_or(path);
+        Path::new("legacy").iter().chain(below).collect::<PathBuf>().display().to_string()
+    }
+
+    pub(super) fn copy(&self, sample: &mut Files) -> anyhow::Result<()> {
+        self.sources
+            .iter()
+            .chain(&self.data)
+            .try_for_each(|path| sample.copy(path, self.inside(path).as_ref()))
+    }
+}
+
+fn is_data(file: &Path) -> bool {
+    let is_program = || file.metadata().is_ok_and(|about| about.permissions().mode() & 0o100 != 0);
+    match file.extension() {
+        Some(ending) => !NO_DATA.iter().any(|known| ending == *known),
+        None => !file.ends_with("Makefile") && !file.ends_with("makefile") && !is_program(),
+    }
+}

@@ -1,0 +1,134 @@
+//! Where a new sample goes: into the workspace around the current folder if that has cuport's
+//! crates, or else into a project of its own.
+
+use std::io::Read;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, ensure};
+use cuport_toolkit::store;
+use toml_edit::DocumentMut;
+
+use super::files::Files;
+
+static CRATES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/crates.tar"));
+const MEMBERS: &str = "crates/*";
+
+pub(super) struct Project {
+    /// Relative to the current folder, as the others are.
+    pub(super) root: PathBuf,
+    sample: PathBuf,
+    /// The workspace's, if it exists.
+    manifest: Option<DocumentMut>,
+    /// Where the workspace keeps the legacy program, if that is outside the crate.
+    legacy: Option<PathBuf>,
+}
+
+fn check_free(path: &Path) -> anyhow::Result<()> {
+    ensure!(
+        path.symlink_metadata().is_err(),
+        "{} exists, and nothing is overwritten; choose another name",
+        path.display()
+    );
+    Ok(())
+}
+
+impl Project {
+    pub(super) fn around(name: &str) -> anyhow::Result<Self> {
+        let workspace = |root: PathBuf| {
+            let manifest: DocumentMut =
+                fs::read_to_string(root.join("Cargo.toml")).ok()?.parse().ok()?;
+            manifest.get("workspace")?.get("dependencies")?.get("cuport-build")?;
+            Some((root, manifest))
+        };
+        let depth = env::current_dir()?.iter().count();
+        let project = match (0..depth).find_map(|up| workspace("../".repeat(up).into())) {
+            None => Self { root: name.into(), sample: name.into(), manifest: None, legacy: None },
+            Some((root, manifest)) => {
+                let packages = cargo_metadata::MetadataCommand::new().no_deps().exec()?.packages;
+                ensure!(
+                    packages.iter().all(|package| package.name != name),
+                    "the workspace has a package {name}; choose another name"
+                );
+                let legacy = Some(root.join("legacy-cu"))
+                    .filter(|all| all.is_dir())
+                    .map(|all| all.join(name));
+                Self {
+                    sample: root.join("crates").join(name),
+                    root,
+                    manifest: Some(manifest),
+                    legacy,
+                }
+            }
+        };
+        project.legacy.iter().chain([&project.sample]).try_for_each(|path| check_free(path))?;
+        Ok(project)
+    }
+
+    /// Returns the sample's folder, which appears whole or not at all.
+    pub(super) fn create(
+        &self,
+        mut sample: Files,
+        snapshot: Option<(&Path, &str)>,
+    ) -> anyhow::Result<&Path> {
+        let beside =
+            Path::new(".").join(if self.manifest.is_some() { &*self.root } else { "".as_ref() });
+        let scratch = tempfile::tempdir_in(&beside)
+            .with_context(|| format!("cannot write in {}", beside.display()))?;
+        let staged = scratch.path().join("sample");
+        let Some(manifest) = &self.manifest else {
+            stand_alone(&mut sample)?;
+            snapshot.into_iter().for_each(|(path, text)| sample.add(path, text));
+            sample.write(&staged)?;
+            return self.place(&staged);
+        };
+
+        sample.write(&staged)?;
+        if let Some((path, text)) = snapshot {
+            check_free(&self.root.join(path))?;
+            store::write(&self.root.join(path), text.as_bytes())?;
+        }
+        if let Some(legacy) = &self.legacy {
+            fs::rename(staged.join("legacy"), legacy)?;
+            symlink(
+                Path::new("../..").join(legacy.strip_prefix(&self.root)?),
+                staged.join("legacy"),
+            )?;
+        }
+        fs::create_dir_all(self.root.join("crates"))?;
+        self.place(&staged)?;
+        let mut manifest = manifest.clone();
+        let members =
+            manifest["workspace"]["members"].or_insert(toml_edit::value(toml_edit::Array::new()));
+        if let Some(members) = members
+            .as_array_mut()
+            .filter(|members| members.iter().all(|member| member.as_str() != Some(MEMBERS)))
+        {
+            members.push(MEMBERS);
+            store::write(&self.root.join("Cargo.toml"), manifest.to_string().as_bytes())?;
+        }
+        Ok(&self.sample)
+    }
+
+    fn place(&self, staged: &Path) -> anyhow::Result<&Path> {
+        check_free(&self.sample)?;
+        fs::rename(staged, &self.sample)
+            .with_context(|| format!("cannot make {}", self.sample.display()))?;
+        Ok(&self.sample)
+    }
+}
+
+/// Makes the sample the root of a workspace, with copies of the crates that it depends on.
+fn stand_alone(sample: &mut Files) -> anyhow::Result<()> {
+    sample.append("Cargo.toml", include_str!("../../template/workspace.toml"));
+    sample.add(".gitignore", "/target\n*.snap.new\n");
+    for entry in tar::Archive::new(CRATES).entries()? {
+        let (mut entry, mut contents) = (entry?, Vec::new());
+        entry.read_to_end(&mut contents)?;
+        if !entry.header().entry_type().is_dir() {
+            sample.add(Path::new("vendor").join(entry.path()?), contents);
+        }
+    }
+    Ok(())
+}

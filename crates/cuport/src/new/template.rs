@@ -1,0 +1,119 @@
+//! The files of a new sample.
+
+use std::fmt::Write;
+use std::path::{self, Path};
+
+use anyhow::Context;
+use toml_edit::{Array, Value};
+
+use super::Case;
+use super::files::Files;
+use super::original::Original;
+use super::types::Types;
+use crate::compile::Flags;
+
+const FILES: [(&str, &str); 9] = [
+    ("Cargo.toml", include_str!("../../template/package.toml")),
+    ("README.md", include_str!("../../template/README.md")),
+    ("build.rs", include_str!("../../template/build.rs")),
+    ("kernels/port.cu", include_str!("../../template/port.cu")),
+    ("src/cpu.rs", include_str!("../../template/cpu.rs")),
+    ("src/gpu.rs", include_str!("../../template/gpu.rs")),
+    ("src/legacy.rs", include_str!("../../template/legacy.rs")),
+    ("src/lib.rs", include_str!("../../template/lib.rs")),
+    ("src/main.rs", include_str!("../../template/main.rs")),
+];
+
+/// Rust's keywords, cargo's folders, and the crates that a sample uses.
+const TAKEN: &str = "abstract as async await become box break const continue crate do dyn else enum extern \
+    false final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self static \
+    struct super trait true try type typeof unsafe unsized use virtual where while yield \
+    build deps examples incremental alloc core std test anyhow clap cudarc rayon";
+
+pub(super) fn name(text: &str) -> Result<String, &'static str> {
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(c);
+    if !text.starts_with(|c: char| c.is_ascii_lowercase())
+        || !text.chars().all(is_plain)
+        || text.len() > 64
+    {
+        Err("a name is a lower-case letter, then up to 63 of those, digits, `-` and `_`")
+    } else if TAKEN.split(' ').any(|taken| taken == text) || text.starts_with("cuport") {
+        Err("Rust, cargo or cuport has a use for this name; choose another")
+    } else {
+        Ok(text.into())
+    }
+}
+
+pub(super) fn sample(name: &str, original: &Original, flags: &Flags, types: &Types) -> Files {
+    let mut steps = String::new();
+    for (index, unit) in original.units.iter().enumerate() {
+        let _ = write!(
+            steps,
+            "{}({:?})",
+            if index == 0 { "new" } else { "\n        .source" },
+            original.inside(unit)
+        );
+    }
+    let folders = flags.folders.iter().filter_map(|folder| path::absolute(folder).ok());
+    let flags =
+        (original.header_folders.iter().map(|folder| format!("-I{}", original.inside(folder))))
+            .chain(flags.defines.iter().map(|define| format!("-D{define}")))
+            .chain(folders.map(|folder| format!("-L{}", folder.display())))
+            .chain(flags.libraries.iter().map(|library| format!("-l{library}")));
+    flags.for_each(|flag| _ = write!(steps, "\n        .flag({flag:?})"));
+    let _ = write!(steps, "\n        .bind(\"kernels/types.h\", &{:?})", types.names);
+
+    let mut files = Files::default();
+    for (path, text) in FILES {
+        files.add(
+            path,
+            text.replace("SAMPLE_NAME", name)
+                .replace("SAMPLE_CRATE", &name.replace('-', "_"))
+                .replace("STEPS", &steps),
+        );
+    }
+    files.add("kernels/types.h", &*types.header);
+    files
+}
+
+/// `matrix.toml`. The files that its case reads are added to `sample`.
+pub(super) fn spec(
+    mut case: Case,
+    original: &Original,
+    sample: &mut Files,
+) -> anyhow::Result<String> {
+    let mut take = |path: &Path| -> anyhow::Result<String> {
+        let path =
+            path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
+        if original.data.contains(&path) {
+            return Ok(original.inside(&path));
+        }
+        let inside = Path::new("inputs").join(path.file_name().unwrap_or_default());
+        sample.copy(&path, &inside).map(|()| inside.display().to_string())
+    };
+    let mut inputs: Vec<String> = original.data.iter().map(|path| original.inside(path)).collect();
+    for argument in &mut case.arguments {
+        let start =
+            argument.find('=').filter(|_| argument.starts_with('-')).map_or(0, |sign| sign + 1);
+        let path = Path::new(&argument[start..]);
+        if path.is_file() && !case.output.iter().any(|output| path == output) {
+            let input = take(path)?;
+            argument.replace_range(start.., input.rsplit('/').next().unwrap_or_default());
+            inputs.push(input);
+        }
+    }
+    for path in &case.input {
+        inputs.push(take(path)?);
+    }
+    inputs.sort();
+    inputs.dedup();
+
+    let mut spec = include_str!("../../template/matrix.toml").to_owned();
+    for (key, list) in [("args", &case.arguments), ("inputs", &inputs), ("outputs", &case.output)] {
+        writeln!(spec, "{key} = {}", Array::from_iter(list))?;
+    }
+    if let Some(path) = &case.stdin {
+        writeln!(spec, "stdin-file = {}", Value::from(take(path)?))?;
+    }
+    Ok(spec)
+}
