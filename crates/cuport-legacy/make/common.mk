@@ -9,10 +9,11 @@ TARGET  ?= $(BINDIR)/$(EXECUTABLE)
 
 # Every file is built for today's GPUs, whichever old one its variable names.
 CUDA_SOURCES := $(CUFILES) $(foreach name,$(filter CUFILES_sm_%,$(.VARIABLES)),$($(name)))
-OBJS         += $(patsubst %,$(OBJDIR)/%.o,$(notdir $(CUDA_SOURCES) $(CCFILES) $(CFILES)))
+CXX_SOURCES  := $(CCFILES) $(CPPFILES)
+OBJS         += $(patsubst %,$(OBJDIR)/%.o,$(notdir $(CUDA_SOURCES) $(CXX_SOURCES) $(CFILES)))
 MODULES      := $(patsubst %.cu,$(PTXDIR)/%.ptx,$(PTXFILES)) $(patsubst %.cu,$(PTXDIR)/%.cubin,$(CUBINFILES))
 vpath %.cu $(SRCDIR) $(dir $(CUDA_SOURCES))
-vpath %.cpp $(SRCDIR) $(dir $(CCFILES))
+vpath %.cpp $(SRCDIR) $(dir $(CXX_SOURCES))
 vpath %.c $(SRCDIR) $(dir $(CFILES))
 
 wanted = $(if $(filter 1,$($1)),$2)

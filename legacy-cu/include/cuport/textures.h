@@ -27,8 +27,8 @@ struct CuportTexel;
     };
 #define CUPORT_TEXELS(Scalar, stem, kind)                                                          \
     CUPORT_TEXEL(Scalar, Scalar, 1, kind, float)                                                   \
-    CUPORT_TEXEL(stem##1, Scalar, 1, kind, float1) CUPORT_TEXEL(stem##2, Scalar, 2, kind, float2)  \
-        CUPORT_TEXEL(stem##4, Scalar, 4, kind, float4)
+    CUPORT_TEXEL(stem##1, Scalar, 1, kind, float1)                                                 \
+    CUPORT_TEXEL(stem##2, Scalar, 2, kind, float2) CUPORT_TEXEL(stem##4, Scalar, 4, kind, float4)
 
 /* clang-format off */
 CUPORT_TEXEL(char, char, 1, Signed, float)
