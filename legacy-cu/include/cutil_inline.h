@@ -45,6 +45,10 @@ static inline CUdevice cuportInitDriver(int argc, const char **argv, int *ordina
     return device;
 }
 
+/* Where the next argument goes, for cuParamSet. */
+#define ALIGN_OFFSET(offset, alignment)                                                            \
+    ((offset) = ((offset) + (alignment) - 1) / (alignment) * (alignment))
+
 #define cutilDeviceInitDrv(device, argc, argv)                                                     \
     ((device) = cuportInitDriver((argc), (const char **)(argv), NULL))
 #define cutilChooseCudaDeviceDrv(argc, argv, ordinal)                                              \

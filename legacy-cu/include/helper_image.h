@@ -25,16 +25,16 @@ bool sdkReadFile(const char *path, T **data, unsigned int *length, bool = false)
 template <class T, class Epsilon>
 bool sdkWriteFile(const char *path, const T *data, unsigned int length, Epsilon epsilon, bool = false)
     CUPORT_WRITE_NUMBERS(T, epsilon)
-    /* clang-format on */
 
-    CUPORT_GREYS(cuportLoadGreys, cuportSaveGreys, float, 1)
-        CUPORT_IMAGES(cuportLoadGreys, cuportSaveGreys, 1)
+CUPORT_GREYS(cuportLoadGreys, cuportSaveGreys, float, 1)
+CUPORT_IMAGES(cuportLoadGreys, cuportSaveGreys, 1)
 
-            template <class T>
-            bool sdkLoadPGM(const char *path, T **data, unsigned int *width, unsigned int *height)
+template <class T>
+bool sdkLoadPGM(const char *path, T **data, unsigned int *width, unsigned int *height)
 {
     return cuportLoadGreys(path, data, width, height);
 }
+/* clang-format on */
 
 template <class T>
 bool sdkSavePGM(const char *path, T *data, unsigned int width, unsigned int height)
@@ -46,6 +46,19 @@ template <class T>
 bool sdkLoadPPM4(const char *path, T **data, unsigned int *width, unsigned int *height)
 {
     return cutLoadPPM4ub(path, (unsigned char **)data, width, height);
+}
+
+/* These two keep as many channels as the file has. */
+inline bool __loadPPM(const char *path, unsigned char **data, unsigned int *width,
+                      unsigned int *height, unsigned int *channels)
+{
+    return cuportLoadImage(path, &(*channels = 0), data, width, height);
+}
+
+inline bool __savePPM(const char *path, const unsigned char *data, unsigned int width,
+                      unsigned int height, unsigned int channels)
+{
+    return cuportSaveImage(path, channels, data, width, height);
 }
 
 #endif

@@ -23,5 +23,11 @@ int main(int argc, char **argv)
     const int expected[] = {1, 2, 3, 4}, found[] = {1, 2, 3, 9};
     printf("comparisons %d %d\n", compareData(expected, found, 4, 0, 0.0f),
            compareData(expected, found, 4, 0, 0.5f));
+
+    unsigned char pixels[] = {1, 2, 3, 4, 5, 6}, *loaded = NULL;
+    unsigned width, height, channels;
+    __savePPM("two.ppm", pixels, 2, 1, 3);
+    __loadPPM("two.ppm", &loaded, &width, &height, &channels);
+    printf("image %u %u %u %d\n", width, height, channels, loaded[5]);
     shrQAFinishExit(argc, argv, sdkGetTimerValue(&timer) > 0 ? QA_PASSED : QA_FAILED);
 }

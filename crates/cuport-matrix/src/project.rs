@@ -63,8 +63,13 @@ impl Project {
 
         let failed = |error: std::io::Error| Error(format!("cannot run cargo: {error}"));
         let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
-            .args(["build", "--release", "--bins", "--message-format=json-render-diagnostics"])
-            .args(programs.keys().flat_map(|&name| ["--package", name]))
+            // Named by package, samples would get other features, and be built anew, at each choice.
+            .args(["build", "--release", "--workspace", "--message-format=json-render-diagnostics"])
+            .args(
+                programs
+                    .keys()
+                    .flat_map(|name| [format!("--bin={name}"), format!("--bin={name}-legacy")]),
+            )
             .stdout(Stdio::piped())
             .spawn()
             .map_err(failed)?;
@@ -120,7 +125,7 @@ impl Project {
                     if job.is_source { "rs" } else { "cu" }
                 ))),
                 Case::Working(_) => Err(Error(format!(
-                    "{sample} needs the binaries `{sample}` and `{sample}-legacy`"
+                    "the package {sample} needs the binaries `{sample}` and `{sample}-legacy`"
                 ))),
             }
         };

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use clap::{Parser, ValueEnum, value_parser};
 use cuport_sample::{Backend, Digest, Layout, Random, layout, read_columns, read_input};
-use thrust_reduce::{Operation, Port, Run, Value};
+use thrust_reduce::{Operation, Port, Run, Runs};
 
 /// Sums values, and sums them by runs of equal keys
 #[derive(Parser)]
@@ -140,23 +140,33 @@ fn from_file(
         Ok(())
     })
     .with_context(|| path.display().to_string())?;
-    match integers {
-        Some(integers) => print_runs(port, &keys, &integers, operation, out),
-        None => print_runs(port, &keys, &floats, operation, out),
+    let overflow = |key: i64, what: &str| {
+        anyhow!("the sum for key {key} does not fit {what}; scale the values down")
+    };
+    if let Some(integers) = integers {
+        if let Some(key) =
+            (operation == Operation::Sum).then(|| first_to_wrap(&keys, &integers)).flatten()
+        {
+            return Err(overflow(key, "a 64-bit integer"));
+        }
+        return print_runs(&port.reduce_by_key(&keys, &integers, operation)?, out);
+    }
+    let runs = port.reduce_by_key(&keys, &floats, operation)?;
+    match runs.values.iter().position(|value| !value.is_finite()) {
+        Some(index) => Err(overflow(runs.keys[index], "a double")),
+        None => print_runs(&runs, out),
     }
 }
 
-fn print_runs<V: Value + Display>(
-    port: &Port,
-    keys: &[i64],
-    values: &[V],
-    operation: Operation,
-    out: &mut dyn Write,
-) -> anyhow::Result<()> {
-    let runs = port.reduce_by_key(keys, values, operation)?;
-    Ok(runs
-        .keys
-        .iter()
-        .zip(runs.values)
-        .try_for_each(|(key, value)| writeln!(out, "{key},{value}"))?)
+/// The library's sums wrap, as Thrust's do. For a file of measurements that would be a wrong answer.
+fn first_to_wrap(keys: &[i64], values: &[i64]) -> Option<i64> {
+    let mut values = values.iter().map(|&value| i128::from(value));
+    let mut wraps =
+        |run: &[i64]| i64::try_from(values.by_ref().take(run.len()).sum::<i128>()).is_err();
+    keys.chunk_by(i64::eq).find(|run| wraps(run)).map(|run| run[0])
+}
+
+fn print_runs<V: Display>(runs: &Runs<i64, V>, out: &mut dyn Write) -> anyhow::Result<()> {
+    let mut pairs = runs.keys.iter().zip(&runs.values);
+    Ok(pairs.try_for_each(|(key, value)| writeln!(out, "{key},{value}"))?)
 }

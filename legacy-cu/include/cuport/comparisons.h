@@ -46,8 +46,8 @@ static inline CUTBoolean cuportCompareImages(const char *first, const char *seco
 {
     unsigned char *a = NULL, *b = NULL;
     unsigned int width[2], height[2];
-    const int alike = cuportLoadImage(first, channels, &a, width, height) &&
-                      cuportLoadImage(second, channels, &b, width + 1, height + 1) &&
+    const int alike = cuportLoadImage(first, &channels, &a, width, height) &&
+                      cuportLoadImage(second, &channels, &b, width + 1, height + 1) &&
                       width[0] == width[1] && height[0] == height[1] &&
                       cutCompareubt(a, b, *width * *height * channels, epsilon, threshold);
     free(a), free(b);

@@ -4,8 +4,9 @@
 
 #include "files.h"
 
-/* Loads `wanted` channels a pixel, of which those that the file lacks are 0. */
-static inline CUTBoolean cuportLoadImage(const char *path, unsigned int wanted,
+/* Loads `wanted` channels a pixel, of which those that the file lacks are 0. For none, it loads
+ * those of the file, and says how many. */
+static inline CUTBoolean cuportLoadImage(const char *path, unsigned int *wanted,
                                          unsigned char **data, unsigned int *width,
                                          unsigned int *height)
 {
@@ -21,13 +22,14 @@ static inline CUTBoolean cuportLoadImage(const char *path, unsigned int wanted,
             return cuportBadFile(file, path, "has a damaged header, or more than 8 bits a channel");
     getc(file);
     *width = header[0], *height = header[1], channels = kind == 5 ? 1 : 3;
-    if (!*data && !(*data = (unsigned char *)malloc((size_t)*width * *height * wanted + 1)))
+    *wanted = *wanted ? *wanted : channels;
+    if (!*data && !(*data = (unsigned char *)malloc((size_t)*width * *height * *wanted + 1)))
         return cuportBadFile(file, path, "is too large");
     for (pixel = 0; pixel < (size_t)*width * *height; pixel++) {
         unsigned char values[4] = {0};
         if (fread(values, 1, channels, file) != channels)
             return cuportBadFile(file, path, "is truncated");
-        memcpy(*data + pixel * wanted, values, wanted);
+        memcpy(*data + pixel * *wanted, values, *wanted);
     }
     fclose(file);
     return CUTTrue;
@@ -51,7 +53,8 @@ static inline CUTBoolean cuportSaveImage(const char *path, unsigned int given,
     static inline CUTBoolean load(const char *path, unsigned char **data, unsigned int *width,     \
                                   unsigned int *height)                                            \
     {                                                                                              \
-        return cuportLoadImage(path, channels, data, width, height);                               \
+        unsigned int wanted = channels;                                                            \
+        return cuportLoadImage(path, &wanted, data, width, height);                                \
     }                                                                                              \
     static inline CUTBoolean save(const char *path, const unsigned char *data, unsigned int width, \
                                   unsigned int height)                                             \

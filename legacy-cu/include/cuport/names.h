@@ -2,6 +2,8 @@
 #ifndef CUPORT_NAMES_H
 #define CUPORT_NAMES_H
 
+#include <errno.h>
+
 typedef struct CuportName {
     const char *symbol; /* mangled */
     const void *address;
@@ -31,6 +33,9 @@ static __inline__ int cuportIsNamed(const char *symbol, const char *name)
     return part && length == strlen(name) && strncmp(part, name, length) == 0;
 }
 
+/* Under another name, since unistd.h declares much that old programs define for themselves. */
+int cuportAccess(const void *path, int mode) __asm__("access");
+
 /* What `text` names. It is itself returned if it is a variable's address, or names nothing. */
 static __inline__ const void *cuportNamed(const void *text)
 {
@@ -38,7 +43,10 @@ static __inline__ const void *cuportNamed(const void *text)
     for (known = cuportNames; known; known = known->next)
         if (known->address == text)
             return text;
-    for (known = cuportNames; known && text; known = known->next)
+    /* A device pointer is no text. The kernel can tell that without a crash. */
+    if (!text || (cuportAccess(text, 0) != 0 && errno == EFAULT))
+        return text;
+    for (known = cuportNames; known; known = known->next)
         if (cuportIsNamed(known->symbol, (const char *)text))
             return known->address;
     return text;

@@ -3,6 +3,7 @@
 mod findings;
 mod hardware;
 mod makefiles;
+mod new;
 mod run;
 mod setup;
 
