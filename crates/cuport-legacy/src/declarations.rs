@@ -189,7 +189,7 @@ mod tests {
     fn types_are_kept_and_code_is_not() {
         let source = r#"# 1 "library.h"
             struct Foreign {};
-            # 1 "own.cu"
+# 1 "own.cu"
             const int N = 2 * 2;
             struct __attribute__((aligned(16))) A { public: float x[N]; A() : x() {} A &operator=(A) { return *this; }; void (*f)(int); };
             void run(struct A a) { k<<<1, 1>>>(); struct Local {}; }

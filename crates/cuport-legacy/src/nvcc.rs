@@ -80,6 +80,21 @@ pub(crate) fn run(tools: &Path, nvcc: &Path, given: &[OsString]) -> io::Result<i
     if output.status.success() && mentions(&output, "-Wreturn-type") {
         say_once("a function lacks its `return`, so its file's host code is not optimised");
         more.push("-O0");
+        // Even so, GCC 13 and clang put a trap there. Each knows only its own flag against that.
+        more.extend(
+            ["-Xcompiler=-fno-unreachable-traps", "-Xcompiler=-fno-strict-return"]
+                .into_iter()
+                .find(|flag| {
+                    let mut host = Command::new(tools.join("host/g++"));
+                    host.args([
+                        &flag["-Xcompiler=".len()..],
+                        "-fsyntax-only",
+                        "-xc++",
+                        "/dev/null",
+                    ]);
+                    host.output().is_ok_and(|output| output.status.success())
+                }),
+        );
         output = attempt(&more)?;
     }
     io::stdout().write_all(&output.stdout)?;

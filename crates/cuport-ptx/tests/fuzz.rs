@@ -100,8 +100,8 @@ proptest! {
         let mut gaps = gaps.iter().cycle();
         let text: String = PTX.split(' ').flat_map(|token| [token, gaps.next().unwrap()]).collect();
         let text = text.replace('\n', if windows { " // {\r\n" } else { "\n" });
-        // Threads 0 to 2 add 2 * trunc((thread ^ 1) / 2 + 1.5) - 3.
-        prop_assert_eq!(run(text), Some(1 - 1 + 3));
+        // Threads 0 to 2 add 2 * trunc((thread ^ 1) / 2 + 1.5) - 3, which is 1, -1 and 3.
+        prop_assert_eq!(run(text), Some(3));
     }
 }
 

@@ -98,12 +98,15 @@ pub fn read_columns<const N: usize>(
             cells(line, separator).count(),
             cells(line, separator).filter(Cell::is_number).count(),
         );
-        numbers > 0 && 2 * numbers >= count
+        // Two words make a title of `Run 5 of 2010`; one may be a slip in a row.
+        let is_title = separator == ' ' && count - numbers > 1 && 2 * numbers <= count;
+        numbers > 0 && 2 * numbers >= count && !is_title
     };
     let mut candidates =
         lines(&text).flat_map(|(_, line)| [';', '\t', ',', ' '].map(|separator| (line, separator)));
-    let separator = candidates
-        .find(|&(line, separator)| cells(line, separator).filter(Cell::is_number).count() >= N);
+    let separator = candidates.find(|&(line, separator)| {
+        is_row(line, separator) && cells(line, separator).filter(Cell::is_number).count() >= N
+    });
     let separator = separator.map_or_else(
         || [';', '\t', ','].into_iter().find(|&known| text.contains(known)).unwrap_or(' '),
         |(_, found)| found,

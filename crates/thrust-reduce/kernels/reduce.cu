@@ -17,6 +17,8 @@ constexpr unsigned ALL = 0xffffffff, WARP = 32;
 constexpr unsigned BLOCK = 256, WARPS = BLOCK / WARP, BYTES_A_THREAD = 64;
 // The blocks on a multiprocessor, and by how many tiles prefetching leads.
 constexpr unsigned RESIDENT = 4, AHEAD = 256;
+// The groups of tiles whose messages are read singly. Their sums would come too late.
+constexpr int NEAR = 4;
 
 template <class V, unsigned KIND>
 struct Combine {
@@ -145,12 +147,13 @@ __global__ void __launch_bounds__(BLOCK)
 // ---- reduce_by_key
 //
 // A block takes a tile, and writes the runs that end in it. It needs two things from earlier tiles:
-// how many runs ended there, and the value of the run that is still open. Each tile posts its own
-// count and its open value at once, and later the total count, at which others stop looking back.
+// how many runs ended there, and the value of the run that is still open. Each tile posts those two
+// of itself. The first tile of each 32, a group, also posts them of the group before, and of all
+// tiles before. So a fixed set of messages tells a tile all, and it waits for them side by side.
 
-// A message's status: the call that it is from, two flags, and a count of runs.
+// A message's status is the call that it is from, and a count of runs.
 constexpr unsigned EPOCH_SHIFT = 44;
-constexpr Word IS_TOTAL = Word{1} << 43, ENDS_A_RUN = Word{1} << 42, COUNT = ENDS_A_RUN - 1;
+constexpr Word COUNT = (Word{1} << EPOCH_SHIFT) - 1;
 
 __device__ void post(Message *to, Message message)
 {
@@ -169,14 +172,6 @@ __device__ Message peek(const Message *from)
     return message;
 }
 
-// The lanes up to and including the first for which `condition` holds; all if there is none.
-__device__ bool up_to_first(bool condition, bool &found)
-{
-    const unsigned lanes = __ballot_sync(ALL, condition);
-    found = lanes != 0;
-    return (lanes & ((1u << threadIdx.x % WARP) - 1)) == 0;
-}
-
 // Makes each of the first LANES lanes stand for itself and all lanes before it.
 template <unsigned LANES, class V, class Combine>
 __device__ void scan(unsigned &runs, V &open, Combine combine)
@@ -189,53 +184,78 @@ __device__ void scan(unsigned &runs, V &open, Combine combine)
     }
 }
 
-// One warp sums up the tiles before its own, 32 at a time.
-template <class V, class Combine>
-struct LookBack {
-    const Message *messages;
-    Combine combine;
-    int tile = blockIdx.x - 1 - threadIdx.x % WARP;
-    V open = combine.identity();
-    bool has_value = false;
+// What a stretch of items comes to: the runs that end in it, and the value of those that follow.
+template <class V>
+struct Stretch {
+    Word runs;
+    V open;
 
-    __device__ void take_value(Message message)
+    __device__ Message message(Word epoch) const
     {
-        if (!has_value && up_to_first(tile <= 0 || message.status & ENDS_A_RUN, has_value) &&
-            tile >= 0) {
-            V value;
-            memcpy(&value, &message.value, sizeof(V));
-            open = combine(open, value);
-        }
-        tile -= WARP;
-    }
-
-    __device__ Word runs(Word epoch)
-    {
-        Word runs = 0;
-        for (bool has_total = false; !has_total;) {
-            Message message{epoch | IS_TOTAL};
-            while (tile >= 0 && ((message = peek(messages + tile)).status ^ epoch) >> EPOCH_SHIFT) {
-            }
-            if (up_to_first(message.status & IS_TOTAL, has_total))
-                runs += message.status & COUNT;
-            take_value(message);
-        }
-        return ::Combine<Word, Operation::SUM>{}.across_warp(runs);
-    }
-
-    // Only a very long run makes this look further, at tiles that have all posted.
-    __device__ V open_value()
-    {
-        while (!has_value) {
-            Message batch[8];
-            for (int i = 0; i < 8; i++)
-                batch[i] = peek(messages + max(tile - i * int{WARP}, 0));
-            for (const Message message : batch)
-                take_value(message);
-        }
-        return combine.across_warp(open);
+        Message message{epoch | runs};
+        memcpy(&message.value, &open, sizeof(V));
+        return message;
     }
 };
+
+// A warp waits for N messages a lane, and sums them up. They are in order, the latest first.
+template <class V, unsigned N, class Combine>
+__device__ Stretch<V> gather(const Message *const (&sources)[N], Combine combine, Word epoch)
+{
+    Message messages[N];
+    for (unsigned i = 0; i < N; i++)
+        messages[i] = sources[i] ? Message{} : Stretch<V>{0, combine.identity()}.message(epoch);
+    const auto is_missing = [&](Message message) { return (message.status & ~COUNT) != epoch; };
+    for (bool waits = true; waits;) {
+        for (unsigned i = 0; i < N; i++)
+            if (is_missing(messages[i]))
+                messages[i] = peek(sources[i]);
+        waits = false;
+        for (const Message message : messages)
+            waits |= is_missing(message);
+        waits = __any_sync(ALL, waits);
+    }
+
+    Stretch<V> sum{0, combine.identity()};
+    bool is_open = true;
+    for (const Message message : messages) {
+        const unsigned ending = __ballot_sync(ALL, message.status != epoch);
+        V value;
+        memcpy(&value, &message.value, sizeof(V));
+        if (is_open && (ending & ((1u << threadIdx.x % WARP) - 1)) == 0)
+            sum.open = combine(sum.open, value);
+        sum.runs += message.status & COUNT, is_open &= ending == 0;
+    }
+    return {::Combine<Word, Operation::SUM>{}.across_warp(sum.runs), combine.across_warp(sum.open)};
+}
+
+// All tiles before this one: those of the NEAR latest groups singly, 31 groups, and the rest.
+template <class V, class Combine>
+__device__ Stretch<V> look_back(Combine combine, Message *of_tiles, Word epoch)
+{
+    const int lane = threadIdx.x % WARP, group = blockIdx.x / WARP, own = blockIdx.x;
+    Message *of_groups = of_tiles + gridDim.x, *up_to_groups = of_groups + gridDim.x / WARP;
+    const auto of_tile_in = [&](int group) -> const Message * {
+        const int tile = group * int{WARP} + int{WARP} - 1 - lane;
+        return tile >= 0 && tile < own ? of_tiles + tile : nullptr;
+    };
+    const bool leads = own > 0 && own % WARP == 0;
+    if (leads) {
+        const Message *sources[] = {of_tile_in(group - 1)};
+        if (const Stretch<V> last = gather<V>(sources, combine, epoch); lane == 0)
+            post(of_groups + group - 1, last.message(epoch));
+    }
+
+    const Message *sources[NEAR + 1];
+    for (int i = 0; i < NEAR; i++)
+        sources[i] = of_tile_in(group - i);
+    const int far = group - NEAR - lane;
+    sources[NEAR] = far < 0 ? nullptr : (lane < WARP - 1 ? of_groups : up_to_groups) + far;
+    const Stretch<V> all = gather<V>(sources, combine, epoch);
+    if (leads && lane == 0)
+        post(up_to_groups + group - 1, all.message(epoch));
+    return all;
+}
 
 // A warp reads whole lines, and then passes the items round so that each lane has N in a row.
 template <class T, unsigned N>
@@ -280,27 +300,10 @@ struct Tile {
     };
     unsigned warp_runs[WARPS];
     V warp_open[WARPS];
-    Message own;
-    Word runs_before;
-    V open_before;
+    unsigned runs;
+    Stretch<V> before;
 
     __device__ auto &run(unsigned index) { return found[index + index / WARP]; }
-
-    // The work of one more warp, which starts at once: others post at about the time that this
-    // does.
-    template <class Combine>
-    __device__ void link(Combine combine, Message *messages, Word epoch)
-    {
-        LookBack<V, Combine> look_back{messages, combine};
-        const Word runs = look_back.runs(epoch);
-        asm volatile("bar.sync 2, 64;" ::: "memory");
-        if (threadIdx.x == BLOCK)
-            runs_before = runs,
-            post(messages + blockIdx.x, {own.status + IS_TOTAL + runs, own.value});
-        if (own.status & ENDS_A_RUN)
-            if (const V open = look_back.open_value(); threadIdx.x == BLOCK)
-                open_before = open;
-    }
 
     // Collects the tile's runs.
     template <class Combine>
@@ -365,13 +368,9 @@ struct Tile {
             runs += __shfl_sync(ALL, tile_runs, warp - 1);
         }
         if (threadIdx.x == WARPS - 1) {
-            Message message{epoch | (tile_runs ? ENDS_A_RUN : 0) | tile_runs};
-            memcpy(&message.value, &tile_open, sizeof(V));
-            post(messages + blockIdx.x, own = message);
+            post(messages + blockIdx.x, Stretch<V>{tile_runs, tile_open}.message(epoch));
+            this->runs = tile_runs;
         }
-        __syncwarp();
-        if (warp == 0)
-            asm volatile("bar.arrive 2, 64;" ::: "memory");
 
         if (ends) {
 #pragma unroll
@@ -384,8 +383,8 @@ struct Tile {
     }
 };
 
-// `messages` has one for each tile, and none of this epoch. Runs that find no room are only
-// counted.
+// `messages` has one for each tile and two for each group, and none of this epoch. Runs that find
+// no room are only counted.
 template <class K, class V>
 __global__ void __launch_bounds__(BLOCK + WARP, RESIDENT)
     reduce_by_key(const K *keys, const V *values, size_t count, Operation operation, K *run_keys,
@@ -393,18 +392,21 @@ __global__ void __launch_bounds__(BLOCK + WARP, RESIDENT)
 {
     __shared__ Tile<K, V> tile;
     specialised<V>(operation, [&](auto combine) {
+        // One more warp looks back from the start, since others post at about the time that this
+        // does.
         if (threadIdx.x < BLOCK)
             tile.collect(keys, values, count, combine, messages, epoch << EPOCH_SHIFT);
-        else
-            tile.link(combine, messages, epoch << EPOCH_SHIFT);
+        else if (const auto before = look_back<V>(combine, messages, epoch << EPOCH_SHIFT);
+                 threadIdx.x == BLOCK)
+            tile.before = before;
         __syncthreads();
-        if (threadIdx.x == 0 && tile.own.status & ENDS_A_RUN)
-            tile.run(0).value = combine(tile.open_before, tile.run(0).value);
+        if (threadIdx.x == 0 && tile.runs > 0)
+            tile.run(0).value = combine(tile.before.open, tile.run(0).value);
     });
     __syncwarp();
 
-    const size_t start = tile.runs_before;
-    const unsigned runs = tile.own.status;
+    const size_t start = tile.before.runs;
+    const unsigned runs = tile.runs;
     if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0)
         *result = start + runs;
     const int stop = start < room ? min(size_t{runs}, room - start) : 0;

@@ -10,6 +10,7 @@ use crate::{Error, Gpu, Key, Operation, Value};
 /// As in `reduce.cu`.
 const BLOCK: u32 = 256;
 const TILE_BYTES: usize = 64 * BLOCK as usize;
+const GROUP: usize = 32;
 const EPOCHS: u64 = 1 << 20;
 /// Fixed, rather than fitted to the GPU, so that all GPUs add floats in the same order.
 const MOST_BLOCKS: usize = 2048;
@@ -91,8 +92,9 @@ impl Reducer {
     ) -> Result<usize, Error> {
         crate::check_lengths(keys.count(), values.count())?;
         let tiles = keys.count().div_ceil(TILE_BYTES / size_of::<K>().max(size_of::<V>()));
-        if tiles > self.messages.len() || self.epoch + 1 == EPOCHS {
-            (self.messages, self.epoch) = (self.gpu.zeros(tiles)?, 0);
+        let messages = tiles + 2 * (tiles / GROUP);
+        if messages > self.messages.len() || self.epoch + 1 == EPOCHS {
+            (self.messages, self.epoch) = (self.gpu.zeros(messages)?, 0);
         }
         (self.epoch, self.result[0]) = (self.epoch + 1, 0);
         let (room, operation) = (
@@ -100,8 +102,8 @@ impl Reducer {
             bindings::Operation { kind: operation as u32 },
         );
         let Self { gpu, messages, epoch, result, .. } = self;
-        // SAFETY: there are as many keys as values, both outputs have `room`, and each tile has a
-        // block of the kernel's size and a message from an earlier epoch.
+        // SAFETY: there are as many keys as values, both outputs have `room`, each tile has a
+        // block of the kernel's size, and the messages are enough and from earlier epochs.
         unsafe {
             reduce_by_key(
                 gpu,

@@ -76,6 +76,20 @@ fn reductions_match_a_sequential_one_for_every_type() {
     });
 }
 
+/// With 2,048 items a tile, these are more tiles than one looks back at.
+#[test]
+fn runs_and_their_count_carry_across_all_levels_of_messages() {
+    on_device(|gpu| {
+        let keys: Vec<i64> = (0..2_700_000)
+            .map(|i| if (5000..2_600_000).contains(&i) { -1 } else { i / 9 })
+            .collect();
+        let values: Vec<i64> = (0..keys.len() as i64).collect();
+        let runs =
+            |gpu| thrust_reduce::Port::new(gpu).reduce_by_key(&keys, &values, Operation::Sum);
+        assert!(runs(Some(gpu)).unwrap() == runs(None).unwrap());
+    });
+}
+
 #[test]
 fn a_reducer_takes_unaligned_views_and_reports_a_lack_of_room() {
     on_device(|gpu| {

@@ -66,10 +66,10 @@ impl Pointer {
     }
 
     pub(crate) fn bytes<'a>(self, length: u64) -> &'a [u8] {
-        // SAFETY: see the type.
         if length == 0 {
             &[]
         } else {
+            // SAFETY: see the type.
             unsafe { std::slice::from_raw_parts(self.0 as *const u8, length as usize) }
         }
     }
@@ -80,10 +80,10 @@ impl Pointer {
     }
 
     pub(crate) fn text(self) -> String {
-        // SAFETY: see the type.
         if self.is_null() {
             String::new()
         } else {
+            // SAFETY: see the type.
             unsafe { CStr::from_ptr(self.0 as *const _) }.to_string_lossy().into_owned()
         }
     }

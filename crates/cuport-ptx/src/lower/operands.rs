@@ -238,7 +238,7 @@ impl<'a, 'm> Names<'a, 'm> {
         let symbol = self.symbol(name)?;
         match symbol {
             Symbol::Variable(u, v) if module.units[u].variables[v].space == Space::Shared => {
-                return self.linker.shared_address(u, &module.units[u].variables[v]);
+                self.linker.shared_address(u, &module.units[u].variables[v])
             }
             _ => module.address(symbol),
         }

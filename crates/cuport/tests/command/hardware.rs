@@ -18,8 +18,9 @@ fn replay(recordings: &str) {
     let programs = each_program(&workspace(recordings), |path| {
         let has_faults = fs::read_to_string(path).unwrap().contains("// cuport: --keep-going");
         let run = || {
+            let scratch = folder(&[]);
             ran(cuport()
-                .current_dir(&folder(&[]))
+                .current_dir(&scratch)
                 .args(["run", "--on", "emu"])
                 .args(has_faults.then_some("--keep-going"))
                 .arg(path))
