@@ -400,10 +400,10 @@ __global__ void __launch_bounds__(BLOCK + WARP, RESIDENT)
                  threadIdx.x == BLOCK)
             tile.before = before;
         __syncthreads();
-        if (threadIdx.x == 0 && tile.runs > 0)
+        // This is the thread that stores the first run, below.
+        if (threadIdx.x == tile.before.runs % WARP && tile.runs > 0)
             tile.run(0).value = combine(tile.before.open, tile.run(0).value);
     });
-    __syncwarp();
 
     const size_t start = tile.before.runs;
     const unsigned runs = tile.runs;

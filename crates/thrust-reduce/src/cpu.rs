@@ -2,6 +2,7 @@
 //! are added does not depend on the number of threads.
 #![forbid(unsafe_code)]
 
+use multiversion::multiversion;
 use rayon::prelude::*;
 
 use crate::{Key, Operation, Value};
@@ -41,10 +42,15 @@ fn fold<V: Value>(values: &[V], operation: Operation) -> V {
         .fold(V::identity(operation), |total, &value| total.combine(value, operation))
 }
 
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn fold_chunk<V: Value>(values: &[V], operation: Operation) -> V {
+    specialised!(operation => fold(values, operation))
+}
+
 pub(crate) fn reduce<V: Value>(values: &[V], operation: Operation) -> Option<V> {
     let totals: Vec<V> = values
         .par_chunks(CHUNK)
-        .map(|chunk| specialised!(operation => fold(chunk, operation)))
+        .map(|chunk| fold_chunk(chunk, operation))
         .collect();
     totals.into_iter().reduce(|total, value| total.combine(value, operation))
 }

@@ -14,7 +14,8 @@ use cuport_finding::journal::Report;
 use cuport_preload::Emulation;
 
 /// Runs the calling test again on the emulator, there with `body`, and returns what was found.
-/// With `CUPORT_TEST_DEVICE=1`, `body` runs on whichever driver there is.
+/// With `CUPORT_TEST_DEVICE=1`, `body` runs on whichever driver there is. Run one test at a time
+/// then, since a kernel that faults ends CUDA for its whole process.
 fn emulated(body: impl FnOnce(&Gpu)) -> Option<Report> {
     if env::var_os("CUPORT_TEST_DEVICE").is_some() {
         body(&Gpu::open().unwrap());

@@ -27,19 +27,19 @@ fn create(device: &mut Device, out: Pointer<u64>, ordinal: i32) -> Result {
 
 export! {
     query cuDevicePrimaryCtxRetain(out: Pointer<u64>, ordinal: i32) => |device| hold(device, out, ordinal);
-    query cuCtxCreate_v2(out: Pointer<u64>, _: u32, ordinal: i32) => |device| create(device, out, ordinal);
+    query cuCtxCreate, cuCtxCreate_v2(out: Pointer<u64>, _: u32, ordinal: i32) => |device| create(device, out, ordinal);
     query cuCtxCreate_v3(out: Pointer<u64>, _: Pointer, _: i32, _: u32, ordinal: i32) => |device| create(device, out, ordinal);
     query cuCtxCreate_v4(out: Pointer<u64>, _: Pointer, _: u32, ordinal: i32) => |device| create(device, out, ordinal);
-    query cuDevicePrimaryCtxRelease_v2, cuCtxDestroy_v2, cuCtxDetach() => |device| {
+    query cuDevicePrimaryCtxRelease_v2, cuCtxDestroy, cuCtxDestroy_v2, cuCtxDetach() => |device| {
         device.holds = device.holds.checked_sub(1).ok_or(Error::InvalidValue)?;
         if device.holds == 0 && !device.modules.uses_runtime() {
             device.reset();
         }
         Ok(())
     };
-    query cuCtxSetCurrent, cuCtxPushCurrent_v2(context: u64) => |_| Error::InvalidValue.unless([0, CONTEXT].contains(&context)).map(|()| CURRENT.set(context));
+    query cuCtxSetCurrent, cuCtxPushCurrent, cuCtxPushCurrent_v2(context: u64) => |_| Error::InvalidValue.unless([0, CONTEXT].contains(&context)).map(|()| CURRENT.set(context));
     query cuCtxGetCurrent(out: Pointer<u64>) => |device| device.put(out, if device.modules.uses_runtime() { CONTEXT } else { CURRENT.get() });
-    query cuCtxPopCurrent_v2(out: Pointer<u64>) => |device| device.offer(out, CURRENT.take());
+    query cuCtxPopCurrent, cuCtxPopCurrent_v2(out: Pointer<u64>) => |device| device.offer(out, CURRENT.take());
 
     call cuModuleLoadData, cuModuleLoadDataEx, cuModuleLoadFatBinary(out: Pointer<u64>, image: Pointer) => |device| {
         let texts = fatbin::in_memory(device.reachable(image, 1)?);

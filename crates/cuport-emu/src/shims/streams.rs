@@ -7,7 +7,7 @@ use crate::process::Pointer;
 export! {
     call cudaStreamCreate, cudaStreamCreateWithFlags, cudaStreamCreateWithPriority, cuStreamCreate, cuStreamCreateWithPriority(out: Pointer<u64>) =>
         |device| device.give(out, |device| Ok(device.streams.create()));
-    call cudaStreamDestroy, cuStreamDestroy_v2(stream: u64) => |device| device.streams.destroy(stream);
+    call cudaStreamDestroy, cuStreamDestroy, cuStreamDestroy_v2(stream: u64) => |device| device.streams.destroy(stream);
     call cudaStreamSynchronize, cudaStreamSynchronize_ptsz, cudaStreamQuery, cudaStreamQuery_ptsz, cuStreamSynchronize, cuStreamQuery(stream: u64) =>
         |device| device.streams.check(stream).and_then(|()| device.synchronize());
     call cudaStreamWaitEvent, cudaStreamWaitEvent_ptsz, cuStreamWaitEvent(stream: u64, event: u64) =>
@@ -21,7 +21,7 @@ export! {
 
     call cudaEventCreate(out: Pointer<u64>) => |device| device.give(out, |device| Ok(device.streams.create_event(0)));
     call cudaEventCreateWithFlags, cuEventCreate(out: Pointer<u64>, flags: u32) => |device| device.give(out, |device| Ok(device.streams.create_event(flags)));
-    call cudaEventDestroy, cuEventDestroy_v2(event: u64) => |device| device.streams.destroy_event(event);
+    call cudaEventDestroy, cuEventDestroy, cuEventDestroy_v2(event: u64) => |device| device.streams.destroy_event(event);
     call cudaEventRecord, cudaEventRecord_ptsz, cudaEventRecordWithFlags, cuEventRecord(event: u64, stream: u64) => |device| device.streams.record(event, stream);
     call cudaEventSynchronize, cudaEventQuery, cuEventSynchronize, cuEventQuery(event: u64) =>
         |device| device.streams.check_event(event).and_then(|()| device.synchronize());
