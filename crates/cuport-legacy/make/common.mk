@@ -27,7 +27,7 @@ DEPENDENCIES := $(wildcard $(CU_DEPS) $(CUDEPS) $(C_DEPS) $(addprefix $(SRCDIR),
 
 $(TARGET): $(OBJS) $(MODULES)
 	@mkdir -p $(@D)
-	$(CXX) -o $@ $(OBJS) -Wl,--as-needed $(LIB) $(LDFLAGS) -lcudart -lcuda -lpthread -ldl
+	$(CXX) -o $@ $(OBJS) -Wl,--as-needed $(LIB) $(LINKFLAGS) $(LDFLAGS) -lcudart -lcuda -lpthread -ldl
 
 $(OBJDIR)/%.cu.o: %.cu $(DEPENDENCIES)
 	@mkdir -p $(@D)
@@ -39,7 +39,7 @@ $(OBJDIR)/%.cpp.o: %.cpp $(DEPENDENCIES)
 
 $(OBJDIR)/%.c.o: %.c $(DEPENDENCIES)
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 -fcommon -g1 $(CFLAGS) $(COMMONFLAGS) -c -o $@ $<
+	$(CC) -std=gnu11 -g1 $(CFLAGS) $(COMMONFLAGS) -c -o $@ $<
 
 $(PTXDIR)/%.ptx $(PTXDIR)/%.cubin: %.cu $(DEPENDENCIES)
 	@mkdir -p $(@D)

@@ -7,12 +7,15 @@
 #![forbid(unsafe_code)]
 
 mod declarations;
+mod dialect;
 mod flags;
 mod nvcc;
 mod rewrite;
 mod tools;
 
 use std::ffi::OsString;
+use std::fs::File;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::{self, Command};
 use std::{env, fs, io};
@@ -22,13 +25,31 @@ pub use tools::Tools;
 
 /// The first argument of a call from one of the scripts in [`Tools`].
 const MARK: &str = "--cuport-stand-in";
+/// Names a folder that remembers what has been said during one `cuport exec`.
+const SAID_VARIABLE: &str = "CUPORT_SAID";
 
-/// If this process has been started as nvcc or as its host compiler, does that work and exits.
+fn say_once(text: &str) {
+    let mut hasher = DefaultHasher::new();
+    text.hash(&mut hasher);
+    let folder = env::var_os(SAID_VARIABLE);
+    if folder.is_none_or(|folder| {
+        File::create_new(Path::new(&folder).join(hasher.finish().to_string())).is_ok()
+    }) {
+        eprintln!("cuport: {text}");
+    }
+}
+
+/// If this process has been started as nvcc or as a host compiler, does that work and exits.
 pub fn stand_in() {
     let arguments: Vec<OsString> = env::args_os().skip(1).collect();
     let status = match &arguments[..] {
         [mark, role, tools, real, rest @ ..] if mark == MARK && role == "nvcc" => {
             nvcc::run(Path::new(tools), Path::new(real), rest)
+        }
+        [mark, role, tools, _, compiler, rest @ ..] if mark == MARK && role == "lenient" => {
+            let (program, tools) = (Path::new(compiler), Path::new(tools));
+            dialect::Compiler { program, arguments: rest.to_vec(), host: (program, ""), tools }
+                .run()
         }
         [mark, _, _, real, rest @ ..] if mark == MARK => preprocess(Path::new(real), rest),
         _ => return,
@@ -45,9 +66,10 @@ fn preprocess(compiler: &Path, arguments: &[OsString]) -> io::Result<i32> {
     let status = Command::new(compiler).args(arguments).status()?;
     if let Some([_, output]) =
         arguments.array_windows().rfind(|[flag, _]| flag == "-o" && status.success())
-        && let Some(text) = rewrite::references(&fs::read(output)?)
     {
-        fs::write(output, text)?;
+        let text = fs::read(output)?;
+        let text = rewrite::kernels(&text);
+        fs::write(output, rewrite::references(&text).as_deref().unwrap_or(&text))?;
     }
     Ok(status.code().unwrap_or(1))
 }

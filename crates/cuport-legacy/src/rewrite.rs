@@ -1,5 +1,6 @@
-//! Turns the texture and surface references of preprocessed source into `cuport/textures.h`'s types.
+//! Rewrites what nvcc no longer takes in preprocessed source.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
@@ -39,7 +40,16 @@ pub(crate) fn is_name(token: &[u8]) -> bool {
     token.first().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'_')
 }
 
-/// The new text, unless there is nothing to change.
+/// Makes a plain kernel of a `__global__ __device__` function.
+pub(crate) fn kernels(text: &[u8]) -> Cow<'_, [u8]> {
+    let [global, device] =
+        ["global", "device"].map(|space| format!(r"__attribute__\(\({space}\)\)"));
+    let gap = r"(?:\s|#.*\n)*";
+    pattern(&format!("(?-u)({global}{gap}){device}|{device}({gap}{global})"))
+        .replace_all(text, b"$1$2")
+}
+
+/// Turns texture and surface references into `cuport/textures.h`'s types, if there are any.
 pub(crate) fn references(text: &[u8]) -> Option<Vec<u8>> {
     MENTION.find(text)?;
     let found = TOKEN.find_iter(text).filter(|token| token.as_bytes()[0] != b'#');

@@ -11,12 +11,11 @@ use std::{env, io};
 
 use cuport_toolkit::{Error, Toolkit, headers, host_compiler, prepend, store};
 
-use crate::MARK;
-use crate::nvcc::SAID_VARIABLE;
+use crate::{MARK, SAID_VARIABLE};
 
 const FILES: [(&str, &str); 3] = [
     ("sdk/C/common/common.mk", include_str!("../make/common.mk")),
-    ("sdk/C/src/sample/cuport.mk", include_str!("../make/cuport.mk")),
+    ("sdk/C/src/group/group/sample/cuport.mk", include_str!("../make/cuport.mk")),
     ("bin/cuport-shell", include_str!("../make/shell")),
 ];
 /// The helpers are all in headers, so their libraries are empty.
@@ -67,6 +66,7 @@ impl Tools {
             )
         };
         write("bin/nvcc", &format!("#!/bin/sh\n{}\n", call("nvcc", self.toolkit.nvcc())))?;
+        write("bin/cuport-lenient", &format!("#!/bin/sh\n{}\n", call("lenient", host)))?;
         write(
             "host/g++",
             &format!(
@@ -174,9 +174,15 @@ impl Tools {
             .env("CUPORT_SDK", &sdk);
 
         // make looks below these for an include that it cannot find, such as ../../common/common.mk.
-        let folders = ["C/src/sample", "C/src", "C", "C/common"].map(|below| {
-            format!("-I{} ", sdk.join(below).display().to_string().replace(' ', "\\ "))
-        });
+        let folders = [
+            "C/src/group/group/sample",
+            "C/src/group/group",
+            "C/src/group",
+            "C/src",
+            "C",
+            "C/common",
+        ]
+        .map(|below| format!("-I{} ", sdk.join(below).display().to_string().replace(' ', "\\ ")));
         let earlier = env::var("MAKEFLAGS").unwrap_or_default();
         command
             .env("MAKEFLAGS", format!("{earlier} {}SHELL=cuport-shell", folders.concat()))

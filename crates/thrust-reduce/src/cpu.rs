@@ -48,10 +48,8 @@ fn fold_chunk<V: Value>(values: &[V], operation: Operation) -> V {
 }
 
 pub(crate) fn reduce<V: Value>(values: &[V], operation: Operation) -> Option<V> {
-    let totals: Vec<V> = values
-        .par_chunks(CHUNK)
-        .map(|chunk| fold_chunk(chunk, operation))
-        .collect();
+    let totals: Vec<V> =
+        values.par_chunks(CHUNK).map(|chunk| fold_chunk(chunk, operation)).collect();
     totals.into_iter().reduce(|total, value| total.combine(value, operation))
 }
 

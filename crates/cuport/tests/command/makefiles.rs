@@ -74,6 +74,29 @@ fn old_paths_and_flags_are_translated_and_that_is_said_once() {
 }
 
 #[test]
+fn host_code_builds_as_it_did_at_the_time() {
+    let folder = folder(&[
+        ("a.c", "int shared; set(n) { shared = n; }"),
+        ("b.c", "int shared; int get(void) { int restrict = shared; return restrict; }"),
+        ("k.cu", "__global__ __device__ void k() {}\nint pid() { return getpid(); }"),
+        (
+            "main.cpp",
+            "extern \"C\" { int set(int), get(); }\nint pid();\n\
+            int show(int n) { printf(\"%d\\n\", n); }\n\
+            int main() throw(int) { set(7); show(get()); show(pid() == getpid()); }",
+        ),
+        (
+            "Makefile",
+            "old: a.o b.o\n\tnvcc -c k.cu\n\tg++ -w -O2 -o old main.cpp k.o $^ -lcudart\n",
+        ),
+    ]);
+    assert_eq!(
+        exec(&folder, "make -s && ./old").ended(0, &["system headers", "lacks its `return`"]),
+        "7\n1\n"
+    );
+}
+
+#[test]
 fn an_sdk_that_is_gone_gets_a_line_that_says_what_to_pass() {
     let folder = project(
         "SDK = /opt/sdk\nEXECUTABLE := old\nCUFILES := main.cu\ninclude $(SDK)/C/common/common.mk\n",
