@@ -21,7 +21,7 @@ use crate::{CType, Flat};
     note = "a pointer or a reference inside would still lead to the host",
     note = "hold the data in a `Vec` or a `Box`, in a struct with `#[derive(DeepCopy)]`"
 )]
-pub unsafe trait DeepCopy: Sized {
+pub unsafe trait DeepCopy: Sized + Sync {
     /// The C type that a kernel sees.
     type Raw: CType;
     /// That of an `Option<Self>`.

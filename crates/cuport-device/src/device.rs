@@ -11,7 +11,8 @@ use crate::array::Lent;
 use crate::error::{Error, Result};
 use crate::flat::bytes_of;
 use crate::staging::{Reader, Writer};
-use crate::transfer::{Cursor, Receiver, Sender, Shape};
+use crate::transfer::{Cursor, Receiver, Shape};
+use crate::upload::Upload;
 use crate::{DeepCopy, Flat, Gpu};
 
 /// A value or a slice in device memory, with all that it owns. The host cannot look inside:
@@ -58,21 +59,10 @@ impl Gpu {
     }
 
     fn send<T: DeepCopy, Whole: ?Sized>(&self, values: &[T]) -> Result<Device<Whole>> {
-        let mut measurer = Sender::new(self.emulator().is_some(), None);
-        measurer.array(values)?;
-        let mut memory = self.allocate(measurer.cursor.end)?;
-        let size = memory.len();
+        let upload = Upload::measure(self, values)?;
+        let mut memory = self.allocate(upload.size)?;
         let (base, written) = memory.device_ptr_mut(self.stream());
-        let (root, shape) = self.staged(|staging| {
-            let mut sender =
-                Sender::new(self.emulator().is_some(), Some(Writer::new(staging, base, size)));
-            let root = sender.array(values)? - base;
-            sender.writer.map(Writer::finish).transpose()?;
-            if let Some(mark) = self.emulator().filter(|_| sender.arrays.len() > 1) {
-                mark(base, sender.arrays.as_ptr(), sender.arrays.len());
-            }
-            Ok((root as usize, sender.shape))
-        })?;
+        let (root, shape) = upload.send(base)?;
         drop(written);
         Ok(Device { gpu: self.clone(), memory, root, shape, _type: PhantomData })
     }

@@ -19,7 +19,8 @@ pub struct Gpu(Arc<Shared>);
 struct Shared {
     stream: Arc<CudaStream>,
     emulator: Option<MarkArrays>,
-    staging: Mutex<Option<Staging>>,
+    /// Those that no thread uses now.
+    staging: Mutex<Vec<Staging>>,
     modules: Mutex<Modules>,
 }
 
@@ -59,10 +60,12 @@ impl Gpu {
 
     pub(crate) fn staged<T>(&self, work: impl FnOnce(&mut Staging) -> Result<T>) -> Result<T> {
         self.stream().context().bind_to_thread()?;
-        match &mut *self.0.staging.lock().unwrap_or_else(PoisonError::into_inner) {
-            Some(staging) => work(staging),
-            none => work(none.insert(Staging::new(self.stream())?)),
-        }
+        let idle = || self.0.staging.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = idle().pop();
+        let mut staging = kept.map_or_else(|| Staging::new(self.stream()), Ok)?;
+        let outcome = work(&mut staging);
+        idle().push(staging);
+        outcome
     }
 
     pub(crate) fn function(

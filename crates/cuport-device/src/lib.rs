@@ -20,6 +20,7 @@ mod pinned;
 mod signature;
 mod staging;
 mod transfer;
+mod upload;
 
 pub use array::{Array, ArrayMut};
 pub use cudarc;

@@ -76,7 +76,7 @@ impl Drop for Staging {
 /// Fills an allocation from front to back. What it skips becomes zero.
 pub(crate) struct Writer<'a> {
     staging: &'a mut Staging,
-    pub(crate) base: u64,
+    base: u64,
     size: usize,
     position: usize,
 }

@@ -6,7 +6,7 @@ use std::slice;
 
 use crate::DeepCopy;
 use crate::error::Result;
-use crate::staging::{Reader, Writer};
+use crate::staging::{Reader, Staging, Writer};
 
 /// Bytes among which there may be padding.
 pub type Bytes = [MaybeUninit<u8>];
@@ -40,15 +40,34 @@ pub(crate) type Shape = Vec<usize>;
 /// Goes over a graph twice: to measure it, and then with a writer.
 pub struct Sender<'a> {
     pub(crate) cursor: Cursor,
-    pub(crate) writer: Option<Writer<'a>>,
+    /// With the address of the allocation. It starts at the offset `origin`.
+    writer: Option<(Writer<'a>, u64)>,
+    origin: usize,
     pub(crate) shape: Shape,
     /// The offset and the size of each array, where they lie apart.
     pub(crate) arrays: Vec<[u64; 2]>,
 }
 
 impl<'a> Sender<'a> {
-    pub(crate) fn new(apart: bool, writer: Option<Writer<'a>>) -> Self {
-        Self { cursor: Cursor::new(apart), writer, shape: Vec::new(), arrays: Vec::new() }
+    pub(crate) fn measuring(apart: bool) -> Self {
+        Self {
+            cursor: Cursor::new(apart),
+            writer: None,
+            origin: 0,
+            shape: Vec::new(),
+            arrays: Vec::new(),
+        }
+    }
+
+    /// One that fills the allocation at `base` from `cursor` up to the offset `end`.
+    pub(crate) fn writing(staging: &'a mut Staging, base: u64, cursor: Cursor, end: usize) -> Self {
+        let origin = cursor.end;
+        let writer = Writer::new(staging, base + origin as u64, end - origin);
+        Self { cursor, writer: Some((writer, base)), origin, ..Self::measuring(cursor.apart) }
+    }
+
+    pub(crate) fn finish(&mut self) -> Result<()> {
+        self.writer.take().map_or(Ok(()), |(writer, _)| writer.finish())
     }
 
     pub(crate) fn note(&mut self, number: usize) {
@@ -60,27 +79,35 @@ impl<'a> Sender<'a> {
     /// Sends an array, after all that its elements own, and returns its address.
     pub(crate) fn array<T: DeepCopy>(&mut self, items: &[T]) -> Result<u64> {
         self.note(items.len());
-        let (size, mut raw) = (size_of::<T::Raw>(), Vec::new());
-        let bytes: &Bytes = if T::IS_FLAT {
+        if T::IS_FLAT {
             // SAFETY: any memory may be viewed as bytes that need not be initialised.
-            unsafe { slice::from_raw_parts(items.as_ptr().cast(), size_of_val(items)) }
-        } else {
-            // For measuring, the elements can all be written to one place.
-            let step = if self.writer.is_some() { size } else { 0 };
-            raw.resize(size.max(step * items.len()), MaybeUninit::new(0));
-            items
-                .iter()
-                .enumerate()
-                .try_for_each(|(i, item)| item.send(self, &mut raw[i * step..]))?;
-            &raw[..step * items.len()]
-        };
-        let start = self.cursor.place::<T::Raw>(items.len());
-        let Some(writer) = &mut self.writer else { return Ok(0) };
+            let bytes = unsafe { slice::from_raw_parts(items.as_ptr().cast(), size_of_val(items)) };
+            return self.put::<T>(items.len(), bytes);
+        }
+        let raw = self.owned_by(items)?;
+        self.put::<T>(items.len(), &raw)
+    }
+
+    /// Sends all that `items` own, and returns their C structs.
+    pub(crate) fn owned_by<T: DeepCopy>(&mut self, items: &[T]) -> Result<Vec<MaybeUninit<u8>>> {
+        // For measuring, the elements can all be written to one place.
+        let size = size_of::<T::Raw>();
+        let step = if self.writer.is_some() { size } else { 0 };
+        let mut raw = vec![MaybeUninit::new(0); size.max(step * items.len())];
+        items.iter().enumerate().try_for_each(|(i, item)| item.send(self, &mut raw[i * step..]))?;
+        raw.truncate(step * items.len());
+        Ok(raw)
+    }
+
+    /// Sends the `bytes` of `count` C structs, and returns their address.
+    pub(crate) fn put<T: DeepCopy>(&mut self, count: usize, bytes: &Bytes) -> Result<u64> {
+        let start = self.cursor.place::<T::Raw>(count);
+        let Some((writer, base)) = &mut self.writer else { return Ok(0) };
         if self.cursor.apart {
             self.arrays.push([start as u64, bytes.len() as u64]);
         }
-        writer.write(start, bytes)?;
-        Ok(writer.base + start as u64)
+        writer.write(start - self.origin, bytes)?;
+        Ok(*base + start as u64)
     }
 }
 

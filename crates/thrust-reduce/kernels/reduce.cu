@@ -16,9 +16,9 @@ constexpr unsigned ALL = 0xffffffff, WARP = 32;
 // gpu.rs has the same numbers.
 constexpr unsigned BLOCK = 256, WARPS = BLOCK / WARP, BYTES_A_THREAD = 64;
 // The blocks on a multiprocessor, and by how many tiles prefetching leads.
-constexpr unsigned RESIDENT = 4, AHEAD = 256;
+constexpr unsigned RESIDENT = 5, AHEAD = 256;
 // The groups of tiles whose messages are read singly. Their sums would come too late.
-constexpr int NEAR = 4;
+constexpr int NEAR = 3;
 
 template <class V, unsigned KIND>
 struct Combine {
@@ -358,7 +358,7 @@ struct Tile {
         open = __shfl_up_sync(ALL, open, 1);
         open = lane ? open : combine.identity();
         runs -= __popc(ends);
-        asm volatile("bar.sync 1, %0;" ::"n"(BLOCK) : "memory");
+        __syncthreads();
         unsigned tile_runs = warp_runs[lane % WARPS];
         V tile_open = warp_open[lane % WARPS];
         scan<WARPS>(tile_runs, tile_open, combine);
@@ -386,19 +386,18 @@ struct Tile {
 // `messages` has one for each tile and two for each group, and none of this epoch. Runs that find
 // no room are only counted.
 template <class K, class V>
-__global__ void __launch_bounds__(BLOCK + WARP, RESIDENT)
+__global__ void __launch_bounds__(BLOCK, RESIDENT)
     reduce_by_key(const K *keys, const V *values, size_t count, Operation operation, K *run_keys,
                   V *run_values, size_t room, Message *messages, Word epoch, Word *result)
 {
     __shared__ Tile<K, V> tile;
     specialised<V>(operation, [&](auto combine) {
-        // One more warp looks back from the start, since others post at about the time that this
-        // does.
-        if (threadIdx.x < BLOCK)
-            tile.collect(keys, values, count, combine, messages, epoch << EPOCH_SHIFT);
-        else if (const auto before = look_back<V>(combine, messages, epoch << EPOCH_SHIFT);
-                 threadIdx.x == BLOCK)
-            tile.before = before;
+        tile.collect(keys, values, count, combine, messages, epoch << EPOCH_SHIFT);
+        if (threadIdx.x < WARP) {
+            const Stretch<V> before = look_back<V>(combine, messages, epoch << EPOCH_SHIFT);
+            if (threadIdx.x == 0)
+                tile.before = before;
+        }
         __syncthreads();
         // This is the thread that stores the first run, below.
         if (threadIdx.x == tile.before.runs % WARP && tile.runs > 0)
@@ -413,10 +412,10 @@ __global__ void __launch_bounds__(BLOCK + WARP, RESIDENT)
     run_keys += start, run_values += start;
     // A warp's stores start at a multiple of 32 items, so that they fill whole lines.
 #pragma unroll 4
-    for (int index = threadIdx.x - start % WARP; index < stop; index += BLOCK + WARP) {
+    for (int index = threadIdx.x - start % WARP; index < stop; index += BLOCK) {
         if (index >= 0) {
             const auto run = tile.run(index);
-            __stcs(run_keys + index, run.key), __stcs(run_values + index, run.value);
+            run_keys[index] = run.key, run_values[index] = run.value;
         }
     }
 }

@@ -107,7 +107,7 @@ impl Reducer {
         unsafe {
             reduce_by_key(
                 gpu,
-                Grid::new(tiles, BLOCK + 32),
+                Grid::new(tiles, BLOCK),
                 keys,
                 values,
                 operation,

@@ -145,6 +145,19 @@ fn graphs_larger_than_the_staging_buffer_come_back() {
 }
 
 #[test]
+fn threads_that_share_a_slice_write_the_right_pointers() {
+    on_device(|gpu| {
+        let rows: Vec<_> = (0..1001)
+            .map(|n| dummy_array::Row { arr: (n..n + 600 + n % 7).map(f64::from).collect() })
+            .collect();
+        let [mut there, mut here] = [rows.clone(), rows];
+        dummy_array::Port::new(Some(gpu)).accumulate(&mut there).unwrap();
+        dummy_array::Port::new(None).accumulate(&mut here).unwrap();
+        assert!(there == here);
+    });
+}
+
+#[test]
 fn an_overrun_into_the_next_array_is_found() {
     let Some(report) = emulated(|gpu| {
         let mut rows = gpu.upload_slice(&vec![Row { arr: vec![0.0; 4] }; 2]).unwrap();

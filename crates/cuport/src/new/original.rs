@@ -104,8 +104,12 @@ impl Original {
 
 fn is_data(file: &Path) -> bool {
     let is_program = || file.metadata().is_ok_and(|about| about.permissions().mode() & 0o100 != 0);
+    let stem = file.file_stem().unwrap_or_default().to_ascii_lowercase();
     match file.extension() {
+        _ if ["makefile", "readme", "license", "copying"].iter().any(|known| stem == *known) => {
+            false
+        }
         Some(ending) => !NO_DATA.iter().any(|known| ending == *known),
-        None => !file.ends_with("Makefile") && !file.ends_with("makefile") && !is_program(),
+        None => !is_program(),
     }
 }

@@ -71,6 +71,7 @@ fn a_folder_becomes_a_sample_with_its_types_and_its_files() {
         ("old code/main.cu", main),
         ("old code/inc/shapes.h", "typedef struct { float3 size; int *ids; } Box;\nint gold();"),
         ("old code/gold.cpp", "int gold() { return 7; }"),
+        ("old code/ReadMe.txt", ""),
         ("size.txt", "21"),
     ]);
     let new = "cuport new boxes --from 'old code' --output grown.txt -- size.txt";
@@ -86,6 +87,7 @@ fn a_folder_becomes_a_sample_with_its_types_and_its_files() {
         "{snapshot}"
     );
     assert_eq!((&*read("legacy/main.cu"), &*read("inputs/size.txt")), (main, "21"));
+    assert!(read("matrix.toml").contains(r#"inputs = ["inputs/size.txt"]"#));
 
     shell(here.path(), new).ended(125, &["boxes exists, and nothing is overwritten"]);
     shell(&here.path().join("boxes"), "cuport new second --from '../old code' -- ../size.txt")

@@ -1,0 +1,81 @@
+//! Measures a graph, and sends it. One core gathers many small arrays far more slowly than the bus
+//! takes them, so a large slice is shared among threads.
+
+use std::{panic, thread};
+
+use crate::error::Result;
+use crate::transfer::{Cursor, Sender, Shape};
+use crate::{DeepCopy, Gpu};
+
+const THREADS: usize = 4;
+const BYTES_WORTH_THREADS: usize = 4 << 20;
+
+pub(crate) struct Upload<'a, T> {
+    gpu: &'a Gpu,
+    values: &'a [T],
+    /// What each thread sends, from where and up to which offset.
+    shares: Vec<(&'a [T], Cursor, usize)>,
+    /// Where the calling thread goes on.
+    rest: Cursor,
+    pub(crate) size: usize,
+}
+
+impl<'a, T: DeepCopy> Upload<'a, T> {
+    pub(crate) fn measure(gpu: &'a Gpu, values: &'a [T]) -> Result<Self> {
+        let (mut sender, mut shares) = (Sender::measuring(gpu.emulator().is_some()), Vec::new());
+        let start = sender.cursor;
+        for share in values.chunks(values.len().div_ceil(THREADS).max(1)).filter(|_| !T::IS_FLAT) {
+            let from = sender.cursor;
+            sender.owned_by(share)?;
+            shares.push((share, from, sender.cursor.end));
+        }
+        let mut rest = sender.cursor;
+        if rest.end < BYTES_WORTH_THREADS {
+            (shares, rest) = (Vec::new(), start);
+        }
+        sender.put::<T>(values.len(), &[])?;
+        Ok(Self { gpu, values, shares, rest, size: sender.cursor.end.max(1) })
+    }
+
+    /// Fills `size` bytes at `base`. Returns the offset of the values themselves, and their shape.
+    pub(crate) fn send(&self, base: u64) -> Result<(usize, Shape)> {
+        let Self { gpu, values, .. } = *self;
+        let send_share = |&(share, from, end): &(&[T], Cursor, usize)| {
+            gpu.staged(|staging| {
+                let mut sender = Sender::writing(staging, base, from, end);
+                let raw = sender.owned_by(share)?;
+                sender.finish().map(|()| (raw, sender.shape, sender.arrays))
+            })
+        };
+        let sent = thread::scope(|scope| {
+            let threads = Vec::from_iter(
+                self.shares.iter().map(|share| scope.spawn(move || send_share(share))),
+            );
+            let ended = threads.into_iter().map(|thread| thread.join());
+            ended
+                .map(|end| end.unwrap_or_else(|cause| panic::resume_unwind(cause)))
+                .collect::<Result<Vec<_>>>()
+        })?;
+
+        gpu.staged(|staging| {
+            let mut sender = Sender::writing(staging, base, self.rest, self.size);
+            let root = if sent.is_empty() {
+                sender.array(values)?
+            } else {
+                let mut structs = Vec::new();
+                sender.note(values.len());
+                for (raw, shape, arrays) in sent {
+                    structs.extend(raw);
+                    sender.shape.extend(shape);
+                    sender.arrays.extend(arrays);
+                }
+                sender.put::<T>(values.len(), &structs)?
+            };
+            sender.finish()?;
+            if let Some(mark) = gpu.emulator().filter(|_| sender.arrays.len() > 1) {
+                mark(base, sender.arrays.as_ptr(), sender.arrays.len());
+            }
+            Ok(((root - base) as usize, sender.shape))
+        })
+    }
+}
