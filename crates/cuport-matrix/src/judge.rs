@@ -63,7 +63,10 @@ impl Judge<'_> {
             }
             false => Verdict::NotRun(reason.to_owned()),
         };
-        let Some(record) = self.results.get(cell) else { return Ok(not_run("no result")) };
+        let Some(record) = self.results.get(cell) else {
+            let reason = "no results file has this cell; add its shard's, or leave it out with --sample, --lane or --shard";
+            return Ok(Verdict::Failed(Failure::new(reason, "")));
+        };
         let output = match &record.outcome {
             Outcome::NotRun(reason) => return Ok(not_run(reason)),
             Outcome::Ran(output) => output,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Sender};
@@ -11,6 +11,7 @@ use std::{fmt, thread};
 
 use cuport_finding::Finding;
 use cuport_finding::map::Map;
+use cuport_toolkit::Guard;
 use serde::{Deserialize, Serialize};
 
 pub(crate) const OUTPUT_LIMIT_MIB: u64 = 16;
@@ -74,19 +75,8 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Output {
 }
 
 fn supervise(command: &mut Command, limit: Duration, output: &mut Output) -> io::Result<()> {
-    // The guard leads the program's process group and kills it when the pipe from this process
-    // closes. That also happens on Ctrl-C and on SIGKILL, where no handler here would run.
-    let mut guard = Command::new("/bin/sh")
-        .args(["-c", "read _; kill -KILL 0"])
-        .process_group(0)
-        .stdin(Stdio::piped())
-        .spawn()?;
-    let child = command
-        .process_group(guard.id() as i32)
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn();
-    let mut child = child.inspect_err(|_| drop(guard.wait()))?;
+    let guard = Guard::new()?;
+    let mut child = guard.adopt(command).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
 
     let (sender, events) = mpsc::channel();
     collect(child.stdout.take(), sender.clone(), Event::Stdout);
@@ -101,8 +91,9 @@ fn supervise(command: &mut Command, limit: Duration, output: &mut Output) -> io:
     });
 
     let mut deadline = Instant::now() + limit;
-    let mut running = true;
+    let mut guard = Some(guard);
     loop {
+        let running = guard.is_some();
         let event = events.recv_timeout(deadline.saturating_duration_since(Instant::now()));
         match event {
             Ok(Event::Stdout(text)) => output.stdout = text,
@@ -114,9 +105,8 @@ fn supervise(command: &mut Command, limit: Duration, output: &mut Output) -> io:
                 if let Ok(Event::Ended(end)) = event {
                     output.end = end;
                 }
-                running = false;
-                // Waiting closes the pipe. The output follows as soon as the group is dead.
-                guard.wait()?;
+                // The output follows as soon as the group is dead.
+                guard = None;
                 deadline = Instant::now() + Duration::from_secs(5);
             }
         }

@@ -276,6 +276,13 @@ fn results_files_merge_and_stale_or_damaged_ones_are_refused() {
     results::write(&files[1], port).unwrap();
     assert_failed(&bench.judge(&results::read(&files).unwrap(), true), false, false, "");
 
+    assert_failed(
+        &bench.judge(&results::read(&files[..1]).unwrap(), false),
+        false,
+        true,
+        "no results file",
+    );
+
     let error = |files: &[PathBuf]| results::read(files).unwrap_err().to_string();
     assert!(error(&[files[0].clone(), files[0].clone()]).contains("also ran"));
     fs::write(&files[1], "{\"format\": 1, \"cel").unwrap();

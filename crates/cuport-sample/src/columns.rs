@@ -9,6 +9,10 @@ use std::{fs, io};
 
 use anyhow::{Context, anyhow, bail, ensure};
 
+/// These stand for a number, although they start as a comment does.
+const SPREADSHEET_ERRORS: [&str; 7] =
+    ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"];
+
 /// The bytes of a file, or of stdin for `-`.
 pub fn read_input(path: &Path) -> anyhow::Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -31,7 +35,9 @@ impl Cell<'_> {
     /// Where semicolons part the columns, a comma is a decimal point.
     fn plain(&self) -> Cow<'_, str> {
         if self.separator == ';' && self.text.contains(',') {
-            self.text.replace(',', ".").into()
+            self.text.replace(',', ".").replace('−', "-").into()
+        } else if self.text.contains('−') {
+            self.text.replace('−', "-").into()
         } else {
             self.text.into()
         }
@@ -46,7 +52,9 @@ impl Cell<'_> {
         let (text, shown) = (self.plain(), self.text.chars().take(40).collect::<String>());
         let is_finite = text.bytes().all(|byte| byte.is_ascii_digit())
             || text.parse().is_ok_and(f64::is_finite);
-        text.parse().ok().filter(|_| is_finite).ok_or_else(|| match text.parse::<f64>() {
+        // A table of floats is saved with its whole numbers as `7.0`.
+        let whole = || text.trim_end_matches('0').strip_suffix('.')?.parse().ok();
+        text.parse().ok().or_else(whole).filter(|_| is_finite).ok_or_else(|| match text.parse::<f64>() {
             Ok(value) if value.is_finite() => anyhow!("`{shown}` does not fit an {}", type_name::<T>()),
             Ok(_) => anyhow!("`{shown}` is not a finite number"),
             Err(_) if text.is_empty() => anyhow!("a value is missing"),
@@ -69,10 +77,12 @@ fn cells(line: &str, separator: char) -> impl Iterator<Item = Cell<'_>> + Clone 
 
 /// The lines that hold something, numbered, without their comments.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
-    let lines = text
-        .lines()
-        .flat_map(|line| line.split('\r'))
-        .map(|line| line.split('#').next().unwrap_or_default());
+    let lines = text.lines().flat_map(|line| line.split('\r')).map(|line| {
+        let is_comment = |&(at, _): &(usize, &str)| {
+            !SPREADSHEET_ERRORS.iter().any(|error| line[at..].starts_with(error))
+        };
+        line.match_indices('#').find(is_comment).map_or(line, |(at, _)| &line[..at])
+    });
     let is_filled = |line: &str| {
         !line.trim_matches(|c: char| c.is_whitespace() || ",;\"\u{1a}".contains(c)).is_empty()
     };
@@ -193,6 +203,7 @@ mod tests {
             "Run 5 of 2010\nkey;value\n1;2,5\n-3;4\n;\n",
             "sep=,\n\"id\",\"amount\",\n\"1\",\"2.5\",\n% note\n-3,+4,\n",
             ",Value,Key\n0,2.5,1\n1,4,-3\n",
+            "1.0,2.5\n−3.00,4.0",
             "# value key\n2.5 1\n4 -3\n",
         ];
         for bytes in
@@ -216,6 +227,7 @@ mod tests {
             ("1.5,2", "line 1: `1.5` does not fit"),
             ("1,2\n3,\"1,000\"", "line 2: `1,000` is not a number"),
             ("1,2,5", "line 1: expected 2 columns"),
+            ("1,2\n#N/A,3", "line 2: `#N/A` is not a number"),
             ("some\ntext", "no rows of numbers"),
         ] {
             assert!(

@@ -8,7 +8,7 @@ use std::{env, fs};
 
 use anyhow::{Context, bail, ensure};
 use cuport_legacy::Tools;
-use cuport_toolkit::{Install, Toolkit, host_compiler, store};
+use cuport_toolkit::{Guard, Install, Toolkit, host_compiler, store};
 use rayon::prelude::*;
 
 use crate::binary::library_of;
@@ -111,7 +111,7 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, debug: bool) -> anyhow::
     if let Some(inputs) = kept.fresh_inputs() {
         return Ok(Built::Program(kept.program(), inputs));
     }
-    let scratch = kept.scratch()?;
+    let (scratch, guard) = (kept.scratch()?, Guard::new()?);
     let object = |index: usize| scratch.join(format!("{index}.o"));
     let outputs = sources.par_iter().enumerate().map(|(index, source)| {
         let mut nvcc = Command::new(tools.nvcc());
@@ -121,7 +121,7 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, debug: bool) -> anyhow::
             .arg(object(index))
             .arg(source)
             .env("TMPDIR", &scratch);
-        nvcc.output().context("cannot start nvcc")
+        guard.adopt(&mut nvcc).output().context("cannot start nvcc")
     });
     let mut inputs = vec![toolkit.nvcc().to_owned(), host.clone()];
     for (index, output) in outputs.collect::<anyhow::Result<Vec<_>>>()?.into_iter().enumerate() {

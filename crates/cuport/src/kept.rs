@@ -65,7 +65,7 @@ impl Kept {
         }
         let _ = fs::remove_file(self.folder.join("inputs"));
         let _ = fs::remove_dir_all(self.folder.join("work"));
-        // The compiler of a killed run may still be writing, so no folder is used twice.
+        // The compiler of a killed run may not have died yet, so no folder is used twice.
         let scratch = self.folder.join(format!("work/{}", std::process::id()));
         store::write(&self.folder.join("work/started"), b"")?;
         fs::create_dir(&scratch).map_err(Error::writing(&scratch))?;
