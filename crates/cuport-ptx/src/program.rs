@@ -91,6 +91,8 @@ pub(crate) struct Instruction {
 
 pub(crate) type Compute = Box<dyn Fn(&mut Registers, Mask) + Send>;
 
+/// With a tag of its own, which is quicker to read than one that is packed into a field.
+#[repr(u8)]
 pub(crate) enum Step {
     /// Anything that goes from registers to registers within a lane.
     Compute(Compute),

@@ -1,6 +1,8 @@
 //! A warp's registers. Each is a row with a value for every lane, so that one instruction is one
 //! short loop that the compiler turns into vector code.
 
+use std::hint::black_box;
+
 use crate::syntax::Type;
 
 pub(crate) const LANES: usize = 32;
@@ -9,6 +11,15 @@ pub(crate) const LANES: usize = 32;
 pub(crate) type Mask = u32;
 
 pub(crate) const ALL: Mask = !0;
+
+static BITS: [Mask; LANES] = {
+    let (mut bits, mut lane) = ([0; LANES], 0);
+    while lane < LANES {
+        bits[lane] = 1 << lane;
+        lane += 1;
+    }
+    bits
+};
 
 pub(crate) fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
@@ -183,7 +194,9 @@ impl Value for bool {
 
     #[inline(always)]
     fn collect(value: impl Fn(usize) -> Self) -> Mask {
-        (0..LANES).fold(0, |mask, lane| mask | if value(lane) { 1 << lane } else { 0 })
+        // A compiler that knows the first bit takes that lane apart, and misaligns all the others.
+        let bits = black_box(&BITS);
+        (0..LANES).fold(0, |mask, lane| mask | bits[lane] & Mask::from(value(lane)).wrapping_neg())
     }
 
     #[inline(always)]

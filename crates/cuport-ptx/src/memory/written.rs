@@ -20,7 +20,10 @@ impl Written {
 
     pub(crate) fn forget(&mut self) {
         self.missing = self.size;
-        self.bits.fill(0);
+        // `memset` is very slow on the dangling pointer of an empty vector.
+        if !self.bits.is_empty() {
+            self.bits.fill(0);
+        }
     }
 
     #[inline]

@@ -28,6 +28,7 @@ pub(super) struct Frame {
 
 impl Warp {
     /// Makes a frame for the lanes of `live`.
+    #[inline(always)]
     pub(super) fn enter(
         &mut self,
         grid: &Grid<'_>,
@@ -73,6 +74,7 @@ impl Warp {
         })
     }
 
+    #[inline(always)]
     fn vacate(&mut self, index: usize, mask: Mask) {
         let frame = &mut self.frames[index];
         frame.live &= !mask;
@@ -199,9 +201,16 @@ impl Runner<'_, '_> {
         Ok(())
     }
 
+    #[inline(always)]
     pub(super) fn return_from(&mut self, strand: Strand) {
+        match self.warp.frames[strand.frame].caller {
+            Some((frame, pc)) => self.return_to(strand, frame, pc),
+            None => self.exit(strand),
+        }
+    }
+
+    fn return_to(&mut self, strand: Strand, frame: usize, pc: u32) {
         let (functions, frames) = (&self.grid.program.functions, &self.warp.frames);
-        let Some((frame, pc)) = frames[strand.frame].caller else { return self.exit(strand) };
         if let Step::Call(call) = &functions[frames[frame].function].code[pc as usize].step {
             let results = &functions[frames[strand.frame].function].results;
             self.warp.pass(strand.mask, [strand.frame, frame], results, &call.results);
@@ -210,6 +219,7 @@ impl Runner<'_, '_> {
         self.warp.park(Strand { frame, ..strand }, strand.mask, pc + 1);
     }
 
+    #[inline(always)]
     pub(super) fn exit(&mut self, strand: Strand) {
         self.warp.live &= !strand.mask;
         let mut next = Some(strand.frame);

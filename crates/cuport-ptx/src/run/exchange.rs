@@ -17,6 +17,7 @@ impl Exchange {
 
 impl<'a> Runner<'_, 'a> {
     /// Executes an exchange at which all the lanes that are left have arrived together.
+    #[inline(never)]
     pub(super) fn exchange(&mut self, strand: Strand, exchange: &Exchange) {
         let registers = &self.warp.frames[strand.frame].registers;
         let values = array::from_fn(|lane| exchange.offered(registers, lane));

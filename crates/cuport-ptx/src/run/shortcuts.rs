@@ -1,8 +1,6 @@
 //! The two commonest accesses, where they have nothing to report. If anything is out of the
 //! ordinary, these change nothing and return `None`, and the general path takes over.
 
-use std::hint::black_box;
-
 use super::Runner;
 use super::warp::Strand;
 use crate::Operation;
@@ -10,20 +8,28 @@ use crate::memory::{Touch, slot};
 use crate::program::{Action, Transfer};
 use crate::registers::{LANES, Registers, Value};
 
-const PAGE: usize = 4096;
-const CACHE_LINE: usize = 64;
+/// How far ahead of a row memory is fetched.
+const AHEAD: usize = 2048;
+/// Each lane's offset in a row of 4-byte words, and in one of 8-byte words.
+static STEPS: [[u64; LANES]; 2] = {
+    let (mut steps, mut lane) = ([[0; LANES]; 2], 0);
+    while lane < LANES {
+        (steps[0][lane], steps[1][lane]) = (4 * lane as u64, 8 * lane as u64);
+        lane += 1;
+    }
+    steps
+};
 
 impl Runner<'_, '_> {
     /// A whole row, to or from consecutive words of global memory.
     #[inline(never)]
-    pub(super) fn stream(&mut self, strand: Strand, transfer: &Transfer) -> Option<()> {
+    pub(super) fn stream(&mut self, frame: usize, transfer: &Transfer) -> Option<()> {
         let (registers, size) =
-            (&mut self.warp.frames[strand.frame].registers, u64::from(transfer.ty.bytes()));
+            (&mut self.warp.frames[frame].registers, u64::from(transfer.ty.bytes()));
         let bases = u64::row(registers, transfer.base.index);
         let address = bases[0].wrapping_add(transfer.offset);
-        let steps =
-            (1..LANES).fold(0, |all, lane| all | bases[lane].wrapping_sub(bases[lane - 1]) ^ size);
-        (steps | address & (size - 1) == 0).then_some(())?;
+        (address & (size - 1) == 0 && follows(bases, bases[0], &STEPS[usize::from(size == 8)]))
+            .then_some(())?;
         let found = self
             .grid
             .memory
@@ -31,9 +37,10 @@ impl Runner<'_, '_> {
             .filter(|found| !found.steers && found.arrays.is_empty())?;
         let start = (address - found.base) as usize;
         let (span, bytes) = (start..start + LANES * size as usize, &mut found.bytes[start..]);
-        // Rows come too far apart in time for the CPU to fetch ahead, so a page is fetched at once.
-        if let Some(page) = bytes.first_chunk::<PAGE>().filter(|_| start % PAGE < span.len()) {
-            black_box((0..PAGE / CACHE_LINE).fold(0, |all, line| all | page[line * CACHE_LINE]));
+        // Rows come too far apart in time for the CPU to fetch ahead by itself.
+        #[cfg(target_arch = "x86_64")]
+        if let Some(later) = bytes.get(AHEAD..AHEAD + 65) {
+            [&later[0], &later[64]].into_iter().for_each(safe_arch::prefetch_t0);
         }
         let (bytes, row) = (bytes.get_mut(..span.len())?, transfer.data[0].index as usize);
         match (&transfer.action, size) {
@@ -83,6 +90,12 @@ impl Runner<'_, '_> {
         }
         Some(())
     }
+}
+
+/// Inlined, this has its first lane taken apart and is half as fast.
+#[inline(never)]
+fn follows(addresses: &[u64; LANES], first: u64, steps: &[u64; LANES]) -> bool {
+    (0..LANES).fold(0, |all, lane| all | addresses[lane].wrapping_sub(steps[lane]) ^ first) == 0
 }
 
 #[inline(always)]

@@ -8,6 +8,7 @@ use crate::registers::lanes;
 use crate::{Access, Image, Operation, Problem, Site, Stop};
 
 impl Runner<'_, '_> {
+    #[inline(never)]
     pub(super) fn look_up(&mut self, strand: Strand, lookup: &Lookup) -> Result<(), Stop> {
         self.warp.watch.senses.reads += 1;
         for lane in lanes(strand.mask) {

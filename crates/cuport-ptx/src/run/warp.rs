@@ -49,6 +49,7 @@ impl Warp {
         Self { index, spare: vec![Vec::new(); functions], ..Self::default() }
     }
 
+    #[inline(always)]
     pub(super) fn start(&mut self, grid: &Grid<'_>, block: [u32; 3]) {
         self.live = ALL >> LANES.saturating_sub(grid.launch.threads() - self.index * LANES);
         self.watch = Watch::default();
@@ -68,10 +69,16 @@ impl Warp {
     }
 
     /// Takes the ready lanes that are furthest behind.
+    #[inline]
     fn next(&mut self) -> Option<Strand> {
-        if let [] | [Strand { state: State::Ready, .. }] = self.strands[..] {
-            return self.strands.pop();
+        match self.strands[..] {
+            [] | [Strand { state: State::Ready, .. }] => self.strands.pop(),
+            _ => self.choose(),
         }
+    }
+
+    #[inline(never)]
+    fn choose(&mut self) -> Option<Strand> {
         let ready = self.strands.iter().filter(|strand| strand.state == State::Ready);
         let mut next = *ready.min_by_key(|strand| {
             (std::cmp::Reverse(self.frames[strand.frame].depth), strand.frame, strand.pc)
@@ -94,7 +101,9 @@ impl Runner<'_, '_> {
         }
         while let Some(strand) = self.warp.next() {
             self.advance(strand)?;
-            if self.warp.has(State::Exchange) {
+            if self.warp.live == 0 {
+                return Ok(());
+            } else if self.warp.has(State::Exchange) {
                 self.match_exchanges();
             }
         }
@@ -105,18 +114,20 @@ impl Runner<'_, '_> {
     }
 
     /// Executes a strand until another one may have to go first.
-    fn advance(&mut self, mut strand: Strand) -> Result<(), Stop> {
-        let code = &self.grid.program.functions[self.warp.frames[strand.frame].function].code;
+    fn advance(&mut self, start: Strand) -> Result<(), Stop> {
+        let Strand { frame, mut pc, mask: running, state } = start;
+        let code = &self.grid.program.functions[self.warp.frames[frame].function].code[..];
         loop {
-            let registers = &mut self.warp.frames[strand.frame].registers;
-            let mut instruction = &code[strand.pc as usize];
+            let registers = &mut self.warp.frames[frame].registers;
+            let mut instruction = &code[pc as usize];
             while let (Step::Compute(compute), false) =
                 (&instruction.step, instruction.is_guarded())
             {
-                compute(registers, strand.mask);
-                strand.pc += 1;
-                instruction = &code[strand.pc as usize];
+                compute(registers, running);
+                pc += 1;
+                instruction = &code[pc as usize];
             }
+            let strand = Strand { frame, pc, mask: running, state };
             let mask = strand.mask
                 & (registers.predicates[instruction.guard.0 as usize] ^ instruction.guard.1);
             match &instruction.step {
@@ -126,7 +137,7 @@ impl Runner<'_, '_> {
                     let yields = goes_back && self.should_yield(strand);
                     if !yields && (mask == 0 || mask == strand.mask) && self.warp.strands.is_empty()
                     {
-                        strand.pc = if mask == 0 { otherwise } else { target };
+                        pc = if mask == 0 { otherwise } else { target };
                         continue;
                     }
                     for (mask, pc) in [(mask, target), (strand.mask & !mask, otherwise)] {
@@ -142,7 +153,7 @@ impl Runner<'_, '_> {
                     let done = match transfer.space {
                         _ if mask != ALL || !transfer.is_plain => None,
                         Space::Shared => self.glance(strand, transfer),
-                        _ => self.stream(strand, transfer),
+                        _ => self.stream(frame, transfer),
                     };
                     done.map_or_else(|| self.access(Strand { mask, ..strand }, transfer), Ok)?;
                 }
@@ -168,11 +179,12 @@ impl Runner<'_, '_> {
                     return self.leave(Strand { mask, ..strand }, step);
                 }
             }
-            strand.pc += 1;
+            pc += 1;
         }
     }
 
     /// Executes a step after which the strand does not simply go on.
+    #[inline(never)]
     fn leave(&mut self, strand: Strand, step: &Step) -> Result<(), Stop> {
         let first = strand.mask.trailing_zeros() as usize;
         match step {
