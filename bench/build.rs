@@ -8,6 +8,10 @@ use cuport_toolkit::{Install, Toolkit, host_compiler};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=peers.cu");
+    // Clippy links nothing.
+    if cfg!(clippy) {
+        return Ok(());
+    }
     let toolkit = Toolkit::find(Install::Announced(&|note| println!("cargo::warning={note}")))?;
     let object = PathBuf::from(std::env::var("OUT_DIR")?).join("peers.o");
     // CUB is tuned by the architecture that it is compiled for, so it gets Hopper's.

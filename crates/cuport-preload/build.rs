@@ -39,7 +39,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         writeln!(manifest, "cuport-{name} = {{ path = \"{escaped}\" }}")?;
     }
     // Beside the profiles' folders, so that they share one build.
-    let wrapper = out.ancestors().nth(4).filter(|target| target.join(".rustc_info.json").exists());
+    let wrapper = out.ancestors().nth(4).filter(|target| target.join("CACHEDIR.TAG").exists());
     let wrapper = wrapper.unwrap_or(&out).join("cuport-library");
     fs::create_dir_all(&wrapper)?;
     let lock = fs::File::create(wrapper.join("lock"))?;

@@ -133,6 +133,13 @@ impl Sample {
         }
 
         let nvcc = Nvcc::new(&toolkit, &out, legacy, &self.flags)?;
+        for (source, name) in cuda_files(kernels) {
+            nvcc.ptx(&source, &out.join(format!("{name}.ptx")))?;
+        }
+        // Clippy links nothing, and what it builds is kept apart from other builds.
+        if cfg!(clippy) {
+            return Ok(());
+        }
         if !sources.is_empty() {
             for argument in nvcc.link_arguments(&sources)? {
                 println!("cargo::rustc-link-arg-bin={package}-legacy={}", argument.display());
@@ -144,9 +151,6 @@ impl Sample {
         fs::create_dir_all(&faults).map_err(Error::at(&faults))?;
         for (source, name) in cuda_files(&legacy.join("faults")) {
             nvcc.program(&source, &faults.join(name))?;
-        }
-        for (source, name) in cuda_files(kernels) {
-            nvcc.ptx(&source, &out.join(format!("{name}.ptx")))?;
         }
         Ok(())
     }
