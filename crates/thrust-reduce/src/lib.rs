@@ -62,12 +62,10 @@ impl Port {
     ) -> Result<Runs<K, V>, Error> {
         check_lengths(keys.len(), values.len())?;
         let Some(gpu) = &self.0 else {
-            let counts = cpu::count_runs(keys);
-            let mut runs = Runs {
-                keys: vec![K::default(); counts.runs],
-                values: vec![V::default(); counts.runs],
-            };
-            cpu::write_runs(keys, values, operation, &counts, &mut runs.keys, &mut runs.values);
+            let ends = cpu::find_ends(keys);
+            let mut runs =
+                Runs { keys: vec![K::default(); ends.runs], values: vec![V::default(); ends.runs] };
+            cpu::write_runs(keys, values, operation, &ends, &mut runs.keys, &mut runs.values);
             return Ok(runs);
         };
         let (mut run_keys, mut run_values) = (gpu.zeros(keys.len())?, gpu.zeros(keys.len())?);
@@ -104,9 +102,9 @@ impl Port {
             run_values[..count].copy_from_slice(&runs.values);
             return Ok(count);
         }
-        let counts = cpu::count_runs(keys);
-        check_room(counts.runs, room)
-            .inspect(|_| cpu::write_runs(keys, values, operation, &counts, run_keys, run_values))
+        let ends = cpu::find_ends(keys);
+        check_room(ends.runs, room)
+            .inspect(|_| cpu::write_runs(keys, values, operation, &ends, run_keys, run_values))
     }
 
     /// The sizes, alignments and offsets of the header's structs in a kernel, if this is a GPU.

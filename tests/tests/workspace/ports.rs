@@ -76,6 +76,24 @@ fn reductions_match_a_sequential_one_for_every_type() {
     });
 }
 
+/// The CPU back end has a way for each density of runs, and works in chunks of 65,536.
+#[test]
+fn runs_of_every_density_reduce_on_the_cpu() {
+    let port = thrust_reduce::Port::new(None);
+    for mean in [1, 2, 15, 70, 900] {
+        for count in [64, 65, 66, 65_536, 65_537, 131_100] {
+            let (mut random, mut key) = (cuport_sample::Random::new(mean + count), 0);
+            let item = |_| {
+                key += i32::from(random.below(mean) == 0);
+                (key, random.below(99) as i32 - 50)
+            };
+            let items: Vec<(i32, i32)> = (0..count).map(item).collect();
+            reduces(&port, &items, |k| k, |v| v);
+            reduces(&port, &items, |k| i64::from(k) << 32, f64::from);
+        }
+    }
+}
+
 /// With 2,048 items a tile, these are more tiles than one looks back at.
 #[test]
 fn runs_and_their_count_carry_across_all_levels_of_messages() {

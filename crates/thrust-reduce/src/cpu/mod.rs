@@ -1,0 +1,75 @@
+//! The pure Rust back end. Work is cut into chunks of a fixed size, so the order in which floats
+//! are added does not depend on the number of threads.
+#![forbid(unsafe_code)]
+
+use multiversion::multiversion;
+use rayon::prelude::*;
+
+pub(crate) use self::runs::{find_ends, write_runs};
+use crate::{Operation, Value};
+
+const CHUNK: usize = 1 << 16;
+/// Items that are worked on as a vector.
+const LANES: usize = 16;
+const STREAMS: usize = 4;
+
+/// Evaluates `$body` with `$operation` as a constant, so that its loops have no cases.
+macro_rules! specialised {
+    ($operation:ident => $body:expr) => {
+        specialised!($operation => $body; Sum, Min, Max)
+    };
+    ($operation:ident => $body:expr; $($name:ident),*) => {
+        match $operation {
+            $(Operation::$name => {
+                let $operation = Operation::$name;
+                $body
+            })*
+        }
+    };
+}
+
+mod runs;
+
+#[inline(always)]
+fn fold<V: Value>(values: &[V], operation: Operation) -> V {
+    let (vectors, rest) = values.as_chunks::<LANES>();
+    let mut totals = [V::identity(operation); LANES];
+    for vector in vectors {
+        totals
+            .iter_mut()
+            .zip(vector)
+            .for_each(|(total, &value)| *total = total.combine(value, operation));
+    }
+    totals
+        .iter()
+        .chain(rest)
+        .fold(V::identity(operation), |total, &value| total.combine(value, operation))
+}
+
+/// Reads several places side by side, since a core fetches only so far ahead at each.
+#[inline(always)]
+fn fold_streams<V: Value>(values: &[V], operation: Operation) -> V {
+    let length = values.len() / (STREAMS * LANES);
+    let (whole, rest) = values.split_at(length * STREAMS * LANES);
+    let streams: [_; STREAMS] =
+        std::array::from_fn(|k| &whole.as_chunks::<LANES>().0[k * length..][..length]);
+    let mut totals = [V::identity(operation); LANES];
+    for index in 0..length {
+        for stream in streams {
+            totals =
+                std::array::from_fn(|lane| totals[lane].combine(stream[index][lane], operation));
+        }
+    }
+    fold(&totals, operation).combine(fold(rest, operation), operation)
+}
+
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn fold_chunk<V: Value>(values: &[V], operation: Operation) -> V {
+    specialised!(operation => fold_streams(values, operation))
+}
+
+pub(crate) fn reduce<V: Value>(values: &[V], operation: Operation) -> Option<V> {
+    let totals: Vec<V> =
+        values.par_chunks(CHUNK).map(|chunk| fold_chunk(chunk, operation)).collect();
+    totals.into_iter().reduce(|total, value| total.combine(value, operation))
+}
