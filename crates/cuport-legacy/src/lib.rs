@@ -13,6 +13,7 @@ mod nvcc;
 mod rewrite;
 mod tools;
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -46,8 +47,8 @@ pub fn stand_in() {
         [mark, role, tools, real, rest @ ..] if mark == MARK && role == "nvcc" => {
             nvcc::run(Path::new(tools), Path::new(real), rest)
         }
-        [mark, role, tools, _, compiler, rest @ ..] if mark == MARK && role == "lenient" => {
-            let (program, tools) = (Path::new(compiler), Path::new(tools));
+        [mark, role, tools, real, rest @ ..] if mark == MARK && role == "lenient" => {
+            let (program, tools) = (Path::new(real), Path::new(tools));
             dialect::Compiler { program, arguments: rest.to_vec(), host: (program, ""), tools }
                 .run()
         }
@@ -67,9 +68,11 @@ fn preprocess(compiler: &Path, arguments: &[OsString]) -> io::Result<i32> {
     if let Some([_, output]) =
         arguments.array_windows().rfind(|[flag, _]| flag == "-o" && status.success())
     {
-        let text = fs::read(output)?;
-        let text = rewrite::kernels(&text);
-        fs::write(output, rewrite::references(&text).as_deref().unwrap_or(&text))?;
+        let old = fs::read(output)?;
+        let text = rewrite::kernels(&old);
+        if let Cow::Owned(new) = rewrite::references(&text).map_or(text, Cow::Owned) {
+            fs::write(output, new)?;
+        }
     }
     Ok(status.code().unwrap_or(1))
 }

@@ -57,22 +57,18 @@ impl Tools {
             fs::write(&path, text)
                 .and_then(|()| fs::set_permissions(&path, Permissions::from_mode(0o755)))
         };
-        let call = |role: &str, real: &Path| {
-            format!(
-                "exec {} {MARK} {role} {} {} \"$@\"",
-                quoted(own),
-                quoted(&self.folder),
-                quoted(real)
-            )
-        };
-        write("bin/nvcc", &format!("#!/bin/sh\n{}\n", call("nvcc", self.toolkit.nvcc())))?;
-        write("bin/cuport-lenient", &format!("#!/bin/sh\n{}\n", call("lenient", host)))?;
+        // The compiler to run follows.
+        let call =
+            |role: &str| format!("exec {} {MARK} {role} {}", quoted(own), quoted(&self.folder));
+        let nvcc = quoted(self.toolkit.nvcc());
+        write("bin/nvcc", &format!("#!/bin/sh\n{} {nvcc} \"$@\"\n", call("nvcc")))?;
+        write("bin/cuport-lenient", &format!("#!/bin/sh\n{} \"$@\"\n", call("lenient")))?;
         write(
             "host/g++",
             &format!(
-                "#!/bin/sh\ncase \" $* \" in *' -E '*) {} ;; esac\nexec {} \"$@\"\n",
-                call("host", host),
-                quoted(host)
+                "#!/bin/sh\ncase \" $* \" in *' -E '*) {} {host} \"$@\" ;; esac\nexec {host} \"$@\"\n",
+                call("host"),
+                host = quoted(host)
             ),
         )?;
         FILES.iter().try_for_each(|(name, text)| write(name, text))?;

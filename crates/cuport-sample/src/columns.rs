@@ -34,13 +34,14 @@ pub struct Cell<'a> {
 impl Cell<'_> {
     /// Where semicolons part the columns, a comma is a decimal point.
     fn plain(&self) -> Cow<'_, str> {
-        if self.separator == ';' && self.text.contains(',') {
-            self.text.replace(',', ".").replace('−', "-").into()
-        } else if self.text.contains('−') {
-            self.text.replace('−', "-").into()
-        } else {
-            self.text.into()
+        let mut text = Cow::from(self.text);
+        if self.separator == ';' && text.contains(',') {
+            text = text.replace(',', ".").into();
         }
+        if text.contains('−') {
+            text = text.replace('−', "-").into();
+        }
+        text
     }
 
     fn is_number(&self) -> bool {

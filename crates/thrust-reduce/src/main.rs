@@ -144,8 +144,8 @@ fn from_file(
         anyhow!("the sum for key {key} does not fit {what}; scale the values down")
     };
     if let Some(integers) = integers {
-        if let Some(key) =
-            (operation == Operation::Sum).then(|| first_to_wrap(&keys, &integers)).flatten()
+        if operation == Operation::Sum
+            && let Some(key) = first_to_wrap(&keys, &integers)
         {
             return Err(overflow(key, "a 64-bit integer"));
         }
