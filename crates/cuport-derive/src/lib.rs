@@ -1,6 +1,7 @@
 //! The macros of `cuport-device`, which documents them.
 #![forbid(unsafe_code)]
 
+mod c_type;
 mod kernels;
 mod structs;
 
@@ -22,7 +23,7 @@ pub fn flat(input: TokenStream) -> TokenStream {
 /// Marks a `#[repr(C)]` struct as the twin of the C++ struct of the same name; see the trait.
 #[proc_macro_derive(CType)]
 pub fn c_type(input: TokenStream) -> TokenStream {
-    structs::c_type(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
+    c_type::c_type(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// Declares the kernels of `kernels/NAME.cu`, and makes a function that launches each.

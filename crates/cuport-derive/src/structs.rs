@@ -7,14 +7,16 @@ use syn::{
     Attribute, Data, DeriveInput, Error, Fields, Generics, Ident, Result, TypePath, parse_quote,
 };
 
-fn fields(input: &DeriveInput) -> Result<&Fields> {
+use crate::c_type::c_type;
+
+pub(crate) fn fields(input: &DeriveInput) -> Result<&Fields> {
     match &input.data {
         Data::Struct(data) => Ok(&data.fields),
         _ => Err(Error::new(input.ident.span(), "only a struct can go to the device")),
     }
 }
 
-fn bounded(generics: &Generics, bound: &TokenStream) -> Generics {
+pub(crate) fn bounded(generics: &Generics, bound: &TokenStream) -> Generics {
     let mut generics = generics.clone();
     generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!(#bound)));
     generics
@@ -30,31 +32,6 @@ fn setting<T: syn::parse::Parse>(attributes: &[Attribute], key: &str) -> Result<
         })?;
     }
     Ok(found)
-}
-
-pub(crate) fn c_type(input: &DeriveInput) -> Result<TokenStream> {
-    let mut representations =
-        input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr"));
-    let is_c = |list: &syn::MetaList| {
-        list.tokens.clone().into_iter().any(|token| token.to_string() == "C")
-    };
-    if !representations.any(|attribute| attribute.meta.require_list().is_ok_and(is_c)) {
-        return Err(Error::new(
-            input.ident.span(),
-            "Rust may reorder this struct's fields; add `#[repr(C)]`",
-        ));
-    }
-    let generics = bounded(&input.generics, &quote!(::cuport_device::CType));
-    let (declared, used, conditions) = generics.split_for_impl();
-    let (name, parameters) =
-        (&input.ident, generics.type_params().map(|parameter| &parameter.ident));
-    let spelt = name.to_string();
-    Ok(quote! {
-        impl #declared ::cuport_device::CType for #name #used #conditions {
-            const NAME: ::cuport_device::__private::Name =
-                ::cuport_device::__private::Name(#spelt, &[#(<#parameters as ::cuport_device::CType>::NAME),*]);
-        }
-    })
 }
 
 pub(crate) fn flat(input: &DeriveInput) -> Result<TokenStream> {
