@@ -3,5 +3,6 @@
 fn main() {
     cuport_build::Sample::new("legacy/dummy_array.cu")
         .bind("legacy/dummy.h", &["dummy", "row"])
+        .kernels("kernels")
         .build();
 }

@@ -3,5 +3,6 @@
 fn main() {
     cuport_build::Sample::new("legacy/struct_copy.cu")
         .bind("legacy/point.h", &["Point", "InputStruct"])
+        .kernels("kernels")
         .build();
 }

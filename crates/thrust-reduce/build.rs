@@ -3,6 +3,7 @@
 fn main() {
     cuport_build::Sample::new("legacy/thrust_reduce.cu")
         .bind("legacy/run.h", &["Run"])
-        .bind("kernels/reduce.h", &["Operation", "Message"])
+        .kernels("kernels")
+        .kernels("numbers")
         .build();
 }

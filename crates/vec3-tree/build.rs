@@ -3,6 +3,8 @@
 fn main() {
     cuport_build::Sample::new("legacy/vec3_tree.cu")
         .bind("legacy/tree.h", &["vec3", "Cell", "Params"])
-        .bind("kernels/records.h", &["Body", "Field", "Source", "Node", "Moments", "Tally"])
+        .kernels("kernels")
+        .kernels("records")
+        .kernels("vector")
         .build();
 }

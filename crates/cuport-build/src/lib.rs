@@ -3,6 +3,7 @@
 //! ```no_run
 //! cuport_build::Sample::new("legacy/struct_copy.cu")
 //!     .bind("legacy/point.h", &["Point", "InputStruct"])
+//!     .kernels("kernels")
 //!     .build();
 //! ```
 //!
@@ -10,14 +11,17 @@
 //! |---|---|
 //! | the legacy program | linked into the `#![no_main]` binary `<package>-legacy` |
 //! | `faults/NAME.cu` beside it | the program `$OUT_DIR/faults/NAME` |
+//! | the modules named with [`kernels`](Sample::kernels) | PTX for each `#[kernel]` in them |
 //! | `kernels/NAME.cu` | `$OUT_DIR/NAME.ptx`, for `#[kernels("NAME")]` |
 //! | the bound types | `$OUT_DIR/bindings.rs`, with `cuport_device::Flat` or `CType` derived |
 //!
-//! The toolkit is installed only where `CUPORT_AUTO_INSTALL` is `1`.
+//! Tools are downloaded only where `CUPORT_AUTO_INSTALL` is `1`. Rust kernels alone need no nvcc.
 
 mod bindings;
 mod nvcc;
+mod rust;
 mod signatures;
+mod stamp;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io, process};
@@ -25,6 +29,12 @@ use std::{env, fs, io, process};
 use cuport_toolkit::{Install, Toolkit};
 
 use crate::nvcc::Nvcc;
+
+/// The folder of the kernels that are C++.
+const KERNELS: &str = "kernels";
+const BINDINGS: &str = "bindings.rs";
+/// Those that choose the tools.
+const VARIABLES: [&str; 4] = ["CUDA_HOME", "LIBCLANG_PATH", "CUPORT_CACHE", "CXX"];
 
 #[derive(Debug, thiserror::Error)]
 enum Error {
@@ -42,6 +52,14 @@ enum Error {
     Io(PathBuf, io::Error),
     #[error("{0} did not build; the compiler's messages are above")]
     Compile(PathBuf),
+    #[error(
+        "there is no src/{0}.rs or src/{0}/mod.rs; give `kernels` the name of a module that the crate's root declares"
+    )]
+    NoModule(String),
+    #[error("Rust kernels need the crate cuport-kernel; add it to [dependencies]")]
+    NoKernelCrate,
+    #[error("the kernels were not built for the GPU. cargo said:\n{0}")]
+    Cargo(String),
 }
 
 impl Error {
@@ -52,12 +70,13 @@ impl Error {
 
 /// What a sample crate builds. Paths are relative to the crate.
 /// The default has kernels and bindings, but no legacy program.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Hash)]
 pub struct Sample {
     sources: Vec<PathBuf>,
     flags: Vec<String>,
     headers: Vec<PathBuf>,
     types: Vec<String>,
+    modules: Vec<String>,
 }
 
 impl Sample {
@@ -89,6 +108,15 @@ impl Sample {
         self
     }
 
+    /// Compiles the module `src/MODULE.rs`, with those inside it, for a GPU as well. Name each module
+    /// that has a `#[kernel]`, and each that those use. They also see the bindings, as
+    /// `crate::bindings`, in which CUDA's vector types are then those of `cuport-kernel`.
+    #[must_use]
+    pub fn kernels(mut self, module: impl Into<String>) -> Self {
+        self.modules.push(module.into());
+        self
+    }
+
     /// Builds everything, or ends the build script with the reason.
     pub fn build(&self) {
         cuport_legacy::stand_in();
@@ -99,52 +127,81 @@ impl Sample {
     }
 
     fn try_build(&self) -> Result<(), Error> {
-        let cargo = |name: &'static str| env::var(name).map_err(|_| Error::NoCargo(name));
-        let out = PathBuf::from(cargo("OUT_DIR")?);
-        let package = cargo("CARGO_PKG_NAME")?;
-        for variable in ["CUDA_HOME", "LIBCLANG_PATH", "CUPORT_CACHE", "CXX"] {
-            println!("cargo::rerun-if-env-changed={variable}");
+        let out = PathBuf::from(variable("OUT_DIR")?);
+        for name in VARIABLES {
+            println!("cargo::rerun-if-env-changed={name}");
         }
         let install = match env::var("CUPORT_AUTO_INSTALL").as_deref() {
             Ok("1") => Install::Announced(&|note| println!("cargo::warning={note}")),
             _ => Install::Never,
         };
+        let has_cuda = !self.sources.is_empty()
+            || !self.headers.is_empty()
+            || cuda_files(KERNELS.as_ref()).next().is_some();
+        if has_cuda || self.modules.is_empty() {
+            self.build_cuda(&out, install)?;
+        }
+        if !self.modules.is_empty() {
+            let bindings = (!self.headers.is_empty()).then(|| out.join(BINDINGS));
+            rust::build(&self.modules, bindings.as_deref(), &out, install)?;
+        }
+        Ok(())
+    }
+
+    fn build_cuda(&self, out: &Path, install: Install<'_>) -> Result<(), Error> {
         let toolkit = Toolkit::find(install)?;
-        let include = cuport_toolkit::headers::unpack(&out)?;
         let sources =
             self.sources.iter().map(|path| fs::canonicalize(path).map_err(Error::at(path)));
         let sources = sources.collect::<Result<Vec<PathBuf>, Error>>()?;
-        let kernels = Path::new("kernels");
-        let legacy = sources.first().and_then(|program| program.parent()).unwrap_or(kernels);
-        for watched in [toolkit.nvcc(), legacy, kernels]
+        let legacy =
+            sources.first().and_then(|program| program.parent()).unwrap_or(KERNELS.as_ref());
+        let inputs: Vec<PathBuf> = [toolkit.nvcc(), legacy, KERNELS.as_ref()]
             .into_iter()
             .chain(self.headers.iter().chain(&sources).map(PathBuf::as_path))
             .chain(self.flags.iter().filter_map(|flag| flag.strip_prefix("-I")).map(Path::new))
             .filter(|path| path.exists())
-        {
-            println!("cargo::rerun-if-changed={}", watched.display());
-        }
+            .map(Path::to_owned)
+            .collect();
+        inputs.iter().for_each(|path| watch(path));
 
+        let compile = || self.compile(&toolkit, out, legacy, &sources, install);
+        let settings = (self, out, VARIABLES.map(env::var_os));
+        let package = variable("CARGO_PKG_NAME")?;
+        for argument in stamp::cached(&out.join("stamp"), settings, &inputs, compile)?.lines() {
+            println!("cargo::rustc-link-arg-bin={package}-legacy={argument}");
+        }
+        Ok(())
+    }
+
+    /// Returns the arguments that link the legacy program, one on each line.
+    fn compile(
+        &self,
+        toolkit: &Toolkit,
+        out: &Path,
+        legacy: &Path,
+        sources: &[PathBuf],
+        install: Install<'_>,
+    ) -> Result<String, Error> {
+        let include = cuport_toolkit::headers::unpack(out)?;
         if !self.headers.is_empty() {
             let libclang = cuport_toolkit::libclang(install)?;
             let includes = [toolkit.include(), &include, legacy];
-            let text = bindings::generate(&libclang, &includes, &self.headers, &self.types)?;
-            cuport_toolkit::store::write(&out.join("bindings.rs"), text.as_bytes())?;
+            let mut text = bindings::generate(&libclang, &includes, &self.headers, &self.types)?;
+            if !self.modules.is_empty() {
+                text = rust::vectors::shared_with_kernels(&text)?;
+            }
+            cuport_toolkit::store::write(&out.join(BINDINGS), text.as_bytes())?;
         }
 
-        let nvcc = Nvcc::new(&toolkit, &out, legacy, &self.flags)?;
-        for (source, name) in cuda_files(kernels) {
+        let nvcc = Nvcc::new(toolkit, out, legacy, &self.flags)?;
+        for (source, name) in cuda_files(KERNELS.as_ref()) {
             nvcc.ptx(&source, &out.join(format!("{name}.ptx")))?;
         }
         // Clippy links nothing, and what it builds is kept apart from other builds.
         if cfg!(clippy) {
-            return Ok(());
+            return Ok(String::new());
         }
-        if !sources.is_empty() {
-            for argument in nvcc.link_arguments(&sources)? {
-                println!("cargo::rustc-link-arg-bin={package}-legacy={}", argument.display());
-            }
-        }
+        let arguments = if sources.is_empty() { Vec::new() } else { nvcc.link_arguments(sources)? };
         let faults = out.join("faults");
         // The program of a fault that has since been deleted must not linger.
         let _ = fs::remove_dir_all(&faults);
@@ -152,8 +209,16 @@ impl Sample {
         for (source, name) in cuda_files(&legacy.join("faults")) {
             nvcc.program(&source, &faults.join(name))?;
         }
-        Ok(())
+        Ok(arguments.iter().map(|argument| format!("{}\n", argument.display())).collect())
     }
+}
+
+fn variable(name: &'static str) -> Result<String, Error> {
+    env::var(name).map_err(|_| Error::NoCargo(name))
+}
+
+fn watch(path: &Path) {
+    println!("cargo::rerun-if-changed={}", path.display());
 }
 
 /// The `.cu` files of a folder, which need not exist, with their stems.

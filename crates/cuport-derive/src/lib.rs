@@ -1,35 +1,70 @@
-//! The macros of `cuport-device`, which documents them.
+//! The macros of `cuport-device` and `cuport-kernel`, which document them.
 #![forbid(unsafe_code)]
 
 mod c_type;
+mod kernel;
 mod kernels;
+mod message;
+mod stored;
 mod structs;
 
 use proc_macro::TokenStream;
-use syn::{Error, parse_macro_input};
+use quote::quote;
+use syn::{Error, Result, parse_macro_input};
+
+type Expansion = Result<proc_macro2::TokenStream>;
+
+fn finished(expansion: Expansion) -> TokenStream {
+    expansion.unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Leaves `code` out of the build for a GPU, which has no `cuport-device`.
+fn on_host(code: Expansion) -> Expansion {
+    code.map(|code| quote!(#[cfg(not(target_arch = "nvptx64"))] const _: () = { #code };))
+}
 
 /// Copies a struct that owns arrays to the device and back; see the trait.
 #[proc_macro_derive(DeepCopy, attributes(device))]
 pub fn deep_copy(input: TokenStream) -> TokenStream {
-    structs::deep_copy(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
+    let input = parse_macro_input!(input);
+    finished([on_host(structs::deep_copy(&input)), stored::deep(&input)].into_iter().collect())
 }
 
 /// Copies a `#[repr(C)]` struct of numbers as it is; see the trait.
 #[proc_macro_derive(Flat)]
 pub fn flat(input: TokenStream) -> TokenStream {
-    structs::flat(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
+    let input = parse_macro_input!(input);
+    finished([on_host(structs::flat(&input)), stored::plain(&input)].into_iter().collect())
 }
 
 /// Marks a `#[repr(C)]` struct as the twin of the C++ struct of the same name; see the trait.
 #[proc_macro_derive(CType)]
 pub fn c_type(input: TokenStream) -> TokenStream {
-    c_type::c_type(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
+    finished(on_host(c_type::c_type(&parse_macro_input!(input))))
 }
 
 /// Declares the kernels of `kernels/NAME.cu`, and makes a function that launches each.
 #[proc_macro_attribute]
 pub fn kernels(name: TokenStream, block: TokenStream) -> TokenStream {
-    kernels::declare(&parse_macro_input!(name), &parse_macro_input!(block))
-        .unwrap_or_else(Error::into_compile_error)
-        .into()
+    finished(kernels::declare(&parse_macro_input!(name), &parse_macro_input!(block)))
+}
+
+/// Makes a function a kernel. On the host, its name is then that of a function that launches it.
+#[proc_macro_attribute]
+pub fn kernel(settings: TokenStream, function: TokenStream) -> TokenStream {
+    finished(kernel::expand(settings.into(), parse_macro_input!(function)))
+}
+
+/// The half of `Flat` that kernels need, for the `#[repr(C)]` structs of `cuport-kernel` itself.
+#[doc(hidden)]
+#[proc_macro_derive(Plain)]
+pub fn plain(input: TokenStream) -> TokenStream {
+    finished(stored::plain(&parse_macro_input!(input)))
+}
+
+/// What `panic!` and `println!` become on a GPU.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __message(input: TokenStream) -> TokenStream {
+    finished(message::expand(parse_macro_input!(input)))
 }

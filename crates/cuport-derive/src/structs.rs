@@ -34,6 +34,16 @@ fn setting<T: syn::parse::Parse>(attributes: &[Attribute], key: &str) -> Result<
     Ok(found)
 }
 
+/// The C struct of a `DeepCopy` struct.
+pub(crate) fn layout(input: &DeriveInput) -> Result<TypePath> {
+    setting(&input.attrs, "layout")?.ok_or_else(|| {
+        Error::new(
+            input.ident.span(),
+            "name the C struct that a kernel sees: `#[device(layout = bindings::its_name)]`",
+        )
+    })
+}
+
 pub(crate) fn flat(input: &DeriveInput) -> Result<TokenStream> {
     let (c_type, name) = (c_type(input)?, &input.ident);
     let mut generics = bounded(&input.generics, &quote!(::cuport_device::Flat));
@@ -52,12 +62,7 @@ pub(crate) fn flat(input: &DeriveInput) -> Result<TokenStream> {
 
 pub(crate) fn deep_copy(input: &DeriveInput) -> Result<TokenStream> {
     let name = &input.ident;
-    let layout: TypePath = setting(&input.attrs, "layout")?.ok_or_else(|| {
-        Error::new(
-            name.span(),
-            "name the C struct that a kernel sees: `#[device(layout = bindings::its_name)]`",
-        )
-    })?;
+    let layout = layout(input)?;
     let private = quote!(::cuport_device::__private);
     let (mut members, mut counts) = (Vec::new(), Vec::<(Ident, &Ident)>::new());
     let (mut sent, mut received) = (Vec::new(), Vec::new());

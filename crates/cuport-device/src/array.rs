@@ -1,18 +1,31 @@
 //! What a kernel takes as an array.
 
 use cudarc::driver::{
-    CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop,
-    sys,
+    CudaSlice, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop, sys,
 };
 
-use crate::{DeepCopy, Device, Flat};
+use crate::{DeepCopy, Device, Flat, Gpu};
 
 /// Device memory that is in use on a stream. No other crate can name it, which seals the traits.
 pub struct Lent<'a> {
     pub(crate) address: u64,
     pub(crate) count: usize,
-    pub(crate) context: sys::CUcontext,
+    pub(crate) owner: Owner,
     pub(crate) guard: SyncOnDrop<'a>,
+}
+
+/// Whose kernels can reach some memory.
+#[derive(PartialEq)]
+pub(crate) enum Owner {
+    Context(sys::CUcontext),
+    Cpu,
+    /// Someone other than the one who asks.
+    Other,
+}
+
+impl Lent<'_> {
+    pub(crate) const FOREIGN: Self =
+        Self { address: 0, count: 0, owner: Owner::Other, guard: SyncOnDrop::Sync(None) };
 }
 
 /// An array in device memory: a `Device<[T]>`, a `Pinned<T>`, or a cudarc slice or view of flat elements.
@@ -25,7 +38,7 @@ pub trait Array<T> {
     fn count(&self) -> usize;
 
     #[doc(hidden)]
-    fn lend<'a>(&'a self, stream: &'a CudaStream) -> Lent<'a>;
+    fn lend<'a>(&'a self, gpu: &'a Gpu) -> Lent<'a>;
 }
 
 /// An [`Array`] that can be written.
@@ -35,7 +48,7 @@ pub trait Array<T> {
 )]
 pub trait ArrayMut<T>: Array<T> {
     #[doc(hidden)]
-    fn lend_mut<'a>(&'a mut self, stream: &'a CudaStream) -> Lent<'a>;
+    fn lend_mut<'a>(&'a mut self, gpu: &'a Gpu) -> Lent<'a>;
 }
 
 impl<T: DeepCopy> Array<T> for Device<[T]> {
@@ -43,14 +56,14 @@ impl<T: DeepCopy> Array<T> for Device<[T]> {
         self.len()
     }
 
-    fn lend<'a>(&'a self, stream: &'a CudaStream) -> Lent<'a> {
-        self.lend(stream)
+    fn lend<'a>(&'a self, gpu: &'a Gpu) -> Lent<'a> {
+        self.lend(gpu)
     }
 }
 
 impl<T: DeepCopy> ArrayMut<T> for Device<[T]> {
-    fn lend_mut<'a>(&'a mut self, stream: &'a CudaStream) -> Lent<'a> {
-        self.lend_mut(stream)
+    fn lend_mut<'a>(&'a mut self, gpu: &'a Gpu) -> Lent<'a> {
+        self.lend_mut(gpu)
     }
 }
 
@@ -59,10 +72,11 @@ macro_rules! from_cudarc {
         impl<T: Flat> $Trait<T> for $type {
             $($more)?
 
-            fn $lend<'a>(&'a $($mutable)? self, stream: &'a CudaStream) -> Lent<'a> {
+            fn $lend<'a>(&'a $($mutable)? self, gpu: &'a Gpu) -> Lent<'a> {
+                let Some(stream) = gpu.cuda() else { return Lent::FOREIGN };
                 let (count, context) = (self.len(), DeviceSlice::stream(self).context().cu_ctx());
                 let (address, guard) = self.$pointer(stream);
-                Lent { address, count, context, guard }
+                Lent { address, count, owner: Owner::Context(context), guard }
             }
         }
     };

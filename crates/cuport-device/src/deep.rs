@@ -6,9 +6,11 @@
 
 use std::{array, slice};
 
+use cuport_kernel::Stored;
+
 use crate::error::{Error, Result};
 use crate::flat::send_flat;
-use crate::transfer::{Bytes, Receiver, Sender};
+use crate::transfer::{Bytes, Receiver, Role, Sender};
 use crate::{CType, Flat};
 
 /// A type that can be copied to the device, with all that it owns, and back. Derive it.
@@ -21,7 +23,7 @@ use crate::{CType, Flat};
     note = "a pointer or a reference inside would still lead to the host",
     note = "hold the data in a `Vec` or a `Box`, in a struct with `#[derive(DeepCopy)]`"
 )]
-pub unsafe trait DeepCopy: Sized + Sync {
+pub unsafe trait DeepCopy: Stored + Sync {
     /// The C type that a kernel sees.
     type Raw: CType;
     /// That of an `Option<Self>`.
@@ -30,8 +32,6 @@ pub unsafe trait DeepCopy: Sized + Sync {
     /// Whether it is `Flat`.
     #[doc(hidden)]
     const IS_FLAT: bool = false;
-    #[doc(hidden)]
-    const IS_POINTER: bool = false;
 
     /// Sends what it owns, and writes its `Raw` at the start of `out`, which is zeroed.
     #[doc(hidden)]
@@ -52,10 +52,11 @@ macro_rules! pointer {
         unsafe impl<T: DeepCopy> DeepCopy for $type {
             type Raw = *mut T::Raw;
             type Optional = Self::Raw;
-            const IS_POINTER: bool = true;
 
             fn send(&self, sender: &mut Sender<'_>, out: &mut Bytes) -> Result<()> {
-                sender.array::<T>($elements(self)).map(|address| send_flat(&address, out))
+                sender
+                    .array::<T>(Role::Inner, $elements(self))
+                    .map(|address| send_flat(&address, out))
             }
 
             fn receive(receiver: &mut Receiver<'_>) -> Result<Self> {
@@ -65,9 +66,9 @@ macro_rules! pointer {
     };
 }
 
-pointer!(Vec<T>, Vec::as_slice, Receiver::array);
-pointer!(Box<[T]>, Box::as_ref, |receiver| Receiver::array(receiver).map(Vec::into));
-pointer!(Box<T>, slice::from_ref, |receiver| Receiver::one(receiver).map(Box::new));
+pointer!(Vec<T>, Vec::as_slice, |receiver| Receiver::array(receiver, Role::Inner));
+pointer!(Box<[T]>, Box::as_ref, |receiver| Receiver::array(receiver, Role::Inner).map(Vec::into));
+pointer!(Box<T>, slice::from_ref, |receiver| Receiver::one(receiver, Role::Inner).map(Box::new));
 
 // SAFETY: it is one pointer, which stays null for `None`.
 unsafe impl<T: DeepCopy> DeepCopy for Option<T> {
@@ -78,9 +79,9 @@ unsafe impl<T: DeepCopy> DeepCopy for Option<T> {
         sender.note(self.is_some().into());
         match self {
             Some(pointer) if T::IS_POINTER => pointer.send(sender, out),
-            Some(value) => {
-                sender.array(slice::from_ref(value)).map(|address| send_flat(&address, out))
-            }
+            Some(value) => sender
+                .array(Role::Inner, slice::from_ref(value))
+                .map(|address| send_flat(&address, out)),
             None => Ok(()),
         }
     }
@@ -88,7 +89,7 @@ unsafe impl<T: DeepCopy> DeepCopy for Option<T> {
     fn receive(receiver: &mut Receiver<'_>) -> Result<Self> {
         let is_some = receiver.noted() != 0;
         is_some
-            .then(|| if T::IS_POINTER { T::receive(receiver) } else { receiver.one() })
+            .then(|| if T::IS_POINTER { T::receive(receiver) } else { receiver.one(Role::Inner) })
             .transpose()
     }
 }

@@ -4,14 +4,14 @@
 use std::marker::PhantomData;
 use std::{fmt, slice};
 
-use cudarc::driver::sys::CUresult;
-use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut};
+use cudarc::driver::{CudaView, CudaViewMut};
 
 use crate::array::Lent;
 use crate::error::{Error, Result};
 use crate::flat::bytes_of;
+use crate::memory::Memory;
 use crate::staging::{Reader, Writer};
-use crate::transfer::{Cursor, Receiver, Shape};
+use crate::transfer::{Cursor, Receiver, Role, Shape};
 use crate::upload::Upload;
 use crate::{DeepCopy, Flat, Gpu};
 
@@ -19,7 +19,7 @@ use crate::{DeepCopy, Flat, Gpu};
 /// [`download`](Self::download) it.
 pub struct Device<T: ?Sized> {
     gpu: Gpu,
-    memory: CudaSlice<u8>,
+    memory: Memory,
     /// The offset of the value itself, behind its arrays.
     root: usize,
     shape: Shape,
@@ -40,81 +40,63 @@ impl Gpu {
 
     /// An array of zeros.
     pub fn zeros<T: Flat>(&self, count: usize) -> Result<Device<[T]>> {
-        let mut memory = self.allocate(count.saturating_mul(size_of::<T>()))?;
-        self.stream().memset_zeros(&mut memory)?;
-        let array =
-            Device { gpu: self.clone(), memory, root: 0, shape: vec![count], _type: PhantomData };
-        Ok(self.stream().synchronize().map(|()| array)?)
-    }
-
-    fn allocate(&self, bytes: usize) -> Result<CudaSlice<u8>> {
-        if bytes > 1 << 48 {
-            return Err(Error::OutOfMemory { bytes });
-        }
-        // SAFETY: both callers fill it.
-        unsafe { self.stream().alloc(bytes.max(1)) }.map_err(|error| match error.0 {
-            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::OutOfMemory { bytes },
-            _ => error.into(),
-        })
+        let memory = Memory::zeroed(self, count.saturating_mul(size_of::<T>()))?;
+        Ok(Device { gpu: self.clone(), memory, root: 0, shape: vec![count], _type: PhantomData })
     }
 
     fn send<T: DeepCopy, Whole: ?Sized>(&self, values: &[T]) -> Result<Device<Whole>> {
         let upload = Upload::measure(self, values)?;
-        let mut memory = self.allocate(upload.size)?;
-        let (base, written) = memory.device_ptr_mut(self.stream());
-        let (root, shape) = upload.send(base)?;
-        drop(written);
+        let mut memory = Memory::unfilled(self, upload.size)?;
+        let lent = memory.lend_mut(self);
+        let (root, shape) = upload.send(lent.address)?;
+        drop(lent);
         Ok(Device { gpu: self.clone(), memory, root, shape, _type: PhantomData })
     }
 }
 
 impl<T: ?Sized> Device<T> {
     fn receive<R>(&self, build: impl FnOnce(&mut Receiver<'_>) -> Result<R>) -> Result<R> {
-        let (base, _read) = self.memory.device_ptr(self.gpu.stream());
+        let lent = self.memory.lend(&self.gpu);
         self.gpu.staged(|staging| {
-            let reader = Reader::new(staging, base, self.memory.len())?;
+            let reader = Reader::new(staging, lent.address, self.memory.len())?;
             build(&mut Receiver {
-                cursor: Cursor::new(self.gpu.emulator().is_some()),
+                cursor: Cursor::new(self.gpu.keeps_arrays_apart()),
                 reader,
                 shape: self.shape.iter(),
             })
         })
     }
 
-    pub(crate) fn lend<'a>(&'a self, stream: &'a CudaStream) -> Lent<'a> {
-        let (base, guard) = self.memory.device_ptr(stream);
-        Lent {
-            address: base + self.root as u64,
-            count: self.shape[0],
-            context: self.gpu.stream().context().cu_ctx(),
-            guard,
-        }
+    /// Copies `count` values back from the byte `offset` on.
+    fn read<Part: Flat>(&self, offset: usize, count: usize) -> Result<Vec<Part>> {
+        let lent = self.memory.lend(&self.gpu);
+        self.gpu.staged(|staging| {
+            let reader =
+                Reader::new(staging, lent.address + offset as u64, count * size_of::<Part>())?;
+            Receiver { cursor: Cursor::new(false), reader, shape: [count].iter() }.array(Role::Root)
+        })
     }
 
-    pub(crate) fn lend_mut<'a>(&'a mut self, stream: &'a CudaStream) -> Lent<'a> {
-        let (base, guard) = self.memory.device_ptr_mut(stream);
-        Lent {
-            address: base + self.root as u64,
-            count: self.shape[0],
-            context: self.gpu.stream().context().cu_ctx(),
-            guard,
-        }
+    pub(crate) fn lend<'a>(&'a self, gpu: &'a Gpu) -> Lent<'a> {
+        let lent = self.memory.lend(gpu);
+        Lent { address: lent.address + self.root as u64, count: self.shape[0], ..lent }
+    }
+
+    pub(crate) fn lend_mut<'a>(&'a mut self, gpu: &'a Gpu) -> Lent<'a> {
+        let lent = self.memory.lend_mut(gpu);
+        Lent { address: lent.address + self.root as u64, count: self.shape[0], ..lent }
     }
 }
 
 impl<T: DeepCopy> Device<T> {
     /// Copies the value back.
     pub fn download(&self) -> Result<T> {
-        self.receive(|receiver| receiver.one())
+        self.receive(|receiver| receiver.one(Role::Root))
     }
 
     /// The bytes of its C struct.
     pub(crate) fn raw(&self) -> Result<Vec<u8>> {
-        let bytes = self
-            .gpu
-            .stream()
-            .clone_dtoh(&self.memory.slice(self.root..self.root + size_of::<T::Raw>()))?;
-        Ok(self.gpu.stream().synchronize().map(|()| bytes)?)
+        self.read(self.root, size_of::<T::Raw>())
     }
 }
 
@@ -131,7 +113,7 @@ impl<T: DeepCopy> Device<[T]> {
 
     /// Copies the elements back.
     pub fn download(&self) -> Result<Vec<T>> {
-        self.receive(|receiver| receiver.array())
+        self.receive(|receiver| receiver.array(Role::Root))
     }
 }
 
@@ -145,34 +127,43 @@ impl<T: Flat> Device<[T]> {
                 self.len()
             )));
         }
-        let (base, _written) = self.memory.device_ptr_mut(self.gpu.stream());
+        self.write_first(values)
+    }
+
+    /// Overwrites the first elements with `values`, of which there must not be more.
+    pub fn write_first(&mut self, values: &[T]) -> Result<()> {
+        if values.len() > self.len() {
+            let (given, room) = (values.len(), self.len());
+            return Err(Error::Invalid(format!("{given} values do not fit an array of {room}")));
+        }
+        let lent = self.memory.lend_mut(&self.gpu);
         self.gpu.staged(|staging| {
-            let mut writer = Writer::new(staging, base, size_of_val(values));
+            let mut writer = Writer::new(staging, lent.address, size_of_val(values));
             writer.write(0, bytes_of(values)).and_then(|()| writer.finish())
         })
     }
 
     /// Copies the first `count` elements back, or all if there are fewer.
     pub fn download_first(&self, count: usize) -> Result<Vec<T>> {
-        let (count, (base, _read)) =
-            (count.min(self.len()), self.memory.device_ptr(self.gpu.stream()));
-        self.gpu.staged(|staging| {
-            let reader = Reader::new(staging, base, count * size_of::<T>())?;
-            Receiver { cursor: Cursor::new(false), reader, shape: [count].iter() }.array()
-        })
+        self.read(0, count.min(self.len()))
     }
 
     /// The elements as a cudarc view, which can also be sliced.
+    ///
+    /// # Panics
+    ///
+    /// If the array is one of [`Gpu::cpu`], which cudarc cannot reach.
     pub fn view(&self) -> CudaView<'_, T> {
         // SAFETY: any bytes are a `T`.
-        unsafe { self.memory.transmute(self.len()) }.expect("the memory holds its elements")
+        unsafe { self.memory.cuda().transmute(self.len()) }.expect("the memory holds its elements")
     }
 
     /// As [`view`](Self::view), for writing.
     pub fn view_mut(&mut self) -> CudaViewMut<'_, T> {
         let count = self.len();
         // SAFETY: any bytes are a `T`.
-        unsafe { self.memory.transmute_mut(count) }.expect("the memory holds its elements")
+        unsafe { self.memory.cuda_mut().transmute_mut(count) }
+            .expect("the memory holds its elements")
     }
 }
 

@@ -1,3 +1,5 @@
+use std::fmt;
+
 use cudarc::driver::DriverError;
 
 /// Why work on the device failed.
@@ -27,9 +29,47 @@ pub enum Error {
         /// What the driver said.
         cause: DriverError,
     },
+    /// A thread of a Rust kernel panicked. What the launch has written is incomplete.
+    #[error("{0}")]
+    Panic(Box<Panic>),
     /// The arguments cannot be worked on.
     #[error("{0}")]
     Invalid(String),
+}
+
+/// A failed index check, `assert!` or `panic!` in a kernel. If several threads fail, it is the first.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Panic {
+    /// The kernel's name.
+    pub kernel: &'static str,
+    /// The panic's message.
+    pub message: String,
+    /// The source file.
+    pub file: String,
+    /// The line in it.
+    pub line: u32,
+    /// `blockIdx`.
+    pub block: [u32; 3],
+    /// `threadIdx`.
+    pub thread: [u32; 3],
+    /// False if the launch had to be ended by force, after which CUDA fails in the whole process.
+    pub gpu_is_usable: bool,
+}
+
+impl fmt::Display for Panic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { kernel, message, file, line, .. } = self;
+        let [block, thread] = [self.block, self.thread].map(|[x, y, z]| format!("({x},{y},{z})"));
+        write!(
+            f,
+            "the kernel `{kernel}` panicked at {file}:{line}, in block {block}, thread {thread}: {message}"
+        )?;
+        if !self.gpu_is_usable {
+            f.write_str("\nThe other threads did not end by themselves, so the GPU cannot be used again until the program is restarted.")?;
+        }
+        Ok(())
+    }
 }
 
 /// The result of work on the device.

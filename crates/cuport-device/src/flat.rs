@@ -4,6 +4,7 @@
 use std::{mem, slice};
 
 use cudarc::driver::{DeviceRepr, ValidAsZeroBits};
+use cuport_kernel::Plain;
 
 use crate::signature::Name;
 use crate::transfer::Bytes;
@@ -21,6 +22,7 @@ use crate::{CType, DeepCopy};
 )]
 pub unsafe trait Flat:
     DeepCopy<Raw = Self, Optional = *mut Self>
+    + Plain
     + CType
     + DeviceRepr
     + ValidAsZeroBits
@@ -31,7 +33,7 @@ pub unsafe trait Flat:
 {
 }
 
-pub(crate) fn bytes_of<T: Flat>(values: &[T]) -> &Bytes {
+pub(crate) fn bytes_of<T: Plain>(values: &[T]) -> &Bytes {
     // SAFETY: any memory may be viewed as bytes that need not be initialised.
     unsafe { slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
 }
@@ -106,3 +108,14 @@ impl CType for bool {
 
 // SAFETY: an array has no bytes but those of its elements.
 unsafe impl<T: Flat, const N: usize> Flat for [T; N] {}
+
+macro_rules! vector {
+    ($name:ident, $number:ident, $alignment:literal, $($field:ident)*) => {
+        impl CType for cuport_kernel::$name {
+            const NAME: Name = Name(stringify!($name), &[]);
+        }
+        __flat!(@own [] cuport_kernel::$name []);
+    };
+}
+
+cuport_kernel::__vectors!(vector);

@@ -1,27 +1,37 @@
 #![allow(unsafe_code)]
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cudarc::driver::{CudaContext, CudaFunction, CudaStream, result, sys};
 
+use crate::array::Owner;
 use crate::error::{Error, Result};
+use crate::mailbox::Mailbox;
 use crate::modules::Modules;
 use crate::staging::Staging;
 
 /// Tells the emulator the offset and the size of each array within an allocation.
 pub(crate) type MarkArrays = extern "C" fn(base: u64, arrays: *const [u64; 2], count: usize) -> i32;
 
+pub(crate) const NO_CUDARC: &str = "cudarc cannot work with `Gpu::cpu()`; use `Gpu::open()`";
+
 /// A GPU, and the stream on which its work is ordered. Clones share both.
+///
+/// [`Gpu::cpu`] gives one whose memory is the host's, and whose kernels run on the CPU.
 #[derive(Clone)]
 pub struct Gpu(Arc<Shared>);
 
 struct Shared {
-    stream: Arc<CudaStream>,
-    emulator: Option<MarkArrays>,
+    /// None where the CPU runs the kernels.
+    stream: Option<Arc<CudaStream>>,
+    /// The emulator's function, where inner arrays lie apart for it.
+    mark_arrays: Option<MarkArrays>,
     /// Those that no thread uses now.
     staging: Mutex<Vec<Staging>>,
     modules: Mutex<Modules>,
+    /// Made for the first Rust kernel, and locked while one runs.
+    mailbox: Mutex<Option<Mailbox>>,
 }
 
 impl Gpu {
@@ -44,25 +54,61 @@ impl Gpu {
         Ok(CudaContext::new(0).map_err(Error::NoDevice)?.default_stream().into())
     }
 
-    /// The GPU's name.
+    /// The CPU in the role of a GPU: it runs Rust kernels natively, on all cores, and needs no CUDA.
+    pub fn cpu() -> Self {
+        Self::new(None, None)
+    }
+
+    fn new(stream: Option<Arc<CudaStream>>, mark_arrays: Option<MarkArrays>) -> Self {
+        let (staging, modules, mailbox) = Default::default();
+        Self(Arc::new(Shared { stream, mark_arrays, staging, modules, mailbox }))
+    }
+
+    /// The same GPU, with inner arrays side by side also on the emulator, as a real one gets them.
+    #[doc(hidden)]
+    pub fn packed(&self) -> Self {
+        Self::new(self.cuda().cloned(), None)
+    }
+
+    /// The GPU's name, or `CPU`.
     pub fn name(&self) -> Result<String> {
-        Ok(self.stream().context().name()?)
+        Ok(self.cuda().map_or(Ok("CPU".into()), |stream| stream.context().name())?)
     }
 
     /// The cudarc stream.
+    ///
+    /// # Panics
+    ///
+    /// If this is [`Gpu::cpu`], which has none.
     pub fn stream(&self) -> &Arc<CudaStream> {
-        &self.0.stream
+        self.cuda().expect(NO_CUDARC)
     }
 
-    pub(crate) fn emulator(&self) -> Option<MarkArrays> {
-        self.0.emulator
+    pub(crate) fn cuda(&self) -> Option<&Arc<CudaStream>> {
+        self.0.stream.as_ref()
+    }
+
+    pub(crate) fn owner(&self) -> Owner {
+        self.cuda().map_or(Owner::Cpu, |stream| Owner::Context(stream.context().cu_ctx()))
+    }
+
+    pub(crate) fn mark_arrays(&self) -> Option<MarkArrays> {
+        self.0.mark_arrays
+    }
+
+    pub(crate) fn keeps_arrays_apart(&self) -> bool {
+        self.0.mark_arrays.is_some()
+    }
+
+    pub(crate) fn mailbox(&self) -> MutexGuard<'_, Option<Mailbox>> {
+        self.0.mailbox.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn staged<T>(&self, work: impl FnOnce(&mut Staging) -> Result<T>) -> Result<T> {
-        self.stream().context().bind_to_thread()?;
+        self.cuda().map_or(Ok(()), |stream| stream.context().bind_to_thread())?;
         let idle = || self.0.staging.lock().unwrap_or_else(PoisonError::into_inner);
         let kept = idle().pop();
-        let mut staging = kept.map_or_else(|| Staging::new(self.stream()), Ok)?;
+        let mut staging = kept.map_or_else(|| Staging::new(self.cuda()), Ok)?;
         let outcome = work(&mut staging);
         idle().push(staging);
         outcome
@@ -85,17 +131,15 @@ impl From<Arc<CudaStream>> for Gpu {
         let emulator = unsafe { sys::culib().get::<MarkArrays>(b"cuportMarkArrays\0") }
             .ok()
             .map(|symbol| *symbol);
-        Self(Arc::new(Shared {
-            stream,
-            emulator,
-            staging: Mutex::default(),
-            modules: Mutex::default(),
-        }))
+        Self::new(Some(stream), emulator)
     }
 }
 
 impl fmt::Debug for Gpu {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Gpu").field(&self.stream().context().ordinal()).finish()
+        match self.cuda() {
+            Some(stream) => f.debug_tuple("Gpu").field(&stream.context().ordinal()).finish(),
+            None => f.write_str("Gpu(CPU)"),
+        }
     }
 }

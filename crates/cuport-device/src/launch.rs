@@ -5,39 +5,20 @@ use std::mem::MaybeUninit;
 use std::slice;
 
 use cudarc::driver::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-use cudarc::driver::{DriverError, LaunchConfig, SyncOnDrop, result};
+use cudarc::driver::{CudaFunction, CudaStream, DriverError, SyncOnDrop, result};
+use cuport_kernel::{Plain, Stored, Thread};
 
 use crate::array::Lent;
+use crate::compiled::Compiled;
 use crate::error::{Error, Result};
 use crate::flat::bytes_of;
-use crate::{Array, ArrayMut, DeepCopy, Device, Flat, Gpu};
+use crate::mailbox::Mailbox;
+use crate::{Array, ArrayMut, DeepCopy, Device, Flat, Gpu, Grid, cpu, printing};
 
-/// The blocks and threads of a launch. With no blocks, nothing is launched.
-#[derive(Debug, Clone, Copy)]
-pub struct Grid(LaunchConfig);
+/// What a GPU of 2018 takes, and the driver's limit for the PTX version in use.
+const MOST_ARGUMENT_BYTES: usize = 4096;
 
-impl Grid {
-    /// A row of `blocks` blocks, each a row of `threads` threads.
-    pub fn new(blocks: usize, threads: u32) -> Self {
-        // Too many blocks are an error at the launch.
-        let grid_dim = (blocks.try_into().unwrap_or(u32::MAX), 1, 1);
-        Self(LaunchConfig { grid_dim, block_dim: (threads, 1, 1), shared_mem_bytes: 0 })
-    }
-
-    /// At least `threads` threads, in blocks of 256.
-    pub fn covering(threads: usize) -> Self {
-        Self::new(threads.div_ceil(256), 256)
-    }
-}
-
-/// For more dimensions, or dynamic shared memory.
-impl From<LaunchConfig> for Grid {
-    fn from(configuration: LaunchConfig) -> Self {
-        Self(configuration)
-    }
-}
-
-/// The arguments so far, which stay borrowed until [`run`](Self::run) has returned.
+/// The arguments so far, which stay borrowed until the kernel has ended.
 pub struct Launch<'a> {
     gpu: &'a Gpu,
     bytes: Vec<MaybeUninit<u8>>,
@@ -45,75 +26,197 @@ pub struct Launch<'a> {
     guards: Vec<SyncOnDrop<'a>>,
 }
 
-#[allow(missing_docs)] // There is a method for each form of parameter in `#[kernels]`.
 impl<'a> Launch<'a> {
+    /// With no arguments yet.
     pub fn new(gpu: &'a Gpu) -> Self {
         Self { gpu, bytes: Vec::new(), starts: Vec::new(), guards: Vec::new() }
     }
 
-    fn push<T: Flat>(mut self, values: &[T]) -> Self {
+    fn push<T: Plain>(&mut self, values: &[T]) {
         self.starts.push(self.bytes.len());
         self.bytes.extend(bytes_of(values));
-        self
     }
 
-    fn hold(mut self, lent: Lent<'a>) -> Result<Self> {
-        if lent.context != self.gpu.stream().context().cu_ctx() {
+    fn hold(&mut self, lent: Lent<'a>) -> Result<()> {
+        if lent.owner != self.gpu.owner() {
             return Err(Error::Invalid(
                 "an argument is in the memory of another GPU or context; upload it to this one"
                     .into(),
             ));
         }
         self.guards.push(lent.guard);
+        Ok(())
+    }
+
+    fn memory(&mut self, lent: Lent<'a>, counted: bool) -> Result<()> {
+        self.push(&[lent.address]);
+        if counted {
+            self.push(&[lent.count]);
+        }
+        self.hold(lent)
+    }
+
+    /// # Safety
+    ///
+    /// The arguments are those of `function`, which is memory-safe with them on this grid. The
+    /// caller waits for it before `self` is dropped, whatever happens.
+    pub(crate) unsafe fn enqueue(
+        &mut self,
+        stream: &CudaStream,
+        function: &CudaFunction,
+        Grid { blocks, threads, shared_bytes, .. }: Grid,
+    ) -> std::result::Result<(), DriverError> {
+        // Without leave, a block has 48 KiB for static and dynamic shared memory together.
+        if shared_bytes > 0
+            && shared_bytes.saturating_add(function.shared_size_bytes()? as u32) > 48 << 10
+        {
+            function.set_attribute(
+                CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                shared_bytes as i32,
+            )?;
+        }
+        let bytes = self.bytes.as_mut_ptr();
+        let mut arguments: Vec<_> =
+            self.starts.iter().map(|&start| bytes.wrapping_add(start).cast()).collect();
+        let (function, stream) = (function.cu_function(), stream.cu_stream());
+        // SAFETY: the caller's promise.
+        unsafe {
+            result::launch_kernel(
+                function,
+                blocks.into(),
+                threads.into(),
+                shared_bytes,
+                stream,
+                &mut arguments,
+            )
+        }
+    }
+}
+
+/// There is a method for each form of parameter in `#[kernel]`. Those for memory return its address
+/// and its length.
+#[allow(missing_docs)]
+impl<'a> Launch<'a> {
+    pub fn plain<T: Plain>(&mut self, value: &T) {
+        const {
+            assert!(
+                align_of::<T>() <= 16,
+                "a kernel's argument is aligned to at most 16; pass it as `&T`"
+            )
+        };
+        if size_of::<T>() > 0 {
+            self.push(slice::from_ref(value));
+        }
+    }
+
+    fn checked<T: Stored>(&mut self, mut lent: Lent<'a>, counted: bool) -> Result<(usize, usize)> {
+        const { assert!(align_of::<T::InMemory>() <= 256, "device memory is aligned to at most 256") };
+        // A reference is never null, but cudarc's empty slices may be.
+        if lent.count == 0 || size_of::<T::InMemory>() == 0 {
+            lent.address = align_of::<T::InMemory>() as u64;
+        }
+        let place = (lent.address as usize, lent.count);
+        self.memory(lent, counted).map(|()| place)
+    }
+
+    pub fn array<T: Stored>(&mut self, array: &'a impl Array<T>) -> Result<(usize, usize)> {
+        self.checked::<T>(array.lend(self.gpu), true)
+    }
+
+    pub fn cells<T: Stored>(&mut self, array: &'a mut impl ArrayMut<T>) -> Result<(usize, usize)> {
+        self.checked::<T>(array.lend_mut(self.gpu), true)
+    }
+
+    pub fn single<T: Stored>(&mut self, value: &'a Device<T>) -> Result<(usize, usize)> {
+        self.checked::<T>(value.lend(self.gpu), false)
+    }
+
+    pub fn cell<T: Stored>(&mut self, value: &'a mut Device<T>) -> Result<(usize, usize)> {
+        self.checked::<T>(value.lend_mut(self.gpu), false)
+    }
+
+    /// Runs a Rust kernel: as `body` on the CPU, else as its PTX.
+    ///
+    /// # Safety
+    ///
+    /// `kernel` and the arguments are from one expansion of `#[kernel]`.
+    pub unsafe fn start(
+        mut self,
+        kernel: Compiled,
+        grid: Grid,
+        body: &(dyn Fn(Thread<'_>) + Sync),
+    ) -> Result<()> {
+        if grid.is_empty() {
+            return Ok(());
+        }
+        grid.check_limits(kernel.name, kernel.max_threads)?;
+        if self.bytes.len() > MOST_ARGUMENT_BYTES {
+            return Err(Error::Invalid(format!(
+                "the arguments of `{}` take {} bytes, and the limit is {MOST_ARGUMENT_BYTES}; upload the large ones, and pass them as `&T`",
+                kernel.name,
+                self.bytes.len()
+            )));
+        }
+        if kernel.may_print() {
+            printing::flush_output();
+        }
+        let Some(stream) = self.gpu.cuda() else { return cpu::run(&kernel, grid, body) };
+        stream.context().bind_to_thread()?;
+        let mut mailbox = self.gpu.mailbox();
+        let mailbox = match &mut *mailbox {
+            Some(mailbox) => mailbox,
+            none => none.insert(Mailbox::new(stream)?),
+        };
+        // SAFETY: the kernel is safe Rust, the fingerprint says that it takes these arguments, the
+        // block is within its bound, and `run` waits.
+        mailbox.run(&kernel, |function| unsafe { self.enqueue(stream, function, grid) })
+    }
+}
+
+/// There is a method for each form of parameter in `#[kernels]`.
+#[allow(missing_docs)]
+impl<'a> Launch<'a> {
+    pub fn value<T: Flat>(mut self, value: T) -> Result<Self> {
+        self.push(slice::from_ref(&value));
         Ok(self)
-    }
-
-    fn memory(self, lent: Lent<'a>, counted: bool) -> Result<Self> {
-        let launch = self.push(&[lent.address]);
-        if counted { launch.push(&[lent.count]) } else { launch }.hold(lent)
-    }
-
-    pub fn value<T: Flat>(self, value: T) -> Result<Self> {
-        Ok(self.push(slice::from_ref(&value)))
     }
 
     pub fn flag(self, value: bool) -> Result<Self> {
         self.value(u8::from(value))
     }
 
-    pub fn by_value<T: DeepCopy>(self, value: &'a mut Device<T>) -> Result<Self> {
-        let (raw, stream) = (value.raw()?, self.gpu.stream());
-        self.push(&raw).hold(value.lend_mut(stream))
+    pub fn by_value<T: DeepCopy>(mut self, value: &'a mut Device<T>) -> Result<Self> {
+        self.push(&value.raw()?);
+        self.hold(value.lend_mut(self.gpu)).map(|()| self)
     }
 
-    pub fn object<T>(self, value: &'a Device<T>) -> Result<Self> {
-        let lent = value.lend(self.gpu.stream());
-        self.memory(lent, false)
+    pub fn object<T>(mut self, value: &'a Device<T>) -> Result<Self> {
+        self.memory(value.lend(self.gpu), false).map(|()| self)
     }
 
-    pub fn object_mut<T>(self, value: &'a mut Device<T>) -> Result<Self> {
-        let lent = value.lend_mut(self.gpu.stream());
-        self.memory(lent, false)
+    pub fn object_mut<T>(mut self, value: &'a mut Device<T>) -> Result<Self> {
+        self.memory(value.lend_mut(self.gpu), false).map(|()| self)
     }
 
-    pub fn pointer<T>(self, array: &'a impl Array<T>) -> Result<Self> {
-        let lent = array.lend(self.gpu.stream());
-        self.memory(lent, false)
+    pub fn pointer<T>(mut self, array: &'a impl Array<T>) -> Result<Self> {
+        self.memory(array.lend(self.gpu), false).map(|()| self)
     }
 
-    pub fn pointer_mut<T>(self, array: &'a mut impl ArrayMut<T>) -> Result<Self> {
-        let lent = array.lend_mut(self.gpu.stream());
-        self.memory(lent, false)
+    pub fn pointer_mut<T>(mut self, array: &'a mut impl ArrayMut<T>) -> Result<Self> {
+        self.memory(array.lend_mut(self.gpu), false).map(|()| self)
     }
 
-    pub fn slice<T>(self, array: &'a impl Array<T>) -> Result<Self> {
-        let lent = array.lend(self.gpu.stream());
-        self.memory(lent, true)
+    pub fn slice<T>(mut self, array: &'a impl Array<T>) -> Result<Self> {
+        self.memory(array.lend(self.gpu), true).map(|()| self)
     }
 
-    pub fn slice_mut<T>(self, array: &'a mut impl ArrayMut<T>) -> Result<Self> {
-        let lent = array.lend_mut(self.gpu.stream());
-        self.memory(lent, true)
+    pub fn slice_mut<T>(mut self, array: &'a mut impl ArrayMut<T>) -> Result<Self> {
+        self.memory(array.lend_mut(self.gpu), true).map(|()| self)
+    }
+
+    /// Refuses a grid that a `safe fn` has promised nothing about.
+    pub fn in_a_row(self, name: &str, grid: Grid) -> Result<Self> {
+        grid.check_row(name).map(|()| self)
     }
 
     /// # Safety
@@ -124,39 +227,22 @@ impl<'a> Launch<'a> {
         ptx: &'static str,
         entry: &'static str,
         name: &'static str,
-        Grid(grid): Grid,
+        grid: Grid,
     ) -> Result<()> {
-        let LaunchConfig { grid_dim, block_dim, shared_mem_bytes } = grid;
-        if grid_dim.0.min(grid_dim.1).min(grid_dim.2) == 0 {
+        if grid.is_empty() {
             return Ok(());
         }
-        let (stream, failed) =
-            (self.gpu.stream(), |cause: DriverError| Error::Kernel { name, cause });
+        let stream = self.gpu.cuda().ok_or_else(|| {
+            Error::Invalid(format!("the kernel `{name}` is C++, and `Gpu::cpu()` runs only Rust kernels; port it, or use a GPU"))
+        })?;
+        let failed = |cause: DriverError| Error::Kernel { name, cause };
         stream.context().bind_to_thread()?;
         let function = self.gpu.function(ptx, entry).map_err(failed)?;
-        if shared_mem_bytes > 48 << 10 {
-            function
-                .set_attribute(
-                    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                    shared_mem_bytes as i32,
-                )
-                .map_err(failed)?;
-        }
-        let bytes = self.bytes.as_mut_ptr();
-        let mut arguments: Vec<_> =
-            self.starts.iter().map(|&start| bytes.wrapping_add(start).cast()).collect();
         // SAFETY: the caller vouches for the kernel. Nothing between the launch and the wait can
         // return or panic, so it has ended before any argument is given back.
         unsafe {
-            result::launch_kernel(
-                function.cu_function(),
-                grid_dim,
-                block_dim,
-                shared_mem_bytes,
-                stream.cu_stream(),
-                &mut arguments,
-            )
-            .and_then(|()| result::stream::synchronize(stream.cu_stream()))
+            self.enqueue(stream, &function, grid)
+                .and_then(|()| result::stream::synchronize(stream.cu_stream()))
         }
         .map_err(failed)
     }

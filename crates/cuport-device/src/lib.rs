@@ -9,14 +9,20 @@
 #![doc = include_str!("../README.md")]
 
 mod array;
+mod compiled;
+mod cpu;
 mod deep;
 mod device;
 mod error;
 mod flat;
 mod gpu;
+mod grid;
 mod launch;
+mod mailbox;
+mod memory;
 mod modules;
 mod pinned;
+mod printing;
 mod signature;
 mod staging;
 mod transfer;
@@ -27,20 +33,24 @@ pub use cudarc;
 pub use cuport_derive::{CType, DeepCopy, Flat, kernels};
 pub use deep::DeepCopy;
 pub use device::Device;
-pub use error::Error;
+pub use error::{Error, Panic};
 pub use flat::Flat;
 pub use gpu::Gpu;
-pub use launch::Grid;
+pub use grid::Grid;
 pub use pinned::Pinned;
 pub use signature::CType;
 
 /// What the macros expand to. None of it is stable.
 #[doc(hidden)]
 pub mod __private {
+    pub use cuport_kernel::__private::kernel;
+
+    pub use crate::compiled::{Compiled, each_thread, instance, is_plain};
     pub use crate::deep::{Counted, Matches, send_count, send_field};
     pub use crate::error::Result;
     pub use crate::flat::{assign_flat, send_flat, zeroed};
     pub use crate::launch::Launch;
+    pub use crate::printing::{Output, rendered};
     pub use crate::signature::{Name, entry};
     pub use crate::transfer::{Bytes, Receiver, Sender};
 }

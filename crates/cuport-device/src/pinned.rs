@@ -8,6 +8,7 @@ use cudarc::driver::{CudaStream, SyncOnDrop, result, sys};
 
 use crate::array::Lent;
 use crate::error::{Error, Result};
+use crate::memory::HostMemory;
 use crate::{Array, ArrayMut, Flat, Gpu};
 
 /// An array that both the host and kernels can use, with no copy. Kernels reach it slowly, so it
@@ -16,6 +17,8 @@ pub struct Pinned<T> {
     gpu: Gpu,
     address: usize,
     count: usize,
+    /// The memory, where the CPU runs the kernels.
+    _ordinary: Option<HostMemory>,
     _type: std::marker::PhantomData<fn(T) -> T>,
 }
 
@@ -27,15 +30,32 @@ impl Gpu {
         if bytes > 1 << 48 {
             return Err(Error::OutOfMemory { bytes });
         }
-        self.stream().context().bind_to_thread()?;
-        // SAFETY: the memory is zeroed before anything reads it.
-        let address = unsafe {
-            let start = result::malloc_host(bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP)?;
-            start.cast::<u8>().write_bytes(0, bytes);
-            start as usize
+        let (address, _ordinary) = match self.cuda() {
+            Some(stream) => (allocate_mapped(stream, bytes)?, None),
+            None => HostMemory::zeroed(bytes).map(|memory| (memory.address(), Some(memory)))?,
         };
-        Ok(Pinned { gpu: self.clone(), address, count, _type: std::marker::PhantomData })
+        Ok(Pinned { gpu: self.clone(), address, count, _ordinary, _type: std::marker::PhantomData })
     }
+}
+
+/// Zeroed host memory that kernels reach at the same address.
+pub(crate) fn allocate_mapped(stream: &CudaStream, bytes: usize) -> Result<usize> {
+    stream.context().bind_to_thread()?;
+    // SAFETY: the memory is zeroed before anything reads it.
+    unsafe {
+        let start = result::malloc_host(bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP)?;
+        start.cast::<u8>().write_bytes(0, bytes);
+        Ok(start as usize)
+    }
+}
+
+/// # Safety
+///
+/// `address` is from [`allocate_mapped`], and nothing uses it any more.
+pub(crate) unsafe fn free_mapped(stream: &CudaStream, address: usize) {
+    let _ = stream.context().bind_to_thread();
+    // SAFETY: the caller's promise.
+    let _ = unsafe { result::free_host(address as *mut _) };
 }
 
 impl<T: Flat> Deref for Pinned<T> {
@@ -56,9 +76,10 @@ impl<T: Flat> DerefMut for Pinned<T> {
 
 impl<T> Drop for Pinned<T> {
     fn drop(&mut self) {
-        let _ = self.gpu.stream().context().bind_to_thread();
-        // SAFETY: `pinned` allocated it, and no launch outlasts its borrow.
-        let _ = unsafe { result::free_host(self.address as *mut _) };
+        if let Some(stream) = self.gpu.cuda() {
+            // SAFETY: `pinned` allocated it, and no launch outlasts its borrow.
+            unsafe { free_mapped(stream, self.address) };
+        }
     }
 }
 
@@ -73,19 +94,18 @@ impl<T: Flat> Array<T> for Pinned<T> {
         self.count
     }
 
-    fn lend<'a>(&'a self, _: &'a CudaStream) -> Lent<'a> {
-        let context = self.gpu.stream().context().cu_ctx();
+    fn lend<'a>(&'a self, _: &'a Gpu) -> Lent<'a> {
         Lent {
             address: self.address as u64,
             count: self.count,
-            context,
+            owner: self.gpu.owner(),
             guard: SyncOnDrop::Sync(None),
         }
     }
 }
 
 impl<T: Flat> ArrayMut<T> for Pinned<T> {
-    fn lend_mut<'a>(&'a mut self, stream: &'a CudaStream) -> Lent<'a> {
-        self.lend(stream)
+    fn lend_mut<'a>(&'a mut self, gpu: &'a Gpu) -> Lent<'a> {
+        self.lend(gpu)
     }
 }

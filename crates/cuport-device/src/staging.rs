@@ -8,25 +8,34 @@ use std::sync::Arc;
 use cudarc::driver::{CudaEvent, CudaStream, result, sys};
 
 use crate::error::Result;
+use crate::memory::{self, HostMemory};
 use crate::transfer::Bytes;
 
 const HALF: usize = 1 << 20;
 
-#[derive(Debug)]
 pub(crate) struct Staging {
-    stream: Arc<CudaStream>,
     address: usize,
-    /// The last copy of each half.
-    copies: [CudaEvent; 2],
+    copier: Copier,
+}
+
+enum Copier {
+    /// With the last copy of each half.
+    Stream(Arc<CudaStream>, [CudaEvent; 2]),
+    /// Where the CPU runs the kernels, the halves are ordinary memory.
+    Cpu { _halves: HostMemory },
 }
 
 impl Staging {
-    pub(crate) fn new(stream: &Arc<CudaStream>) -> Result<Self> {
+    pub(crate) fn new(stream: Option<&Arc<CudaStream>>) -> Result<Self> {
+        let Some(stream) = stream else {
+            let halves = HostMemory::zeroed(2 * HALF)?;
+            return Ok(Self { address: halves.address(), copier: Copier::Cpu { _halves: halves } });
+        };
         let copies = [stream.context().new_event(None)?, stream.context().new_event(None)?];
         // SAFETY: it is read only once it has been written. (cudarc's own pinned memory is
         // write-combined, and slow to read.)
         let address = unsafe { result::malloc_host(2 * HALF, 0) }? as usize;
-        Ok(Self { stream: stream.clone(), address, copies })
+        Ok(Self { address, copier: Copier::Stream(stream.clone(), copies) })
     }
 
     fn start(&self, chunk: usize) -> usize {
@@ -35,7 +44,13 @@ impl Staging {
 
     /// The half that holds the `chunk`-th part of an allocation, once no copy uses it.
     fn wait(&mut self, chunk: usize) -> Result<()> {
-        Ok(self.copies[chunk % 2].synchronize()?)
+        let Copier::Stream(_, copies) = &self.copier else { return Ok(()) };
+        Ok(copies[chunk % 2].synchronize()?)
+    }
+
+    fn wait_for_all(&self) -> Result<()> {
+        let Copier::Stream(stream, _) = &self.copier else { return Ok(()) };
+        Ok(stream.synchronize()?)
     }
 
     fn half(&mut self, chunk: usize) -> &mut Bytes {
@@ -47,19 +62,38 @@ impl Staging {
     fn copy(&mut self, chunk: usize, (base, size): (u64, usize), to_device: bool) -> Result<()> {
         let (device, length) =
             (base + (chunk * HALF) as u64, size.saturating_sub(chunk * HALF).min(HALF));
-        if length > 0 {
-            let (host, stream) = (self.start(chunk) as *mut _, self.stream.cu_stream());
-            // SAFETY: both sides have `length` bytes. The half outlives the copy, and device memory
-            // is freed in the order of this stream.
-            unsafe {
-                if to_device {
-                    sys::cuMemcpyHtoDAsync_v2(device, host, length, stream)
-                } else {
-                    sys::cuMemcpyDtoHAsync_v2(host, device, length, stream)
+        let host = self.start(chunk);
+        match &self.copier {
+            _ if length == 0 => {}
+            Copier::Stream(stream, copies) => {
+                // SAFETY: both sides have `length` bytes. The half outlives the copy, and device
+                // memory is freed in the order of this stream.
+                unsafe {
+                    if to_device {
+                        sys::cuMemcpyHtoDAsync_v2(
+                            device,
+                            host as *mut _,
+                            length,
+                            stream.cu_stream(),
+                        )
+                    } else {
+                        sys::cuMemcpyDtoHAsync_v2(
+                            host as *mut _,
+                            device,
+                            length,
+                            stream.cu_stream(),
+                        )
+                    }
                 }
+                .result()?;
+                copies[chunk % 2].record(stream)?;
             }
-            .result()?;
-            self.copies[chunk % 2].record(&self.stream)?;
+            Copier::Cpu { .. } => {
+                let [from, to] =
+                    if to_device { [host, device as usize] } else { [device as usize, host] };
+                // SAFETY: both sides have `length` bytes, and the caller has borrowed the allocation.
+                unsafe { memory::copy(from, to, length) };
+            }
         }
         Ok(())
     }
@@ -67,9 +101,11 @@ impl Staging {
 
 impl Drop for Staging {
     fn drop(&mut self) {
-        let _ = self.stream.synchronize();
-        // SAFETY: `new` allocated it, and no copy is under way.
-        let _ = unsafe { result::free_host(self.address as *mut _) };
+        if let Copier::Stream(..) = self.copier {
+            let _ = self.wait_for_all();
+            // SAFETY: `new` allocated it, and no copy is under way.
+            let _ = unsafe { result::free_host(self.address as *mut _) };
+        }
     }
 }
 
@@ -110,7 +146,7 @@ impl<'a> Writer<'a> {
 
     pub(crate) fn finish(mut self) -> Result<()> {
         self.write(self.size, &[])?;
-        Ok(self.staging.stream.synchronize()?)
+        self.staging.wait_for_all()
     }
 }
 

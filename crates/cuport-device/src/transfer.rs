@@ -4,12 +4,25 @@
 use std::mem::MaybeUninit;
 use std::slice;
 
+use cuport_kernel::__private::kernel::header;
+
 use crate::DeepCopy;
 use crate::error::Result;
+use crate::flat::bytes_of;
 use crate::staging::{Reader, Staging, Writer};
 
 /// Bytes among which there may be padding.
 pub type Bytes = [MaybeUninit<u8>];
+
+/// Whether an array is the value that was uploaded, or one that a pointer leads to. Each of those
+/// has a word before it, in which a Rust kernel finds its length.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    Root,
+    Inner,
+}
+
+const HEADER: usize = size_of::<u64>();
 
 /// Where the arrays go. On the emulator they lie apart, so that an overrun reaches no neighbour.
 #[derive(Clone, Copy)]
@@ -24,11 +37,12 @@ impl Cursor {
     }
 
     /// Returns the offset of the next array, which has `count` elements.
-    fn place<T>(&mut self, count: usize) -> usize {
+    fn place<T>(&mut self, role: Role, count: usize) -> usize {
         let size = count.saturating_mul(size_of::<T>());
         let gap = if self.apart && self.end > 0 { 256 + size.min(1 << 16) } else { 0 };
-        let start =
-            self.end.saturating_add(gap).min(isize::MAX as usize).next_multiple_of(align_of::<T>());
+        let header = if role == Role::Inner { HEADER } else { 0 };
+        let start = (self.end.saturating_add(gap + header).min(isize::MAX as usize))
+            .next_multiple_of(align_of::<T>().max(header));
         self.end = start.saturating_add(size.max(self.apart.into()));
         start
     }
@@ -77,15 +91,15 @@ impl<'a> Sender<'a> {
     }
 
     /// Sends an array, after all that its elements own, and returns its address.
-    pub(crate) fn array<T: DeepCopy>(&mut self, items: &[T]) -> Result<u64> {
+    pub(crate) fn array<T: DeepCopy>(&mut self, role: Role, items: &[T]) -> Result<u64> {
         self.note(items.len());
         if T::IS_FLAT {
             // SAFETY: any memory may be viewed as bytes that need not be initialised.
             let bytes = unsafe { slice::from_raw_parts(items.as_ptr().cast(), size_of_val(items)) };
-            return self.put::<T>(items.len(), bytes);
+            return self.put::<T>(role, items.len(), bytes);
         }
         let raw = self.owned_by(items)?;
-        self.put::<T>(items.len(), &raw)
+        self.put::<T>(role, items.len(), &raw)
     }
 
     /// Sends all that `items` own, and returns their C structs.
@@ -100,11 +114,19 @@ impl<'a> Sender<'a> {
     }
 
     /// Sends the `bytes` of `count` C structs, and returns their address.
-    pub(crate) fn put<T: DeepCopy>(&mut self, count: usize, bytes: &Bytes) -> Result<u64> {
-        let start = self.cursor.place::<T::Raw>(count);
+    pub(crate) fn put<T: DeepCopy>(
+        &mut self,
+        role: Role,
+        count: usize,
+        bytes: &Bytes,
+    ) -> Result<u64> {
+        let start = self.cursor.place::<T::Raw>(role, count);
         let Some((writer, base)) = &mut self.writer else { return Ok(0) };
         if self.cursor.apart {
             self.arrays.push([start as u64, bytes.len() as u64]);
+        }
+        if role == Role::Inner {
+            writer.write(start - HEADER - self.origin, bytes_of(&[header::<T>(count)]))?;
         }
         writer.write(start - self.origin, bytes)?;
         Ok(*base + start as u64)
@@ -123,11 +145,11 @@ impl Receiver<'_> {
         *self.shape.next().expect("a graph is received as it was sent")
     }
 
-    pub(crate) fn array<T: DeepCopy>(&mut self) -> Result<Vec<T>> {
+    pub(crate) fn array<T: DeepCopy>(&mut self, role: Role) -> Result<Vec<T>> {
         let (count, size) = (self.noted(), size_of::<T::Raw>());
         let mut items: Vec<T> = Vec::with_capacity(count);
         if T::IS_FLAT {
-            let start = self.cursor.place::<T>(count);
+            let start = self.cursor.place::<T>(role, count);
             // SAFETY: the vector has room for these bytes, `read` fills them all, and any bytes
             // are a flat value.
             unsafe {
@@ -143,14 +165,14 @@ impl Receiver<'_> {
             items.push(T::receive(self)?);
         }
         let mut raw = vec![MaybeUninit::uninit(); count * size];
-        self.reader.read(self.cursor.place::<T::Raw>(count), &mut raw)?;
+        self.reader.read(self.cursor.place::<T::Raw>(role, count), &mut raw)?;
         // SAFETY: `read` has filled it.
         let raw = unsafe { raw.assume_init_ref() };
         items.iter_mut().enumerate().for_each(|(i, item)| item.assign(&raw[i * size..]));
         Ok(items)
     }
 
-    pub(crate) fn one<T: DeepCopy>(&mut self) -> Result<T> {
-        Ok(self.array()?.pop().expect("a graph is received as it was sent"))
+    pub(crate) fn one<T: DeepCopy>(&mut self, role: Role) -> Result<T> {
+        Ok(self.array(role)?.pop().expect("a graph is received as it was sent"))
     }
 }

@@ -4,7 +4,7 @@
 use std::{panic, thread};
 
 use crate::error::Result;
-use crate::transfer::{Cursor, Sender, Shape};
+use crate::transfer::{Cursor, Role, Sender, Shape};
 use crate::{DeepCopy, Gpu};
 
 const THREADS: usize = 4;
@@ -22,7 +22,7 @@ pub(crate) struct Upload<'a, T> {
 
 impl<'a, T: DeepCopy> Upload<'a, T> {
     pub(crate) fn measure(gpu: &'a Gpu, values: &'a [T]) -> Result<Self> {
-        let (mut sender, mut shares) = (Sender::measuring(gpu.emulator().is_some()), Vec::new());
+        let (mut sender, mut shares) = (Sender::measuring(gpu.keeps_arrays_apart()), Vec::new());
         let start = sender.cursor;
         for share in values.chunks(values.len().div_ceil(THREADS).max(1)).filter(|_| !T::IS_FLAT) {
             let from = sender.cursor;
@@ -33,7 +33,7 @@ impl<'a, T: DeepCopy> Upload<'a, T> {
         if rest.end < BYTES_WORTH_THREADS {
             (shares, rest) = (Vec::new(), start);
         }
-        sender.put::<T>(values.len(), &[])?;
+        sender.put::<T>(Role::Root, values.len(), &[])?;
         Ok(Self { gpu, values, shares, rest, size: sender.cursor.end.max(1) })
     }
 
@@ -60,7 +60,7 @@ impl<'a, T: DeepCopy> Upload<'a, T> {
         gpu.staged(|staging| {
             let mut sender = Sender::writing(staging, base, self.rest, self.size);
             let root = if sent.is_empty() {
-                sender.array(values)?
+                sender.array(Role::Root, values)?
             } else {
                 let mut structs = Vec::new();
                 sender.note(values.len());
@@ -69,10 +69,10 @@ impl<'a, T: DeepCopy> Upload<'a, T> {
                     sender.shape.extend(shape);
                     sender.arrays.extend(arrays);
                 }
-                sender.put::<T>(values.len(), &structs)?
+                sender.put::<T>(Role::Root, values.len(), &structs)?
             };
             sender.finish()?;
-            if let Some(mark) = gpu.emulator().filter(|_| sender.arrays.len() > 1) {
+            if let Some(mark) = gpu.mark_arrays().filter(|_| sender.arrays.len() > 1) {
                 mark(base, sender.arrays.as_ptr(), sender.arrays.len());
             }
             Ok(((root - base) as usize, sender.shape))

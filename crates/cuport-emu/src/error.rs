@@ -31,16 +31,16 @@ impl Error {
     pub(crate) fn unless(self, condition: bool) -> Result {
         if condition { Ok(()) } else { Err(self) }
     }
-}
 
-impl From<Stop> for Error {
-    fn from(stop: Stop) -> Self {
-        match stop {
+    /// What all later calls return, once a kernel has stopped so.
+    pub(crate) fn after(stop: Stop) -> Option<Self> {
+        Some(match stop {
+            Stop::Abandoned => return None,
             Stop::IllegalAddress => Self::IllegalAddress,
             Stop::Misaligned => Self::Misaligned,
             Stop::Assert => Self::Assert,
             Stop::Trap => Self::LaunchFailure,
             Stop::Timeout => Self::Timeout,
-        }
+        })
     }
 }

@@ -173,7 +173,7 @@ impl Device {
             function.kernel.launch(launch, &mut self.memory, &mut host)
         });
         self.memory.free(workspace, site);
-        self.sticky = ended.err().map(Error::from);
+        self.sticky = ended.err().and_then(Error::after);
         self.streams.pass(5 + grid.iter().map(|&size| u64::from(size)).product::<u64>() / 16);
         Ok(())
     }

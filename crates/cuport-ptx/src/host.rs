@@ -11,6 +11,8 @@ pub enum Stop {
     Assert,
     Trap,
     Timeout,
+    /// A Rust kernel has panicked. A GPU would run the other threads, whose results no one wants.
+    Abandoned,
 }
 
 /// A value for one conversion of a device `printf`.

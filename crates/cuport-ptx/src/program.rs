@@ -15,6 +15,7 @@ pub(crate) struct Program {
     pub(crate) addresses: HashMap<u64, usize>,
     /// The shared arrays and their sizes. The first is the dynamic one.
     pub(crate) shared: Vec<(Region, u32)>,
+    pub(crate) is_rust: bool,
 }
 
 #[derive(Default)]
@@ -271,6 +272,8 @@ pub(crate) enum Builtin {
     Malloc,
     Free,
     AssertFail,
+    /// A thread of a Rust kernel has reported its panic.
+    Abandon,
 }
 
 impl Function {

@@ -25,6 +25,19 @@ impl LayoutFacts {
             .download()
             .map(|Self { count, values }| values.into_iter().take(count as usize).collect())
     }
+
+    /// The same for the kernel of `cuport_kernel::layouts!`.
+    #[doc(hidden)]
+    pub fn measure_in_rust(
+        gpu: &Gpu,
+        kernel: impl FnOnce(&Gpu, Grid, &mut Device<[u32; 128]>) -> Result<(), Error>,
+    ) -> Result<Vec<u32>, Error> {
+        let mut facts = gpu.upload(&[0; _])?;
+        kernel(gpu, Grid::new(1, 1), &mut facts)?;
+        facts
+            .download()
+            .map(|[count, values @ ..]| values.into_iter().take(count as usize).collect())
+    }
 }
 
 /// The size, alignment and field offsets of a struct. Made by [`layout!`](crate::layout!).

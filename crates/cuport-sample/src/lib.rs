@@ -21,7 +21,7 @@ pub use layout::{Layout, LayoutFacts};
 ///
 /// An error is printed and gives status 2; legacy programs have claimed 1 for success.
 pub fn run(body: impl FnOnce(&mut dyn Write) -> anyhow::Result<ExitCode>) -> ExitCode {
-    let mut out = io::BufWriter::new(io::stdout().lock());
+    let mut out = cuport_device::__private::Output;
     body(&mut out).and_then(|status| Ok(out.flush().map(|()| status)?)).unwrap_or_else(|error| {
         let kind = error.downcast_ref().map(io::Error::kind);
         if kind != Some(io::ErrorKind::BrokenPipe) {

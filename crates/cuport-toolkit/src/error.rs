@@ -26,6 +26,14 @@ pub enum Error {
          {variable}. pip said:\n{output}"
     )]
     Pip { requirement: &'static str, variable: &'static str, output: String },
+    #[error("rustc does not run ({0}); install Rust, or set RUSTC")]
+    NoRustc(String),
+    #[error("there is no `core` of Rust {release} for the GPU ({tried}); {mend}")]
+    NoGpuCore { release: String, tried: String, mend: &'static str },
+    #[error(
+        "{source_file} does not compile for the GPU ({cause}); install the rust-src of this very rustc"
+    )]
+    GpuCoreFailed { source_file: PathBuf, cause: String },
     #[error("there is no cache folder; set CUPORT_CACHE, XDG_CACHE_HOME or HOME")]
     NoCache,
     #[error("cannot write {path}: {cause}")]

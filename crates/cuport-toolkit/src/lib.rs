@@ -1,10 +1,11 @@
-//! Finds or installs the CUDA toolkit and libclang, and carries the cutil-era headers.
+//! Finds or installs the CUDA toolkit, libclang and Rust's `core` for a GPU, and carries the cutil-era headers.
 //!
 //! This crate is a part of cuport, and its interface is not stable.
 #![forbid(unsafe_code)]
 
 mod environment;
 mod error;
+mod gpu_core;
 mod guard;
 pub mod headers;
 pub mod store;
@@ -13,6 +14,7 @@ mod wheels;
 
 pub use environment::prepend;
 pub use error::Error;
+pub use gpu_core::{GPU_MODEL, GPU_TARGET, GpuCore};
 pub use guard::Guard;
 pub use toolkit::{DEVICE_FLAGS, Toolkit, host_compiler};
 pub use wheels::{Install, libclang, python};

@@ -1,10 +1,5 @@
-use cuport_device::{Error, Gpu, Grid, kernels};
-use dummy_array::Row;
-
-#[kernels("arrays")]
-unsafe extern "C" {
-    safe fn running_totals(rows: &mut [Row]);
-}
+use cuport_device::{Error, Gpu, Grid};
+use dummy_array::{Row, running_totals};
 
 // The inner arrays cannot be freed alone.
 fn fault(gpu: &Gpu, rows: &[Row]) -> Result<(), Error> {

@@ -8,9 +8,9 @@
 //! assert_eq!(rows[0].arr, [1.0, 3.0, 6.0]);
 //! # Ok::<(), dummy_array::Error>(())
 //! ```
+#![forbid(unsafe_code)]
 
-mod cpu;
-mod gpu;
+mod kernels;
 
 /// The structs as the legacy header declares them, which is how kernels see them.
 #[allow(missing_docs, non_camel_case_types)]
@@ -18,76 +18,55 @@ pub mod bindings {
     include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
 }
 
-use cuport_device::DeepCopy;
+use cuport_device::Grid;
 pub use cuport_device::{Error, Gpu};
 use cuport_sample::LayoutFacts;
+pub use kernels::{Dummy, Row};
+// For the programs in `faults`.
+#[doc(hidden)]
+pub use kernels::running_totals;
 
-/// The owner of what `struct dummy` points to.
-#[derive(Debug, Clone, PartialEq, DeepCopy)]
-#[device(layout = bindings::dummy)]
-pub struct Dummy {
-    /// The array.
-    pub arr: Vec<f64>,
-}
-
-/// The owner of what `struct row` points to and counts.
-#[derive(Debug, Clone, PartialEq, DeepCopy)]
-#[device(layout = bindings::row)]
-pub struct Row {
-    /// The array.
-    #[device(len = n)]
-    pub arr: Vec<f64>,
-}
-
-/// The port, on a GPU or on the CPU.
+/// The port, on a GPU or on the CPU. Both run the same kernels.
 #[derive(Debug)]
-pub struct Port(Option<Gpu>);
+pub struct Port(Gpu);
 
 impl Port {
-    /// Runs on `gpu`, or in pure Rust if there is none.
+    /// Runs on `gpu`, or on the CPU if there is none.
     pub fn new(gpu: Option<&Gpu>) -> Self {
-        Self(gpu.cloned())
+        Self(gpu.cloned().unwrap_or_else(Gpu::cpu))
     }
 
     /// Sets every element of a bare array.
     pub fn fill(&self, values: &mut [f64], value: f64) -> Result<(), Error> {
-        match &self.0 {
-            Some(gpu) => gpu::fill(gpu, values, value)?,
-            None => cpu::fill(values, value),
-        }
-        Ok(())
+        let mut array = self.0.zeros(values.len())?;
+        kernels::fill_array(&self.0, Grid::covering(values.len()), &mut array, value)?;
+        array.download().map(|filled| values.copy_from_slice(&filled))
     }
 
-    /// Sets every element, through a struct that the kernel takes by value.
+    /// Sets every element through the struct, as the legacy kernel does that takes it by value.
     pub fn fill_by_value(&self, dummy: &mut Dummy, value: f64) -> Result<(), Error> {
-        match &self.0 {
-            Some(gpu) => gpu::fill_by_value(gpu, dummy, value)?,
-            None => cpu::fill(&mut dummy.arr, value),
-        }
-        Ok(())
+        let mut copy = self.0.upload(dummy)?;
+        kernels::fill_dummy(&self.0, Grid::covering(dummy.arr.len()), &mut copy, value)?;
+        copy.download().map(|filled| *dummy = filled)
     }
 
     /// Adds to every element, through a deep copy of the struct.
     pub fn add(&self, dummy: &mut Dummy, value: f64) -> Result<(), Error> {
-        match &self.0 {
-            Some(gpu) => gpu::add(gpu, dummy, value)?,
-            None => cpu::add(dummy, value),
-        }
-        Ok(())
+        let mut copy = self.0.upload(dummy)?;
+        kernels::add_to_dummy(&self.0, Grid::covering(dummy.arr.len()), &mut copy, value)?;
+        copy.download().map(|changed| *dummy = changed)
     }
 
     /// Turns each row into its running totals.
     pub fn accumulate(&self, rows: &mut [Row]) -> Result<(), Error> {
-        match &self.0 {
-            Some(gpu) => gpu::accumulate(gpu, rows)?,
-            None => cpu::accumulate(rows),
-        }
-        Ok(())
+        let mut copy = self.0.upload_slice(rows)?;
+        running_totals(&self.0, Grid::covering(rows.len()), &mut copy)?;
+        copy.download().map(|mut totals| rows.swap_with_slice(&mut totals))
     }
 
-    /// The sizes, alignments and offsets of the header's structs in a kernel, if this is a GPU.
+    /// The sizes, alignments and offsets of the header's structs in a kernel.
     #[doc(hidden)]
     pub fn kernel_layouts(&self) -> Result<Option<Vec<u32>>, Error> {
-        self.0.as_ref().map(|gpu| LayoutFacts::measure(gpu, gpu::layouts)).transpose()
+        LayoutFacts::measure_in_rust(&self.0, kernels::layouts).map(Some)
     }
 }

@@ -10,9 +10,9 @@
 //! assert_eq!((points[0].x.z, points[0].z), (9.0, -10.0));
 //! # Ok::<(), struct_copy::Error>(())
 //! ```
+#![forbid(unsafe_code)]
 
-mod cpu;
-mod gpu;
+mod kernels;
 
 #[allow(missing_docs, non_camel_case_types, unreachable_pub)]
 mod bindings {
@@ -20,22 +20,23 @@ mod bindings {
 }
 
 pub use bindings::{InputStruct, Point, float3, int3};
+use cuport_device::Grid;
 pub use cuport_device::{Error, Gpu};
 use cuport_sample::LayoutFacts;
 
-/// The port, on a GPU or on the CPU.
+/// The port, on a GPU or on the CPU. Both run the same kernel.
 #[derive(Debug)]
-pub struct Port(Option<Gpu>);
+pub struct Port(Gpu);
 
 impl Port {
-    /// Runs on `gpu`, or in pure Rust if there is none.
+    /// Runs on `gpu`, or on the CPU if there is none.
     pub fn new(gpu: Option<&Gpu>) -> Self {
-        Self(gpu.cloned())
+        Self(gpu.cloned().unwrap_or_else(Gpu::cpu))
     }
 
     /// Sends `point` to the back end's memory and returns the copy that comes back.
     pub fn round_trip(&self, point: Point) -> Result<Point, Error> {
-        self.0.as_ref().map_or(Ok(point), |gpu| gpu.upload(&point)?.download())
+        self.0.upload(&point)?.download()
     }
 
     /// Moves each point by its input, and leaves the point's old position in that input.
@@ -46,16 +47,18 @@ impl Port {
                 "{points} points but {inputs} inputs; give one each"
             )));
         }
-        match &self.0 {
-            Some(gpu) => gpu::transform(gpu, points, inputs)?,
-            None => cpu::transform(points, inputs),
-        }
+        let (gpu, grid) = (&self.0, Grid::covering(points.len()));
+        let (mut device_points, mut device_inputs) =
+            (gpu.upload_slice(points)?, gpu.upload_slice(inputs)?);
+        kernels::transform(gpu, grid, &mut device_points, &mut device_inputs)?;
+        points.copy_from_slice(&device_points.download()?);
+        inputs.copy_from_slice(&device_inputs.download()?);
         Ok(())
     }
 
-    /// The sizes, alignments and offsets of the header's structs in a kernel, if this is a GPU.
+    /// The sizes, alignments and offsets of the header's structs in a kernel.
     #[doc(hidden)]
     pub fn kernel_layouts(&self) -> Result<Option<Vec<u32>>, Error> {
-        self.0.as_ref().map(|gpu| LayoutFacts::measure(gpu, gpu::layouts)).transpose()
+        LayoutFacts::measure_in_rust(&self.0, kernels::layouts).map(Some)
     }
 }

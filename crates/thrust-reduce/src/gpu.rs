@@ -1,42 +1,12 @@
-//! The cudarc back end.
-#![allow(unsafe_code)]
+//! The back end that launches the kernels.
 
-use cuport_device::{Array, ArrayMut, Device, Grid, Pinned, kernels};
-use cuport_sample::LayoutFacts;
+use cuport_device::{Array, ArrayMut, Device, Grid, Pinned};
 
-use crate::bindings::{self, Message};
+use crate::kernels::{self, BLOCK, EPOCHS, MAX, MIN, Message, SUM, TILE_BYTES};
 use crate::{Error, Gpu, Key, Operation, Value};
 
-/// As in `reduce.cu`.
-const BLOCK: u32 = 256;
-const TILE_BYTES: usize = 64 * BLOCK as usize;
-const GROUP: usize = 32;
-const EPOCHS: u64 = 1 << 20;
 /// Fixed, rather than fitted to the GPU, so that all GPUs add floats in the same order.
 const MOST_BLOCKS: usize = 2048;
-
-#[kernels("reduce")]
-// SAFETY: `layouts` stays inside its struct.
-unsafe extern "C" {
-    unsafe fn reduce<V: Value>(
-        values: &[V],
-        operation: bindings::Operation,
-        partials: *mut u64,
-        result: *mut u64,
-    );
-    unsafe fn reduce_by_key<K: Key, V: Value>(
-        keys: *const K,
-        values: &[V],
-        operation: bindings::Operation,
-        run_keys: *mut K,
-        run_values: *mut V,
-        room: usize,
-        messages: *mut Message,
-        epoch: u64,
-        result: *mut u64,
-    );
-    pub(crate) safe fn layouts(facts: &mut LayoutFacts);
-}
 
 /// Reduces arrays that are on the device. It keeps its scratch memory from call to call.
 #[derive(Debug)]
@@ -67,15 +37,19 @@ impl Reducer {
         values: &impl Array<V>,
         operation: Operation,
     ) -> Result<Option<V>, Error> {
-        let grid = Grid::new(
-            (values.count() * size_of::<V>()).div_ceil(TILE_BYTES).min(MOST_BLOCKS),
-            BLOCK,
-        );
-        let operation = bindings::Operation { kind: operation as u32 };
-        // SAFETY: the blocks have the kernel's size, each has its word, and so has the result.
-        unsafe {
-            reduce(&self.gpu, grid, values, operation, &mut self.partials, &mut self.result)
-        }?;
+        let blocks = (values.count() * size_of::<V>()).div_ceil(TILE_BYTES).min(MOST_BLOCKS);
+        let reduce = match operation {
+            Operation::Sum => kernels::reduce::<V, SUM>,
+            Operation::Min => kernels::reduce::<V, MIN>,
+            Operation::Max => kernels::reduce::<V, MAX>,
+        };
+        reduce(
+            &self.gpu,
+            Grid::new(blocks, BLOCK as u32),
+            values,
+            &mut self.partials,
+            &mut self.result,
+        )?;
         Ok((values.count() > 0).then(|| V::from_word(self.result[0])))
     }
 
@@ -91,34 +65,21 @@ impl Reducer {
         run_values: &mut impl ArrayMut<V>,
     ) -> Result<usize, Error> {
         crate::check_lengths(keys.count(), values.count())?;
-        let tiles = keys.count().div_ceil(TILE_BYTES / size_of::<K>().max(size_of::<V>()));
-        let messages = tiles + 2 * (tiles / GROUP);
+        let tiles = keys.count().div_ceil(BLOCK * kernels::items::<K, V>());
+        let messages = kernels::messages_for(tiles);
         if messages > self.messages.len() || self.epoch + 1 == EPOCHS {
             (self.messages, self.epoch) = (self.gpu.zeros(messages)?, 0);
         }
         (self.epoch, self.result[0]) = (self.epoch + 1, 0);
-        let (room, operation) = (
-            run_keys.count().min(run_values.count()),
-            bindings::Operation { kind: operation as u32 },
-        );
+        let room = run_keys.count().min(run_values.count());
+        let reduce_by_key = match operation {
+            Operation::Sum => kernels::reduce_by_key::<K, V, SUM>,
+            Operation::Min => kernels::reduce_by_key::<K, V, MIN>,
+            Operation::Max => kernels::reduce_by_key::<K, V, MAX>,
+        };
         let Self { gpu, messages, epoch, result, .. } = self;
-        // SAFETY: there are as many keys as values, both outputs have `room`, each tile has a
-        // block of the kernel's size, and the messages are enough and from earlier epochs.
-        unsafe {
-            reduce_by_key(
-                gpu,
-                Grid::new(tiles, BLOCK),
-                keys,
-                values,
-                operation,
-                run_keys,
-                run_values,
-                room,
-                messages,
-                *epoch,
-                result,
-            )
-        }?;
+        let grid = Grid::new(tiles, BLOCK as u32);
+        reduce_by_key(gpu, grid, keys, values, run_keys, run_values, messages, *epoch, result)?;
         crate::check_room(result[0] as usize, room)
     }
 

@@ -10,9 +10,11 @@
 //!
 //! [`Port`] takes host slices, and [`Reducer`] arrays that are on the device already. A run is a
 //! stretch of equal, adjacent keys. On one back end, a float result is the same every time.
+#![forbid(unsafe_code)]
 
 mod cpu;
 mod gpu;
+mod kernels;
 mod numbers;
 
 #[allow(missing_docs, unreachable_pub, non_upper_case_globals, non_camel_case_types, dead_code)]
@@ -110,7 +112,7 @@ impl Port {
     /// The sizes, alignments and offsets of the header's structs in a kernel, if this is a GPU.
     #[doc(hidden)]
     pub fn kernel_layouts(&self) -> Result<Option<Vec<u32>>, Error> {
-        self.0.as_ref().map(|gpu| LayoutFacts::measure(gpu, gpu::layouts)).transpose()
+        self.0.as_ref().map(|gpu| LayoutFacts::measure_in_rust(gpu, kernels::layouts)).transpose()
     }
 }
 

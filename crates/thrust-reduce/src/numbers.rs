@@ -1,4 +1,4 @@
-//! The types of keys and values, and the ways to combine values.
+//! The types of keys and values, and the ways to combine values. The kernels use them too.
 
 use cuport_device::Flat;
 
@@ -7,7 +7,8 @@ mod sealed {
 }
 
 /// How the values of a run are combined.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(not(target_arch = "nvptx64"), derive(clap::ValueEnum))]
 pub enum Operation {
     /// The sum; that of integers wraps
     Sum,
@@ -30,6 +31,8 @@ pub trait Value: Flat + Default + sealed::Sealed {
     /// The value that a kernel has left at the start of a word.
     #[doc(hidden)]
     fn from_word(word: u64) -> Self;
+    #[doc(hidden)]
+    fn to_word(self) -> u64;
 }
 
 macro_rules! values {
@@ -51,8 +54,14 @@ macro_rules! values {
                 }
             }
 
+            #[inline(always)]
             fn from_word(word: u64) -> Self {
                 Self::from_le_bytes((word as $bits).to_le_bytes())
+            }
+
+            #[inline(always)]
+            fn to_word(self) -> u64 {
+                <$bits>::from_le_bytes(self.to_le_bytes()).into()
             }
         }
     )*};

@@ -1,10 +1,5 @@
-use cuport_device::{Device, Error, Gpu, Grid, kernels};
-use vec3_tree::{Body, Field, Vec3};
-
-#[kernels("motion")]
-unsafe extern "C" {
-    safe fn advance(bodies: &mut [Body<f32>], fields: &[Field<f32>], kick: f32, drift: f32);
-}
+use cuport_device::{Device, Error, Gpu, Grid};
+use vec3_tree::{Body, Field, Vec3, advance};
 
 // A field is four floats, and a vector three.
 fn fault(gpu: &Gpu, mut bodies: Device<[Body<f32>]>, vectors: Device<[Vec3<f32>]>) -> Result<(), Error> {

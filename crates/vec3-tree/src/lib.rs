@@ -9,27 +9,35 @@
 //! assert_eq!((fields[0].acceleration.x, fields[0].potential), (0.25, -0.5));
 //! # Ok::<(), vec3_tree::Error>(())
 //! ```
+#![forbid(unsafe_code)]
 
 mod cpu;
 mod gpu;
+mod kernels;
 mod models;
+mod real;
+mod records;
 mod vector;
 
-/// The structs as the legacy header declares them, which is how kernels see them.
+/// The structs that the legacy header declares, and those of the kernels.
 #[allow(missing_docs, non_camel_case_types)]
 pub mod bindings {
     include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
+
+    pub use crate::records::{Body, Field, Moments, Node, Source, Tally};
 }
 
-/// A point `mass` of zero or more, with its `position` and `velocity`.
-pub use bindings::Body;
-/// The gravity of all other bodies at one: `acceleration`, and `potential` energy a unit of mass.
-pub use bindings::Field;
 pub use bindings::vec3 as Vec3;
 pub use cuport_device::{Error, Gpu};
 use cuport_sample::LayoutFacts;
+
+use self::records::Gravity;
+// For the programs in `faults`.
+#[doc(hidden)]
+pub use kernels::advance;
 pub use models::Model;
-pub use vector::Real;
+pub use real::Real;
+pub use records::{Body, Field};
 
 /// The most bodies that a [`System`] takes.
 pub const MOST_BODIES: usize = 1 << 26;
@@ -110,16 +118,8 @@ impl Port {
     /// The sizes, alignments and offsets of the header's structs in a kernel, if this is a GPU.
     #[doc(hidden)]
     pub fn kernel_layouts(&self) -> Result<Option<Vec<u32>>, Error> {
-        self.0.as_ref().map(|gpu| LayoutFacts::measure(gpu, gpu::layouts)).transpose()
+        self.0.as_ref().map(|gpu| LayoutFacts::measure_in_rust(gpu, kernels::layouts)).transpose()
     }
-}
-
-/// What decides the forces, apart from the bodies.
-#[derive(Debug, Clone, Copy)]
-struct Gravity<T> {
-    theta: T,
-    eps2: T,
-    total_mass: T,
 }
 
 /// Bodies in motion. On a GPU they stay in its memory from step to step.
@@ -148,7 +148,7 @@ impl<T: Real> System<T> {
         let kick = self.dt * T::rounded(0.5);
         match &mut self.place {
             Place::Cpu(bodies, fields) => cpu::advance(bodies, fields, kick, drift),
-            Place::Gpu(resident) => resident.advance(kick, drift)?,
+            Place::Gpu(resident) => T::advance_on_gpu(resident, kick, drift)?,
         }
         Ok(())
     }
@@ -157,7 +157,7 @@ impl<T: Real> System<T> {
     pub fn evaluate(&mut self) -> Result<(), Error> {
         match &mut self.place {
             Place::Cpu(bodies, fields) => cpu::evaluate(bodies, self.gravity, fields),
-            Place::Gpu(resident) => resident.evaluate(self.gravity),
+            Place::Gpu(resident) => T::evaluate_on_gpu(resident, self.gravity),
         }
     }
 

@@ -65,7 +65,9 @@ impl<'a> Decoder<'_, 'a, '_> {
             "__assertfail" => Some(Builtin::AssertFail),
             _ => None,
         };
-        let callee = if self.names.body.find(name, self.scope).is_some() {
+        let callee = if name == "cuport_abandon" && self.names.linker.is_rust {
+            Callee::Builtin(Builtin::Abandon)
+        } else if self.names.body.find(name, self.scope).is_some() {
             self.names.linker.link_pointed_functions();
             Callee::Pointer(self.typed(target, Type::U64)?)
         } else if let Some(Symbol::Function(u, f)) = self.names.symbol(name) {

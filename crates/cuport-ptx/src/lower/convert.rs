@@ -1,7 +1,7 @@
 //! Moves, and conversions between types and between address spaces.
 
 use super::Decoder;
-use super::compute::each_width;
+use super::compute::{each_width, lanewise};
 use super::float::{SINGLE_NAN, saturated};
 use crate::memory::{space_of, window};
 use crate::program::Step;
@@ -14,6 +14,11 @@ impl<'a> Decoder<'_, 'a, '_> {
         let ty = self.opcode.ty()?;
         let step = match self.operands {
             _ if ty == Type::Predicate => self.bitwise(ty),
+            // Rust reads it only to look for a panic now and then. A clock that moved would hide
+            // a wait that can never end, and a panic ends the launch here anyway.
+            [_, Operand::Name("%clock", 0)] if self.names.linker.is_rust => {
+                self.output(0, ty).map(|row| lanewise([row], [], |[]| [u32::MAX.into()]))
+            }
             [_, Operand::Name("%clock" | "%clock64" | "%globaltimer", 0)] => {
                 self.output(0, ty).map(Step::Clock)
             }

@@ -35,6 +35,7 @@ use crate::{Location, Module, Region};
 struct Linker<'m> {
     module: &'m Module,
     is_library: fn(&str) -> bool,
+    is_rust: bool,
     /// The functions that have been referred to, by unit and index.
     functions: Vec<(usize, usize)>,
     shared: Vec<(Region, u32)>,
@@ -78,8 +79,15 @@ pub(crate) fn program(
     is_library: fn(&str) -> bool,
 ) -> Program {
     let shared = vec![(Region::DynamicShared, 0)];
-    let mut linker =
-        Linker { module, is_library, functions: vec![kernel], shared, slots: HashMap::new() };
+    let is_rust = module.units[kernel.0].is_rust;
+    let mut linker = Linker {
+        module,
+        is_library,
+        is_rust,
+        functions: vec![kernel],
+        shared,
+        slots: HashMap::new(),
+    };
     let mut functions: Vec<Function> = Vec::new();
     while let Some(&(unit, index)) = linker.functions.get(functions.len()) {
         functions.push(function(&mut linker, unit, index).unwrap_or_else(|reason| Function {
@@ -94,7 +102,7 @@ pub(crate) fn program(
         .iter()
         .zip(0..)
         .filter_map(|(&(u, f), index)| Some((module.address(Symbol::Function(u, f))?, index)));
-    Program { functions, addresses: addresses.collect(), shared: linker.shared }
+    Program { functions, addresses: addresses.collect(), shared: linker.shared, is_rust }
 }
 
 /// Lays variables out one after another, each at its alignment.

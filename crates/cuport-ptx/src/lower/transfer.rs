@@ -18,6 +18,8 @@ impl Decoder<'_, '_, '_> {
         let space = self.opcode.take(Space::named).unwrap_or(Space::Generic);
         let volatile = self.opcode.one_of(&["volatile", "cv"]).is_some();
         let ordered = self.opcode.one_of(&["relaxed", "acquire", "release", "acq_rel"]).is_some();
+        // That is how Rust reaches a cell: the hardware allows a race there, but it is still a bug.
+        let ordered = ordered && !(self.names.linker.is_rust && self.opcode.flag("cta"));
         let count = self
             .opcode
             .one_of(&["v2", "v4"])

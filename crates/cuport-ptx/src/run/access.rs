@@ -82,7 +82,9 @@ impl Runner<'_, '_> {
             }
             _ => {
                 let found = self.grid.memory.hinted(address, hint)?;
-                let span = found.array_near(address).unwrap_or(found.base..found.base + found.size);
+                // Rust checks its own indices, and reads the length that lies before an array.
+                let array = found.array_near(address).filter(|_| !self.grid.program.is_rust);
+                let span = array.unwrap_or(found.base..found.base + found.size);
                 (Place::Global, span.start, (span.end - span.start) as usize)
             }
         };

@@ -27,6 +27,7 @@ impl Runner<'_, '_> {
                 Builtin::Printf => self.printf(strand, lane, first, second)?,
                 Builtin::Malloc => self.malloc(strand, first),
                 Builtin::Free => self.free(strand, lane, first).map(|()| 0)?,
+                Builtin::Abandon => return Err(Stop::Abandoned),
                 Builtin::AssertFail => {
                     let mut text = |address: u64| {
                         self.text(strand, lane, address)

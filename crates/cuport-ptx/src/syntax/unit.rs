@@ -14,6 +14,8 @@ pub(crate) struct Unit {
     pub(crate) text: String,
     /// 75 for `.target sm_75`.
     pub(crate) target: u32,
+    /// Whether `cuport-build` has made it from Rust.
+    pub(crate) is_rust: bool,
     pub(crate) files: HashMap<u64, Arc<str>>,
     pub(crate) variables: Vec<Variable>,
     pub(crate) functions: Vec<Function>,
@@ -90,7 +92,7 @@ impl Unit {
         while !cursor.peek().is_empty() {
             unit.item(&mut cursor)?;
         }
-        Ok(Self { text, ..unit })
+        Ok(Self { is_rust: text.starts_with("// cuport: Rust"), text, ..unit })
     }
 
     fn item(&mut self, cursor: &mut Cursor<'_>) -> Parsed<()> {

@@ -1,6 +1,5 @@
 //! The pure Rust back end. Work is cut into chunks of a fixed size, so the order in which floats
 //! are added does not depend on the number of threads.
-#![forbid(unsafe_code)]
 
 use multiversion::multiversion;
 use rayon::prelude::*;

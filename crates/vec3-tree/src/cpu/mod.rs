@@ -1,5 +1,4 @@
 //! The pure Rust back end.
-#![forbid(unsafe_code)]
 
 mod tree;
 mod walk;

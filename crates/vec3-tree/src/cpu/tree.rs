@@ -8,11 +8,8 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::bindings::{Moments, Source};
+use crate::kernels::{LEAF_SIZE, SAMPLES, key};
 use crate::{Body, Gravity, Real, Vec3};
-
-const SAMPLES: usize = 256;
-const LEVELS: u32 = 21;
-const LEAF_SIZE: usize = 16;
 
 pub(super) struct Node<T> {
     pub(super) moments: Moments<T>,
@@ -62,22 +59,6 @@ fn cube<T: Real>(bodies: &[Body<T>]) -> (Vec3<f64>, f64) {
     };
     let sizes = [ranked(SAMPLES * 9 / 10, &distance), ranked(SAMPLES - 1, &distance)];
     (centre, 32.0 * sizes.into_iter().find(|&size| size > 0.0).unwrap_or(1.0))
-}
-
-/// The key of a point in the cube from -1 to 1, or of the nearest one that is.
-fn key(Vec3 { x, y, z }: Vec3<f64>) -> u64 {
-    const STEPS: [(u32, u64); 5] = [
-        (32, 0x1f_0000_0000_ffff),
-        (16, 0x1f_0000_ff00_00ff),
-        (8, 0x100f_00f0_0f00_f00f),
-        (4, 0x10c3_0c30_c30c_30c3),
-        (2, 0x1249_2492_4924_9249),
-    ];
-    let spread = |value: f64| {
-        let bits = (((value + 1.0) * f64::from(1 << (LEVELS - 1))) as u64).min((1 << LEVELS) - 1);
-        STEPS.iter().fold(bits, |bits, (shift, mask)| (bits | bits << shift) & mask)
-    };
-    spread(x) | spread(y) << 1 | spread(z) << 2
 }
 
 fn node<T: Real>(

@@ -1,5 +1,5 @@
 //! Walks the tree once for each group of bodies that lie together, and then has a vector of the
-//! group's bodies at a time interact with all that was found. `kernels/forces.cu` is its twin.
+//! group's bodies at a time interact with all that was found. `kernels::forces` is its twin.
 
 use std::array;
 use std::ops::Range;
@@ -8,9 +8,9 @@ use multiversion::multiversion;
 
 use super::tree::{Node, Tree};
 use crate::bindings::Moments;
+use crate::kernels::GROUP_SIZE;
 use crate::{Field, Real, Vec3};
 
-const GROUP_SIZE: usize = 64;
 const LANES: usize = 8;
 
 /// Computes the `fields` of the bodies of `node`.

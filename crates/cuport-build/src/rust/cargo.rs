@@ -1,0 +1,185 @@
+//! Runs a cargo of its own on a crate that has the user's modules and nothing else of theirs.
+
+use std::fmt::Write;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use cuport_toolkit::{GPU_MODEL, GPU_TARGET, GpuCore, store};
+
+use super::{Mistake, Place};
+use crate::{Error, variable};
+
+/// `std` is `core` there, so that `use std::ops::Add` means what it does on the host.
+const ROOT: &str = "#![no_std]
+#![feature(abi_ptx, asm_experimental_arch, prelude_import)]
+extern crate core as std;
+extern crate cuport_kernel as cuport_device;
+#[prelude_import]
+use cuport_kernel::__private::kernel::prelude::*;
+pub use root::*;
+";
+
+/// None of it depends on the profile of the outer build.
+const PROFILE: &str = r#"
+[lib]
+crate-type = ["staticlib"]
+path = "lib.rs"
+[workspace]
+[profile.gpu]
+inherits = "release"
+opt-level = 3
+lto = "fat"
+codegen-units = 1
+incremental = false
+debug = "line-directives-only"
+debug-assertions = false
+overflow-checks = false
+strip = "none"
+panic = "abort"
+"#;
+
+/// As nvcc does, inline nearly everything and unroll short loops whole: an array stays in registers
+/// only if each index is a constant. Loops of unknown length are left to the driver's compiler.
+const TUNING: [&str; 5] = [
+    "-Zmerge-functions=disabled",
+    "-Cllvm-args=-inline-threshold=2000",
+    "-Cllvm-args=-unroll-threshold=3000",
+    "-Cllvm-args=-unroll-runtime=false",
+    "-Cllvm-args=-unroll-allow-partial=false",
+];
+
+const WHAT_A_GPU_HAS: &str = "a GPU has only `core`, `cuport_kernel`, `bindings` and the modules that build.rs names; \
+    it cannot allocate. Move such code to another module, or mark it `#[cfg(not(target_arch = \"nvptx64\"))]`";
+
+pub(super) struct Outcome {
+    pub(super) ptx: Result<String, Vec<Mistake>>,
+    /// A line for each kernel, as the macro has printed it.
+    pub(super) places: String,
+}
+
+/// A TOML or Rust string.
+fn quoted(path: impl AsRef<Path>) -> String {
+    format!("\"{}\"", path.as_ref().to_string_lossy().replace('\\', r"\\").replace('"', "\\\""))
+}
+
+fn write_crate(
+    folder: &Path,
+    sources: &Path,
+    modules: &[String],
+    bindings: Option<&Path>,
+) -> Result<(), Error> {
+    let [kernel, derive] = ["DEP_CUPORT_KERNEL_FOLDER", "DEP_CUPORT_KERNEL_DERIVE"]
+        .map(|name| env::var(name).map_err(|_| Error::NoKernelCrate));
+    let (kernel, derive) = (kernel?, derive?);
+    [&kernel, &derive].iter().for_each(|folder| crate::watch(&Path::new(folder).join("src")));
+    // All such crates share a target folder, in which each needs a name of its own.
+    let mut hasher = DefaultHasher::new();
+    folder.hash(&mut hasher);
+    let manifest = format!(
+        "[package]\nname = \"gpu-{:x}\"\nedition = \"2024\"\n[dependencies]\ncuport-kernel.path = {}\n[patch.crates-io]\ncuport-derive.path = {}{PROFILE}",
+        hasher.finish(),
+        quoted(kernel),
+        quoted(derive)
+    );
+    store::write(&folder.join("Cargo.toml"), manifest.as_bytes())?;
+    // With the project's lock file, this build gets the versions that the outer one has downloaded.
+    if let Some(lock) =
+        sources.ancestors().find_map(|above| fs::read(above.join("Cargo.lock")).ok())
+    {
+        store::write(&folder.join("Cargo.lock"), &lock)?;
+    }
+
+    let mut root = format!("{ROOT}#[path = {}]\nmod root {{\n", quoted(sources));
+    modules.iter().for_each(|module| _ = writeln!(root, "    pub mod {module};"));
+    if let Some(file) = bindings.filter(|_| !modules.iter().any(|module| module == "bindings")) {
+        let _ = writeln!(root, "    pub mod bindings {{ include!({}); }}", quoted(file));
+    }
+    Ok(store::write(&folder.join("lib.rs"), (root + "}\n").as_bytes())?)
+}
+
+pub(super) fn compile(
+    core: &GpuCore,
+    sources: &Path,
+    modules: &[String],
+    bindings: Option<&Path>,
+    out: &Path,
+) -> Result<Outcome, Error> {
+    let folder = out.join("gpu-crate");
+    write_crate(&folder, sources, modules, bindings)?;
+    // Beside the profiles' folders, so that all crates share the build of the macros.
+    let shared = out
+        .ancestors()
+        .skip(4)
+        .take(2)
+        .filter(|target| target.join("CACHEDIR.TAG").exists())
+        .last();
+    let (target, ptx): (PathBuf, _) =
+        (shared.unwrap_or(out).join("cuport-kernels"), folder.join("all.ptx"));
+
+    let mut flags = vec![GPU_MODEL.to_owned()];
+    if let GpuCore::Compiled(sysroot, _) = core {
+        flags.push(format!("--sysroot={}", sysroot.display()));
+    }
+    let program = variable("CARGO")?;
+    let mut cargo = Command::new(&program);
+    cargo.args([
+        "rustc",
+        "--lib",
+        "--quiet",
+        "--offline",
+        "--profile=gpu",
+        "--color=never",
+        "--message-format=short",
+    ]);
+    cargo
+        .args(["--target", GPU_TARGET, "--target-dir"])
+        .arg(&target)
+        .arg("--manifest-path")
+        .arg(folder.join("Cargo.toml"));
+    // An output path in `--emit` could hold no comma, but cargo runs rustc in the crate's folder.
+    cargo.args(["--", "--cap-lints=allow", "--emit=asm=all.ptx"]).args(TUNING);
+    let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
+    cargo
+        .args(features.split_terminator(',').map(|feature| format!("--cfg=feature=\"{feature}\"")));
+    for (name, _) in
+        env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"CARGO_PROFILE_"))
+    {
+        cargo.env_remove(name);
+    }
+    cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env("CARGO_BUILD_BUILD_DIR", &target);
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+    cargo.env("RUSTC_BOOTSTRAP", "1").env("CUPORT_BUILDING_FOR_GPU", "1");
+
+    let ran = cargo.output().map_err(Error::at(program.as_ref()))?;
+    let said = String::from_utf8_lossy(&ran.stderr);
+    let places = said
+        .lines()
+        .filter_map(|line| line.strip_prefix("cuport kernel "))
+        .collect::<Vec<&str>>()
+        .join("\n");
+    if ran.status.success() {
+        return Ok(Outcome { ptx: Ok(fs::read_to_string(&ptx).map_err(Error::at(&ptx))?), places });
+    }
+    let mistakes: Vec<Mistake> = said.lines().filter_map(mistake).collect();
+    match mistakes.is_empty() {
+        true => Err(Error::Cargo(said.into_owned())),
+        false => Ok(Outcome { ptx: Err(mistakes), places }),
+    }
+}
+
+/// Reads `FILE:LINE:COLUMN: error[E0433]: MESSAGE`.
+fn mistake(line: &str) -> Option<Mistake> {
+    let (place, message) = line.split_once(": error")?;
+    let [column, line, file] = *place.rsplitn(3, ':').collect::<Vec<&str>>() else { return None };
+    let (code, message) = message.split_once(": ")?;
+    let place = Place { file: file.into(), line: line.parse().ok()?, column: column.parse().ok()? };
+    let is_missing = ["[E0405]", "[E0412]", "[E0425]", "[E0432]", "[E0433]", "[E0463]", "[E0599]"]
+        .contains(&code)
+        || message.starts_with("cannot find");
+    Some(Mistake(
+        place,
+        if is_missing { format!("{message}; {WHAT_A_GPU_HAS}") } else { message.into() },
+    ))
+}

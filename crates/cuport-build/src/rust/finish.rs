@@ -1,0 +1,194 @@
+//! Acts on the comments that `cuport-kernel` leaves in a function, and notes what the function uses.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fmt::Write;
+
+use super::Place;
+use super::items::{Item, Kind, Module, is_in_word, words};
+
+/// The functions of `core` that would format a message, and have a stand-in named `cuport_NAME`.
+const REPLACED: [&str; 4] =
+    ["panic_bounds_check", "slice_index_fail", "expect_failed", "unwrap_failed"];
+
+#[derive(Default)]
+pub(super) struct Finished {
+    pub(super) body: String,
+    /// The items that it calls, each with the user's last line before the call. None is a pointer.
+    pub(super) calls: Vec<(Option<usize>, Option<Place>)>,
+    pub(super) variables: BTreeSet<usize>,
+    /// The size and the alignment of each shared variable, by its symbol.
+    pub(super) shared: BTreeMap<String, [u64; 2]>,
+    /// The first of the user's lines.
+    pub(super) start: Option<Place>,
+    /// What follows `cuport kernel`, in an entry.
+    pub(super) about: String,
+}
+
+pub(super) struct Finisher<'m, 'a> {
+    pub(super) module: &'m Module<'a>,
+    /// The folder of the user's sources.
+    pub(super) sources: &'m str,
+    /// Those of them that have been named, in the order of their numbers.
+    pub(super) files: Vec<String>,
+}
+
+/// A name as C++ would mangle it, which is how the emulator and NVIDIA's tools know to show it.
+pub(super) fn mangled(name: &str) -> String {
+    let name =
+        name.trim_start_matches("r#").replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+    format!("{}{name}", name.len())
+}
+
+/// The register that an instruction writes and its last operand, if it only moves an address.
+fn moved_address(line: &str) -> Option<(&str, &str)> {
+    let (opcode, operands) = line.trim().split_once(char::is_whitespace)?;
+    let (to, from) = operands.trim().strip_suffix(';')?.split_once(", ")?;
+    ["mov.b64", "mov.u64", "cvta.global.u64"].contains(&opcode).then_some((to, from))
+}
+
+impl Finisher<'_, '_> {
+    pub(super) fn finish(&mut self, function: &Item<'_>) -> Finished {
+        let (mut done, mut place) = (Finished::default(), None::<Place>);
+        let (origins, needed) = addresses(function.body);
+        for line in function.body.lines().map(str::trim) {
+            let marked = if let Some(position) = line.strip_prefix(".loc\t") {
+                self.position(position)
+            } else if let Some(register) = line.strip_prefix("// cuport at ") {
+                std::iter::successors(Some(register), |from| origins.get(from).copied())
+                    .take(8)
+                    .last()
+                    .and_then(|symbol| self.location(symbol))
+            } else {
+                if !moved_address(line).is_some_and(|(to, _)| !needed.contains(to)) {
+                    self.statement(line, place.as_ref(), &mut done);
+                }
+                None
+            };
+            // With the libraries' lines left out, their instructions keep the line of the user's call.
+            let Some(marked) =
+                marked.filter(|marked| marked.line != 0 && marked.file.starts_with(self.sources))
+            else {
+                continue;
+            };
+            if place.as_ref().is_none_or(|old| (old.line, &old.file) != (marked.line, &marked.file))
+            {
+                let known = self.files.iter().position(|file| *file == marked.file);
+                let number = known.unwrap_or(self.files.len()) + 1;
+                self.files.extend(known.is_none().then(|| marked.file.clone()));
+                let _ = writeln!(done.body, ".loc {number} {} {}", marked.line, marked.column);
+            }
+            done.start.get_or_insert_with(|| marked.clone());
+            place = Some(marked);
+        }
+        done
+    }
+
+    /// Reads `FILE LINE COLUMN`.
+    fn position(&self, text: &str) -> Option<Place> {
+        let mut numbers = words(text);
+        let file = self.module.files.get(numbers.next()?)?.clone();
+        Some(Place {
+            file,
+            line: numbers.next()?.parse().ok()?,
+            column: numbers.next()?.parse().ok()?,
+        })
+    }
+
+    /// Reads the `core::panic::Location` in a variable.
+    fn location(&self, symbol: &str) -> Option<Place> {
+        let mut fields = self.module.initial(symbol)?;
+        let (text, length, position) =
+            (fields.next()?, fields.next()?.parse().ok()?, fields.next()?.parse::<u64>().ok()?);
+        let file = self
+            .module
+            .initial(text)?
+            .take(length)
+            .map(|byte| byte.parse().ok())
+            .collect::<Option<Vec<u8>>>()?;
+        Some(Place {
+            file: String::from_utf8(file).ok()?,
+            line: position as u32,
+            column: (position >> 32) as u32,
+        })
+    }
+
+    fn statement(&self, line: &str, place: Option<&Place>, done: &mut Finished) {
+        if let Some(about) = line.strip_prefix("// cuport kernel ") {
+            done.about = about.into();
+        } else if let Some(shared) = line.strip_prefix("// cuport shared ")
+            && let [register, identity, size, align, name] =
+                *shared.split(' ').collect::<Vec<&str>>()
+        {
+            let symbol =
+                format!("_ZN{}{}E", mangled(&format!("s{identity}_{size}_{align}")), mangled(name));
+            let _ = writeln!(done.body, "mov.u32 {register}, {symbol};");
+            done.shared.insert(symbol, [size, align].map(|number| number.parse().unwrap_or(1)));
+        } else if line.starts_with("call") {
+            let callee = words(line).find_map(|word| self.module.index(word));
+            let used = callee.map(|callee| self.stand_in(callee));
+            let [old, new] =
+                [callee, used].map(|index| index.map_or("", |index| self.module.items[index].name));
+            let _ = writeln!(done.body, "{}", line.replacen(old, new, 1));
+            done.calls.push((used, place.cloned()));
+        } else if !["//", "$L__tmp", "$L__func_"].iter().any(|start| line.starts_with(start))
+            && !line.is_empty()
+        {
+            let code = line.split("//").next().unwrap_or_default();
+            let _ = writeln!(done.body, "{}", self.resolved(code, &mut done.variables));
+        }
+    }
+
+    fn stand_in(&self, callee: usize) -> usize {
+        let (items, parameters) =
+            (&self.module.items, |item: &Item<'_>| item.head.matches(".param .b64").count());
+        let name = REPLACED.iter().find(|name| {
+            items[callee].name.contains("4core") && items[callee].name.contains(&mangled(name))
+        });
+        let stand_in = name.and_then(|name| self.module.index(&format!("cuport_{name}")));
+        stand_in
+            .filter(|&index| parameters(&items[index]) == parameters(&items[callee]))
+            .unwrap_or(callee)
+    }
+
+    /// Notes the variables in `code`, and puts a number for each function's address. Nothing calls
+    /// through a pointer, so such a function is not needed; most are those of `core::fmt`.
+    pub(super) fn resolved(&self, code: &str, variables: &mut BTreeSet<usize>) -> String {
+        let mut text = String::new();
+        for piece in code.split_inclusive(|letter| !is_in_word(letter)) {
+            let word = piece.trim_end_matches(|letter| !is_in_word(letter));
+            match self.module.index(word) {
+                Some(index) if self.module.items[index].kind != Kind::Variable => {
+                    let _ = write!(text, "{}{}", 16 * (index + 1), &piece[word.len()..]);
+                }
+                variable => {
+                    variables.extend(variable);
+                    text += piece;
+                }
+            }
+        }
+        text
+    }
+}
+
+/// Where each register gets an address from, and the registers that more than comments depend on.
+fn addresses(body: &str) -> (HashMap<&str, &str>, BTreeSet<&str>) {
+    let (mut sources, mut pending) = (HashMap::<&str, Vec<&str>>::new(), Vec::new());
+    for line in body.lines().filter(|line| !line.trim_start().starts_with("//")) {
+        match moved_address(line) {
+            // A list in braces takes a register apart, and is never left out.
+            Some((to, from)) if to.starts_with('%') => {
+                sources.entry(to).or_default().extend(words(from))
+            }
+            found => pending.extend(
+                words(line).filter(|word| word.starts_with('%')).chain(found.map(|(to, _)| to)),
+            ),
+        }
+    }
+    let mut needed = BTreeSet::new();
+    while let Some(register) = pending.pop() {
+        if needed.insert(register) {
+            pending.extend(sources.get(register).into_iter().flatten());
+        }
+    }
+    (sources.into_iter().filter_map(|(to, from)| Some((to, *from.first()?))).collect(), needed)
+}

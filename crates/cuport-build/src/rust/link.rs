@@ -1,0 +1,146 @@
+//! Makes a module of each kernel, with only what that kernel reaches. The driver compiles all that it
+//! is given, and gives a kernel the registers of any function whose address is taken.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fmt::Write;
+
+use super::finish::{Finished, Finisher, mangled};
+use super::items::{Kind, Module, quoted};
+use super::{Mistake, Place};
+
+const MOST_SHARED: u64 = 48 << 10;
+
+struct Linker<'m, 'a> {
+    finisher: Finisher<'m, 'a>,
+    finished: HashMap<usize, Finished>,
+}
+
+/// The text of each file, by its name.
+pub(super) fn kernels(ptx: &str, sources: &str) -> Result<BTreeMap<String, String>, Vec<Mistake>> {
+    let module = Module::parse(ptx);
+    let mut linker = Linker {
+        finisher: Finisher { module: &module, sources, files: Vec::new() },
+        finished: HashMap::new(),
+    };
+    let (mut files, mut mistakes) = (BTreeMap::new(), Vec::new());
+    for entry in (0..module.items.len()).filter(|&index| module.items[index].kind == Kind::Entry) {
+        let mistake = match linker.kernel(entry) {
+            Ok((name, text)) => files.insert(name, text).map(|_| {
+                let message = "two instances of this kernel have types of the same names; list each type once";
+                Mistake(linker.finished[&entry].start.clone().unwrap_or_default(), message.into())
+            }),
+            Err(mistake) => Some(mistake),
+        };
+        mistakes.extend(
+            mistake
+                .filter(|mistake| !mistakes.contains(mistake))
+                .into_iter()
+                .collect::<Vec<Mistake>>(),
+        );
+    }
+    if mistakes.is_empty() { Ok(files) } else { Err(mistakes) }
+}
+
+impl Linker<'_, '_> {
+    /// Adds what `function` calls to `order`, and then itself. `at` is the user's line that led here.
+    fn visit(
+        &mut self,
+        function: usize,
+        at: &Place,
+        open: &mut Vec<usize>,
+        order: &mut Vec<usize>,
+    ) -> Result<(), Mistake> {
+        let items = &self.finisher.module.items;
+        let finished =
+            self.finished.entry(function).or_insert_with(|| self.finisher.finish(&items[function]));
+        open.push(function);
+        for (callee, place) in finished.calls.clone() {
+            let place = place.unwrap_or_else(|| at.clone());
+            let problem = match callee {
+                None => "a call through a function pointer or a `dyn` has no bound on its stack; use a `match` or generics".into(),
+                Some(callee) if open.contains(&callee) => "recursion has no bound on its stack; use a loop, with an array as its stack".into(),
+                Some(callee) if items[callee].kind == Kind::Undefined => format!("there is no function `{}` to call", items[callee].name),
+                Some(callee) if order.contains(&callee) => continue,
+                Some(callee) => {
+                    self.visit(callee, &place, open, order)?;
+                    continue;
+                }
+            };
+            return Err(Mistake(place, problem));
+        }
+        open.pop();
+        order.push(function);
+        Ok(())
+    }
+
+    fn kernel(&mut self, entry: usize) -> Result<(String, String), Mistake> {
+        let (module, mut order) = (self.finisher.module, Vec::new());
+        self.visit(entry, &Place::default(), &mut Vec::new(), &mut order)?;
+        let functions = || order.iter().map(|index| &self.finished[index]);
+        let mistake = |message: String| {
+            Mistake(self.finished[&entry].start.clone().unwrap_or_default(), message)
+        };
+        let [fingerprint, max_threads, min_blocks, name] =
+            *self.finished[&entry].about.split(' ').collect::<Vec<&str>>()
+        else {
+            return Err(mistake("only `#[kernel]` may make an entry point".into()));
+        };
+        let shared: BTreeMap<&String, &[u64; 2]> =
+            functions().flat_map(|function| &function.shared).collect();
+        let bytes =
+            shared.values().fold(0, |end: u64, &&[size, align]| end.next_multiple_of(align) + size);
+        if bytes > MOST_SHARED {
+            return Err(mistake(format!(
+                "`{name}` declares {bytes} bytes of shared memory, and the limit is {MOST_SHARED}; use `dynamic_shared` for more"
+            )));
+        }
+
+        let variables = self.variables(
+            functions()
+                .flat_map(|function| &function.variables)
+                .copied()
+                .chain(module.index("cuport_state"))
+                .collect(),
+        );
+        let prints =
+            module.index("cuport_printed").is_some_and(|index| variables.contains_key(&index));
+        let symbol = format!("_Z{}v", mangled(name));
+        let mut text = format!(
+            "// cuport: Rust, {}; {symbol}\n{}",
+            if prints { "prints" } else { "silent" },
+            module.preamble
+        );
+        variables.values().for_each(|line| _ = writeln!(text, "{line}"));
+        text += ".extern .shared .align 16 .b8 cuport_dynamic[];\n";
+        for (name, [size, align]) in shared {
+            let _ = writeln!(text, ".shared .align {align} .b8 {name}[{}];", size.max(&1));
+        }
+        for &index in &order {
+            let (item, body) = (&module.items[index], &self.finished[&index].body);
+            let head = item.head.trim_start_matches(".visible ").trim_start_matches(".weak ");
+            if index != entry {
+                let _ = writeln!(text, "{head}{{\n{body}}}");
+                continue;
+            }
+            let mut bounds = format!(".maxntid {max_threads}, 1, 1\n");
+            bounds.extend((min_blocks != "0").then(|| format!(".minnctapersm {min_blocks}\n")));
+            text += &format!(".visible {head}{bounds}{{\n{body}}}\n").replace(item.name, &symbol);
+        }
+        text += ".visible .entry cuport_stop()\n{\ntrap;\n}\n";
+        for (file, number) in self.finisher.files.iter().zip(1..) {
+            let _ = writeln!(text, ".file {number} {}", quoted(file));
+        }
+        Ok((format!("{name}-{fingerprint}.ptx"), text))
+    }
+
+    /// The definitions of these and of all that they point to, in LLVM's order.
+    fn variables(&self, mut pending: BTreeSet<usize>) -> BTreeMap<usize, String> {
+        let mut found = BTreeMap::new();
+        while let Some(index) = pending.pop_last() {
+            found.entry(index).or_insert_with(|| {
+                self.finisher.resolved(self.finisher.module.items[index].head, &mut pending)
+            });
+        }
+        found
+    }
+}

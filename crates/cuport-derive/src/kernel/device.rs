@@ -1,0 +1,63 @@
+//! A kernel's entry point on a GPU.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+use super::parameter::{Access, Form, Parameter};
+use super::{Kernel, local};
+use crate::stored::path;
+
+pub(super) fn entry(kernel: &Kernel) -> TokenStream {
+    // This tells the build for the host which kernel is to show an error of this build.
+    let (file, first, last) = kernel.place();
+    eprintln!("cuport kernel {first} {last} {file}");
+
+    let (private, thread, function) = (path(), local("thread"), &kernel.function);
+    let (mut declared, mut passed) = (Vec::new(), Vec::new());
+    for (index, parameter @ Parameter { data, form, .. }) in kernel.parameters.iter().enumerate() {
+        let value = local(&format!("value_{index}"));
+        let length = format_ident!("{value}_length");
+        let (declaration, argument) = match *form {
+            Form::Value => (quote!(#value: #data), quote!(#value)),
+            Form::Flag => (quote!(#value: u8), quote!(#value != 0)),
+            Form::Memory { is_slice, access } => {
+                // A reference tells LLVM that nothing writes there, so it uses the read-only cache.
+                let pointer = if access == Access::Plain { quote!(&()) } else { quote!(*const ()) };
+                let counted = is_slice.then(|| quote!(, #length: usize));
+                (
+                    quote!(#value: #pointer #counted),
+                    parameter.reference(&thread, &quote!(#value), &quote!(#length)),
+                )
+            }
+        };
+        declared.push(declaration);
+        passed.push(argument);
+    }
+    let (generics, conditions) = (&function.sig.generics, &function.sig.generics.where_clause);
+    let (instance, fingerprint) = (kernel.instance(), kernel.fingerprint());
+    let (max_threads, min_blocks) = (&kernel.settings.max_threads, &kernel.settings.min_blocks);
+    let comment = format!("// cuport kernel {{}} {{}} {{}} {}", kernel.name());
+    let entries = kernel
+        .settings
+        .instances
+        .iter()
+        .map(|arguments| quote!(cuport_entry::<#(#arguments),*> as *const ()));
+    let count = entries.len();
+    quote! {
+        #[inline(always)]
+        #function
+
+        const _: () = {
+            unsafe extern "ptx-kernel" fn cuport_entry #generics(#(#declared),*) #conditions {
+                let (most, body) = (const { (#max_threads) as u32 }, #instance);
+                unsafe {
+                    ::core::arch::asm!(#comment, const #fingerprint, const (#max_threads) as u32, const (#min_blocks) as u32, options(nomem, nostack));
+                    #private::enter(most, #[inline(always)] |#thread| body(#thread, #(#passed),*));
+                }
+            }
+
+            #[used]
+            static mut ENTRIES: [*const (); #count] = [#(#entries),*];
+        };
+    }
+}

@@ -1,0 +1,177 @@
+//! The function that launches a kernel, with what `cuport-build` has made of it.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::Visibility;
+use syn::spanned::Spanned;
+
+use super::parameter::{Access, Form, Parameter};
+use super::{Kernel, local};
+
+pub(super) fn launcher(kernel: &Kernel) -> TokenStream {
+    let (device, private) = (quote!(::cuport_device), quote!(::cuport_device::__private));
+    let [gpu, grid, launch, thread, body, found] =
+        ["gpu", "grid", "launch", "thread", "body", "compiled"].map(local);
+    let (mut declared, mut lent, mut passed) = (Vec::new(), Vec::new(), Vec::new());
+    for parameter @ Parameter { name, data, form } in &kernel.parameters {
+        let at_type = data.span();
+        let (ty, lend) = match *form {
+            Form::Value => {
+                (quote!(#data), quote_spanned!(at_type=> #launch.plain::<#data>(&#name);))
+            }
+            Form::Flag => (quote!(bool), quote!(#launch.plain(&u8::from(#name));)),
+            Form::Memory { is_slice, access } => {
+                let (ty, method) = match (is_slice, access) {
+                    (true, Access::Global) => (quote!(&mut impl #device::ArrayMut<#data>), "cells"),
+                    (true, _) => (quote!(&impl #device::Array<#data>), "array"),
+                    (false, Access::Global) => (quote!(&mut #device::Device<#data>), "cell"),
+                    (false, _) => (quote!(&#device::Device<#data>), "single"),
+                };
+                let method = local(method);
+                let check = (access == Access::Plain)
+                    .then(|| quote_spanned!(at_type=> #private::is_plain::<#data>();));
+                (ty, quote!(#check let #name = #launch.#method(#name)?;))
+            }
+        };
+        declared.push(quote!(#name: #ty));
+        lent.push(lend);
+        passed.push(match form {
+            Form::Memory { .. } => parameter.reference(&thread, &quote!(#name.0), &quote!(#name.1)),
+            _ => quote!(#name),
+        });
+    }
+
+    let mut function = kernel.function.clone();
+    let (attributes, visibility) = (
+        std::mem::take(&mut function.attrs),
+        std::mem::replace(&mut function.vis, Visibility::Inherited),
+    );
+    let (name, generics) = (&function.sig.ident, &function.sig.generics);
+    let (conditions, instance, spelt) = (&generics.where_clause, kernel.instance(), kernel.name());
+    let (max_threads, min_blocks) = (&kernel.settings.max_threads, &kernel.settings.min_blocks);
+    let listed = kernel.settings.instances.iter().map(|arguments| quote!(#(#arguments),*));
+    let (errors, ptx) = compiled(kernel);
+    quote! {
+        #(#attributes)*
+        #[allow(clippy::too_many_arguments)]
+        #visibility fn #name #generics(#gpu: &#device::Gpu, #grid: #device::Grid, #(#declared),*)
+            -> ::core::result::Result<(), #device::Error> #conditions
+        {
+            #errors
+            let #body = {
+                #function
+                // This is never compiled to code. It has the host check the lists, and use their names.
+                #[allow(dead_code)]
+                fn cuport_instances() { #(let _ = #name::<#listed>;)* }
+                #instance
+            };
+            let mut #launch = #private::Launch::new(#gpu);
+            #(#lent)*
+            let #found = const {
+                let _ = (#min_blocks) as u32;
+                #private::Compiled::new(#spelt, [::core::file!(), ::core::env!("CARGO_MANIFEST_DIR")], (#max_threads) as u32, #ptx)
+            };
+            let #body = #private::each_thread(move |#thread| #body(#thread, #(#passed),*));
+            unsafe { #launch.start(#found, #grid, &#body) }
+        }
+    }
+}
+
+/// The errors of the build for a GPU that this kernel shows, and an expression for its PTX.
+fn compiled(kernel: &Kernel) -> (TokenStream, TokenStream) {
+    let folder = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()).join("rust-kernels");
+    let read = |name: &str| fs::read_to_string(folder.join(name));
+    if let Ok(reason) = read("not-built") {
+        return (quote!(), quote!(::core::result::Result::Err(#reason)));
+    } else if let Ok(errors) = read("errors") {
+        let errors = own_errors(kernel, &errors, &read("places").unwrap_or_default());
+        return (errors, quote!(::core::result::Result::Err("")));
+    }
+    let files = fs::read_dir(&folder).into_iter().flatten().flatten();
+    let mut instances: Vec<(u64, String)> = files
+        .filter_map(|file| {
+            let name = file.file_name().into_string().ok()?;
+            let fingerprint =
+                name.strip_prefix(&kernel.name())?.strip_prefix('-')?.strip_suffix(".ptx")?;
+            Some((fingerprint.parse().ok()?, format!("/rust-kernels/{name}")))
+        })
+        .collect();
+    instances.sort();
+    let (fingerprints, files): (Vec<u64>, Vec<String>) = instances.into_iter().unzip();
+    let (name, fingerprint) = (kernel.name(), kernel.fingerprint());
+    let missing = if files.is_empty() {
+        format!(
+            "`{name}` was not compiled for a GPU; name its module in build.rs, with `.kernels(\"its_name\")`"
+        )
+    } else if kernel.function.sig.generics.params.is_empty() {
+        format!(
+            "`{name}` takes other types on the host than on a GPU; remove the `cfg` that tells the two apart"
+        )
+    } else {
+        format!(
+            "`{name}` was not compiled for a GPU with these generic arguments; add them to its `instances(...)`"
+        )
+    };
+    let ptx = quote!(::cuport_device::__private::instance(
+        #fingerprint,
+        &[#((#fingerprints, ::core::include_str!(::core::concat!(::core::env!("OUT_DIR"), #files)))),*],
+        #missing,
+    ));
+    (quote!(), ptx)
+}
+
+/// `errors` has lines of `line column file\tmessage`, and `places` of `first last file`. A kernel
+/// shows the errors in its own lines, and the first kernel those that are in none.
+fn own_errors(kernel: &Kernel, errors: &str, places: &str) -> TokenStream {
+    fn place(text: &str) -> Option<(&str, usize, usize)> {
+        let [first, second, file] = *text.splitn(3, ' ').collect::<Vec<&str>>() else {
+            return None;
+        };
+        Some((file, first.parse().ok()?, second.parse().ok()?))
+    }
+
+    let ((file, first, last), places) =
+        (kernel.place(), Vec::from_iter(places.lines().filter_map(place)));
+    let own = (&*file, first, last);
+    let shown = errors.lines().filter_map(|error| {
+        let (at, message) = error.split_once('\t')?;
+        let (file, line, column) = place(at)?;
+        let holds = |kernel: &(&str, usize, usize)| {
+            kernel.0 == file && (kernel.1..=kernel.2).contains(&line)
+        };
+        let (span, message) = if holds(&own) {
+            (
+                token_at(kernel.function.to_token_stream(), line, column),
+                format!("on a GPU: {message}"),
+            )
+        } else if places.first().is_none_or(|first| *first == own) && !places.iter().any(holds) {
+            let here = env::current_dir().unwrap_or_default();
+            let file = Path::new(file).strip_prefix(here).unwrap_or(file.as_ref()).display();
+            let at = if line == 0 { String::new() } else { format!(", at {file}:{line}:{column}") };
+            (None, format!("on a GPU{at}: {message}"))
+        } else {
+            return None;
+        };
+        Some(
+            syn::Error::new(span.unwrap_or(kernel.function.sig.ident.span()), message)
+                .into_compile_error(),
+        )
+    });
+    shown.collect()
+}
+
+/// The last token of `line` that starts at or before `column`.
+fn token_at(code: TokenStream, line: usize, column: usize) -> Option<Span> {
+    let found = code.into_iter().filter_map(|token| {
+        let start = token.span().unwrap();
+        let own = Some(token.span()).filter(|_| start.line() == line && start.column() <= column);
+        match token {
+            TokenTree::Group(group) => token_at(group.stream(), line, column).or(own),
+            _ => own,
+        }
+    });
+    found.last()
+}

@@ -1,0 +1,111 @@
+//! The `kernel` attribute. It is expanded twice: for the host, and by `cuport-build` for a GPU.
+
+mod device;
+mod host;
+mod parameter;
+mod settings;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::{Error, FnArg, GenericParam, Ident, ItemFn, Result, Safety};
+
+use self::parameter::Parameter;
+use self::settings::Settings;
+use crate::stored::path;
+
+struct Kernel {
+    function: ItemFn,
+    settings: Settings,
+    /// Those after the `Thread`.
+    parameters: Vec<Parameter>,
+}
+
+pub(crate) fn expand(settings: TokenStream, function: ItemFn) -> Result<TokenStream> {
+    let signature = &function.sig;
+    let is_thread = |input: &FnArg| match input {
+        FnArg::Typed(typed) => {
+            parameter::last_name(&typed.ty).is_some_and(|last| last.ident == "Thread")
+        }
+        FnArg::Receiver(_) => false,
+    };
+    let mistake = if !matches!(signature.safety, Safety::Default) {
+        Some("a kernel is a safe function")
+    } else if signature.asyncness.is_some() || signature.abi.is_some() {
+        Some("a kernel is a plain `fn`")
+    } else if !matches!(signature.output, syn::ReturnType::Default) {
+        Some("a kernel returns nothing; have it write its result to a `&Global<T>`")
+    } else if signature.generics.lifetimes().next().is_some() {
+        Some("a kernel has no named lifetimes; leave them out")
+    } else if !signature.inputs.first().is_some_and(is_thread) {
+        Some("a kernel's first parameter is its thread: `t: Thread`")
+    } else {
+        None
+    };
+    if let Some(mistake) = mistake {
+        return Err(Error::new(signature.ident.span(), mistake));
+    }
+    let kernel = Kernel {
+        settings: Settings::parse(settings, signature)?,
+        parameters: signature
+            .inputs
+            .iter()
+            .enumerate()
+            .skip(1)
+            .map(Parameter::new)
+            .collect::<Result<_>>()?,
+        function,
+    };
+    Ok(match std::env::var_os("CUPORT_BUILDING_FOR_GPU") {
+        Some(_) => device::entry(&kernel),
+        None => host::launcher(&kernel),
+    })
+}
+
+/// A variable that the user's code cannot clash with.
+fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+impl Kernel {
+    fn name(&self) -> String {
+        self.function.sig.ident.unraw().to_string()
+    }
+
+    /// Its source file, and its first and last line.
+    fn place(&self) -> (String, usize, usize) {
+        let [first, last] =
+            [self.function.sig.ident.span(), self.function.block.brace_token.span.close()];
+        let file = first.unwrap().local_file().and_then(|file| file.canonicalize().ok());
+        (
+            file.unwrap_or_default().display().to_string(),
+            first.unwrap().line(),
+            last.unwrap().line(),
+        )
+    }
+
+    /// The function with its generic parameters as arguments.
+    fn instance(&self) -> TokenStream {
+        let (name, (_, used, _)) =
+            (&self.function.sig.ident, self.function.sig.generics.split_for_impl());
+        let used = used.as_turbofish();
+        quote!(#name #used)
+    }
+
+    /// A constant that is the same in both builds only if they agree on what the kernel takes.
+    fn fingerprint(&self) -> TokenStream {
+        let (kernel, name, max_threads) = (path(), self.name(), &self.settings.max_threads);
+        let generics = self.function.sig.generics.params.iter().map(|generic| match generic {
+            GenericParam::Const(syn::ConstParam { ident, .. }) => quote!(#ident as u64),
+            GenericParam::Type(syn::TypeParam { ident, .. }) => {
+                quote!(<#ident as #kernel::Stored>::FINGERPRINT)
+            }
+            GenericParam::Lifetime(lifetime) => lifetime.to_token_stream(),
+        });
+        let parameters = self.parameters.iter().map(Parameter::fingerprint);
+        quote! {
+            #kernel::Fingerprint::of(#name).within(::core::module_path!()).and((#max_threads) as u64)
+                #(.and(#generics))* #(#parameters)* .0
+        }
+    }
+}

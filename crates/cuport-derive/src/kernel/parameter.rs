@@ -1,0 +1,116 @@
+//! The forms that a kernel's parameter can have.
+//!
+//! They are told apart by their spelling. The generated code passes the real types to the user's
+//! function, so a type that only has one of these names does not compile.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Error, FnArg, GenericArgument, Ident, Pat, PathArguments, PathSegment, Result, Type};
+
+use super::local;
+use crate::stored::path;
+
+pub(super) struct Parameter {
+    pub(super) name: Ident,
+    /// The type of the value, or of what the host has in device memory.
+    pub(super) data: Type,
+    pub(super) form: Form,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Form {
+    Value,
+    Flag,
+    Memory { is_slice: bool, access: Access },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    Plain,
+    ReadOnly,
+    Global,
+}
+
+/// Without the invisible group that a `macro_rules!` puts round a type.
+fn bare(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => bare(&group.elem),
+        _ => ty,
+    }
+}
+
+pub(super) fn last_name(ty: &Type) -> Option<&PathSegment> {
+    let Type::Path(path) = bare(ty) else { return None };
+    path.path.segments.last()
+}
+
+fn cell(ty: &Type) -> Option<(Access, &Type)> {
+    let last = last_name(ty)?;
+    let access = match &*last.ident.to_string() {
+        "Global" => Access::Global,
+        "ReadOnly" => Access::ReadOnly,
+        _ => return None,
+    };
+    let PathArguments::AngleBracketed(list) = &last.arguments else { return None };
+    let GenericArgument::Type(data) = list.args.first()? else { return None };
+    Some((access, data))
+}
+
+impl Parameter {
+    pub(super) fn new((index, input): (usize, &FnArg)) -> Result<Self> {
+        let FnArg::Typed(syn::PatType { pat, ty, .. }) = input else {
+            return Err(Error::new_spanned(input, "a kernel has no `self`"));
+        };
+        let name = match &**pat {
+            Pat::Ident(name) => name.ident.clone(),
+            _ => local(&format!("argument_{index}")),
+        };
+        let (data, form) = match bare(ty) {
+            Type::Reference(reference) if reference.mutability.is_some() => {
+                let message = "all threads get this parameter, so it cannot be `&mut`; write `&[Global<T>]` or `&Global<T>`";
+                return Err(Error::new_spanned(ty, message));
+            }
+            Type::Reference(reference) => {
+                let (is_slice, element) = match bare(&reference.elem) {
+                    Type::Slice(slice) => (true, &*slice.elem),
+                    single => (false, single),
+                };
+                let (access, data) = cell(element).unwrap_or((Access::Plain, element));
+                (data, Form::Memory { is_slice, access })
+            }
+            ty if last_name(ty).is_some_and(|last| last.ident == "bool") => (ty, Form::Flag),
+            ty => (ty, Form::Value),
+        };
+        Ok(Self { name, data: data.clone(), form })
+    }
+
+    pub(super) fn fingerprint(&self) -> TokenStream {
+        let (kernel, data) = (path(), &self.data);
+        let form = match self.form {
+            Form::Value | Form::Flag => 0,
+            Form::Memory { is_slice, access } => 1 + u64::from(is_slice) + 2 * access as u64,
+        };
+        quote!(.and(#form).and(<#data as #kernel::Stored>::FINGERPRINT))
+    }
+
+    /// What the kernel gets for memory. It lasts no longer than `thread`.
+    pub(super) fn reference(
+        &self,
+        thread: &Ident,
+        start: &TokenStream,
+        length: &TokenStream,
+    ) -> TokenStream {
+        let (kernel, data) = (path(), &self.data);
+        let element = match self.form {
+            Form::Memory { access: Access::Global, .. } => quote!(#kernel::Global<#data>),
+            Form::Memory { access: Access::ReadOnly, .. } => quote!(#kernel::ReadOnly<#data>),
+            _ => quote!(#data),
+        };
+        match self.form {
+            Form::Memory { is_slice: true, .. } => {
+                quote!(unsafe { #kernel::slice_of::<#element>(#thread, #start, #length) })
+            }
+            _ => quote!(&unsafe { #kernel::slice_of::<#element>(#thread, #start, 1) }[0]),
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! One block. A fiber runs its threads one after another, and a new one takes over whenever a thread
+//! has to wait. So a kernel with no barrier needs a single fiber.
+#![allow(unsafe_code)] // Only for implementing the trait.
+
+use std::alloc::{Layout, handle_alloc_error};
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use cuport_kernel::__private::kernel::{self, Running};
+
+use super::fibers::{self, Fiber, Pause, Stacks};
+use super::meetings::{Exchanged, Meetings};
+use super::{Launch, panics};
+use crate::error::{Error, Panic, Result};
+use crate::memory::HostMemory;
+
+/// What shared memory starts as. It makes a float NaN, so that a read before a write shows.
+const UNWRITTEN: u8 = 0xff;
+
+pub(super) enum Turn {
+    Ended,
+    /// All its threads that are left wait, and some of them watch memory.
+    Waits,
+}
+
+pub(super) struct Block<'a> {
+    /// By the rank of the thread that has paused.
+    paused: Vec<Option<Fiber<'a>>>,
+    polling: Vec<u32>,
+    state: Rc<State<'a>>,
+}
+
+/// What the block's threads reach.
+struct State<'a> {
+    launch: &'a Launch<'a>,
+    index: Cell<[u32; 3]>,
+    /// The rank and the index of the next thread to start.
+    next: Cell<(u32, [u32; 3])>,
+    /// The rank of the one that runs, or ran last.
+    running: Cell<u32>,
+    meetings: RefCell<Meetings>,
+    variables: RefCell<Vec<((u64, Layout), HostMemory)>>,
+    dynamic: RefCell<HostMemory>,
+}
+
+impl<'a> Block<'a> {
+    pub(super) fn new(launch: &'a Launch<'a>, index: [u32; 3]) -> Result<Self> {
+        let dynamic = HostMemory::zeroed(launch.grid.shared_bytes as usize)?.into();
+        let (index_cell, next, running, meetings, variables) = Default::default();
+        let state = Rc::new(State {
+            launch,
+            index: index_cell,
+            next,
+            running,
+            meetings,
+            variables,
+            dynamic,
+        });
+        let paused = (0..launch.threads()).map(|_| None).collect();
+        let mut block = Self { paused, polling: Vec::new(), state };
+        block.restart(index);
+        Ok(block)
+    }
+
+    /// Makes a block that has ended the one at `index`.
+    pub(super) fn restart(&mut self, index: [u32; 3]) {
+        let state = &self.state;
+        state.index.set(index);
+        state.next.take();
+        state.meetings.borrow_mut().start(state.launch.threads());
+        state.dynamic.borrow_mut().fill(UNWRITTEN);
+        state.variables.borrow_mut().iter_mut().for_each(|(_, memory)| memory.fill(UNWRITTEN));
+    }
+
+    pub(super) fn take_turn(&mut self, stacks: &mut Stacks) -> Result<Turn> {
+        panics::catch(|| self.run(stacks)).unwrap_or_else(|(message, file, line)| {
+            let State { launch, index, running, .. } = &*self.state;
+            let (rank, [x, y, _]) = (running.get(), launch.grid.threads);
+            let (block, thread) = (index.get(), [rank % x, rank / x % y, rank / x / y]);
+            let kernel = launch.name;
+            Err(Error::Panic(Box::new(Panic {
+                kernel,
+                message,
+                file,
+                line,
+                block,
+                thread,
+                gpu_is_usable: true,
+            })))
+        })
+    }
+
+    fn run(&mut self, stacks: &mut Stacks) -> Result<Turn> {
+        let state = &self.state;
+        state.meetings.borrow_mut().ready.extend(self.polling.drain(..));
+        loop {
+            let ready = state.meetings.borrow_mut().ready.pop_front();
+            let fiber = match ready.inspect(|&rank| state.running.set(rank)) {
+                Some(rank) => self.paused[rank as usize].take(),
+                None if state.next.get().0 < state.launch.threads() => {
+                    let state = state.clone();
+                    Some(Fiber::new(stacks, move || state.run_threads())?)
+                }
+                None if !self.polling.is_empty() => return Ok(Turn::Waits),
+                None if state.meetings.borrow().live == 0 => return Ok(Turn::Ended),
+                None => return Err(state.deadlock()),
+            };
+            if let Some((fiber, pause)) = fiber.and_then(|fiber| fiber.resume(stacks)) {
+                self.paused[state.running.get() as usize] = Some(fiber);
+                self.polling.extend(matches!(pause, Pause::Polling).then(|| state.running.get()));
+            }
+        }
+    }
+}
+
+impl State<'_> {
+    fn run_threads(&self) {
+        let (grid, threads) = (self.launch.grid, self.launch.threads());
+        let places = [[0; 3], self.index.get(), grid.threads, grid.blocks];
+        let mut running = Running { places, rank: 0, block: self };
+        while let (rank, [x, y, z]) = self.next.get()
+            && rank < threads
+        {
+            let following = match [x + 1 < grid.threads[0], y + 1 < grid.threads[1]] {
+                [true, _] => [x + 1, y, z],
+                [false, true] => [0, y + 1, z],
+                [false, false] => [0, 0, z + 1],
+            };
+            self.next.set((rank + 1, following));
+            self.running.set(rank);
+            fibers::forget_polls();
+            (running.rank, running.places[0]) = (rank, [x, y, z]);
+            (self.launch.body)(running.thread());
+            self.meetings.borrow_mut().end(rank);
+        }
+    }
+
+    fn deadlock(&self) -> Error {
+        let [x, y, z] = self.index.get();
+        Error::Invalid(format!(
+            "the threads of the kernel `{}` wait for each other in block ({x},{y},{z}): {}; have all of them reach the same barrier, and all lanes of a mask the same operation",
+            self.launch.name,
+            self.meetings.borrow().deadlock()
+        ))
+    }
+}
+
+// SAFETY: the memory is the state's own, and is filled only between blocks, when no thread runs.
+unsafe impl kernel::Block for State<'_> {
+    fn barrier(&self, rank: u32, vote: Option<bool>) -> u32 {
+        self.meetings.borrow_mut().arrive(rank, vote);
+        fibers::pause(Pause::Meeting);
+        self.meetings.borrow().tally
+    }
+
+    fn exchange(&self, rank: u32, members: u32, word: u64) -> Exchanged {
+        self.meetings.borrow_mut().offer(rank, members, word);
+        fibers::pause(Pause::Meeting);
+        self.meetings.borrow_mut().exchanged(rank)
+    }
+
+    fn shared(&self, identity: u64, layout: Layout) -> usize {
+        let mut variables = self.variables.borrow_mut();
+        if let Some((_, memory)) = variables.iter().find(|(key, _)| *key == (identity, layout)) {
+            return memory.address();
+        }
+        let mut memory = HostMemory::aligned(layout.size(), layout.align().max(16))
+            .unwrap_or_else(|_| handle_alloc_error(layout));
+        memory.fill(UNWRITTEN);
+        variables.push_mut(((identity, layout), memory)).1.address()
+    }
+
+    fn dynamic_shared(&self) -> (usize, usize) {
+        let memory = self.dynamic.borrow();
+        (memory.address(), memory.len())
+    }
+}

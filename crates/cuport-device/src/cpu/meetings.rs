@@ -1,0 +1,116 @@
+//! Which threads of a block wait at barriers and in warp operations, and when they may go on.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+const LANES: usize = cuport_kernel::WARP as usize;
+
+/// The lanes that have met, and the word of each.
+pub(super) type Exchanged = (u32, [u64; LANES]);
+
+#[derive(Default)]
+pub(super) struct Meetings {
+    /// The ranks of the threads that can go on.
+    pub(super) ready: VecDeque<u32>,
+    /// The number of threads that have not ended.
+    pub(super) live: u32,
+    /// Those at the plain barrier, and at the voting one.
+    barriers: [Vec<u32>; 2],
+    votes: u32,
+    /// The votes at the last voting barrier that was passed.
+    pub(super) tally: u32,
+    warps: Vec<Warp>,
+}
+
+#[derive(Clone, Default)]
+struct Warp {
+    live: u32,
+    waiting: u32,
+    members: [u32; LANES],
+    words: [u64; LANES],
+    results: [Option<Rc<Exchanged>>; LANES],
+}
+
+fn lanes(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
+impl Meetings {
+    pub(super) fn start(&mut self, threads: u32) {
+        self.live = threads;
+        self.warps.resize((threads as usize).div_ceil(LANES), Warp::default());
+        for (index, warp) in self.warps.iter_mut().enumerate() {
+            warp.live = u32::MAX >> LANES.saturating_sub(threads as usize - index * LANES);
+        }
+    }
+
+    /// No one waits for a thread that has ended.
+    #[inline]
+    pub(super) fn end(&mut self, rank: u32) {
+        let index = rank as usize / LANES;
+        self.live -= 1;
+        self.warps[index].live &= !(1 << (rank as usize % LANES));
+        lanes(self.warps[index].waiting).for_each(|lane| self.release_lanes(index, lane));
+        if self.barriers.iter().any(|waiting| !waiting.is_empty()) {
+            self.release_barrier();
+        }
+    }
+
+    pub(super) fn arrive(&mut self, rank: u32, vote: Option<bool>) {
+        self.barriers[usize::from(vote.is_some())].push(rank);
+        self.votes += u32::from(vote == Some(true));
+        self.release_barrier();
+    }
+
+    fn release_barrier(&mut self) {
+        if let Some(full) =
+            self.barriers.iter_mut().find(|waiting| waiting.len() == self.live as usize)
+        {
+            self.ready.extend(full.drain(..));
+            self.tally = std::mem::take(&mut self.votes);
+        }
+    }
+
+    pub(super) fn offer(&mut self, rank: u32, members: u32, word: u64) {
+        let (index, lane) = (rank as usize / LANES, rank as usize % LANES);
+        let warp = &mut self.warps[index];
+        (warp.members[lane], warp.words[lane]) = (members, word);
+        warp.waiting |= 1 << lane;
+        self.release_lanes(index, lane);
+    }
+
+    /// Lets `lane` and its partners go on, if all of them have come.
+    fn release_lanes(&mut self, index: usize, lane: usize) {
+        let warp = &mut self.warps[index];
+        let partners = warp.members[lane] & warp.live;
+        if partners & !warp.waiting != 0
+            || lanes(partners).any(|other| warp.members[other] != warp.members[lane])
+        {
+            return;
+        }
+        let result = Rc::new((partners, warp.words));
+        warp.waiting &= !partners;
+        for lane in lanes(partners) {
+            warp.results[lane] = Some(result.clone());
+            self.ready.push_back((index * LANES + lane) as u32);
+        }
+    }
+
+    pub(super) fn exchanged(&mut self, rank: u32) -> Exchanged {
+        let result = self.warps[rank as usize / LANES].results[rank as usize % LANES].take();
+        result.map(|result| *result).unwrap_or_default()
+    }
+
+    /// Says where the threads are, once none can go on.
+    pub(super) fn deadlock(&self) -> String {
+        let [plain, voting] = self.barriers.each_ref().map(Vec::len);
+        let in_warps: u32 = self.warps.iter().map(|warp| warp.waiting.count_ones()).sum();
+        format!(
+            "{plain} wait at a barrier, {voting} at a voting barrier and {in_warps} in warp operations"
+        )
+    }
+}

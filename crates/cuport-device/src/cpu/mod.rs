@@ -1,0 +1,107 @@
+//! Runs a Rust kernel natively: blocks on all cores, and a block's threads in turns on one.
+//!
+//! Blocks start in the order of their numbers, as on a GPU, so one may wait for an earlier one. A core
+//! takes on further blocks while all of its own are waiting, so that one may wait for a later one too.
+
+mod block;
+mod fibers;
+mod meetings;
+mod panics;
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread;
+
+use cuport_kernel::Thread;
+
+use self::block::{Block, Turn};
+use self::fibers::{MOST_STACKS, Stacks};
+use crate::Grid;
+use crate::compiled::Compiled;
+use crate::error::{Error, Result};
+
+/// The turns in which all of a core's blocks only wait, before it takes on another.
+const PATIENCE: u32 = 32;
+
+struct Launch<'a> {
+    name: &'static str,
+    grid: Grid,
+    body: &'a (dyn Fn(Thread<'_>) + Sync),
+    blocks: u64,
+    next_block: AtomicU64,
+    failure: OnceLock<Error>,
+}
+
+pub(crate) fn run(kernel: &Compiled, grid: Grid, body: &(dyn Fn(Thread<'_>) + Sync)) -> Result<()> {
+    let blocks = grid.blocks.map(u64::from).iter().product();
+    let launch = Launch {
+        name: kernel.name,
+        grid,
+        body,
+        blocks,
+        next_block: 0.into(),
+        failure: OnceLock::new(),
+    };
+    let most_resident = MOST_STACKS / launch.threads() as usize;
+    // What a kernel prints comes in the order of its blocks.
+    let cores = match kernel.ptx().is_ok() && kernel.may_print() {
+        true => 1,
+        false => rayon::current_num_threads().min(most_resident).min(blocks as usize),
+    };
+    let work = || {
+        if let Err(error) = launch.work(most_resident / cores) {
+            let _ = launch.failure.set(error);
+        }
+    };
+    if cores == 1 {
+        work();
+    } else {
+        rayon::in_place_scope(|scope| {
+            (1..cores).for_each(|_| scope.spawn(|_| work()));
+            work();
+        });
+    }
+    launch.failure.into_inner().map_or(Ok(()), Err)
+}
+
+impl Launch<'_> {
+    fn threads(&self) -> u32 {
+        self.grid.threads.iter().product()
+    }
+
+    fn claim(&self) -> Option<[u32; 3]> {
+        let (number, [x, y, _]) =
+            (self.next_block.fetch_add(1, Ordering::Relaxed), self.grid.blocks.map(u64::from));
+        (number < self.blocks)
+            .then(|| [number % x, number / x % y, number / x / y].map(|index| index as u32))
+    }
+
+    fn work(&self, most_resident: usize) -> Result<()> {
+        let (mut resident, mut stacks, mut waited) =
+            (Vec::<Block<'_>>::new(), Stacks::default(), 0);
+        while self.failure.get().is_none() {
+            if resident.is_empty() || (waited >= PATIENCE && resident.len() < most_resident) {
+                resident.extend(self.claim().map(|index| Block::new(self, index)).transpose()?);
+                waited = 0;
+            }
+            let mut position = 0;
+            while let Some(block) =
+                resident.get_mut(position).filter(|_| self.failure.get().is_none())
+            {
+                match block.take_turn(&mut stacks)? {
+                    Turn::Waits => position += 1,
+                    Turn::Ended => match self.claim() {
+                        Some(index) => block.restart(index),
+                        None => drop(resident.remove(position)),
+                    },
+                }
+            }
+            if resident.is_empty() {
+                break;
+            }
+            waited += 1;
+            thread::yield_now();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,182 @@
+//! Runs Rust kernels on a GPU, and collects their panics and what they print.
+#![allow(unsafe_code)]
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
+use std::{ptr, thread};
+
+use cudarc::driver::sys::{self, CUresult};
+use cudarc::driver::{CudaFunction, CudaModule, CudaStream, DriverError, result};
+use cuport_kernel::__private::kernel::{self, MOST_PRINTED, State};
+
+use crate::compiled::Compiled;
+use crate::error::{Error, Panic, Result};
+use crate::pinned::{allocate_mapped, free_mapped};
+use crate::printing;
+
+/// How long the other threads get to end after a panic.
+const GRACE: Duration = Duration::from_secs(5);
+/// From then on the host sleeps between its looks at the stream.
+const LONG_LAUNCH: Duration = Duration::from_millis(100);
+
+type Driven<T> = std::result::Result<T, DriverError>;
+
+pub(crate) struct Mailbox {
+    stream: Arc<CudaStream>,
+    /// That of the pinned `kernel::Mailbox`.
+    address: usize,
+    /// By the address of their PTX.
+    kernels: HashMap<usize, Arc<Loaded>>,
+}
+
+/// A module has one kernel.
+struct Loaded {
+    module: Arc<CudaModule>,
+    kernel: CudaFunction,
+    /// It traps. It is loaded beforehand, since loading waits for the kernels that run.
+    stopper: CudaFunction,
+}
+
+impl Loaded {
+    fn reset(&self, stream: &Arc<CudaStream>, mailbox: usize) -> Driven<()> {
+        let state = State { failed: 0, printed: 0, mailbox: mailbox as u64 };
+        // SAFETY: it is three numbers.
+        let bytes: [u8; 24] = unsafe { std::mem::transmute(state) };
+        stream.memcpy_htod(&bytes, &mut self.module.get_global("cuport_state", stream)?)?;
+        stream.synchronize()
+    }
+
+    fn print(&self, stream: &Arc<CudaStream>, name: &str) -> Driven<()> {
+        let read = |variable: &str, range: std::ops::Range<usize>| {
+            let bytes =
+                stream.clone_dtoh(&self.module.get_global(variable, stream)?.slice(range))?;
+            stream.synchronize().map(|()| bytes)
+        };
+        let start = std::mem::offset_of!(State, printed);
+        let claimed =
+            read("cuport_state", start..start + 8)?.try_into().map_or(0, usize::from_le_bytes);
+        if claimed > 0 {
+            printing::print(&read("cuport_printed", 0..claimed.min(MOST_PRINTED))?);
+        }
+        if claimed > MOST_PRINTED {
+            eprintln!(
+                "cuport: `{name}` printed more than {} MiB, and the rest is lost; print from fewer threads",
+                MOST_PRINTED >> 20
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Mailbox {
+    pub(crate) fn new(stream: &Arc<CudaStream>) -> Result<Self> {
+        let address = allocate_mapped(stream, size_of::<kernel::Mailbox>())?;
+        Ok(Self { stream: stream.clone(), address, kernels: HashMap::new() })
+    }
+
+    fn load(&mut self, ptx: &'static str) -> Driven<Arc<Loaded>> {
+        let place = match self.kernels.entry(ptx.as_ptr().addr()) {
+            Entry::Occupied(known) => return Ok(known.get().clone()),
+            Entry::Vacant(place) => place,
+        };
+        let module = self.stream.context().load_module(ptx.into())?;
+        // The first line ends with the entry's name.
+        let entry = ptx.lines().next().and_then(|line| line.rsplit(' ').next()).unwrap_or_default();
+        let (kernel, stopper) =
+            (module.load_function(entry)?, module.load_function("cuport_stop")?);
+        let loaded = Loaded { module, kernel, stopper };
+        loaded.reset(&self.stream, self.address)?;
+        Ok(place.insert(Arc::new(loaded)).clone())
+    }
+
+    /// Has `enqueue` launch the kernel, and returns once it has ended.
+    pub(crate) fn run(
+        &mut self,
+        kernel: &Compiled,
+        enqueue: impl FnOnce(&CudaFunction) -> Driven<()>,
+    ) -> Result<()> {
+        let failed = |cause: DriverError| Error::Kernel { name: kernel.name, cause };
+        let loaded = self.load(kernel.ptx()?).map_err(failed)?;
+        enqueue(&loaded.kernel).map_err(failed)?;
+        let mut ended = self.wait(&loaded.stopper);
+        let panic = self.take(kernel);
+        if ended.is_ok() && kernel.may_print() {
+            ended = loaded.print(&self.stream, kernel.name);
+        }
+        if ended.is_ok() && (kernel.may_print() || panic.is_some()) {
+            ended = loaded.reset(&self.stream, self.address);
+        }
+        match panic {
+            Some(panic) => {
+                Err(Error::Panic(Box::new(Panic { gpu_is_usable: ended.is_ok(), ..panic })))
+            }
+            None => ended.map_err(failed),
+        }
+    }
+
+    fn is_full(&self) -> &AtomicU32 {
+        // SAFETY: the field lasts as long as `self`, and a kernel writes it in one access.
+        unsafe { AtomicU32::from_ptr(&raw mut (*(self.address as *mut kernel::Mailbox)).is_full) }
+    }
+
+    /// Nothing here can panic, or return while the kernel still runs.
+    fn wait(&self, stopper: &CudaFunction) -> Driven<()> {
+        let (start, mut panicked, mut stopped) = (Instant::now(), None, false);
+        loop {
+            // SAFETY: the stream is alive.
+            match unsafe { sys::cuStreamQuery(self.stream.cu_stream()) } {
+                CUresult::CUDA_ERROR_NOT_READY => {}
+                ended => return ended.result(),
+            }
+            if start.elapsed() < LONG_LAUNCH {
+                continue;
+            }
+            thread::sleep(Duration::from_micros(100));
+            if !stopped
+                && self.is_full().load(Ordering::Acquire) != 0
+                && panicked.get_or_insert_with(Instant::now).elapsed() > GRACE
+            {
+                stopped = stop(stopper).is_ok();
+            }
+        }
+    }
+
+    fn take(&self, kernel: &Compiled) -> Option<Panic> {
+        if self.is_full().swap(0, Ordering::Acquire) == 0 {
+            return None;
+        }
+        // SAFETY: no kernel runs that has its address, and any bytes are a mailbox.
+        let report = unsafe { &*(self.address as *const kernel::Mailbox) };
+        let text =
+            |room: &[u8], bytes: u64| printing::rendered(&room[..room.len().min(bytes as usize)]);
+        Some(Panic {
+            kernel: kernel.name,
+            message: text(&report.message, report.message_bytes),
+            file: kernel.spelt_as_on_host(&text(&report.file, report.file_bytes)),
+            line: report.line,
+            block: report.block,
+            thread: report.thread,
+            gpu_is_usable: true,
+        })
+    }
+}
+
+/// Ends all kernels of the context, and the context with them.
+fn stop(stopper: &CudaFunction) -> Driven<()> {
+    let (mut stream, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
+    // SAFETY: the kernel takes no arguments and touches no memory. The priority is cut to the highest.
+    unsafe {
+        sys::cuStreamCreateWithPriority(&mut stream, flags, -100).result()?;
+        result::launch_kernel(stopper.cu_function(), (1, 1, 1), (1, 1, 1), 0, stream, &mut [])
+    }
+}
+
+impl Drop for Mailbox {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it, and `run` leaves no kernel running.
+        unsafe { free_mapped(&self.stream, self.address) };
+    }
+}

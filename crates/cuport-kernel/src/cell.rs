@@ -1,0 +1,142 @@
+//! Memory that several threads can reach.
+#![allow(unsafe_code)]
+
+use core::cell::UnsafeCell;
+use core::marker::PhantomData;
+use core::mem::MaybeUninit;
+use core::{ptr, slice};
+
+use crate::machine::{self, Memory};
+use crate::{Plain, Stored};
+
+/// One value in memory that other threads can reach too. It is read and written by value.
+///
+/// A cell of an array, a `Vec` or a `Box<[T]>` is also a slice of cells, and a cell of a struct has
+/// a cell for each field: `tile[y][x].set(0.0)`, `rows[r].arr[i].get()`.
+#[repr(transparent)]
+pub struct Cell<T: Stored, S: Space>(
+    UnsafeCell<MaybeUninit<T::InMemory>>,
+    PhantomData<*mut (T, S)>,
+);
+
+/// A cell in the device's memory. The host passes an array of them by `&mut`.
+pub type Global<T> = Cell<T, spaces::Global>;
+/// A cell in a block's shared memory; see [`shared!`](crate::shared!).
+pub type Shared<T> = Cell<T, spaces::Shared>;
+/// A cell that cannot be written, for reading a `DeepCopy` struct that the host passes by `&`.
+pub type ReadOnly<T> = Cell<T, spaces::ReadOnly>;
+
+/// Where a cell is. A helper that is generic over it serves every kind of cell.
+pub trait Space: spaces::Reached {}
+
+/// The [`Space`] of a [`Global`] or a [`Shared`] cell.
+#[diagnostic::on_unimplemented(
+    message = "this cell cannot be written",
+    note = "declare the kernel's parameter with `Global<T>`"
+)]
+pub trait Writable: Space {}
+
+/// No other crate can name these, which seals the traits.
+mod spaces {
+    use crate::machine::{GlobalMemory, Memory, SharedMemory};
+
+    pub trait Reached: 'static {
+        type Memory: Memory;
+    }
+
+    macro_rules! spaces {
+        ($($name:ident: $memory:ty),*) => {$(
+            pub enum $name {}
+
+            impl Reached for $name {
+                type Memory = $memory;
+            }
+
+            impl super::Space for $name {}
+        )*};
+    }
+
+    spaces!(Global: GlobalMemory, Shared: SharedMemory, ReadOnly: GlobalMemory);
+    impl super::Writable for Global {}
+    impl super::Writable for Shared {}
+}
+
+impl<T: Stored, S: Space> Cell<T, S> {
+    /// Rust never follows a reference to a cell. Only the machine's instructions use its address.
+    #[inline(always)]
+    pub(crate) fn address(&self) -> usize {
+        ptr::from_ref(self).expose_provenance()
+    }
+
+    /// # Safety
+    ///
+    /// For `'a`, `address` is that of `length` aligned values in the space `S`, which nothing
+    /// reaches but through cells.
+    #[inline(always)]
+    pub(crate) unsafe fn slice<'a>(address: usize, length: usize) -> &'a [Self] {
+        // SAFETY: the caller's promise.
+        unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(address), length) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`slice`](Self::slice), with one value.
+    #[inline(always)]
+    pub(crate) unsafe fn at<'a>(address: usize) -> &'a Self {
+        // SAFETY: the caller's promise.
+        unsafe { &*ptr::with_exposed_provenance(address) }
+    }
+}
+
+impl<T: Plain, S: Space> Cell<T, S> {
+    /// Reads the value, in pieces as wide as its alignment, up to 16 bytes.
+    #[inline(always)]
+    #[track_caller]
+    pub fn get(&self) -> T {
+        machine::here();
+        // SAFETY: this is the address of a cell.
+        unsafe { machine::load::<T, <S::Memory as Memory>::Unordered>(self.address()) }
+    }
+}
+
+impl<T: Plain, S: Writable> Cell<T, S> {
+    /// Writes the value, in such pieces too.
+    #[inline(always)]
+    #[track_caller]
+    pub fn set(&self, value: T) {
+        machine::here();
+        // SAFETY: this is the address of a writable cell.
+        unsafe { machine::store::<T, <S::Memory as Memory>::Unordered>(self.address(), value) }
+    }
+
+    /// Reads the value and writes what `change` makes of it. Another thread can come in between.
+    #[inline(always)]
+    #[track_caller]
+    pub fn update(&self, change: impl FnOnce(T) -> T) {
+        self.set(change(self.get()));
+    }
+}
+
+impl<S: Space> Cell<bool, S> {
+    #[inline(always)]
+    fn byte(&self) -> &Cell<u8, S> {
+        // SAFETY: that is how a `bool` is stored.
+        unsafe { Cell::at(self.address()) }
+    }
+
+    /// Reads the value.
+    #[inline(always)]
+    #[track_caller]
+    pub fn get(&self) -> bool {
+        self.byte().get() != 0
+    }
+}
+
+impl<S: Writable> Cell<bool, S> {
+    /// Writes the value.
+    #[inline(always)]
+    #[track_caller]
+    pub fn set(&self, value: bool) {
+        self.byte().set(value.into());
+    }
+}

@@ -1,0 +1,55 @@
+#![doc = include_str!("../README.md")]
+#![no_std]
+// Only the build for a GPU turns these on, and only `machine::gpu` uses them.
+#![cfg_attr(
+    target_arch = "nvptx64",
+    feature(abi_unadjusted, asm_experimental_arch, link_llvm_intrinsics),
+    allow(internal_features)
+)]
+
+// The derives name this crate as users' code reaches it.
+extern crate self as cuport_device;
+
+mod atomic;
+mod cell;
+mod data;
+mod float;
+mod layouts;
+mod machine;
+mod mailbox;
+mod parts;
+mod shared;
+mod show;
+mod slices;
+mod thread;
+mod vectors;
+mod warp;
+
+pub use atomic::{Atomic, AtomicInteger};
+pub use cell::{Cell, Global, ReadOnly, Shared, Space, Writable};
+pub use cuport_derive::{DeepCopy, Flat, kernel};
+pub use data::{Plain, Stored};
+pub use float::Float;
+pub use slices::{cast, cast_cells, copy_bits, prefetch, read_once, read_only};
+pub use thread::{Dim3, Thread, rolled};
+pub use vectors::*;
+pub use warp::{WARP, Warp};
+// On a GPU this crate stands in for `cuport_device`, so that shared modules can name its traits.
+#[cfg(target_arch = "nvptx64")]
+pub use {
+    cuport_derive::CType,
+    data::{Plain as Flat, Stored as DeepCopy},
+};
+
+/// What the macros and `cuport-device` use. None of it is stable.
+#[doc(hidden)]
+pub mod __private {
+    pub mod kernel {
+        pub use crate::data::{Fingerprint, header, largest};
+        pub use crate::machine::exported::*;
+        pub use crate::mailbox::*;
+        pub use crate::parts::{Field, Fields, Parts, fields};
+        pub use crate::show::*;
+        pub use crate::{Cell, Global, Plain, ReadOnly, Space, Stored, Thread};
+    }
+}

@@ -1,0 +1,110 @@
+//! Loads, stores and atomic updates on x86-64, where each aligned move is atomic, each load acquires
+//! and each store releases. Rust's own atomics would not do: they cannot move padding, and two of
+//! different sizes must not race.
+
+use core::arch::asm;
+use core::arch::x86_64::__m128i;
+use core::mem::MaybeUninit;
+
+use crate::Plain;
+use crate::machine::{self, Memory, Update, Way, piece};
+
+/// Global and shared memory, which are the same here.
+pub enum AnyMemory {}
+
+macro_rules! each_piece {
+    ($then:ident) => {
+        match const { piece::<T>() } {
+            1 => $then!("mov", "{value}", reg_byte, u8),
+            2 => $then!("mov", "{value:x}", reg, u16),
+            4 => $then!("mov", "{value:e}", reg, u32),
+            8 => $then!("mov", "{value}", reg, u64),
+            _ => $then!("movdqa", "{value}", xmm_reg, __m128i),
+        }
+    };
+}
+
+impl Way for AnyMemory {
+    #[inline(always)]
+    unsafe fn load<T: Plain>(address: usize, to: *mut u8) {
+        macro_rules! load {
+            ($move:literal, $value:literal, $class:ident, $type:ty) => {
+                asm!(
+                    concat!($move, " ", $value, ", [{address}]"),
+                    value = lateout($class) *to.cast::<$type>(), address = in(reg) address,
+                    options(nostack, preserves_flags)
+                )
+            };
+        }
+        // SAFETY: the caller's promise.
+        unsafe { each_piece!(load) }
+    }
+
+    #[inline(always)]
+    unsafe fn store<T: Plain>(address: usize, from: *const u8) {
+        macro_rules! store {
+            ($move:literal, $value:literal, $class:ident, $type:ty) => {
+                asm!(
+                    concat!($move, " [{address}], ", $value),
+                    value = in($class) *from.cast::<MaybeUninit<$type>>(), address = in(reg) address,
+                    options(nostack, preserves_flags)
+                )
+            };
+        }
+        // SAFETY: the caller's promise.
+        unsafe { each_piece!(store) }
+    }
+}
+
+macro_rules! update {
+    ($address:ident, $update:ident, $operands:ident; $word:ty, $signed:ty, $float:ty, $exchange:literal) => {{
+        let [first, second] = $operands.map(|operand| operand as $word);
+        let mut old: $word = machine::load::<_, AnyMemory>($address);
+        loop {
+            let new = match $update {
+                Update::Add => old.wrapping_add(first),
+                Update::FloatAdd => (<$float>::from_bits(old) + <$float>::from_bits(first)).to_bits(),
+                Update::Min => old.min(first),
+                Update::Max => old.max(first),
+                Update::SignedMin => (old as $signed).min(first as $signed) as $word,
+                Update::SignedMax => (old as $signed).max(first as $signed) as $word,
+                Update::And => old & first,
+                Update::Or => old | first,
+                Update::Xor => old ^ first,
+                Update::Swap => first,
+                Update::CompareSwap => if old == first { second } else { old },
+                Update::Increment => if old >= first { 0 } else { old + 1 },
+                Update::Decrement => if old == 0 || old > first { first } else { old - 1 },
+            };
+            let found: $word;
+            asm!($exchange, in(reg) $address, in(reg) new, inout("rax") old => found, options(nostack));
+            if found == old {
+                // An update that changes nothing is how old code reads a flag.
+                if new == old {
+                    machine::poll();
+                }
+                break old.into();
+            }
+            old = found;
+        }
+    }};
+}
+
+impl Memory for AnyMemory {
+    type Unordered = Self;
+    type Relaxed = Self;
+    type Ordered = Self;
+
+    #[inline(always)]
+    #[allow(clippy::unnecessary_cast, clippy::useless_conversion)] // For one of the two widths.
+    unsafe fn update<T>(address: usize, update: Update, operands: [u64; 2]) -> u64 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if size_of::<T>() == 4 {
+                update!(address, update, operands; u32, i32, f32, "lock cmpxchg [{}], {:e}")
+            } else {
+                update!(address, update, operands; u64, i64, f64, "lock cmpxchg [{}], {}")
+            }
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! The CPU. `cuport-device` runs the threads, and is the [`Block`](exported::Block) here.
+
+mod lanes;
+mod memory;
+
+use core::mem::MaybeUninit;
+use core::sync::atomic::{self, AtomicPtr, Ordering};
+use core::{mem, ptr};
+
+use libm::Libm;
+
+pub(crate) use self::lanes::Handle;
+pub(crate) use self::memory::{AnyMemory as GlobalMemory, AnyMemory as SharedMemory};
+use super::Native;
+
+/// For the macros and for `cuport-device`.
+pub(crate) mod exported {
+    extern crate alloc;
+
+    pub use alloc::boxed::Box;
+    pub use alloc::vec::Vec;
+
+    pub use super::lanes::{Block, Running, shared, slice_of};
+    pub use super::poll_with;
+}
+
+static POLL: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
+
+/// Has each access with which a thread may be waiting call `function`, which lets others run.
+pub fn poll_with(function: fn()) {
+    POLL.store(function as *mut (), Ordering::Relaxed);
+}
+
+#[inline]
+pub(crate) fn poll() {
+    // SAFETY: it is null or a `fn()`.
+    let function: Option<fn()> = unsafe { mem::transmute(POLL.load(Ordering::Relaxed)) };
+    function.inspect(|function| function());
+}
+
+#[inline(always)]
+pub(crate) fn here() {}
+
+#[inline]
+pub(crate) fn fence() {
+    atomic::fence(Ordering::SeqCst);
+}
+
+/// A block's threads take turns on one core.
+#[inline(always)]
+pub(crate) fn fence_block() {}
+
+#[inline(always)]
+pub(crate) fn opaque(number: usize) -> usize {
+    number
+}
+
+#[inline(always)]
+pub(crate) fn stay_rolled() {}
+
+#[inline(always)]
+pub(crate) fn freeze(word: MaybeUninit<u32>) -> u32 {
+    let copy;
+    // SAFETY: it is a comment.
+    unsafe {
+        core::arch::asm!("/* {:e} */", inout(reg) word => copy, options(nomem, nostack, preserves_flags))
+    };
+    copy
+}
+
+#[inline(always)]
+pub(crate) fn read_only<T: Copy>(value: &T) -> T {
+    *value
+}
+
+pub(crate) use read_only as read_once;
+
+#[inline(always)]
+pub(crate) fn prefetch<T>(_: &T) {}
+
+macro_rules! exact {
+    ($($type:ty),*) => {$(
+        impl Native for $type {
+            #[inline]
+            fn native_sqrt(self) -> Self {
+                Libm::<Self>::sqrt(self)
+            }
+
+            #[inline]
+            fn native_fma(self, factor: Self, term: Self) -> Self {
+                Libm::<Self>::fma(self, factor, term)
+            }
+
+            #[inline]
+            fn native_floor(self) -> Self {
+                Libm::<Self>::floor(self)
+            }
+
+            #[inline]
+            fn native_rint(self) -> Self {
+                Libm::<Self>::rint(self)
+            }
+        }
+    )*};
+}
+
+exact!(f32, f64);

@@ -1,0 +1,61 @@
+//! The instructions for floats that Rust has no operator for.
+
+use core::arch::asm;
+
+use crate::machine::Native;
+
+macro_rules! instructions {
+    ($class:ident: $($name:ident($($operand:ident),*) -> $result:ty = $text:literal;)*) => {$(
+        #[inline(always)]
+        fn $name(self $(, $operand: Self)*) -> $result {
+            let result: Self;
+            // SAFETY: it computes from registers alone.
+            unsafe {
+                asm!($text, out($class) result, in($class) self, $(in($class) $operand,)* options(pure, nomem, nostack));
+            }
+            result.into()
+        }
+    )*};
+}
+
+// LLVM folds signs and constants into these, which it cannot do for assembly.
+unsafe extern "unadjusted" {
+    #[link_name = "llvm.fma.f32"]
+    safe fn fma_32(a: f32, b: f32, c: f32) -> f32;
+    #[link_name = "llvm.fma.f64"]
+    safe fn fma_64(a: f64, b: f64, c: f64) -> f64;
+}
+
+impl Native for f32 {
+    #[inline(always)]
+    fn native_fma(self, factor: Self, term: Self) -> Self {
+        fma_32(self, factor, term)
+    }
+
+    instructions! { reg32:
+        native_sqrt() -> Self = "sqrt.rn.f32 {}, {};";
+        native_floor() -> Self = "cvt.rmi.f32.f32 {}, {};";
+        native_rint() -> Self = "cvt.rni.f32.f32 {}, {};";
+        native_rsqrt() -> Option<Self> = "rsqrt.approx.ftz.f32 {}, {};";
+        native_div(divisor) -> Option<Self> = "div.approx.ftz.f32 {}, {}, {};";
+        native_sin() -> Option<Self> = "sin.approx.ftz.f32 {}, {};";
+        native_cos() -> Option<Self> = "cos.approx.ftz.f32 {}, {};";
+        native_exp2() -> Option<Self> = "ex2.approx.ftz.f32 {}, {};";
+        native_log2() -> Option<Self> = "lg2.approx.ftz.f32 {}, {};";
+    }
+}
+
+impl Native for f64 {
+    #[inline(always)]
+    fn native_fma(self, factor: Self, term: Self) -> Self {
+        fma_64(self, factor, term)
+    }
+
+    instructions! { reg64:
+        native_sqrt() -> Self = "sqrt.rn.f64 {}, {};";
+        native_floor() -> Self = "cvt.rmi.f64.f64 {}, {};";
+        native_rint() -> Self = "cvt.rni.f64.f64 {}, {};";
+        // This one is a routine that is right to the last bit or two.
+        native_rsqrt() -> Option<Self> = "rsqrt.approx.f64 {}, {};";
+    }
+}

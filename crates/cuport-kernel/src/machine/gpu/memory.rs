@@ -1,0 +1,216 @@
+//! Loads, stores and atomic updates.
+//!
+//! A cell is accessed with `.relaxed.cta`. That costs no more than a weak access, but PTX's memory
+//! model lets it race, so the driver's compiler may not read a value again after it was checked.
+//! Signals have the scope `.gpu`; the emulator tells the two apart by that.
+//!
+//! The assembly is `nomem`: Rust never touches a cell, and such blocks keep their order anyway.
+
+use core::arch::asm;
+use core::mem::MaybeUninit;
+use core::ptr;
+
+use crate::Plain;
+use crate::machine::{self, Memory, Update, Way, piece};
+
+unsafe extern "unadjusted" {
+    #[link_name = "llvm.nvvm.isspacep.global"]
+    safe fn is_global(pointer: *const u8) -> bool;
+}
+
+macro_rules! ways {
+    ($($name:ident: $load:literal, $store:literal, $class:ident as $width:ty;)*) => {$(
+        pub enum $name {}
+
+        impl Way for $name {
+            #[inline(always)]
+            unsafe fn load<T: Plain>(address: usize, to: *mut u8) {
+                macro_rules! load {
+                    ($form:literal, $register:ident, $word:ty, $part:ty: $parts:tt) => {
+                        load_parts!($load, $form, $class, address as $width, $register, $word, $part, to, $parts)
+                    };
+                }
+                // SAFETY: the caller's promise.
+                unsafe { each_form!(load) }
+            }
+
+            #[inline(always)]
+            unsafe fn store<T: Plain>(address: usize, from: *const u8) {
+                macro_rules! store {
+                    ($form:literal, $register:ident, $word:ty, $part:ty: $parts:tt) => {
+                        store_parts!($store, $form, $class, address as $width, $register, $word, $part, from, $parts)
+                    };
+                }
+                // SAFETY: the caller's promise.
+                unsafe { each_form!(store) }
+            }
+        }
+    )*};
+}
+
+/// Picks the registers for a piece of `T`: as wide as its numbers, so that none has to be split.
+macro_rules! each_form {
+    ($then:ident) => {
+        match const { piece::<T>() + (piece::<T>() >= 8 && T::LARGEST_NUMBER == 8) as usize } {
+            1 => $then!(".u8", reg16, u16, u8: [a]),
+            2 => $then!(".b16", reg16, u16, u16: [a]),
+            4 => $then!(".b32", reg32, u32, u32: [a]),
+            8 => $then!(".v2.b32", reg32, u32, u32: [a b]),
+            9 => $then!(".b64", reg64, u64, u64: [a]),
+            16 => $then!(".v4.b32", reg32, u32, u32: [a b c d]),
+            _ => $then!(".v2.b64", reg64, u64, u64: [a b]),
+        }
+    };
+}
+
+macro_rules! registers {
+    ($only:ident) => {
+        "{}"
+    };
+    ($a:ident $b:ident) => {
+        "{{{}, {}}}"
+    };
+    ($a:ident $b:ident $c:ident $d:ident) => {
+        "{{{}, {}, {}, {}}}"
+    };
+}
+
+macro_rules! load_parts {
+    ($load:literal, $form:literal, $class:ident, $address:expr, $register:ident, $word:ty, $part:ty, $to:ident, [$($name:ident)*]) => {{
+        $(let $name: $word;)*
+        asm!(
+            concat!($load, $form, " ", registers!($($name)*), ", [{}];"),
+            $(out($register) $name,)* in($class) $address, options(nomem, nostack)
+        );
+        $to.cast::<[$part; _]>().write([$($name as $part),*]);
+    }};
+}
+
+macro_rules! store_parts {
+    ($store:literal, $form:literal, $class:ident, $address:expr, $register:ident, $word:ty, $part:ty, $from:ident, [$($name:ident)*]) => {{
+        let [$($name),*] = $from.cast::<[MaybeUninit<$part>; _]>().read();
+        asm!(
+            concat!($store, $form, " [{}], ", registers!($($name)*), ";"),
+            in($class) $address, $(in($register) widened::<$part, $word>($name),)* options(nomem, nostack)
+        );
+    }};
+}
+
+/// PTX has no register of one byte.
+#[inline(always)]
+fn widened<Part, Word>(part: MaybeUninit<Part>) -> MaybeUninit<Word> {
+    const { assert!(size_of::<Part>() <= size_of::<Word>()) };
+    let mut word = MaybeUninit::<Word>::zeroed();
+    // SAFETY: it fits, and both are integers.
+    unsafe { word.as_mut_ptr().cast::<MaybeUninit<Part>>().write(part) };
+    word
+}
+
+ways! {
+    GlobalCell: "ld.relaxed.cta.global", "st.relaxed.cta.global", reg64 as u64;
+    GlobalSignal: "ld.relaxed.gpu.global", "st.relaxed.gpu.global", reg64 as u64;
+    GlobalOrdered: "ld.acquire.gpu.global", "st.release.gpu.global", reg64 as u64;
+    SharedCell: "ld.relaxed.cta.shared", "st.relaxed.cta.shared", reg32 as u32;
+    SharedSignal: "ld.relaxed.gpu.shared", "st.relaxed.gpu.shared", reg32 as u32;
+    SharedOrdered: "ld.acquire.gpu.shared", "st.release.gpu.shared", reg32 as u32;
+    ReadOnlyCache: "ld.global.nc", "st.global", reg64 as u64;
+    Streaming: "ld.global.cs", "st.global.cs", reg64 as u64;
+}
+
+macro_rules! atom {
+    ($space:literal, $class:ident, $address:expr, $update:expr, $operands:expr; $bits:literal, $register:ident, $word:ty) => {{
+        let [first, second] = $operands;
+        let old: $word;
+        macro_rules! one {
+            ($operation:literal) => {
+                asm!(
+                    concat!("atom.relaxed.gpu", $space, $operation, $bits, " {}, [{}], {};"),
+                    out($register) old, in($class) $address, in($register) first as $word, options(nomem, nostack)
+                )
+            };
+        }
+        match $update {
+            Update::Add => one!(".add.u"),
+            Update::FloatAdd => one!(".add.f"),
+            Update::Min => one!(".min.u"),
+            Update::Max => one!(".max.u"),
+            Update::SignedMin => one!(".min.s"),
+            Update::SignedMax => one!(".max.s"),
+            Update::And => one!(".and.b"),
+            Update::Or => one!(".or.b"),
+            Update::Xor => one!(".xor.b"),
+            Update::Swap => one!(".exch.b"),
+            Update::Increment => one!(".inc.u"),
+            Update::Decrement => one!(".dec.u"),
+            Update::CompareSwap => asm!(
+                concat!("atom.relaxed.gpu", $space, ".cas.b", $bits, " {}, [{}], {}, {};"),
+                out($register) old, in($class) $address, in($register) first as $word,
+                in($register) second as $word, options(nomem, nostack)
+            ),
+        }
+        u64::from(old)
+    }};
+}
+
+macro_rules! memories {
+    ($($name:ident: $space:literal, $class:ident as $width:ty, $cell:ty, $signal:ty, $ordered:ty;)*) => {$(
+        pub enum $name {}
+
+        impl Memory for $name {
+            type Unordered = $cell;
+            type Relaxed = $signal;
+            type Ordered = $ordered;
+
+            #[inline(always)]
+            unsafe fn update<T>(address: usize, update: Update, operands: [u64; 2]) -> u64 {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    if const { size_of::<T>() == 4 } {
+                        atom!($space, $class, address as $width, update, operands; "32", reg32, u32)
+                    } else {
+                        atom!($space, $class, address as $width, update, operands; "64", reg64, u64)
+                    }
+                }
+            }
+        }
+    )*};
+}
+
+memories! {
+    GlobalMemory: ".global", reg64 as u64, GlobalCell, GlobalSignal, GlobalOrdered;
+    SharedMemory: ".shared", reg32 as u32, SharedCell, SharedSignal, SharedOrdered;
+}
+
+/// The test is gone from the PTX wherever LLVM knows which memory a reference leads to.
+#[inline(always)]
+#[track_caller]
+fn read<T: Plain, W: Way>(value: &T) -> T {
+    let pointer = ptr::from_ref(value);
+    if !is_global(pointer.cast()) {
+        return *value;
+    }
+    machine::here();
+    // SAFETY: it is in global memory, where nothing behind a `&T` changes during a launch.
+    unsafe { machine::load::<T, W>(pointer.expose_provenance()) }
+}
+
+#[inline(always)]
+#[track_caller]
+pub(crate) fn read_only<T: Plain>(value: &T) -> T {
+    read::<T, ReadOnlyCache>(value)
+}
+
+#[inline(always)]
+#[track_caller]
+pub(crate) fn read_once<T: Plain>(value: &T) -> T {
+    read::<T, Streaming>(value)
+}
+
+#[inline(always)]
+pub(crate) fn prefetch<T: Plain>(value: &T) {
+    let pointer = ptr::from_ref(value);
+    if is_global(pointer.cast()) {
+        // SAFETY: it changes only what is in a cache.
+        unsafe { asm!("prefetch.global.L2 [{}];", in(reg64) pointer, options(nomem, nostack)) };
+    }
+}

@@ -1,0 +1,214 @@
+//! How a GPU formats: it does not. It writes text, and numbers with their format, for the host.
+//!
+//! `core::fmt` is no use there. With it a kernel needs up to 255 registers, and the driver takes
+//! half a minute to compile its code for floats.
+#![allow(unsafe_code)]
+
+use core::{mem, ptr};
+
+/// Starts a [`Number`]. UTF-8 never has this byte.
+pub const ESCAPE: u8 = 0xff;
+
+/// What stands after the colon in `{:>8.3e}`.
+#[derive(Debug, Clone, Copy)]
+#[repr(C)]
+#[allow(missing_docs)]
+pub struct Format {
+    pub fill: u32,
+    /// `u16::MAX` if there is none.
+    pub precision: u16,
+    pub width: u16,
+    /// One of `<^>`, or a space.
+    pub align: u8,
+    /// One of `?xXobeE`, or a space.
+    pub letter: u8,
+    pub plus: u8,
+    pub alternate: u8,
+    pub zero: u8,
+}
+
+impl Format {
+    /// That of `{}`.
+    pub const PLAIN: Self = Self {
+        fill: ' ' as u32,
+        precision: u16::MAX,
+        width: 0,
+        align: b' ',
+        letter: b' ',
+        plus: 0,
+        alternate: 0,
+        zero: 0,
+    };
+}
+
+/// A value on its way to the host. It has no padding, and any bytes are one.
+#[derive(Debug, Clone, Copy)]
+#[repr(C)]
+#[allow(missing_docs)]
+pub struct Number {
+    pub bits: [u64; 2],
+    pub fill: u32,
+    pub precision: u16,
+    pub width: u16,
+    /// `align`, `letter`, `plus`, `alternate` and `zero`.
+    pub flags: [u8; 5],
+    /// `i`, `u`, `f` or `c`; or `s` for text of `bits[0]` bytes, which follow.
+    pub kind: u8,
+    /// The bytes of the type.
+    pub size: u16,
+}
+
+/// Appends to a buffer. It counts what does not fit.
+pub struct Writer {
+    pub(crate) at: usize,
+    pub(crate) end: usize,
+}
+
+// Messages are rare, so each place that writes one should cost no more than a few calls.
+#[inline(never)]
+fn put(at: usize, end: usize, mut bytes: u64, count: usize) -> usize {
+    for address in crate::rolled(at..end.min(at + count)) {
+        // SAFETY: a writer is made only for a buffer that ends at `end`.
+        unsafe { ptr::with_exposed_provenance_mut::<u8>(address).write_volatile(bytes as u8) };
+        bytes >>= 8;
+    }
+    at + count
+}
+
+#[inline(never)]
+fn put_text(at: usize, end: usize, text: &[u8]) -> usize {
+    crate::rolled(0..text.len()).fold(at, |at, index| put(at, end, text[index].into(), 1))
+}
+
+impl Writer {
+    /// Writes with `write` into `buffer`, and returns the bytes that all of it takes.
+    pub fn fill(buffer: &mut [u8], write: impl FnOnce(&mut Self)) -> usize {
+        let start = buffer.as_mut_ptr().expose_provenance();
+        let mut writer = Self { at: start, end: start + buffer.len() };
+        write(&mut writer);
+        writer.at - start
+    }
+
+    /// Appends text as it is.
+    #[inline(always)]
+    pub fn text(&mut self, text: &str) {
+        self.at = put_text(self.at, self.end, text.as_bytes());
+    }
+
+    #[inline(always)]
+    fn number(&mut self, format: Format, kind: u8, size: usize, bits: u128) {
+        let Format { fill, precision, width, align, letter, plus, alternate, zero } = format;
+        let (bits, flags) =
+            ([bits as u64, (bits >> 64) as u64], [align, letter, plus, alternate, zero]);
+        let number = Number { bits, fill, precision, width, flags, kind, size: size as u16 };
+        self.at = put(self.at, self.end, ESCAPE.into(), 1);
+        // SAFETY: it has no padding.
+        for word in unsafe { mem::transmute::<Number, [u64; 4]>(number) } {
+            self.at = put(self.at, self.end, word, 8);
+        }
+    }
+}
+
+/// What a GPU can hand to the host for formatting.
+#[diagnostic::on_unimplemented(
+    message = "a GPU cannot print a `{Self}`",
+    note = "it prints numbers, `bool`, `char`, `&str`, `Flat` structs, and arrays, slices, tuples and options of those"
+)]
+pub trait Show {
+    /// Writes it as its `Display` or its derived `Debug` would.
+    #[doc(hidden)]
+    fn cuport_show(&self, to: &mut Writer, format: Format);
+}
+
+macro_rules! show {
+    ($([$($generics:tt)*] $type:ty => |$value:pat_param, $to:ident, $format:ident| $body:expr;)*) => {$(
+        impl<$($generics)*> Show for $type {
+            #[inline(always)]
+            fn cuport_show(&self, $to: &mut Writer, $format: Format) {
+                let $value = self;
+                $body
+            }
+        }
+    )*};
+}
+
+macro_rules! integers {
+    ($kind:literal: $($type:ty),*) => {
+        show!($([] $type => |&value, to, format| to.number(format, $kind, size_of::<$type>(), value as u128);)*);
+    };
+}
+
+macro_rules! tuples {
+    ($(($First:ident $first:ident $(, $Type:ident $item:ident)*))*) => {
+        show!($([$First: Show $(, $Type: Show)*] ($First $(, $Type)*) => |($first $(, $item)*), to, format| {
+            to.text("(");
+            $first.cuport_show(to, format);
+            $(to.text(", "); $item.cuport_show(to, format);)*
+            to.text(")");
+        };)*);
+    };
+}
+
+integers!(b'i': i8, i16, i32, i64, i128, isize);
+integers!(b'u': u8, u16, u32, u64, usize);
+integers!(b'c': char);
+tuples!((A a, B b) (A a, B b, C c) (A a, B b, C c, D d));
+
+show! {
+    [] u128 => |&value, to, format| to.number(format, b'u', 16, value);
+    [] f32 => |value, to, format| to.number(format, b'f', 4, value.to_bits().into());
+    [] f64 => |value, to, format| to.number(format, b'f', 8, value.to_bits().into());
+    [] bool => |&value, to, format| {
+        if value { "true" } else { "false" }.cuport_show(to, Format { letter: b' ', ..format })
+    };
+    [] str => |text, to, format| {
+        to.number(format, b's', 0, text.len() as u128);
+        to.text(text);
+    };
+    [T: Show + ?Sized] &T => |&value, to, format| T::cuport_show(value, to, format);
+    [T: Show + ?Sized] &mut T => |value, to, format| T::cuport_show(value, to, format);
+    [T: Show, const N: usize] [T; N] => |items, to, format| items[..].cuport_show(to, format);
+    [T: Show] [T] => |items, to, format| {
+        to.text("[");
+        for index in crate::rolled(0..items.len()) {
+            to.text(if index == 0 { "" } else { ", " });
+            items[index].cuport_show(to, format);
+        }
+        to.text("]");
+    };
+    [T: Show] Option<T> => |option, to, format| {
+        let Some(value) = option else { return to.text("None") };
+        to.text("Some(");
+        value.cuport_show(to, format);
+        to.text(")");
+    };
+    [] crate::Dim3 => |size, to, format| {
+        for (label, value) in [("Dim3 { x: ", size.x), (", y: ", size.y), (", z: ", size.z)] {
+            to.text(label);
+            value.cuport_show(to, format);
+        }
+        to.text(" }");
+    };
+}
+
+/// An argument of a panic's message. One that a GPU cannot show becomes `_`.
+pub struct Lenient<'a, T: ?Sized>(pub &'a T);
+
+impl<T: Show + ?Sized> Lenient<'_, T> {
+    /// Goes before the method of [`Unshown`].
+    #[inline(always)]
+    pub fn cuport_show(&self, to: &mut Writer, format: Format) {
+        self.0.cuport_show(to, format);
+    }
+}
+
+/// The other case of [`Lenient`].
+pub trait Unshown {
+    /// Writes `_`.
+    #[inline(always)]
+    fn cuport_show(&self, to: &mut Writer, _: Format) {
+        to.text("_");
+    }
+}
+
+impl<T: ?Sized> Unshown for Lenient<'_, T> {}

@@ -1,0 +1,74 @@
+//! Wider and hinted accesses to slices. Each checks once.
+#![allow(unsafe_code)]
+
+use core::{ptr, slice};
+
+use crate::{Cell, Plain, Space, machine};
+
+/// The number of whole `U` in `bytes` at `address`, if that is aligned for them.
+#[inline(always)]
+fn fitting<U>(address: usize, bytes: usize) -> Option<usize> {
+    const { assert!(size_of::<U>() > 0, "a cast needs a type that has a size") };
+    address.is_multiple_of(align_of::<U>()).then_some(bytes / size_of::<U>())
+}
+
+#[inline(always)]
+fn assert_no_padding<T: Plain>(_: &[T]) {
+    const { assert!(!T::HAS_PADDING, "the bytes of a type with padding cannot be read as another type") };
+}
+
+/// The same memory as values of another type, such as `float4` for 16-byte loads, if it is aligned
+/// for that. Bytes that fill no whole value are left out. The values must have no padding.
+#[inline(always)]
+pub fn cast<U: Plain>(values: &[impl Plain]) -> Option<&[U]> {
+    assert_no_padding(values);
+    let length = fitting::<U>(values.as_ptr().addr(), size_of_val(values))?;
+    // SAFETY: the bytes are initialised, aligned and enough, and any bytes are a `U`.
+    Some(unsafe { slice::from_raw_parts(values.as_ptr().cast(), length) })
+}
+
+/// As [`cast`], for cells.
+#[inline(always)]
+pub fn cast_cells<U: Plain, S: Space>(cells: &[Cell<impl Plain, S>]) -> Option<&[Cell<U, S>]> {
+    let address = cells.as_ptr().expose_provenance();
+    let length = fitting::<U>(address, size_of_val(cells))?;
+    // SAFETY: the bytes are aligned and enough, and any bytes are a value of either type.
+    Some(unsafe { Cell::slice(address, length) })
+}
+
+/// `memcpy`: fills `to` with the bytes of `from`, for instance to take a vector apart in registers.
+/// It panics unless their sizes are equal. `T` must have no padding.
+#[inline(always)]
+#[track_caller]
+pub fn copy_bits<T: Plain, U: Plain>(from: &[T], to: &mut [U]) {
+    assert_no_padding(from);
+    assert!(size_of_val(from) == size_of_val(to), "`copy_bits` needs slices of as many bytes");
+    // SAFETY: the two are apart and equally large, and any initialised bytes are a `U`.
+    unsafe {
+        ptr::copy_nonoverlapping(
+            from.as_ptr().cast(),
+            to.as_mut_ptr().cast::<u8>(),
+            size_of_val(from),
+        );
+    }
+}
+
+/// `__ldg`: reads through the read-only cache. Indexing a kernel's `&[T]` mostly does that too.
+#[inline(always)]
+#[track_caller]
+pub fn read_only<T: Plain>(value: &T) -> T {
+    machine::read_only(value)
+}
+
+/// `__ldcs`: reads what will not be read again, so that it pushes nothing else out of the caches.
+#[inline(always)]
+#[track_caller]
+pub fn read_once<T: Plain>(value: &T) -> T {
+    machine::read_once(value)
+}
+
+/// Starts to fetch the cache line of `value`, into a GPU's L2 cache.
+#[inline(always)]
+pub fn prefetch<T: Plain>(value: &T) {
+    machine::prefetch(value);
+}

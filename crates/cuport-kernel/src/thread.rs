@@ -1,0 +1,159 @@
+//! A thread's place in the launch, and what it does together with its block.
+
+use core::ops::Range;
+
+use crate::machine::{self, Handle, Place};
+use crate::{WARP, Warp};
+
+/// A position or a size along the three axes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Dim3 {
+    pub x: u32,
+    pub y: u32,
+    pub z: u32,
+}
+
+/// The running thread: the first parameter of every kernel. Hand it to helpers that need it.
+#[derive(Clone, Copy)]
+pub struct Thread<'a>(pub(crate) Handle<'a>);
+
+macro_rules! places {
+    ($($(#[$about:meta])* $name:ident = $place:ident;)*) => {$(
+        $(#[$about])*
+        #[inline(always)]
+        pub fn $name(self) -> Dim3 {
+            let [x, y, z] = self.0.place(Place::$place);
+            Dim3 { x, y, z }
+        }
+    )*};
+}
+
+macro_rules! axes {
+    ($($name:ident $axis:ident),*) => {$(
+        #[doc = concat!(
+            "`blockIdx.", stringify!($axis), " * blockDim.", stringify!($axis),
+            " + threadIdx.", stringify!($axis), "`, without overflow."
+        )]
+        #[inline(always)]
+        pub fn $name(self) -> usize {
+            self.block_idx().$axis as usize * self.block_dim().$axis as usize
+                + self.thread_idx().$axis as usize
+        }
+    )*};
+}
+
+impl<'a> Thread<'a> {
+    places! {
+        /// `threadIdx`.
+        thread_idx = Thread;
+        /// `blockIdx`.
+        block_idx = Block;
+        /// `blockDim`.
+        block_dim = BlockSize;
+        /// `gridDim`.
+        grid_dim = GridSize;
+    }
+
+    axes!(global_x x, global_y y, global_z z);
+
+    /// `gridDim.x * blockDim.x`: the step of a loop in which the grid covers a longer array.
+    #[inline(always)]
+    pub fn stride_x(self) -> usize {
+        self.grid_dim().x as usize * self.block_dim().x as usize
+    }
+
+    /// The thread's number within its block, with x counting fastest.
+    #[inline(always)]
+    pub fn rank(self) -> u32 {
+        let (at, size) = (self.thread_idx(), self.block_dim());
+        (at.z * size.y + at.y) * size.x + at.x
+    }
+
+    /// The thread's number within its warp.
+    #[inline(always)]
+    pub fn lane(self) -> u32 {
+        self.0.lane()
+    }
+
+    /// `__syncthreads`: waits until each thread of the block is at a barrier or has ended.
+    #[inline(always)]
+    #[track_caller]
+    pub fn sync_threads(self) {
+        machine::here();
+        self.0.barrier();
+    }
+
+    /// `__syncthreads_count`: a barrier that tells for how many threads `vote` holds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn sync_threads_count(self, vote: bool) -> u32 {
+        machine::here();
+        machine::poll();
+        self.0.counting_barrier(vote)
+    }
+
+    /// `__syncthreads_and`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn sync_threads_and(self, vote: bool) -> bool {
+        self.sync_threads_count(!vote) == 0
+    }
+
+    /// `__syncthreads_or`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn sync_threads_or(self, vote: bool) -> bool {
+        self.sync_threads_count(vote) != 0
+    }
+
+    /// `__threadfence`: all threads see this one's earlier accesses before its later ones.
+    #[inline(always)]
+    pub fn fence(self) {
+        machine::fence();
+    }
+
+    /// `__threadfence_block`: the same, for the threads of this block.
+    #[inline(always)]
+    pub fn fence_block(self) {
+        machine::fence_block();
+    }
+
+    /// All lanes of this thread's warp.
+    #[inline(always)]
+    pub fn warp(self) -> Warp<'a> {
+        Warp { thread: self.0, members: u32::MAX, width: WARP }
+    }
+
+    /// The lanes of this thread's warp that have a bit in `members`. It panics unless this is one.
+    #[inline(always)]
+    #[track_caller]
+    pub fn lanes(self, members: u32) -> Warp<'a> {
+        assert!(members >> self.lane() & 1 != 0, "the mask of lanes lacks the lane that uses it");
+        Warp { members, ..self.warp() }
+    }
+
+    /// `__activemask`: some lanes that are here at the same time. On the CPU it is this one alone.
+    #[inline(always)]
+    pub fn active_lanes(self) -> Warp<'a> {
+        Warp { members: self.0.active_lanes(), ..self.warp() }
+    }
+}
+
+/// `range`, for a `for` loop that is not to be unrolled, like `#pragma unroll 1`.
+///
+/// A loop of a fixed, short length is unrolled otherwise, which keeps its arrays in registers.
+#[inline(always)]
+pub fn rolled(range: Range<usize>) -> impl Iterator<Item = usize> {
+    let mut next = range.start;
+    core::iter::from_fn(
+        #[inline(always)]
+        move || {
+            // LLVM cannot count the rounds now, but still knows that each index is below the end.
+            let index = machine::opaque(next);
+            machine::stay_rolled();
+            next = index.wrapping_add(1);
+            (index < range.end).then_some(index)
+        },
+    )
+}

@@ -1,0 +1,255 @@
+//! `reduce_by_key`: a block takes a tile, and writes the runs that end in it.
+
+use cuport_kernel::{
+    Flat, Global, Plain, Shared, Thread, cast, cast_cells, copy_bits, kernel, prefetch, read_once,
+    shared, uint4,
+};
+
+use super::messages::{Board, Message, Stretch};
+use super::{BLOCK, BYTES_A_THREAD, MAX, MIN, SUM, TILE_BYTES, WARP, WARPS, combine, identity};
+use crate::numbers::{Key, Value};
+
+/// The blocks on a multiprocessor, and by how many tiles prefetching leads.
+const RESIDENT: usize = 5;
+const AHEAD: usize = 256;
+/// A thread's arrays have room for the narrowest items. It uses the first [`items`] places.
+const MOST_ITEMS: usize = BYTES_A_THREAD / 4;
+const MOST_VECTORS: usize = BYTES_A_THREAD / 16;
+/// Room for a tile's keys and values, with a gap after each 32 runs.
+const ROOM: usize = 2 * TILE_BYTES / 16 * (WARP + 1) / WARP;
+
+/// The items that each thread takes.
+pub(crate) const fn items<K, V>() -> usize {
+    BYTES_A_THREAD / if size_of::<K>() > size_of::<V>() { size_of::<K>() } else { size_of::<V>() }
+}
+
+#[derive(Clone, Copy, Flat)]
+#[repr(C, align(8))]
+struct Found<K, V> {
+    key: K,
+    value: V,
+}
+
+/// The runs that end in a tile. With the gaps, lanes that are [`items`] apart use other banks.
+#[inline(always)]
+fn found<K: Key, V: Value>(room: &[Shared<uint4>], index: u32) -> &Shared<Found<K, V>> {
+    &cast_cells(room).unwrap()[(index + index / WARP as u32) as usize]
+}
+
+/// `messages` are as many as `messages_for` says, and none is of this `epoch`. Runs that find no room
+/// are only counted.
+#[kernel(
+    max_threads = BLOCK,
+    min_blocks = RESIDENT,
+    instances(K = [i32, u32, i64, u64], V = [i32, u32, i64, u64, f32, f64], OP = [SUM, MIN, MAX])
+)]
+pub(crate) fn reduce_by_key<K: Key, V: Value, const OP: usize>(
+    t: Thread,
+    keys: &[K],
+    values: &[V],
+    run_keys: &[Global<K>],
+    run_values: &[Global<V>],
+    messages: &[Global<Message>],
+    epoch: u64,
+    result: &[Global<u64>],
+) {
+    shared!(t, room: [uint4; ROOM], tile_runs: u32, runs_before: u64, open_before: V);
+    let (thread, board) = (t.thread_idx().x, Board::new(t, messages, epoch));
+    collect::<K, V, OP>(
+        t,
+        Items::load::<OP>(t, keys, &values[..keys.len()], room),
+        room,
+        tile_runs,
+        board,
+    );
+    if thread < WARP as u32 {
+        let before = board.look_back::<V, OP>();
+        if thread == 0 {
+            runs_before.set(before.runs);
+            open_before.set(before.open);
+        }
+    }
+    t.sync_threads();
+
+    // A warp's stores start at a multiple of 32 items, so that they fill whole lines.
+    let (start, runs) = (runs_before.get() as usize, tile_runs.get());
+    let mut index = thread.wrapping_sub((start % WARP) as u32);
+    if index == 0 && runs > 0 {
+        found::<K, V>(room, 0).value.update(|value| combine::<V, OP>(open_before.get(), value));
+    }
+    if t.block_idx().x == t.grid_dim().x - 1 && thread == 0 {
+        result[0].set(start as u64 + u64::from(runs));
+    }
+    let (Some(run_keys), Some(run_values)) = (run_keys.get(start..), run_values.get(start..))
+    else {
+        return;
+    };
+    let most = (BLOCK * items::<K, V>()).min(run_keys.len()).min(run_values.len());
+    let stop = runs.min(most as u32);
+    while (index as i32) < stop as i32 {
+        let indices: [u32; 4] = std::array::from_fn(|k| index.wrapping_add((k * BLOCK) as u32));
+        let runs = indices.map(|index| (index < stop).then(|| found::<K, V>(room, index).get()));
+        for (index, run) in indices.into_iter().zip(runs) {
+            if let Some(Found { key, value }) = run {
+                run_keys[index as usize].set(key);
+                run_values[index as usize].set(value);
+            }
+        }
+        index = index.wrapping_add(4 * BLOCK as u32);
+    }
+}
+
+/// A thread's items, which lie in a row.
+struct Items<K, V> {
+    keys: [K; MOST_ITEMS],
+    values: [V; MOST_ITEMS],
+    /// Bit i says that a run ends at item i.
+    ends: u32,
+}
+
+impl<K: Key, V: Value> Items<K, V> {
+    #[inline(always)]
+    fn load<const OP: usize>(t: Thread, keys: &[K], values: &[V], room: &[Shared<uint4>]) -> Self {
+        let (thread, count) = (t.thread_idx().x as usize, items::<K, V>());
+        let (lane, first) = (thread % WARP, (t.block_idx().x as usize * BLOCK + thread) * count);
+        let mut next =
+            keys.get(first + count).filter(|_| lane == WARP - 1).copied().unwrap_or_default();
+        // This keeps memory busy while blocks wait for each other.
+        let ahead = first + AHEAD * BLOCK * count;
+        if lane.is_multiple_of(2) && ahead < keys.len() {
+            prefetch(&keys[ahead]);
+            prefetch(&values[ahead]);
+        }
+
+        let mut own = Self { keys: [K::default(); _], values: [identity::<V, OP>(); _], ends: 0 };
+        let start = first - lane * count;
+        if let Some(key_lines) = keys.get(start..start + WARP * count).and_then(cast)
+            && let Some(value_lines) = cast(&values[start..start + WARP * count])
+        {
+            let (dealt_keys, dealt_values) =
+                (Deal::new(lane, key_lines), Deal::new(lane, value_lines));
+            let (for_keys, for_values) =
+                room[thread / WARP * 2 * WARP * MOST_VECTORS..].split_at(WARP * MOST_VECTORS);
+            dealt_keys.turn(t, for_keys, &mut own.keys[..count]);
+            dealt_values.turn(t, for_values, &mut own.values[..count]);
+        } else {
+            for i in (0..count).filter(|i| first + i < keys.len()) {
+                (own.keys[i], own.values[i]) = (keys[first + i], values[first + i]);
+            }
+        }
+
+        let right = t.warp().shuffle_down(own.keys[0], 1);
+        next = if lane < WARP - 1 { right } else { next };
+        for i in 0..count {
+            own.ends |=
+                u32::from(own.keys[i] != if i + 1 < count { own.keys[i + 1] } else { next }) << i;
+        }
+        if first + count >= keys.len() {
+            let last = keys.len().checked_sub(first + 1).map(|i| 1 << i);
+            own.ends = last.map_or(0, |last: u32| own.ends & (last - 1) | last);
+        }
+        own
+    }
+}
+
+/// A warp reads whole lines, and then passes the items round so that each lane has its own in a row.
+struct Deal {
+    vectors: [uint4; MOST_VECTORS],
+    /// How many of them are in use.
+    count: usize,
+    lane: usize,
+}
+
+impl Deal {
+    #[inline(always)]
+    fn new(lane: usize, lines: &[uint4]) -> Self {
+        let mut deal = Self { vectors: [uint4::splat(0); _], count: lines.len() / WARP, lane };
+        for i in 0..deal.count {
+            deal.vectors[i] = read_once(&lines[i * WARP + lane]);
+        }
+        deal
+    }
+
+    #[inline(always)]
+    fn turn<T: Plain>(mut self, t: Thread, passing: &[Shared<uint4>], items: &mut [T]) {
+        let in_own_bank = |index: usize| &passing[index ^ (index / 8 % self.count)];
+        for i in 0..self.count {
+            in_own_bank(i * WARP + self.lane).set(self.vectors[i]);
+        }
+        t.warp().sync();
+        for i in 0..self.count {
+            self.vectors[i] = in_own_bank(self.lane * self.count + i).get();
+        }
+        copy_bits(&self.vectors[..self.count], items);
+    }
+}
+
+/// Makes each of the first `LANES` lanes stand for itself and all lanes before it.
+#[inline(always)]
+fn scan<V: Value, const OP: usize, const LANES: usize>(
+    t: Thread,
+    mut runs: u32,
+    mut open: V,
+) -> (u32, V) {
+    for distance in (0..LANES.ilog2()).map(|step| 1 << step) {
+        let (runs_before, open_before) =
+            (t.warp().shuffle_up(runs, distance), t.warp().shuffle_up(open, distance));
+        if t.thread_idx().x % WARP as u32 >= distance {
+            open = if runs == 0 { combine::<V, OP>(open_before, open) } else { open };
+            runs += runs_before;
+        }
+    }
+    (runs, open)
+}
+
+/// Puts the tile's runs into `room`, and posts what the tile comes to.
+#[inline(always)]
+fn collect<K: Key, V: Value, const OP: usize>(
+    t: Thread,
+    Items { keys, values, ends }: Items<K, V>,
+    room: &[Shared<uint4>],
+    tile_runs: &Shared<u32>,
+    board: Board,
+) {
+    shared!(t, warp_runs: [u32; WARPS], warp_open: [V; WARPS]);
+    let (thread, count, nothing) =
+        (t.thread_idx().x as usize, items::<K, V>(), identity::<V, OP>());
+    let (lane, warp) = (thread % WARP, thread / WARP);
+
+    // The runs before this thread, and the open value: in its warp, and then in the block.
+    let mut open = nothing;
+    for (i, &value) in values[..count].iter().enumerate() {
+        open = if ends >> i & 1 != 0 { nothing } else { combine::<V, OP>(open, value) };
+    }
+    let (through, open) = scan::<V, OP, WARP>(t, ends.count_ones(), open);
+    if lane == WARP - 1 {
+        warp_runs[warp].set(through);
+        warp_open[warp].set(open);
+    }
+    let open = t.warp().shuffle_up(open, 1);
+    let (mut runs, mut open) = (through - ends.count_ones(), if lane > 0 { open } else { nothing });
+    t.sync_threads();
+    let (all_runs, all_open) =
+        scan::<V, OP, WARPS>(t, warp_runs[lane % WARPS].get(), warp_open[lane % WARPS].get());
+    if warp > 0 {
+        let before = t.warp().shuffle(all_open, warp as u32 - 1);
+        open = if runs == 0 { combine::<V, OP>(before, open) } else { open };
+        runs += t.warp().shuffle(all_runs, warp as u32 - 1);
+    }
+    if thread == WARPS - 1 {
+        board.post(t.block_idx().x, Stretch { runs: all_runs.into(), open: all_open });
+        tile_runs.set(all_runs);
+    }
+
+    if ends != 0 {
+        // It is never more. Told so, the compiler needs no check for each run.
+        runs = runs.min(((BLOCK - 1) * count) as u32);
+        for i in 0..count {
+            open = combine::<V, OP>(open, values[i]);
+            if ends >> i & 1 != 0 {
+                found(room, runs).set(Found { key: keys[i], value: open });
+                (runs, open) = (runs + 1, nothing);
+            }
+        }
+    }
+}

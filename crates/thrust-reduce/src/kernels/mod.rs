@@ -1,0 +1,47 @@
+//! `reduce` and `reduce_by_key`, each in one pass. Floats are combined in an order that depends only
+//! on the input's length and keys, so a result is the same from run to run.
+
+mod by_key;
+mod messages;
+mod total;
+
+use cuport_kernel::Warp;
+
+pub(crate) use self::by_key::{items, reduce_by_key};
+pub(crate) use self::messages::{EPOCHS, Message, messages_for};
+pub(crate) use self::total::reduce;
+use crate::bindings::Run;
+use crate::numbers::{Operation, Value};
+
+const WARP: usize = cuport_kernel::WARP as usize;
+pub(crate) const BLOCK: usize = 256;
+const WARPS: usize = BLOCK / WARP;
+/// What a thread reads of one array at a time.
+const BYTES_A_THREAD: usize = 64;
+pub(crate) const TILE_BYTES: usize = BLOCK * BYTES_A_THREAD;
+
+// A kernel has its operation as a generic constant, so that its loops have no cases.
+pub(crate) const SUM: usize = Operation::Sum as usize;
+pub(crate) const MIN: usize = Operation::Min as usize;
+pub(crate) const MAX: usize = Operation::Max as usize;
+const OPERATIONS: [Operation; 3] = [Operation::Sum, Operation::Min, Operation::Max];
+
+#[inline(always)]
+fn identity<V: Value, const OP: usize>() -> V {
+    V::identity(const { OPERATIONS[OP] })
+}
+
+#[inline(always)]
+fn combine<V: Value, const OP: usize>(a: V, b: V) -> V {
+    a.combine(b, const { OPERATIONS[OP] })
+}
+
+#[inline(always)]
+fn across_warp<V: Value, const OP: usize>(warp: Warp, mut value: V) -> V {
+    for step in 0..WARP.ilog2() {
+        value = combine::<V, OP>(value, warp.shuffle_xor(value, 1 << step));
+    }
+    value
+}
+
+cuport_kernel::layouts!(Run { key, value });

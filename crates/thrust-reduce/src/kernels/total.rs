@@ -1,0 +1,91 @@
+//! `reduce`: each block combines its share, and the block that ends last combines what all have found.
+
+use cuport_kernel::{
+    Global, Thread, cast, cast_cells, copy_bits, kernel, read_only, shared, uint4,
+};
+
+use super::{BLOCK, BYTES_A_THREAD, MAX, MIN, SUM, WARP, WARPS, across_warp, combine, identity};
+use crate::numbers::Value;
+
+const LOADS: usize = BYTES_A_THREAD / 16;
+
+/// `partials` has a word for each block, behind a counter that starts and ends at zero.
+#[kernel(max_threads = BLOCK, instances(V = [i32, u32, i64, u64, f32, f64], OP = [SUM, MIN, MAX]))]
+pub(crate) fn reduce<V: Value, const OP: usize>(
+    t: Thread,
+    values: &[V],
+    partials: &[Global<u64>],
+    result: &[Global<u64>],
+) {
+    let (thread, block) = (t.thread_idx().x as usize, t.block_idx().x as usize);
+    let (blocks, tile) = (t.grid_dim().x as usize, BLOCK * BYTES_A_THREAD / size_of::<V>());
+    let (mut total, mut start) = (identity::<V, OP>(), block * tile);
+    while start < values.len() {
+        total = combine::<V, OP>(total, share::<V, OP>(&values[start..], thread));
+        start += blocks * tile;
+    }
+    total = across_block::<V, OP>(t, total);
+
+    let (counter, slots) = partials.split_at(1);
+    let counter = &cast_cells::<u32, _>(counter).unwrap()[0];
+    let slots = cast_cells::<V, _>(slots).unwrap();
+    let mut is_last = false;
+    if thread == 0 {
+        slots[block].store_relaxed(total);
+        t.fence();
+        is_last = counter.atomic_inc(blocks as u32 - 1) == blocks as u32 - 1;
+        t.fence();
+    }
+    if !t.sync_threads_or(is_last) {
+        return;
+    }
+    let own = slots[..blocks].iter().skip(thread).step_by(BLOCK);
+    total = own.map(|slot| slot.get()).fold(identity::<V, OP>(), combine::<V, OP>);
+    total = across_block::<V, OP>(t, total);
+    if thread == 0 {
+        cast_cells::<V, _>(result).unwrap()[0].set(total);
+    }
+}
+
+/// Combines one thread's items of the tile that `rest` starts with: 16 bytes from each quarter.
+#[inline(always)]
+fn share<V: Value, const OP: usize>(rest: &[V], thread: usize) -> V {
+    let width = 16 / size_of::<V>();
+    let mut items = [[identity::<V, OP>(); 4]; LOADS];
+    match cast::<uint4>(rest).and_then(<[uint4]>::first_chunk::<{ LOADS * BLOCK }>) {
+        Some(vectors) => {
+            for (i, items) in items.iter_mut().enumerate() {
+                copy_bits(&[read_only(&vectors[i * BLOCK + thread])], &mut items[..width]);
+            }
+        }
+        None => {
+            for (i, items) in items.iter_mut().enumerate() {
+                for (k, item) in items[..width].iter_mut().enumerate() {
+                    *item =
+                        rest.get((i * BLOCK + thread) * width + k).map_or(*item, |&found| found);
+                }
+            }
+        }
+    }
+    let mut part = identity::<V, OP>();
+    for items in items {
+        part = items[..width].iter().copied().fold(part, combine::<V, OP>);
+    }
+    part
+}
+
+/// The result is in the first warp.
+#[inline(always)]
+fn across_block<V: Value, const OP: usize>(t: Thread, value: V) -> V {
+    shared!(t, of_warps: [V; WARPS]);
+    let (thread, value) = (t.thread_idx().x as usize, across_warp::<V, OP>(t.warp(), value));
+    t.sync_threads();
+    if thread.is_multiple_of(WARP) {
+        of_warps[thread / WARP].set(value);
+    }
+    t.sync_threads();
+    across_warp::<V, OP>(
+        t.warp(),
+        if thread < WARPS { of_warps[thread].get() } else { identity::<V, OP>() },
+    )
+}

@@ -1,0 +1,259 @@
+//! Walks the tree. A warp takes a group of bodies that lie together, tests 32 nodes at a time against
+//! the group's bounds, and collects the far nodes and the near bodies. Whenever it has 32 of either,
+//! all of the group interact with them.
+
+use cuport_kernel::{
+    Flat, Float, Global, Shared, Thread, cast, cast_cells, kernel, read_only, shared, uint4,
+};
+
+use super::pulls::{Four, ROW, SLICES, TOUCHES, Targets, dot};
+use super::{GROUP_SIZE, LEAF_SIZE, WARP, inclusive_sum};
+use crate::records::{Field, Moments, Node, Source, Tally};
+
+pub(crate) const FORCES_WARPS: usize = 4;
+const LANES: u32 = WARP as u32;
+const MOST_EACH: u32 = (GROUP_SIZE / ROW) as u32;
+const STACK: usize = 512;
+/// No tree is deeper than 63 bits of key and 26 halvings of equal keys.
+const DEEPEST: u32 = 90;
+
+/// One warp's.
+#[derive(Clone, Copy, Flat)]
+#[repr(C)]
+struct Lists<T> {
+    stack: [u32; STACK],
+    far: [u32; 2 * WARP],
+    near: [u32; (LEAF_SIZE + 1) * WARP],
+    staged: [[Four<T>; WARP]; 3],
+}
+
+/// The kernel's arrays, as vectors.
+#[derive(Clone, Copy)]
+struct Walk<'a, T: Float> {
+    t: Thread<'a>,
+    nodes: &'a [uint4],
+    /// As many as `nodes`, so that one check serves both.
+    moments: &'a [[Four<T>; 5]],
+    sources: &'a [Four<T>],
+    order: &'a [u32],
+    fields: &'a [Global<Four<T>>],
+    lists: &'a Shared<Lists<T>>,
+    eps2: T,
+}
+
+/// Warps take the next group as they become free. They go through the list once for each size, the
+/// largest first: the walks for all sizes together do not fit the instruction cache.
+#[kernel(
+    max_threads = FORCES_WARPS * WARP,
+    min_blocks = if size_of::<T>() == 4 { 4 } else { 2 },
+    instances(T = [f32, f64])
+)]
+pub(crate) fn forces<T: Float>(
+    t: Thread,
+    nodes: &[Node],
+    moments: &[Moments<T>],
+    sources: &[Source<T>],
+    groups: &[u32],
+    eps2: T,
+    order: &[u32],
+    tally: &[Global<Tally>],
+    fields: &[Global<Field<T>>],
+) {
+    shared!(t, lists: [Lists<T>; FORCES_WARPS]);
+    let (thread, tally) = (t.thread_idx().x as usize, &tally[0]);
+    let nodes: &[uint4] = cast(nodes).unwrap();
+    let (moments, sources) = (&cast(moments).unwrap()[..nodes.len()], cast(sources).unwrap());
+    let (fields, lists) = (cast_cells(fields).unwrap(), &lists[thread / WARP]);
+    let (walk, count) =
+        (Walk { t, nodes, moments, sources, order, fields, lists, eps2 }, tally.groups.get());
+    loop {
+        let next = if thread.is_multiple_of(WARP) { tally.next_group.atomic_add(1) } else { 0 };
+        let next = t.warp().shuffle(next, 0);
+        if next >= MOST_EACH * count {
+            return;
+        }
+        let group = groups[(next % count) as usize] as usize;
+        let each = nodes[group].y.div_ceil(ROW as u32);
+        match each {
+            _ if each != MOST_EACH - next / count => {}
+            1 => walk.group::<1>(group),
+            2 => walk.group::<2>(group),
+            3 => walk.group::<3>(group),
+            4 => walk.group::<4>(group),
+            5 => walk.group::<5>(group),
+            6 => walk.group::<6>(group),
+            7 => walk.group::<7>(group),
+            _ => walk.group::<8>(group),
+        }
+    }
+}
+
+/// How long the lists are.
+struct Lengths {
+    stacked: u32,
+    far: u32,
+    near: u32,
+}
+
+/// The bodies that walk together.
+struct Group<T> {
+    begin: u32,
+    end: u32,
+    low: [T; 3],
+    high: [T; 3],
+    /// Whether they are all at one place, and there is no softening.
+    is_singular: bool,
+}
+
+impl<T: Float> Walk<'_, T> {
+    #[inline(always)]
+    fn lane(self) -> u32 {
+        self.t.thread_idx().x % LANES
+    }
+
+    #[inline(always)]
+    fn group<const EACH: usize>(self, node: usize) {
+        let (uint4 { x: begin, y: count, .. }, [.., a, b]) = (self.nodes[node], self.moments[node]);
+        let (end, low, high) = (begin + count, [a.x, a.y, a.z], [a.w, b.x, b.y]);
+        let edges = [0, 1, 2].map(|axis| high[axis] - low[axis]);
+        let group = Group {
+            begin,
+            end,
+            low,
+            high,
+            is_singular: self.eps2 == T::ZERO && dot(edges, edges) == T::ZERO,
+        };
+        let (first, slice) = (begin + self.lane() % ROW as u32, self.lane() as usize / ROW);
+        let body = |i: usize| first + (i * ROW) as u32;
+        let bodies =
+            std::array::from_fn(|i| read_only(&self.sources[body(i).min(end - 1) as usize]));
+        let mut targets = Targets::<T, EACH> {
+            bodies,
+            fields: [Four::default(); _],
+            first,
+            slice,
+            eps2: self.eps2,
+        };
+
+        // The stack holds the first of each pair of children. Node 1 is the root's empty twin.
+        let mut lengths = Lengths { stacked: 1, far: 0, near: 0 };
+        if self.lane() == 0 {
+            self.lists.stack[0].set(0);
+        }
+        while lengths.stacked > 0 {
+            self.test_nodes(&group, &mut lengths);
+            // The last batch is filled up with copies that have no mass.
+            let least = if lengths.stacked > 0 { LANES } else { 1 };
+            while lengths.far >= least {
+                self.far_batch(&mut lengths.far, &mut targets);
+            }
+            while lengths.near >= least {
+                self.near_batch(&mut lengths.near, &mut targets);
+            }
+        }
+
+        for (i, mut f) in targets.fields.into_iter().enumerate() {
+            for step in 0..SLICES.ilog2() {
+                let other = self.t.warp().shuffle_xor(f, (ROW as u32) << step);
+                f = Four { x: f.x + other.x, y: f.y + other.y, z: f.z + other.z, w: f.w + other.w };
+            }
+            if slice == 0 && body(i) < end {
+                self.fields[self.order[body(i) as usize] as usize].set(f);
+            }
+        }
+    }
+
+    /// Appends the items of the lanes for which `wanted` holds.
+    #[inline(always)]
+    fn append(self, list: &[Shared<u32>], length: &mut u32, wanted: bool, item: u32) {
+        let lanes = self.t.warp().ballot(wanted);
+        if wanted {
+            list[(*length + (lanes & ((1 << self.lane()) - 1)).count_ones()) as usize].set(item);
+        }
+        *length += lanes.count_ones();
+    }
+
+    /// Takes nodes off the stack, and puts each on the list where it belongs.
+    #[inline(always)]
+    fn test_nodes(self, group: &Group<T>, Lengths { stacked, far, near }: &mut Lengths) {
+        let (warp, lane, lists, zero) = (self.t.warp(), self.lane(), self.lists, T::ZERO);
+        // When the stack is nearly full, the walk goes depth first.
+        let taken =
+            (*stacked).min(if *stacked + LANES + DEEPEST < STACK as u32 { LANES / 2 } else { 1 });
+        *stacked -= taken;
+        warp.sync();
+        let index = if lane / 2 < taken {
+            lists.stack[(*stacked + lane / 2) as usize].get() + lane % 2
+        } else {
+            1
+        };
+        warp.sync();
+        let uint4 { x: first, y: count, z: children, .. } = read_only(&self.nodes[index as usize]);
+        let moments = &self.moments[index as usize];
+        let (centre, Four { z: radius, w: reach2, .. }) = (read_only(&moments[0]), moments[2]);
+        let at = [centre.x, centre.y, centre.z];
+        let gaps = [0, 1, 2]
+            .map(|axis| (group.low[axis] - at[axis]).max(at[axis] - group.high[axis]).max(zero));
+        let distance2 = dot(gaps, gaps);
+        // Bodies that are all at the group's own place are one mass, or without softening none.
+        let coincides = (radius == zero)
+            & (distance2 == zero)
+            & ((first >= group.end) | (first + count <= group.begin));
+        let matters = (centre.w > zero) & !(coincides & group.is_singular);
+        let is_far = (distance2 > reach2) | (coincides & (self.eps2 > zero));
+        self.append(&lists.far, far, matters & is_far, index);
+        self.append(&lists.stack, stacked, matters & !is_far & (children != 0), children);
+
+        let bodies = if matters & !is_far & (children == 0) { count } else { 0 };
+        if warp.any(bodies != 0) {
+            let through = inclusive_sum(self.t, bodies);
+            let marked =
+                first | if distance2 <= T::of(1.01) * radius * radius { TOUCHES } else { 0 };
+            let own = &lists.near[(*near + through - bodies) as usize..][..bodies as usize];
+            for i in 0..bodies {
+                own[i as usize].set(marked + i);
+            }
+            *near += warp.shuffle(through, LANES - 1);
+        }
+    }
+
+    #[inline(always)]
+    fn far_batch<const EACH: usize>(self, length: &mut u32, targets: &mut Targets<T, EACH>) {
+        let (lane, batch, lists) = (self.lane(), (*length).min(LANES), self.lists);
+        *length -= batch;
+        self.t.warp().sync();
+        let node = lists.far[(*length + lane.min(batch - 1)) as usize].get();
+        let [mut centre, mut a, mut b] =
+            [0, 1, 2].map(|part| read_only(&self.moments[node as usize][part]));
+        if lane >= batch {
+            (centre.w, a, b) = (T::ZERO, Four::default(), Four::default());
+        }
+        let trace = a.x + a.y + a.z;
+        let parts = [centre, a, Four { z: trace * T::of(0.5), w: trace * T::of(1.0 / 6.0), ..b }];
+        for (row, part) in lists.staged.iter().zip(parts) {
+            row[lane as usize].set(part);
+        }
+        self.t.warp().sync();
+        targets.pull_far(&lists.staged);
+    }
+
+    #[inline(always)]
+    fn near_batch<const EACH: usize>(self, length: &mut u32, targets: &mut Targets<T, EACH>) {
+        let (warp, lane, batch) = (self.t.warp(), self.lane(), (*length).min(LANES));
+        *length -= batch;
+        let (indices, staged) =
+            (&self.lists.near[*length as usize..][..WARP], &self.lists.staged[0]);
+        warp.sync();
+        let marked = indices[lane.min(batch - 1) as usize].get();
+        let body = read_only(&self.sources[(marked & !TOUCHES) as usize]);
+        staged[lane as usize].set(Four { w: if lane < batch { body.w } else { T::ZERO }, ..body });
+        if lane >= batch {
+            indices[lane as usize].set(marked);
+        }
+        warp.sync();
+        match warp.any(marked & TOUCHES != 0) {
+            true => targets.pull_near(staged, Some(indices)),
+            false => targets.pull_near(staged, None),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! The port's kernels.
+
+mod build;
+mod forces;
+mod pulls;
+mod sort;
+
+use cuport_kernel::{Float, Global, Thread, kernel};
+
+pub(crate) use self::build::{SAMPLES, choose_cube, gather, key, make_keys, split, sum_up};
+pub(crate) use self::forces::{FORCES_WARPS, forces};
+pub(crate) use self::sort::{DIGITS, SORT_WARPS, TILE, count_digits, move_keys, sum_digits};
+use crate::bindings::{Cell, Params, vec3};
+use crate::records::{Body, Field};
+
+const WARP: usize = cuport_kernel::WARP as usize;
+/// The most bodies in a leaf, and in a group that walks the tree together.
+pub(crate) const LEAF_SIZE: usize = 16;
+pub(crate) const GROUP_SIZE: usize = 64;
+
+/// Kicks each body's velocity by its field, and then lets it drift.
+#[kernel(instances(T = [f32, f64]))]
+pub fn advance<T: Float>(
+    t: Thread,
+    bodies: &[Global<Body<T>>],
+    fields: &[Field<T>],
+    kick: T,
+    drift: T,
+) {
+    let i = t.global_x();
+    if let Some(body) = bodies.get(i) {
+        let velocity = body.velocity.get() + fields[i].acceleration * kick;
+        body.velocity.set(velocity);
+        body.position.update(|position| position + velocity * drift);
+    }
+}
+
+/// The sum of `value` over this lane and those before it. The kernels' blocks are rows of threads.
+#[inline(always)]
+fn inclusive_sum(t: Thread, mut value: u32) -> u32 {
+    for distance in (0..WARP.ilog2()).map(|step| 1 << step) {
+        let before = t.warp().shuffle_up(value, distance);
+        value += if t.thread_idx().x % WARP as u32 >= distance { before } else { 0 };
+    }
+    value
+}
+
+cuport_kernel::layouts!(
+    vec3<f32> { x, y, z },
+    Cell<f32> { com, mass, size, offset },
+    Params<f32> { theta, eps2, dt, n },
+    vec3<f64> { x, y, z },
+    Cell<f64> { com, mass, size, offset },
+    Params<f64> { theta, eps2, dt, n },
+);

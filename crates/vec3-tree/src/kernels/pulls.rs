@@ -1,0 +1,105 @@
+//! The interactions of a group's bodies with 32 sources that a warp has put into shared memory.
+
+use cuport_kernel::{Flat, Float, Shared, rolled};
+
+use super::WARP;
+
+/// The lanes form this many rows, which share the sources out. A row holds the whole group, with
+/// several bodies in a lane, so that few lanes idle whatever the group's size.
+pub(super) const SLICES: usize = 4;
+pub(super) const ROW: usize = WARP / SLICES;
+/// Marks a near body that may be one of the group, or at the same place as one.
+pub(super) const TOUCHES: u32 = 1 << 31;
+
+/// Four numbers that are moved as a vector.
+#[derive(Clone, Copy, Default, Flat)]
+#[repr(C, align(16))]
+pub(super) struct Four<T> {
+    pub(super) x: T,
+    pub(super) y: T,
+    pub(super) z: T,
+    pub(super) w: T,
+}
+
+/// A lane's `EACH` bodies: that at `first`, and those a row apart.
+pub(super) struct Targets<T, const EACH: usize> {
+    pub(super) bodies: [Four<T>; EACH],
+    pub(super) fields: [Four<T>; EACH],
+    pub(super) first: u32,
+    pub(super) slice: usize,
+    pub(super) eps2: T,
+}
+
+/// `a[0] * b[0] + a[1] * b[1] + a[2] * b[2]`, with no rounding between.
+#[inline(always)]
+pub(super) fn dot<T: Float>(a: [T; 3], b: [T; 3]) -> T {
+    a[0].mul_add(b[0], a[1].mul_add(b[1], a[2] * b[2]))
+}
+
+impl<T: Float, const EACH: usize> Targets<T, EACH> {
+    /// The way from a body to `source`, and the softened square of its length.
+    #[inline(always)]
+    fn towards(&self, i: usize, source: Four<T>) -> ([T; 3], T) {
+        let [x, y, z] =
+            [source.x - self.bodies[i].x, source.y - self.bodies[i].y, source.z - self.bodies[i].z];
+        ([x, y, z], x.mul_add(x, y.mul_add(y, z.mul_add(z, self.eps2))))
+    }
+
+    /// Adds the pull of near bodies. Their `indices` are given if one may touch the group.
+    #[inline(always)]
+    pub(super) fn pull_near(
+        &mut self,
+        bodies: &Shared<[Four<T>; WARP]>,
+        indices: Option<&[Shared<u32>]>,
+    ) {
+        for pair in rolled(0..ROW / 2) {
+            for k in [0, 1].map(|half| (2 * pair + half) * SLICES + self.slice % SLICES) {
+                let (body, index) = (bodies[k].get(), indices.map(|indices| indices[k].get()));
+                for i in 0..EACH {
+                    let (([x, y, z], r2), own) =
+                        (self.towards(i, body), (self.first + (i * ROW) as u32) | TOUCHES);
+                    let is_left_out = index.is_some_and(|index| (r2 == T::ZERO) | (index == own));
+                    let inverse = r2.fast_rsqrt();
+                    let inverse = if is_left_out { T::ZERO } else { inverse };
+                    let (depth, f) = (body.w * inverse, self.fields[i]);
+                    let scale = depth * inverse * inverse;
+                    let [x, y, z] =
+                        [scale.mul_add(x, f.x), scale.mul_add(y, f.y), scale.mul_add(z, f.z)];
+                    self.fields[i] = Four { x, y, z, w: f.w - depth };
+                }
+            }
+        }
+    }
+
+    /// Adds the pull of far nodes: the softened potential, expanded to second order about each one's
+    /// centre of mass.
+    #[inline(always)]
+    pub(super) fn pull_far(&mut self, staged: &Shared<[[Four<T>; WARP]; 3]>) {
+        for step in rolled(0..ROW) {
+            let k = step * SLICES + self.slice % SLICES;
+            let centre = staged[0][k].get();
+            let Four { x: xx, y: yy, z: zz, w: xy } = staged[1][k].get();
+            let Four { x: xz, y: yz, z: half_trace, w: sixth_trace } = staged[2][k].get();
+            for i in 0..EACH {
+                let ((d, r2), f) = (self.towards(i, centre), self.fields[i]);
+                let inverse = r2.fast_rsqrt();
+                let u = d.map(|component| component * inverse);
+                let q = [dot([xx, xy, xz], u), dot([xy, yy, yz], u), dot([xz, yz, zz], u)];
+                let (along, inverse2) = (dot(q, u), inverse * inverse);
+                let across = -inverse2 * inverse2;
+                let radial =
+                    T::of(2.5).mul_add(along, -half_trace).mul_add(inverse2, centre.w) * inverse2;
+                let depth = T::of(0.5).mul_add(along, -sixth_trace).mul_add(inverse2, centre.w);
+                let pulled = |axis: usize, so_far: T| {
+                    radial.mul_add(u[axis], across.mul_add(q[axis], so_far))
+                };
+                self.fields[i] = Four {
+                    x: pulled(0, f.x),
+                    y: pulled(1, f.y),
+                    z: pulled(2, f.z),
+                    w: (-depth).mul_add(inverse, f.w),
+                };
+            }
+        }
+    }
+}
