@@ -37,7 +37,11 @@ fn setting<T: syn::parse::Parse>(attributes: &[Attribute], key: &str) -> Result<
 pub(crate) fn flat(input: &DeriveInput) -> Result<TokenStream> {
     let (c_type, name) = (c_type(input)?, &input.ident);
     let mut generics = bounded(&input.generics, &quote!(::cuport_device::Flat));
-    for syn::Field { ty, .. } in fields(input)? {
+    let members: Vec<_> = match &input.data {
+        Data::Union(data) => data.fields.named.iter().collect(),
+        _ => fields(input)?.iter().collect(),
+    };
+    for syn::Field { ty, .. } in members {
         generics
             .make_where_clause()
             .predicates
