@@ -1,19 +1,28 @@
 //! Rust definitions of the structs that a legacy header declares.
 
+mod templates;
+
 use std::collections::HashSet;
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use quote::ToTokens;
+use syn::punctuated::Punctuated;
 
-use crate::Error;
+use crate::{Error, Sample, preprocessor};
 
+/// What bindgen writes that cannot be copied byte for byte: pointers, types of which not all bytes
+/// are a value, and numbers that are not `Flat`, such as the `u128` that stands for `long double`.
+const NOT_FLAT: [&str; 8] =
+    ["*", "fn", "bool", "PhantomData", "ManuallyDrop", "c_void", "i128", "u128"];
+
+/// Headers are looked for as nvcc does: in `legacy`, in the folders of the flags, and in `includes`.
 pub(crate) fn generate(
     libclang: &Path,
+    legacy: &Path,
     includes: &[&Path],
-    headers: &[PathBuf],
-    types: &[String],
+    Sample { flags, headers, types, .. }: &Sample,
 ) -> Result<String, Error> {
     // SAFETY: this variable is the only way to tell bindgen where libclang is. A build script
     // gets here on its main thread, before this crate has started any other.
@@ -27,12 +36,20 @@ pub(crate) fn generate(
     let builtin = Command::new(&host).arg("-print-file-name=include").output();
     let builtin = builtin.map_err(Error::at(&host))?.stdout;
 
+    let mut arguments = ["-x", "c++", "-std=c++17", "-idirafter"].map(str::to_owned).to_vec();
+    arguments.push(String::from_utf8_lossy(&builtin).trim_end().to_owned());
+    let folder = |path: &Path| ("-I", path.display().to_string());
+    let options = [folder(legacy)].into_iter().chain(preprocessor::options(flags));
+    for (name, value) in options.chain(includes.iter().copied().map(folder)) {
+        arguments.extend([name.to_owned(), value]);
+    }
+
     let mut builder = bindgen::builder()
         .headers(headers.iter().map(|header| header.to_string_lossy()))
-        .clang_args(["-x", "c++", "-std=c++17", "-idirafter"])
-        .clang_arg(String::from_utf8_lossy(&builtin).trim_end())
-        .clang_args(includes.iter().map(|folder| format!("-I{}", folder.display())))
+        .clang_args(&arguments)
         .with_codegen_config(bindgen::CodegenConfig::TYPES)
+        // The bindings are compiled for the GPU too, where there is no `std`.
+        .use_core()
         .derive_partialeq(true)
         .generate_comments(false)
         .formatter(bindgen::Formatter::None);
@@ -40,17 +57,25 @@ pub(crate) fn generate(
         builder = builder.allowlist_type(name);
     }
     let mut file = syn::parse_file(&builder.generate()?.to_string())?;
-    let aligned: Vec<String> = structs(&mut file)
-        .filter(|found| words(&found.attrs).contains("align"))
-        .map(|found| found.ident.to_string())
+    let mut preprocess = Command::new(&host);
+    preprocess.args(&arguments).args(["-E", "-P"]).args(headers);
+    let preprocessed = preprocess.output().map_err(Error::at(&host))?.stdout;
+    templates::align(&mut file, &String::from_utf8_lossy(&preprocessed), types);
+    let aligned: Vec<String> = definitions(&mut file)
+        .filter(|it| words(&*it.attributes).contains("align"))
+        .map(|it| it.name)
         .collect();
-    for definition in structs(&mut file) {
-        drop_markers(definition);
-        drop_padding(definition, &aligned);
+    for mut definition in definitions(&mut file) {
+        drop_markers(&mut definition);
+        drop_padding(&mut definition, &aligned);
     }
-    let deep = not_flat(&file);
-    for definition in structs(&mut file) {
-        definition.attrs.push(match deep.contains(&definition.ident.to_string()) {
+    templates::bound_unions(&mut file);
+    templates::derive_copy(&mut file);
+    let fixed = definitions(&mut file).filter(|it| !it.is_copy());
+    let deep = fixed.map(|it| it.name).chain(NOT_FLAT.map(str::to_owned)).collect();
+    let deep = with_users(&mut file, deep, |_| true);
+    for Definition { name, attributes, .. } in definitions(&mut file) {
+        attributes.push(match deep.contains(&name) {
             true => syn::parse_quote!(#[derive(::cuport_device::CType)]),
             false => syn::parse_quote!(#[derive(::cuport_device::Flat)]),
         });
@@ -58,10 +83,41 @@ pub(crate) fn generate(
     Ok(file.into_token_stream().to_string())
 }
 
-fn structs(file: &mut syn::File) -> impl Iterator<Item = &mut syn::ItemStruct> {
-    file.items.iter_mut().filter_map(|item| {
-        if let syn::Item::Struct(definition) = item { Some(definition) } else { None }
-    })
+/// A struct or a union.
+struct Definition<'a> {
+    name: String,
+    attributes: &'a mut Vec<syn::Attribute>,
+    generics: &'a mut syn::Generics,
+    fields: &'a mut Punctuated<syn::Field, syn::Token![,]>,
+}
+
+impl Definition<'_> {
+    fn is_copy(&self) -> bool {
+        words(&*self.attributes).contains("Copy")
+    }
+}
+
+fn definition(item: &mut syn::Item) -> Option<Definition<'_>> {
+    let (name, attributes, generics, fields) = match item {
+        syn::Item::Struct(syn::ItemStruct {
+            ident,
+            attrs,
+            generics,
+            fields:
+                syn::Fields::Named(syn::FieldsNamed { named: fields, .. })
+                | syn::Fields::Unnamed(syn::FieldsUnnamed { unnamed: fields, .. }),
+            ..
+        }) => (ident, attrs, generics, fields),
+        syn::Item::Union(it) => {
+            (&mut it.ident, &mut it.attrs, &mut it.generics, &mut it.fields.named)
+        }
+        _ => return None,
+    };
+    Some(Definition { name: name.to_string(), attributes, generics, fields })
+}
+
+fn definitions(file: &mut syn::File) -> impl Iterator<Item = Definition<'_>> {
+    file.items.iter_mut().filter_map(definition)
 }
 
 /// The names in some code, and `*` if it has a pointer.
@@ -71,57 +127,56 @@ fn words<'a, T: ToTokens + 'a>(code: impl IntoIterator<Item = &'a T>) -> HashSet
     text.split(|c: char| !c.is_alphanumeric() && !"_*".contains(c)).map(str::to_owned).collect()
 }
 
-/// The types that hold a pointer, or of which not all bytes are a value.
-fn not_flat(file: &syn::File) -> HashSet<String> {
-    let mut found: HashSet<String> = ["*", "fn", "bool", "PhantomData"].map(str::to_owned).into();
+/// `names`, and all types that have one of those in a field that `counts`, however indirectly.
+fn with_users(
+    file: &mut syn::File,
+    mut names: HashSet<String>,
+    counts: impl Fn(&HashSet<String>) -> bool,
+) -> HashSet<String> {
+    let mut uses = Vec::new();
+    for item in &mut file.items {
+        if let syn::Item::Type(alias) = item {
+            uses.push((alias.ident.to_string(), words([&alias.ty])));
+        } else if let Some(Definition { name, fields, .. }) = definition(item) {
+            uses.extend(fields.iter().map(|field| (name.clone(), words([&field.ty]))));
+        }
+    }
+    uses.retain(|(_, used)| counts(used));
     loop {
-        let is_new = |item: &syn::Item| {
-            let (name, is_flat) = match item {
-                syn::Item::Struct(it) => (
-                    &it.ident,
-                    words(&it.attrs).contains("Copy")
-                        && words(it.fields.iter().map(|field| &field.ty)).is_disjoint(&found),
-                ),
-                syn::Item::Type(it) => (&it.ident, words([&it.ty]).is_disjoint(&found)),
-                syn::Item::Union(it) => (&it.ident, false),
-                _ => return None,
-            };
-            Some(name.to_string()).filter(|name| !is_flat && !found.contains(name))
-        };
-        let Some(name) = file.items.iter().find_map(is_new) else { return found };
-        found.insert(name);
+        let known = names.len();
+        for (name, used) in &uses {
+            if !used.is_disjoint(&names) {
+                names.insert(name.clone());
+            }
+        }
+        if names.len() == known {
+            return names;
+        }
     }
 }
 
 /// bindgen spells out the padding before an aligned struct, which Rust adds by itself.
-fn drop_padding(definition: &mut syn::ItemStruct, aligned: &[String]) {
-    let syn::Fields::Named(fields) = &mut definition.fields else { return };
-    let mut rest = std::mem::take(&mut fields.named).into_iter().peekable();
+fn drop_padding(Definition { fields, .. }: &mut Definition<'_>, aligned: &[String]) {
+    let mut rest = std::mem::take(*fields).into_iter().peekable();
     while let Some(field) = rest.next() {
         let next = words(rest.peek().map(|next| &next.ty));
         let is_padding =
             field.ident.iter().any(|name| name.to_string().starts_with("__bindgen_padding_"));
         if !is_padding || next.contains("*") || !aligned.iter().any(|name| next.contains(name)) {
-            fields.named.push(field);
+            fields.push(field);
         }
     }
 }
 
 /// bindgen gives a template a `PhantomData<UnsafeCell<T>>` for each parameter, which keeps
 /// `vec3<T>` from being shared between threads. It is needed only for a parameter no field uses.
-fn drop_markers(definition: &mut syn::ItemStruct) {
-    let syn::Fields::Named(fields) = &mut definition.fields else { return };
+fn drop_markers(Definition { fields, generics, .. }: &mut Definition<'_>) {
     let is_marker = |field: &syn::Field| {
         field.ident.iter().any(|name| name.to_string().starts_with("_phantom_"))
     };
-    let real: Vec<syn::Field> =
-        fields.named.iter().filter(|field| !is_marker(field)).cloned().collect();
+    let real: Vec<syn::Field> = fields.iter().filter(|field| !is_marker(field)).cloned().collect();
     let used = words(real.iter().map(|field| &field.ty));
-    if definition
-        .generics
-        .type_params()
-        .all(|parameter| used.contains(&parameter.ident.to_string()))
-    {
-        fields.named = real.into_iter().collect();
+    if generics.type_params().all(|parameter| used.contains(&parameter.ident.to_string())) {
+        **fields = real.into_iter().collect();
     }
 }

@@ -17,6 +17,7 @@
 
 mod bindings;
 mod nvcc;
+mod preprocessor;
 mod signatures;
 
 use std::path::{Path, PathBuf};
@@ -119,7 +120,7 @@ impl Sample {
         for watched in [toolkit.nvcc(), legacy, kernels]
             .into_iter()
             .chain(self.headers.iter().chain(&sources).map(PathBuf::as_path))
-            .chain(self.flags.iter().filter_map(|flag| flag.strip_prefix("-I")).map(Path::new))
+            .chain(preprocessor::folders(&self.flags).iter().map(Path::new))
             .filter(|path| path.exists())
         {
             println!("cargo::rerun-if-changed={}", watched.display());
@@ -127,8 +128,8 @@ impl Sample {
 
         if !self.headers.is_empty() {
             let libclang = cuport_toolkit::libclang(install)?;
-            let includes = [toolkit.include(), &include, legacy];
-            let text = bindings::generate(&libclang, &includes, &self.headers, &self.types)?;
+            let includes = [&include, toolkit.include()];
+            let text = bindings::generate(&libclang, legacy, &includes, self)?;
             cuport_toolkit::store::write(&out.join("bindings.rs"), text.as_bytes())?;
         }
 
