@@ -1,6 +1,13 @@
 //! Support for the tests of the workspace as a whole.
 
-#[allow(missing_docs, non_camel_case_types)]
+#[allow(
+    missing_docs,
+    nonstandard_style,
+    unpredictable_function_pointer_comparisons,
+    unsafe_code,
+    clippy::all,
+    clippy::undocumented_unsafe_blocks
+)]
 pub mod bindings {
     include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
 }

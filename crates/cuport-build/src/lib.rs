@@ -16,6 +16,7 @@
 //! The toolkit is installed only where `CUPORT_AUTO_INSTALL` is `1`.
 
 mod bindings;
+mod layouts;
 mod nvcc;
 mod preprocessor;
 mod signatures;

@@ -8,7 +8,8 @@ use std::process::{Command, Stdio};
 use cuport_legacy::Tools;
 use cuport_toolkit::{Toolkit, host_compiler, store};
 
-use crate::{Error, signatures};
+use crate::signatures::{self, Kernel};
+use crate::{Error, layouts};
 
 pub(crate) struct Nvcc {
     libraries: Vec<OsString>,
@@ -62,25 +63,41 @@ impl Nvcc {
         run(link.args(self.link_arguments(&[source])?).arg("-o").arg(output), source)
     }
 
-    /// Writes the PTX of `source`, with the signatures of its kernels in front.
+    /// Writes the PTX of `source`, with the signatures of its kernels in front, and the layouts of
+    /// their parameters beside it.
     pub(crate) fn ptx(&self, source: &Path, output: &Path) -> Result<(), Error> {
+        let (bare, probe) = (output.with_extension("bare"), output.with_extension("cu"));
+        let nvcc = |file: &Path| -> Result<Command, Error> {
+            let mut nvcc = self.build.try_get_compiler()?.to_command();
+            nvcc.arg("--ptx").arg(file).arg("-o").arg(&bare);
+            Ok(nvcc)
+        };
         let compile = |file: &Path| {
-            let (mut nvcc, bare) =
-                (self.build.try_get_compiler()?.to_command(), output.with_extension("bare"));
-            run(nvcc.arg("--ptx").arg(file).arg("-o").arg(&bare), source)?;
+            run(&mut nvcc(file)?, source)?;
             fs::read_to_string(&bare).map_err(Error::at(&bare))
         };
+        let whole = path::absolute(source).map_err(Error::at(source))?;
+        let write_probe = |[before, after]: [&str; 2]| {
+            let text = format!("{before}#include \"{}\"\n{after}", whole.display());
+            store::write(&probe, text.as_bytes())
+        };
+
         let ptx = compile(source)?;
-        let (mut table, probes) = (signatures::table(&ptx), signatures::probes(&ptx));
+        let (mut kernels, probes) =
+            (signatures::kernels(&ptx).collect::<Vec<_>>(), signatures::probes(&ptx));
         if !probes.is_empty() {
-            let (probe, source) =
-                (output.with_extension("cu"), path::absolute(source).map_err(Error::at(source))?);
-            store::write(
-                &probe,
-                format!("#include \"{}\"\n{probes}", source.display()).as_bytes(),
-            )?;
-            table += &signatures::table(&compile(&probe)?);
+            write_probe(["", &probes])?;
+            let probed = compile(&probe)?;
+            kernels.extend(signatures::kernels(&probed).filter(|it| !it.entry.starts_with("_Z")));
         }
+        let layouts = layouts::table(source, &kernels, |around| {
+            write_probe(around).ok()?;
+            // The source must not see a difference, and its warnings have been shown already.
+            let ran = nvcc(&probe).ok()?.args(["-G", "-U__CUDACC_DEBUG__"]).output().ok()?;
+            ran.status.success().then(|| fs::read_to_string(&bare).ok())?
+        });
+        store::write(&output.with_extension("layouts.rs"), layouts.as_bytes())?;
+        let table: String = kernels.iter().map(Kernel::line).collect();
         Ok(store::write(output, (table + &ptx).as_bytes())?)
     }
 }

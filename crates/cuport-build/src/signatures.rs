@@ -24,25 +24,67 @@ pub(crate) fn probes(ptx: &str) -> String {
     source
 }
 
-/// The lines that `cuport-device` holds declarations against.
-pub(crate) fn table(ptx: &str) -> String {
-    entries(ptx).filter_map(line).collect()
+/// A kernel of a PTX file.
+pub(crate) struct Kernel {
+    name: String,
+    pub(crate) entry: String,
+    /// See [`identity`].
+    pub(crate) identity: String,
+    /// As C++ spells them.
+    pub(crate) parameters: Vec<String>,
 }
 
-fn line(entry: &str) -> Option<String> {
+/// Those with mangled names, and those that [`probes`] stand for.
+pub(crate) fn kernels(ptx: &str) -> impl Iterator<Item = Kernel> {
+    entries(ptx).filter_map(kernel)
+}
+
+/// What a function is known by in any file that includes its source. The mangled name of an
+/// anonymous namespace differs from file to file.
+pub(crate) fn identity(entry: &str) -> String {
+    demangled(entry).unwrap_or_else(|| entry.to_owned())
+}
+
+fn demangled(entry: &str) -> Option<String> {
+    // A plain name such as `f` would be read as that of a type.
+    let symbol = cpp_demangle::Symbol::new(entry).ok().filter(|_| entry.starts_with("_Z"))?;
     let options = cpp_demangle::DemangleOptions::new().no_return_type();
-    let text = cpp_demangle::Symbol::new(entry).ok()?.demangle_with_options(&options).ok()?;
-    let text = text.replace("(anonymous namespace)::", "");
+    Some(symbol.demangle_with_options(&options).ok()?.replace("(anonymous namespace)::", ""))
+}
+
+fn kernel(entry: &str) -> Option<Kernel> {
+    let text = demangled(entry)?;
     let (head, parameters) = text.strip_suffix(')')?.rsplit_once('(')?;
     let (name, arguments) = head.split_once('<').unwrap_or((head, ">"));
     let (name, entry, parameters) = match name.strip_prefix(PROBE) {
         Some(name) => (name, name, arguments.strip_suffix('>')?.trim_end()),
         None => (name.rsplit("::").next()?, entry, parameters),
     };
-    // Rust has one type for each of these pairs, and bindgen's names have no namespace.
-    let parameters = parameters.replace("long long", "long").replace(" >", ">");
-    let word = |word: &str| word.rsplit("::").next().unwrap_or_default().to_owned();
-    let words: String =
-        parameters.split_inclusive([' ', '<']).map(word).filter(|word| word != "signed ").collect();
-    Some(format!("//# {name};{entry};{words}\n"))
+    // Rust cannot declare a kernel that takes a function or a pointer to an array.
+    if head.matches('(').count() != head.matches(')').count() || name.contains('(') {
+        return None;
+    }
+    let mut depth = 0;
+    let parameters = parameters.split(|c| {
+        depth += i32::from(c == '<') - i32::from(c == '>');
+        c == ',' && depth == 0
+    });
+    Some(Kernel {
+        name: name.to_owned(),
+        entry: entry.to_owned(),
+        identity: identity(entry),
+        parameters: parameters.map(|parameter| parameter.trim().to_owned()).collect(),
+    })
+}
+
+impl Kernel {
+    /// The line that `cuport-device` holds declarations against.
+    pub(crate) fn line(&self) -> String {
+        // Rust has one type for each of these pairs, and bindgen's names have no namespace.
+        let parameters = self.parameters.join(", ").replace("long long", "long").replace(" >", ">");
+        let word = |word: &str| word.rsplit("::").next().unwrap_or_default().to_owned();
+        let words = parameters.split_inclusive([' ', '<']).map(word);
+        let words: String = words.filter(|word| word != "signed ").collect();
+        format!("//# {};{};{words}\n", self.name, self.entry)
+    }
 }

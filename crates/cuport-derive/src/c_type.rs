@@ -1,10 +1,14 @@
 //! The derive that makes a struct the twin of a C++ struct.
 
 use proc_macro2::TokenStream;
-use quote::quote;
-use syn::{DeriveInput, Error, Result};
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::{Data, DeriveInput, Error, Field, Member, Result, parse_quote};
 
 use crate::structs::bounded;
+
+/// The names of the integers that bindgen puts in the place of what it cannot express.
+const BLOBS: [&str; 3] = ["_bindgen_opaque_blob", "bindgen_union_field", "__BindgenOpaqueArray"];
 
 pub(crate) fn c_type(input: &DeriveInput) -> Result<TokenStream> {
     let mut representations =
@@ -23,10 +27,53 @@ pub(crate) fn c_type(input: &DeriveInput) -> Result<TokenStream> {
     let (name, parameters) =
         (&input.ident, generics.type_params().map(|parameter| &parameter.ident));
     let spelt = name.to_string();
+    let (private, kind) = (quote!(::cuport_device::__private), kind(input));
+    let mut with_depth = generics.clone();
+    with_depth.params.push(parse_quote!(__Depth: #private::Depth));
+    let (with_depth, ..) = with_depth.split_for_impl();
     Ok(quote! {
         impl #declared ::cuport_device::CType for #name #used #conditions {
-            const NAME: ::cuport_device::__private::Name =
-                ::cuport_device::__private::Name(#spelt, &[#(<#parameters as ::cuport_device::CType>::NAME),*]);
+            const NAME: #private::Name =
+                #private::Name(#spelt, &[#(<#parameters as ::cuport_device::CType>::NAME),*]);
+            type Described<__Depth: #private::Depth> = Self;
+        }
+
+        impl #with_depth #private::Described<__Depth> for #name #used #conditions {
+            const LAYOUT: &'static #private::Layout = {
+                use #private::Undescribed as _;
+                &#private::Layout::sized::<Self>(#spelt, #private::Kind::#kind)
+            };
         }
     })
+}
+
+/// The variant of `Kind` that describes it.
+fn kind(input: &DeriveInput) -> TokenStream {
+    let (kind, fields): (_, Vec<&Field>) = match &input.data {
+        Data::Struct(data) => (quote!(Struct), data.fields.iter().collect()),
+        Data::Union(data) => (quote!(Union), data.fields.named.iter().collect()),
+        Data::Enum(data) if data.variants.iter().all(|variant| variant.fields.is_empty()) => {
+            return quote!(Integer);
+        }
+        Data::Enum(_) => return quote!(Opaque),
+    };
+    let mut names = fields.iter().flat_map(|field| &field.ident).chain([&input.ident]);
+    if names.any(|name| BLOBS.iter().any(|blob| name.to_string().starts_with(blob))) {
+        return quote!(Opaque);
+    }
+    let fields = fields.iter().enumerate().map(|(index, Field { ident, ty, .. })| {
+        let (member, name) = match ident {
+            Some(ident) => (ident.to_token_stream(), ident.unraw().to_string()),
+            None => (Member::from(index).to_token_stream(), index.to_string()),
+        };
+        quote! {
+            ::cuport_device::__private::Field {
+                name: #name,
+                offset: ::core::mem::offset_of!(Self, #member),
+                layout: ::cuport_device::__private::Of::<#ty, __Depth>::LAYOUT,
+                is_filler: false,
+            }
+        }
+    });
+    quote!(#kind(const { &[#(#fields),*] }))
 }

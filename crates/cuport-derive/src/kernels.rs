@@ -18,8 +18,9 @@ pub(crate) fn declare(file: &LitStr, block: &ItemForeignMod) -> Result<TokenStre
         "PTX_{}",
         file.value().to_uppercase().replace(|c: char| !c.is_alphanumeric(), "_")
     );
+    let layouts = format_ident!("LAYOUTS_OF_{ptx}");
     let functions = block.items.iter().map(|item| match item {
-        ForeignItem::Fn(kernel) => function(kernel, &ptx),
+        ForeignItem::Fn(kernel) => function(kernel, &ptx, &layouts),
         _ => Err(Error::new_spanned(
             item,
             "expected a kernel, such as `safe fn fill(values: &mut [f32]);`",
@@ -32,6 +33,8 @@ pub(crate) fn declare(file: &LitStr, block: &ItemForeignMod) -> Result<TokenStre
     Ok(quote! {
         #(#attributes)* #promise
         static #ptx: &str = include_str!(concat!(env!("OUT_DIR"), "/", #file, ".ptx"));
+        const #layouts: &[(&str, &[&::cuport_device::__private::Layout])] =
+            include!(concat!(env!("OUT_DIR"), "/", #file, ".layouts.rs"));
         #functions
     })
 }
@@ -42,13 +45,22 @@ struct Parameter {
     passed: TokenStream,
     /// The C++ parameters that it becomes.
     c: TokenStream,
+    /// The layouts of those.
+    layouts: TokenStream,
     /// The method of `Launch` that takes it.
     method: Ident,
 }
 
 fn parameter(ty: &Type, is_safe: bool) -> Result<Parameter> {
     let (private, device) = (quote!(::cuport_device::__private), quote!(::cuport_device));
-    let c = |ty: &Type, suffix: &str| quote!((<<#ty as #device::DeepCopy>::Raw as #device::CType>::NAME, #suffix),);
+    let c = |ty: &Type, suffix: &str| {
+        let raw = quote!(<#ty as #device::DeepCopy>::Raw);
+        let pointer = (!suffix.is_empty()).then(|| quote!(*mut));
+        (
+            quote!((<#raw as #device::CType>::NAME, #suffix),),
+            quote!(#private::of::<#pointer #raw>(),),
+        )
+    };
     let pointer = |ty: &Type, writes: bool| c(ty, if writes { "*" } else { " const*" });
     let array = |ty: &Type, writes: bool| {
         if writes {
@@ -57,15 +69,16 @@ fn parameter(ty: &Type, is_safe: bool) -> Result<Parameter> {
             quote!(&impl #device::Array<#ty>)
         }
     };
-    let (passed, c, method, writes) = match ty {
+    let (passed, (c, layouts), method, writes) = match ty {
         Type::Reference(syn::TypeReference { mutability, elem, .. }) => {
             let writes = mutability.is_some();
             match &**elem {
                 Type::Slice(slice) => {
-                    let first = pointer(&slice.elem, writes);
+                    let (first, layout) = pointer(&slice.elem, writes);
+                    let (count, count_layout) = c(&syn::parse_quote!(usize), "");
                     (
                         array(&slice.elem, writes),
-                        quote!(#first (#private::Name("unsigned long", &[]), ""),),
+                        (quote!(#first #count), quote!(#layout #count_layout)),
                         "slice",
                         writes,
                     )
@@ -99,6 +112,7 @@ fn parameter(ty: &Type, is_safe: bool) -> Result<Parameter> {
     Ok(Parameter {
         passed,
         c,
+        layouts,
         method: format_ident!("{method}{}", if writes { "_mut" } else { "" }),
     })
 }
@@ -115,6 +129,7 @@ fn by_value(ty: &Type) -> Option<&Type> {
 fn function(
     ForeignItemFn { attrs, vis, sig, .. }: &ForeignItemFn,
     ptx: &Ident,
+    cpp_layouts: &Ident,
 ) -> Result<TokenStream> {
     if !matches!(sig.output, syn::ReturnType::Default) {
         return Err(Error::new_spanned(&sig.output, "a kernel returns nothing"));
@@ -122,6 +137,7 @@ fn function(
     let is_safe = matches!(sig.safety, Safety::Safe(_));
     let (mut names, mut passed, mut c, mut methods) =
         (Vec::new(), Vec::new(), TokenStream::new(), Vec::new());
+    let mut layouts = TokenStream::new();
     for input in &sig.inputs {
         let FnArg::Typed(syn::PatType { pat, ty, .. }) = input else {
             return Err(Error::new_spanned(input, "a kernel has no `self`"));
@@ -133,12 +149,14 @@ fn function(
         names.push(&name.ident);
         passed.push(parameter.passed);
         c.extend(parameter.c);
+        layouts.extend(parameter.layouts);
         methods.push(parameter.method);
     }
     let (name, generics, conditions) = (&sig.ident, &sig.generics, &sig.generics.where_clause);
     let (spelt, keyword) = (name.to_string(), (!is_safe).then(|| quote!(unsafe)));
     let entry =
         quote_spanned!(name.span()=> ::cuport_device::__private::entry(#ptx, #spelt, &[#c]));
+    let entry = quote_spanned!(name.span()=> ::cuport_device::__private::twins(#entry, #cpp_layouts, &[#layouts]));
     // An item is evaluated by `cargo check` too, and whether or not the kernel is launched.
     let (item, entry) = match generics.params.is_empty() {
         true => (quote!(const ENTRY: &str = #entry;), quote!(ENTRY)),
@@ -147,7 +165,7 @@ fn function(
     let [gpu, grid] = ["gpu", "grid"].map(|name| Ident::new(name, proc_macro2::Span::mixed_site()));
     Ok(quote! {
         #(#attrs)*
-        #[allow(non_snake_case, clippy::too_many_arguments)]
+        #[allow(non_snake_case, long_running_const_eval, clippy::too_many_arguments)]
         #vis #keyword fn #name #generics(#gpu: &::cuport_device::Gpu, #grid: ::cuport_device::Grid, #(#names: #passed),*)
             -> ::core::result::Result<(), ::cuport_device::Error> #conditions
         {

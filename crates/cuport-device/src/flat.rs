@@ -5,6 +5,7 @@ use std::{mem, slice};
 
 use cudarc::driver::{DeviceRepr, ValidAsZeroBits};
 
+use crate::layout::Depth;
 use crate::signature::Name;
 use crate::transfer::Bytes;
 use crate::{CType, DeepCopy};
@@ -90,6 +91,7 @@ macro_rules! numbers {
     ($($type:ty: $name:literal),*) => {$(
         impl CType for $type {
             const NAME: Name = Name($name, &[]);
+            type Described<D: Depth> = Self;
         }
         __flat!(@own [] $type []);
     )*};
@@ -102,6 +104,7 @@ numbers!(
 
 impl CType for bool {
     const NAME: Name = Name("bool", &[]);
+    type Described<D: Depth> = Self;
 }
 
 // SAFETY: an array has no bytes but those of its elements.

@@ -15,10 +15,12 @@ mod error;
 mod flat;
 mod gpu;
 mod launch;
+mod layout;
 mod modules;
 mod pinned;
 mod signature;
 mod staging;
+mod text;
 mod transfer;
 mod upload;
 
@@ -41,6 +43,7 @@ pub mod __private {
     pub use crate::error::Result;
     pub use crate::flat::{assign_flat, send_flat, zeroed};
     pub use crate::launch::Launch;
+    pub use crate::layout::{Depth, Described, Field, Kind, Layout, Of, Undescribed, of, twins};
     pub use crate::signature::{Name, entry};
     pub use crate::transfer::{Bytes, Receiver, Sender};
 }

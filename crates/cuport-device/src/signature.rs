@@ -2,13 +2,16 @@
 //!
 //! `cuport-build` starts each PTX file with a line `//# name;entry;parameters` for each kernel.
 
+use crate::layout::{Depth, Described};
+use crate::text::{Text, same};
+
 /// A C++ type's name, and its template arguments.
 pub struct Name(pub &'static str, pub &'static [Name]);
 
 /// A type that has a twin in C++.
 ///
-/// `cuport-build` derives it for bound structs. A twin is found by its name, so one that is written
-/// by hand has to have the same fields.
+/// `cuport-build` derives it for bound structs. A twin is found by its name, and a kernel's
+/// declaration does not compile unless the two have the same layout.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not known to be a C++ type",
     note = "use a struct from the build script's bindings, or add `#[derive(CType)]`"
@@ -16,31 +19,29 @@ pub struct Name(pub &'static str, pub &'static [Name]);
 pub trait CType {
     #[doc(hidden)]
     const NAME: Name;
+    /// Always `Self`. It is how a trait can ask for a layout at every depth.
+    #[doc(hidden)]
+    type Described<D: Depth>: Described<D>;
 }
 
 impl<T: CType> CType for *mut T {
     const NAME: Name = Name("*", &[T::NAME]);
+    type Described<D: Depth> = Self;
+}
+
+impl<T: CType> CType for *const T {
+    const NAME: Name = Name(" const*", &[T::NAME]);
+    type Described<D: Depth> = Self;
 }
 
 impl<T: CType, const N: usize> CType for [T; N] {
     const NAME: Name = Name("[]", &[T::NAME]);
+    type Described<D: Depth> = Self;
 }
 
-/// A string that can be put together at compile time. What does not fit is left out.
-struct Text([u8; 2048], usize);
-
 impl Text {
-    const fn add(&mut self, parts: &[&str]) {
-        let [part, rest @ ..] = parts else { return };
-        if let Some((room, _)) = self.0.split_at_mut(self.1).1.split_at_mut_checked(part.len()) {
-            room.copy_from_slice(part.as_bytes());
-            self.1 += part.len();
-        }
-        self.add(rest);
-    }
-
     const fn add_name(&mut self, &Name(name, arguments): &Name) {
-        if let (b"*" | b"[]", [inner]) = (name.as_bytes(), arguments) {
+        if let (b"*" | b" const*" | b"[]", [inner]) = (name.as_bytes(), arguments) {
             self.add_name(inner);
             return self.add(&[name]);
         }
@@ -53,13 +54,6 @@ impl Text {
         }
         self.add(&[if index == 0 { "" } else { ">" }]);
     }
-
-    const fn as_str(&self) -> &str {
-        match str::from_utf8(self.0.split_at(self.1).0) {
-            Ok(text) => text,
-            Err(_) => "",
-        }
-    }
 }
 
 const fn split(text: &str, separator: u8) -> (&str, &str) {
@@ -70,14 +64,6 @@ const fn split(text: &str, separator: u8) -> (&str, &str) {
     (text.split_at(index).0, text.split_at(if index < text.len() { index + 1 } else { index }).1)
 }
 
-const fn same(a: &str, b: &str) -> bool {
-    let mut index = 0;
-    while index < a.len() && a.len() == b.len() && a.as_bytes()[index] == b.as_bytes()[index] {
-        index += 1;
-    }
-    index == a.len() && index == b.len()
-}
-
 /// The PTX entry of the kernel that has this name and these parameters, each a type and a suffix.
 #[track_caller]
 pub const fn entry(
@@ -85,7 +71,7 @@ pub const fn entry(
     name: &str,
     mut parameters: &[(Name, &str)],
 ) -> &'static str {
-    let (mut declared, mut message) = (Text([0; _], 0), Text([0; _], 0));
+    let (mut declared, mut message) = (Text::new(), Text::new());
     while let [(first, suffix), rest @ ..] = parameters {
         declared.add_name(first);
         declared.add(&[suffix, if rest.is_empty() { "" } else { ", " }]);
@@ -98,7 +84,7 @@ pub const fn entry(
         declared.as_str(),
         ")",
     ]);
-    let length = message.1;
+    let length = message.as_str().len();
     while let [b'/', b'/', b'#', b' ', ..] = ptx.as_bytes() {
         let (found, rest) = split(ptx.split_at(4).1, b';');
         let (entry, rest) = split(rest, b';');
@@ -111,6 +97,8 @@ pub const fn entry(
         }
         ptx = rest;
     }
-    message.add(&[if message.1 == length { "\n    in C++: no kernel has this name" } else { "" }]);
+    if message.as_str().len() == length {
+        message.add(&["\n    in C++: no kernel has this name"]);
+    }
     panic!("{}", message.as_str())
 }

@@ -1,0 +1,226 @@
+//! Reads the types of kernels from the debug information that `nvcc -G` writes into PTX.
+
+use std::collections::BTreeMap;
+
+use gimli::{AttributeValue, DebugAbbrev, DebugInfo, EndianSlice, LittleEndian, Reader};
+
+/// The offset of a type in the debug information.
+pub(super) type Id = usize;
+
+pub(super) struct Type {
+    pub(super) name: String,
+    pub(super) size: u64,
+    pub(super) kind: Kind,
+}
+
+pub(super) enum Kind {
+    Integer,
+    Float,
+    /// The bytes that a bit-field has bits in.
+    Bits,
+    Pointer(Id),
+    Array(Id),
+    Struct(Vec<Field>),
+    Union(Vec<Field>),
+    /// Such as `void`, a function, or a struct that no code looks into.
+    Opaque,
+}
+
+pub(super) struct Field {
+    /// It is empty for a base class, and for an anonymous struct or union.
+    pub(super) name: String,
+    pub(super) offset: u64,
+    pub(super) id: Id,
+}
+
+#[derive(Default)]
+pub(super) struct Program {
+    /// The parameters of each function, by its linkage name.
+    pub(super) functions: BTreeMap<String, Vec<Id>>,
+    /// With all that their parameters lead to. Typedefs and qualifiers are left out.
+    pub(super) types: BTreeMap<Id, Type>,
+}
+
+type Bytes<'a> = EndianSlice<'a, LittleEndian>;
+type Entry<'a> = gimli::DebuggingInformationEntry<Bytes<'a>>;
+
+/// It stands for a type that is not given, since no entry can start inside the unit's header.
+const VOID: Id = 0;
+
+impl Program {
+    /// Has the functions whose linkage names `is_wanted` accepts.
+    pub(super) fn read(ptx: &str, is_wanted: impl Fn(&str) -> bool) -> gimli::Result<Self> {
+        let (info, abbreviations) = (section(ptx, ".debug_info"), section(ptx, ".debug_abbrev"));
+        let unit =
+            DebugInfo::new(&info, LittleEndian).header_from_offset(gimli::DebugInfoOffset(0))?;
+        let abbreviations = unit.abbreviations(&DebugAbbrev::new(&abbreviations, LittleEndian))?;
+        let (mut cursor, mut entries) = (unit.entries(&abbreviations), Entries::default());
+        while let Some(entry) = cursor.next_dfs()? {
+            entries.0.insert(entry.offset().0, entry.clone());
+        }
+
+        let mut program = Self::default();
+        for function in entries.0.values().filter(|entry| entry.tag() == gimli::DW_TAG_subprogram) {
+            let name = text(function, gimli::DW_AT_MIPS_linkage_name)
+                .or_else(|| text(function, gimli::DW_AT_linkage_name));
+            let Some(name) = name.filter(|name| is_wanted(name)) else { continue };
+            let parameters = entries.children(function, gimli::DW_TAG_formal_parameter);
+            program.functions.insert(name, parameters.map(|it| entries.type_of(it)).collect());
+        }
+        let mut waiting: Vec<Id> = program.functions.values().flatten().copied().collect();
+        while let Some(id) = waiting.pop() {
+            program.types.entry(id).or_insert_with(|| {
+                let found = entries.read(id);
+                waiting.extend(found.parts());
+                found
+            });
+        }
+        Ok(program)
+    }
+}
+
+impl Type {
+    pub(super) fn fields(&self) -> &[Field] {
+        match &self.kind {
+            Kind::Struct(fields) | Kind::Union(fields) => fields,
+            _ => &[],
+        }
+    }
+
+    /// The types that it holds or points to.
+    pub(super) fn parts(&self) -> Vec<Id> {
+        match self.kind {
+            Kind::Pointer(id) | Kind::Array(id) => vec![id],
+            _ => self.fields().iter().map(|field| field.id).collect(),
+        }
+    }
+}
+
+/// By their offsets.
+#[derive(Default)]
+struct Entries<'a>(BTreeMap<Id, Entry<'a>>);
+
+impl<'a> Entries<'a> {
+    fn children(&self, parent: &Entry<'a>, tag: gimli::DwTag) -> impl Iterator<Item = &Entry<'a>> {
+        let (later, depth) = (self.0.range(parent.offset().0 + 1..), parent.depth());
+        let below = later.map(|(_, entry)| entry).take_while(move |entry| entry.depth() > depth);
+        below.filter(move |entry| entry.depth() == depth + 1 && entry.tag() == tag)
+    }
+
+    fn type_of(&self, entry: &Entry<'a>) -> Id {
+        let id = match entry.attr_value(gimli::DW_AT_type) {
+            Some(AttributeValue::UnitRef(offset)) => offset.0,
+            Some(AttributeValue::DebugInfoRef(offset)) => offset.0,
+            _ => VOID,
+        };
+        let aliases = [
+            gimli::DW_TAG_typedef,
+            gimli::DW_TAG_const_type,
+            gimli::DW_TAG_volatile_type,
+            gimli::DW_TAG_restrict_type,
+        ];
+        match self.0.get(&id) {
+            Some(alias) if aliases.contains(&alias.tag()) => self.type_of(alias),
+            _ => id,
+        }
+    }
+
+    fn read(&self, id: Id) -> Type {
+        let Some(entry) = self.0.get(&id) else {
+            return Type { name: String::new(), size: 0, kind: Kind::Opaque };
+        };
+        let size = number(entry, gimli::DW_AT_byte_size).unwrap_or(0);
+        let fields = || {
+            let members = self.children(entry, gimli::DW_TAG_member);
+            members.filter_map(|member| self.field(member)).collect()
+        };
+        let is_float = matches!(
+            entry.attr_value(gimli::DW_AT_encoding),
+            Some(AttributeValue::Encoding(gimli::DW_ATE_float))
+        );
+        let (size, kind) = match entry.tag() {
+            gimli::DW_TAG_base_type if is_float => (size, Kind::Float),
+            gimli::DW_TAG_base_type | gimli::DW_TAG_enumeration_type => (size, Kind::Integer),
+            gimli::DW_TAG_pointer_type | gimli::DW_TAG_reference_type => {
+                (8, Kind::Pointer(self.type_of(entry)))
+            }
+            // An array of arrays becomes one long array.
+            gimli::DW_TAG_array_type => {
+                let lengths = self.children(entry, gimli::DW_TAG_subrange_type).map(|range| {
+                    let bound = number(range, gimli::DW_AT_upper_bound);
+                    number(range, gimli::DW_AT_count).or(bound.map(|last| last.wrapping_add(1)))
+                });
+                let (count, element) = (lengths.product::<Option<u64>>(), self.type_of(entry));
+                (count.unwrap_or(0) * self.read(element).size, Kind::Array(element))
+            }
+            gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type if size > 0 => {
+                (size, Kind::Struct(fields()))
+            }
+            gimli::DW_TAG_union_type if size > 0 => (size, Kind::Union(fields())),
+            // A bit-field is its own type.
+            gimli::DW_TAG_member => (bytes_of_bits(entry).map_or(0, |(_, size)| size), Kind::Bits),
+            _ => (size, Kind::Opaque),
+        };
+        Type { name: text(entry, gimli::DW_AT_name).unwrap_or_default(), size, kind }
+    }
+
+    fn field(&self, member: &Entry<'a>) -> Option<Field> {
+        let name = text(member, gimli::DW_AT_name);
+        if member.has_attr(gimli::DW_AT_bit_size) {
+            // One without a name is padding.
+            let (offset, _) = bytes_of_bits(member)?;
+            return Some(Field { name: name?, offset, id: member.offset().0 });
+        }
+        // nvcc makes a member of each base class, and gives it such a name.
+        let name = name.filter(|name| !name.starts_with("__b_")).unwrap_or_default();
+        Some(Field { name, offset: offset(member)?, id: self.type_of(member) })
+    }
+}
+
+fn text(entry: &Entry<'_>, attribute: gimli::DwAt) -> Option<String> {
+    let AttributeValue::String(bytes) = entry.attr_value(attribute)? else { return None };
+    Some(bytes.to_string_lossy().into_owned())
+}
+
+fn number(entry: &Entry<'_>, attribute: gimli::DwAt) -> Option<u64> {
+    entry.attr(attribute)?.udata_value()
+}
+
+/// A member's offset is a number, or an expression that adds one.
+fn offset(member: &Entry<'_>) -> Option<u64> {
+    let location = member.attr(gimli::DW_AT_data_member_location)?;
+    let Some(gimli::Expression(mut code)) = location.exprloc_value() else {
+        return location.udata_value();
+    };
+    (code.read_u8().ok()? == gimli::DW_OP_plus_uconst.0).then(|| code.read_uleb128().ok())?
+}
+
+/// The offset and the number of the bytes that a bit-field has bits in. DWARF counts from the
+/// highest bit of its storage unit, and from above that where a packed one reaches further.
+fn bytes_of_bits(member: &Entry<'_>) -> Option<(u64, u64)> {
+    let above = member.attr(gimli::DW_AT_bit_offset)?.sdata_value()?;
+    let unit_end = offset(member)?.wrapping_add(number(member, gimli::DW_AT_byte_size)?);
+    let end = unit_end.checked_mul(8)?.checked_sub_signed(above)?;
+    let start = end.checked_sub(number(member, gimli::DW_AT_bit_size)?)?;
+    Some((start / 8, end.div_ceil(8) - start / 8))
+}
+
+/// The bytes of a section, which PTX spells as lines such as `.b8 1,17`. Labels become zero.
+fn section(ptx: &str, name: &str) -> Vec<u8> {
+    let lines = ptx.lines().map(str::trim);
+    let lines = lines.skip_while(|line| line.strip_prefix(".section").map(str::trim) != Some(name));
+    let mut bytes = Vec::new();
+    for line in lines.take_while(|&line| line != "}") {
+        let (width, values) = match line.split_once(char::is_whitespace) {
+            Some((".b8", values)) => (1, values),
+            Some((".b16", values)) => (2, values),
+            Some((".b32", values)) => (4, values),
+            Some((".b64", values)) => (8, values),
+            _ => continue,
+        };
+        for value in values.split(',') {
+            bytes.extend(&value.trim().parse::<i128>().unwrap_or(0).to_le_bytes()[..width]);
+        }
+    }
+    bytes
+}

@@ -1,0 +1,352 @@
+//! Holds the layouts of a declaration against those of its kernel, at compile time.
+//!
+//! The two may group their numbers differently, as `[f32; 3]` and `float3` do. So both are taken
+//! apart until numbers meet. Each of C++'s has to meet its like; Rust may have more in C++'s padding.
+
+use super::place::Place;
+use super::{Field, Kind, Layout};
+use crate::text::{Text, same};
+
+/// A mismatch has been written into the message.
+struct Differs;
+
+type Outcome = Result<(), Differs>;
+
+/// `?`, which a `const fn` cannot use.
+macro_rules! check {
+    ($outcome:expr) => {
+        if let Err(differs) = $outcome {
+            return Err(differs);
+        }
+    };
+}
+
+/// The offsets from the first up to the second.
+type Span = (usize, usize);
+
+const MOST_STRUCTS: usize = 1024;
+
+struct Comparison {
+    /// The C++ and Rust types that have to be twins. Structs behind pointers join at the end, and
+    /// only once, since they may lead to each other.
+    pairs: [Option<(&'static Layout, &'static Layout)>; MOST_STRUCTS],
+    details: Text,
+}
+
+/// Returns `entry`, if `declared` has the layouts that `kernels` lists for its parameters.
+#[track_caller]
+pub const fn twins(
+    entry: &'static str,
+    mut kernels: &[(&str, &[&'static Layout])],
+    mut declared: &[&'static Layout],
+) -> &'static str {
+    let mut parameters: &[&Layout] = &[];
+    while let [(name, layouts), rest @ ..] = kernels {
+        if same(name, entry) {
+            parameters = layouts;
+            break;
+        }
+        kernels = rest;
+    }
+    let mut comparison = Comparison { pairs: [None; _], details: Text::new() };
+    while let ([cpp, more_cpp @ ..], [rust, more_rust @ ..]) = (parameters, declared) {
+        comparison.queue(cpp, rust);
+        (parameters, declared) = (more_cpp, more_rust);
+    }
+    let mut index = 0;
+    while index < MOST_STRUCTS
+        && let Some((cpp, rust)) = comparison.pairs[index]
+    {
+        if comparison.whole(cpp, rust).is_err() {
+            let mut message = Text::new();
+            message.add(&[
+                "`",
+                if cpp.name.is_empty() { rust.name } else { cpp.name },
+                "` has another layout in Rust than in the kernel; change one of them",
+                comparison.details.as_str(),
+            ]);
+            panic!("{}", message.as_str());
+        }
+        index += 1;
+    }
+    entry
+}
+
+impl Comparison {
+    const fn queue(&mut self, cpp: &'static Layout, rust: &'static Layout) {
+        match (cpp.kind, rust.kind) {
+            (Kind::Pointer(cpp), Kind::Pointer(rust)) => return self.queue(cpp, rust),
+            // A struct of no size is how Rust spells one that is only declared.
+            _ if cpp.size == 0 || rust.size == 0 => return,
+            _ => {}
+        }
+        let mut index = 0;
+        while index < MOST_STRUCTS {
+            let Some((known_cpp, known_rust)) = self.pairs[index] else {
+                self.pairs[index] = Some((cpp, rust));
+                return;
+            };
+            if known_cpp.fingerprint == cpp.fingerprint
+                && known_rust.fingerprint == rust.fingerprint
+            {
+                return;
+            }
+            index += 1;
+        }
+    }
+
+    const fn whole(&mut self, cpp: &Layout, rust: &Layout) -> Outcome {
+        let (outer_cpp, outer_rust) = (&Place::outermost(cpp), &Place::outermost(rust));
+        let mut outcome = self.overlap(outer_cpp, outer_rust, (0, cpp.size));
+        if outcome.is_ok() {
+            outcome = self.gap(outer_cpp, (rust.size, cpp.size));
+        }
+        if cpp.size != rust.size {
+            outcome = self.values("size", cpp.size, rust.size);
+        }
+        if outcome.is_ok() && rust.alignment < cpp.alignment {
+            outcome = self.values("alignment", cpp.alignment, rust.alignment);
+            self.details.add(&["; add `#[repr(align("]);
+            self.details.add_number(cpp.alignment);
+            self.details.add(&["))]`"]);
+        }
+        outcome
+    }
+
+    /// Compares the bytes of `span` that belong to both.
+    const fn overlap(&mut self, cpp: &Place<'_>, rust: &Place<'_>, span: Span) -> Outcome {
+        let from = larger(span.0, larger(cpp.start, rust.start));
+        let mut to = smaller(span.1, smaller(cpp.end(), rust.end()));
+        if from >= to {
+            return Ok(());
+        }
+        let wrappers = (wrapped(cpp.layout, rust.layout), wrapped(rust.layout, cpp.layout));
+        // Of a wrapper, it is the struct inside that may be the other's twin.
+        let look_alike = cpp.layout.size == rust.layout.size && matches!(wrappers, (None, None));
+        if cpp.start == rust.start && (look_alike || same(cpp.layout.name, rust.layout.name)) {
+            check!(self.namesakes(cpp, rust));
+        }
+        match wrappers {
+            (Some(only), _) => return self.overlap(&cpp.field(only), rust, span),
+            (_, Some(only)) => return self.overlap(cpp, &rust.field(only), span),
+            _ => {}
+        }
+        if let (Kind::Array(a), Kind::Array(b)) = (cpp.layout.kind, rust.layout.kind) {
+            // The way that their elements meet repeats itself from there on.
+            to = smaller(to, from + a.size / greatest_common_divisor(a.size, b.size) * b.size);
+        }
+        let splits_cpp = grain(cpp.layout) >= grain(rust.layout);
+        match (splits_cpp, cpp.layout.kind, rust.layout.kind) {
+            (_, _, Kind::Opaque | Kind::Union(_)) => Ok(()),
+            (true, Kind::Array(element), _) | (false, _, Kind::Array(element)) => {
+                let array = if splits_cpp { cpp } else { rust };
+                let mut index = (from - array.start) / element.size;
+                while array.start + index * element.size < to {
+                    let item = &array.element(element, index);
+                    let (cpp, rust) = if splits_cpp { (item, rust) } else { (cpp, item) };
+                    check!(self.overlap(cpp, rust, (from, to)));
+                    index += 1;
+                }
+                Ok(())
+            }
+            (true, Kind::Struct(mut fields), _) => {
+                while let [field, rest @ ..] = fields {
+                    let start = cpp.start + field.offset;
+                    if start < to && start + field.layout.size > from && !field.is_filler {
+                        check!(self.overlap(&cpp.field(field), rust, (from, to)));
+                    }
+                    fields = rest;
+                }
+                Ok(())
+            }
+            (false, _, Kind::Struct(fields)) => self.rust_fields(cpp, rust, fields, (from, to)),
+            _ => self.numbers(cpp, rust, from),
+        }
+    }
+
+    const fn rust_fields(
+        &mut self,
+        cpp: &Place<'_>,
+        rust: &Place<'_>,
+        fields: &[Field],
+        (mut from, to): Span,
+    ) -> Outcome {
+        let mut fields = from_offset(fields, from - rust.start);
+        while let [field, rest @ ..] = fields
+            && rust.start + field.offset < to
+        {
+            let place = &rust.field(field);
+            check!(self.gap(cpp, (from, place.start)));
+            check!(self.overlap(cpp, place, (from, to)));
+            (from, fields) = (larger(from, place.end()), rest);
+        }
+        self.gap(cpp, (from, to))
+    }
+
+    /// Rust has no field in this span, so C++ may not have one either.
+    const fn gap(&mut self, cpp: &Place<'_>, (from, to): Span) -> Outcome {
+        if from >= to {
+            return Ok(());
+        }
+        let padding = Layout::new("", to, 1, Kind::Padding);
+        self.overlap(cpp, &Place::outermost(&padding), (from, to))
+    }
+
+    /// Compares what cannot be taken apart, and meets at the offset `from`.
+    const fn numbers(&mut self, cpp: &Place<'_>, rust: &Place<'_>, from: usize) -> Outcome {
+        let coincide = cpp.start == rust.start && cpp.layout.size == rust.layout.size;
+        match (cpp.layout.kind, rust.layout.kind) {
+            // A twin may have just one member of a union, which need not be the largest.
+            (Kind::Union(_) | Kind::Opaque, Kind::Padding) if from == cpp.start => {
+                self.places(cpp, rust)
+            }
+            (Kind::Union(_) | Kind::Opaque, _) | (Kind::Bits, Kind::Integer) => Ok(()),
+            (Kind::Integer, Kind::Integer) | (Kind::Float, Kind::Float) if coincide => Ok(()),
+            (Kind::Pointer(a), Kind::Pointer(b)) if coincide => self.pointees(cpp, a, rust, b),
+            _ => self.places(cpp, rust),
+        }
+    }
+
+    /// A pointer leads to any number of elements, so that `*mut f32` can stand for `float3 *`.
+    const fn pointees(
+        &mut self,
+        cpp: &Place<'_>,
+        a: &'static Layout,
+        rust: &Place<'_>,
+        b: &'static Layout,
+    ) -> Outcome {
+        match (a.kind, b.kind) {
+            (Kind::Opaque, _) | (_, Kind::Opaque) => return Ok(()),
+            (Kind::Struct(_) | Kind::Union(_), Kind::Struct(_) | Kind::Union(_)) => {
+                self.queue(a, b);
+                return Ok(());
+            }
+            // That is how bindgen points to a struct that it cannot express.
+            (Kind::Struct(_) | Kind::Union(_), Kind::Integer) if b.size == 1 => return Ok(()),
+            _ if a.size == 0 || b.size == 0 => return Ok(()),
+            _ if !a.size.is_multiple_of(b.size) && !b.size.is_multiple_of(a.size) => {
+                return self.places(&cpp.pointee(a, 0), &rust.pointee(b, 0));
+            }
+            (Kind::Array(a), _) => return self.pointees(cpp, a, rust, b),
+            (_, Kind::Array(b)) => return self.pointees(cpp, a, rust, b),
+            _ => {}
+        }
+        let (mut at, end) = (0, larger(a.size, b.size));
+        while at < end {
+            let (cpp, rust) = (cpp.pointee(a, at - at % a.size), rust.pointee(b, at - at % b.size));
+            check!(self.overlap(&cpp, &rust, (0, end)));
+            at += smaller(a.size, b.size);
+        }
+        Ok(())
+    }
+
+    /// Fields of the same name have to start at the same offset, or two of one type could be swapped.
+    const fn namesakes(&mut self, cpp: &Place<'_>, rust: &Place<'_>) -> Outcome {
+        let has_union = matches!(
+            (cpp.layout.kind, rust.layout.kind),
+            (Kind::Union(_), _) | (_, Kind::Union(_))
+        );
+        let (mut fields, mut expected) = (rust.layout.fields(), cpp.layout.fields());
+        while let [field, rest @ ..] = fields {
+            fields = rest;
+            // Most twins have the same fields in the same order, which saves a search.
+            let found = match expected {
+                [next, later @ ..] if same(next.name, field.name) => {
+                    expected = later;
+                    Some(Field { ..*next })
+                }
+                _ => named(cpp.layout, field.name),
+            };
+            let Some(namesake) = found else { continue };
+            if field.layout.size == 0 || matches!(namesake.layout.kind, Kind::Bits) {
+                continue;
+            }
+            let (cpp, rust) = (&cpp.field(&namesake), &rust.field(field));
+            if cpp.start != rust.start || has_union && cpp.layout.size != rust.layout.size {
+                return self.places(cpp, rust);
+            }
+            // These are not compared by their offsets alone.
+            if has_union || namesake.is_filler {
+                check!(self.overlap(cpp, rust, (0, usize::MAX)));
+            }
+        }
+        Ok(())
+    }
+
+    const fn places(&mut self, cpp: &Place<'_>, rust: &Place<'_>) -> Outcome {
+        self.details.add(&["\n   in C++: "]);
+        cpp.describe(&mut self.details);
+        self.details.add(&["\n  in Rust: "]);
+        rust.describe(&mut self.details);
+        Err(Differs)
+    }
+
+    const fn values(&mut self, what: &str, cpp: usize, rust: usize) -> Outcome {
+        self.details.add(&["\n  its ", what, " is "]);
+        self.details.add_number(cpp);
+        self.details.add(&[" in C++ and "]);
+        self.details.add_number(rust);
+        self.details.add(&[" in Rust"]);
+        Err(Differs)
+    }
+}
+
+/// Of two types, the one with the coarser grain is taken apart first. An array goes before a
+/// struct that is as large as its elements.
+const fn grain(layout: &Layout) -> usize {
+    match layout.kind {
+        Kind::Array(element) => 2 * element.size + 1,
+        Kind::Struct(_) => 2 * layout.size,
+        _ => 0,
+    }
+}
+
+/// The one field of a struct that has no other, unless it may stand for a member of the union `twin`.
+const fn wrapped(layout: &Layout, twin: &Layout) -> Option<&'static Field> {
+    let Kind::Struct([only]) = layout.kind else { return None };
+    let is_member = matches!(twin.kind, Kind::Union(_)) && only.layout.fields().is_empty();
+    if only.layout.size == layout.size && !is_member { Some(only) } else { None }
+}
+
+/// The field that C++ finds by this name, which may be in a base class or an anonymous member.
+const fn named(layout: &Layout, name: &str) -> Option<Field> {
+    let (mut fields, mut inherited) = (layout.fields(), None);
+    while let [field, rest @ ..] = fields {
+        match (field.name.as_bytes(), name.as_bytes()) {
+            ([], _) => {
+                if let Some(inner) = named(field.layout, name) {
+                    inherited = Some(Field { offset: field.offset + inner.offset, ..inner });
+                }
+            }
+            ([.., a], [.., b]) if *a == *b && same(field.name, name) => {
+                return Some(Field { ..*field });
+            }
+            _ => {}
+        }
+        fields = rest;
+    }
+    inherited
+}
+
+/// The fields from the last one that starts at `offset` or before. It is a binary search, because
+/// the compiler allows a constant only so many steps.
+const fn from_offset(fields: &[Field], offset: usize) -> &[Field] {
+    let (mut low, mut high) = (0, fields.len());
+    while high - low > 1 {
+        let middle = (low + high) / 2;
+        (low, high) = if fields[middle].offset <= offset { (middle, high) } else { (low, middle) };
+    }
+    fields.split_at(low).1
+}
+
+const fn greatest_common_divisor(a: usize, b: usize) -> usize {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+}
+
+const fn larger(a: usize, b: usize) -> usize {
+    if a > b { a } else { b }
+}
+
+const fn smaller(a: usize, b: usize) -> usize {
+    if a < b { a } else { b }
+}
