@@ -1,5 +1,6 @@
 //! The command as its users run it, in one binary so that it is linked once.
 
+mod bindings;
 mod findings;
 mod hardware;
 mod makefiles;

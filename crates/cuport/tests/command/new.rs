@@ -2,12 +2,13 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{env, fs};
 
 use crate::{Ran, cuport, folder, ran, workspace};
 
 /// Runs a line as a user who has the command on the PATH would.
-fn shell(folder: &Path, line: &str) -> Ran {
+pub(crate) fn shell(folder: &Path, line: &str) -> Ran {
     let own = Path::new(env!("CARGO_BIN_EXE_cuport")).parent().unwrap();
     let path = format!("{}:{}", own.display(), env::var("PATH").unwrap());
     let mut shell = Command::new("sh");
@@ -16,9 +17,17 @@ fn shell(folder: &Path, line: &str) -> Ran {
     ran(shell.env("CARGO_TARGET_DIR", own.parent().unwrap()).env("CARGO_NET_OFFLINE", "true"))
 }
 
+/// To be held from before a project is written until it has been run. Projects share a target
+/// folder, where cargo takes packages of the same name and relative path for one.
+pub(crate) fn turn_to_build() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// Saves each block that names a file, and runs each `$` line. What follows one has to be printed.
 #[test]
 fn the_tutorial_works_as_it_is_written() {
+    let _turn = turn_to_build();
     let (start, mut commands) = (folder(&[]), 0);
     let mut here = start.path().to_owned();
     let tutorial = fs::read_to_string(workspace("docs/tutorial.md")).unwrap();
