@@ -5,6 +5,7 @@ mod findings;
 mod hardware;
 mod makefiles;
 mod new;
+mod released;
 mod run;
 mod setup;
 

@@ -1,0 +1,38 @@
+//! Projects that released versions of `cuport new` made still pass on today's crates.
+
+use std::fs;
+
+use cuport_toolkit::store;
+use walkdir::WalkDir;
+
+use crate::new::{shell, turn_to_build};
+use crate::{folder, workspace};
+
+/// It is that version's tutorial, followed to its end. Never edit it: its owner would not.
+#[test]
+fn the_project_of_the_first_release_passes_with_its_cpp_kernel() {
+    let _turn = turn_to_build();
+    let here = folder(&[("any.cu", "#include <stdio.h>\nint main() { puts(\"result\"); }")]);
+    let (stored, project) =
+        (workspace("tests/released/9999967/smooth"), here.path().join("smooth"));
+    for file in WalkDir::new(&stored).into_iter().map(Result::unwrap) {
+        if file.file_type().is_file() {
+            let copy = project.join(file.path().strip_prefix(&stored).unwrap());
+            store::write(&copy, &fs::read(file.path()).unwrap()).unwrap();
+        }
+    }
+    shell(here.path(), "cuport new today --from any.cu").ended(0, &[]);
+    fs::rename(here.path().join("today/vendor"), project.join("vendor")).unwrap();
+
+    shell(&project, "cuport matrix --json results.json").ended(0, &[]);
+    let results: serde_json::Value =
+        serde_json::from_slice(&fs::read(project.join("results.json")).unwrap()).unwrap();
+    let cells = results["cells"].as_array().unwrap();
+    for case in ["first", "several-blocks"] {
+        for lane in ["legacy-emu", "port-emu", "port-cpu"] {
+            let cell = cells.iter().find(|cell| cell["case"] == case && cell["lane"] == lane);
+            let verdict = &cell.unwrap()["verdict"];
+            assert!(verdict.get("passed").is_some(), "{case} {lane}: {verdict}");
+        }
+    }
+}
