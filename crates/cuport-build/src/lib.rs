@@ -18,7 +18,9 @@
 //! Tools are downloaded only where `CUPORT_AUTO_INSTALL` is `1`. Rust kernels alone need no nvcc.
 
 mod bindings;
+mod layouts;
 mod nvcc;
+mod preprocessor;
 mod rust;
 mod signatures;
 mod stamp;
@@ -158,7 +160,7 @@ impl Sample {
         let inputs: Vec<PathBuf> = [toolkit.nvcc(), legacy, KERNELS.as_ref()]
             .into_iter()
             .chain(self.headers.iter().chain(&sources).map(PathBuf::as_path))
-            .chain(self.flags.iter().filter_map(|flag| flag.strip_prefix("-I")).map(Path::new))
+            .chain(preprocessor::folders(&self.flags).iter().map(Path::new))
             .filter(|path| path.exists())
             .map(Path::to_owned)
             .collect();
@@ -185,8 +187,8 @@ impl Sample {
         let include = cuport_toolkit::headers::unpack(out)?;
         if !self.headers.is_empty() {
             let libclang = cuport_toolkit::libclang(install)?;
-            let includes = [toolkit.include(), &include, legacy];
-            let mut text = bindings::generate(&libclang, &includes, &self.headers, &self.types)?;
+            let includes = [&include, toolkit.include()];
+            let mut text = bindings::generate(&libclang, legacy, &includes, self)?;
             if !self.modules.is_empty() {
                 text = rust::vectors::shared_with_kernels(&text)?;
             }

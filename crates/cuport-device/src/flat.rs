@@ -6,6 +6,7 @@ use std::{mem, slice};
 use cudarc::driver::{DeviceRepr, ValidAsZeroBits};
 use cuport_kernel::Plain;
 
+use crate::layout::{Depth, Described, Field, Kind, Layout, Of};
 use crate::signature::Name;
 use crate::transfer::Bytes;
 use crate::{CType, DeepCopy};
@@ -92,6 +93,7 @@ macro_rules! numbers {
     ($($type:ty: $name:literal),*) => {$(
         impl CType for $type {
             const NAME: Name = Name($name, &[]);
+            type Described<D: Depth> = Self;
         }
         __flat!(@own [] $type []);
     )*};
@@ -104,6 +106,7 @@ numbers!(
 
 impl CType for bool {
     const NAME: Name = Name("bool", &[]);
+    type Described<D: Depth> = Self;
 }
 
 // SAFETY: an array has no bytes but those of its elements.
@@ -113,7 +116,23 @@ macro_rules! vector {
     ($name:ident, $number:ident, $alignment:literal, $($field:ident)*) => {
         impl CType for cuport_kernel::$name {
             const NAME: Name = Name(stringify!($name), &[]);
+            type Described<D: Depth> = Self;
         }
+
+        impl<D: Depth> Described<D> for cuport_kernel::$name {
+            const LAYOUT: &'static Layout = &Layout::sized::<Self>(
+                stringify!($name),
+                Kind::Struct(const {
+                    &[$(Field {
+                        name: stringify!($field),
+                        offset: mem::offset_of!(Self, $field),
+                        layout: Of::<$number, D>::LAYOUT,
+                        is_filler: false,
+                    }),*]
+                }),
+            );
+        }
+
         __flat!(@own [] cuport_kernel::$name []);
     };
 }

@@ -18,6 +18,7 @@ mod flat;
 mod gpu;
 mod grid;
 mod launch;
+mod layout;
 mod mailbox;
 mod memory;
 mod modules;
@@ -25,6 +26,7 @@ mod pinned;
 mod printing;
 mod signature;
 mod staging;
+mod text;
 mod transfer;
 mod upload;
 
@@ -50,6 +52,7 @@ pub mod __private {
     pub use crate::error::Result;
     pub use crate::flat::{assign_flat, send_flat, zeroed};
     pub use crate::launch::Launch;
+    pub use crate::layout::{Depth, Described, Field, Kind, Layout, Of, Undescribed, of, twins};
     pub use crate::printing::{Output, rendered};
     pub use crate::signature::{Name, entry};
     pub use crate::transfer::{Bytes, Receiver, Sender};

@@ -149,12 +149,17 @@ impl Mailbox {
             return None;
         }
         // SAFETY: no kernel runs that has its address, and any bytes are a mailbox.
-        let report = unsafe { &*(self.address as *const kernel::Mailbox) };
+        let report = unsafe { &mut *(self.address as *mut kernel::Mailbox) };
         let text =
             |room: &[u8], bytes: u64| printing::rendered(&room[..room.len().min(bytes as usize)]);
+        let ([has_numbers, numbers @ ..], mut message) =
+            (std::mem::take(&mut report.numbers), text(&report.message, report.message_bytes));
+        for number in numbers.into_iter().filter(|_| has_numbers != 0) {
+            message = message.replacen("{}", &number.to_string(), 1);
+        }
         Some(Panic {
             kernel: kernel.name,
-            message: text(&report.message, report.message_bytes),
+            message,
             file: kernel.spelt_as_on_host(&text(&report.file, report.file_bytes)),
             line: report.line,
             block: report.block,

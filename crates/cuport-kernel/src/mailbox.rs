@@ -28,6 +28,8 @@ pub struct Mailbox {
     /// What the two would take, which may be more than there is room for.
     pub file_bytes: u64,
     pub message_bytes: u64,
+    /// Whether the message has two `{}`, and the numbers for them.
+    pub numbers: [u64; 3],
     pub file: [u8; 4096],
     pub message: [u8; 8192],
 }

@@ -64,20 +64,27 @@ pub struct Writer {
     pub(crate) end: usize,
 }
 
-// Messages are rare, so each place that writes one should cost no more than a few calls.
-#[inline(never)]
-fn put(at: usize, end: usize, mut bytes: u64, count: usize) -> usize {
-    for address in crate::rolled(at..end.min(at + count)) {
+/// Returns where the next byte goes.
+#[inline(always)]
+fn put(at: usize, end: usize, count: usize, byte: impl Fn(usize) -> u8) -> usize {
+    for index in crate::rolled(0..count.min(end.saturating_sub(at))) {
         // SAFETY: a writer is made only for a buffer that ends at `end`.
-        unsafe { ptr::with_exposed_provenance_mut::<u8>(address).write_volatile(bytes as u8) };
-        bytes >>= 8;
+        unsafe { ptr::with_exposed_provenance_mut::<u8>(at + index).write_volatile(byte(index)) };
     }
     at + count
 }
 
+// Messages are rare, so each place that writes one should cost no more than a few calls.
 #[inline(never)]
-fn put_text(at: usize, end: usize, text: &[u8]) -> usize {
-    crate::rolled(0..text.len()).fold(at, |at, index| put(at, end, text[index].into(), 1))
+fn put_word(at: usize, end: usize, word: u64, count: usize) -> usize {
+    put(at, end, count, |index| word.wrapping_shr(8 * index as u32) as u8)
+}
+
+#[inline(never)]
+fn put_text(at: usize, end: usize, text: &str) -> usize {
+    let mut writer = Writer { at, end };
+    writer.text_in_place(text);
+    writer.at
 }
 
 impl Writer {
@@ -92,7 +99,17 @@ impl Writer {
     /// Appends text as it is.
     #[inline(always)]
     pub fn text(&mut self, text: &str) {
-        self.at = put_text(self.at, self.end, text.as_bytes());
+        if !text.is_empty() {
+            self.at = put_text(self.at, self.end, text);
+        }
+    }
+
+    /// The same, with no call.
+    #[inline(always)]
+    pub(crate) fn text_in_place(&mut self, text: &str) {
+        // Indexing could panic, and this writes the message of a panic.
+        let byte = |index: usize| text.as_bytes().get(index).copied().unwrap_or_default();
+        self.at = put(self.at, self.end, text.len(), byte);
     }
 
     #[inline(always)]
@@ -101,10 +118,10 @@ impl Writer {
         let (bits, flags) =
             ([bits as u64, (bits >> 64) as u64], [align, letter, plus, alternate, zero]);
         let number = Number { bits, fill, precision, width, flags, kind, size: size as u16 };
-        self.at = put(self.at, self.end, ESCAPE.into(), 1);
+        self.at = put_word(self.at, self.end, ESCAPE.into(), 1);
         // SAFETY: it has no padding.
         for word in unsafe { mem::transmute::<Number, [u64; 4]>(number) } {
-            self.at = put(self.at, self.end, word, 8);
+            self.at = put_word(self.at, self.end, word, 8);
         }
     }
 }

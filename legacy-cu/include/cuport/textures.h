@@ -22,7 +22,7 @@ struct CuportTexel;
 #define CUPORT_TEXEL(T, Scalar, count, kind, Floats)                                               \
     template <>                                                                                    \
     struct CuportTexel<T> {                                                                        \
-        enum { BITS = 8 * sizeof(Scalar), COUNT = count, KIND = cudaChannelFormatKind##kind };     \
+        enum { bits_ = 8 * sizeof(Scalar), count_ = count, kind_ = cudaChannelFormatKind##kind };  \
         typedef Floats Normalized;                                                                 \
     };
 #define CUPORT_TEXELS(Scalar, stem, kind)                                                          \
@@ -66,10 +66,10 @@ struct cuportTexture : textureReference {
               normalized,
               filter,
               {address, address, address},
-              {Texel::BITS, Texel::COUNT > 1 ? Texel::BITS : 0, Texel::COUNT > 2 ? Texel::BITS : 0,
-               Texel::COUNT > 2 ? Texel::BITS : 0, cudaChannelFormatKind(Texel::KIND)},
+              {Texel::bits_, Texel::count_ > 1 ? Texel::bits_ : 0, Texel::count_ > 2 ? Texel::bits_ : 0,
+               Texel::count_ > 2 ? Texel::bits_ : 0, cudaChannelFormatKind(Texel::kind_)},
               0,
-              int(Texel::KIND) == cudaChannelFormatKindFloat ? cudaReadModeElementType : mode}
+              int(Texel::kind_) == cudaChannelFormatKindFloat ? cudaReadModeElementType : mode}
     {
     }
 #endif

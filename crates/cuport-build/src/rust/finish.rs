@@ -6,9 +6,9 @@ use std::fmt::Write;
 use super::Place;
 use super::items::{Item, Kind, Module, is_in_word, words};
 
-/// The functions of `core` that would format a message, and have a stand-in named `cuport_NAME`.
-const REPLACED: [&str; 4] =
-    ["panic_bounds_check", "slice_index_fail", "expect_failed", "unwrap_failed"];
+/// The ways into a panic in `core` that have a stand-in named `cuport_NAME`.
+const REPLACED: [&str; 5] =
+    ["panic_bounds_check", "slice_index_fail", "expect_failed", "unwrap_failed", "panic_fmt"];
 
 #[derive(Default)]
 pub(super) struct Finished {

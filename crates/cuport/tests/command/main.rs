@@ -1,9 +1,11 @@
 //! The command as its users run it, in one binary so that it is linked once.
 
+mod bindings;
 mod findings;
 mod hardware;
 mod makefiles;
 mod new;
+mod released;
 mod run;
 mod setup;
 

@@ -152,7 +152,8 @@ impl<T: Float> Walk<'_, T> {
             }
         }
 
-        for (i, mut f) in targets.fields.into_iter().enumerate() {
+        for i in 0..EACH {
+            let mut f = targets.fields[i];
             for step in 0..SLICES.ilog2() {
                 let other = self.t.warp().shuffle_xor(f, (ROW as u32) << step);
                 f = Four { x: f.x + other.x, y: f.y + other.y, z: f.z + other.z, w: f.w + other.w };
@@ -230,9 +231,7 @@ impl<T: Float> Walk<'_, T> {
         }
         let trace = a.x + a.y + a.z;
         let parts = [centre, a, Four { z: trace * T::of(0.5), w: trace * T::of(1.0 / 6.0), ..b }];
-        for (row, part) in lists.staged.iter().zip(parts) {
-            row[lane as usize].set(part);
-        }
+        (0..3).for_each(|row| lists.staged[row][lane as usize].set(parts[row]));
         self.t.warp().sync();
         targets.pull_far(&lists.staged);
     }

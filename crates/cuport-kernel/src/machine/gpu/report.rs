@@ -4,6 +4,7 @@
 //! go on: barriers do not wait for it, and loops that do are ended by [`poll`](super::poll).
 
 use core::arch::asm;
+use core::fmt::{Arguments, Debug};
 use core::hint::black_box;
 use core::panic::{Location, PanicInfo};
 
@@ -11,7 +12,7 @@ use super::GlobalMemory;
 use super::lanes::place;
 use crate::machine::{Memory, Place, Update};
 use crate::mailbox::{MOST_PRINTED, Mailbox, State};
-use crate::show::{Format, Show, Writer};
+use crate::show::Writer;
 
 #[unsafe(export_name = "cuport_state")]
 static mut STATE: State = State { failed: 0, printed: 0, mailbox: 0 };
@@ -39,21 +40,35 @@ fn writer<const N: usize>(buffer: *mut [u8; N]) -> Writer {
     Writer { at: buffer.expose_provenance(), end: buffer.addr() + N }
 }
 
-/// Ends this thread unless it is the first to panic. Then it writes all but the message.
-#[inline(never)]
-fn claim(location: &Location<'_>) {
+/// Ends this thread unless it is the first to panic. Then it writes all but the message, and returns
+/// the writer for that.
+#[inline(always)]
+fn claim(location: &Location<'_>) -> Writer {
     let mailbox = mailbox();
     // SAFETY: the swap lets one thread at the mailbox, which the host reads once it is full.
     unsafe {
         if update(&raw mut STATE.failed, Update::Swap, 1) != 0 {
             asm!("exit;", options(noreturn, nostack));
         }
-        let mut file = writer(&raw mut (*mailbox).file);
-        file.text(location.file());
-        (*mailbox).file_bytes = location.file().len() as u64;
-        (*mailbox).line = location.line();
+        (&raw mut (*mailbox).line).write_volatile(location.line());
         ((*mailbox).block, (*mailbox).thread) = (place(Place::Block), place(Place::Thread));
+        (&raw mut (*mailbox).file_bytes).write_volatile(location.file().len() as u64);
+        writer(&raw mut (*mailbox).file).text_in_place(location.file());
+        writer(&raw mut (*mailbox).message)
     }
+}
+
+/// `message` is the writer from [`claim`].
+#[inline(always)]
+fn deliver(message: Writer) -> ! {
+    let mailbox = mailbox();
+    // SAFETY: this thread has claimed it.
+    unsafe {
+        (*mailbox).message_bytes = (message.at - (&raw const (*mailbox).message).addr()) as u64;
+        asm!("fence.sc.sys;", options(nostack));
+        (&raw mut (*mailbox).is_full).write_volatile(1);
+    }
+    cuport_abandon()
 }
 
 /// The emulator ends the whole launch at a call of this.
@@ -65,26 +80,27 @@ extern "C" fn cuport_abandon() -> ! {
 }
 
 /// Panics with the message that `write` writes.
-#[inline(always)]
+#[inline(never)]
+#[cold]
 pub fn panic_with(location: &Location<'_>, write: impl FnOnce(&mut Writer)) -> ! {
-    #[inline(never)]
-    #[cold]
-    fn deliver(end: usize) -> ! {
-        let mailbox = mailbox();
-        // SAFETY: this thread has claimed it.
-        unsafe {
-            (*mailbox).message_bytes = (end - (&raw const (*mailbox).message).addr()) as u64;
-            asm!("fence.sc.sys;", options(nostack));
-            (&raw mut (*mailbox).is_full).write_volatile(1);
-        }
-        cuport_abandon()
-    }
-
-    claim(location);
-    // SAFETY: this only computes an address within the mailbox.
-    let mut message = writer(unsafe { &raw mut (*mailbox()).message });
+    let mut message = claim(location);
     write(&mut message);
-    deliver(message.at)
+    deliver(message)
+}
+
+/// Panics with `text`, in which the host puts the numbers for two `{}`, if there are numbers.
+///
+/// Nearly every kernel reaches this, and gets as many registers as it takes. So it does little.
+#[inline(never)]
+#[cold]
+fn fail(location: &Location<'_>, text: &str, has_numbers: bool, first: usize, second: usize) -> ! {
+    let mut message = claim(location);
+    // SAFETY: this thread has claimed the mailbox.
+    unsafe {
+        (&raw mut (*mailbox()).numbers).write([has_numbers.into(), first as u64, second as u64])
+    };
+    message.text_in_place(text);
+    deliver(message)
 }
 
 /// Prints what `write` writes, in one piece. It is called twice: first to measure.
@@ -104,65 +120,46 @@ fn panic(info: &PanicInfo<'_>) -> ! {
     // SAFETY: it is a comment. It keeps LLVM from taking the message's values out of the functions
     // that `cuport-build` replaces with those below.
     unsafe { asm!("// {}", in(reg64) info, options(nostack)) };
-    let message = info.message().as_str();
-    let message =
-        message.unwrap_or("a check in Rust's core library failed; the CPU back end says which");
-    panic_with(info.location().unwrap_or(Location::caller()), |to| to.text(message))
+    cuport_expect_failed(
+        info.message().as_str().unwrap_or(UNFORMATTED),
+        info.location().unwrap_or(Location::caller()),
+    )
 }
 
-// `core` formats the messages of its commonest panics. `cuport-build` turns calls of those functions
-// into calls of these, which have the same parameters.
+const UNFORMATTED: &str = "a check in Rust's core library failed; the CPU back end says which";
+
+// `cuport-build` turns calls of the functions of `core` that have these names, less the prefix, into
+// calls of these. The first four would format their messages.
 
 #[unsafe(no_mangle)]
-extern "C" fn cuport_panic_bounds_check(index: usize, length: usize, at: &Location<'_>) -> ! {
-    panic_with(at, |to| {
-        to.text("index out of bounds: the len is ");
-        length.cuport_show(to, Format::PLAIN);
-        to.text(" but the index is ");
-        index.cuport_show(to, Format::PLAIN);
-    })
+fn cuport_panic_bounds_check(index: usize, length: usize, at: &Location<'_>) -> ! {
+    fail(at, "index out of bounds: the len is {} but the index is {}", true, length, index)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuport_slice_index_fail(
-    start: usize,
-    end: usize,
-    length: usize,
-    at: &Location<'_>,
-) -> ! {
-    let range = " out of range for slice of length ";
-    let (before, first, between, second) = match () {
-        () if start > length => ("range start index ", start, range, length),
-        () if end <= length && start > end => {
-            ("slice index starts at ", start, " but ends at ", end)
-        }
-        () => ("range end index ", end, range, length),
-    };
-    panic_with(at, |to| {
-        to.text(before);
-        first.cuport_show(to, Format::PLAIN);
-        to.text(between);
-        second.cuport_show(to, Format::PLAIN);
-    })
+fn cuport_slice_index_fail(start: usize, end: usize, length: usize, at: &Location<'_>) -> ! {
+    if start > length {
+        fail(at, "range start index {} out of range for slice of length {}", true, start, length)
+    } else if end <= length && start > end {
+        fail(at, "slice index starts at {} but ends at {}", true, start, end)
+    }
+    fail(at, "range end index {} out of range for slice of length {}", true, end, length)
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cuport_expect_failed(text: *const u8, length: usize, at: &Location<'_>) -> ! {
-    // SAFETY: these are the two halves of a `&str`.
-    let text = unsafe { str::from_utf8_unchecked(core::slice::from_raw_parts(text, length)) };
-    panic_with(at, |to| to.text(text))
+fn cuport_expect_failed(text: &str, at: &Location<'_>) -> ! {
+    fail(at, text, false, 0, 0)
+}
+
+/// That of `Result`. The one of `Option` has fewer parameters, and a plain message.
+#[unsafe(no_mangle)]
+fn cuport_unwrap_failed(text: &str, _error: &dyn Debug, at: &Location<'_>) -> ! {
+    cuport_expect_failed(text, at)
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cuport_unwrap_failed(
-    text: *const u8,
-    length: usize,
-    _error: usize,
-    _its_type: usize,
-    at: &Location<'_>,
-) -> ! {
-    // SAFETY: the caller's promise.
-    unsafe { cuport_expect_failed(text, length, at) }
+fn cuport_panic_fmt(message: Arguments<'_>, at: &Location<'_>) -> ! {
+    cuport_expect_failed(message.as_str().unwrap_or(UNFORMATTED), at)
 }
 
 /// Calls each of those functions of `core` twice, with values that LLVM cannot know, so that it
