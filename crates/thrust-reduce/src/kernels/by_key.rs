@@ -23,7 +23,7 @@ pub(crate) const fn items<K, V>() -> usize {
     BYTES_A_THREAD / if size_of::<K>() > size_of::<V>() { size_of::<K>() } else { size_of::<V>() }
 }
 
-#[derive(Clone, Copy, Flat)]
+#[derive(Clone, Copy, Default, Flat)]
 #[repr(C, align(8))]
 struct Found<K, V> {
     key: K,
@@ -87,12 +87,18 @@ pub(crate) fn reduce_by_key<K: Key, V: Value, const OP: usize>(
     let most = (BLOCK * items::<K, V>()).min(run_keys.len()).min(run_values.len());
     let stop = runs.min(most as u32);
     while (index as i32) < stop as i32 {
-        let indices: [u32; 4] = std::array::from_fn(|k| index.wrapping_add((k * BLOCK) as u32));
-        let runs = indices.map(|index| (index < stop).then(|| found::<K, V>(room, index).get()));
-        for (index, run) in indices.into_iter().zip(runs) {
-            if let Some(Found { key, value }) = run {
-                run_keys[index as usize].set(key);
-                run_values[index as usize].set(value);
+        // All are read before the first is written.
+        let (place, mut runs) =
+            (|k: usize| index.wrapping_add((k * BLOCK) as u32), [Found::<K, V>::default(); 4]);
+        for k in 0..4 {
+            if place(k) < stop {
+                runs[k] = found(room, place(k)).get();
+            }
+        }
+        for k in 0..4 {
+            if place(k) < stop {
+                run_keys[place(k) as usize].set(runs[k].key);
+                run_values[place(k) as usize].set(runs[k].value);
             }
         }
         index = index.wrapping_add(4 * BLOCK as u32);
@@ -110,42 +116,51 @@ struct Items<K, V> {
 impl<K: Key, V: Value> Items<K, V> {
     #[inline(always)]
     fn load<const OP: usize>(t: Thread, keys: &[K], values: &[V], room: &[Shared<uint4>]) -> Self {
-        let (thread, count) = (t.thread_idx().x as usize, items::<K, V>());
-        let (lane, first) = (thread % WARP, (t.block_idx().x as usize * BLOCK + thread) * count);
-        let mut next =
-            keys.get(first + count).filter(|_| lane == WARP - 1).copied().unwrap_or_default();
+        let (thread, count) = (t.thread_idx().x, items::<K, V>());
+        // From here on, places count from the tile's start, and fit into 32 bits.
+        let tile = t.block_idx().x as usize * BLOCK * count;
+        let (keys, values) = (&keys[tile..], &values[tile..]);
+        let length = keys.len().min(u32::MAX as usize) as u32;
+        let (lane, first) = (thread as usize % WARP, thread * count as u32);
+        let is_last_lane = thread % WARP as u32 == WARP as u32 - 1;
+        let after = first + count as u32;
+        let next = if is_last_lane && after < length { keys[after as usize] } else { K::default() };
         // This keeps memory busy while blocks wait for each other.
-        let ahead = first + AHEAD * BLOCK * count;
-        if lane.is_multiple_of(2) && ahead < keys.len() {
-            prefetch(&keys[ahead]);
-            prefetch(&values[ahead]);
+        let ahead = first + (AHEAD * BLOCK * count) as u32;
+        if thread.is_multiple_of(2) && ahead < length {
+            prefetch(&keys[ahead as usize]);
+            prefetch(&values[ahead as usize]);
         }
 
         let mut own = Self { keys: [K::default(); _], values: [identity::<V, OP>(); _], ends: 0 };
-        let start = first - lane * count;
-        if let Some(key_lines) = keys.get(start..start + WARP * count).and_then(cast)
-            && let Some(value_lines) = cast(&values[start..start + WARP * count])
+        let (warp, stretch) = (thread as usize / WARP, WARP * count);
+        if (warp + 1) * stretch <= length as usize
+            && let Some(key_lines) = cast(&keys[warp * stretch..][..stretch])
+            && let Some(value_lines) = cast(&values[warp * stretch..][..stretch])
         {
             let (dealt_keys, dealt_values) =
                 (Deal::new(lane, key_lines), Deal::new(lane, value_lines));
             let (for_keys, for_values) =
-                room[thread / WARP * 2 * WARP * MOST_VECTORS..].split_at(WARP * MOST_VECTORS);
+                room[warp * 2 * WARP * MOST_VECTORS..].split_at(WARP * MOST_VECTORS);
             dealt_keys.turn(t, for_keys, &mut own.keys[..count]);
             dealt_values.turn(t, for_values, &mut own.values[..count]);
         } else {
-            for i in (0..count).filter(|i| first + i < keys.len()) {
-                (own.keys[i], own.values[i]) = (keys[first + i], values[first + i]);
+            for i in 0..count {
+                let place = first + i as u32;
+                if place < length {
+                    (own.keys[i], own.values[i]) = (keys[place as usize], values[place as usize]);
+                }
             }
         }
 
         let right = t.warp().shuffle_down(own.keys[0], 1);
-        next = if lane < WARP - 1 { right } else { next };
+        let next = if is_last_lane { next } else { right };
         for i in 0..count {
             own.ends |=
                 u32::from(own.keys[i] != if i + 1 < count { own.keys[i + 1] } else { next }) << i;
         }
-        if first + count >= keys.len() {
-            let last = keys.len().checked_sub(first + 1).map(|i| 1 << i);
+        if after >= length {
+            let last = length.checked_sub(first + 1).map(|i| 1 << i);
             own.ends = last.map_or(0, |last: u32| own.ends & (last - 1) | last);
         }
         own
@@ -218,8 +233,8 @@ fn collect<K: Key, V: Value, const OP: usize>(
 
     // The runs before this thread, and the open value: in its warp, and then in the block.
     let mut open = nothing;
-    for (i, &value) in values[..count].iter().enumerate() {
-        open = if ends >> i & 1 != 0 { nothing } else { combine::<V, OP>(open, value) };
+    for i in 0..count {
+        open = if ends >> i & 1 != 0 { nothing } else { combine::<V, OP>(open, values[i]) };
     }
     let (through, open) = scan::<V, OP, WARP>(t, ends.count_ones(), open);
     if lane == WARP - 1 {

@@ -105,19 +105,19 @@ impl<'a> Board<'a> {
             .map(|source| source.map_or(self.message(sum), |_| Message { status: 0, value: 0 }));
         let is_missing = |message: Message| message.status & !COUNT != self.epoch;
         loop {
-            for (message, cell) in messages.iter_mut().zip(cells) {
-                if is_missing(*message) {
-                    *message = cell.load_relaxed();
+            for i in 0..N {
+                if is_missing(messages[i]) {
+                    messages[i] = cells[i].load_relaxed();
                 }
             }
-            if !warp.any(messages.iter().fold(false, |waits, &message| waits | is_missing(message)))
-            {
+            if !warp.any((0..N).fold(false, |waits, i| waits | is_missing(messages[i]))) {
                 break;
             }
         }
 
         let mut is_open = true;
-        for message in messages {
+        for i in 0..N {
+            let message = messages[i];
             let ending = warp.ballot(message.status != self.epoch);
             if is_open && ending & ((1 << lane) - 1) == 0 {
                 sum.open = combine::<V, OP>(sum.open, V::from_word(message.value));

@@ -1,5 +1,7 @@
 //! `reduce` and `reduce_by_key`, each in one pass. Floats are combined in an order that depends only
 //! on the input's length and keys, so a result is the same from run to run.
+// A GPU keeps an array in registers only if its loop is unrolled, as a loop over indices always is.
+#![allow(clippy::needless_range_loop)]
 
 mod by_key;
 mod messages;

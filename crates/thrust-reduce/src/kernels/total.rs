@@ -39,8 +39,13 @@ pub(crate) fn reduce<V: Value, const OP: usize>(
     if !t.sync_threads_or(is_last) {
         return;
     }
-    let own = slots[..blocks].iter().skip(thread).step_by(BLOCK);
-    total = own.map(|slot| slot.get()).fold(identity::<V, OP>(), combine::<V, OP>);
+    total = identity::<V, OP>();
+    for batch in 0..blocks.div_ceil(8 * BLOCK) {
+        let slot = |k: usize| slots[..blocks].get((8 * batch + k) * BLOCK + thread);
+        let found: [V; 8] =
+            std::array::from_fn(|k| slot(k).map_or(identity::<V, OP>(), |slot| slot.get()));
+        total = (0..8).fold(total, |total, k| combine::<V, OP>(total, found[k]));
+    }
     total = across_block::<V, OP>(t, total);
     if thread == 0 {
         cast_cells::<V, _>(result).unwrap()[0].set(total);
@@ -50,28 +55,20 @@ pub(crate) fn reduce<V: Value, const OP: usize>(
 /// Combines one thread's items of the tile that `rest` starts with: 16 bytes from each quarter.
 #[inline(always)]
 fn share<V: Value, const OP: usize>(rest: &[V], thread: usize) -> V {
-    let width = 16 / size_of::<V>();
-    let mut items = [[identity::<V, OP>(); 4]; LOADS];
-    match cast::<uint4>(rest).and_then(<[uint4]>::first_chunk::<{ LOADS * BLOCK }>) {
-        Some(vectors) => {
-            for (i, items) in items.iter_mut().enumerate() {
-                copy_bits(&[read_only(&vectors[i * BLOCK + thread])], &mut items[..width]);
-            }
+    let (mut items, width) = ([identity::<V, OP>(); BYTES_A_THREAD / 4], 16 / size_of::<V>());
+    if let Some(vectors) = cast::<uint4>(rest).and_then(<[uint4]>::first_chunk::<{ LOADS * BLOCK }>)
+    {
+        for i in 0..LOADS {
+            copy_bits(&[read_only(&vectors[i * BLOCK + thread])], &mut items[i * width..][..width]);
         }
-        None => {
-            for (i, items) in items.iter_mut().enumerate() {
-                for (k, item) in items[..width].iter_mut().enumerate() {
-                    *item =
-                        rest.get((i * BLOCK + thread) * width + k).map_or(*item, |&found| found);
-                }
+    } else {
+        for i in 0..LOADS * width {
+            if let Some(&item) = rest.get((i / width * BLOCK + thread) * width + i % width) {
+                items[i] = item;
             }
         }
     }
-    let mut part = identity::<V, OP>();
-    for items in items {
-        part = items[..width].iter().copied().fold(part, combine::<V, OP>);
-    }
-    part
+    (0..LOADS * width).fold(identity::<V, OP>(), |part, i| combine::<V, OP>(part, items[i]))
 }
 
 /// The result is in the first warp.

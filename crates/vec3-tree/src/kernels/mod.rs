@@ -1,4 +1,6 @@
 //! The port's kernels.
+// A GPU keeps an array in registers only if its loop is unrolled, as a loop over indices always is.
+#![allow(clippy::needless_range_loop)]
 
 mod build;
 mod forces;
