@@ -4,5 +4,6 @@ fn main() {
     cuport_build::Sample::default()
         .bind("kernels/shapes.h", &["row", "Tree", "Scene", "Tiny"])
         .bind("kernels/twins.h", &["Mixed", "Octree", "Foreign", "Seen", "Holder", "float3"])
+        .kernels("kernels")
         .build();
 }

@@ -1,5 +1,7 @@
 //! Support for the tests of the workspace as a whole.
 
+pub mod kernels;
+
 #[allow(
     missing_docs,
     nonstandard_style,

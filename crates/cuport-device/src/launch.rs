@@ -113,7 +113,7 @@ impl<'a> Launch<'a> {
         const { assert!(align_of::<T::InMemory>() <= 256, "device memory is aligned to at most 256") };
         // A reference is never null, but cudarc's empty slices may be.
         if lent.count == 0 || size_of::<T::InMemory>() == 0 {
-            lent.address = align_of::<T::InMemory>() as u64;
+            lent.address = 256;
         }
         let place = (lent.address as usize, lent.count);
         self.memory(lent, counted).map(|()| place)

@@ -1,8 +1,5 @@
 //! Declarations that disagree with C++ do not compile, and say why.
 
-use std::process::Command;
-use std::{env, fs};
-
 const PRELUDE: &str = r#"
     use cuport_device::*;
     mod bindings { include!(concat!(env!("OUT_DIR"), "/bindings.rs")); }
@@ -13,26 +10,7 @@ fn compile(source: &str) -> String {
 }
 
 fn compile_crate(source: &str) -> String {
-    let (folder, dependencies) =
-        (tempfile::tempdir().unwrap(), env::current_exe().unwrap().with_file_name(""));
-    let libraries = fs::read_dir(&dependencies).unwrap().map(|entry| entry.unwrap().path());
-    let library = libraries
-        .filter(|path| {
-            path.to_string_lossy().contains("libcuport_device-")
-                && path.extension().unwrap() == "rlib"
-        })
-        .max_by_key(|path| path.metadata().unwrap().modified().unwrap());
-    fs::write(folder.path().join("a.rs"), source).unwrap();
-    let mut rustc = Command::new("rustc");
-    rustc.current_dir(&folder).env("OUT_DIR", env!("OUT_DIR")).args([
-        "--edition=2024",
-        "--crate-type=lib",
-        "--allow=warnings",
-        "a.rs",
-        "-L",
-    ]);
-    rustc.arg(dependencies).arg(format!("--extern=cuport_device={}", library.unwrap().display()));
-    String::from_utf8(rustc.output().unwrap().stderr).unwrap()
+    crate::rustc::errors(source, env!("OUT_DIR").as_ref())
 }
 
 #[test]

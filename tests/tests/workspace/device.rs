@@ -3,46 +3,16 @@
 
 use std::process::Command;
 
+use cuport_device::cudarc::driver::LaunchConfig;
 use cuport_device::{DeepCopy, Error, Flat, Gpu, Grid, kernels};
 use cuport_tests::bindings::{self, Padded, float4};
+use cuport_tests::kernels::nested::{Row, Scene, Tree};
 use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
 
 use crate::ports::check;
-use crate::{emulated, on_device};
-
-#[derive(Debug, Clone, PartialEq, DeepCopy)]
-#[device(layout = bindings::row)]
-struct Row {
-    #[device(len = n)]
-    arr: Vec<f64>,
-}
-
-#[derive(Debug, Clone, PartialEq, DeepCopy)]
-#[device(layout = bindings::Tree<T>)]
-struct Tree<T: Flat> {
-    tag: i8,
-    value: T,
-    #[device(len = count)]
-    children: Vec<Tree<T>>,
-}
-
-#[derive(Debug, PartialEq, DeepCopy)]
-#[device(layout = bindings::Scene)]
-struct Scene {
-    lit: bool,
-    corner: Padded,
-    #[device(len = count)]
-    flags: Box<[u8]>,
-    #[device(len = count)]
-    items: Vec<Padded>,
-    pair: [Row; 2],
-    spare: Option<Row>,
-    maybe: Option<Vec<i16>>,
-    jagged: Vec<Vec<f32>>,
-    tree: Box<Tree<f64>>,
-}
+use crate::{emulated, on_device, on_each_layout};
 
 #[derive(DeepCopy)]
 #[device(layout = bindings::Tiny)]
@@ -65,7 +35,7 @@ fn total(tree: &Tree<f64>) -> f64 {
     f64::from(tree.tag) + tree.value + tree.children.iter().map(total).sum::<f64>()
 }
 
-fn scene() -> impl Strategy<Value = Scene> {
+pub(crate) fn scene() -> impl Strategy<Value = Scene> {
     let row = || vec(any::<i8>().prop_map(f64::from), 0..5).prop_map(|arr| Row { arr });
     let padded = || {
         any::<[i8; 3]>().prop_map(|[tag, x, w]| Padded {
@@ -106,7 +76,7 @@ fn scene() -> impl Strategy<Value = Scene> {
 
 #[test]
 fn nested_values_reach_the_kernel_and_come_back_whatever_it_writes() {
-    on_device(|gpu| {
+    on_each_layout(|gpu| {
         check(200, scene(), |scene| {
             let (mut copy, mut sum) = (gpu.upload(&scene).unwrap(), gpu.upload(&0.0).unwrap());
             // SAFETY: one thread, and no kernel sees the ruined copy afterwards.
@@ -129,7 +99,7 @@ fn nested_values_reach_the_kernel_and_come_back_whatever_it_writes() {
 
 #[test]
 fn graphs_larger_than_the_staging_buffer_come_back() {
-    on_device(|gpu| {
+    on_each_layout(|gpu| {
         check(
             8,
             vec(prop_oneof![0..50_u32, 131_000..131_100_u32, Just(400_000)], 0..7),
@@ -146,13 +116,15 @@ fn graphs_larger_than_the_staging_buffer_come_back() {
 
 #[test]
 fn threads_that_share_a_slice_write_the_right_pointers() {
-    on_device(|gpu| {
+    on_each_layout(|gpu| {
         let rows: Vec<_> = (0..1001)
             .map(|n| dummy_array::Row { arr: (n..n + 600 + n % 7).map(f64::from).collect() })
             .collect();
         let [mut there, mut here] = [rows.clone(), rows];
         dummy_array::Port::new(Some(gpu)).accumulate(&mut there).unwrap();
-        dummy_array::Port::new(None).accumulate(&mut here).unwrap();
+        for row in &mut here {
+            (1..row.arr.len()).for_each(|i| row.arr[i] += row.arr[i - 1]);
+        }
         assert!(there == here);
     });
 }
@@ -235,4 +207,43 @@ fn cudarc_s_streams_slices_and_views_work_with_it() {
 #[test]
 fn the_example_in_the_documentation_works() {
     on_device(|_| assert!(Command::new(env!("CARGO_BIN_EXE_example")).status().unwrap().success()));
+}
+
+#[test]
+fn only_the_emulator_gets_arrays_that_lie_apart() {
+    emulated(|gpu| {
+        let bytes = |gpu: &Gpu| {
+            format!("{:?}", gpu.upload_slice(&vec![Row { arr: vec![0.0; 4] }; 10]).unwrap())
+        };
+        // Each row has a header of 8 bytes, 32 of numbers, and a C struct of 16.
+        assert!(
+            bytes(&gpu.packed()).ends_with(" of 560 bytes")
+                && bytes(&Gpu::cpu()).ends_with(" of 560 bytes")
+        );
+        assert_eq!(bytes(gpu) != bytes(&gpu.packed()), gpu.name().unwrap().contains("emulat"));
+    });
+}
+
+#[test]
+fn a_safe_cpp_kernel_takes_only_the_grids_that_it_always_took() {
+    on_device(|gpu| {
+        let mut values = gpu.upload_slice(&[1.0_f32]).unwrap();
+        for grid in [
+            Grid::new_2d([1, 2], [1, 1]),
+            Grid::new_3d([1; 3], [1, 1, 2]),
+            Grid::covering_2d([1, 1]),
+        ] {
+            let error = twice(gpu, grid, &mut values, false).unwrap_err();
+            assert!(error.to_string().contains("declare it `unsafe fn`"), "{error}");
+        }
+        twice(gpu, Grid::new_2d([1, 1], [8, 1]).with_shared::<u8>(16), &mut values, false).unwrap();
+        let raw = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (1, 2, 1), shared_mem_bytes: 0 };
+        twice(gpu, raw.into(), &mut gpu.zeros::<f32>(0).unwrap(), false).unwrap();
+        assert_eq!(values.download().unwrap(), [2.0]);
+
+        let cpu = Gpu::cpu();
+        let error =
+            twice(&cpu, Grid::new(1, 1), &mut cpu.zeros::<f32>(1).unwrap(), false).unwrap_err();
+        assert!(error.to_string().contains("runs only Rust kernels"), "{error}");
+    });
 }

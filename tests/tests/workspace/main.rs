@@ -3,7 +3,9 @@
 mod declarations;
 mod device;
 mod instructions;
+mod kernels;
 mod ports;
+mod rustc;
 mod snapshots;
 
 use std::process::Command;
@@ -31,6 +33,16 @@ fn emulated(body: impl FnOnce(&Gpu)) -> Option<Report> {
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(text.contains("ok. 1 passed"), "{text}");
     Some(emulation.report())
+}
+
+/// As [`on_device`], with inner arrays as the emulator gets them and as a real GPU does.
+fn on_each_layout(body: impl Fn(&Gpu)) {
+    on_device(|gpu| [gpu, &gpu.packed()].into_iter().for_each(&body));
+}
+
+/// As [`on_device`], and first on the CPU.
+fn everywhere(body: impl Fn(&Gpu)) {
+    on_device(|gpu| [&Gpu::cpu(), gpu].into_iter().for_each(&body));
 }
 
 /// As [`emulated`], and nothing may be found.

@@ -94,6 +94,30 @@ fn runs_of_every_density_reduce_on_the_cpu() {
     }
 }
 
+#[test]
+fn the_kernels_give_the_same_results_on_the_cpu() {
+    on_device(|gpu| {
+        let keys: Vec<i32> = (0..300_000).map(|i| if i < 200_000 { i / 7 } else { -1 }).collect();
+        let values: Vec<f32> = (0..300_000).map(|i| 1.0 / (1 + i % 1000) as f32).collect();
+        let bodies = Model::Plummer.bodies::<f64>(1500, 3);
+        let [there, here] = [gpu, &Gpu::cpu()].map(|gpu| {
+            let (port, settings) =
+                (thrust_reduce::Port::new(Some(gpu)), Settings { theta: 0.5, eps: 0.01, dt: 0.0 });
+            let fields =
+                vec3_tree::Port::new(Some(gpu)).load(&bodies, settings).unwrap().fields().unwrap();
+            (
+                port.reduce_by_key(&keys, &values, Operation::Sum).unwrap(),
+                port.reduce(&values, Operation::Sum).unwrap(),
+                fields,
+            )
+        });
+        assert!(there.0 == here.0 && there.1 == here.1);
+        assert!(
+            there.2.iter().zip(here.2).all(|(a, b)| (a.potential / b.potential - 1.0).abs() < 1e-6)
+        );
+    });
+}
+
 /// With 2,048 items a tile, these are more tiles than one looks back at.
 #[test]
 fn runs_and_their_count_carry_across_all_levels_of_messages() {

@@ -1,0 +1,11 @@
+//! The Rust kernels that the kernel layer is tested with. A comment at the end of a line marks it
+//! for a test.
+#![allow(missing_docs)]
+#![forbid(unsafe_code)]
+
+pub mod failing;
+pub mod maths;
+pub mod memory;
+pub mod nested;
+pub mod printing;
+pub mod threads;

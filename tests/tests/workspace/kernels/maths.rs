@@ -1,0 +1,94 @@
+//! The functions on floats, against those of `std`.
+
+use std::process::Command;
+
+use cuport_device::Grid;
+use cuport_tests::exact_functions;
+use cuport_tests::kernels::maths::*;
+
+use super::written;
+use crate::{everywhere, on_device};
+
+fn inputs() -> Vec<f64> {
+    (1..=96).map(|i| f64::from(i) / 32.0).collect()
+}
+
+#[track_caller]
+fn assert_close(found: &[f64], expected: &[f64], tolerance: f64, x: f64) {
+    for (index, (found, expected)) in found.iter().zip(expected).enumerate() {
+        assert!(
+            (found - expected).abs() <= tolerance * expected.abs().max(1.0),
+            "function {index} of {x}: {found}, not {expected}"
+        );
+    }
+}
+
+#[test]
+fn exact_functions_are_within_a_few_roundings() {
+    everywhere(|gpu| {
+        let mut singles = gpu.zeros(96).unwrap();
+        let doubles = written(gpu, 96, |doubles| {
+            exact(gpu, Grid::new(1, 96), &gpu.upload_slice(&inputs())?, &mut singles, doubles)
+        });
+        for ((x, singles), doubles) in
+            inputs().into_iter().zip(singles.download().unwrap()).zip(doubles)
+        {
+            assert_close(&doubles, &exact_functions!(x), 4.0 * f64::EPSILON, x);
+            assert_close(
+                &singles.map(f64::from),
+                &exact_functions!(x as f32).map(f64::from),
+                4.0 * f64::from(f32::EPSILON),
+                x,
+            );
+        }
+    });
+}
+
+#[test]
+fn fast_functions_are_close() {
+    everywhere(|gpu| {
+        let (there, grid) = (gpu.upload_slice(&inputs()).unwrap(), Grid::new(1, 96));
+        let singles = written(gpu, 96, |out| fast::<f32>(gpu, grid, &there, out));
+        let doubles = written(gpu, 96, |out| fast::<f64>(gpu, grid, &there, out));
+        for ((x, singles), doubles) in inputs().into_iter().zip(singles).zip(doubles) {
+            let root = x.sqrt().recip();
+            let expected = [
+                root,
+                x / 0.75,
+                x.sin(),
+                x.cos(),
+                (x / 4.0).tan(),
+                x.exp(),
+                x.exp2(),
+                x.ln(),
+                x.log2(),
+                x.powf(0.75),
+                root,
+                x % 0.75,
+                1.0,
+                x,
+            ];
+            assert_close(&singles.map(f64::from), &expected, 2e-6, x);
+            assert_close(&doubles, &expected, 1e-14, x);
+        }
+    });
+}
+
+/// On the CPU it is `std` that formats.
+#[test]
+fn a_gpu_prints_what_the_cpu_prints() {
+    on_device(|_| {
+        let [cpu, gpu] = [&[][..], &["gpu"]].map(|arguments| {
+            let output =
+                Command::new(env!("CARGO_BIN_EXE_printing")).args(arguments).output().unwrap();
+            String::from_utf8(output.stdout).unwrap()
+        });
+        assert_eq!(gpu, cpu);
+        assert!(
+            cpu.starts_with("before\nblock ")
+                && cpu.contains("None\nbefore\n")
+                && cpu.ends_with("None\nafter\n"),
+            "{cpu}"
+        );
+    });
+}
