@@ -54,7 +54,7 @@ jobs:
           pattern: shard-*
           merge-multiple: true
       - run: rustup update stable
-      - run: cargo xtask test-matrix --from shard-*.json --junit matrix.xml --html matrix.html
+      - run: cargo xtask test-matrix --require-ptx --from shard-*.json --junit matrix.xml --html matrix.html
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use toml_edit::{DocumentMut, Item};
 
-const CRATES: [&str; 6] = ["build", "derive", "device", "legacy", "sample", "toolkit"];
+const CRATES: [&str; 7] = ["build", "derive", "device", "kernel", "legacy", "sample", "toolkit"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut tar =
@@ -47,8 +47,10 @@ fn standing_alone(folder: &Path) -> Result<String, Box<dyn Error>> {
             if item.get("workspace").is_some() {
                 let mut inherited: Item =
                     read(folder.join("../../Cargo.toml"))?["workspace"][section][key.get()].clone();
-                if let Some(features) = item.get("features") {
-                    inherited["features"] = features.clone();
+                for key in ["features", "optional"] {
+                    if let Some(own) = item.get(key) {
+                        inherited[key] = own.clone();
+                    }
                 }
                 *item = inherited;
             }

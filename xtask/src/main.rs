@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode};
 
 use clap::Parser;
 use cuport_matrix::{Bundle, Matrix, Review, RunBundle};
-use cuport_toolkit::{Install, Toolkit};
+use cuport_toolkit::{GpuCore, Install, Toolkit};
 
 const MATRIX: &str = "cargo xtask test-matrix";
 
@@ -45,8 +45,11 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
         Task::Test => {
             Toolkit::find(Install::ALOUD)?;
             cuport_toolkit::libclang(Install::ALOUD)?;
+            GpuCore::obtain(Install::ALOUD)?;
             match cargo(&["test", "--release", "--workspace"])? {
-                ExitCode::SUCCESS => run(Task::parse_from(["xtask", "test-matrix"]))?,
+                ExitCode::SUCCESS => {
+                    run(Task::parse_from(["xtask", "test-matrix", "--require-ptx"]))?
+                }
                 failure => failure,
             }
         }

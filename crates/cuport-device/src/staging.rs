@@ -38,6 +38,7 @@ impl Staging {
         Ok(Self { address, copier: Copier::Stream(stream.clone(), copies) })
     }
 
+    #[inline]
     fn start(&self, chunk: usize) -> usize {
         self.address + chunk % 2 * HALF
     }
@@ -53,6 +54,7 @@ impl Staging {
         Ok(stream.synchronize()?)
     }
 
+    #[inline]
     fn half(&mut self, chunk: usize) -> &mut Bytes {
         // SAFETY: this is inside the allocation, and callers have waited for its last copy.
         unsafe { slice::from_raw_parts_mut(self.start(chunk) as *mut MaybeUninit<u8>, HALF) }
@@ -123,7 +125,20 @@ impl<'a> Writer<'a> {
     }
 
     /// `start` is not before the end of the last write.
+    #[inline]
     pub(crate) fn write(&mut self, start: usize, bytes: &Bytes) -> Result<()> {
+        // Most writes are short, and neither start nor finish a half.
+        let (offset, end) = (start % HALF, start + bytes.len());
+        if start != self.position || offset == 0 || offset + bytes.len() >= HALF || end >= self.size
+        {
+            return self.write_across(start, bytes);
+        }
+        self.staging.half(start / HALF)[offset..][..bytes.len()].copy_from_slice(bytes);
+        self.position = end;
+        Ok(())
+    }
+
+    fn write_across(&mut self, start: usize, bytes: &Bytes) -> Result<()> {
         while self.position < start + bytes.len() {
             let (chunk, offset) = (self.position / HALF, self.position % HALF);
             if offset == 0 {

@@ -8,7 +8,7 @@ use cuport_toolkit::store;
 use serde::Serialize;
 
 use crate::error::Error;
-use crate::judge::{Judge, Verdict};
+use crate::judge::{Judge, Required, Verdict};
 use crate::lane::Cell;
 use crate::plan::Selection;
 use crate::project::Project;
@@ -22,9 +22,8 @@ use crate::spec::{Case, Sample};
 pub struct Matrix {
     #[command(flatten)]
     selection: Selection,
-    /// Fail a GPU cell that did not run
-    #[arg(long)]
-    require_gpu: bool,
+    #[command(flatten)]
+    required: Required,
     /// Write the results, with their verdicts, to this file
     #[arg(long, value_name = "F")]
     json: Option<PathBuf>,
@@ -53,11 +52,8 @@ impl Matrix {
             true => Machine::detect().run(&project.jobs(&cells)?)?,
             false => results::read(&self.from)?,
         };
-        let judge = Judge {
-            results: &results,
-            snapshots: &project.snapshots,
-            require_gpu: self.require_gpu,
-        };
+        let judge =
+            Judge { results: &results, snapshots: &project.snapshots, required: self.required };
         let report = report(&judge, &project.samples, &cells, [matrix, review].map(str::to_owned))?;
         // A closed pipe must not change the exit status.
         let _ = write!(io::stdout(), "{report}");

@@ -8,7 +8,7 @@ use crate::compare::{Tolerance, line_with_nan};
 use crate::error::Error;
 use crate::lane::{Cell, Lane};
 use crate::process::{End, Output};
-use crate::results::{Outcome, Record, Results};
+use crate::results::{NO_PTX, Outcome, Record, Results};
 use crate::snapshot::{Snapshot, Snapshots, normalised};
 use crate::spec::{Case, Fault, Working};
 use crate::{fault, filter};
@@ -52,16 +52,29 @@ impl Failure {
 pub(crate) struct Judge<'a> {
     pub(crate) results: &'a Results,
     pub(crate) snapshots: &'a Snapshots,
-    pub(crate) require_gpu: bool,
+    pub(crate) required: Required,
+}
+
+/// The cells that fail if they did not run.
+#[derive(Debug, Clone, Copy, Default, clap::Args)]
+pub(crate) struct Required {
+    /// Fail a GPU cell that did not run
+    #[arg(long = "require-gpu")]
+    pub(crate) gpu: bool,
+    /// Fail a port's cell that did not run because its kernels were built for the CPU alone
+    #[arg(long = "require-ptx")]
+    pub(crate) ptx: bool,
 }
 
 impl Judge<'_> {
     pub(crate) fn verdict(&self, cell: &Cell, case: &Case) -> Result<Verdict, Error> {
-        let not_run = |reason: &str| match self.require_gpu && cell.lane.needs_gpu() {
-            true => {
-                Verdict::Failed(Failure::new(format!("--require-gpu, but not run: {reason}"), ""))
-            }
-            false => Verdict::NotRun(reason.to_owned()),
+        let not_run = |reason: &str| {
+            let flag = match () {
+                () if self.required.gpu && cell.lane.needs_gpu() => "--require-gpu",
+                () if self.required.ptx && reason.starts_with(NO_PTX) => "--require-ptx",
+                () => return Verdict::NotRun(reason.to_owned()),
+            };
+            Verdict::Failed(Failure::new(format!("{flag}, but not run: {reason}"), ""))
         };
         let Some(record) = self.results.get(cell) else {
             let reason = "no results file has this cell; add its shard's, or leave it out with --sample, --lane or --shard";

@@ -28,6 +28,10 @@ impl Lane {
         matches!(self, Self::LegacyGpu | Self::PortGpu)
     }
 
+    pub(crate) fn needs_ptx(self) -> bool {
+        matches!(self, Self::PortGpu | Self::PortEmu)
+    }
+
     pub(crate) fn is_emulated(self) -> bool {
         matches!(self, Self::LegacyEmu | Self::PortEmu)
     }

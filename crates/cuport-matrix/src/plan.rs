@@ -20,6 +20,9 @@ pub(crate) struct Job {
     pub(crate) timeout_seconds: f64,
     pub(crate) gpu_only: bool,
     pub(crate) keep_going: bool,
+    /// Why the port has no PTX, if this lane needs that.
+    #[serde(default)]
+    pub(crate) lacks_ptx: Option<String>,
     /// Whether `program` is Rust source for this compiler, which a bundle does not have.
     pub(crate) is_source: bool,
     #[serde(skip)]
@@ -114,6 +117,8 @@ pub(crate) struct Programs {
     /// The sample's own folder.
     pub(crate) folder: PathBuf,
     pub(crate) rustc: Rustc,
+    /// Why the port's Rust kernels were built for the CPU alone.
+    pub(crate) lacks_ptx: Option<String>,
 }
 
 /// What compiles a program against a sample.
@@ -142,6 +147,7 @@ impl Job {
                 Case::Working(case) => case.stage(&programs.folder),
                 Case::Fault(_) => Stage::default(),
             },
+            lacks_ptx: programs.lacks_ptx.clone().filter(|_| cell.lane.needs_ptx()),
             timeout_seconds: case.timeout_seconds(),
             gpu_only: matches!(case, Case::Working(case) if case.gpu_only),
             keep_going: matches!(case, Case::Working(case) if !case.allow.is_empty() && cell.lane.is_legacy()),

@@ -1,13 +1,13 @@
 //! The cargo workspace around the current folder: its samples, and building them.
 
 use std::collections::BTreeMap;
-use std::env;
 use std::io::BufReader;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use cargo_metadata::{Message, MetadataCommand, PackageId};
-use cuport_toolkit::{Install, Toolkit};
+use cuport_toolkit::{GpuCore, Install, Toolkit};
 
 use crate::error::Error;
 use crate::lane::Cell;
@@ -19,6 +19,7 @@ pub(crate) struct Project {
     pub(crate) target: PathBuf,
     pub(crate) samples: Vec<Sample>,
     pub(crate) snapshots: Snapshots,
+    has_rust_kernels: bool,
     /// Each sample's name and folder.
     packages: BTreeMap<PackageId, (String, PathBuf)>,
 }
@@ -40,6 +41,9 @@ impl Project {
                 );
             }
         }
+        let mut dependencies =
+            metadata.workspace_packages().into_iter().flat_map(|package| &package.dependencies);
+        let has_rust_kernels = dependencies.any(|dependency| dependency.name == "cuport-kernel");
         if samples.is_empty() {
             return Err(Error(format!(
                 "no package of {} has a matrix.toml; `cuport new` makes one",
@@ -48,7 +52,13 @@ impl Project {
         }
         samples.sort_by(|a, b| a.name.cmp(&b.name));
         let snapshots = Snapshots::new(metadata.workspace_root.join(snapshot::FOLDER).into());
-        Ok(Self { target: metadata.target_directory.into(), samples, snapshots, packages })
+        Ok(Self {
+            target: metadata.target_directory.into(),
+            samples,
+            snapshots,
+            has_rust_kernels,
+            packages,
+        })
     }
 
     /// Builds the samples of `cells`, first installing the toolkit if there is none.
@@ -60,6 +70,12 @@ impl Project {
         }
         Toolkit::find(Install::ALOUD)?;
         cuport_toolkit::libclang(Install::ALOUD)?;
+        // Without it the build goes on, and only the lanes that need it are left out.
+        if self.has_rust_kernels
+            && let Err(missing) = GpuCore::obtain(Install::ALOUD)
+        {
+            eprintln!("cuport: {missing}");
+        }
 
         let failed = |error: std::io::Error| Error(format!("cannot run cargo: {error}"));
         let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
@@ -79,7 +95,8 @@ impl Project {
         {
             let (package, name, path) = match message.map_err(failed)? {
                 Message::CompilerArtifact(built) => {
-                    let is_wanted = built.target.name == "cuport_device"
+                    let is_wanted = ["cuport_device", "cuport_kernel"]
+                        .contains(&&*built.target.name)
                         || self.packages.contains_key(&built.package_id);
                     for file in built
                         .filenames
@@ -103,6 +120,10 @@ impl Project {
             match name.as_ref().map(|name| name.strip_prefix(sample)) {
                 None => {
                     (found.faults, found.folder) = (path.join("faults").into(), folder.clone());
+                    // The build has printed the whole reason, which ends with the mend.
+                    let reason = fs::read_to_string(path.join("rust-kernels/not-built")).ok();
+                    found.lacks_ptx =
+                        reason.and_then(|reason| Some(reason.rsplit_once("); ")?.1.to_owned()));
                     found.rustc.out_dir = path.into();
                 }
                 Some(Some("")) => found.port = path.into(),

@@ -11,6 +11,8 @@ use crate::lane::Cell;
 use crate::process::Output;
 
 const FORMAT: u32 = 1;
+/// How the reason starts for a port whose kernels were built for the CPU alone.
+pub(crate) const NO_PTX: &str = "no PTX";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Record {

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use crate::error::Error;
 use crate::plan::{Job, Rustc};
 use crate::process::{self, Output};
-use crate::results::{Outcome, Record, Results};
+use crate::results::{NO_PTX, Outcome, Record, Results};
 
 /// What the lanes can run on.
 pub(crate) struct Machine {
@@ -53,6 +53,7 @@ impl Machine {
     pub(crate) fn record(&self, job: &Job) -> Result<Record, Error> {
         let device = self.gpu.clone().filter(|_| job.cell.lane.needs_gpu());
         let outcome = match job.cell.lane {
+            _ if let Some(mend) = &job.lacks_ptx => Outcome::NotRun(format!("{NO_PTX}; {mend}")),
             lane if lane.needs_gpu() && device.is_none() => Outcome::NotRun("no GPU".into()),
             lane if lane.is_emulated() && job.gpu_only => Outcome::NotRun("GPU only".into()),
             _ if job.is_source && job.rustc.is_none() => Outcome::NotRun("no rustc".into()),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use tempfile::TempDir;
 
-use crate::judge::{Judge, Verdict};
+use crate::judge::{Judge, Required, Verdict};
 use crate::lane::Lane;
 use crate::plan::{Job, Programs, Selection};
 use crate::report::{Html, Junit, Report};
@@ -72,7 +72,11 @@ impl Bench {
 
     fn judge(&self, results: &Results, require_gpu: bool) -> Report {
         let cells = Selection::default().cells(&self.samples).unwrap();
-        let judge = Judge { results, snapshots: &self.snapshots, require_gpu };
+        let judge = Judge {
+            results,
+            snapshots: &self.snapshots,
+            required: Required { gpu: require_gpu, ptx: false },
+        };
         command::report(&judge, &self.samples, &cells, ["matrix".into(), "review".into()]).unwrap()
     }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use cuport_device::Gpu;
-use cuport_toolkit::{Error, Install, Toolkit};
+use cuport_toolkit::{Error, GpuCore, Install, Toolkit};
 
 pub(crate) fn run() -> ExitCode {
     let shown = |found: Result<PathBuf, Error>| found.map(|path| path.display().to_string());
@@ -21,6 +21,12 @@ pub(crate) fn run() -> ExitCode {
             "pip",
             shown(cuport_toolkit::python())
                 .map_err(|e| format!("{e}; only `cuport setup` needs it")),
+        ),
+        (
+            "Rust for GPU",
+            GpuCore::find()
+                .map(|core| core.to_string())
+                .map_err(|e| format!("{e}; until then Rust kernels run only on the CPU")),
         ),
         ("GPU", Gpu::probe().map_err(|cause| format!("{cause}; the GPU lanes will not run"))),
     ];

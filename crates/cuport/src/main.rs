@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use cuport_matrix::{Bundle, Matrix, Review, RunBundle};
-use cuport_toolkit::{Install, Toolkit};
+use cuport_toolkit::{GpuCore, Install, Toolkit};
 
 /// The exit status when building or set-up failed.
 const SETUP_FAILED: u8 = 125;
@@ -39,7 +39,7 @@ enum Command {
     },
     /// Say which tools were found and which are missing
     Doctor,
-    /// Install the pinned nvcc and libclang into the user's cache, unless others are named
+    /// Install what is missing of nvcc, libclang and Rust's `core` for the GPU
     Setup,
 }
 
@@ -70,6 +70,10 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Setup => {
             Toolkit::find(Install::ALOUD)?;
             cuport_toolkit::libclang(Install::ALOUD)?;
+            // Old programs run without it.
+            if let Err(missing) = GpuCore::obtain(Install::ALOUD) {
+                eprintln!("cuport: {missing}");
+            }
             Ok(doctor::run())
         }
     }

@@ -124,7 +124,8 @@ impl Linker<'_, '_> {
             }
             let mut bounds = format!(".maxntid {max_threads}, 1, 1\n");
             bounds.extend((min_blocks != "0").then(|| format!(".minnctapersm {min_blocks}\n")));
-            text += &format!(".visible {head}{bounds}{{\n{body}}}\n").replace(item.name, &symbol);
+            let head = head.replacen(item.name, &symbol, 1);
+            let _ = writeln!(text, ".visible {head}{bounds}{{\n{body}}}");
         }
         text += ".visible .entry cuport_stop()\n{\ntrap;\n}\n";
         for (file, number) in self.finisher.files.iter().zip(1..) {

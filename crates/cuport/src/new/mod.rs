@@ -14,6 +14,7 @@ use cuport_matrix::FirstCase;
 
 use self::original::Original;
 use self::project::Project;
+use self::template::Kernels;
 use crate::compile::Flags;
 
 /// Make a sample crate of an old program, with a first case and a port to fill in
@@ -54,7 +55,7 @@ impl New {
         let original = Original::build(&self.from, &self.flags)?;
         let types = types::extract(&original, &self.flags)?;
 
-        let mut sample = template::sample(name, &original, &self.flags, &types);
+        let mut sample = template::sample(name, &original, &self.flags, &types, project.kernels);
         original.copy(&mut sample)?;
         let spec = template::spec(self.case, &original, &mut sample)?;
         let stage = tempfile::tempdir().context("cannot make a temporary folder")?;
@@ -86,9 +87,14 @@ impl New {
         }
         println!(
             "Then fill in {} and {}, until `cuport matrix` passes there.",
-            at("src/cpu.rs"),
-            at("src/gpu.rs")
+            at(project.kernels.files()[0].0),
+            at(project.kernels.files()[1].0)
         );
+        if project.kernels == Kernels::Cpp {
+            println!(
+                "Its kernels are C++, as this workspace has no cuport-kernel. For Rust ones, first replace vendor/ with that of a new project."
+            );
+        }
         Ok(ExitCode::SUCCESS)
     }
 }

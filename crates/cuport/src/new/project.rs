@@ -11,6 +11,7 @@ use cuport_toolkit::store;
 use toml_edit::DocumentMut;
 
 use super::files::Files;
+use super::template::Kernels;
 
 static CRATES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/crates.tar"));
 const MEMBERS: &str = "crates/*";
@@ -23,6 +24,20 @@ pub(super) struct Project {
     manifest: Option<DocumentMut>,
     /// Where the workspace keeps the legacy program, if that is outside the crate.
     legacy: Option<PathBuf>,
+    pub(super) kernels: Kernels,
+    /// Whether `manifest` has changed since it was read.
+    is_edited: bool,
+}
+
+/// Adds `cuport-kernel` to a workspace's dependencies if it lies beside their `cuport-build`.
+fn adopt_kernel_crate(root: &Path, manifest: &mut DocumentMut) -> Option<()> {
+    let dependencies = &mut manifest["workspace"]["dependencies"];
+    let mut entry = dependencies["cuport-build"].clone();
+    let path = Path::new(entry.get("path")?.as_str()?).with_file_name("cuport-kernel");
+    root.join(&path).is_dir().then_some(())?;
+    entry["path"] = toml_edit::value(path.to_str()?);
+    dependencies["cuport-kernel"] = entry;
+    Some(())
 }
 
 fn check_free(path: &Path) -> anyhow::Result<()> {
@@ -44,8 +59,19 @@ impl Project {
         };
         let depth = env::current_dir()?.iter().count();
         let project = match (0..depth).find_map(|up| workspace("../".repeat(up).into())) {
-            None => Self { root: name.into(), sample: name.into(), manifest: None, legacy: None },
-            Some((root, manifest)) => {
+            None => Self {
+                root: name.into(),
+                sample: name.into(),
+                manifest: None,
+                legacy: None,
+                kernels: Kernels::Rust,
+                is_edited: false,
+            },
+            Some((root, mut manifest)) => {
+                let has_kernel_crate =
+                    manifest["workspace"]["dependencies"].get("cuport-kernel").is_some();
+                let is_edited =
+                    !has_kernel_crate && adopt_kernel_crate(&root, &mut manifest).is_some();
                 let packages = cargo_metadata::MetadataCommand::new().no_deps().exec()?.packages;
                 ensure!(
                     packages.iter().all(|package| package.name != name),
@@ -59,6 +85,12 @@ impl Project {
                     root,
                     manifest: Some(manifest),
                     legacy,
+                    kernels: if has_kernel_crate || is_edited {
+                        Kernels::Rust
+                    } else {
+                        Kernels::Cpp
+                    },
+                    is_edited,
                 }
             }
         };
@@ -101,11 +133,10 @@ impl Project {
         let mut manifest = manifest.clone();
         let members =
             manifest["workspace"]["members"].or_insert(toml_edit::value(toml_edit::Array::new()));
-        if let Some(members) = members
+        let lacking = members
             .as_array_mut()
-            .filter(|members| members.iter().all(|member| member.as_str() != Some(MEMBERS)))
-        {
-            members.push(MEMBERS);
+            .filter(|members| members.iter().all(|member| member.as_str() != Some(MEMBERS)));
+        if lacking.map(|members| members.push(MEMBERS)).is_some() || self.is_edited {
             store::write(&self.root.join("Cargo.toml"), manifest.to_string().as_bytes())?;
         }
         Ok(&self.sample)

@@ -12,17 +12,39 @@ use super::original::Original;
 use super::types::Types;
 use crate::compile::Flags;
 
-const FILES: [(&str, &str); 9] = [
+const FILES: [(&str, &str); 5] = [
     ("Cargo.toml", include_str!("../../template/package.toml")),
     ("README.md", include_str!("../../template/README.md")),
     ("build.rs", include_str!("../../template/build.rs")),
-    ("kernels/port.cu", include_str!("../../template/port.cu")),
-    ("src/cpu.rs", include_str!("../../template/cpu.rs")),
-    ("src/gpu.rs", include_str!("../../template/gpu.rs")),
     ("src/legacy.rs", include_str!("../../template/legacy.rs")),
-    ("src/lib.rs", include_str!("../../template/lib.rs")),
     ("src/main.rs", include_str!("../../template/main.rs")),
 ];
+
+/// The language of a new port's kernels.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kernels {
+    Rust,
+    /// For a workspace whose copies of cuport's crates are from before `cuport-kernel`.
+    Cpp,
+}
+
+impl Kernels {
+    /// The first two are those that the user fills in.
+    pub(super) fn files(self) -> &'static [(&'static str, &'static str)] {
+        match self {
+            Self::Rust => &[
+                ("src/kernels.rs", include_str!("../../template/kernels.rs")),
+                ("src/lib.rs", include_str!("../../template/lib.rs")),
+            ],
+            Self::Cpp => &[
+                ("src/cpu.rs", include_str!("../../template/cpp/cpu.rs")),
+                ("src/gpu.rs", include_str!("../../template/cpp/gpu.rs")),
+                ("src/lib.rs", include_str!("../../template/cpp/lib.rs")),
+                ("kernels/port.cu", include_str!("../../template/cpp/port.cu")),
+            ],
+        }
+    }
+}
 
 /// Rust's keywords, cargo's folders, and the crates that a sample uses.
 const TAKEN: &str = "abstract as async await become box break const continue crate do dyn else enum extern \
@@ -44,7 +66,13 @@ pub(super) fn name(text: &str) -> Result<String, &'static str> {
     }
 }
 
-pub(super) fn sample(name: &str, original: &Original, flags: &Flags, types: &Types) -> Files {
+pub(super) fn sample(
+    name: &str,
+    original: &Original,
+    flags: &Flags,
+    types: &Types,
+    kernels: Kernels,
+) -> Files {
     let mut steps = String::new();
     for (index, unit) in original.units.iter().enumerate() {
         let _ = write!(
@@ -62,9 +90,15 @@ pub(super) fn sample(name: &str, original: &Original, flags: &Flags, types: &Typ
             .chain(flags.libraries.iter().map(|library| format!("-l{library}")));
     flags.for_each(|flag| _ = write!(steps, "\n        .flag({flag:?})"));
     let _ = write!(steps, "\n        .bind(\"kernels/types.h\", &{:?})", types.names);
+    if kernels == Kernels::Rust {
+        steps += "\n        .kernels(\"kernels\")";
+    }
 
     let mut files = Files::default();
-    for (path, text) in FILES {
+    for &(path, text) in FILES.iter().chain(kernels.files()) {
+        let is_wanted =
+            |line: &&str| kernels == Kernels::Rust || !line.starts_with("cuport-kernel");
+        let text: String = text.split_inclusive('\n').filter(is_wanted).collect();
         files.add(
             path,
             text.replace("SAMPLE_NAME", name)

@@ -113,11 +113,19 @@ const DIRECT: &str = r#"fn main() {
         .flag("-D").flag("N=5,DOUBLE")
         .flag("-Xcompiler=-DTRACED").flag("-UTRACED")
         .bind("legacy/own headers/cell.h", &["Cell"])
+        .kernels("kernels")
         .build();
 }"#;
 
 fn port(sample: &Path, lines: &str) {
-    fs::write(sample.join("src/cpu.rs"), [RUST, lines].concat()).unwrap();
+    // The port has the modules that those of the first release had. Its Rust kernel stays beside them.
+    let root = [include_str!("../../template/cpp/lib.rs"), "pub mod kernels;"].concat();
+    let gpu = include_str!("../../template/cpp/gpu.rs");
+    for (path, text) in
+        [("src/lib.rs", &*root), ("src/gpu.rs", gpu), ("src/cpu.rs", &[RUST, lines].concat())]
+    {
+        fs::write(sample.join(path), text).unwrap();
+    }
 }
 
 /// The samples share a workspace, so that it is built once. Each port prints what Rust makes of its

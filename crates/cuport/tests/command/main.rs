@@ -3,6 +3,7 @@
 mod bindings;
 mod findings;
 mod hardware;
+mod kernels;
 mod makefiles;
 mod new;
 mod released;

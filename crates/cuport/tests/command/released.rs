@@ -35,4 +35,18 @@ fn the_project_of_the_first_release_passes_with_its_cpp_kernel() {
             assert!(verdict.get("passed").is_some(), "{case} {lane}: {verdict}");
         }
     }
+
+    // A further sample gets Rust kernels only if the crates in `vendor` have them.
+    let hidden = here.path().join("cuport-kernel");
+    let has = |path: &str| project.join(path).exists();
+    fs::rename(project.join("vendor/cuport-kernel"), &hidden).unwrap();
+    let made = shell(&project, "cuport new older --from ../any.cu");
+    assert!(
+        made.ended(0, &[]).contains("replace vendor/") && has("crates/older/kernels/port.cu"),
+        "{made:?}"
+    );
+    fs::rename(&hidden, project.join("vendor/cuport-kernel")).unwrap();
+    shell(&project, "cuport new newer --from ../any.cu").ended(0, &[]);
+    assert!(has("crates/newer/src/kernels.rs") && !has("crates/newer/kernels/port.cu"));
+    shell(&project, "cargo metadata --format-version=1 --no-deps").ended(0, &[]);
 }

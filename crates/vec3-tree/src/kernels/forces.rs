@@ -211,8 +211,10 @@ impl<T: Float> Walk<'_, T> {
             let marked =
                 first | if distance2 <= T::of(1.01) * radius * radius { TOUCHES } else { 0 };
             let own = &lists.near[(*near + through - bodies) as usize..][..bodies as usize];
-            for i in 0..bodies {
-                own[i as usize].set(marked + i);
+            for i in 0..LEAF_SIZE as u32 {
+                if i < bodies {
+                    own[i as usize].set(marked + i);
+                }
             }
             *near += warp.shuffle(through, LANES - 1);
         }
