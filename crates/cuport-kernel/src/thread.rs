@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use crate::machine::{self, Handle, Place};
-use crate::{WARP, Warp};
+use crate::{AtomicInteger, WARP, Warp};
 
 /// A position or a size along the three axes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -143,16 +143,17 @@ impl<'a> Thread<'a> {
 /// `range`, for a `for` loop that is not to be unrolled, like `#pragma unroll 1`.
 ///
 /// A loop of a fixed, short length is unrolled otherwise, which keeps its arrays in registers.
+/// A GPU counts faster in 32 bits than in `usize`.
 #[inline(always)]
-pub fn rolled(range: Range<usize>) -> impl Iterator<Item = usize> {
+pub fn rolled<T: AtomicInteger + Ord>(range: Range<T>) -> impl Iterator<Item = T> {
     let mut next = range.start;
     core::iter::from_fn(
         #[inline(always)]
         move || {
             // LLVM cannot count the rounds now, but still knows that each index is below the end.
-            let index = machine::opaque(next);
+            let index = T::of_word(machine::opaque(next.cuport_word() as usize) as u64);
             machine::stay_rolled();
-            next = index.wrapping_add(1);
+            next = T::of_word(index.cuport_word().wrapping_add(1));
             (index < range.end).then_some(index)
         },
     )

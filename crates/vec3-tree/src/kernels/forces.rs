@@ -159,7 +159,8 @@ impl<T: Float> Walk<'_, T> {
                 f = Four { x: f.x + other.x, y: f.y + other.y, z: f.z + other.z, w: f.w + other.w };
             }
             if slice == 0 && body(i) < end {
-                self.fields[self.order[body(i) as usize] as usize].set(f);
+                self.fields[self.order[body(i) as usize] as usize]
+                    .set(Four { w: f.w * T::of(-0.5), ..f });
             }
         }
     }
@@ -231,8 +232,8 @@ impl<T: Float> Walk<'_, T> {
         if lane >= batch {
             (centre.w, a, b) = (T::ZERO, Four::default(), Four::default());
         }
-        let trace = a.x + a.y + a.z;
-        let parts = [centre, a, Four { z: trace * T::of(0.5), w: trace * T::of(1.0 / 6.0), ..b }];
+        let third_trace = (a.x + a.y + a.z) * T::of(1.0 / 3.0);
+        let parts = [centre, a, Four { z: third_trace, w: centre.w + centre.w, ..b }];
         (0..3).for_each(|row| lists.staged[row][lane as usize].set(parts[row]));
         self.t.warp().sync();
         targets.pull_far(&lists.staged);

@@ -24,6 +24,7 @@ pub(super) struct Four<T> {
 /// A lane's `EACH` bodies: that at `first`, and those a row apart.
 pub(super) struct Targets<T, const EACH: usize> {
     pub(super) bodies: [Four<T>; EACH],
+    /// The acceleration, and -2 times the potential, which saves a step for each far node.
     pub(super) fields: [Four<T>; EACH],
     pub(super) first: u32,
     pub(super) slice: usize,
@@ -52,8 +53,8 @@ impl<T: Float, const EACH: usize> Targets<T, EACH> {
         bodies: &Shared<[Four<T>; WARP]>,
         indices: Option<&[Shared<u32>]>,
     ) {
-        for pair in rolled(0..ROW / 2) {
-            for k in [0, 1].map(|half| (2 * pair + half) * SLICES + self.slice % SLICES) {
+        for pair in rolled(0..ROW as u32 / 2) {
+            for k in [0, 1].map(|half| (2 * pair as usize + half) * SLICES + self.slice % SLICES) {
                 let (body, index) = (bodies[k].get(), indices.map(|indices| indices[k].get()));
                 for i in 0..EACH {
                     let (([x, y, z], r2), own) =
@@ -65,7 +66,7 @@ impl<T: Float, const EACH: usize> Targets<T, EACH> {
                     let scale = depth * inverse * inverse;
                     let [x, y, z] =
                         [scale.mul_add(x, f.x), scale.mul_add(y, f.y), scale.mul_add(z, f.z)];
-                    self.fields[i] = Four { x, y, z, w: f.w - depth };
+                    self.fields[i] = Four { x, y, z, w: T::of(2.0).mul_add(depth, f.w) };
                 }
             }
         }
@@ -75,21 +76,22 @@ impl<T: Float, const EACH: usize> Targets<T, EACH> {
     /// centre of mass.
     #[inline(always)]
     pub(super) fn pull_far(&mut self, staged: &Shared<[[Four<T>; WARP]; 3]>) {
-        for step in rolled(0..ROW) {
-            let k = step * SLICES + self.slice % SLICES;
+        for step in rolled(0..ROW as u32) {
+            let k = step as usize * SLICES + self.slice % SLICES;
             let centre = staged[0][k].get();
             let Four { x: xx, y: yy, z: zz, w: xy } = staged[1][k].get();
-            let Four { x: xz, y: yz, z: half_trace, w: sixth_trace } = staged[2][k].get();
+            let Four { x: xz, y: yz, z: third_trace, w: twice_mass } = staged[2][k].get();
             for i in 0..EACH {
                 let ((d, r2), f) = (self.towards(i, centre), self.fields[i]);
                 let inverse = r2.fast_rsqrt();
                 let u = d.map(|component| component * inverse);
                 let q = [dot([xx, xy, xz], u), dot([xy, yy, yz], u), dot([xz, yz, zz], u)];
-                let (along, inverse2) = (dot(q, u), inverse * inverse);
+                let along =
+                    q[0].mul_add(u[0], q[1].mul_add(u[1], q[2].mul_add(u[2], -third_trace)));
+                let inverse2 = inverse * inverse;
                 let across = -inverse2 * inverse2;
                 let radial =
-                    T::of(2.5).mul_add(along, -half_trace).mul_add(inverse2, centre.w) * inverse2;
-                let depth = T::of(0.5).mul_add(along, -sixth_trace).mul_add(inverse2, centre.w);
+                    T::of(2.5).mul_add(along, third_trace).mul_add(inverse2, centre.w) * inverse2;
                 let pulled = |axis: usize, so_far: T| {
                     radial.mul_add(u[axis], across.mul_add(q[axis], so_far))
                 };
@@ -97,7 +99,7 @@ impl<T: Float, const EACH: usize> Targets<T, EACH> {
                     x: pulled(0, f.x),
                     y: pulled(1, f.y),
                     z: pulled(2, f.z),
-                    w: (-depth).mul_add(inverse, f.w),
+                    w: along.mul_add(inverse2, twice_mass).mul_add(inverse, f.w),
                 };
             }
         }
