@@ -162,5 +162,17 @@ pub(crate) fn on_cpu() -> anyhow::Result<()> {
     })?;
     let peer = |parallel: bool| median(ROUNDS, || Ok(_ = peers::sum_on_cpu(parallel, &values)));
     row("reduce", [own, peer(false)?, peer(true)?]);
+    kernels_on_cpu()
+}
+
+/// The port's hand-written CPU path against its kernels on the CPU.
+fn kernels_on_cpu() -> anyhow::Result<()> {
+    let ((keys, values), ports) = (items(1 << 22, 64), [None, Some(&Gpu::cpu())].map(Port::new));
+    let runs = |port: &Port| port.reduce_by_key(&keys, &values, Sum);
+    ensure!(runs(&ports[0])? == runs(&ports[1])?, "the kernels are wrong on the CPU");
+    let time = |port: &Port| median(5, || Ok(runs(port).map(drop)?));
+    let (written, kernels) = (time(&ports[0])?, time(&ports[1])?);
+    let ratio = kernels / written;
+    println!("2^22 items in runs of 64: {written:.1}, and the kernels {kernels:.1}: {ratio:.0}x.");
     Ok(())
 }

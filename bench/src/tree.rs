@@ -112,5 +112,10 @@ pub(crate) fn on_cpu() -> anyhow::Result<()> {
         "Scalar, at theta {theta:.2}: {peer:.0}, with {peer_tail:.1e}. On one core the port is {:.1}x as fast.",
         peer / one
     );
+
+    let mut system = Port::new(Some(&Gpu::cpu())).load(&bodies, SETTINGS)?;
+    checked(&system, &exact)?;
+    let kernels = median(1, || Ok(system.evaluate()?))?;
+    println!("The kernels take {kernels:.0} on all cores: {:.0}x.", kernels / all);
     Ok(())
 }

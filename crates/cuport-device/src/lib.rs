@@ -1,5 +1,7 @@
 //! A safe layer on cudarc, for porting pointer-heavy CUDA code.
 //!
+//! This example keeps its kernel in C++; `cuport-kernel` has one in Rust.
+//!
 //! ```ignore
 #![doc = include_str!("../example.rs")]
 //! ```

@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 pub mod failing;
+pub mod manual;
 pub mod maths;
 pub mod memory;
 pub mod nested;

@@ -132,3 +132,15 @@ fn threads_and_blocks_can_wait_for_later_ones() {
         );
     });
 }
+
+#[test]
+fn the_example_in_the_manual_works() {
+    let (_, example) = include_str!("../../../src/kernels/manual.rs").split_once("\n\n").unwrap();
+    assert!(include_str!("../../../../crates/cuport-kernel/README.md").contains(example));
+    everywhere(|gpu| {
+        let values = gpu.upload_slice(&Vec::from_iter(1..=1000)).unwrap();
+        let mut total = gpu.upload(&0).unwrap();
+        cuport_tests::kernels::manual::sum(gpu, Grid::covering(1000), &values, &mut total).unwrap();
+        assert_eq!(total.download().unwrap(), 500_500);
+    });
+}
