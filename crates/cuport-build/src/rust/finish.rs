@@ -59,7 +59,7 @@ impl Finisher<'_, '_> {
                     .last()
                     .and_then(|symbol| self.location(symbol))
             } else {
-                if !moved_address(line).is_some_and(|(to, _)| !needed.contains(to)) {
+                if moved_address(line).is_none_or(|(to, _)| needed.contains(to)) {
                     self.statement(line, place.as_ref(), &mut done);
                 }
                 None
