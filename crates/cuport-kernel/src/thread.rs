@@ -151,7 +151,7 @@ pub fn rolled<T: AtomicInteger + Ord>(range: Range<T>) -> impl Iterator<Item = T
         #[inline(always)]
         move || {
             // LLVM cannot count the rounds now, but still knows that each index is below the end.
-            let index = T::of_word(machine::opaque(next.cuport_word() as usize) as u64);
+            let index = machine::opaque(next);
             machine::stay_rolled();
             next = T::of_word(index.cuport_word().wrapping_add(1));
             (index < range.end).then_some(index)

@@ -111,7 +111,7 @@ pub(crate) fn move_keys(
         next[digit].set(smaller + sum - own + counts[digit * tile.total + tile.index]);
         smaller += warp.shuffle(sum, WARP as u32 - 1);
     }
-    for batch in rolled(0..keys.len().div_ceil(BATCH * WARP)) {
+    for batch in rolled(0..keys.len().div_ceil(BATCH * WARP) as u32).map(|batch| batch as usize) {
         let (own_keys, bodies) = (tile.batch(keys, batch), tile.batch(order, batch));
         for k in 0..BATCH {
             let (exists, digit) = (tile.place(batch, k) < keys.len(), digit(own_keys[k], shift));

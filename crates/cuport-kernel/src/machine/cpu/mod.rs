@@ -51,7 +51,7 @@ pub(crate) fn fence() {
 pub(crate) fn fence_block() {}
 
 #[inline(always)]
-pub(crate) fn opaque(number: usize) -> usize {
+pub(crate) fn opaque<T>(number: T) -> T {
     number
 }
 

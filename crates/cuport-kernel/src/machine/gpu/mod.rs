@@ -14,6 +14,7 @@ use core::panic::Location;
 pub(crate) use self::lanes::Handle;
 pub(crate) use self::memory::{GlobalMemory, SharedMemory};
 pub(crate) use self::memory::{prefetch, read_once, read_only};
+use crate::AtomicInteger;
 
 /// For the macros.
 pub(crate) mod exported {
@@ -61,13 +62,18 @@ pub(crate) fn fence_block() {
 
 /// `number`, in such a way that LLVM does not know it.
 #[inline(always)]
-pub(crate) fn opaque(number: usize) -> usize {
-    let copy;
-    // SAFETY: it copies a register.
+pub(crate) fn opaque<T: AtomicInteger>(number: T) -> T {
+    let (mut narrow, mut wide) = (number.cuport_word() as u32, number.cuport_word());
+    // SAFETY: it copies a register to itself.
     unsafe {
-        asm!("mov.b64 {}, {};", out(reg64) copy, in(reg64) number, options(pure, nomem, nostack));
+        if const { size_of::<T>() == 4 } {
+            asm!("mov.b32 {0}, {0};", inout(reg32) narrow, options(pure, nomem, nostack));
+            wide = narrow.into();
+        } else {
+            asm!("mov.b64 {0}, {0};", inout(reg64) wide, options(pure, nomem, nostack));
+        }
     }
-    copy
+    T::of_word(wide)
 }
 
 /// Keeps the driver's compiler from unrolling the loop that this is in.
