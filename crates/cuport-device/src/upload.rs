@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::transfer::{Cursor, Role, Sender, Shape};
 use crate::{DeepCopy, Gpu};
 
-const THREADS: usize = 4;
+const THREADS: usize = 8;
 const BYTES_WORTH_THREADS: usize = 4 << 20;
 
 pub(crate) struct Upload<'a, T> {

@@ -54,6 +54,8 @@ fn fold_streams<V: Value>(values: &[V], operation: Operation) -> V {
         std::array::from_fn(|k| &whole.as_chunks::<LANES>().0[k * length..][..length]);
     let mut totals = [V::identity(operation); LANES];
     for index in 0..length {
+        // LLVM would vectorise across the rounds too, with gathers that are slow on many CPUs.
+        std::hint::black_box(());
         for stream in streams {
             totals =
                 std::array::from_fn(|lane| totals[lane].combine(stream[index][lane], operation));

@@ -8,6 +8,9 @@ use super::WARP;
 /// several bodies in a lane, so that few lanes idle whatever the group's size.
 pub(super) const SLICES: usize = 4;
 pub(super) const ROW: usize = WARP / SLICES;
+/// The sources in one round of a loop. A warp gives way to others in each round of a loop that reads
+/// cells, which costs about 20 cycles; longer rounds crowd the instruction cache.
+const STEPS: usize = 2;
 /// Marks a near body that may be one of the group, or at the same place as one.
 pub(super) const TOUCHES: u32 = 1 << 31;
 
@@ -53,8 +56,10 @@ impl<T: Float, const EACH: usize> Targets<T, EACH> {
         bodies: &Shared<[Four<T>; WARP]>,
         indices: Option<&[Shared<u32>]>,
     ) {
-        for pair in rolled(0..ROW as u32 / 2) {
-            for k in [0, 1].map(|half| (2 * pair as usize + half) * SLICES + self.slice % SLICES) {
+        let steps = if indices.is_some() { 1 } else { STEPS };
+        for round in rolled(0..(ROW / steps) as u32) {
+            for step in 0..steps {
+                let k = (round as usize * steps + step) * SLICES + self.slice % SLICES;
                 let (body, index) = (bodies[k].get(), indices.map(|indices| indices[k].get()));
                 for i in 0..EACH {
                     let (([x, y, z], r2), own) =
@@ -76,32 +81,39 @@ impl<T: Float, const EACH: usize> Targets<T, EACH> {
     /// centre of mass.
     #[inline(always)]
     pub(super) fn pull_far(&mut self, staged: &Shared<[[Four<T>; WARP]; 3]>) {
-        for step in rolled(0..ROW as u32) {
-            let k = step as usize * SLICES + self.slice % SLICES;
-            let centre = staged[0][k].get();
-            let Four { x: xx, y: yy, z: zz, w: xy } = staged[1][k].get();
-            let Four { x: xz, y: yz, z: third_trace, w: twice_mass } = staged[2][k].get();
-            for i in 0..EACH {
-                let ((d, r2), f) = (self.towards(i, centre), self.fields[i]);
-                let inverse = r2.fast_rsqrt();
-                let u = d.map(|component| component * inverse);
-                let q = [dot([xx, xy, xz], u), dot([xy, yy, yz], u), dot([xz, yz, zz], u)];
-                let along =
-                    q[0].mul_add(u[0], q[1].mul_add(u[1], q[2].mul_add(u[2], -third_trace)));
-                let inverse2 = inverse * inverse;
-                let across = -inverse2 * inverse2;
-                let radial =
-                    T::of(2.5).mul_add(along, third_trace).mul_add(inverse2, centre.w) * inverse2;
-                let pulled = |axis: usize, so_far: T| {
-                    radial.mul_add(u[axis], across.mul_add(q[axis], so_far))
-                };
-                self.fields[i] = Four {
-                    x: pulled(0, f.x),
-                    y: pulled(1, f.y),
-                    z: pulled(2, f.z),
-                    w: along.mul_add(inverse2, twice_mass).mul_add(inverse, f.w),
-                };
+        for round in rolled(0..(ROW / STEPS) as u32) {
+            for step in 0..STEPS {
+                self.pull_node(
+                    staged,
+                    (round as usize * STEPS + step) * SLICES + self.slice % SLICES,
+                );
             }
+        }
+    }
+
+    #[inline(always)]
+    fn pull_node(&mut self, staged: &Shared<[[Four<T>; WARP]; 3]>, k: usize) {
+        let centre = staged[0][k].get();
+        let Four { x: xx, y: yy, z: zz, w: xy } = staged[1][k].get();
+        let Four { x: xz, y: yz, z: third_trace, w: twice_mass } = staged[2][k].get();
+        for i in 0..EACH {
+            let ((d, r2), f) = (self.towards(i, centre), self.fields[i]);
+            let inverse = r2.fast_rsqrt();
+            let u = d.map(|component| component * inverse);
+            let q = [dot([xx, xy, xz], u), dot([xy, yy, yz], u), dot([xz, yz, zz], u)];
+            let along = q[0].mul_add(u[0], q[1].mul_add(u[1], q[2].mul_add(u[2], -third_trace)));
+            let inverse2 = inverse * inverse;
+            let across = -inverse2 * inverse2;
+            let radial =
+                T::of(2.5).mul_add(along, third_trace).mul_add(inverse2, centre.w) * inverse2;
+            let pulled =
+                |axis: usize, so_far: T| radial.mul_add(u[axis], across.mul_add(q[axis], so_far));
+            self.fields[i] = Four {
+                x: pulled(0, f.x),
+                y: pulled(1, f.y),
+                z: pulled(2, f.z),
+                w: along.mul_add(inverse2, twice_mass).mul_add(inverse, f.w),
+            };
         }
     }
 }
