@@ -22,8 +22,7 @@ jobs:
       - run: .ci/run
       - uses: docker://rhysd/actionlint:1.7.7
 
-  # In a project from `cuport new`, install cuport and write `cuport matrix` for
-  # `cargo xtask test-matrix`. A runner with a GPU also runs the GPU lanes.
+  # A runner with a GPU also runs the GPU lanes.
   shard:
     runs-on: ubuntu-24.04
     timeout-minutes: 30

@@ -1,4 +1,4 @@
-//! Builds `cuport-emu` into a shared library, for this crate to embed.
+//! Builds `cuport-emu` and `cuport-record` into shared libraries, for this crate to embed.
 //!
 //! `cargo install` ships only executables, and stable cargo cannot depend on a `cdylib`. So this
 //! runs a cargo of its own, on a wrapper crate. That one is optimised under every profile.
@@ -9,30 +9,44 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
+/// Each library is an example, since a package has only one `lib`.
 const MANIFEST: &str = r#"
 [package]
 name = "cuport-library"
 edition = "2024"
-[lib]
+[[example]]
+name = "emulator"
 crate-type = ["cdylib"]
-path = "lib.rs"
+path = "emulator.rs"
+[[example]]
+name = "recorder"
+crate-type = ["cdylib"]
+path = "recorder.rs"
 [profile.release]
 panic = "abort"
 strip = true
 [workspace]
 [dependencies]
 cuport-emu = "*"
+cuport-record = "*"
 [patch.crates-io]
 "#;
 
 /// With these nodes, programs of either major version load without a warning.
 const VERSIONS: &str = "libcudart.so.12 {};\nlibcudart.so.13 {};\n";
 
+const LIBRARIES: [(&str, &[&str]); 2] = [
+    ("emulator", &["-Clink-arg=-Wl,-soname,libcudart.so.13,--version-script=versions"]),
+    ("recorder", &[]),
+];
+
 fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::metadata=folder={}", env!("CARGO_MANIFEST_DIR"));
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let mut manifest = MANIFEST.to_owned();
-    for name in ["emu", "finding", "ptx"] {
+    for name in ["data", "emu", "finding", "ptx", "record"] {
         let folder = env::var(format!("DEP_CUPORT_{}_FOLDER", name.to_uppercase()))?;
+        println!("cargo::metadata={name}={folder}");
         println!("cargo::rerun-if-changed={folder}/src");
         println!("cargo::rerun-if-changed={folder}/Cargo.toml");
         let escaped = folder.replace('\\', r"\\").replace('"', "\\\"");
@@ -46,7 +60,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     lock.lock()?;
     let files = [
         ("Cargo.toml", &*manifest),
-        ("lib.rs", "extern crate cuport_emu;"),
+        ("emulator.rs", "extern crate cuport_emu;"),
+        ("recorder.rs", "extern crate cuport_record;"),
         ("versions", VERSIONS),
     ];
     for (name, text) in files {
@@ -61,34 +76,35 @@ fn main() -> Result<(), Box<dyn Error>> {
     } else {
         ""
     };
-    let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.current_dir(&wrapper).args([
-        "rustc",
-        "--release",
-        "--offline",
-        "--target-dir=target",
-        "--target",
-        &target,
-        "--",
-    ]);
-    cargo.arg("-Clink-arg=-Wl,-soname,libcudart.so.13,--version-script=versions");
-    // What the outer build has asked for, such as lints or debug information, is not meant here.
-    for (name, _) in
-        env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"CARGO_PROFILE_"))
-    {
-        cargo.env_remove(name);
+    for (name, flags) in LIBRARIES {
+        let mut cargo = Command::new(env::var("CARGO")?);
+        cargo.current_dir(&wrapper).args([
+            "rustc",
+            "--release",
+            "--offline",
+            "--target-dir=target",
+            "--target",
+            &target,
+        ]);
+        cargo.args(["--example", name, "--"]).args(flags);
+        // What the outer build has asked for, such as lints or debug information, is not meant here.
+        for (name, _) in env::vars_os()
+            .filter(|(name, _)| name.as_encoded_bytes().starts_with(b"CARGO_PROFILE_"))
+        {
+            cargo.env_remove(name);
+        }
+        cargo
+            .env_remove("RUSTC_WORKSPACE_WRAPPER")
+            .env("CARGO_BUILD_BUILD_DIR", "target")
+            .env("CARGO_ENCODED_RUSTFLAGS", features);
+        if !cargo.stdout(Stdio::from(io::stderr())).status()?.success() {
+            return Err(format!("the {name} did not build; cargo's messages are above").into());
+        }
+        fs::copy(
+            wrapper.join(format!("target/{target}/release/examples/lib{name}.so")),
+            out.join(name),
+        )?;
     }
-    cargo
-        .env_remove("RUSTC_WORKSPACE_WRAPPER")
-        .env("CARGO_BUILD_BUILD_DIR", "target")
-        .env("CARGO_ENCODED_RUSTFLAGS", features);
-    if !cargo.stdout(Stdio::from(io::stderr())).status()?.success() {
-        return Err("the emulator's library did not build; cargo's messages are above".into());
-    }
-    fs::copy(
-        wrapper.join(format!("target/{target}/release/libcuport_library.so")),
-        out.join("library"),
-    )?;
     Ok(())
 }
 

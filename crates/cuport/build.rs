@@ -1,4 +1,4 @@
-//! Packs the crates that a sample depends on, for `cuport new` to put into a stand-alone project.
+//! Packs all of cuport's crates, this one too, for the `vendor/` of a stand-alone project.
 
 use std::env;
 use std::error::Error;
@@ -7,22 +7,38 @@ use std::path::{Path, PathBuf};
 
 use toml_edit::{DocumentMut, Item};
 
-const CRATES: [&str; 7] = ["build", "derive", "device", "kernel", "legacy", "sample", "toolkit"];
+const DEPENDENCIES: [&str; 10] = [
+    "build", "derive", "device", "finding", "kernel", "legacy", "matrix", "preload", "sample",
+    "toolkit",
+];
+/// `cuport-preload` says where these are.
+const PRELOADED: [&str; 4] = ["data", "emu", "ptx", "record"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut tar =
         tar::Builder::new(File::create(PathBuf::from(env::var("OUT_DIR")?).join("crates.tar"))?);
-    for name in CRATES {
-        let folder = PathBuf::from(env::var(format!("DEP_CUPORT_{}_FOLDER", name.to_uppercase()))?);
-        println!("cargo::rerun-if-changed={}", folder.display());
-        let inside = PathBuf::from(format!("cuport-{name}"));
+    let direct =
+        DEPENDENCIES.map(|name| (format!("cuport-{name}"), format!("DEP_CUPORT_{name}_FOLDER")));
+    let preloaded =
+        PRELOADED.map(|name| (format!("cuport-{name}"), format!("DEP_CUPORT_PRELOAD_{name}")));
+    for (name, variable) in
+        direct.into_iter().chain(preloaded).chain([("cuport".into(), "CARGO_MANIFEST_DIR".into())])
+    {
+        let (inside, folder) =
+            (PathBuf::from(name), PathBuf::from(env::var(variable.to_uppercase())?));
         for entry in fs::read_dir(&folder)? {
             let (name, path) = entry.map(|entry| (entry.file_name(), entry.path()))?;
             match name.as_encoded_bytes() {
-                [b'.', ..] | b"Cargo.toml" | b"Cargo.toml.orig" | b"Cargo.lock" | b"target" => {}
-                _ if path.is_dir() => tar.append_dir_all(inside.join(name), path)?,
-                _ => tar.append_path_with_name(path, inside.join(name))?,
+                [b'.', ..]
+                | b"Cargo.toml"
+                | b"Cargo.toml.orig"
+                | b"Cargo.lock"
+                | b"target"
+                | b"tests" => continue,
+                _ if path.is_dir() => tar.append_dir_all(inside.join(name), &path)?,
+                _ => tar.append_path_with_name(&path, inside.join(name))?,
             }
+            println!("cargo::rerun-if-changed={}", path.display());
         }
         let (manifest, mut header) = (standing_alone(&folder)?, tar::Header::new_gnu());
         header.set_size(manifest.len() as u64);
@@ -38,11 +54,19 @@ fn standing_alone(folder: &Path) -> Result<String, Box<dyn Error>> {
         Ok(fs::read_to_string(path)?.parse()?)
     };
     let mut manifest = read(folder.join("Cargo.toml"))?;
-    manifest.remove("lints");
-    manifest.remove("dev-dependencies");
-    for section in ["package", "dependencies"] {
-        for (key, item) in
-            manifest[section].as_table_mut().into_iter().flat_map(|table| table.iter_mut())
+    for unwanted in ["lints", "dev-dependencies", "test"] {
+        manifest.remove(unwanted);
+    }
+    for (own, section) in [
+        ("package", "package"),
+        ("dependencies", "dependencies"),
+        ("build-dependencies", "dependencies"),
+    ] {
+        for (key, item) in manifest
+            .get_mut(own)
+            .and_then(Item::as_table_mut)
+            .into_iter()
+            .flat_map(|table| table.iter_mut())
         {
             if item.get("workspace").is_some() {
                 let mut inherited: Item =

@@ -33,10 +33,13 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    run(Task::parse()).unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
-        ExitCode::from(125)
-    })
+    match Task::try_parse().map(run) {
+        Ok(Ok(status)) => return status,
+        Ok(Err(error)) => eprintln!("error: {error:#}"),
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(message) => drop(message.print()),
+    }
+    ExitCode::from(125)
 }
 
 fn run(task: Task) -> anyhow::Result<ExitCode> {

@@ -28,7 +28,7 @@ mod stamp;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io, process};
 
-use cuport_toolkit::{Install, Toolkit};
+use cuport_toolkit::{Install, Toolkit, sources};
 
 use crate::nvcc::Nvcc;
 
@@ -157,22 +157,25 @@ impl Sample {
         let sources = sources.collect::<Result<Vec<PathBuf>, Error>>()?;
         let legacy =
             sources.first().and_then(|program| program.parent()).unwrap_or(KERNELS.as_ref());
-        let inputs: Vec<PathBuf> = [toolkit.nvcc(), legacy, KERNELS.as_ref()]
+        let inputs: Vec<PathBuf> = [legacy, KERNELS.as_ref()]
             .into_iter()
             .chain(self.headers.iter().chain(&sources).map(PathBuf::as_path))
             .chain(preprocessor::folders(&self.flags).iter().map(Path::new))
             .filter(|path| path.exists())
             .map(Path::to_owned)
             .collect();
-        inputs.iter().for_each(|path| watch(path));
+        inputs.iter().map(PathBuf::as_path).chain([toolkit.nvcc()]).for_each(watch);
+        let contents = sources::hash(&inputs);
 
         let compile = || self.compile(&toolkit, out, legacy, &sources, install);
-        let settings = (self, out, VARIABLES.map(env::var_os));
+        let settings = (self, out, contents, VARIABLES.map(env::var_os));
         let package = variable("CARGO_PKG_NAME")?;
-        for argument in stamp::cached(&out.join("stamp"), settings, &inputs, compile)?.lines() {
+        for argument in
+            stamp::cached(&out.join("stamp"), settings, toolkit.nvcc(), compile)?.lines()
+        {
             println!("cargo::rustc-link-arg-bin={package}-legacy={argument}");
         }
-        Ok(())
+        Ok(sources::keep(out, &inputs, contents)?)
     }
 
     /// Returns the arguments that link the legacy program, one on each line.

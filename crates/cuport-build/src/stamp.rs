@@ -2,31 +2,25 @@
 //! a Rust kernel, which should not cost a build of the legacy program.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{env, fs};
 
 use cuport_toolkit::store;
-use walkdir::WalkDir;
 
 use crate::Error;
 
-/// Returns what `build` returned last, unless `settings`, the build script, or a file in or at one of
-/// `inputs` has changed since.
+/// Returns what `build` returned last, unless `settings`, the build script or `nvcc` has changed since.
 pub(crate) fn cached(
     file: &Path,
     settings: impl Hash,
-    inputs: &[PathBuf],
+    nvcc: &Path,
     build: impl FnOnce() -> Result<String, Error>,
 ) -> Result<String, Error> {
     let mut hasher = DefaultHasher::new();
     settings.hash(&mut hasher);
-    for input in inputs.iter().chain(&env::current_exe().ok()) {
-        for entry in
-            WalkDir::new(input).follow_links(true).sort_by_file_name().into_iter().flatten()
-        {
-            let facts = entry.metadata().ok().map(|about| (about.len(), about.modified().ok()));
-            (entry.path(), facts).hash(&mut hasher);
-        }
+    for program in env::current_exe().iter().map(AsRef::as_ref).chain([nvcc]) {
+        (program, fs::metadata(program).ok().map(|about| (about.len(), about.modified().ok())))
+            .hash(&mut hasher);
     }
     let stamp = format!("{:016x}\n", hasher.finish());
     if let Some(result) = fs::read_to_string(file).unwrap_or_default().strip_prefix(&stamp) {

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
+use std::panic::Location;
 use std::{fmt, slice};
 
 use cudarc::driver::{CudaView, CudaViewMut};
@@ -55,25 +56,33 @@ impl Gpu {
 }
 
 impl<T: ?Sized> Device<T> {
+    #[track_caller]
     fn receive<R>(&self, build: impl FnOnce(&mut Receiver<'_>) -> Result<R>) -> Result<R> {
-        let lent = self.memory.lend(&self.gpu);
+        let (lent, caller) = (self.memory.lend(&self.gpu), Some(Location::caller()));
         self.gpu.staged(|staging| {
             let reader = Reader::new(staging, lent.address, self.memory.len())?;
             build(&mut Receiver {
                 cursor: Cursor::new(self.gpu.keeps_arrays_apart()),
                 reader,
                 shape: self.shape.iter(),
+                caller,
             })
         })
     }
 
     /// Copies `count` values back from the byte `offset` on.
-    fn read<Part: Flat>(&self, offset: usize, count: usize) -> Result<Vec<Part>> {
+    fn read<Part: Flat>(
+        &self,
+        offset: usize,
+        count: usize,
+        caller: Option<&'static Location<'static>>,
+    ) -> Result<Vec<Part>> {
         let lent = self.memory.lend(&self.gpu);
         self.gpu.staged(|staging| {
             let reader =
                 Reader::new(staging, lent.address + offset as u64, count * size_of::<Part>())?;
-            Receiver { cursor: Cursor::new(false), reader, shape: [count].iter() }.array(Role::Root)
+            Receiver { cursor: Cursor::new(false), reader, shape: [count].iter(), caller }
+                .array(Role::Root)
         })
     }
 
@@ -90,13 +99,14 @@ impl<T: ?Sized> Device<T> {
 
 impl<T: DeepCopy> Device<T> {
     /// Copies the value back.
+    #[track_caller]
     pub fn download(&self) -> Result<T> {
         self.receive(|receiver| receiver.one(Role::Root))
     }
 
     /// The bytes of its C struct.
     pub(crate) fn raw(&self) -> Result<Vec<u8>> {
-        self.read(self.root, size_of::<T::Raw>())
+        self.read(self.root, size_of::<T::Raw>(), None)
     }
 }
 
@@ -112,6 +122,7 @@ impl<T: DeepCopy> Device<[T]> {
     }
 
     /// Copies the elements back.
+    #[track_caller]
     pub fn download(&self) -> Result<Vec<T>> {
         self.receive(|receiver| receiver.array(Role::Root))
     }
@@ -144,8 +155,9 @@ impl<T: Flat> Device<[T]> {
     }
 
     /// Copies the first `count` elements back, or all if there are fewer.
+    #[track_caller]
     pub fn download_first(&self, count: usize) -> Result<Vec<T>> {
-        self.read(0, count.min(self.len()))
+        self.read(0, count.min(self.len()), Some(Location::caller()))
     }
 
     /// The elements as a cudarc view, which can also be sliced.

@@ -39,6 +39,29 @@ pub(crate) fn bytes_of<T: Plain>(values: &[T]) -> &Bytes {
     unsafe { slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
 }
 
+/// Hands `visit` the bytes of values of `size` bytes, with zeros for all but the `stretches` of each,
+/// which hold its numbers.
+pub(crate) fn numbers_within<E>(
+    bytes: &Bytes,
+    size: usize,
+    stretches: &[[usize; 2]],
+    mut visit: impl FnMut(&[u8]) -> Result<(), E>,
+) -> Result<(), E> {
+    if stretches == [[0, size]] {
+        // SAFETY: the bytes of a number are initialised.
+        return visit(unsafe { bytes.assume_init_ref() });
+    }
+    let mut copy = vec![0; size];
+    bytes.chunks_exact(size).try_for_each(|value| {
+        for &[start, length] in stretches {
+            // SAFETY: as above.
+            copy[start..][..length]
+                .copy_from_slice(unsafe { value[start..][..length].assume_init_ref() });
+        }
+        visit(&copy)
+    })
+}
+
 /// Writes `value` at the start of `out`.
 pub fn send_flat<T: Flat>(value: &T, out: &mut Bytes) {
     out[..size_of::<T>()].copy_from_slice(bytes_of(slice::from_ref(value)));

@@ -4,11 +4,13 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cudarc::driver::{CudaContext, CudaFunction, CudaStream, result, sys};
+use cuport_data::Event;
 
 use crate::array::Owner;
 use crate::error::{Error, Result};
 use crate::mailbox::Mailbox;
 use crate::modules::Modules;
+use crate::recording;
 use crate::staging::Staging;
 
 /// Tells the emulator the offset and the size of each array within an allocation.
@@ -51,7 +53,16 @@ impl Gpu {
     /// Opens the first GPU. Without one this is an error, never a panic.
     pub fn open() -> Result<Self> {
         Self::probe()?;
-        Ok(CudaContext::new(0).map_err(Error::NoDevice)?.default_stream().into())
+        Ok(Self::on(CudaContext::new(0).map_err(Error::NoDevice)?.default_stream()))
+    }
+
+    fn on(stream: Arc<CudaStream>) -> Self {
+        // SAFETY: there is a stream, so the library is loaded, and stays so. Only the emulator
+        // has this symbol, with this type.
+        let emulator = unsafe { sys::culib().get::<MarkArrays>(b"cuportMarkArrays\0") }
+            .ok()
+            .map(|symbol| *symbol);
+        Self::new(Some(stream), emulator)
     }
 
     /// The CPU in the role of a GPU: it runs Rust kernels natively, on all cores, and needs no CUDA.
@@ -60,6 +71,7 @@ impl Gpu {
     }
 
     fn new(stream: Option<Arc<CudaStream>>, mark_arrays: Option<MarkArrays>) -> Self {
+        recording::open();
         let (staging, modules, mailbox) = Default::default();
         Self(Arc::new(Shared { stream, mark_arrays, staging, modules, mailbox }))
     }
@@ -81,6 +93,7 @@ impl Gpu {
     ///
     /// If this is [`Gpu::cpu`], which has none.
     pub fn stream(&self) -> &Arc<CudaStream> {
+        recording::note(Event::Unseen);
         self.cuda().expect(NO_CUDARC)
     }
 
@@ -120,18 +133,14 @@ impl Gpu {
         entry: &'static str,
     ) -> std::result::Result<CudaFunction, result::DriverError> {
         let mut modules = self.0.modules.lock().unwrap_or_else(PoisonError::into_inner);
-        modules.function(self.stream().context(), ptx, entry)
+        modules.function(self.cuda().expect(NO_CUDARC).context(), ptx, entry)
     }
 }
 
 impl From<Arc<CudaStream>> for Gpu {
     fn from(stream: Arc<CudaStream>) -> Self {
-        // SAFETY: there is a stream, so the library is loaded, and stays so. Only the emulator
-        // has this symbol, with this type.
-        let emulator = unsafe { sys::culib().get::<MarkArrays>(b"cuportMarkArrays\0") }
-            .ok()
-            .map(|symbol| *symbol);
-        Self::new(Some(stream), emulator)
+        recording::note(Event::Unseen);
+        Self::on(stream)
     }
 }
 

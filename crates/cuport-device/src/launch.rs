@@ -6,6 +6,7 @@ use std::slice;
 
 use cudarc::driver::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 use cudarc::driver::{CudaFunction, CudaStream, DriverError, SyncOnDrop, result};
+use cuport_data::Event;
 use cuport_kernel::{Plain, Stored, Thread};
 
 use crate::array::Lent;
@@ -13,7 +14,7 @@ use crate::compiled::Compiled;
 use crate::error::{Error, Result};
 use crate::flat::bytes_of;
 use crate::mailbox::Mailbox;
-use crate::{Array, ArrayMut, DeepCopy, Device, Flat, Gpu, Grid, cpu, printing};
+use crate::{Array, ArrayMut, DeepCopy, Device, Flat, Gpu, Grid, cpu, printing, recording};
 
 /// What a GPU of 2018 takes, and the driver's limit for the PTX version in use.
 const MOST_ARGUMENT_BYTES: usize = 4096;
@@ -75,6 +76,7 @@ impl<'a> Launch<'a> {
                 shared_bytes as i32,
             )?;
         }
+        recording::note(Event::Launch);
         let bytes = self.bytes.as_mut_ptr();
         let mut arguments: Vec<_> =
             self.starts.iter().map(|&start| bytes.wrapping_add(start).cast()).collect();

@@ -26,6 +26,7 @@ mod memory;
 mod modules;
 mod pinned;
 mod printing;
+mod recording;
 mod signature;
 mod staging;
 mod text;
@@ -56,6 +57,7 @@ pub mod __private {
     pub use crate::launch::Launch;
     pub use crate::layout::{Depth, Described, Field, Kind, Layout, Of, Undescribed, of, twins};
     pub use crate::printing::{Output, rendered};
+    pub use crate::recording::record_result;
     pub use crate::signature::{Name, entry};
     pub use crate::transfer::{Bytes, Receiver, Sender};
 }

@@ -34,9 +34,9 @@ impl Memory {
 
     pub(crate) fn zeroed(gpu: &Gpu, bytes: usize) -> Result<Self> {
         let mut memory = Self::unfilled(gpu, bytes)?;
-        if let Self::Cuda(slice) = &mut memory {
-            gpu.stream().memset_zeros(slice)?;
-            gpu.stream().synchronize()?;
+        if let (Self::Cuda(slice), Some(stream)) = (&mut memory, gpu.cuda()) {
+            stream.memset_zeros(slice)?;
+            stream.synchronize()?;
         }
         Ok(memory)
     }

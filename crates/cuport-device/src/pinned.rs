@@ -2,14 +2,17 @@
 #![allow(unsafe_code)]
 
 use std::ops::{Deref, DerefMut};
+use std::panic::Location;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fmt, slice};
 
 use cudarc::driver::{CudaStream, SyncOnDrop, result, sys};
 
 use crate::array::Lent;
 use crate::error::{Error, Result};
+use crate::flat::bytes_of;
 use crate::memory::HostMemory;
-use crate::{Array, ArrayMut, Flat, Gpu};
+use crate::{Array, ArrayMut, Flat, Gpu, recording};
 
 /// An array that both the host and kernels can use, with no copy. Kernels reach it slowly, so it
 /// is for small results, such as a count.
@@ -17,6 +20,8 @@ pub struct Pinned<T> {
     gpu: Gpu,
     address: usize,
     count: usize,
+    /// Whether a kernel may have written it since the host last looked.
+    is_fresh: AtomicBool,
     /// The memory, where the CPU runs the kernels.
     _ordinary: Option<HostMemory>,
     _type: std::marker::PhantomData<fn(T) -> T>,
@@ -34,7 +39,14 @@ impl Gpu {
             Some(stream) => (allocate_mapped(stream, bytes)?, None),
             None => HostMemory::zeroed(bytes).map(|memory| (memory.address(), Some(memory)))?,
         };
-        Ok(Pinned { gpu: self.clone(), address, count, _ordinary, _type: std::marker::PhantomData })
+        Ok(Pinned {
+            gpu: self.clone(),
+            address,
+            count,
+            is_fresh: false.into(),
+            _ordinary,
+            _type: std::marker::PhantomData,
+        })
     }
 }
 
@@ -61,16 +73,24 @@ pub(crate) unsafe fn free_mapped(stream: &CudaStream, address: usize) {
 impl<T: Flat> Deref for Pinned<T> {
     type Target = [T];
 
+    #[track_caller]
     fn deref(&self) -> &[T] {
         // SAFETY: any bytes are a `T`, and a kernel writes only while a launch borrows this.
-        unsafe { slice::from_raw_parts(self.address as *const T, self.count) }
+        let values = unsafe { slice::from_raw_parts(self.address as *const T, self.count) };
+        // The first look at what a kernel has written is this memory's download.
+        if self.is_fresh.load(Ordering::Relaxed) && self.is_fresh.swap(false, Ordering::Relaxed) {
+            recording::record::<T>((None, Location::caller()), bytes_of(values));
+        }
+        values
     }
 }
 
 impl<T: Flat> DerefMut for Pinned<T> {
+    #[track_caller]
     fn deref_mut(&mut self) -> &mut [T] {
+        let count = Deref::deref(self).len();
         // SAFETY: as for `deref`.
-        unsafe { slice::from_raw_parts_mut(self.address as *mut T, self.count) }
+        unsafe { slice::from_raw_parts_mut(self.address as *mut T, count) }
     }
 }
 
@@ -106,6 +126,7 @@ impl<T: Flat> Array<T> for Pinned<T> {
 
 impl<T: Flat> ArrayMut<T> for Pinned<T> {
     fn lend_mut<'a>(&'a mut self, gpu: &'a Gpu) -> Lent<'a> {
+        self.is_fresh = true.into();
         self.lend(gpu)
     }
 }

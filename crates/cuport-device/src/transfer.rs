@@ -2,14 +2,15 @@
 #![allow(unsafe_code)]
 
 use std::mem::MaybeUninit;
+use std::panic::Location;
 use std::slice;
 
 use cuport_kernel::__private::kernel::header;
 
-use crate::DeepCopy;
 use crate::error::Result;
 use crate::flat::bytes_of;
 use crate::staging::{Reader, Staging, Writer};
+use crate::{DeepCopy, recording};
 
 /// Bytes among which there may be padding.
 pub type Bytes = [MaybeUninit<u8>];
@@ -138,6 +139,8 @@ pub struct Receiver<'a> {
     pub(crate) cursor: Cursor,
     pub(crate) reader: Reader<'a>,
     pub(crate) shape: slice::Iter<'a, usize>,
+    /// The port's call, unless this crate reads for itself.
+    pub(crate) caller: Option<&'static Location<'static>>,
 }
 
 impl Receiver<'_> {
@@ -153,10 +156,9 @@ impl Receiver<'_> {
             // SAFETY: the vector has room for these bytes, `read` fills them all, and any bytes
             // are a flat value.
             unsafe {
-                self.reader.read(
-                    start,
-                    slice::from_raw_parts_mut(items.as_mut_ptr().cast(), count * size),
-                )?;
+                let bytes = slice::from_raw_parts_mut(items.as_mut_ptr().cast(), count * size);
+                self.reader.read(start, bytes)?;
+                self.record::<T>(bytes);
                 items.set_len(count);
             }
             return Ok(items);
@@ -166,10 +168,15 @@ impl Receiver<'_> {
         }
         let mut raw = vec![MaybeUninit::uninit(); count * size];
         self.reader.read(self.cursor.place::<T::Raw>(role, count), &mut raw)?;
+        self.record::<T>(&raw);
         // SAFETY: `read` has filled it.
         let raw = unsafe { raw.assume_init_ref() };
         items.iter_mut().enumerate().for_each(|(i, item)| item.assign(&raw[i * size..]));
         Ok(items)
+    }
+
+    fn record<T: DeepCopy>(&self, bytes: &Bytes) {
+        self.caller.inspect(|caller| recording::record::<T::Raw>((None, caller), bytes));
     }
 
     pub(crate) fn one<T: DeepCopy>(&mut self, role: Role) -> Result<T> {

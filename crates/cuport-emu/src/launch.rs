@@ -5,7 +5,7 @@ use cuport_ptx::{Kind, Launch, Site};
 use crate::attributes::{MOST_SHARED, MOST_THREADS};
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::findings::{Arguments, KernelHost};
+use crate::findings::{self, Arguments, KernelHost};
 use crate::modules::Function;
 use crate::process::{self, Pointer};
 
@@ -168,6 +168,7 @@ impl Device {
             journal: &mut self.journal,
             printed: &mut self.printed,
         };
+        findings::note_launch();
         host.map_launch(&self.memory);
         let ended = process::with_default_floats(|| {
             function.kernel.launch(launch, &mut self.memory, &mut host)

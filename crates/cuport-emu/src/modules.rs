@@ -7,9 +7,9 @@ use cuport_ptx::{Bytes, Kernel, LoadError, Memory, Module};
 use crate::attributes::SHARED;
 use crate::device::Device;
 use crate::error::{Error, Result};
+use crate::fatbin;
 use crate::findings::unsupported;
 use crate::process::{Mapping, Pointer, signal};
-use crate::{fatbin, sites};
 
 /// The handles of functions that the driver API looks up start here. The runtime API uses the
 /// addresses of their stubs.
@@ -126,7 +126,7 @@ impl Modules {
         if !self.decoded.contains_key(&handle) {
             let (module, name) =
                 self.functions.get(&handle).cloned().ok_or(Error::InvalidHandle)?;
-            let kernel = self.module(module, memory)?.kernel(&name, sites::is_library);
+            let kernel = self.module(module, memory)?.kernel(&name, cuport_finding::is_library);
             let kernel = kernel.unwrap_or_else(|| unsupported(fatbin::NO_PTX));
             let dynamic_limit = SHARED.saturating_sub(kernel.shared_size);
             self.decoded.insert(

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::Path;
 use std::sync::Arc;
 
 use cuport_finding::Place;
@@ -10,38 +9,9 @@ use cuport_ptx::{Location, Site};
 
 const DEEPEST: usize = 48;
 
-/// What tells the paths of the toolkit, the system and cuport from the user's own.
-const LIBRARIES: [&str; 17] = [
-    "/cuport-tools-",
-    "/legacy-cu/include/",
-    "/bin/../",
-    "/include/cccl/",
-    "/include/thrust/",
-    "/include/cub/",
-    "/include/cuda/",
-    "/include/crt/",
-    "/include/c++/",
-    "/usr/include/",
-    "/usr/lib/",
-    "/nvidia/cu13/",
-    "tmpxft_",
-    "/cuport-include-",
-    "/cuport-device/src/",
-    "/rustc/",
-    "/registry/src/",
-];
-
-pub(crate) fn is_library(file: &str) -> bool {
-    LIBRARIES.iter().any(|part| file.contains(part))
-}
-
 /// The user's own lines, innermost first.
 fn own(mut places: Vec<Place>) -> Vec<Place> {
-    // libc's debug information names its files relative to a folder that is not here.
-    places.retain(|place| {
-        !is_library(&place.file)
-            && (!place.file.starts_with('.') || Path::new(&place.file).exists())
-    });
+    places.retain(Place::is_own);
     for place in places.iter_mut().filter(|place| place.file.contains("/../")) {
         if let Ok(path) = fs::canonicalize(&place.file) {
             place.file = path.to_string_lossy().into_owned();

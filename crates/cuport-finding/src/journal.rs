@@ -20,6 +20,7 @@ pub const KEEP_GOING_VARIABLE: &str = "CUPORT_KEEP_GOING";
 pub const MAP_VARIABLE: &str = "CUPORT_MAP";
 
 const ENTRIES: &str = "entries";
+const LAUNCHED: &str = "launched";
 
 /// One line of the journal.
 #[derive(Serialize, Deserialize)]
@@ -38,6 +39,16 @@ pub fn append(folder: &Path, entry: &Entry) -> io::Result<()> {
         .append(true)
         .open(folder.join(ENTRIES))?
         .write_all(line.as_bytes())
+}
+
+/// Notes that a kernel has been launched.
+pub fn note_launch(folder: &Path) -> io::Result<()> {
+    fs::write(folder.join(LAUNCHED), "")
+}
+
+/// Whether any process has launched a kernel.
+pub fn has_launched(folder: &Path) -> bool {
+    folder.join(LAUNCHED).exists()
 }
 
 /// Keeps the map of a launch or of a fault, in place of the last such one.

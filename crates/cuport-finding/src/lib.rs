@@ -8,6 +8,7 @@ mod explain;
 mod finding;
 pub mod journal;
 mod kind;
+mod libraries;
 pub mod map;
 mod markup;
 mod svg;
@@ -17,6 +18,7 @@ pub use codes::{CODES, Code};
 pub use explain::explain;
 pub use finding::{Finding, Place, Related, Thread};
 pub use kind::Kind;
+pub use libraries::is_library;
 pub use markup::Markup;
 
 /// The exit status for a fault found in the program.

@@ -24,6 +24,9 @@ use std::{env, fs, io};
 pub use declarations::{Declaration, declarations};
 pub use tools::Tools;
 
+/// nvcc's flag for a program whose data is recorded: it keeps the types of variables, and each call's line.
+pub const RECORDABLE: &str = "-Xcompiler=-g2,-fno-var-tracking,-fno-optimize-sibling-calls";
+
 /// The first argument of a call from one of the scripts in [`Tools`].
 const MARK: &str = "--cuport-stand-in";
 /// Names a folder that remembers what has been said during one `cuport exec`.

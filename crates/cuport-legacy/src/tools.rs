@@ -144,6 +144,12 @@ impl Tools {
         command.env(SAID_VARIABLE, said);
     }
 
+    /// Has the compilers of a Makefile do nothing but add to `file` their folder, their arguments and a
+    /// line end, each with a zero byte behind it.
+    pub fn only_note_calls(make: &mut Command, file: &Path) {
+        make.env("CUPORT_CALLS", file);
+    }
+
     /// Makes the compilers and the Makefiles that `command` starts find the stand-ins.
     pub fn apply(&self, command: &mut Command) {
         let (include, sdk) = (self.toolkit.include(), self.folder.join("sdk"));

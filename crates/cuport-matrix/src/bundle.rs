@@ -1,6 +1,6 @@
 //! An archive that runs the matrix on a machine with no Rust, no toolkit and no network.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs, io};
@@ -8,6 +8,7 @@ use std::{env, fs, io};
 use cuport_toolkit::{Install, Toolkit};
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::error::Error;
 use crate::plan::{Job, Selection};
@@ -17,6 +18,7 @@ use crate::run::Machine;
 
 const FOLDER: &str = "cuport-bundle";
 const JOBS: &str = "jobs.json";
+const SOURCES: [&str; 9] = ["cu", "cuh", "c", "cc", "cpp", "cxx", "h", "hpp", "inl"];
 
 const SCRIPT: &str = r#"#!/bin/sh
 # Runs every cell and writes the results to the file given, or to results.json.
@@ -44,6 +46,7 @@ impl Bundle {
     pub fn run(&self, matrix: &str, benchmarks: &[PathBuf]) -> Result<ExitCode, Error> {
         let project = Project::open()?;
         let out = self.out.clone().unwrap_or(project.target.join(format!("{FOLDER}.tar.gz")));
+        cuport_toolkit::check_reports(&[&out], &project.inputs()).map_err(Error)?;
         let mut jobs = project.jobs(&self.selection.cells(&project.samples)?)?;
 
         let cudart = Toolkit::find(Install::Never)?.cudart().to_owned();
@@ -61,13 +64,41 @@ impl Bundle {
                 let fresh = beside(Path::new(&format!("inputs/{}", places.len())), input);
                 *input = places.entry(input.clone()).or_insert(fresh).clone();
             }
+            // The types of the legacy program's transfers are found through its source.
+            if let Some(folder) =
+                project.legacy_folder(&job.cell.sample).filter(|_| job.compares_data())
+            {
+                job.settings.moved_sources =
+                    Some([folder, Path::new("sources").join(&job.cell.sample)]);
+            }
             let inside = beside(&Path::new("programs").join(&job.cell.sample), &job.program);
             files.insert(inside.clone(), std::mem::replace(&mut job.program, inside));
+        }
+        for [from, to] in
+            BTreeSet::from_iter(jobs.iter().flat_map(|job| &job.settings.moved_sources))
+        {
+            let paths = WalkDir::new(from)
+                .follow_links(true)
+                .into_iter()
+                .flatten()
+                .map(DirEntry::into_path);
+            let sources = paths.filter(|path| {
+                path.extension().is_some_and(|ending| {
+                    SOURCES.iter().any(|known| ending.eq_ignore_ascii_case(known))
+                })
+            });
+            files.extend(
+                sources.filter_map(|path| Some((to.join(path.strip_prefix(from).ok()?), path))),
+            );
         }
         files.extend(places.into_iter().map(|(source, inside)| (inside, source)));
         cuport_toolkit::store::write(&out, &archive(&files, &jobs).map_err(Error::at(&out))?)?;
 
-        println!("Wrote {}, with {} cells.", out.display(), jobs.len());
+        println!(
+            "Wrote {}, with {} cells.",
+            out.display(),
+            jobs.iter().filter(|job| !job.is_reference).count()
+        );
         println!(
             "On the GPU machine:  tar xzf {} && {FOLDER}/run results.json",
             beside(Path::new(""), &out).display()
@@ -113,19 +144,21 @@ impl RunBundle {
         let bytes = fs::read(&list).map_err(Error::at(&list))?;
         let mut jobs: Vec<Job> = serde_json::from_slice(&bytes).map_err(Error::at(&list))?;
         let folder = path::absolute(&self.folder).map_err(Error::at(&self.folder))?;
-        for Job { program, stage, .. } in &mut jobs {
-            for path in stage.inputs.iter_mut().chain(&mut stage.stdin_file).chain([program]) {
+        for Job { program, stage, settings, .. } in &mut jobs {
+            let sources = settings.moved_sources.iter_mut().map(|[_, inside]| inside);
+            for path in
+                stage.inputs.iter_mut().chain(&mut stage.stdin_file).chain([program]).chain(sources)
+            {
                 *path = folder.join(&path);
             }
         }
         let machine = Machine::detect();
         let records: Vec<_> = machine.run(&jobs)?.into_values().collect();
-        let ran = records.iter().filter_map(Record::output).count();
+        let (ran, count) = (records.iter().filter_map(Record::output).count(), records.len());
         results::write(&self.results, records)?;
         let gpu = machine.gpu.as_deref().unwrap_or("no GPU");
         println!(
-            "Ran {ran} of {} cells, with {gpu}. Nothing is judged yet: pass {} to --from.",
-            jobs.len(),
+            "Ran {ran} of {count} cells, with {gpu}. Nothing is judged yet: pass {} to --from.",
             self.results.display()
         );
         Ok(ExitCode::SUCCESS)

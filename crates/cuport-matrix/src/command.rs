@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::error::Error;
 use crate::judge::{Judge, Required, Verdict};
 use crate::lane::Cell;
-use crate::plan::Selection;
+use crate::plan::{Job, Programs, Selection, by_case};
 use crate::project::Project;
 use crate::report::{Html, Junit, Report};
 use crate::results::{self, Record};
@@ -41,20 +41,32 @@ pub struct Matrix {
 impl Matrix {
     /// Runs the command. The report's hints name it as `matrix`, and the review as `review`.
     pub fn run(&self, matrix: &str, review: &str) -> Result<ExitCode, Error> {
-        if let Some(folder) =
-            [&self.json, &self.junit, &self.html].into_iter().flatten().find(|path| path.is_dir())
-        {
-            return Err(Error::at(folder)("this is a folder; name a file to write"));
-        }
-        let project = Project::open()?;
+        let (project, reports) = (
+            Project::open()?,
+            Vec::from_iter([&self.json, &self.junit, &self.html].into_iter().flatten()),
+        );
+        cuport_toolkit::check_reports(&reports, &[&self.from[..], &project.inputs()].concat())
+            .map_err(Error)?;
         let cells = self.selection.cells(&project.samples)?;
         let results = match self.from.is_empty() {
             true => Machine::detect().run(&project.jobs(&cells)?)?,
             false => results::read(&self.from)?,
         };
+        let is_stored = !self.from.is_empty();
         let judge =
             Judge { results: &results, snapshots: &project.snapshots, required: self.required };
-        let report = report(&judge, &project.samples, &cells, [matrix, review].map(str::to_owned))?;
+        let report = report(
+            &judge,
+            &project.samples,
+            &cells,
+            is_stored,
+            [matrix, review].map(str::to_owned),
+        )?;
+        if report.is_all_skipped() && !(cells.is_empty() && self.selection.is_shard()) {
+            eprintln!(
+                "warning: no cell ran, so nothing was checked; choose a lane and a case that this machine can run"
+            );
+        }
         // A closed pipe must not change the exit status.
         let _ = write!(io::stdout(), "{report}");
 
@@ -81,15 +93,25 @@ impl Matrix {
     }
 }
 
+/// `is_stored` says that the results are from an earlier run, since which a case may have changed.
 pub(crate) fn report(
     judge: &Judge<'_>,
     samples: &[Sample],
     cells: &[(Cell, &Case)],
+    is_stored: bool,
     commands: [String; 2],
 ) -> Result<Report, Error> {
-    let verdicts = cells.iter().map(|(cell, case)| Ok((cell.clone(), judge.verdict(cell, case)?)));
+    let mut verdicts = Vec::new();
+    for cells in by_case(cells) {
+        let digest = is_stored
+            .then(|| Job::new(&cells[0].0, cells[0].1, &Programs::default()).digest())
+            .transpose()?;
+        for (cell, case) in cells {
+            verdicts.push((cell.clone(), judge.verdict(cell, case, digest.as_deref())?));
+        }
+    }
     Ok(Report {
-        verdicts: verdicts.collect::<Result<_, Error>>()?,
+        verdicts,
         orphans: judge.snapshots.orphans(samples),
         pending: judge.snapshots.pending().len(),
         commands,

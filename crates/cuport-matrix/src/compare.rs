@@ -3,13 +3,14 @@
 use std::fmt::Write;
 use std::sync::LazyLock;
 
+use cuport_data::Tolerance;
 use regex::Regex;
-use serde::Deserialize;
-use similar::TextDiff;
+use similar::{Change, ChangeTag, TextDiff};
 
-/// A number with a decimal point or an exponent, and not part of a word such as `0x1e5`.
-static FLOAT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"-?\b[0-9]+(\.[0-9]+([eE][-+]?[0-9]+)?|[eE][-+]?[0-9]+)\b")
+/// A number with a decimal point or an exponent, and not part of a word such as `0x1e5`. Without a
+/// point it does not start with 0, as a hash such as `0000e123` may.
+pub(crate) static FLOAT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"-?\b([0-9]+\.[0-9]+([eE][-+]?[0-9]+)?|[1-9][0-9]*[eE][-+]?[0-9]+|0[eE][-+]?0+)\b")
         .expect("a valid pattern")
 });
 
@@ -17,74 +18,137 @@ static NAN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)\bnan\b").expect("a valid pattern"));
 
 const MOST_DIFF_LINES: usize = 500;
+/// Of a longer line, a diff shows only what stands near the first difference.
+const WIDEST: usize = 200;
+const CONTEXT: usize = 40;
 
-/// Two floats agree if they differ by at most `absolute + relative * |expected|`.
-#[derive(Debug, Clone, Copy, Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub(crate) struct Tolerance {
-    absolute: Margin,
-    relative: Margin,
+/// A decimal number exactly: its sign, its digits without the zeros around them, and its exponent.
+fn decimal(number: &str) -> Option<(bool, String, i64)> {
+    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    let (whole, fraction) = mantissa
+        .trim_start_matches('-')
+        .split_once('.')
+        .unwrap_or((mantissa.trim_start_matches('-'), ""));
+    let digits = format!("{whole}{fraction}");
+    let shift = whole.len() as i64 - (digits.len() - digits.trim_start_matches('0').len()) as i64;
+    Some(match digits.trim_matches('0') {
+        "" => (false, String::new(), 0),
+        digits => (
+            number.starts_with('-'),
+            digits.into(),
+            exponent.parse::<i64>().ok()?.checked_add(shift)?,
+        ),
+    })
 }
 
-#[derive(Debug, Clone, Copy, Default, Deserialize)]
-#[serde(try_from = "f64")]
-struct Margin(f64);
+fn floats_agree(tolerance: Tolerance, expected: &str, found: &str) -> bool {
+    let is_near = |a: f64, b: f64| a.is_finite() && tolerance.at(a) > 0.0 && tolerance.allows(a, b);
+    expected == found
+        || expected.parse().ok().zip(found.parse().ok()).is_some_and(|(a, b)| is_near(a, b))
+        || decimal(expected).is_some_and(|exact| Some(exact) == decimal(found))
+}
 
-impl TryFrom<f64> for Margin {
-    type Error = &'static str;
+/// The bytes of each line that come before the first place where they disagree, if they do.
+fn disagreement(tolerance: Tolerance, expected: &str, found: &str) -> Option<[usize; 2]> {
+    let (lines, mut done) = ([expected, found], [0, 0]);
+    while expected[done[0]..] != found[done[1]..] {
+        let floats = [0, 1].map(|side| FLOAT.find_at(lines[side], done[side]));
+        let [a, b] = [0, 1].map(|side| {
+            &lines[side][done[side]..floats[side].map_or(lines[side].len(), |float| float.start())]
+        });
+        match floats {
+            [Some(x), Some(y)] if a == b && floats_agree(tolerance, x.as_str(), y.as_str()) => {
+                done = [x.end(), y.end()]
+            }
+            _ => {
+                let same: usize = a
+                    .chars()
+                    .zip(b.chars())
+                    .take_while(|(x, y)| x == y)
+                    .map(|(x, _)| x.len_utf8())
+                    .sum();
+                return Some(done.map(|before| before + same));
+            }
+        }
+    }
+    None
+}
 
-    fn try_from(margin: f64) -> Result<Self, Self::Error> {
-        match margin.is_finite() && margin >= 0.0 {
-            true => Ok(Self(margin)),
-            false => Err("a tolerance is a finite number, zero or more"),
+/// A long line, cut down to what stands around byte `place`.
+fn excerpt(line: &str, place: usize) -> String {
+    if line.len() <= WIDEST {
+        return line.to_owned();
+    }
+    let (start, end) = (
+        line.floor_char_boundary(place.saturating_sub(CONTEXT)),
+        line.ceil_char_boundary(place + 2 * CONTEXT),
+    );
+    let dots = |is_cut: bool| if is_cut { "..." } else { "" };
+    format!("{}{}{}", dots(start > 0), &line[start..end], dots(end < line.len()))
+}
+
+/// Writes a stretch of removed and added lines, or of equal ones.
+fn write_stretch(text: &mut String, tolerance: Tolerance, stretch: &[Change<&str>]) {
+    let (old, new) = stretch
+        .split_at(stretch.iter().take_while(|change| change.tag() == ChangeTag::Delete).count());
+    let places = Vec::from_iter(
+        old.iter().zip(new).map(|(a, b)| disagreement(tolerance, a.value(), b.value())),
+    );
+    for (side, changes) in [old, new].into_iter().enumerate() {
+        for (index, change) in changes.iter().enumerate() {
+            let place = places.get(index).copied().flatten().map_or(0, |both| both[side]);
+            let _ = writeln!(text, "{}{}", change.tag(), excerpt(change.value(), place));
+        }
+    }
+    for ((old, new), place) in old.iter().zip(new).zip(places) {
+        if let Some([place, _]) =
+            place.filter(|_| old.value().len().max(new.value().len()) > WIDEST)
+        {
+            let (before, line) = (&old.value()[..place], old.old_index().unwrap_or(0) + 1);
+            let mut words = before.split([' ', '\t', ',', ';']);
+            let item =
+                1 + words.next_back().map_or(0, |_| words.filter(|word| !word.is_empty()).count());
+            let _ = writeln!(
+                text,
+                " (line {line} first differs at item {item}, column {})",
+                before.chars().count() + 1
+            );
         }
     }
 }
 
-impl Tolerance {
-    fn lines_agree(self, expected: &str, found: &str) -> bool {
-        let floats_agree =
-            |expected: &str, found: &str| match (expected.parse::<f64>(), found.parse::<f64>()) {
-                (Ok(a), Ok(b)) if a.is_finite() => {
-                    (a - b).abs() <= self.absolute.0 + self.relative.0 * a.abs()
-                }
-                _ => false,
-            };
-        expected == found
-            || FLOAT.split(expected).eq(FLOAT.split(found))
-                && (FLOAT.find_iter(expected).zip(FLOAT.find_iter(found)))
-                    .all(|(a, b)| a.as_str() == b.as_str() || floats_agree(a.as_str(), b.as_str()))
+/// A diff of the lines that disagree, if any do.
+pub(crate) fn difference(tolerance: Tolerance, expected: &str, found: &str) -> Option<String> {
+    let expected: Vec<&str> = expected.lines().collect();
+    // A line that agrees is replaced by its twin, so that rounding stays out of the diff.
+    let found: Vec<&str> = (found.lines().enumerate())
+        .map(|(i, line)| {
+            expected
+                .get(i)
+                .copied()
+                .filter(|twin| disagreement(tolerance, twin, line).is_none())
+                .unwrap_or(line)
+        })
+        .collect();
+    if expected == found {
+        return None;
     }
-
-    /// A diff of the lines that disagree, if any do.
-    pub(crate) fn difference(self, expected: &str, found: &str) -> Option<String> {
-        let expected: Vec<&str> = expected.lines().collect();
-        // A line that agrees is replaced by its twin, so that rounding stays out of the diff.
-        let found: Vec<&str> = (found.lines().enumerate())
-            .map(|(i, line)| {
-                expected.get(i).copied().filter(|twin| self.lines_agree(twin, line)).unwrap_or(line)
-            })
-            .collect();
-        if expected == found {
-            return None;
-        }
-        let diff = TextDiff::configure()
-            .timeout(std::time::Duration::from_secs(1))
-            .diff_slices(&expected, &found);
-        let mut changes = diff
-            .grouped_ops(2)
-            .into_iter()
-            .flatten()
-            .flat_map(|op| diff.iter_changes(&op).collect::<Vec<_>>());
-        let mut text = String::new();
-        for change in changes.by_ref().take(MOST_DIFF_LINES) {
-            let _ = writeln!(text, "{}{}", change.tag(), change.value());
-        }
-        if let more @ 1.. = changes.count() {
-            let _ = writeln!(text, "({more} more lines)");
-        }
-        Some(text)
+    let diff = TextDiff::configure()
+        .timeout(std::time::Duration::from_secs(1))
+        .diff_slices(&expected, &found);
+    let (mut text, mut room, mut left_out) = (String::new(), MOST_DIFF_LINES, 0);
+    for operation in diff.grouped_ops(2).into_iter().flatten() {
+        // Both sides of a long stretch get their share of the room.
+        let (old, new): (Vec<_>, Vec<_>) =
+            diff.iter_changes(&operation).partition(|change| change.tag() == ChangeTag::Delete);
+        let shown = [&old, &new].map(|side| &side[..side.len().min(room / 2).min(16)]).concat();
+        write_stretch(&mut text, tolerance, &shown);
+        (room, left_out) = (room - shown.len(), left_out + old.len() + new.len() - shown.len());
     }
+    if left_out > 0 {
+        let _ = writeln!(text, "({left_out} more lines)");
+    }
+    Some(text)
 }
 
 /// The first line that holds a NaN, which equals nothing, not even itself in a snapshot.
@@ -97,8 +161,7 @@ mod tests {
     use super::*;
 
     fn agree(absolute: f64, relative: f64, expected: &str, found: &str) -> bool {
-        let tolerance = Tolerance { absolute: Margin(absolute), relative: Margin(relative) };
-        tolerance.difference(expected, found).is_none()
+        difference(Tolerance::new(absolute, relative), expected, found).is_none()
     }
 
     #[test]
@@ -110,6 +173,18 @@ mod tests {
         assert!(!agree(0.0, 0.0, "1.5", "1.50001"));
         assert!(!agree(1.0, 1.0, "1.5", "inf"));
         assert!(!agree(1.0, 1.0, "1e999", "1.5"));
+    }
+
+    #[test]
+    fn with_no_tolerance_every_digit_counts() {
+        assert!(!agree(
+            0.0,
+            0.0,
+            "3.14159265358979323846264338327950288419716939937510",
+            "3.141592653589793"
+        ));
+        assert!(!agree(0.0, 0.0, "1e-999", "2e-999") && !agree(1.0, 1.0, "0000e123", "0000e999"));
+        assert!(agree(0.0, 0.0, "1.50 1e+06 -0.00 0.012", "1.5 1000000.0 0.0 1.2e-2"));
     }
 
     #[test]
@@ -128,8 +203,27 @@ mod tests {
 
     #[test]
     fn the_diff_leaves_out_rounding() {
-        let tolerance = Tolerance { absolute: Margin(0.01), relative: Margin(0.0) };
-        assert_eq!(tolerance.difference("1.000\n2\n", "1.001\n3\n").unwrap(), " 1.000\n-2\n+3\n");
+        assert_eq!(
+            difference(Tolerance::new(0.01, 0.0), "1.000\n2\n", "1.001\n3\n").unwrap(),
+            " 1.000\n-2\n+3\n"
+        );
+    }
+
+    #[test]
+    fn a_long_row_is_shown_where_it_differs() {
+        let row = |fraction: &str| String::from_iter((0..1000).map(|i| format!("{i}.{fraction} ")));
+        let wrong = row("001").replace(" 700.", " 900.");
+        let diff = difference(
+            Tolerance::new(0.01, 0.0),
+            &format!("é\n{}", row("0")),
+            &format!("é\n{wrong}"),
+        )
+        .unwrap();
+        assert!(
+            diff.contains("699.0 700.0 ") && diff.contains("699.001 900.001 ") && diff.len() < 400,
+            "{diff}"
+        );
+        assert!(diff.ends_with("(line 2 first differs at item 701, column 4091)\n"), "{diff}");
     }
 
     #[test]

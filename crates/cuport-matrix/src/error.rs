@@ -2,7 +2,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 /// Why the matrix could not be built, run or judged. A cell that fails is not an error.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(pub(crate) String);
 

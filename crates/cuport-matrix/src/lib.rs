@@ -7,14 +7,18 @@
 #![forbid(unsafe_code)]
 
 mod bundle;
+mod bytes;
 mod command;
 mod compare;
+mod data;
 mod error;
+mod execute;
 mod fault;
 mod filter;
 mod first;
 mod judge;
 mod lane;
+mod outputs;
 mod plan;
 mod process;
 mod project;
@@ -31,5 +35,5 @@ mod tests;
 pub use bundle::{Bundle, RunBundle};
 pub use command::Matrix;
 pub use error::Error;
-pub use first::FirstCase;
+pub use first::{FirstCase, FirstRun, Opened};
 pub use review::Review;

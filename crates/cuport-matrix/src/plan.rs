@@ -3,10 +3,14 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use cuport_data::Settings;
 use serde::{Deserialize, Serialize};
 
+use crate::bytes;
+use crate::data::Comparison;
 use crate::error::Error;
 use crate::lane::{Cell, Lane};
+use crate::outputs::OutputFile;
 use crate::spec::{Case, Sample};
 use crate::stage::Stage;
 
@@ -20,8 +24,14 @@ pub(crate) struct Job {
     pub(crate) timeout_seconds: f64,
     pub(crate) gpu_only: bool,
     pub(crate) keep_going: bool,
+    /// The exit status that it should have.
+    pub(crate) status: u8,
+    /// None for a fault.
+    pub(crate) comparison: Option<Comparison>,
+    pub(crate) settings: Settings,
+    /// Whether it is no cell of the selection, and runs only if a port is to be held against it.
+    pub(crate) is_reference: bool,
     /// Why the port has no PTX, if this lane needs that.
-    #[serde(default)]
     pub(crate) lacks_ptx: Option<String>,
     /// Whether `program` is Rust source for this compiler, which a bundle does not have.
     pub(crate) is_source: bool,
@@ -64,6 +74,10 @@ impl FromStr for Shard {
 }
 
 impl Selection {
+    pub(crate) fn is_shard(&self) -> bool {
+        self.shard.is_some()
+    }
+
     /// The selected cells in table order. A shard holds whole cases, so that a legacy program and
     /// its port always meet.
     pub(crate) fn cells<'a>(&self, samples: &'a [Sample]) -> Result<Vec<(Cell, &'a Case)>, Error> {
@@ -137,20 +151,70 @@ impl Job {
             Case::Working(_) if cell.lane.is_legacy() => programs.legacy.clone(),
             Case::Working(_) => programs.port.clone(),
         };
+        let working = match case {
+            Case::Working(case) => Some(case),
+            Case::Fault(_) => None,
+        };
         Self {
             cell: cell.clone(),
             program,
             is_source,
             rustc: is_source.then(|| programs.rustc.clone()),
             arguments: case.arguments(cell.lane),
-            stage: match case {
-                Case::Working(case) => case.stage(&programs.folder),
-                Case::Fault(_) => Stage::default(),
-            },
+            stage: working.map(|case| case.stage()).unwrap_or_default(),
             lacks_ptx: programs.lacks_ptx.clone().filter(|_| cell.lane.needs_ptx()),
             timeout_seconds: case.timeout_seconds(),
-            gpu_only: matches!(case, Case::Working(case) if case.gpu_only),
-            keep_going: matches!(case, Case::Working(case) if !case.allow.is_empty() && cell.lane.is_legacy()),
+            gpu_only: working.is_some_and(|case| case.gpu_only),
+            keep_going: working.is_some_and(|case| !case.allow.is_empty() && cell.lane.is_legacy()),
+            status: working.map_or(0, |case| case.status),
+            comparison: working.map(|case| case.comparison()),
+            settings: working.map(|case| case.settings()).unwrap_or_default(),
+            is_reference: false,
         }
     }
+
+    /// The jobs of some cells of one case, with the legacy programs that its ports may need.
+    pub(crate) fn of_case(cells: &[(Cell, &Case)], programs: &Programs) -> Vec<Self> {
+        let mut jobs: Vec<Self> =
+            cells.iter().map(|(cell, case)| Self::new(cell, case, programs)).collect();
+        if let Some((port, case @ Case::Working(_))) =
+            cells.iter().find(|(cell, _)| !cell.lane.is_legacy())
+        {
+            let lacking = [Lane::LegacyGpu, Lane::LegacyEmu]
+                .into_iter()
+                .filter(|&lane| cells.iter().all(|(cell, _)| cell.lane != lane));
+            jobs.extend(lacking.map(|lane| Self {
+                is_reference: true,
+                ..Self::new(&Cell { lane, ..port.clone() }, case, programs)
+            }));
+        }
+        jobs
+    }
+
+    pub(crate) fn compares_data(&self) -> bool {
+        self.comparison.as_ref().is_some_and(|comparison| comparison.transfers)
+            || self.stage.outputs.iter().any(OutputFile::is_typed)
+    }
+
+    /// Stands for all that its case feeds in but the arguments, and for how data is compared, since
+    /// that cannot be done afresh later.
+    pub(crate) fn digest(&self) -> Result<String, Error> {
+        let Settings { rules, clock, needs_zeros, .. } = &self.settings;
+        let compared = self.compares_data().then_some((
+            &self.comparison,
+            rules,
+            needs_zeros,
+            &self.stage.outputs,
+        ));
+        let all = serde_json::json!([self.stage.fingerprints()?, clock, compared]).to_string();
+        let fingerprint = bytes::fingerprint(all.as_bytes()).unwrap_or_default();
+        Ok(fingerprint.rsplit(' ').next().unwrap_or_default().to_owned())
+    }
+}
+
+/// The cells of each case.
+pub(crate) fn by_case<'a, 'b>(
+    cells: &'a [(Cell, &'b Case)],
+) -> impl Iterator<Item = &'a [(Cell, &'b Case)]> {
+    cells.chunk_by(|a, b| std::ptr::eq(a.1, b.1))
 }

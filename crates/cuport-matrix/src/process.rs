@@ -14,6 +14,9 @@ use cuport_finding::map::Map;
 use cuport_toolkit::Guard;
 use serde::{Deserialize, Serialize};
 
+use crate::bytes;
+use crate::data::Data;
+
 pub(crate) const OUTPUT_LIMIT_MIB: u64 = 16;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -56,12 +59,17 @@ pub(crate) struct Output {
     /// Memory at the first finding.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) map: Option<Map>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) data: Option<Data>,
+    /// Whether a port launched no kernel, though the legacy program did.
+    #[serde(default, rename = "idle", skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_idle: bool,
 }
 
 enum Event {
     Ended(End),
-    Stdout(String),
-    Stderr(String),
+    Stdout(Vec<u8>),
+    Stderr(Vec<u8>),
 }
 
 pub(crate) fn run(command: &mut Command, limit: Duration) -> Output {
@@ -96,8 +104,8 @@ fn supervise(command: &mut Command, limit: Duration, output: &mut Output) -> io:
         let running = guard.is_some();
         let event = events.recv_timeout(deadline.saturating_duration_since(Instant::now()));
         match event {
-            Ok(Event::Stdout(text)) => output.stdout = text,
-            Ok(Event::Stderr(text)) => output.stderr = text,
+            Ok(Event::Stdout(text)) => output.stdout = bytes::as_text(&text),
+            Ok(Event::Stderr(text)) => output.stderr = String::from_utf8_lossy(&text).into_owned(),
             Ok(Event::Ended(End::TooMuchOutput)) if !running => output.end = End::TooMuchOutput,
             Ok(Event::Ended(_)) if !running => {}
             Err(_) if !running => return Ok(()),
@@ -116,7 +124,7 @@ fn supervise(command: &mut Command, limit: Duration, output: &mut Output) -> io:
 fn collect(
     pipe: Option<impl Read + Send + 'static>,
     events: Sender<Event>,
-    wrap: fn(String) -> Event,
+    wrap: fn(Vec<u8>) -> Event,
 ) {
     let Some(mut pipe) = pipe else { return };
     thread::spawn(move || {
@@ -127,7 +135,7 @@ fn collect(
             bytes.truncate(4096);
             let _ = events.send(Event::Ended(End::TooMuchOutput));
         }
-        events.send(wrap(String::from_utf8_lossy(&bytes).into_owned()))
+        events.send(wrap(bytes))
     });
 }
 

@@ -7,15 +7,20 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use cargo_metadata::{Message, MetadataCommand, PackageId};
-use cuport_toolkit::{GpuCore, Install, Toolkit};
+use cuport_toolkit::{GpuCore, Install, Toolkit, sources};
 
 use crate::error::Error;
 use crate::lane::Cell;
-use crate::plan::{Job, Programs};
+use crate::plan::{Job, Programs, by_case};
 use crate::snapshot::{self, Snapshots};
 use crate::spec::{Case, Sample};
 
+/// What a sample's folder holds.
+const PARTS: [&str; 7] =
+    ["Cargo.toml", "matrix.toml", "build.rs", "src", "legacy", "kernels", "faults"];
+
 pub(crate) struct Project {
+    root: PathBuf,
     pub(crate) target: PathBuf,
     pub(crate) samples: Vec<Sample>,
     pub(crate) snapshots: Snapshots,
@@ -53,12 +58,42 @@ impl Project {
         samples.sort_by(|a, b| a.name.cmp(&b.name));
         let snapshots = Snapshots::new(metadata.workspace_root.join(snapshot::FOLDER).into());
         Ok(Self {
+            root: metadata.workspace_root.into(),
             target: metadata.target_directory.into(),
             samples,
             snapshots,
             has_rust_kernels,
             packages,
         })
+    }
+
+    /// The files and folders that a run reads.
+    pub(crate) fn inputs(&self) -> Vec<PathBuf> {
+        let own =
+            self.packages.values().flat_map(|(_, folder)| PARTS.map(|part| folder.join(part)));
+        let stages =
+            self.samples.iter().flat_map(|sample| &sample.cases).filter_map(|case| match case {
+                Case::Working(case) => Some(case.stage()),
+                Case::Fault(_) => None,
+            });
+        let fed = stages.flat_map(|stage| stage.inputs.into_iter().chain(stage.stdin_file));
+        own.chain(fed)
+            .chain(
+                ["Cargo.toml", "Cargo.lock", "vendor", snapshot::FOLDER]
+                    .map(|part| self.root.join(part)),
+            )
+            .collect()
+    }
+
+    /// The folder of a sample's legacy sources, as its program's debug information names it.
+    pub(crate) fn legacy_folder(&self, sample: &str) -> Option<PathBuf> {
+        self.packages
+            .values()
+            .find(|(name, _)| name == sample)?
+            .1
+            .join("legacy")
+            .canonicalize()
+            .ok()
     }
 
     /// Builds the samples of `cells`, first installing the toolkit if there is none.
@@ -77,8 +112,38 @@ impl Project {
             eprintln!("cuport: {missing}");
         }
 
-        let failed = |error: std::io::Error| Error(format!("cannot run cargo: {error}"));
-        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
+        self.build(&mut programs)?;
+        let stale = Vec::from_iter(
+            programs
+                .iter()
+                .filter(|(_, found)| sources::have_changed(&found.rustc.out_dir))
+                .map(|(name, _)| format!("--package={name}")),
+        );
+        if !stale.is_empty() {
+            cargo().args(["clean", "--release", "--quiet"]).args(stale).status().map_err(failed)?;
+            self.build(&mut programs)?;
+        }
+
+        let jobs: Vec<Job> = by_case(cells)
+            .flat_map(|cells| Job::of_case(cells, &programs[&*cells[0].0.sample]))
+            .collect();
+        match jobs.iter().find(|job| !job.program.is_file()) {
+            Some(Job { cell: Cell { sample, case, .. }, comparison: None, is_source, .. }) => {
+                Err(Error(format!(
+                    "{sample} has a fault `{case}` but no faults/{case}.{}",
+                    if *is_source { "rs" } else { "cu" }
+                )))
+            }
+            Some(Job { cell: Cell { sample, .. }, .. }) => Err(Error(format!(
+                "the package {sample} needs the binaries `{sample}` and `{sample}-legacy`"
+            ))),
+            None => Ok(jobs),
+        }
+    }
+
+    /// Builds the samples that are the keys of `programs`, and fills in where their parts are.
+    fn build(&self, programs: &mut BTreeMap<&str, Programs>) -> Result<(), Error> {
+        let mut cargo = cargo()
             // Named by package, samples would get other features, and be built anew, at each choice.
             .args(["build", "--release", "--workspace", "--message-format=json-render-diagnostics"])
             .args(
@@ -136,20 +201,14 @@ impl Project {
         }
 
         programs.values_mut().for_each(|found| found.rustc.arguments.clone_from(&libraries));
-        let job = |(cell, case): &(Cell, &Case)| {
-            let (job, sample) = (Job::new(cell, case, &programs[&*cell.sample]), &cell.sample);
-            match case {
-                _ if job.program.is_file() => Ok(job),
-                Case::Fault(_) => Err(Error(format!(
-                    "{sample} has a fault `{0}` but no faults/{0}.{1}",
-                    cell.case,
-                    if job.is_source { "rs" } else { "cu" }
-                ))),
-                Case::Working(_) => Err(Error(format!(
-                    "the package {sample} needs the binaries `{sample}` and `{sample}-legacy`"
-                ))),
-            }
-        };
-        cells.iter().map(job).collect()
+        Ok(())
     }
+}
+
+fn cargo() -> Command {
+    Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
+}
+
+fn failed(error: std::io::Error) -> Error {
+    Error(format!("cannot run cargo: {error}"))
 }

@@ -19,6 +19,9 @@ pub(crate) struct Record {
     #[serde(flatten)]
     pub(crate) cell: Cell,
     pub(crate) arguments: Vec<String>,
+    /// Of all that the case fed in. The first release kept none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) digest: Option<String>,
     /// The GPU, for a lane that needs one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) device: Option<String>,

@@ -5,11 +5,14 @@ use std::io::{self, BufRead, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use crate::compare::Tolerance;
+use cuport_data::Tolerance;
+
+use crate::bytes::harmless;
+use crate::compare::difference;
 use crate::error::Error;
 use crate::project::Project;
 use crate::report::Indented;
-use crate::snapshot::{Snapshot, Snapshots};
+use crate::snapshot::{Snapshot, Snapshots, Unusable};
 
 /// Review the snapshots that the matrix has proposed
 #[derive(Debug, Default, clap::Args)]
@@ -40,12 +43,35 @@ impl Review {
         let pending = snapshots.pending();
         for proposal in &pending {
             let current = proposal.with_extension("");
-            let Some(new) = Snapshot::read(proposal)? else { continue };
-            let old = Snapshot::read(&current)?.map(|old| old.text).unwrap_or_default();
-            let diff = Tolerance::default().difference(&old, &new.text).unwrap_or_default();
-            write!(out, "{} ({})\n{}", current.display(), new.description, Indented(&diff))
-                .map_err(&terminal)?;
-            match self.decide(answers, out).map_err(&terminal)? {
+            let decision = match Snapshot::read(proposal) {
+                Ok(new) => {
+                    let old =
+                        Snapshot::read(&current).map(|old| old.contents.body()).unwrap_or_default();
+                    let diff = difference(Tolerance::default(), &old, &new.contents.body())
+                        .unwrap_or_default();
+                    write!(
+                        out,
+                        "{} ({})\n{}",
+                        current.display(),
+                        harmless(&new.description),
+                        Indented(&diff)
+                    )
+                    .map_err(&terminal)?;
+                    self.decide(answers, out).map_err(&terminal)?
+                }
+                Err(Unusable::Damaged(_, cause) | Unusable::Later(_, cause)) => {
+                    writeln!(
+                        out,
+                        "{} is damaged, and can only be rejected: {}",
+                        proposal.display(),
+                        harmless(&cause)
+                    )
+                    .map_err(&terminal)?;
+                    self.decide(answers, out).map_err(&terminal)?.filter(|accepts| !accepts)
+                }
+                Err(Unusable::Missing) => None,
+            };
+            match decision {
                 Some(true) => {
                     fs::rename(proposal, &current).map_err(Error::at(&current))?;
                     accepted += 1;

@@ -1,18 +1,19 @@
-//! Runs jobs in parallel. Nothing here judges.
+//! Runs jobs in parallel, and holds each port against the legacy program of its case. Nothing here
+//! looks at a snapshot.
 
 use std::io::{self, IsTerminal};
-use std::os::unix::process::CommandExt;
-use std::process::Command;
-use std::time::Duration;
+use std::sync::OnceLock;
 
 use cuport_device::Gpu;
-use cuport_preload::Emulation;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
+use crate::data::Data;
 use crate::error::Error;
-use crate::plan::{Job, Rustc};
-use crate::process::{self, Output};
+use crate::execute::Executed;
+use crate::lane::Lane;
+use crate::plan::Job;
+use crate::process::{End, Output};
 use crate::results::{NO_PTX, Outcome, Record, Results};
 
 /// What the lanes can run on.
@@ -20,77 +21,133 @@ pub(crate) struct Machine {
     pub(crate) gpu: Option<String>,
 }
 
+/// The jobs of one case. Each runs when it is first asked for.
+struct Meeting<'a> {
+    machine: &'a Machine,
+    jobs: Vec<(&'a Job, OnceLock<Result<Executed, Error>>)>,
+}
+
 impl Machine {
     pub(crate) fn detect() -> Self {
         Self { gpu: Gpu::probe().ok() }
     }
 
+    /// The jobs of a case stand together.
     pub(crate) fn run(&self, jobs: &[Job]) -> Result<Results, Error> {
+        let count = jobs.iter().filter(|job| !job.is_reference).count();
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}");
-        let progress = ProgressBar::new(jobs.len() as u64)
+        let progress = ProgressBar::new(count as u64)
             .with_style(style.unwrap_or(ProgressStyle::default_bar()));
-        let results = jobs.iter().par_bridge().map(|job| {
-            progress.set_message(job.cell.to_string());
-            let record = self.record(job)?;
-            progress.inc(1);
-            // A log gets a line a cell in place of the bar.
-            if let (Outcome::Ran(output), false) = (&record.outcome, io::stderr().is_terminal()) {
-                eprintln!(
-                    "[{}/{}] {} ({:.2} s)",
-                    progress.position(),
-                    jobs.len(),
-                    job.cell,
-                    output.seconds
-                );
-            }
-            Ok((job.cell.clone(), record))
+        let cases =
+            jobs.chunk_by(|a, b| (&a.cell.sample, &a.cell.case) == (&b.cell.sample, &b.cell.case));
+        let results = cases.par_bridge().map(|jobs| {
+            let meeting = Meeting {
+                machine: self,
+                jobs: jobs.iter().map(|job| (job, OnceLock::new())).collect(),
+            };
+            let digest = jobs[0].digest()?;
+            let records = jobs.par_iter().filter(|job| !job.is_reference).map(|job| {
+                progress.set_message(job.cell.to_string());
+                let outcome = meeting.outcome(job)?;
+                progress.inc(1);
+                // A log gets a line a cell in place of the bar.
+                if let (Outcome::Ran(output), false) = (&outcome, io::stderr().is_terminal()) {
+                    eprintln!(
+                        "[{}/{count}] {} ({:.2} s)",
+                        progress.position(),
+                        job.cell,
+                        output.seconds
+                    );
+                }
+                Ok((
+                    job.cell.clone(),
+                    Record { digest: Some(digest.clone()), ..self.record(job, outcome) },
+                ))
+            });
+            records.collect::<Result<Results, Error>>()
         });
-        let results = results.collect();
+        let results = results.collect::<Result<Vec<Results>, Error>>();
         progress.finish_and_clear();
-        results
+        Ok(results?.into_iter().flatten().collect())
     }
 
-    pub(crate) fn record(&self, job: &Job) -> Result<Record, Error> {
+    pub(crate) fn record(&self, job: &Job, outcome: Outcome) -> Record {
         let device = self.gpu.clone().filter(|_| job.cell.lane.needs_gpu());
-        let outcome = match job.cell.lane {
-            _ if let Some(mend) = &job.lacks_ptx => Outcome::NotRun(format!("{NO_PTX}; {mend}")),
-            lane if lane.needs_gpu() && device.is_none() => Outcome::NotRun("no GPU".into()),
-            lane if lane.is_emulated() && job.gpu_only => Outcome::NotRun("GPU only".into()),
-            _ if job.is_source && job.rustc.is_none() => Outcome::NotRun("no rustc".into()),
-            _ => Outcome::Ran(execute(job)?.into()),
-        };
-        Ok(Record { cell: job.cell.clone(), arguments: job.arguments.clone(), device, outcome })
+        Record {
+            cell: job.cell.clone(),
+            arguments: job.arguments.clone(),
+            digest: None,
+            device,
+            outcome,
+        }
+    }
+
+    /// Why `job` cannot run here.
+    fn obstacle(&self, job: &Job) -> Option<String> {
+        Some(match job.cell.lane {
+            _ if let Some(mend) = &job.lacks_ptx => format!("{NO_PTX}; {mend}"),
+            lane if lane.needs_gpu() && self.gpu.is_none() => "no GPU".into(),
+            lane if lane.is_emulated() && job.gpu_only => "GPU only".into(),
+            _ if job.is_source && job.rustc.is_none() => "no rustc".into(),
+            _ => return None,
+        })
     }
 }
 
-fn execute(job: &Job) -> Result<Output, Error> {
-    // A folder of its own catches whatever the program leaves, such as a core file.
-    let folder = tempfile::tempdir().map_err(Error::at(&std::env::temp_dir()))?;
-    let mut command = Command::new(&job.program);
-    // Old programs print their own name, which has to be the port's too.
-    command.arg0(&job.cell.sample);
-    if let Some(Rustc { arguments, out_dir }) = &job.rustc {
-        command = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
-        command.args([
-            "--edition=2024",
-            "--crate-type=lib",
-            "--emit=metadata",
-            "--cap-lints=allow",
-        ]);
-        command.args(arguments).arg(&job.program).env("OUT_DIR", out_dir);
+impl Meeting<'_> {
+    /// None if the case has no job in that lane which can run here.
+    fn executed(&self, lane: Lane) -> Result<Option<&Executed>, Error> {
+        let found = self
+            .jobs
+            .iter()
+            .find(|(job, _)| job.cell.lane == lane && self.machine.obstacle(job).is_none());
+        found
+            .map(|(job, once)| once.get_or_init(|| job.execute()).as_ref().map_err(Error::clone))
+            .transpose()
     }
-    command.args(&job.arguments).current_dir(&folder).stdin(job.stage.set(folder.path())?);
-    let mut emulation = job.cell.lane.is_emulated().then(Emulation::new).transpose()?;
-    if let Some(emulation) = &mut emulation {
-        emulation.keep_going = job.keep_going;
-        emulation.apply(&mut command);
+
+    /// The legacy run that the port of `job` is held against: one that ended well, on the same device if
+    /// that can be. The emulator knows best which bytes nothing wrote.
+    fn reference(&self, job: &Job) -> Result<Option<(Lane, &Executed)>, Error> {
+        let lanes = [Lane::LegacyEmu, Lane::LegacyGpu];
+        for lane in if job.cell.lane.needs_gpu() { [lanes[1], lanes[0]] } else { lanes } {
+            if let Some(legacy) = self
+                .executed(lane)?
+                .filter(|legacy| legacy.output.end == End::Status(job.status.into()))
+            {
+                return Ok(Some((lane, legacy)));
+            }
+        }
+        Ok(None)
     }
-    let mut output = process::run(&mut command, Duration::from_secs_f64(job.timeout_seconds));
-    output.files = job.stage.collect(folder.path());
-    if let Some(emulation) = emulation {
-        let report = emulation.report();
-        (output.findings, output.unsupported, output.map) =
-            (report.findings, report.unsupported, emulation.map());
+
+    fn outcome(&self, job: &Job) -> Result<Outcome, Error> {
+        let Some(own) = self.executed(job.cell.lane)? else {
+            return Ok(Outcome::NotRun(self.machine.obstacle(job).unwrap_or_default()));
+        };
+        let mut output: Output = own.output.clone();
+        let is_sound_port =
+            !job.cell.lane.is_legacy() && output.end == End::Status(job.status.into());
+        let Some(comparison) = job.comparison.as_ref().filter(|_| is_sound_port) else {
+            return Ok(Outcome::Ran(output.into()));
+        };
+        if job.cell.lane.needs_ptx() && own.has_launched == Some(false) {
+            output.is_idle =
+                self.reference(job)?.is_some_and(|(_, legacy)| legacy.has_launched == Some(true));
+        }
+        if job.compares_data() || own.brought.files.iter().any(Option::is_some) {
+            output.data = Some(match self.reference(job)? {
+                Some((lane, legacy)) => Data {
+                    against: Some(lane),
+                    differences: legacy
+                        .brought
+                        .differences(&own.brought, comparison)
+                        .map_err(Error::at(&std::env::temp_dir()))?,
+                    ..legacy.output.data.clone().unwrap_or_default()
+                },
+                None => Data::of(&job.summaries(own)?, job.cell.lane),
+            });
+        }
+        Ok(Outcome::Ran(output.into()))
     }
-    Ok(output)
 }

@@ -6,48 +6,91 @@ use std::path::{Path, PathBuf};
 use insta::TextSnapshotKind;
 use insta::internals::TextSnapshotContents;
 
+use crate::bytes;
 use crate::error::{Error, check_format};
+use crate::judge::Failure;
 use crate::lane::{Cell, Lane};
 use crate::results::Record;
 use crate::spec::Sample;
 
-const FORMAT: u32 = 1;
+/// Format 2 has escaped bytes or data. A snapshot with neither is written as format 1.
+const FORMAT: u32 = 2;
 /// Where a workspace keeps them.
 pub(crate) const FOLDER: &str = "tests/snapshots";
+const DATA: &str = "== data from the device ==";
+
+/// What a case is held to.
+#[derive(Debug, Clone)]
+pub(crate) struct Contents {
+    pub(crate) text: String,
+    /// A line for each place that data comes from, if the case compares data.
+    pub(crate) data: Option<Vec<String>>,
+}
+
+impl Contents {
+    /// As it stands in the file.
+    pub(crate) fn body(&self) -> String {
+        let data = self
+            .data
+            .iter()
+            .flat_map(|lines| [DATA].into_iter().chain(lines.iter().map(String::as_str)));
+        Vec::from_iter(Some(&*self.text).filter(|text| !text.is_empty()).into_iter().chain(data))
+            .join("\n")
+    }
+}
 
 pub(crate) struct Snapshot {
-    pub(crate) text: String,
-    /// `format 1, <lane>`, then the device if there was one.
+    pub(crate) contents: Contents,
+    /// `format N, <lane>`, then the device if there was one.
     pub(crate) description: String,
+    format: u32,
+}
+
+/// Why a file cannot serve as a snapshot.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Unusable {
+    #[error("there is no snapshot; a legacy lane proposes one for review")]
+    Missing,
+    #[error("{0} is damaged ({1}); restore it, or review what a legacy lane proposes")]
+    Damaged(PathBuf, String),
+    #[error("{0}: {1}")]
+    Later(PathBuf, String),
 }
 
 impl Snapshot {
-    /// Reads a snapshot, if the file exists.
-    pub(crate) fn read(path: &Path) -> Result<Option<Self>, Error> {
+    pub(crate) fn read(path: &Path) -> Result<Self, Unusable> {
         if !path.exists() {
-            return Ok(None);
+            return Err(Unusable::Missing);
         }
-        let unreadable = |cause: String| {
-            Error::at(path)(format!("{cause}; restore the file, or delete it to record it again"))
-        };
+        let damaged = |cause: String| Unusable::Damaged(path.into(), cause);
         let snapshot =
-            insta::Snapshot::from_file(path).map_err(|error| unreadable(error.to_string()))?;
+            insta::Snapshot::from_file(path).map_err(|error| damaged(error.to_string()))?;
         let description = snapshot.metadata().description().unwrap_or_default().to_owned();
         let format = description
             .strip_prefix("format ")
             .and_then(|rest| rest.split(',').next()?.parse().ok());
-        let Some((format, text)) = format.zip(snapshot.as_text()) else {
-            return Err(unreadable("this is not a snapshot of the matrix".into()));
+        let Some((format, body)) = format.zip(snapshot.as_text().map(|text| text.to_string()))
+        else {
+            return Err(damaged("it is not a snapshot of the matrix".into()));
         };
-        check_format(Some(format), FORMAT).map_err(Error::at(path))?;
-        Ok(Some(Self { text: text.to_string(), description }))
+        check_format(Some(format), FORMAT).map_err(|cause| Unusable::Later(path.into(), cause))?;
+        let contents = match body.rsplit_once(DATA).filter(|_| format > 1) {
+            Some((text, data)) => Contents {
+                text: normalised(text),
+                data: Some(data.lines().skip(1).map(str::to_owned).collect()),
+            },
+            None => Contents { text: body, data: None },
+        };
+        Ok(Self { contents, description, format })
     }
 
-    /// The contents of the file that holds `text` as the output of `record`.
-    pub(crate) fn file(record: &Record, text: &str) -> String {
-        let Record { cell, arguments, device, .. } = record;
+    /// The file that holds `contents` as the output of `record`.
+    pub(crate) fn file(record: &Record, contents: &Contents) -> String {
+        let (Record { cell, arguments, device, .. }, text) = (record, contents.body());
+        let format =
+            if contents.data.is_some() || text.contains(bytes::ESCAPE) { FORMAT } else { 1 };
         let origin =
-            [format!("format {FORMAT}"), cell.lane.to_string()].into_iter().chain(device.clone());
+            [format!("format {format}"), cell.lane.to_string()].into_iter().chain(device.clone());
         let command = arguments.join(" ");
         // A JSON string is a YAML string.
         let [description, expression] =
@@ -83,10 +126,31 @@ impl Snapshots {
         self.file(&cell.sample, &cell.case)
     }
 
-    /// Offers `text` for review as the snapshot of `record`'s case.
-    pub(crate) fn propose(&self, record: &Record, text: &str) -> Result<(), Error> {
+    /// The snapshot of a cell's case, or why its cells fail.
+    pub(crate) fn read(&self, cell: &Cell) -> Result<Snapshot, Failure> {
+        let snapshot = Snapshot::read(&self.path(cell))
+            .map_err(|cause| Failure::new(cause.to_string(), ""))?;
+        match snapshot
+            .contents
+            .text
+            .lines()
+            .find(|line| snapshot.format == 1 && line.contains(bytes::ESCAPE))
+        {
+            Some(line) => Err(Failure::new(
+                "the snapshot has U+FFFD in place of bytes that are not UTF-8, so record it again: run a legacy lane, and review what it proposes",
+                line,
+            )),
+            None => Ok(snapshot),
+        }
+    }
+
+    /// Offers `contents` for review as the snapshot of `record`'s case, unless a later release has written that.
+    pub(crate) fn propose(&self, record: &Record, contents: &Contents) -> Result<(), Error> {
+        if matches!(Snapshot::read(&self.path(&record.cell)), Err(Unusable::Later(..))) {
+            return Ok(());
+        }
         let path = self.path(&record.cell).with_added_extension("new");
-        Ok(cuport_toolkit::store::write(&path, Snapshot::file(record, text).as_bytes())?)
+        Ok(cuport_toolkit::store::write(&path, Snapshot::file(record, contents).as_bytes())?)
     }
 
     /// Drops a proposal that a later run has overtaken.

@@ -1,18 +1,20 @@
 //! `matrix.toml`: the cases of one sample.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 
+use cuport_data::{Clock, Number, Rules, Settings, Tolerance};
 use cuport_finding::Kind;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::compare::Tolerance;
+use crate::data::Comparison;
 use crate::error::{Error, check_format};
 use crate::filter::Filter;
 use crate::lane::Lane;
+use crate::outputs::OutputFile;
 use crate::stage::Stage;
 
 const FORMAT: u32 = 1;
@@ -26,7 +28,7 @@ pub(crate) struct Sample {
 
 #[derive(Debug, Clone)]
 pub(crate) enum Case {
-    Working(Working),
+    Working(Box<Working>),
     Fault(Fault),
 }
 
@@ -42,7 +44,18 @@ pub(crate) struct Working {
     #[serde(default)]
     inputs: Vec<Spanned<PathBuf>>,
     #[serde(default)]
-    outputs: Vec<Spanned<PathBuf>>,
+    outputs: Vec<Spanned<OutputFile>>,
+    /// Whether what comes back from the device is compared too.
+    #[serde(default)]
+    data: bool,
+    #[serde(default)]
+    data_skip: Vec<Transfers>,
+    #[serde(default)]
+    data_last: Vec<Transfers>,
+    #[serde(default)]
+    data_types: BTreeMap<Transfers, NumberName>,
+    /// The time that both programs are told, in seconds since 1970.
+    clock: Option<u32>,
     #[serde(default)]
     pub(crate) filters: Vec<Filter>,
     #[serde(default)]
@@ -56,6 +69,9 @@ pub(crate) struct Working {
     #[serde(default)]
     pub(crate) allow: Vec<Kind>,
     timeout: Option<Seconds>,
+    /// That of its matrix.toml.
+    #[serde(skip)]
+    folder: PathBuf,
 }
 
 /// A run of the program `faults/<name>.cu`, which must go wrong in the stated way.
@@ -127,21 +143,90 @@ impl TryFrom<f64> for Seconds {
     }
 }
 
+/// The transfers of a source line, or those into a variable.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+struct Transfers(String);
+
+impl TryFrom<String> for Transfers {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let is_line = text
+            .rsplit_once(':')
+            .is_some_and(|(file, line)| !file.is_empty() && line.parse::<u32>().is_ok());
+        let is_variable = text.starts_with(|c: char| !c.is_ascii_digit())
+            && text.chars().all(|c| c.is_alphanumeric() || "_.".contains(c));
+        (is_line || is_variable)
+            .then_some(Self(text))
+            .ok_or("transfers are named as `file.cu:171`, or by their variable")
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+struct NumberName(String);
+
+impl TryFrom<String> for NumberName {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        name.parse::<Number>().map(|_| Self(name))
+    }
+}
+
 impl Working {
-    /// Its files, given the folder of its matrix.toml.
-    pub(crate) fn stage(&self, folder: &Path) -> Stage {
-        let whole = |path: &Spanned<PathBuf>| folder.join(path.get_ref());
+    pub(crate) fn outputs(&self) -> impl Iterator<Item = &OutputFile> {
+        self.outputs.iter().map(Spanned::get_ref)
+    }
+
+    /// Whether its snapshot has a summary of data.
+    pub(crate) fn compares_data(&self) -> bool {
+        self.data || self.outputs().any(OutputFile::is_typed)
+    }
+
+    pub(crate) fn comparison(&self) -> Comparison {
+        Comparison { transfers: self.data, tolerance: self.tolerance }
+    }
+
+    /// For the library that is preloaded into its programs.
+    pub(crate) fn settings(&self) -> Settings {
+        let names = |list: &[Transfers]| list.iter().map(|name| name.0.clone()).collect();
+        let types = self
+            .data_types
+            .iter()
+            .map(|(name, number)| (name.0.clone(), number.0.clone()))
+            .collect();
+        Settings {
+            rules: Rules { skip: names(&self.data_skip), last: names(&self.data_last), types },
+            needs_zeros: self.allow.contains(&Kind::UninitializedRead),
+            clock: self.clock.map(|seconds| Clock {
+                start: u64::from(seconds) * 1_000_000,
+                step: 1,
+                is_total: false,
+            }),
+            ..Settings::default()
+        }
+    }
+
+    pub(crate) fn stage(&self) -> Stage {
+        let whole = |path: &Spanned<PathBuf>| self.folder.join(path.get_ref());
         Stage {
             stdin: self.stdin.clone(),
             stdin_file: self.stdin_file.as_ref().map(whole),
             inputs: self.inputs.iter().map(whole).collect(),
-            outputs: self.outputs.iter().map(|path| path.get_ref().clone()).collect(),
+            outputs: self.outputs().cloned().collect(),
         }
     }
 
     /// The first path that cannot serve, and why.
-    fn bad_path(&self, folder: &Path) -> Option<(&Spanned<PathBuf>, &'static str)> {
-        let mut names = HashSet::new();
+    fn bad_path(&self) -> Option<(Spanned<PathBuf>, &'static str)> {
+        let (mut names, folder) = (HashSet::new(), &self.folder);
+        let outputs = Vec::from_iter(
+            self.outputs
+                .iter()
+                .map(|output| Spanned::new(output.span(), output.get_ref().file.clone())),
+        );
         let stdin =
             self.stdin_file.iter().map(|path| match folder.join(path.get_ref()).is_file() {
                 _ if self.stdin.is_some() => {
@@ -157,7 +242,7 @@ impl Working {
             Some(name) if names.insert(name) => None,
             _ => Some((path, "needs a last name of its own, under which it is copied")),
         });
-        let outputs = self.outputs.iter().map(|path| {
+        let outputs = outputs.iter().map(|path| {
             let leaves = path
                 .get_ref()
                 .components()
@@ -167,14 +252,20 @@ impl Working {
                 "is outside the folder that the program runs in; give a path below it",
             ))
         });
-        stdin.chain(inputs).chain(outputs).flatten().next()
+        stdin
+            .chain(inputs)
+            .chain(outputs)
+            .flatten()
+            .next()
+            .map(|(path, cause)| (path.clone(), cause))
     }
 }
 
 impl Case {
     fn spanned_name(&self) -> &Spanned<Name> {
         match self {
-            Self::Working(Working { name, .. }) | Self::Fault(Fault { name, .. }) => name,
+            Self::Working(case) => &case.name,
+            Self::Fault(fault) => &fault.name,
         }
     }
 
@@ -183,7 +274,10 @@ impl Case {
     }
 
     pub(crate) fn timeout_seconds(&self) -> f64 {
-        let (Self::Working(Working { timeout, .. }) | Self::Fault(Fault { timeout, .. })) = self;
+        let timeout = match self {
+            Self::Working(case) => case.timeout,
+            Self::Fault(fault) => fault.timeout,
+        };
         timeout.unwrap_or(DEFAULT_TIMEOUT).0
     }
 
@@ -231,16 +325,17 @@ impl Sample {
 
         let version: Version = toml::from_str(text).map_err(|error| error.to_string())?;
         check_format(version.format, FORMAT)?;
-        let file: File = toml::from_str(text).map_err(|error| error.to_string())?;
+        let mut file: File = toml::from_str(text).map_err(|error| error.to_string())?;
+        file.case.iter_mut().for_each(|case| case.folder = folder.to_owned());
         let line = |span: Range<usize>| text[..span.end].lines().count();
-        if let Some((path, cause)) = file.case.iter().find_map(|case| case.bad_path(folder)) {
+        if let Some((path, cause)) = file.case.iter().find_map(Working::bad_path) {
             return Err(format!(
                 "line {}: `{}` {cause}",
                 line(path.span()),
                 path.get_ref().display()
             ));
         }
-        let working = file.case.into_iter().map(Case::Working);
+        let working = file.case.into_iter().map(|case| Case::Working(case.into()));
         let cases: Vec<Case> = working.chain(file.fault.into_iter().map(Case::Fault)).collect();
         if cases.is_empty() {
             return Err("there are no cases; add a [[case]] with a name".into());
@@ -278,6 +373,10 @@ mod tests {
             ("name = 'a'\noutputs = ['../x']", 4, "outside"),
             ("name = 'a'\nfilters = ['times']", 4, "a filter is"),
             ("name = 'a'\nfilters = [{ pattern = '(', replacement = '' }]", 4, "unclosed"),
+            ("name = 'a'\noutputs = [{ file = 'x', type = 'float' }]", 4, "a type is f32"),
+            ("name = 'a'\noutputs = [{ file = 'x', header = 4 }]", 4, "needs a `type`"),
+            ("name = 'a'\ndata-skip = ['171']", 4, "file.cu:171"),
+            ("name = 'a'\ndata-types = { h = 'real' }", 4, "a type is f32"),
             ("name = 'a'\nstatus = 256", 4, "u8"),
             ("name = 'a'\n[[case]]\nname = 'a'", 5, "twice"),
         ] {

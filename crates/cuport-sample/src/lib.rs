@@ -5,28 +5,30 @@
 #![forbid(unsafe_code)]
 
 mod backend;
+mod c_library;
 mod columns;
 mod data;
 mod layout;
-
-use std::io::{self, Write};
-use std::process::ExitCode;
+mod status;
 
 pub use backend::Backend;
+pub use c_library::{Rand, Rand48};
 pub use columns::{Cell, read_columns, read_input};
 pub use data::{Digest, Random, weighted_sum};
-pub use layout::{Layout, LayoutFacts};
-
-/// Runs the body of a port's `main`, which prints to the writer it is given.
+/// C's `sprintf`, for `%g`, `%e` and the rest. It panics if the format does not fit its arguments.
 ///
-/// An error is printed and gives status 2; legacy programs have claimed 1 for success.
-pub fn run(body: impl FnOnce(&mut dyn Write) -> anyhow::Result<ExitCode>) -> ExitCode {
-    let mut out = cuport_device::__private::Output;
-    body(&mut out).and_then(|status| Ok(out.flush().map(|()| status)?)).unwrap_or_else(|error| {
-        let kind = error.downcast_ref().map(io::Error::kind);
-        if kind != Some(io::ErrorKind::BrokenPipe) {
-            eprintln!("error: {error:#}");
-        }
-        ExitCode::from(2)
-    })
+/// ```
+/// assert_eq!(cuport_sample::sprintf!("%g %.2e %5d", 0.5, 1234.5_f32, 7), "0.5 1.23e+03     7");
+/// ```
+pub use fish_printf::sprintf;
+pub use layout::{Layout, LayoutFacts};
+pub use status::{command, run};
+
+/// Names a result, for the matrix to compare with what the legacy program brings back from the device.
+///
+/// All that a `Gpu` downloads counts without this call. It is for a hand-written CPU path, and for
+/// data that the port keeps in another shape. Outside the matrix it does nothing.
+#[track_caller]
+pub fn result<T: cuport_device::Flat>(name: &str, values: &[T]) {
+    cuport_device::__private::record_result(name, values);
 }

@@ -24,7 +24,7 @@ const VARIABLES: [&str; 6] = [
     "LIBRARY_PATH",
 ];
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub(crate) struct Flags {
     /// Look for headers here too
     #[arg(short = 'I', value_name = "DIR")]
@@ -38,9 +38,44 @@ pub(crate) struct Flags {
     /// Link this library
     #[arg(short = 'l', value_name = "NAME")]
     pub(crate) libraries: Vec<String>,
+    /// A Makefile's flags of nvcc that change results.
+    #[arg(skip)]
+    pub(crate) arithmetic: Vec<String>,
+    /// Whether a Makefile asks for OpenMP.
+    #[arg(skip)]
+    pub(crate) openmp: bool,
+}
+
+/// What a program is built for.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    Running,
+    /// With no optimisation.
+    Debugging,
+    /// As a sample builds it.
+    Recording,
 }
 
 impl Flags {
+    /// nvcc's flags, but for the header folders.
+    pub(crate) fn for_compiler(&self) -> Vec<String> {
+        let defines = self.defines.iter().map(|define| format!("-D{define}"));
+        defines
+            .chain(self.arithmetic.clone())
+            .chain(self.openmp.then(|| "-Xcompiler=-fopenmp".into()))
+            .collect()
+    }
+
+    /// Those with `-l`.
+    pub(crate) fn for_linker(&self) -> Vec<String> {
+        self.libraries
+            .iter()
+            .map(String::as_str)
+            .chain(self.openmp.then_some("gomp"))
+            .map(|name| format!("-l{name}"))
+            .collect()
+    }
+
     /// Those of `-I`, and then those that the SDK's Makefiles searched.
     pub(crate) fn header_folders(&self, sources: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
         let beside = sources
@@ -73,7 +108,7 @@ pub(crate) fn is_source(file: &Path) -> bool {
         .is_some_and(|ending| ["cu", "cpp", "cc", "cxx", "c"].iter().any(|known| ending == *known))
 }
 
-pub(crate) fn build(sources: &[PathBuf], flags: &Flags, debug: bool) -> anyhow::Result<Built> {
+pub(crate) fn build(sources: &[PathBuf], flags: &Flags, purpose: Purpose) -> anyhow::Result<Built> {
     if let Some(other) = sources.iter().find(|file| !is_source(file)) {
         bail!(
             "{} is not a source file; the program's own arguments go after `--`",
@@ -88,12 +123,15 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, debug: bool) -> anyhow::
     let tools = Tools::new(&toolkit, &store::cache()?)?;
     let sources = cuport_legacy::translation_units(&sources);
 
-    let mut compile: Vec<OsString> =
-        if debug { vec!["-G".into(), "-g".into()] } else { vec!["-O2".into()] };
+    let mut compile: Vec<OsString> = match purpose {
+        Purpose::Running => vec!["-O2".into()],
+        Purpose::Debugging => vec!["-G".into(), "-g".into()],
+        Purpose::Recording => vec!["-O2".into(), cuport_legacy::RECORDABLE.into()],
+    };
     compile.extend(
         flags.header_folders(&sources)?.into_iter().flat_map(|folder| ["-I".into(), folder.into()]),
     );
-    compile.extend(flags.defines.iter().flat_map(|define| ["-D".into(), define.into()]));
+    compile.extend(flags.for_compiler().into_iter().map(OsString::from));
     let mut link: Vec<OsString> = Vec::new();
     for folder in &folders {
         link.extend([
@@ -104,7 +142,7 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, debug: bool) -> anyhow::
             folder.into(),
         ]);
     }
-    link.extend(flags.libraries.iter().map(|name| format!("-l{name}").into()));
+    link.extend(flags.for_linker().into_iter().map(OsString::from));
     link.extend(tools.link_arguments());
 
     let kept = Kept::open((&sources, tools.nvcc(), &compile, &link, VARIABLES.map(env::var_os)))?;

@@ -1,11 +1,12 @@
 //! Runs a command on the GPU or on the emulator, and sums up what happened.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus, Stdio};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use cuport_device::Gpu;
 use cuport_finding::journal::{self, Entry};
 use cuport_finding::map::Map;
@@ -45,15 +46,29 @@ pub(crate) struct Target {
 }
 
 impl Launch {
-    pub(crate) fn target(self) -> anyhow::Result<Target> {
+    fn spare(&self, inputs: &[PathBuf]) -> anyhow::Result<()> {
+        let reports = Vec::from_iter(self.report.iter().chain(&self.map));
+        cuport_toolkit::check_reports(&reports, inputs).map_err(anyhow::Error::msg)
+    }
+
+    /// No report may replace one of `files`, a file among the `arguments`, or the standard input.
+    pub(crate) fn target(
+        self,
+        files: &[PathBuf],
+        arguments: &[OsString],
+    ) -> anyhow::Result<Target> {
+        let values = arguments
+            .iter()
+            .filter_map(|argument| Some(argument.to_str()?.split_once('=')?.1.into()));
+        let named = arguments.iter().map(PathBuf::from).chain(values).chain(["/dev/stdin".into()]);
+        self.spare(&Vec::from_iter(
+            named.filter(|path| path.is_file()).chain(files.iter().cloned()),
+        ))?;
         let finds = self.keep_going || self.report.is_some() || self.map.is_some();
         ensure!(
             !finds || self.on != On::Gpu,
             "--keep-going, --report and --map need the emulator; use --on emu"
         );
-        if let Some(folder) = self.report.iter().chain(&self.map).find(|path| path.is_dir()) {
-            bail!("{} is a folder; name a file to write", folder.display());
-        }
         let on_gpu = match self.on {
             On::Gpu => Gpu::probe().map(|_| true).map_err(|cause| {
                 anyhow::anyhow!("--on gpu needs a GPU, but {cause}; use --on emu")
@@ -72,6 +87,11 @@ impl Launch {
 impl Target {
     pub(crate) fn is_emulated(&self) -> bool {
         self.emulation.is_some()
+    }
+
+    /// Refuses a report that would replace one of these further `inputs`.
+    pub(crate) fn spare(&self, inputs: &[PathBuf]) -> anyhow::Result<()> {
+        self.launch.spare(inputs)
     }
 
     /// Ends without running anything, since the emulator lacks `what`.

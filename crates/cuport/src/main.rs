@@ -8,6 +8,7 @@ mod kept;
 mod launch;
 mod new;
 mod run;
+mod vendor;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -16,7 +17,7 @@ use clap::Parser;
 use cuport_matrix::{Bundle, Matrix, Review, RunBundle};
 use cuport_toolkit::{GpuCore, Install, Toolkit};
 
-/// The exit status when building or set-up failed.
+/// The exit status when the arguments are wrong, or building or set-up failed.
 const SETUP_FAILED: u8 = 125;
 const MATRIX: &str = "cuport matrix";
 
@@ -26,6 +27,7 @@ enum Command {
     Run(run::Run),
     Exec(run::Exec),
     New(new::New),
+    Update(vendor::Update),
     Matrix(Matrix),
     Review(Review),
     Bundle(Bundle),
@@ -45,10 +47,14 @@ enum Command {
 
 fn main() -> ExitCode {
     cuport_legacy::stand_in();
-    run(Command::parse()).unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
-        ExitCode::from(SETUP_FAILED)
-    })
+    match Command::try_parse().map(run) {
+        Ok(Ok(status)) => return status,
+        Ok(Err(error)) => eprintln!("error: {error:#}"),
+        // The help and the version are no errors.
+        Err(message) if !message.use_stderr() => message.exit(),
+        Err(message) => drop(message.print()),
+    }
+    ExitCode::from(SETUP_FAILED)
 }
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
@@ -56,6 +62,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Run(command) => command.run(),
         Command::Exec(command) => command.run(),
         Command::New(command) => command.run(),
+        Command::Update(command) => command.run(),
         Command::Matrix(matrix) => Ok(matrix.run(MATRIX, "cuport review")?),
         Command::Review(review) => Ok(review.run()?),
         Command::Bundle(bundle) => Ok(bundle.run(MATRIX, &[])?),

@@ -10,7 +10,7 @@ use cuport_legacy::Tools;
 use cuport_toolkit::{Install, Toolkit, store};
 
 use crate::binary;
-use crate::compile::{self, Built};
+use crate::compile::{self, Built, Purpose};
 use crate::launch::Launch;
 
 /// Build CUDA sources and run them, or run a CUDA binary
@@ -40,7 +40,8 @@ impl Run {
                 file.display()
             );
         }
-        let target = self.launch.target()?;
+        let target = self.launch.target(&self.files, &self.arguments)?;
+        let purpose = if self.debug { Purpose::Debugging } else { Purpose::Running };
         let (program, name) = match &self.files[..] {
             [file] if !compile::is_source(file) => {
                 if let Some(library) =
@@ -50,14 +51,16 @@ impl Run {
                 }
                 (path::absolute(file)?, path::absolute(file)?)
             }
-            sources => match compile::build(sources, &self.flags, self.debug)? {
+            sources => match compile::build(sources, &self.flags, purpose)? {
                 Built::Needs(library) if target.is_emulated() => return target.refuse(library),
                 Built::Needs(library) => return Err(compile::lacking(library)),
-                Built::Program(program, _) => match binary::needed_library(&program)? {
-                    Some(library) if target.is_emulated() => return target.refuse(library),
-                    // Old programs look for their data beside themselves.
-                    _ => (program, path::absolute(sources[0].with_extension(""))?),
-                },
+                Built::Program(program, headers) => {
+                    match target.spare(&headers).and_then(|()| binary::needed_library(&program))? {
+                        Some(library) if target.is_emulated() => return target.refuse(library),
+                        // Old programs look for their data beside themselves.
+                        _ => (program, path::absolute(sources[0].with_extension(""))?),
+                    }
+                }
             },
         };
         target.run(Command::new(program).arg0(name).args(self.arguments))
@@ -76,7 +79,7 @@ pub(crate) struct Exec {
 
 impl Exec {
     pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
-        let target = self.launch.target()?;
+        let target = self.launch.target(&[], &self.command)?;
         let mut command = Command::new(&self.command[0]);
         // A program that is named by its path may need no compiler, so none is installed for it.
         let install = if self.command[0].as_encoded_bytes().contains(&b'/') {

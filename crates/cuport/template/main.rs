@@ -18,8 +18,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let Arguments { backend, arguments } = Arguments::parse();
-    cuport_sample::run(|out| {
+    cuport_sample::command(|Arguments { backend, arguments }, out| {
         SAMPLE_CRATE::run(backend.open()?.as_ref(), &arguments, out)?;
         Ok(ExitCode::SUCCESS)
     })

@@ -109,10 +109,11 @@ impl Port {
             .inspect(|_| cpu::write_runs(keys, values, operation, &ends, run_keys, run_values))
     }
 
-    /// The sizes, alignments and offsets of the header's structs in a kernel, if this is a GPU.
+    /// The sizes, alignments and offsets of the header's structs in a kernel.
     #[doc(hidden)]
     pub fn kernel_layouts(&self) -> Result<Option<Vec<u32>>, Error> {
-        self.0.as_ref().map(|gpu| LayoutFacts::measure_in_rust(gpu, kernels::layouts)).transpose()
+        LayoutFacts::measure_in_rust(&self.0.clone().unwrap_or_else(Gpu::cpu), kernels::layouts)
+            .map(Some)
     }
 }
 

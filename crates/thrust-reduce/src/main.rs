@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use anyhow::{Context, anyhow};
 use clap::{Parser, ValueEnum, value_parser};
-use cuport_sample::{Backend, Digest, Layout, Random, layout, read_columns, read_input};
+use cuport_sample::{Backend, Digest, Layout, Random, layout, read_columns, read_input, result};
 use thrust_reduce::{Operation, Port, Run, Runs};
 
 /// Sums values, and sums them by runs of equal keys
@@ -107,6 +107,12 @@ fn made_up(port: &Port, arguments: &Arguments, out: &mut dyn Write) -> anyhow::R
     let runs = port.reduce_by_key(&keys, &values, arguments.op)?;
     eprintln!("time: {:.6} ms", start.elapsed().as_secs_f64() * 1e3);
 
+    result("sum", &[sum]);
+    result("runs", &[runs.keys.len() as i32]);
+    // The legacy program brings back all the room that it had for runs.
+    for (name, found) in [("keys", &runs.keys), ("values", &runs.values)] {
+        result(name, &[found, &vec![0; keys.len() - found.len()][..]].concat());
+    }
     writeln!(out, "items: {}\nsum: {sum}\nruns: {}", keys.len(), runs.keys.len())?;
     let mut digest = Digest::default();
     for (i, (key, value)) in runs.keys.into_iter().zip(runs.values).enumerate() {

@@ -73,13 +73,14 @@ impl<T: CType, D: Depth, const N: usize> Described<D> for [T; N] {
 }
 
 macro_rules! plain {
-    ($kind:ident: $($type:ty),*) => {$(
+    ($kind:ident, $is_signed:literal: $($type:ty),*) => {$(
         impl<D> Described<D> for $type {
-            const LAYOUT: &'static Layout = &Layout::sized::<Self>("", Kind::$kind);
+            const LAYOUT: &'static Layout = &Layout { is_signed: $is_signed, ..Layout::sized::<Self>("", Kind::$kind) };
         }
     )*};
 }
 
-plain!(Integer: i8, u8, i16, u16, i32, u32, i64, u64, isize, usize, bool);
-plain!(Float: f32, f64);
-plain!(Opaque: c_void);
+plain!(Integer, true: i8, i16, i32, i64, isize);
+plain!(Integer, false: u8, u16, u32, u64, usize, bool);
+plain!(Float, true: f32, f64);
+plain!(Opaque, false: c_void);

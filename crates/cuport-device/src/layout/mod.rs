@@ -5,6 +5,7 @@
 
 mod compare;
 mod described;
+mod element;
 mod place;
 
 pub use compare::twins;
@@ -17,6 +18,8 @@ pub struct Layout {
     /// It is 1 where it is not known.
     alignment: usize,
     kind: Kind,
+    /// Only for showing an integer.
+    is_signed: bool,
     /// Tells layouts apart, since addresses cannot be compared at compile time.
     fingerprint: u64,
 }
@@ -76,7 +79,7 @@ impl Layout {
             Kind::Opaque => mix(start, 3),
             Kind::Integer | Kind::Bits | Kind::Padding => start,
         };
-        Self { name, size, alignment, kind, fingerprint }
+        Self { name, size, alignment, kind, is_signed: false, fingerprint }
     }
 
     /// Of the Rust type `T`.

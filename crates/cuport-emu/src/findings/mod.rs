@@ -39,6 +39,12 @@ fn record(entry: &Entry) {
     }
 }
 
+/// Tells the matrix, once, that this program uses the device.
+pub(crate) fn note_launch() {
+    static NOTED: std::sync::Once = std::sync::Once::new();
+    NOTED.call_once(|| _ = folder().map(|folder| journal::note_launch(&folder)));
+}
+
 /// Ends the program over something that the emulator lacks.
 pub(crate) fn unsupported(what: &str) -> ! {
     say(&journal::unsupported(what));

@@ -79,6 +79,19 @@ export! {
         let arrays: Vec<[u64; 2]> = (0..count).map(|index| arrays.at(16 * index).read()).collect();
         device.memory.divide(base, &arrays).ok_or(Error::InvalidValue)
     };
+    // So is this one, for `cuport-record`. From bit `first` on, it sets one for each byte that nothing wrote.
+    query cuportUnwritten(address: u64, size: u64, bits: Pointer<u8>, first: u64, count: Pointer<u64>) => |device| {
+        let Some(found) = device.memory.live(address, size) else { return Ok(()) };
+        let start = (address - found.base) as usize;
+        found.each_unwritten(start..start + size as usize, &mut |gap| {
+            count.write(count.read() + gap.len() as u64);
+            for bit in gap.map(|offset| first + (offset - start) as u64) {
+                let byte = bits.at::<u8>(bit / 8);
+                byte.write(byte.read() | 1 << (bit % 8));
+            }
+        });
+        Ok(())
+    };
     call cudaPointerGetAttributes(out: Pointer<[u64; 3]>, address: u64) => |device| {
         // The type and the device's number, then the addresses on the device and on the host.
         let fields = match device.memory.live(address, 1).map(|found| &found.kind) {

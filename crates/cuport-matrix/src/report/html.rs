@@ -5,7 +5,7 @@ use std::fmt::{self, Formatter};
 
 use cuport_finding::Markup;
 
-use super::{Judged, ORPHANED, Report, cases};
+use super::{Judged, ORPHANED, Report, cases, picture};
 use crate::judge::Verdict;
 use crate::lane::Cell;
 use crate::process::Output;
@@ -60,6 +60,13 @@ impl Html<'_> {
             .collect();
         if let Verdict::Failed(failure) = verdict {
             writeln!(f, "<p>{}</p>", Markup(&failure.reason))?;
+            for (index, difference) in failure.differences.iter().enumerate() {
+                if index > 0 {
+                    writeln!(f, "<p>Also {}</p>", Markup(&difference.headline))?;
+                }
+                writeln!(f, "<pre>{}</pre>", Markup(&difference.notes.join("\n")))?;
+                difference.picture.iter().try_for_each(|picture| picture::draw(f, picture))?;
+            }
             match &failure.against {
                 Some(against) => side_by_side(f, against, &cell.lane.to_string(), &failure.detail)?,
                 None if failure.detail.is_empty() || texts.contains(&failure.detail) => {}

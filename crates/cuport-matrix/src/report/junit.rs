@@ -44,8 +44,11 @@ impl fmt::Display for Junit<'_> {
                         write!(f, r#"<skipped message="{}"/>"#, Markup(reason))?
                     }
                     Verdict::Failed(failure) => {
-                        let text =
-                            format!("{}\nrepeat: {}", failure.detail, report.repeat(cell, failure));
+                        let text = format!(
+                            "{}\nrepeat: {}",
+                            failure.details(),
+                            report.repeat(cell, failure)
+                        );
                         write!(
                             f,
                             r#"<failure message="{}">{}</failure>"#,

@@ -2,6 +2,7 @@
 
 mod html;
 mod junit;
+mod picture;
 mod table;
 
 use std::fmt;
@@ -30,6 +31,11 @@ pub(crate) struct Report {
 impl Report {
     pub(crate) fn failed(&self) -> usize {
         tally(&self.verdicts)[1] + self.orphans.len()
+    }
+
+    /// Whether no cell ran.
+    pub(crate) fn is_all_skipped(&self) -> bool {
+        tally(&self.verdicts)[..2] == [0, 0]
     }
 
     fn totals(&self) -> String {

@@ -5,10 +5,11 @@ use std::fmt;
 use console::{Alignment, measure_text_width, pad_str, style};
 
 use super::{ORPHANED, Report, cases};
+use crate::bytes::harmless;
 use crate::judge::Verdict;
 use crate::lane::Lane;
 
-const MOST_LINES: usize = 40;
+const MOST_LINES: usize = 60;
 
 impl Report {
     fn rows(&self) -> Vec<Vec<String>> {
@@ -52,8 +53,8 @@ impl fmt::Display for Report {
         let failed = style("FAILED").red().bold();
         for (cell, verdict) in &self.verdicts {
             let Verdict::Failed(failure) = verdict else { continue };
-            writeln!(f, "\n{failed} {cell}: {}", failure.reason)?;
-            write!(f, "{}", Indented(&failure.detail))?;
+            writeln!(f, "\n{failed} {cell}: {}", harmless(&failure.reason))?;
+            write!(f, "{}", Indented(&failure.details()))?;
             writeln!(f, "  repeat: {}", self.repeat(cell, failure))?;
         }
         for orphan in &self.orphans {
@@ -73,7 +74,7 @@ impl fmt::Display for Indented<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut lines = self.0.lines();
         lines.by_ref().take(MOST_LINES).try_for_each(|line| {
-            let shown = style(console::truncate_str(line, 400, "..."));
+            let shown = style(console::truncate_str(&harmless(line), 400, "...").into_owned());
             match line.as_bytes().first() {
                 Some(b'+') => writeln!(f, "    {}", shown.green()),
                 Some(b'-') => writeln!(f, "    {}", shown.red()),

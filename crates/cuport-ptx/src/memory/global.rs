@@ -81,6 +81,19 @@ impl Allocation {
         !self.written.is_complete() && self.written.is_untouched()
     }
 
+    /// Calls `visit` with each stretch of `offsets` that nothing has written.
+    pub fn each_unwritten(&self, offsets: Range<usize>, visit: &mut dyn FnMut(Range<usize>)) {
+        match self.written.count(offsets.clone()) {
+            count if count == offsets.len() => {}
+            0 => visit(offsets),
+            _ => {
+                let middle = offsets.start.midpoint(offsets.end);
+                self.each_unwritten(offsets.start..middle, visit);
+                self.each_unwritten(middle..offsets.end, visit);
+            }
+        }
+    }
+
     /// Whether `size` bytes at `address` lie inside it.
     pub fn holds(&self, address: u64, size: u64) -> bool {
         address

@@ -1,6 +1,7 @@
 //! `cuport new`: a sample crate around a user's program.
 
 mod files;
+mod makefile;
 mod original;
 mod project;
 mod template;
@@ -10,8 +11,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use cuport_matrix::FirstCase;
+use cuport_matrix::{FirstCase, FirstRun};
 
+use self::files::Files;
 use self::original::Original;
 use self::project::Project;
 use self::template::Kernels;
@@ -23,7 +25,7 @@ pub(crate) struct New {
     /// The crate's name
     #[arg(value_parser = template::name)]
     name: String,
-    /// The program's sources, or their folder
+    /// The program's sources, or their folder, whose Makefile then gives the sources and the flags
     #[arg(long, required = true, num_args = 1.., value_name = "FILE")]
     from: Vec<PathBuf>,
     #[command(flatten)]
@@ -32,7 +34,7 @@ pub(crate) struct New {
     case: Case,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "The first case")]
 struct Case {
     /// A file for the program's standard input
@@ -50,24 +52,56 @@ struct Case {
 }
 
 impl New {
-    pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
-        let (name, project) = (&self.name, Project::around(&self.name)?);
-        let original = Original::build(&self.from, &self.flags)?;
+    /// Runs the program to learn its first case. The files that it reads are added to `sample`.
+    fn first_case(
+        &self,
+        original: &mut Original,
+        kernels: Kernels,
+        sample: &mut Files,
+    ) -> anyhow::Result<FirstCase> {
+        eprintln!(
+            "cuport: running the program, to see which files it reads and what varies from run to run"
+        );
+        let staged = |original: &Original, files: &mut Files| -> anyhow::Result<_> {
+            let stage = tempfile::tempdir().context("cannot make a temporary folder")?;
+            let spec = template::spec(self.case.clone(), original, kernels, files)?;
+            files.write(stage.path())?;
+            Ok((FirstRun::new(&self.name, stage.path(), &original.program), spec, stage))
+        };
+        let (run, spec, stage) = staged(original, &mut Files::default())?;
+        original.link_data(stage.path())?;
+        let mut opened = run.watch(&spec)?;
+        original.copy_data(opened.read.as_ref(), sample)?;
+
+        let (run, spec, _stage) = staged(original, sample)?;
+        let mut first = run.record(spec)?;
+        opened.written.retain(|file| {
+            self.case.output.iter().all(|known| file != Path::new(known.trim_start_matches("./")))
+        });
+        let names =
+            Vec::from_iter(opened.written.iter().take(5).map(|file| file.display().to_string()));
+        first.remarks.extend((!names.is_empty()).then(|| {
+            format!("The program also writes {}. To compare a file, add it to `outputs` in matrix.toml.", names.join(", "))
+        }));
+        Ok(first)
+    }
+
+    pub(crate) fn run(mut self) -> anyhow::Result<ExitCode> {
+        let project = Project::around(&self.name)?;
+        let mut original = Original::build(&self.name, &self.from, &mut self.flags)?;
         let types = types::extract(&original, &self.flags)?;
 
-        let mut sample = template::sample(name, &original, &self.flags, &types, project.kernels);
-        original.copy(&mut sample)?;
-        let spec = template::spec(self.case, &original, &mut sample)?;
-        let stage = tempfile::tempdir().context("cannot make a temporary folder")?;
-        sample.write(stage.path())?;
-        eprintln!("cuport: running the program for its first snapshot");
-        let first = FirstCase::record(name, spec, stage.path(), &original.program)?;
+        let mut sample =
+            template::sample(&self.name, &original, &self.flags, &types, project.kernels);
+        original.copy_sources(&mut sample)?;
+        let first = self.first_case(&mut original, project.kernels, &mut sample)?;
         sample.add("matrix.toml", first.spec);
         let folder = project
             .create(sample, first.snapshot.as_ref().ok().map(|text| (&*first.path, &**text)))?;
 
         let at = |file: &str| folder.join(file).display().to_string();
         println!("Made {}, with bindings for {}.", folder.display(), types.summary());
+        first.remarks.iter().for_each(|remark| println!("{remark}"));
         if let Err(cause) = first.snapshot {
             eprintln!("There is no snapshot yet: {cause}");
             eprintln!(
@@ -92,7 +126,7 @@ impl New {
         );
         if project.kernels == Kernels::Cpp {
             println!(
-                "Its kernels are C++, as this workspace has no cuport-kernel. For Rust ones, first replace vendor/ with that of a new project."
+                "Its kernels are C++, as this workspace has no cuport-kernel. For Rust ones, and to compare data, first run `cuport update`."
             );
         }
         Ok(ExitCode::SUCCESS)

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use cuport_toolkit::{Install, Toolkit, store};
 
 use super::files::{self, Files};
-use crate::compile::{self, Built, Flags};
+use super::makefile;
+use crate::compile::{self, Built, Flags, Purpose};
 
 /// What lies beside sources, and is not read by their program.
 const NO_DATA: [&str; 16] = [
@@ -30,7 +31,8 @@ pub(super) struct Original {
 }
 
 impl Original {
-    pub(super) fn build(from: &[PathBuf], flags: &Flags) -> anyhow::Result<Self> {
+    /// A Makefile's flags are added to `flags`.
+    pub(super) fn build(name: &str, from: &[PathBuf], flags: &mut Flags) -> anyhow::Result<Self> {
         let (mut named, mut data) = (BTreeSet::new(), BTreeSet::new());
         for given in from {
             let path = fs::canonicalize(given)
@@ -47,7 +49,8 @@ impl Original {
                 .filter(|file| is_data(file))
                 .filter_map(|file| file.strip_prefix(&path).ok()?.iter().next());
             data.extend(tops.map(|top| path.join(top)));
-            named.extend(sources);
+            let built = makefile::is_in(&path).then(|| makefile::sources(&path, name, flags));
+            named.extend(built.transpose()?.flatten().unwrap_or(sources));
         }
         // Headers come along if they are included.
         named.retain(|file| {
@@ -57,7 +60,7 @@ impl Original {
         });
         ensure!(!named.is_empty(), "there is no .cu, .cpp or .c file in {}", from[0].display());
         let named: Vec<PathBuf> = named.into_iter().collect();
-        let (program, inputs) = match compile::build(&named, flags, false)? {
+        let (program, inputs) = match compile::build(&named, flags, Purpose::Recording)? {
             Built::Program(program, inputs) => (program, inputs),
             Built::Needs(library) => return Err(compile::lacking(library)),
         };
@@ -94,11 +97,49 @@ impl Original {
         Path::new("legacy").iter().chain(below).collect::<PathBuf>().display().to_string()
     }
 
-    pub(super) fn copy(&self, sample: &mut Files) -> anyhow::Result<()> {
-        self.sources
+    pub(super) fn copy_sources(&self, sample: &mut Files) -> anyhow::Result<()> {
+        self.sources.iter().try_for_each(|path| sample.copy(path, self.inside(path).as_ref()))
+    }
+
+    /// Lets a sample that is written out at `stage` reach all the data.
+    pub(super) fn link_data(&self, stage: &Path) -> anyhow::Result<()> {
+        for file in self
+            .data
             .iter()
-            .chain(&self.data)
-            .try_for_each(|path| sample.copy(path, self.inside(path).as_ref()))
+            .map(|path| files::below(path))
+            .collect::<anyhow::Result<Vec<_>>>()?
+            .concat()
+        {
+            let link = stage.join(self.inside(&file));
+            fs::create_dir_all(link.with_file_name(""))?;
+            if !link.exists() {
+                symlink(file, link)?;
+            }
+        }
+        Ok(self
+            .data
+            .iter()
+            .filter(|path| path.is_dir())
+            .try_for_each(|path| fs::create_dir_all(stage.join(self.inside(path))))?)
+    }
+
+    /// Copies the data that the program has `read`, or all if that is not known, and forgets the rest.
+    pub(super) fn copy_data(
+        &mut self,
+        read: Option<&BTreeSet<PathBuf>>,
+        sample: &mut Files,
+    ) -> anyhow::Result<()> {
+        for top in self.data.clone() {
+            let mut wanted = files::below(&top)?;
+            wanted.retain(|file| {
+                read.is_none_or(|read| read.contains(Path::new(&self.inside(file))))
+            });
+            wanted.iter().try_for_each(|file| sample.copy(file, self.inside(file).as_ref()))?;
+            if wanted.is_empty() {
+                self.data.remove(&top);
+            }
+        }
+        Ok(())
     }
 }
 

@@ -1,7 +1,6 @@
 //! Where a new sample goes: into the workspace around the current folder if that has cuport's
 //! crates, or else into a project of its own.
 
-use std::io::Read;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -12,8 +11,8 @@ use toml_edit::DocumentMut;
 
 use super::files::Files;
 use super::template::Kernels;
+use crate::vendor;
 
-static CRATES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/crates.tar"));
 const MEMBERS: &str = "crates/*";
 
 pub(super) struct Project {
@@ -150,16 +149,15 @@ impl Project {
     }
 }
 
-/// Makes the sample the root of a workspace, with copies of the crates that it depends on.
+/// Makes the sample the root of a workspace, with a copy of cuport, a test and a CI workflow.
 fn stand_alone(sample: &mut Files) -> anyhow::Result<()> {
-    sample.append("Cargo.toml", include_str!("../../template/workspace.toml"));
-    sample.add(".gitignore", "/target\n*.snap.new\n");
-    for entry in tar::Archive::new(CRATES).entries()? {
-        let (mut entry, mut contents) = (entry?, Vec::new());
-        entry.read_to_end(&mut contents)?;
-        if !entry.header().entry_type().is_dir() {
-            sample.add(Path::new("vendor").join(entry.path()?), contents);
-        }
-    }
+    sample.append("Cargo.toml", include_str!("../../template/project/workspace.toml"));
+    sample.add(".gitignore", "target/\n/vendor/cuport/Cargo.lock\n*.snap.new\n");
+    sample.append("README.md", include_str!("../../template/project/README.md"));
+    sample.add(".github/workflows/ci.yml", include_str!("../../template/project/ci.yml"));
+    sample.add("tests/matrix.rs", include_str!("../../template/project/matrix.rs"));
+    vendor::files()?
+        .into_iter()
+        .for_each(|(path, contents)| sample.add(Path::new(vendor::FOLDER).join(path), contents));
     Ok(())
 }

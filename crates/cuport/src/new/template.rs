@@ -12,12 +12,11 @@ use super::original::Original;
 use super::types::Types;
 use crate::compile::Flags;
 
-const FILES: [(&str, &str); 5] = [
+const FILES: [(&str, &str); 4] = [
     ("Cargo.toml", include_str!("../../template/package.toml")),
     ("README.md", include_str!("../../template/README.md")),
     ("build.rs", include_str!("../../template/build.rs")),
     ("src/legacy.rs", include_str!("../../template/legacy.rs")),
-    ("src/main.rs", include_str!("../../template/main.rs")),
 ];
 
 /// The language of a new port's kernels.
@@ -35,11 +34,13 @@ impl Kernels {
             Self::Rust => &[
                 ("src/kernels.rs", include_str!("../../template/kernels.rs")),
                 ("src/lib.rs", include_str!("../../template/lib.rs")),
+                ("src/main.rs", include_str!("../../template/main.rs")),
             ],
             Self::Cpp => &[
                 ("src/cpu.rs", include_str!("../../template/cpp/cpu.rs")),
                 ("src/gpu.rs", include_str!("../../template/cpp/gpu.rs")),
                 ("src/lib.rs", include_str!("../../template/cpp/lib.rs")),
+                ("src/main.rs", include_str!("../../template/cpp/main.rs")),
                 ("kernels/port.cu", include_str!("../../template/cpp/port.cu")),
             ],
         }
@@ -85,9 +86,9 @@ pub(super) fn sample(
     let folders = flags.folders.iter().filter_map(|folder| path::absolute(folder).ok());
     let flags =
         (original.header_folders.iter().map(|folder| format!("-I{}", original.inside(folder))))
-            .chain(flags.defines.iter().map(|define| format!("-D{define}")))
+            .chain(flags.for_compiler())
             .chain(folders.map(|folder| format!("-L{}", folder.display())))
-            .chain(flags.libraries.iter().map(|library| format!("-l{library}")));
+            .chain(flags.for_linker());
     flags.for_each(|flag| _ = write!(steps, "\n        .flag({flag:?})"));
     let _ = write!(steps, "\n        .bind(\"kernels/types.h\", &{:?})", types.names);
     if kernels == Kernels::Rust {
@@ -114,15 +115,16 @@ pub(super) fn sample(
 pub(super) fn spec(
     mut case: Case,
     original: &Original,
+    kernels: Kernels,
     sample: &mut Files,
 ) -> anyhow::Result<String> {
     let mut take = |path: &Path| -> anyhow::Result<String> {
         let path =
             path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
-        if original.data.contains(&path) {
-            return Ok(original.inside(&path));
-        }
-        let inside = Path::new("inputs").join(path.file_name().unwrap_or_default());
+        let inside = match original.data.contains(&path) {
+            true => original.inside(&path).into(),
+            false => Path::new("inputs").join(path.file_name().unwrap_or_default()),
+        };
         sample.copy(&path, &inside).map(|()| inside.display().to_string())
     };
     let mut inputs: Vec<String> = original.data.iter().map(|path| original.inside(path)).collect();
@@ -148,6 +150,10 @@ pub(super) fn spec(
     }
     if let Some(path) = &case.stdin {
         writeln!(spec, "stdin-file = {}", Value::from(take(path)?))?;
+    }
+    // Crates from before `cuport-kernel` cannot record a port's data either.
+    if kernels == Kernels::Rust {
+        spec += "# What comes back from the device is compared too.\ndata = true\n";
     }
     Ok(spec)
 }

@@ -1,14 +1,18 @@
 //! The command as its users run it, in one binary so that it is linked once.
 
 mod bindings;
+mod data;
 mod findings;
+mod first_case;
 mod hardware;
 mod kernels;
 mod makefiles;
+mod mutation;
 mod new;
 mod released;
 mod run;
 mod setup;
+mod update;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -111,7 +111,7 @@ fn a_folder_becomes_a_sample_with_its_types_and_its_files() {
 fn bad_input_makes_nothing() {
     let here = folder(&[("bad.cu", "int main() { nothing(); }"), ("notes/todo.txt", "")]);
     for (name, from, status, cause) in [
-        ("Two Words", "bad.cu", 2, "a name is a lower-case letter"),
+        ("Two Words", "bad.cu", 125, "a name is a lower-case letter"),
         ("fine", "gone.cu", 125, "cannot read gone.cu"),
         ("fine", "notes", 125, "there is no .cu"),
         ("fine", "bad.cu", 125, "bad.cu(1)"),

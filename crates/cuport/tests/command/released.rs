@@ -42,7 +42,7 @@ fn the_project_of_the_first_release_passes_with_its_cpp_kernel() {
     fs::rename(project.join("vendor/cuport-kernel"), &hidden).unwrap();
     let made = shell(&project, "cuport new older --from ../any.cu");
     assert!(
-        made.ended(0, &[]).contains("replace vendor/") && has("crates/older/kernels/port.cu"),
+        made.ended(0, &[]).contains("cuport update") && has("crates/older/kernels/port.cu"),
         "{made:?}"
     );
     fs::rename(&hidden, project.join("vendor/cuport-kernel")).unwrap();

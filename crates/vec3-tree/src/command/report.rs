@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::{self, Write};
 
-use cuport_sample::weighted_sum;
+use cuport_sample::{result, weighted_sum};
 use rayon::prelude::*;
 use vec3_tree::{Body, Field, Real, Vec3};
 
@@ -53,6 +53,11 @@ pub(crate) fn summary<T: Real>(
     fields: &[Field<T>],
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    // The legacy program has an array for each.
+    result("positions", &Vec::from_iter(bodies.iter().map(|body| body.position)));
+    result("velocities", &Vec::from_iter(bodies.iter().map(|body| body.velocity)));
+    result("accelerations", &Vec::from_iter(fields.iter().map(|field| field.acceleration)));
+    result("potentials", &Vec::from_iter(fields.iter().map(|field| field.potential)));
     sums("positions", bodies.iter().map(|body| body.position.cast()), out)?;
     sums("velocities", bodies.iter().map(|body| body.velocity.cast()), out)?;
     sums("accelerations", fields.iter().map(|field| field.acceleration.cast()), out)

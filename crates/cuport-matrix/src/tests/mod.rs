@@ -1,5 +1,8 @@
 //! The matrix must fail when it should. Shell scripts stand in for the programs.
 
+mod bytes;
+mod stored;
+
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
@@ -77,7 +80,8 @@ impl Bench {
             snapshots: &self.snapshots,
             required: Required { gpu: require_gpu, ptx: false },
         };
-        command::report(&judge, &self.samples, &cells, ["matrix".into(), "review".into()]).unwrap()
+        command::report(&judge, &self.samples, &cells, true, ["matrix".into(), "review".into()])
+            .unwrap()
     }
 
     fn matrix(&self, legacy: &str, port: &str) -> Report {

@@ -1,0 +1,27 @@
+//! Records what a program brings back from the device, and compares two such recordings.
+//!
+//! A recording is a folder with a log for each process. It lasts only as long as its run, and is read
+//! in pieces, so its size is bounded by the disk and not by memory.
+//!
+//! This crate is a part of cuport, and its interface is not stable.
+#![forbid(unsafe_code)]
+
+mod compare;
+mod element;
+mod log;
+mod pairing;
+mod recording;
+mod settings;
+mod stream;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod tolerance;
+
+pub use compare::{Difference, Picture};
+pub use element::{Element, Field, Number};
+pub use log::{Event, Log, OriginId, Transfer};
+pub use recording::Recording;
+pub use settings::{Clock, FOLDER_VARIABLE, OTHER_DEVICE, Rules, Settings, TRANSFERS_VARIABLE};
+pub use summary::{Floats, Summary};
+pub use tolerance::Tolerance;

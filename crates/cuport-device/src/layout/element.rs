@@ -1,0 +1,33 @@
+//! A layout in the terms in which the matrix compares data.
+
+use cuport_data::{Element, Field, Number};
+
+use super::{Kind, Layout};
+
+impl Layout {
+    pub(crate) fn element(&self) -> Element {
+        let (name, size) = (self.name.to_owned(), self.size as u64);
+        let field = |field: &super::Field| Field {
+            name: field.name.into(),
+            offset: field.offset as u64,
+            element: field.layout.element(),
+        };
+        // bindgen makes fields of padding.
+        let has_numbers = |field: &&super::Field| {
+            field.layout.size > 0 && !field.name.starts_with("__bindgen_padding")
+        };
+        let fields = || self.fields().iter().filter(has_numbers).map(field).collect();
+        match self.kind {
+            Kind::Integer if self.is_signed => Element::Number(Number::Signed(size as u8)),
+            Kind::Integer if size <= 8 => Element::Number(Number::Unsigned(size as u8)),
+            Kind::Float => Element::Number(Number::Float(size as u8)),
+            Kind::Pointer(_) | Kind::Padding => Element::Ignored(size),
+            Kind::Array(element) => {
+                Element::Array(element.element().into(), size / element.size.max(1) as u64)
+            }
+            Kind::Struct(_) => Element::Struct(name, size, fields()),
+            Kind::Union(_) => Element::union(name, size, fields()),
+            Kind::Integer | Kind::Bits | Kind::Opaque => Element::bytes(size),
+        }
+    }
+}

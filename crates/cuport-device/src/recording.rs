@@ -1,0 +1,96 @@
+//! Under the matrix, records what a port downloads, and whether it launches a kernel.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::panic::Location;
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::{env, process};
+
+use cuport_data::{Event, FOLDER_VARIABLE, Log, OriginId, TRANSFERS_VARIABLE, Transfer};
+
+use crate::flat::{bytes_of, numbers_within};
+use crate::layout::{Layout, Of};
+use crate::transfer::Bytes;
+use crate::{CType, Flat};
+
+/// Where some data comes from: the name of a result, or none for a download, and the caller's line.
+pub(crate) type Source<'a> = (Option<&'a str>, &'static Location<'static>);
+
+struct Recorder {
+    log: Log,
+    /// By name, line and the address of the layout. With the stretches of an element that hold numbers.
+    origins: HashMap<OriginKey, (OriginId, Vec<[usize; 2]>)>,
+}
+
+type OriginKey = (Option<String>, &'static Location<'static>, usize);
+
+static RECORDER: LazyLock<Option<Mutex<Recorder>>> = LazyLock::new(|| {
+    let log = Log::create(env::var_os(FOLDER_VARIABLE)?.as_ref(), "port")
+        .unwrap_or_else(|cause| give_up(&cause));
+    Some(Mutex::new(Recorder { log, origins: HashMap::new() }))
+});
+static WANTS_TRANSFERS: LazyLock<bool> =
+    LazyLock::new(|| env::var_os(TRANSFERS_VARIABLE).is_some());
+
+/// A recording with a hole in it would blame the port for what it did produce.
+fn give_up(cause: &io::Error) -> ! {
+    eprintln!("cuport: the port's data cannot be recorded: {cause}");
+    process::exit(125)
+}
+
+fn with(work: impl FnOnce(&mut Recorder) -> io::Result<()>) {
+    if let Some(recorder) = &*RECORDER {
+        work(&mut recorder.lock().unwrap_or_else(PoisonError::into_inner))
+            .unwrap_or_else(|cause| give_up(&cause));
+    }
+}
+
+/// Starts the log, so that the matrix can tell a port that does nothing from one that cannot record.
+pub(crate) fn open() {
+    LazyLock::force(&RECORDER);
+}
+
+pub(crate) fn note(event: Event) {
+    with(|recorder| recorder.log.note(event));
+}
+
+/// Records `bytes`, which are values of `T`.
+#[inline]
+pub(crate) fn record<T: CType>(source: Source<'_>, bytes: &Bytes) {
+    if *WANTS_TRANSFERS && !bytes.is_empty() {
+        with(|recorder| recorder.add(source, Of::<T, ()>::LAYOUT, size_of::<T>(), bytes));
+    }
+}
+
+/// See `cuport_sample::result`.
+#[track_caller]
+pub fn record_result<T: Flat>(name: &str, values: &[T]) {
+    open();
+    record::<T>((Some(name), Location::caller()), bytes_of(values));
+}
+
+impl Recorder {
+    fn add(
+        &mut self,
+        (name, caller): Source<'_>,
+        layout: &'static Layout,
+        size: usize,
+        bytes: &Bytes,
+    ) -> io::Result<()> {
+        let key = (name.map(str::to_owned), caller, std::ptr::from_ref(layout).addr());
+        if !self.origins.contains_key(&key) {
+            let what = name.map_or("download".into(), |name| format!("result `{name}`"));
+            let (label, element) =
+                (format!("{what} at {}:{}", caller.file(), caller.line()), layout.element());
+            self.origins.insert(
+                key.clone(),
+                (self.log.origin(&label, Some(&element), false)?, element.stretches()),
+            );
+        }
+        let (origin, stretches) = &self.origins[&key];
+        let transfer = Transfer { origin: *origin, size: bytes.len() as u64, row: 0, gaps: None };
+        self.log.add(transfer, |out: &mut dyn Write| {
+            numbers_within(bytes, size, stretches, |part| out.write_all(part))
+        })
+    }
+}

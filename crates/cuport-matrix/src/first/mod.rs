@@ -1,0 +1,130 @@
+//! The first case of a new sample, which is learnt from runs of its legacy program.
+
+mod masks;
+mod opened;
+mod probes;
+mod tolerance;
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use self::masks::Mask;
+pub use self::opened::Opened;
+use self::probes::Probed;
+use crate::error::Error;
+use crate::execute::Executed;
+use crate::judge::contents;
+use crate::lane::{Cell, Lane};
+use crate::plan::{Job, Programs};
+use crate::process::{End, Output};
+use crate::report::Indented;
+use crate::results::Outcome;
+use crate::run::Machine;
+use crate::snapshot::{self, Snapshot, Snapshots};
+use crate::spec::{Case, Sample};
+
+/// A new sample's legacy program, which runs on the GPU if there is one.
+pub struct FirstRun {
+    machine: Machine,
+    cell: Cell,
+    programs: Programs,
+}
+
+/// What a new sample starts with.
+#[derive(Debug)]
+pub struct FirstCase {
+    /// Its `matrix.toml`.
+    pub spec: String,
+    /// The exit status that it states.
+    pub status: u8,
+    /// The snapshot's place in a workspace.
+    pub path: PathBuf,
+    /// The snapshot, or why the run is not fit to be one.
+    pub snapshot: Result<String, String>,
+    /// What the user should know of the case.
+    pub remarks: Vec<String>,
+}
+
+impl FirstRun {
+    /// The paths of its cases start at `folder`.
+    pub fn new(sample: &str, folder: &Path, program: &Path) -> Self {
+        let machine = Machine::detect();
+        let lane = if machine.gpu.is_some() { Lane::LegacyGpu } else { Lane::LegacyEmu };
+        let programs =
+            Programs { legacy: program.into(), folder: folder.into(), ..Programs::default() };
+        Self { machine, cell: Cell { sample: sample.into(), case: String::new(), lane }, programs }
+    }
+
+    /// The only case of `spec`, and its job.
+    fn plan(&self, spec: &str) -> Result<(Case, Job), Error> {
+        let case = Sample::parse(&self.cell.sample, spec, &self.programs.folder)
+            .map_err(Error)?
+            .cases
+            .remove(0);
+        let job = Job::new(
+            &Cell { case: case.name().into(), ..self.cell.clone() },
+            &case,
+            &self.programs,
+        );
+        Ok((case, job))
+    }
+
+    /// Runs the only case of `spec` to see which files the program touches.
+    pub fn watch(&self, spec: &str) -> Result<Opened, Error> {
+        Opened::watch(&self.plan(spec)?.1, &self.programs.folder)
+    }
+
+    /// Runs the only case of `spec`. Its exit status, its warnings, a tolerance, and filters for what
+    /// varies from run to run are added to it.
+    pub fn record(&self, mut spec: String) -> Result<FirstCase, Error> {
+        let real = self.plan(&spec)?.1.execute()?;
+        add_ending(&mut spec, &real.output);
+        let job = self.plan(&spec)?.1;
+        let (mut remarks, mut unstable) = (Vec::new(), None);
+        if real.output.end == End::Status(job.status.into()) {
+            let Probed { masks, instability } = probes::run(&job, &real)?;
+            spec += &tolerance::lines(&real, &masks);
+            spec += &masks::lines(&masks);
+            spec.extend(instability.as_ref().map(|instability| instability.offer));
+            remarks = masks.iter().map(Mask::remark).collect();
+            unstable = instability.map(|instability| instability.reason);
+        }
+        let snapshot = self.snapshot(&spec, &real)?.and_then(|text| unstable.map_or(Ok(text), Err));
+        let path = Snapshots::new(snapshot::FOLDER.into()).path(&job.cell);
+        Ok(FirstCase { spec, status: job.status, path, snapshot, remarks })
+    }
+
+    fn snapshot(&self, spec: &str, real: &Executed) -> Result<Result<String, String>, Error> {
+        let (Case::Working(case), job) = self.plan(spec)? else {
+            return Err(Error("the first case cannot be a fault".into()));
+        };
+        let record = self.machine.record(&job, Outcome::NotRun(String::new()));
+        let snapshot = contents(&real.output, &case, job.cell.lane)
+            .map(|contents| Snapshot::file(&record, &contents))
+            .map_err(|failure| format!("{}\n{}", failure.reason, Indented(&failure.detail)));
+        Ok(snapshot)
+    }
+}
+
+/// States the warnings that a run has had, and its exit status.
+fn add_ending(spec: &mut String, output: &Output) {
+    let warnings = output.findings.iter().filter(|finding| finding.kind.is_warning());
+    let mut kinds: Vec<String> = warnings.map(|finding| finding.kind.to_string()).collect();
+    kinds.sort();
+    kinds.dedup();
+    if !kinds.is_empty() {
+        let _ = writeln!(
+            spec,
+            "# The emulator warns of these in the legacy program.\nallow = {kinds:?}"
+        );
+    }
+    // Some old programs end with 1 when all went well.
+    let was_stopped = !output.unsupported.is_empty()
+        || output.findings.iter().any(|finding| !finding.kind.is_warning())
+        || ["CUDA error ", "data cannot be recorded"]
+            .iter()
+            .any(|words| output.stderr.contains(words));
+    if let (End::Status(status @ 1..), false) = (&output.end, was_stopped) {
+        let _ = writeln!(spec, "status = {status}");
+    }
+}

@@ -1,0 +1,175 @@
+//! Turns what ran into verdicts.
+
+mod working;
+
+use cuport_data::{Difference, Tolerance};
+use serde::Serialize;
+
+pub(crate) use self::working::contents;
+use crate::data::Data;
+use crate::error::Error;
+use crate::fault;
+use crate::lane::Cell;
+use crate::process::Output;
+use crate::results::{NO_PTX, Outcome, Record, Results};
+use crate::snapshot::{Contents, Snapshots};
+use crate::spec::{Case, Fault};
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Verdict {
+    /// With what was seen, for a fault.
+    Passed(Option<String>),
+    Failed(Failure),
+    NotRun(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub(crate) struct Failure {
+    pub(crate) reason: String,
+    /// A diff, or the end of the program's stderr.
+    pub(crate) detail: String,
+    /// What the removed lines are from, if it is a diff.
+    #[serde(skip)]
+    pub(crate) against: Option<String>,
+    /// The results have them already, with the data.
+    #[serde(skip)]
+    pub(crate) differences: Vec<Difference>,
+}
+
+impl Failure {
+    pub(crate) fn new(reason: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self {
+            reason: reason.into(),
+            detail: detail.into(),
+            against: None,
+            differences: Vec::new(),
+        }
+    }
+
+    fn differs(from: &str, diff: String) -> Self {
+        let reason = format!("the output (+) differs from {from} (-)");
+        Self { against: Some(from.to_owned()), ..Self::new(reason, diff) }
+    }
+
+    fn of_data(Data { against, differences, .. }: &Data) -> Self {
+        let from = against.map(|lane| lane.to_string()).unwrap_or_default();
+        let reason = format!("the data differs from {from} at {}", differences[0].headline);
+        Self { differences: differences.clone(), ..Self::new(reason, "") }
+    }
+
+    /// All that is known of it besides its reason.
+    pub(crate) fn details(&self) -> String {
+        let mut text = String::new();
+        for (index, Difference { headline, notes, .. }) in self.differences.iter().enumerate() {
+            // The reason has the first headline.
+            text.extend((index > 0).then(|| format!("also {headline}\n")));
+            text.extend(notes.iter().map(|note| format!("  {note}\n")));
+        }
+        text + &self.detail
+    }
+
+    pub(crate) fn ended_badly(output: &Output, expected: &str) -> Self {
+        let lines: Vec<&str> = output.stderr.lines().collect();
+        let tail = lines[lines.len().saturating_sub(30)..].join("\n");
+        Self::new(format!("the program {}; expected {expected}", output.end), tail)
+    }
+}
+
+pub(crate) struct Judge<'a> {
+    pub(crate) results: &'a Results,
+    pub(crate) snapshots: &'a Snapshots,
+    pub(crate) required: Required,
+}
+
+/// The cells that fail if they did not run.
+#[derive(Debug, Clone, Copy, Default, clap::Args)]
+pub(crate) struct Required {
+    /// Fail a GPU cell that did not run
+    #[arg(long = "require-gpu")]
+    pub(crate) gpu: bool,
+    /// Fail a port's cell that did not run because its kernels were built for the CPU alone
+    #[arg(long = "require-ptx")]
+    pub(crate) ptx: bool,
+}
+
+impl Judge<'_> {
+    /// `digest` is that of what the case feeds in now, where that may have changed since the run.
+    pub(crate) fn verdict(
+        &self,
+        cell: &Cell,
+        case: &Case,
+        digest: Option<&str>,
+    ) -> Result<Verdict, Error> {
+        let not_run = |reason: &str| {
+            let flag = match () {
+                () if self.required.gpu && cell.lane.needs_gpu() => "--require-gpu",
+                () if self.required.ptx && reason.starts_with(NO_PTX) => "--require-ptx",
+                () => return Verdict::NotRun(reason.to_owned()),
+            };
+            Verdict::Failed(Failure::new(format!("{flag}, but not run: {reason}"), ""))
+        };
+        let Some(record) = self.results.get(cell) else {
+            let reason = "no results file has this cell; add its shard's, or leave it out with --sample, --lane or --shard";
+            return Ok(Verdict::Failed(Failure::new(reason, "")));
+        };
+        let output = match &record.outcome {
+            Outcome::NotRun(reason) => return Ok(not_run(reason)),
+            Outcome::Ran(output) => output,
+        };
+        if record.arguments != case.arguments(cell.lane) {
+            let reason = "the result is for other arguments than the case has now; run it again";
+            return Ok(Verdict::Failed(Failure::new(reason, record.arguments.join(" "))));
+        }
+        if record.digest.as_deref().zip(digest).is_some_and(|(then, now)| then != now) {
+            let reason = "the case's stdin, inputs, clock or comparison of data has changed since this result; run it again";
+            return Ok(Verdict::Failed(Failure::new(reason, "")));
+        }
+        let judged = match case {
+            _ if !output.unsupported.is_empty() => {
+                let reason = format!("the emulator does not support {}", output.unsupported[0]);
+                Err(Failure::new(reason, "if the program is fine, give the case `gpu-only = true`"))
+            }
+            Case::Fault(fault) if cell.lane.is_emulated() => {
+                self.found(record, output, fault)?.map(Some)
+            }
+            Case::Fault(Fault { port: Some(port), .. }) if !cell.lane.is_legacy() => {
+                fault::in_port(output, port).map(Some)
+            }
+            Case::Working(case) => {
+                return Ok(match self.working(record, output, case)? {
+                    Verdict::NotRun(reason) => not_run(&reason),
+                    verdict => verdict,
+                });
+            }
+            Case::Fault(fault) => fault::on_gpu(output, &fault.gpu).map(Some),
+        };
+        Ok(judged.map_or_else(Verdict::Failed, Verdict::Passed))
+    }
+
+    /// The stated finding has to be the only one, and its wording has to match the snapshot.
+    fn found(
+        &self,
+        record: &Record,
+        output: &Output,
+        fault: &Fault,
+    ) -> Result<Result<String, Failure>, Error> {
+        let finding = match fault::on_emulator(output, &record.cell.case, &fault.emu) {
+            Ok(finding) => finding,
+            Err(failure) => return Ok(Err(failure)),
+        };
+        let own = Contents { text: fault::described(finding), data: None };
+        let verdict =
+            working::against(&self.snapshots.read(&record.cell), Tolerance::default(), &own.text);
+        self.offer(record, &own, verdict.is_ok())?;
+        Ok(verdict.map(|()| finding.kind.to_string()))
+    }
+
+    fn offer(&self, record: &Record, contents: &Contents, matches: bool) -> Result<(), Error> {
+        if matches {
+            self.snapshots.withdraw(&record.cell);
+            return Ok(());
+        }
+        self.snapshots.propose(record, contents)
+    }
+}

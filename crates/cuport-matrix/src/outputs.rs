@@ -1,0 +1,121 @@
+//! The files that a case's programs write.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use cuport_data::{Element, Field, Number, Recording};
+use regex::bytes::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::bytes;
+use crate::process::OUTPUT_LIMIT_MIB;
+
+/// An entry of a case's `outputs`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(try_from = "serde_json::Value")]
+pub(crate) struct OutputFile {
+    pub(crate) file: PathBuf,
+    /// Its numbers, if it is compared as data.
+    #[serde(rename = "type")]
+    element: Option<String>,
+    /// The bytes before those.
+    header: u64,
+}
+
+impl TryFrom<serde_json::Value> for OutputFile {
+    type Error = &'static str;
+
+    fn try_from(value: serde_json::Value) -> Result<Self, Self::Error> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Table {
+            file: PathBuf,
+            r#type: Option<String>,
+            #[serde(default)]
+            header: u64,
+        }
+        if let Some(name) = value.as_str() {
+            return Ok(Self { file: name.into(), element: None, header: 0 });
+        }
+        let Table { file, r#type: element, header } = serde_json::from_value(value)
+            .map_err(|_| "an output is a name, or { file = '...', type = 'f32', header = 0 }")?;
+        match &element {
+            Some(name) => drop(name.parse::<Number>()?),
+            None if header > 0 => return Err("an output with a `header` needs a `type` too"),
+            None => {}
+        }
+        Ok(Self { file, element, header })
+    }
+}
+
+impl OutputFile {
+    pub(crate) fn is_typed(&self) -> bool {
+        self.element.is_some()
+    }
+
+    /// A text itself, and of anything else or too long its size and its hash.
+    pub(crate) fn text(&self, folder: &Path) -> io::Result<String> {
+        let path = folder.join(&self.file);
+        let about = fs::metadata(&path)?;
+        if !about.is_file() {
+            return Err(io::ErrorKind::InvalidInput.into());
+        } else if self.is_typed() {
+            return Ok(format!("{} bytes", about.len()));
+        } else if about.len() >= OUTPUT_LIMIT_MIB << 20 {
+            return bytes::fingerprint(File::open(path)?);
+        }
+        match fs::read(path)? {
+            text if str::from_utf8(&text).is_ok() && !text.contains(&0) => {
+                Ok(bytes::as_text(&text))
+            }
+            other => bytes::fingerprint(&other[..]),
+        }
+    }
+
+    /// Its numbers, if it has a type or is an image.
+    pub(crate) fn data(&self, folder: &Path) -> Option<Recording> {
+        let path = Some(folder.join(&self.file)).filter(|path| path.is_file())?;
+        let (header, element, row) = match &self.element {
+            Some(name) => (self.header, Element::Number(name.parse().ok()?), 0),
+            None => image(&path)?,
+        };
+        Recording::of_file(&path, &self.file.to_string_lossy(), header, element, row).ok()
+    }
+}
+
+/// The length of the header, the pixel, and the bytes in a row of a binary PGM or PPM file.
+fn image(path: &Path) -> Option<(u64, Element, u64)> {
+    let mut start = Vec::new();
+    File::open(path).ok()?.take(4096).read_to_end(&mut start).ok()?;
+    let gap = r"(?:\s|#[^\n]*\n)+";
+    let header = Regex::new(&format!(r"(?-u)^P([56]){gap}(\d+){gap}\d+{gap}(\d+)\s")).ok()?;
+    let (whole, numbers) = header.captures(&start)?.extract::<3>();
+    let [kind, width, brightest] =
+        numbers.map(|digits| String::from_utf8_lossy(digits).parse::<u32>().ok());
+    // A deep sample has its high byte first.
+    let sample = if brightest? > 255 {
+        Element::Struct("sample".into(), 2, fields(&["high", "low"], &Element::BYTE))
+    } else {
+        Element::BYTE
+    };
+    let pixel = match kind? {
+        5 => sample,
+        _ => Element::Struct(
+            "pixel".into(),
+            3 * sample.size(),
+            fields(&["red", "green", "blue"], &sample),
+        ),
+    };
+    let row = u64::from(width?) * pixel.size();
+    Some((whole.len() as u64, pixel, row))
+}
+
+fn fields(names: &[&str], element: &Element) -> Vec<Field> {
+    let field = |(index, &name): (u64, &&str)| Field {
+        name: name.into(),
+        offset: index * element.size(),
+        element: element.clone(),
+    };
+    (0..).zip(names).map(field).collect()
+}

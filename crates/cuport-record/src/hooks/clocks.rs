@@ -1,0 +1,94 @@
+//! The clocks of a program whose case sets them. CUDA itself keeps the real ones, for its time-outs.
+
+use std::arch::naked_asm;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::SETTINGS;
+use crate::process::{self, Host};
+
+const MILLION: u64 = 1_000_000;
+
+static READINGS: AtomicU64 = AtomicU64::new(0);
+
+#[derive(PartialEq)]
+enum Kind {
+    Calendar,
+    /// The time that the process has used.
+    Processor,
+    Monotonic,
+}
+
+/// The microseconds that the clock shows to the code at `caller`, unless that gets the real one.
+fn reading(kind: Kind, caller: usize) -> Option<u64> {
+    let clock = SETTINGS.clock.filter(|clock| {
+        (clock.is_total || kind != Kind::Monotonic) && !process::is_in_cuda(caller)
+    })?;
+    let passed = clock.step * READINGS.fetch_add(1, Ordering::Relaxed);
+    // Programs seed by the other clocks too, so those depend on the start as well.
+    Some(passed + if kind == Kind::Calendar { clock.start } else { clock.start % (1000 * MILLION) })
+}
+
+/// Overwrites a `timeval`, or a `timespec` if `scale` is 1000.
+fn show(place: u64, reading: Option<u64>, scale: u64) {
+    if let Some(time) = reading.filter(|_| place != 0) {
+        Host(place)
+            .write([time / MILLION, time % MILLION * scale].map(u64::to_ne_bytes).as_flattened());
+    }
+}
+
+/// Exports a function of up to two arguments. Its body gets libc's result, and the return address.
+macro_rules! clocks {
+    ($($name:ident($first:pat, $second:pat, $caller:ident) -> $real:ident $body:block)*) => {$(
+        #[unsafe(no_mangle)]
+        #[unsafe(naked)]
+        extern "C" fn $name() {
+            extern "C" fn with_caller(first: u64, second: u64, $caller: usize) -> u64 {
+                static NEXT: AtomicU64 = AtomicU64::new(0);
+                if NEXT.load(Ordering::Relaxed) == 0 {
+                    let name = std::ffi::CStr::from_bytes_until_nul(concat!(stringify!($name), "\0").as_bytes());
+                    NEXT.store(name.map_or(0, |name| process::next(name) as u64), Ordering::Relaxed);
+                }
+                // SAFETY: libc has each of these, and its arguments and its result fit these registers.
+                let next = unsafe { std::mem::transmute::<u64, extern "C" fn(u64, u64) -> u64>(NEXT.load(Ordering::Relaxed)) };
+                let ($real, $first, $second) = (next(first, second), first, second);
+                $body
+            }
+            naked_asm!("mov rdx, [rsp]", "jmp {}", sym with_caller)
+        }
+    )*};
+}
+
+clocks! {
+    time(out, _, caller) -> real {
+        let seconds = reading(Kind::Calendar, caller).map_or(real, |time| time / MILLION);
+        if out != 0 {
+            Host(out).write(&seconds.to_ne_bytes());
+        }
+        seconds
+    }
+    gettimeofday(out, _, caller) -> real {
+        show(out, reading(Kind::Calendar, caller), 1);
+        real
+    }
+    clock_gettime(which, out, caller) -> real {
+        let kind = match which as i32 {
+            libc::CLOCK_REALTIME | libc::CLOCK_REALTIME_COARSE => Kind::Calendar,
+            libc::CLOCK_PROCESS_CPUTIME_ID | libc::CLOCK_THREAD_CPUTIME_ID => Kind::Processor,
+            _ => Kind::Monotonic,
+        };
+        show(out, reading(kind, caller), 1000);
+        real
+    }
+    clock(_, _, caller) -> real {
+        reading(Kind::Processor, caller).unwrap_or(real)
+    }
+    getrusage(_, out, caller) -> real {
+        show(out, reading(Kind::Processor, caller), 1);
+        real
+    }
+    times(out, _, caller) -> real {
+        let ticks = reading(Kind::Processor, caller).map(|time| time / (MILLION / 100));
+        ticks.filter(|_| out != 0).inspect(|ticks| Host(out).write(&ticks.to_ne_bytes()));
+        ticks.unwrap_or(real)
+    }
+}

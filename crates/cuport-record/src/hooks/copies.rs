@@ -1,0 +1,115 @@
+//! Every form of copy that can end on the host.
+
+use super::hook;
+use crate::process::{Host, call_next};
+use crate::recorder::{Recorder, Rows, Source};
+
+/// The values of `cudaMemcpyKind`.
+const TO_HOST: u32 = 2;
+const ANY: u32 = 4;
+/// Those of `CUmemorytype`.
+const HOST: u32 = 1;
+const DEVICE: u32 = 2;
+const ARRAY: u32 = 3;
+
+/// `from` is None for a symbol or an array.
+fn copied(to: Option<Rows>, from: Option<Rows>, direction: u32, is_done: bool) {
+    let source = from.map_or(
+        Source::Opaque,
+        if direction == TO_HOST { Source::Device } else { Source::Anywhere },
+    );
+    Recorder::with(|recorder| match to.filter(|_| [TO_HOST, ANY].contains(&direction)) {
+        Some(to) => recorder.copied(to, source, is_done),
+        None if is_done => recorder.waited(),
+        None => Ok(()),
+    });
+}
+
+fn flat(start: u64, size: u64) -> Option<Rows> {
+    Some(Rows::flat(start, size))
+}
+
+/// `cudaMemcpy3DParms`. Each half has an array, a position and a pitched pointer.
+fn copied_3d(copy: Host, is_done: bool) {
+    let [width, height, depth] = [128, 136, 144].map(|offset| copy.at(offset).word());
+    // With an array, the width is in its texels.
+    let (array, mut format) = (copy.word(), [0_u32; 5]);
+    if array != 0 {
+        let out = &raw mut format;
+        call_next!(cudaGetChannelDesc(out: *mut [u32; 5], array: u64));
+    }
+    let width = width * u64::from(format[..4].iter().sum::<u32>() / 8).max(1);
+    let side = |half: Host| {
+        let [array, x, y, z, start, pitch, _, rows] =
+            std::array::from_fn(|i| half.at(8 * i as u64).word());
+        let start = start + x + (y + z * rows) * pitch;
+        (array == 0).then_some(Rows {
+            start,
+            steps: [pitch, pitch * rows],
+            shape: [width, height, depth],
+        })
+    };
+    copied(side(copy.at(64)), side(copy), copy.at(152).int(), is_done);
+}
+
+/// `CUDA_MEMCPY2D`, or `CUDA_MEMCPY3D`, whose halves have two more words in front and two more behind.
+fn copied_by_driver(copy: Host, is_3d: bool, is_done: bool) {
+    let (more, half) = if is_3d { (16, 88) } else { (0, 56) };
+    let deep = |place: Host, otherwise: u64| if is_3d { place.word() } else { otherwise };
+    let extent = copy.at(2 * half);
+    let shape = [extent.word(), extent.at(8).word(), deep(extent.at(16), 1)];
+    let side = |half: Host| {
+        let kind = half.at(16 + more).int();
+        let (start, pitch) = (
+            half.at(more + if kind == HOST { 24 } else { 32 }).word(),
+            half.at(48 + more * 3 / 2).word(),
+        );
+        let plane = pitch * deep(half.at(80), 0);
+        let start = start + half.word() + half.at(8).word() * pitch + deep(half.at(16), 0) * plane;
+        (kind, (kind != ARRAY).then_some(Rows { start, steps: [pitch, plane], shape }))
+    };
+    let ((from_kind, from), (to_kind, to)) = (side(copy), side(copy.at(half)));
+    copied(
+        to.filter(|_| to_kind != DEVICE),
+        from,
+        if from_kind == DEVICE { TO_HOST } else { ANY },
+        is_done,
+    );
+}
+
+/// Each has a form that waits and one that does not.
+macro_rules! copies {
+    ($($($waiting:ident)+ | $($other:ident)+ ($($parameters:tt)*) => $body:expr;)*) => {$(
+        hook! {
+            $($waiting),+ ($($parameters)*) => ($body)(true);
+            $($other),+ ($($parameters)*, stream: u64) => ($body)(false);
+        }
+    )*};
+}
+
+copies! {
+    cudaMemcpy cudaMemcpy_ptds | cudaMemcpyAsync cudaMemcpyAsync_ptsz (to: u64, from: u64, size: u64, direction: u32) =>
+        |is_done| copied(flat(to, size), flat(from, size), direction, is_done);
+    cudaMemcpy2D cudaMemcpy2D_ptds | cudaMemcpy2DAsync cudaMemcpy2DAsync_ptsz (
+        to: u64, to_pitch: u64, from: u64, from_pitch: u64, width: u64, height: u64, direction: u32
+    ) => |is_done| {
+        let [to, from] = [(to, to_pitch), (from, from_pitch)].map(|(start, pitch)| Some(Rows::pitched(start, pitch, width, height)));
+        copied(to, from, direction, is_done);
+    };
+    cudaMemcpy3D cudaMemcpy3D_ptds | cudaMemcpy3DAsync cudaMemcpy3DAsync_ptsz (copy: Host) => |is_done| copied_3d(copy, is_done);
+    cudaMemcpyFromSymbol cudaMemcpyFromSymbol_ptds | cudaMemcpyFromSymbolAsync cudaMemcpyFromSymbolAsync_ptsz (
+        to: u64, symbol: u64, size: u64, offset: u64, direction: u32
+    ) => |is_done| copied(flat(to, size), None, direction, is_done);
+    cudaMemcpyFromArray cudaMemcpyFromArray_ptds | cudaMemcpyFromArrayAsync cudaMemcpyFromArrayAsync_ptsz (
+        to: u64, array: u64, x: u64, y: u64, size: u64, direction: u32
+    ) => |is_done| copied(flat(to, size), None, direction, is_done);
+    cudaMemcpy2DFromArray cudaMemcpy2DFromArray_ptds | cudaMemcpy2DFromArrayAsync cudaMemcpy2DFromArrayAsync_ptsz (
+        to: u64, pitch: u64, array: u64, x: u64, y: u64, width: u64, height: u64, direction: u32
+    ) => |is_done| copied(Some(Rows::pitched(to, pitch, width, height)), None, direction, is_done);
+
+    cuMemcpy | cuMemcpyAsync (to: u64, from: u64, size: u64) => |is_done| copied(flat(to, size), flat(from, size), ANY, is_done);
+    cuMemcpyDtoH_v2 | cuMemcpyDtoHAsync_v2 (to: u64, from: u64, size: u64) => |is_done| copied(flat(to, size), flat(from, size), TO_HOST, is_done);
+    cuMemcpyAtoH_v2 | cuMemcpyAtoHAsync_v2 (to: u64, array: u64, offset: u64, size: u64) => |is_done| copied(flat(to, size), None, TO_HOST, is_done);
+    cuMemcpy2D_v2 cuMemcpy2DUnaligned_v2 | cuMemcpy2DAsync_v2 (copy: Host) => |is_done| copied_by_driver(copy, false, is_done);
+    cuMemcpy3D_v2 | cuMemcpy3DAsync_v2 (copy: Host) => |is_done| copied_by_driver(copy, true, is_done);
+}

@@ -1,0 +1,35 @@
+//! Makes the device look like another, to show which of a program's lines depend on that.
+
+use std::sync::Once;
+
+use super::hook;
+use crate::SETTINGS;
+use crate::process::{Host, call_next};
+
+fn rename(name: Host, room: usize) {
+    let other = cuport_data::OTHER_DEVICE.as_bytes();
+    if SETTINGS.is_disguised && room > other.len() {
+        name.write(&[other, b"\0"].concat());
+    }
+}
+
+/// Takes up the addresses that the program would have got.
+pub(super) fn shift_addresses() {
+    static SHIFT: Once = Once::new();
+    SHIFT.call_once(|| {
+        for size in [0x0123_4500_u64, 0x6700].into_iter().filter(|_| SETTINGS.is_disguised) {
+            let mut address = 0;
+            let out = &raw mut address;
+            call_next!(cudaMalloc(out: *mut u64, size: u64));
+        }
+    });
+}
+
+hook! {
+    cudaGetDeviceProperties, cudaGetDeviceProperties_v2(properties: Host, device: i32) => rename(properties, 256);
+    cuDeviceGetName(name: Host, room: u32, device: i32) => rename(name, room as usize);
+    cudaEventElapsedTime, cudaEventElapsedTime_v2, cuEventElapsedTime, cuEventElapsedTime_v2(out: Host, start: u64, end: u64) =>
+        if let Some(clock) = SETTINGS.clock.filter(|clock| clock.is_total) {
+            out.write(&(clock.step as f32 / 1e3).to_ne_bytes());
+        };
+}

@@ -1,0 +1,69 @@
+//! Allocating and freeing.
+
+use super::{disguise, hook};
+use crate::allocations::{Allocations, Kind};
+use crate::process::{Host, call_next};
+use crate::recorder::Recorder;
+
+fn allocated(base: u64, size: u64, kind: Kind) {
+    Recorder::with(|recorder| recorder.allocated(base, size, kind));
+}
+
+fn change(change: impl FnOnce(&mut Allocations)) {
+    Recorder::with(|recorder| {
+        change(&mut recorder.allocations);
+        Ok(())
+    });
+}
+
+hook! {
+    cudaMalloc(out: Host, size: u64) before { disguise::shift_addresses() } => allocated(out.word(), size, Kind::Device);
+    cuMemAlloc_v2(out: Host, size: u64) => allocated(out.word(), size, Kind::Device);
+    // Such memory cannot be filled before its stream gets to it.
+    cudaMallocAsync, cudaMallocAsync_ptsz, cuMemAllocAsync(out: Host, size: u64, stream: u64) =>
+        change(|all| all.add(out.word(), size, Kind::Device, Vec::new()));
+    cudaMallocPitch, cuMemAllocPitch_v2(out: Host, pitch: Host, width: u64, height: u64, access: u32) =>
+        allocated(out.word(), pitch.word() * height, Kind::Device);
+    cudaMalloc3D(out: Host, extent: Extent) => allocated(out.word(), out.at(8).word() * extent.0[1] * extent.0[2], Kind::Device);
+    cudaMallocManaged, cuMemAllocManaged(out: Host, size: u64, flags: u32) => allocated(out.word(), size, Kind::Managed);
+    cudaMallocHost, cudaHostAlloc, cuMemAllocHost_v2, cuMemHostAlloc(out: Host, size: u64, flags: u32) => allocated(out.word(), size, Kind::Pinned);
+    cudaHostRegister, cuMemHostRegister_v2(start: u64, size: u64, flags: u32) => change(|all| all.add(start, size, Kind::Pinned, Vec::new()));
+    cudaHostGetDevicePointer, cuMemHostGetDevicePointer_v2(out: Host, address: u64, flags: u32) => change(|all| all.hand_over(address, None));
+    cudaGetSymbolAddress(out: Host, symbol: u64) => {
+        let mut size = 0;
+        let room = &raw mut size;
+        call_next!(cudaGetSymbolSize(room: *mut u64, symbol: u64));
+        change(|all| all.add(out.word(), size, Kind::Device, Vec::new()));
+    };
+    cuModuleGetGlobal_v2(out: Host, size: Host, module: u64, name: u64) => if out.0 != 0 && size.0 != 0 {
+        change(|all| all.add(out.word(), size.word(), Kind::Device, Vec::new()));
+    };
+
+    // Once the call has returned, another thread may get the address.
+    cudaFree, cudaFreeAsync, cudaFreeAsync_ptsz, cudaFreeHost, cudaHostUnregister, cuMemFree_v2, cuMemFreeAsync, cuMemFreeHost,
+        cuMemHostUnregister(address: u64, stream: u64) before { change(|all| all.remove(address)) } => {};
+    cudaDeviceReset, cuCtxDestroy_v2, cuCtxDetach, cuDevicePrimaryCtxReset_v2(context: u64) => change(|all| *all = Allocations::default());
+}
+
+/// `cudaExtent`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Extent([u64; 3]);
+
+#[unsafe(no_mangle)]
+extern "C" fn __cudaRegisterManagedVar(
+    module: u64,
+    slot: Host,
+    other: u64,
+    name: Host,
+    external: i32,
+    size: u64,
+    constant: i32,
+    global: i32,
+) {
+    call_next!(__cudaRegisterManagedVar(module: u64, slot: Host, other: u64, name: Host, external: i32, size: u64, constant: i32, global: i32));
+    Recorder::with(|recorder| {
+        recorder.managed.push((module, slot, size, name.text()));
+        Ok(())
+    });
+}

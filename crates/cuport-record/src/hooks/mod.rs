@@ -1,0 +1,35 @@
+//! The exported functions. Each calls the one of the same name that it stands before.
+
+mod clocks;
+mod copies;
+mod disguise;
+mod execution;
+mod memory;
+
+/// Exports each entry under its names. `before` runs first, and the body if the call has succeeded.
+///
+/// An entry may declare more parameters than one of its names has, such as the stream of an
+/// asynchronous copy: the C calling convention lets both sides ignore those.
+macro_rules! hook {
+    ($($($name:ident),+ ($($parameters:tt)*) $(before $before:block)? => $after:expr;)*) => {
+        $(hook!(@each ($($parameters)*) { $($before)? } $after; $($name)+);)*
+    };
+    (@each $parameters:tt $before:block $after:expr; $($name:ident)+) => {
+        $(hook!(@one $name $parameters $before $after);)+
+    };
+    (@one $name:ident ($($parameter:ident: $type:ty),* $(,)?) $before:block $after:expr) => {
+        #[unsafe(no_mangle)]
+        extern "C" fn $name($($parameter: $type),*) -> i32 {
+            $crate::recorder::entered(|is_recorded| {
+                if is_recorded $before
+                let status = $crate::process::call_next!($name($($parameter: $type),*));
+                if is_recorded && status == 0 {
+                    $after;
+                }
+                status
+            })
+        }
+    };
+}
+
+use hook;

@@ -1,0 +1,143 @@
+//! The process that this library is a guest in.
+
+use std::ffi::{CStr, c_void};
+use std::mem::MaybeUninit;
+use std::sync::LazyLock;
+use std::{io, slice};
+
+/// The function that the program would have called without this library, or null.
+pub(crate) fn next(name: &CStr) -> *mut c_void {
+    // SAFETY: the names are strings, and no library is loaded that was not there.
+    unsafe {
+        let found = libc::dlsym(libc::RTLD_NEXT, name.as_ptr());
+        if !found.is_null() {
+            return found;
+        }
+        // The runtime keeps the driver to itself.
+        let driver = libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        if driver.is_null() { driver } else { libc::dlsym(driver, name.as_ptr()) }
+    }
+}
+
+/// Calls the C function `$name` that comes after this library. It returns an `i32`.
+macro_rules! call_next {
+    ($name:ident($($argument:tt: $type:ty),*)) => {{
+        static NEXT: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| {
+            let name = std::ffi::CStr::from_bytes_until_nul(concat!(stringify!($name), "\0").as_bytes());
+            name.map_or(0, |name| $crate::process::next(name) as usize)
+        });
+        // SAFETY: the arguments are spelt as the function's header has them, and null is `None`.
+        match unsafe { std::mem::transmute::<usize, Option<extern "C" fn($($type),*) -> i32>>(*NEXT) } {
+            Some(next) => next($($argument),*),
+            None => $crate::process::give_up(&std::io::Error::other(concat!("no library has ", stringify!($name)))),
+        }
+    }};
+}
+
+pub(crate) use call_next;
+
+pub(crate) static IS_EMULATED: LazyLock<bool> =
+    LazyLock::new(|| !next(c"cuportUnwritten").is_null());
+
+/// Has the emulator set a bit for each of `size` bytes that nothing wrote, from bit `first` on.
+pub(crate) fn ask_unwritten(address: u64, size: u64, bits: &mut [u8], first: u64) -> bool {
+    assert!((first + size).div_ceil(8) <= bits.len() as u64);
+    let (bits, mut count) = (bits.as_mut_ptr(), 0);
+    let found = &raw mut count;
+    call_next!(cuportUnwritten(address: u64, size: u64, bits: *mut u8, first: u64, found: *mut u64));
+    count > 0
+}
+
+/// Fills new memory on a GPU with a word.
+pub(crate) fn fill(address: u64, size: u64, word: u32) {
+    // An allocation is padded to far more than a word, but the driver checks the size that was asked for.
+    let count = size / 4;
+    call_next!(cuMemsetD32_v2(address: u64, word: u32, count: u64));
+    for (place, byte) in (address + 4 * count..address + size).zip(word.to_le_bytes()) {
+        call_next!(cuMemsetD8_v2(place: u64, byte: u8, 1: u64));
+    }
+    call_next!(cuStreamSynchronize(0: u64));
+}
+
+/// Waits for all of a GPU's work. The emulator has none in progress, and must see only the program's waits.
+pub(crate) fn wait() {
+    if !*IS_EMULATED {
+        call_next!(cuCtxSynchronize());
+    }
+}
+
+/// Gives a module's managed variables their addresses.
+pub(crate) fn load_module(module: u64) {
+    call_next!(__cudaInitModule(module: u64));
+}
+
+/// Memory that the host can read, because CUDA has just accepted or returned it as such.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct Host(pub(crate) u64);
+
+impl Host {
+    pub(crate) fn at(self, offset: u64) -> Self {
+        Self(self.0 + offset)
+    }
+
+    pub(crate) fn bytes<'a>(self, size: u64) -> &'a [u8] {
+        if size == 0 {
+            return &[];
+        }
+        // SAFETY: CUDA has used as many bytes there, and the slice is dropped within the same call.
+        unsafe { slice::from_raw_parts(self.0 as *const u8, size as usize) }
+    }
+
+    /// The pointer or the size that lies there.
+    pub(crate) fn word(self) -> u64 {
+        // SAFETY: as for `bytes`.
+        unsafe { (self.0 as *const u64).read_unaligned() }
+    }
+
+    /// The `int` that lies there.
+    pub(crate) fn int(self) -> u32 {
+        // SAFETY: as for `bytes`.
+        unsafe { (self.0 as *const u32).read_unaligned() }
+    }
+
+    pub(crate) fn text(self) -> String {
+        // SAFETY: CUDA has taken it for a string.
+        unsafe { CStr::from_ptr(self.0 as *const _) }.to_string_lossy().into_owned()
+    }
+
+    /// Overwrites a result that CUDA or libc has just put there.
+    pub(crate) fn write(self, bytes: &[u8]) {
+        // SAFETY: that result was at least as long.
+        unsafe { (self.0 as *mut u8).copy_from(bytes.as_ptr(), bytes.len()) };
+    }
+}
+
+/// Whether some code is CUDA's or the emulator's.
+pub(crate) fn is_in_cuda(code: usize) -> bool {
+    let mut found = MaybeUninit::<libc::Dl_info>::zeroed();
+    // SAFETY: any address may be asked about. The name is null or a string that the loader keeps.
+    let path = unsafe {
+        libc::dladdr(code as *const c_void, found.as_mut_ptr());
+        let path = found.assume_init().dli_fname;
+        if path.is_null() { c"" } else { CStr::from_ptr(path) }
+    };
+    let name = path.to_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+    name.starts_with(b"libcu") || name.starts_with(b"libnv")
+}
+
+/// Where the program's first instruction is in memory.
+pub(crate) fn entry() -> u64 {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::getauxval(libc::AT_ENTRY) }
+}
+
+/// Ends the program, since a recording with a hole in it could pass wrongly.
+pub(crate) fn give_up(cause: &io::Error) -> ! {
+    eprintln!("cuport: the program's data cannot be recorded: {cause}");
+    // SAFETY: null stands for every open stream. Destructors are skipped, as they may call CUDA.
+    unsafe {
+        libc::fflush(std::ptr::null_mut());
+        libc::_exit(125)
+    }
+}

@@ -1,0 +1,229 @@
+//! Turns the program's calls into a log.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::io;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use cuport_data::{Element, Event, Log, OriginId, TRANSFERS_VARIABLE, Transfer};
+
+use crate::allocations::{Allocations, Kind};
+use crate::debug::Guess;
+use crate::process::{self, Host};
+use crate::sites::{Purpose, Site, Sites};
+use crate::{FOLDER, SETTINGS, unwritten};
+
+/// One side of a copy.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows {
+    pub(crate) start: u64,
+    /// The distances between rows and between planes.
+    pub(crate) steps: [u64; 2],
+    /// The bytes in a row, the rows in a plane, and the planes.
+    pub(crate) shape: [u64; 3],
+}
+
+impl Rows {
+    pub(crate) fn flat(start: u64, size: u64) -> Self {
+        Self::pitched(start, 0, size, 1)
+    }
+
+    pub(crate) fn pitched(start: u64, pitch: u64, width: u64, height: u64) -> Self {
+        Self { start, steps: [pitch, 0], shape: [width, height, 1] }
+    }
+
+    pub(crate) fn size(self) -> u64 {
+        self.shape.iter().product()
+    }
+
+    pub(crate) fn starts(self) -> impl Iterator<Item = u64> {
+        let Self { start, steps: [pitch, plane], shape: [_, height, depth] } = self;
+        (0..depth).flat_map(move |z| (0..height).map(move |y| start + z * plane + y * pitch))
+    }
+
+    /// Its rows, if it is on the host.
+    pub(crate) fn bytes<'a>(self) -> impl Iterator<Item = &'a [u8]> {
+        self.starts().map(move |start| Host(start).bytes(self.shape[0]))
+    }
+}
+
+/// Where a copy reads.
+#[derive(Clone, Copy)]
+pub(crate) enum Source {
+    /// Memory that may be the host's own.
+    Anywhere(Rows),
+    Device(Rows),
+    /// A symbol or an array.
+    Opaque,
+}
+
+/// A `__managed__` variable: its module, where its address is put, its size and its name.
+pub(crate) type Managed = (u64, Host, u64, String);
+
+/// A site, a variable and a type.
+type OriginKey = (usize, Option<Arc<str>>, Option<Arc<Element>>);
+
+#[derive(Default)]
+pub(crate) struct Recorder {
+    log: Option<Log>,
+    pub(crate) allocations: Allocations,
+    pub(crate) managed: Vec<Managed>,
+    /// The host function of each kernel, by its handle.
+    pub(crate) stubs: HashMap<u64, u64>,
+    sites: Sites,
+    /// None for one that the case leaves out.
+    origins: HashMap<OriginKey, Option<OriginId>>,
+}
+
+static RECORDER: LazyLock<Mutex<Recorder>> = LazyLock::new(Mutex::default);
+static WANTS_TRANSFERS: LazyLock<bool> =
+    LazyLock::new(|| std::env::var_os(TRANSFERS_VARIABLE).is_some());
+
+thread_local! {
+    static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs a call of the program's, and tells it whether it is one: CUDA may call its own functions.
+pub(crate) fn entered(call: impl FnOnce(bool) -> i32) -> i32 {
+    let was_inside = IS_INSIDE.replace(true);
+    let status = call(!was_inside && FOLDER.is_some());
+    IS_INSIDE.set(was_inside);
+    status
+}
+
+impl Recorder {
+    fn locked(work: impl FnOnce(&mut Self) -> io::Result<()>) {
+        let outcome = work(&mut RECORDER.lock().unwrap_or_else(PoisonError::into_inner));
+        outcome.unwrap_or_else(|cause| process::give_up(&cause));
+    }
+
+    /// Does `work` if transfers are recorded.
+    pub(crate) fn with(work: impl FnOnce(&mut Self) -> io::Result<()>) {
+        if *WANTS_TRANSFERS {
+            Self::locked(work);
+        }
+    }
+
+    fn log(&mut self) -> io::Result<&mut Log> {
+        Ok(match &mut self.log {
+            Some(log) => log,
+            none => {
+                none.insert(Log::create(FOLDER.as_deref().ok_or(io::ErrorKind::NotFound)?, "cuda")?)
+            }
+        })
+    }
+
+    pub(crate) fn launched() {
+        Self::locked(|recorder| recorder.log()?.note(Event::Launch));
+    }
+
+    /// `kernel` is a handle or a host function, and `arguments` points to each argument or is null.
+    pub(crate) fn launching(&mut self, kernel: u64, arguments: Host) -> io::Result<()> {
+        let stub = self.stubs.get(&kernel).copied().unwrap_or(kernel);
+        for (module, slot, size, name) in self.managed.clone() {
+            if self.allocations.kind(slot.word()) != Some(Kind::Managed) {
+                process::load_module(module);
+                let size = if slot.word() == 0 { 0 } else { size };
+                self.allocations.add(slot.word(), size, Kind::Managed, self.sites.managed(&name));
+            }
+        }
+        for pointer in self.sites.pointers(stub).iter().filter(|_| arguments.0 != 0) {
+            let argument = Host(arguments.at(8 * pointer.parameter).word());
+            self.allocations.hand_over(argument.at(pointer.offset).word(), pointer.guess.as_ref());
+        }
+        self.allocations.before_launch();
+        Ok(())
+    }
+
+    pub(crate) fn allocated(&mut self, base: u64, size: u64, kind: Kind) -> io::Result<()> {
+        if kind == Kind::Device && size > 0 {
+            unwritten::prepare(base, size);
+        }
+        let declared = self.sites.here(Purpose::Allocation).guesses.clone();
+        self.allocations.add(base, size, kind, declared);
+        Ok(())
+    }
+
+    /// The host has waited for the device, and may read what kernels wrote into shared memory.
+    pub(crate) fn waited(&mut self) -> io::Result<()> {
+        if !self.allocations.may_have_changed() {
+            return Ok(());
+        }
+        process::wait();
+        let site = self.sites.here(Purpose::Wait);
+        self.allocations.changed().into_iter().try_for_each(|[base, size]| {
+            let guesses = self.allocations.guesses(base);
+            self.record(&site, &guesses, Rows::flat(base, size), None)
+        })
+    }
+
+    /// A copy has succeeded. If `is_done`, the host has waited for it.
+    pub(crate) fn copied(&mut self, to: Rows, from: Source, is_done: bool) -> io::Result<()> {
+        let rows = match from {
+            Source::Anywhere(rows) | Source::Device(rows) => Some(rows),
+            Source::Opaque => None,
+        };
+        let kind = rows.and_then(|rows| self.allocations.kind(rows.start));
+        let is_from_device = !matches!(from, Source::Anywhere(_))
+            || matches!(kind, Some(Kind::Device | Kind::Managed));
+        let stays = matches!(self.allocations.kind(to.start), Some(Kind::Device | Kind::Managed));
+        if !is_from_device || stays || to.size() == 0 {
+            return if is_done { self.waited() } else { Ok(()) };
+        }
+        // This copy is how the host reads them, so they are not recorded a second time.
+        for address in rows.iter().chain([&to]).map(|rows| rows.start) {
+            self.allocations.find(address).into_iter().for_each(|(_, found)| found.before = None);
+        }
+        if is_done {
+            self.waited()?
+        } else {
+            process::wait()
+        }
+
+        let site = self.sites.here(Purpose::Copy);
+        let inherited = rows.map(|rows| self.allocations.guesses(rows.start)).unwrap_or_default();
+        let device = rows.filter(|_| kind == Some(Kind::Device));
+        self.record(&site, &[&site.guesses[..], &inherited].concat(), to, device)
+    }
+
+    fn record(
+        &mut self,
+        site: &Site,
+        guesses: &[Guess],
+        host: Rows,
+        device: Option<Rows>,
+    ) -> io::Result<()> {
+        let fitting = || guesses.iter().filter(|guess| guess.fits(host.shape[0]));
+        let element = fitting().find(|guess| !guess.element.is_byte()).or(fitting().next());
+        let variable = guesses.iter().find_map(|guess| guess.variable.clone());
+        let key = (site.number, variable, element.map(|guess| guess.element.clone()));
+        if !self.origins.contains_key(&key) {
+            let origin = self.origin(site, key.1.as_deref(), key.2.as_deref())?;
+            self.origins.insert(key.clone(), origin);
+        }
+        let Some(origin) = self.origins[&key] else { return Ok(()) };
+        let gaps = device.and_then(|device| unwritten::gaps(host, device));
+        let row = if host.size() > host.shape[0] { host.shape[0] } else { 0 };
+        let transfer = Transfer { origin, size: host.size(), row, gaps: gaps.as_deref() };
+        self.log()?.add(transfer, |out| host.bytes().try_for_each(|row| out.write_all(row)))
+    }
+
+    fn origin(
+        &mut self,
+        site: &Site,
+        variable: Option<&str>,
+        element: Option<&Element>,
+    ) -> io::Result<Option<OriginId>> {
+        let (rules, applies) =
+            (&SETTINGS.rules, |rule: &String| site.is_at(rule) || variable == Some(rule));
+        if rules.skip.iter().any(applies) {
+            return Ok(None);
+        }
+        let stated = rules.types.iter().find(|(rule, _)| applies(rule));
+        let stated = stated.and_then(|(_, name)| name.parse().ok()).map(Element::Number);
+        let keeps_only_last = rules.last.iter().any(applies);
+        self.log()?
+            .origin(&site.label(variable), stated.as_ref().or(element), keeps_only_last)
+            .map(Some)
+    }
+}

@@ -1,0 +1,182 @@
+//! Reads the arguments of a call out of the program's source. Optimised code no longer says which
+//! variable a pointer came from, but its debug information still has the type of each name.
+
+use std::fs;
+use std::path::Path;
+
+use cuport_finding::Place;
+
+use crate::SETTINGS;
+
+/// A call's line is any of those that it takes up.
+const MOST_LINES: usize = 6;
+const CUDA_CALLS: [&str; 7] = [
+    "cudaMemcpy",
+    "cuMemcpy",
+    "cudaMalloc",
+    "cudaHostAlloc",
+    "cudaHostRegister",
+    "cuMemAlloc",
+    "cuMemHostAlloc",
+];
+
+/// These take all their arguments in one struct, which says nothing of the data.
+const WITH_STRUCT: [&str; 3] = ["cudaMemcpy3D", "cuMemcpy2D", "cuMemcpy3D"];
+
+/// What follows a variable's name.
+pub(crate) enum Step {
+    Member(String),
+    /// An index, or `front()`.
+    Element,
+    /// `data()`, `get()` or `begin()`.
+    Start,
+}
+
+/// An argument such as `(void *)&grid->cells[i] + 4`.
+pub(crate) struct Operand {
+    pub(crate) name: String,
+    pub(crate) steps: Vec<Step>,
+    /// The number of `&` in front, less that of `*`.
+    pub(crate) addresses: i32,
+}
+
+#[derive(Default)]
+pub(crate) struct Statement {
+    /// The arguments of CUDA's calls on the line, or else those of its first call.
+    pub(crate) calls: Vec<Vec<Operand>>,
+    pub(crate) is_cuda: bool,
+    /// The name before an `=`.
+    pub(crate) assigned: Option<String>,
+}
+
+fn is_name(token: &str) -> bool {
+    token.starts_with(|first: char| first.is_alphabetic() || first == '_')
+}
+
+/// Words, `->`, `::` and single signs, without comments.
+fn tokens(mut line: &str) -> Vec<&str> {
+    let mut found = Vec::new();
+    while let Some(first) = line.chars().next().filter(|_| !line.starts_with("//")) {
+        let word = line.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(line.len());
+        let length = match line.get(..2) {
+            Some("/*") => line.find("*/").map_or(line.len(), |end| end + 2),
+            Some("->" | "::" | "==") => 2,
+            _ => word.max(first.len_utf8()),
+        };
+        found.extend((!first.is_whitespace() && !line.starts_with("/*")).then(|| &line[..length]));
+        line = &line[length..];
+    }
+    found
+}
+
+/// What stands in the brackets that `tokens` start with, and what follows them.
+fn bracketed<'a, 'b>(tokens: &'a [&'b str]) -> Option<(&'a [&'b str], &'a [&'b str])> {
+    let (open, mut depth) = (*tokens.first()?, 0);
+    let close = [("(", ")"), ("[", "]"), ("<", ">")].into_iter().find(|pair| pair.0 == open)?.1;
+    let end = tokens.iter().position(|&token| {
+        depth += i32::from(token == open) - i32::from(token == close);
+        depth == 0
+    })?;
+    Some((&tokens[1..end], &tokens[end + 1..]))
+}
+
+fn arguments(tokens: &[&str]) -> Option<Vec<Operand>> {
+    let mut depth = 0;
+    let each = bracketed(tokens)?.0.split(|&token| {
+        depth += i32::from(matches!(token, "(" | "[")) - i32::from(matches!(token, ")" | "]"));
+        depth == 0 && token == ","
+    });
+    Some(each.filter_map(operand).collect())
+}
+
+fn operand(tokens: &[&str]) -> Option<Operand> {
+    let (mut found, mut rest) = match tokens {
+        [sign @ ("&" | "*"), rest @ ..] => {
+            let inner = operand(rest)?;
+            return Some(Operand {
+                addresses: inner.addresses + if *sign == "&" { 1 } else { -1 },
+                ..inner
+            });
+        }
+        ["(", ..] => match bracketed(tokens)? {
+            (_, rest @ [next, ..]) if is_name(next) || ["(", "&"].contains(next) => {
+                return operand(rest);
+            }
+            (inside, rest) => (operand(inside)?, rest),
+        },
+        [_, "::", rest @ ..] => return operand(rest),
+        [cast, "<", ..] if cast.ends_with("_cast") => return operand(bracketed(&tokens[1..])?.1),
+        [cast, "(", ..] if cast.ends_with("_cast") => return operand(&tokens[1..]),
+        [name, rest @ ..] if is_name(name) => {
+            (Operand { name: (*name).into(), steps: Vec::new(), addresses: 0 }, rest)
+        }
+        _ => return None,
+    };
+    loop {
+        let step;
+        (step, rest) = match rest {
+            ["[", ..] => (Step::Element, bracketed(rest)?.1),
+            ["." | "->", "data" | "get" | "begin", "(", ")", rest @ ..] => (Step::Start, rest),
+            ["." | "->", "front" | "at", "(", ..] => (Step::Element, bracketed(&rest[2..])?.1),
+            ["." | "->", name, rest @ ..] => (Step::Member((*name).into()), rest),
+            [] | ["+" | "-", ..] => return Some(found),
+            _ => return None,
+        };
+        // In `(*grid).cells`, the sign belongs before the step, where a member follows pointers anyway.
+        found.addresses = 0;
+        found.steps.push(step);
+    }
+}
+
+impl Operand {
+    /// Such as `grid.cells`.
+    pub(crate) fn variable(&self) -> String {
+        self.steps.iter().fold(self.name.clone(), |path, step| match step {
+            Step::Member(name) => format!("{path}.{name}"),
+            _ => path,
+        })
+    }
+}
+
+/// It is empty if the file cannot be read.
+pub(crate) fn statement(place: &Place) -> Statement {
+    let moved = SETTINGS
+        .moved_sources
+        .as_ref()
+        .and_then(|[from, to]| Some(to.join(Path::new(&place.file).strip_prefix(from).ok()?)));
+    let bytes = fs::read(moved.unwrap_or(place.file.clone().into())).unwrap_or_default();
+    let (text, line) = (String::from_utf8_lossy(&bytes), place.line as usize - 1);
+    let lines: Vec<Vec<&str>> = text
+        .lines()
+        .take(line + MOST_LINES)
+        .skip(line.saturating_sub(MOST_LINES))
+        .map(tokens)
+        .collect();
+    let Some((before, [own, after @ ..])) = lines.split_at_checked(line.min(MOST_LINES)) else {
+        return Statement::default();
+    };
+    let before = before.concat();
+    let start = before
+        .iter()
+        .rposition(|token| [";", "{", "}", "#"].contains(token))
+        .map_or(0, |end| end + 1);
+    let (all, through) =
+        ([&before[start..], own, &after.concat()].concat(), before.len() - start + own.len());
+
+    let is_cuda = |&index: &usize| CUDA_CALLS.iter().any(|call| all[index].starts_with(call));
+    let mut calls: Vec<Vec<Operand>> =
+        (0..through).filter(is_cuda).filter_map(|index| arguments(&all[index + 1..])).collect();
+    let is_cuda = !calls.is_empty();
+    if all[..through].iter().any(|word| WITH_STRUCT.iter().any(|call| word.starts_with(call))) {
+        calls.clear();
+    }
+    if !is_cuda {
+        let is_call =
+            |&index: &usize| is_name(all[index]) && !["if", "for", "while"].contains(&all[index]);
+        calls.extend((through - own.len()..through).filter(is_call).find_map(|index| {
+            arguments(&all[index + 1..]).filter(|found| all[index + 1] == "(" && !found.is_empty())
+        }));
+    }
+    let assigned = own.array_windows().find(|[name, sign]| is_name(name) && *sign == "=");
+    Statement { calls, is_cuda, assigned: assigned.map(|[name, _]| (*name).into()) }
+}

@@ -1,0 +1,52 @@
+//! A port's `main`: its output, its errors and its exit status.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use cuport_device::Error;
+
+/// As the `cuport` command has them.
+const FAULT: u8 = 86;
+const SETUP_FAILED: u8 = 125;
+
+/// Prints an error, and gives the status that `status` picks for it.
+fn reported(
+    body: impl FnOnce(&mut dyn Write) -> anyhow::Result<ExitCode>,
+    status: fn(&anyhow::Error) -> u8,
+) -> ExitCode {
+    let mut out = cuport_device::__private::Output;
+    body(&mut out).and_then(|status| Ok(out.flush().map(|()| status)?)).unwrap_or_else(|error| {
+        let kind = error.downcast_ref().map(io::Error::kind);
+        if kind != Some(io::ErrorKind::BrokenPipe) {
+            eprintln!("error: {error:#}");
+        }
+        ExitCode::from(status(&error))
+    })
+}
+
+/// Runs the body of a port's `main`, which prints to the writer it is given.
+///
+/// An error is printed and gives status 2; legacy programs have claimed 1 for success.
+pub fn run(body: impl FnOnce(&mut dyn Write) -> anyhow::Result<ExitCode>) -> ExitCode {
+    reported(body, |_| 2)
+}
+
+/// As [`run`], but it also reads the arguments, and has the exit statuses of `cuport`: 86 if a kernel
+/// has failed, and 125 for wrong arguments and any other error.
+pub fn command<A: clap::Parser>(
+    body: impl FnOnce(A, &mut dyn Write) -> anyhow::Result<ExitCode>,
+) -> ExitCode {
+    match A::try_parse() {
+        Ok(arguments) => reported(
+            |out| body(arguments, out),
+            |error| match error.downcast_ref() {
+                Some(Error::Panic(_) | Error::Kernel { .. }) => FAULT,
+                _ => SETUP_FAILED,
+            },
+        ),
+        Err(message) => {
+            let _ = message.print();
+            ExitCode::from(if message.use_stderr() { SETUP_FAILED } else { 0 })
+        }
+    }
+}
