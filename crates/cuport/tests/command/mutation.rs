@@ -37,7 +37,7 @@ const MUTANTS: [Mutant; 4] = [
         ["gpu.rs", "Grid::new(blocks,", "Grid::new(if HOST == 2 { 0 } else { blocks },"],
         ["main.rs", "reduce_by_key(&keys, &values, arguments.op)", "reduce_by_key([&keys, &values][usize::from(HOST == 3)], [&values, &keys][usize::from(HOST == 3)], arguments.op)"],
     ]),
-    ("vec3-tree", "args = ['--n=40', '--theta=0', '--bound=2e-5']\ntolerance = { absolute = 2e-5 }", &[
+    ("vec3-tree", "args = ['--n=40', '--theta=0', '--bound=1']\ntolerance = { absolute = 2e-5 }", &[
         ["gpu.rs", "kernels::advance(gpu, Grid::covering(bodies.len()), bodies, fields, kick, drift)", "
             let (kick, drift) = if HOST == 3 { (drift, kick) } else { (kick, drift) };
             let grid = Grid::covering(if HOST == 2 { 0 } else { bodies.len() }).with_shared::<u8>(HOST);
