@@ -33,6 +33,11 @@ impl<'a> Launch<'a> {
         Self { gpu, bytes: Vec::new(), starts: Vec::new(), guards: Vec::new() }
     }
 
+    /// An empty grid counts too: for no items, a legacy program often launches one idle block.
+    fn note(&self) {
+        self.gpu.cuda().inspect(|_| recording::note(Event::Launch));
+    }
+
     fn push<T: Plain>(&mut self, values: &[T]) {
         self.starts.push(self.bytes.len());
         self.bytes.extend(bytes_of(values));
@@ -76,7 +81,6 @@ impl<'a> Launch<'a> {
                 shared_bytes as i32,
             )?;
         }
-        recording::note(Event::Launch);
         let bytes = self.bytes.as_mut_ptr();
         let mut arguments: Vec<_> =
             self.starts.iter().map(|&start| bytes.wrapping_add(start).cast()).collect();
@@ -148,6 +152,7 @@ impl<'a> Launch<'a> {
         grid: Grid,
         body: &(dyn Fn(Thread<'_>) + Sync),
     ) -> Result<()> {
+        self.note();
         if grid.is_empty() {
             return Ok(());
         }
@@ -231,6 +236,7 @@ impl<'a> Launch<'a> {
         name: &'static str,
         grid: Grid,
     ) -> Result<()> {
+        self.note();
         if grid.is_empty() {
             return Ok(());
         }

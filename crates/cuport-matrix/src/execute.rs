@@ -68,7 +68,7 @@ impl Job {
             let report = emulation.report();
             (output.findings, output.unsupported, output.map) =
                 (report.findings, report.unsupported, emulation.map());
-            has_launched = Some(emulation.has_launched());
+            has_launched = Some(has_launched == Some(true) || emulation.has_launched());
         }
         let brought = Brought {
             transfers,

@@ -54,6 +54,9 @@ pub(crate) struct Working {
     data_last: Vec<Transfers>,
     #[serde(default)]
     data_types: BTreeMap<Transfers, NumberName>,
+    /// Whether the port may do without a kernel.
+    #[serde(default)]
+    pub(crate) allow_idle: bool,
     /// The time that both programs are told, in seconds since 1970.
     clock: Option<u32>,
     #[serde(default)]

@@ -48,13 +48,14 @@ impl Judge<'_> {
         if cell.lane.is_legacy() && (own.data.is_some() || !case.compares_data()) {
             self.offer_own(record, own, case, &snapshot, [text.is_ok(), data.is_ok()])?;
         }
+        let is_idle = output.is_idle && !case.allow_idle;
         Ok(match (text, data) {
-            (_, Err(data)) if output.is_idle => {
+            (_, Err(data)) if is_idle => {
                 Verdict::Failed(Failure { reason: format!("{IDLE}; {}", data.reason), ..data })
             }
-            (Ok(()), _) if output.is_idle => Verdict::Failed(Failure::new(
+            (Ok(()), _) if is_idle => Verdict::Failed(Failure::new(
                 IDLE,
-                "launch on the `Gpu` that `--backend gpu` opens",
+                "launch on the `Gpu` that `--backend gpu` opens; if there is nothing to do, give the case `allow-idle = true`",
             )),
             (Err(text), Err(data)) if !data.differences.is_empty() => Verdict::Failed(Failure {
                 reason: format!("{}; and {}", data.reason, text.reason),

@@ -119,6 +119,9 @@ fn a_port_that_prints_the_same_passes_only_with_the_same_data() {
     run("cargo run -q --release --bin silent -- --backend none").ended(125, &["possible values"]);
     assert!(matrix("", "--shard 2/2").stderr.is_empty());
 
+    edit(&spec, "data = true", "data = true\nallow-idle = true");
+    assert_prints(&matrix("by-hand", emulated), 0, &["3 passed"]);
+
     // With no legacy program to run, the snapshot's summary stands in for it.
     if cuport_device::Gpu::probe().is_err() {
         edit(&spec, "data = true", "data = true\ngpu-only = true");
