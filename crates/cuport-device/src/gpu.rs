@@ -71,7 +71,7 @@ impl Gpu {
     }
 
     fn new(stream: Option<Arc<CudaStream>>, mark_arrays: Option<MarkArrays>) -> Self {
-        recording::open();
+        recording::open_recording();
         let (staging, modules, mailbox) = Default::default();
         Self(Arc::new(Shared { stream, mark_arrays, staging, modules, mailbox }))
     }

@@ -46,7 +46,7 @@ fn with(work: impl FnOnce(&mut Recorder) -> io::Result<()>) {
 }
 
 /// Starts the log, so that the matrix can tell a port that does nothing from one that cannot record.
-pub(crate) fn open() {
+pub fn open_recording() {
     LazyLock::force(&RECORDER);
 }
 
@@ -65,7 +65,7 @@ pub(crate) fn record<T: CType>(source: Source<'_>, bytes: &Bytes) {
 /// See `cuport_sample::result`.
 #[track_caller]
 pub fn record_result<T: Flat>(name: &str, values: &[T]) {
-    open();
+    open_recording();
     record::<T>((Some(name), Location::caller()), bytes_of(values));
 }
 

@@ -14,6 +14,7 @@ fn reported(
     body: impl FnOnce(&mut dyn Write) -> anyhow::Result<ExitCode>,
     status: fn(&anyhow::Error) -> u8,
 ) -> ExitCode {
+    cuport_device::__private::open_recording();
     let mut out = cuport_device::__private::Output;
     body(&mut out).and_then(|status| Ok(out.flush().map(|()| status)?)).unwrap_or_else(|error| {
         let kind = error.downcast_ref().map(io::Error::kind);

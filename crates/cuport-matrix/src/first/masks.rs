@@ -114,7 +114,7 @@ fn rule(versions: &[String], tolerance: Tolerance, is_literal: bool) -> (String,
         let _ = write!(
             replacement,
             "{}{MARK}${{{groups}}}",
-            if word.starts_with(' ') { " " } else { "" }
+            if word.starts_with(char::is_whitespace) { " " } else { "" }
         );
     }
     (pattern + r")\s*$", replacement)
