@@ -32,7 +32,7 @@ impl Nvcc {
         build.no_default_flags(true).inherit_rustflags(false).debug(false).warnings(false);
         let (link, compile): (Vec<&String>, _) =
             flags.iter().partition(|flag| flag.starts_with("-l") || flag.starts_with("-L"));
-        build.flag("-O2").flag(cuport_legacy::RECORDABLE).include(legacy).flags(compile);
+        build.flag("-O2").include(legacy).flags(compile);
         let libraries =
             link.into_iter().map(OsString::from).chain(tools.link_arguments()).collect();
         Ok(Self { libraries, host, build })

@@ -12,6 +12,9 @@ pub enum Error {
     /// The driver is there, but offers no GPU.
     #[error("the NVIDIA driver offers no usable GPU ({:?})", .0.0)]
     NoDevice(DriverError),
+    /// There is a GPU, but it or its driver is too old. The text says which, and the mend.
+    #[error("{0}")]
+    TooOld(String),
     /// The driver refused a call.
     #[error("the CUDA driver failed with {:?}", .0.0)]
     Driver(#[from] DriverError),

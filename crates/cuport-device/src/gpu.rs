@@ -13,6 +13,9 @@ use crate::modules::Modules;
 use crate::recording;
 use crate::staging::Staging;
 
+/// The compute capability that all kernels are built for.
+const OLDEST: (i32, i32) = (7, 5);
+
 /// Tells the emulator the offset and the size of each array within an allocation.
 pub(crate) type MarkArrays = extern "C" fn(base: u64, arrays: *const [u64; 2], count: usize) -> i32;
 
@@ -37,17 +40,47 @@ struct Shared {
 }
 
 impl Gpu {
-    /// The name of the first GPU, found without the cost of opening it.
+    /// The name of the first GPU, found without the cost of opening it. One that is too old to run
+    /// cuport's kernels is an error.
     pub fn probe() -> Result<String> {
         // SAFETY: this loads libcuda, whose initialisers have no preconditions. Every other
         // cudarc call panics when the library is missing.
         if !unsafe { sys::is_culib_present() } {
             return Err(Error::NoDriver);
         }
-        result::init()
-            .and_then(|()| result::device::get(0))
-            .and_then(result::device::get_name)
-            .map_err(Error::NoDevice)
+        let device =
+            result::init().and_then(|()| result::device::get(0)).map_err(Error::NoDevice)?;
+        let name = result::device::get_name(device).map_err(Error::NoDevice)?;
+        // SAFETY: the driver has just handed out this device.
+        let ask = |which| {
+            unsafe { result::device::get_attribute(device, which) }.map_err(Error::NoDevice)
+        };
+        let major = ask(sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let minor = ask(sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        if (major, minor) < OLDEST {
+            return Err(Error::TooOld(format!(
+                "the {name} has compute capability {major}.{minor}, and cuport's code needs {}.{} or later",
+                OLDEST.0, OLDEST.1
+            )));
+        }
+        Ok(name)
+    }
+
+    /// As [`probe`](Self::probe), for a program whose PTX comes from this version of the CUDA toolkit.
+    #[doc(hidden)]
+    pub fn probe_for(toolkit: (u32, u32)) -> Result<String> {
+        let (name, mut version) = (Self::probe()?, 0);
+        // SAFETY: `probe` has loaded the library, and the pointer is to a local.
+        unsafe { sys::cuDriverGetVersion(&mut version) }.result().map_err(Error::NoDevice)?;
+        let driver = (version as u32 / 1000, version as u32 % 1000 / 10);
+        if driver < toolkit {
+            return Err(Error::TooOld(format!(
+                "the driver of the {name} is for CUDA {0}.{1}, and cannot load the PTX of CUDA {2}.{3} \
+                 (update the driver, or set CUDA_HOME to a toolkit of version 12 or later that is no newer than it)",
+                driver.0, driver.1, toolkit.0, toolkit.1
+            )));
+        }
+        Ok(name)
     }
 
     /// Opens the first GPU. Without one this is an error, never a panic.

@@ -1,10 +1,11 @@
 //! Allocating and freeing.
 
-use cuport_ptx::{Allocation, Kind};
+use cuport_ptx::{Allocation, Kind, Site};
 
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::process::{Borrowed, Mapping, Pointer, signal};
+use crate::process::{Borrowed, Mapping, Pointer, guard, signal};
+use crate::streams::Until;
 
 /// From this size on, pages are mapped, so that what is never touched is not even reserved.
 const LARGE: u64 = 1 << 20;
@@ -14,6 +15,10 @@ impl Device {
     pub(crate) fn allocate(&mut self, size: u64, kind: Kind) -> Result<u64> {
         if size == 0 {
             return Ok(0);
+        }
+        let (free, _) = self.memory.room();
+        if size > free {
+            self.cause = Some(format!("it asks for {size} bytes, and the device has {free} free"));
         }
         signal::install();
         let site = self.here();
@@ -30,12 +35,20 @@ impl Device {
     /// Returns the address and the pitch.
     pub(crate) fn allocate_rows(&mut self, width: u64, rows: u64) -> Result<[u64; 2]> {
         let pitch = width.checked_next_multiple_of(PITCH).ok_or(Error::OutOfMemory)?;
-        Ok([self.allocate(pitch.saturating_mul(rows), Kind::Device)?, pitch])
+        let address = self.allocate(pitch.saturating_mul(rows), Kind::Device)?;
+        if let Some(found) = self.memory.live_mut(address, 1) {
+            found.rows = Some([width, pitch]);
+        }
+        Ok([address, pitch])
     }
 
     /// Frees memory of one of `kinds`.
     pub(crate) fn free(&mut self, address: u64, kinds: &[Kind]) -> Result {
-        self.synchronize()?;
+        if self.asynchronous.is_some() {
+            self.flush()?
+        } else {
+            self.wait(Until::Idle)?
+        }
         if address == 0 {
             return Ok(());
         }
@@ -48,8 +61,22 @@ impl Device {
             return Err(Error::InvalidValue);
         }
         let site = self.here();
-        self.memory.free(address, site);
+        self.release(address, site);
         Ok(())
+    }
+
+    /// Frees the allocation at `base`, and gives up the guards on it.
+    pub(crate) fn release(&mut self, base: u64, site: Site) {
+        if let Some(found) = self.memory.live(base, 1).filter(|found| found.kind.is_host_visible())
+        {
+            let pages = if found.kind == Kind::Registered {
+                guard::pages_within
+            } else {
+                guard::pages_around
+            };
+            guard::remove(pages(&(base..base + found.size)));
+        }
+        self.memory.free(base, site);
     }
 
     pub(crate) fn register(&mut self, start: Pointer, size: u64) -> Result {
@@ -59,6 +86,7 @@ impl Device {
             found.freed.is_none() && found.base < end && start.address() < found.base + found.size
         };
         Error::AlreadyRegistered.unless(!self.memory.allocations().any(overlaps))?;
+        signal::install();
         let site = self.here();
         self.memory.insert(
             start.address(),

@@ -5,9 +5,9 @@ use crate::error::{Error, Result};
 pub(crate) const NAME: &str = "cuport emulator";
 pub(crate) const VERSION: i32 = 13_000;
 pub(crate) const CAPACITY: u64 = 32 << 30;
-/// The shared memory that a block gets, and the most that it can ask for.
+/// The shared memory that a block gets, and the most that it can ask for, at compute capability 7.5.
 pub(crate) const SHARED: u64 = 48 << 10;
-pub(crate) const MOST_SHARED: u64 = 227 << 10;
+pub(crate) const MOST_SHARED: u64 = 64 << 10;
 pub(crate) const MOST_THREADS: u64 = 1024;
 
 /// Above this number there is no attribute yet.

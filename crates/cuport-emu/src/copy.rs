@@ -1,11 +1,14 @@
 //! Copies and fills.
 
-use cuport_ptx::{Kind, Memory};
+use std::ops::Range;
+
+use cuport_ptx::{Footprint, Kind, Memory, Operation, Site};
 
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::findings::{Misfit, Role};
 use crate::process::Pointer;
+use crate::streams::Until;
 
 /// The values of `cudaMemcpyKind`.
 pub(crate) const TO_DEVICE: u32 = 1;
@@ -46,6 +49,32 @@ impl Side {
     }
 }
 
+/// Whether a copy has ended when its call returns, by CUDA's "API synchronization behavior".
+/// `kinds` are those of the destination and the source; none stands for pageable memory.
+fn host_waits(kinds: &[Option<Kind>; 2], is_asynchronous: bool) -> bool {
+    let is_hosts =
+        |kind: &Option<Kind>| matches!(kind, None | Some(Kind::Pinned | Kind::Registered));
+    match kinds {
+        [None, _] => true,
+        _ if kinds.iter().all(is_hosts) => true,
+        // A pageable source has been staged by then, but may not have arrived.
+        _ => !is_asynchronous && kinds.iter().flatten().any(Kind::is_host_visible),
+    }
+}
+
+fn add_span(footprint: &mut Footprint, operation: Operation, span: Range<u64>) {
+    match footprint
+        .spans
+        .iter_mut()
+        .rev()
+        .take(2)
+        .find(|(other, last)| *other == operation && last.end == span.start)
+    {
+        Some((_, last)) => last.end = span.end,
+        None => footprint.spans.push((operation, span)),
+    }
+}
+
 impl Device {
     pub(crate) fn copy(&mut self, to: Pointer, from: Pointer, size: u64, direction: u32) -> Result {
         self.copy_shape(Side::rows(to, size), Side::rows(from, size), [size, 1, 1], direction)
@@ -58,7 +87,7 @@ impl Device {
         shape: Shape,
         direction: u32,
     ) -> Result {
-        self.synchronize()?;
+        self.flush()?;
         if direction > ANY {
             return Err(self.report_bad_copy(Misfit::Direction(direction), Error::InvalidDirection));
         } else if shape.contains(&0) {
@@ -80,8 +109,20 @@ impl Device {
             other(to),
         )?;
 
-        let (site, width) = (self.here(), shape[0]);
+        let (site, width, mut footprint) = (self.here(), shape[0], Footprint::default());
+        let kinds = [to, from]
+            .map(|side| self.memory.live(side.start.address(), 1).map(|found| found.kind.clone()));
+        let [notes_writes, notes_reads] =
+            kinds.each_ref().map(|kind| self.is_tracked(kind.as_ref()));
         for (to, from) in to.starts(shape).zip(from.starts(shape)) {
+            let new =
+                || self.memory.read(from.address(), width).unwrap_or_else(|| from.bytes(width));
+            if notes_writes && !self.holds(to, width, |old| old == new()) {
+                add_span(&mut footprint, Operation::Write, to.address()..to.address() + width);
+            }
+            if notes_reads {
+                add_span(&mut footprint, Operation::Read, from.address()..from.address() + width);
+            }
             let done = match (to_device, from_device) {
                 (true, true) => self.memory.copy(to.address(), from.address(), width, site),
                 (true, false) => self
@@ -98,8 +139,35 @@ impl Device {
             };
             done.ok_or(Error::InvalidValue)?;
         }
+        self.finish(site, shape, footprint, host_waits(&kinds, self.asynchronous.is_some()))
+    }
+
+    /// Whether other work, or the host, could use memory of this kind while a copy does.
+    fn is_tracked(&self, kind: Option<&Kind>) -> bool {
+        kind.is_some_and(|kind| {
+            self.streams.are_several() || (kind.is_host_visible() && self.asynchronous.is_some())
+        })
+    }
+
+    /// Whether a row holds already what is to be put there, so that no one could tell when that is done.
+    fn holds(&self, row: Pointer, width: u64, is_new: impl FnOnce(&[u8]) -> bool) -> bool {
+        let is_written =
+            self.memory.live(row.address(), width).is_some_and(|found| !found.is_untouched());
+        is_written && self.memory.read(row.address(), width).is_some_and(is_new)
+    }
+
+    /// Puts a copy or a fill that has been done into its stream.
+    fn finish(
+        &mut self,
+        site: Site,
+        shape: Shape,
+        footprint: Footprint,
+        host_waits: bool,
+    ) -> Result {
+        let stream = self.stream(self.asynchronous.unwrap_or(0))?;
         self.streams.pass(1 + shape.iter().product::<u64>() / RATE);
-        Ok(())
+        self.issue(stream, site, false, footprint);
+        if host_waits { self.wait(Until::Stream(stream)) } else { Ok(()) }
     }
 
     /// Returns whether the side is in the emulator's memory. As on a GPU, that may stand where
@@ -126,6 +194,10 @@ impl Device {
             Misfit::Outside { role, address, size }
         } else if on_device {
             Misfit::OnHost { role, address, swapped: other_on_device }
+        } else if let Some((storage, buffer)) =
+            self.buffers.at(address).filter(|(_, found)| size > found.start + found.size - address)
+        {
+            Misfit::SmallBuffer { role, address, size, storage, buffer }
         } else {
             return Ok(false);
         };
@@ -138,8 +210,14 @@ impl Device {
             return Ok(());
         }
         self.check_side(to, shape, Role::Destination, true, false)?;
-        let site = self.here();
+        let (site, mut footprint) = (self.here(), Footprint::default());
+        let kind = self.memory.live(to.start.address(), 1).map(|found| found.kind.clone());
         for row in to.starts(shape) {
+            let is_filled =
+                |old: &[u8]| old.chunks(pattern.len()).all(|element| element == pattern);
+            if self.is_tracked(kind.as_ref()) && !self.holds(row, shape[0], is_filled) {
+                add_span(&mut footprint, Operation::Write, row.address()..row.address() + shape[0]);
+            }
             let bytes =
                 self.memory.overwrite(row.address(), shape[0], site).ok_or(Error::InvalidValue)?;
             match pattern {
@@ -149,8 +227,9 @@ impl Device {
                     .for_each(|element| element.copy_from_slice(pattern)),
             }
         }
-        self.streams.pass(1 + shape.iter().product::<u64>() / RATE);
-        Ok(())
+        let host_waits =
+            self.asynchronous.is_none() && kind.is_some_and(|kind| kind.is_host_visible());
+        self.finish(site, shape, footprint, host_waits)
     }
 
     pub(crate) fn fill_row(&mut self, to: Pointer, count: u64, pattern: &[u8]) -> Result {

@@ -1,18 +1,22 @@
 //! The one emulated device, and all the state that goes with it.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use bytemuck::NoUninit;
 use cuport_ptx::{Image, Memory, Site};
+use rangemap::RangeMap;
 
 use crate::attributes::CAPACITY;
+use crate::buffers::Buffers;
 use crate::error::{Error, Result};
 use crate::findings::{self, Journal};
 use crate::modules::Modules;
-use crate::process::{self, Pointer};
+use crate::process::{self, Pointer, guard, heap};
 use crate::sites::Sites;
-use crate::streams::Streams;
+use crate::streams::{Streams, Until};
+use crate::unread::Unread;
 
 /// By their numbers in `cudaLimit`: the stack, the `printf` buffer and the heap.
 const LIMITS: [u64; 3] = [1024, 1 << 20, 8 << 20];
@@ -36,6 +40,16 @@ pub(crate) struct Device {
     pub(crate) holds: u32,
     /// The name of the call in progress.
     pub(crate) call: &'static str,
+    /// Whether its default stream is the calling thread's own.
+    pub(crate) is_per_thread: bool,
+    /// The stream that it was given, if it is an asynchronous copy or fill.
+    pub(crate) asynchronous: Option<u64>,
+    /// Why it fails, where there is more to say than the error's name.
+    pub(crate) cause: Option<String>,
+    pub(crate) unread: Unread,
+    pub(crate) buffers: Buffers,
+    /// The pages of each guarded stand-in of a device variable.
+    pub(crate) sealed: RangeMap<u64, Range<u64>>,
 }
 
 static DEVICE: LazyLock<Mutex<Device>> = LazyLock::new(|| {
@@ -43,6 +57,7 @@ static DEVICE: LazyLock<Mutex<Device>> = LazyLock::new(|| {
     std::panic::set_hook(Box::new(|panic| {
         findings::unsupported(&format!("this program, because of a bug in cuport: it {panic}"))
     }));
+    heap::watch();
     Mutex::new(Device {
         memory: Memory::new(CAPACITY),
         modules: Modules::default(),
@@ -57,14 +72,29 @@ static DEVICE: LazyLock<Mutex<Device>> = LazyLock::new(|| {
         flags: 0,
         holds: 0,
         call: "",
+        is_per_thread: false,
+        asynchronous: None,
+        cause: None,
+        unread: Unread::default(),
+        buffers: Buffers::default(),
+        sealed: RangeMap::new(),
     })
 });
 
 impl Device {
     pub(crate) fn with<T>(call: &'static str, work: impl FnOnce(&mut Self) -> T) -> T {
+        let was_inside = process::set_inside(true);
         let mut device = DEVICE.lock().unwrap_or_else(PoisonError::into_inner);
-        device.call = call.trim_end_matches("_v2");
-        work(&mut device)
+        let plain = call.trim_end_matches("_ptsz").trim_end_matches("_ptds");
+        (device.call, device.is_per_thread) = (plain.trim_end_matches("_v2"), plain != call);
+        (device.asynchronous, device.cause) = (None, None);
+        let result = work(&mut device);
+        // The handler of a signal opens a page, so that the access can be made.
+        if !call.is_empty() {
+            guard::apply();
+        }
+        process::set_inside(was_inside);
+        result
     }
 
     /// Where the program made the call in progress.
@@ -76,8 +106,8 @@ impl Device {
         self.sticky.map_or(Ok(()), Err)
     }
 
-    /// The work is long done. What is left of waiting for it is to see what it printed.
-    pub(crate) fn synchronize(&mut self) -> Result {
+    /// Shows what kernels have printed, and returns their failure.
+    pub(crate) fn flush(&mut self) -> Result {
         if !self.printed.is_empty() {
             process::print(&std::mem::take(&mut self.printed));
         }
@@ -85,7 +115,7 @@ impl Device {
     }
 
     pub(crate) fn reset(&mut self) {
-        let _ = self.synchronize();
+        let _ = self.wait(Until::Idle);
         let site = self.here();
         let live: Vec<u64> = self
             .memory
@@ -93,10 +123,11 @@ impl Device {
             .filter(|found| found.freed.is_none())
             .map(|found| found.base)
             .collect();
-        live.into_iter().for_each(|base| self.memory.free(base, site));
+        live.into_iter().for_each(|base| self.release(base, site));
         self.modules.forget();
         self.memory.textures.clear();
-        (self.streams, self.sticky, self.limits) = (Streams::default(), None, LIMITS);
+        self.streams.reset();
+        (self.sticky, self.limits) = (None, LIMITS);
     }
 
     /// Checks that the host can reach the `size` bytes that a call's argument points to.

@@ -1,3 +1,4 @@
+use cuport_finding::CODES;
 use cuport_ptx::Stop;
 
 /// A CUDA error. The runtime and the driver share these numbers.
@@ -13,6 +14,7 @@ pub(crate) enum Error {
     InvalidNorm = 27,
     MissingConfiguration = 52,
     InvalidDevice = 101,
+    InvalidPtx = 218,
     FileNotFound = 301,
     InvalidHandle = 400,
     NotFound = 500,
@@ -30,6 +32,12 @@ pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
 impl Error {
     pub(crate) fn unless(self, condition: bool) -> Result {
         if condition { Ok(()) } else { Err(self) }
+    }
+
+    /// As `cudaGetErrorString` has it.
+    pub(crate) fn text(self) -> &'static str {
+        let code = CODES.iter().find(|code| code.number == self as i32);
+        code.and_then(|code| code.string.to_str().ok()).unwrap_or_default()
     }
 
     /// What all later calls return, once a kernel has stopped so.

@@ -1,13 +1,17 @@
 //! Launches, and what a program can ask about a kernel.
 
+use std::env;
+
 use cuport_ptx::{Kind, Launch, Site};
 
-use crate::attributes::{MOST_SHARED, MOST_THREADS};
+use crate::attributes::{MOST_SHARED, MOST_THREADS, SHARED};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::findings::{self, Arguments, KernelHost};
 use crate::modules::Function;
 use crate::process::{self, Pointer};
+use crate::streams::Until;
+use crate::unread::Failure;
 
 /// What stands between `<<<` and `>>>`.
 #[derive(Clone, Copy)]
@@ -17,11 +21,13 @@ pub(crate) struct Configuration {
     pub(crate) shared: u64,
     pub(crate) stream: u64,
     pub(crate) cooperative: bool,
+    /// Whether it was written with `<<<` and `>>>`, and so returns no error to look at.
+    pub(crate) has_brackets: bool,
 }
 
 impl Configuration {
     pub(crate) fn new(grid: [u32; 3], block: [u32; 3], shared: u64, stream: u64) -> Self {
-        Self { grid, block, shared, stream, cooperative: false }
+        Self { grid, block, shared, stream, cooperative: false, has_brackets: false }
     }
 }
 
@@ -51,13 +57,15 @@ impl Function {
             block.iter().fold(1_u64, |product, &size| product.saturating_mul(size.into()));
         if grid.contains(&0) || threads == 0 {
             Some(format!("its grid {grid:?} or its block {block:?} is empty"))
-        } else if threads > self.most_threads() || block[2] > 64 {
+        } else if threads > self.most_threads() {
             Some(format!(
-                "its block {block:?} has more than {} threads, or more than 64 along z",
+                "its block {block:?} has {threads} threads, and may have {}",
                 self.most_threads()
             ))
+        } else if block[2] > 64 {
+            Some(format!("its block {block:?} has more than 64 threads along z"))
         } else if grid[0] > i32::MAX as u32 || grid[1].max(grid[2]) > 65_535 {
-            Some(format!("its grid {grid:?} is too large; y and z reach 65535"))
+            Some(format!("its grid {grid:?} is too large; x reaches 2147483647, and y and z 65535"))
         } else if shared > self.dynamic_limit {
             Some(format!(
                 "it asks for {shared} bytes of dynamic shared memory, and may have {}",
@@ -120,16 +128,30 @@ impl Device {
         parameters: Parameters<'_>,
         site: Site,
     ) -> Result {
-        self.streams.check(configuration.stream)?;
-        let function = self.function(handle)?;
-        if let Some(objection) = function.objection(configuration) {
-            self.journal.remark(
-                &self.sites,
-                site,
-                &format!("the kernel was not launched, since {objection}"),
-            );
-            return Err(Error::InvalidValue);
+        let refusal = match (self.stream(configuration.stream), self.function(handle)?) {
+            (Err(error), _) => Some((error, "its stream does not exist".into())),
+            (_, function) if function.kernel.shared_size > SHARED => Some((
+                Error::InvalidPtx,
+                format!(
+                    "it has {} bytes of static shared memory, and may have {SHARED}",
+                    function.kernel.shared_size
+                ),
+            )),
+            (_, function) => {
+                function.objection(configuration).map(|objection| (Error::InvalidValue, objection))
+            }
+        };
+        if let Some((error, objection)) = refusal {
+            let message = format!("the kernel was not launched, since {objection}");
+            self.journal.remark(&self.sites, site, &message);
+            if configuration.has_brackets {
+                let help = "keep the launch within that limit, and check `cudaGetLastError()` after it; the program ended without reading this error";
+                self.unread.add(Failure { site, error, message, help });
+            }
+            self.cause = Some(objection);
+            return Err(error);
         }
+        let function = self.function(handle)?;
         let ranges = function.kernel.parameters.clone();
         let mut bytes = vec![0; ranges.last().map_or(0, |last| last.end)];
         for (range, index) in ranges.iter().zip(0..) {
@@ -157,8 +179,9 @@ impl Device {
             stack_limit,
             heap_limit,
             workspace,
+            has_full_footprint: self.streams.are_several(),
         };
-        let function = self.modules.decoded(handle)?;
+        let (function, errors) = (self.modules.decoded(handle)?, self.journal.errors);
         let mut host = KernelHost {
             arguments: Arguments { kernel: &function.name, bytes: &bytes, ranges: &ranges, site },
             stack_limit,
@@ -174,8 +197,19 @@ impl Device {
             function.kernel.launch(launch, &mut self.memory, &mut host)
         });
         self.memory.free(workspace, site);
-        self.sticky = ended.err().and_then(Error::after);
+        self.sticky = ended.as_ref().err().and_then(|&stop| Error::after(stop));
+        if let Some(error) = self.sticky.filter(|_| errors == self.journal.errors) {
+            let message =
+                format!("the kernel failed, and the program never looked: {}", error.text());
+            let help = "check what the next `cudaDeviceSynchronize` or `cudaMemcpy` returns";
+            self.unread.add(Failure { site, error, message, help });
+        }
         self.streams.pass(5 + grid.iter().map(|&size| u64::from(size)).product::<u64>() / 16);
+        let stream = self.stream(configuration.stream)?;
+        self.issue(stream, site, true, ended.unwrap_or_default());
+        if env::var_os("CUDA_LAUNCH_BLOCKING").is_some_and(|value| value == "1") {
+            self.wait(Until::Stream(stream))?;
+        }
         Ok(())
     }
 }

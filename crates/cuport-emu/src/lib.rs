@@ -6,6 +6,7 @@
 
 mod allocate;
 mod attributes;
+mod buffers;
 mod copy;
 mod device;
 mod error;
@@ -13,6 +14,7 @@ mod fatbin;
 mod findings;
 mod launch;
 mod modules;
+mod pending;
 #[allow(unsafe_code)] // Here the emulator touches the program's own memory, and libc.
 mod process;
 #[allow(unsafe_code, non_snake_case)] // Only for exporting C symbols.
@@ -20,3 +22,4 @@ mod shims;
 mod sites;
 mod streams;
 mod textures;
+mod unread;

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use cuport_ptx::{Bytes, Kernel, LoadError, Memory, Module};
+use cuport_finding::Origin;
+use cuport_ptx::{Bytes, Kernel, LoadError, Memory, Module, Source};
 
 use crate::attributes::SHARED;
 use crate::device::Device;
@@ -60,6 +61,14 @@ fn load(texts: std::result::Result<Vec<String>, String>, memory: &mut Memory) ->
         Ok(module) => Ok(module),
         Err(LoadError::OutOfMemory(_)) => Err(Error::OutOfMemory),
         Err(LoadError::Syntax(error)) => unsupported(&format!("this PTX ({error})")),
+    }
+}
+
+fn source(file: &str) -> Source {
+    match Origin::of(file) {
+        Origin::Own => Source::Own,
+        Origin::Library => Source::Library,
+        Origin::Support => Source::Wrapper,
     }
 }
 
@@ -126,7 +135,7 @@ impl Modules {
         if !self.decoded.contains_key(&handle) {
             let (module, name) =
                 self.functions.get(&handle).cloned().ok_or(Error::InvalidHandle)?;
-            let kernel = self.module(module, memory)?.kernel(&name, cuport_finding::is_library);
+            let kernel = self.module(module, memory)?.kernel(&name, source);
             let kernel = kernel.unwrap_or_else(|| unsupported(fatbin::NO_PTX));
             let dynamic_limit = SHARED.saturating_sub(kernel.shared_size);
             self.decoded.insert(

@@ -1,25 +1,91 @@
-//! Streams and events. Work is done in the order of the calls, which every stream allows.
+//! Streams and events, and which work they order.
+//!
+//! Work is done in the order of the calls, which every stream allows. But it counts as pending until
+//! the host has waited for it, so that what depends on that luck is found.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::Cell;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+
+use cuport_ptx::{Operation, Site};
+use rangemap::RangeMap;
 
 use crate::error::{Error, Result};
 
-/// The default streams have the handles below this.
-const FIRST_HANDLE: u64 = 3;
+/// The default stream, which waits for all blocking streams, as they wait for it.
+pub(crate) const LEGACY: u64 = 1;
+/// The handle that stands for each host thread's own default stream.
+pub(crate) const PER_THREAD: u64 = 2;
+const NON_BLOCKING: u32 = 1;
 const UNTIMED: u32 = 2;
+const OPERATIONS: [Operation; 3] = [Operation::Read, Operation::Write, Operation::Atomic];
+
+/// For each stream, the number of its latest work that something comes after.
+type Clock = BTreeMap<u64, u64>;
+
+/// A launch, a copy or a fill.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Work {
+    /// Counted across all streams.
+    number: u64,
+    pub(crate) stream: u64,
+    pub(crate) site: Site,
+    pub(crate) is_launch: bool,
+    /// Whether it has a fence for the host, which may then watch its progress.
+    pub(crate) signals_host: bool,
+}
+
+/// Pending work that is at odds with an access.
+pub(crate) struct Overlap {
+    pub(crate) work: Work,
+    pub(crate) operation: Operation,
+    pub(crate) address: u64,
+}
 
 #[derive(Default)]
-pub(crate) struct Streams {
-    streams: HashSet<u64>,
-    events: HashMap<u64, Event>,
-    handles: u64,
-    /// In microseconds. It counts work, not time, so that a run prints the same every time.
-    now: u64,
+struct Stream {
+    is_non_blocking: bool,
+    is_destroyed: bool,
+    clock: Clock,
+    /// The number of its latest work that the host has waited for.
+    done: u64,
+    /// For each operation, the latest pending work that does it to each byte.
+    pending: [RangeMap<u64, Work>; 3],
 }
 
 struct Event {
     timed: bool,
-    recorded: Option<u64>,
+    /// The time, and what had been issued before it.
+    recorded: Option<(u64, Clock)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Streams {
+    streams: BTreeMap<u64, Stream>,
+    events: HashMap<u64, Event>,
+    handles: u64,
+    issued: u64,
+    /// In microseconds. It counts work, not time, so that a run prints the same every time.
+    now: u64,
+}
+
+fn join(clock: &mut Clock, other: &Clock) {
+    for (&stream, &number) in other {
+        clock.entry(stream).and_modify(|own| *own = number.max(*own)).or_insert(number);
+    }
+}
+
+impl Stream {
+    fn overlap(&self, operation: Operation, span: &Range<u64>, after: u64) -> Option<Overlap> {
+        let conflicting =
+            OPERATIONS.into_iter().filter(|&other| other != operation || other == Operation::Write);
+        conflicting.rev().find_map(|operation| {
+            let (range, &work) = self.pending[operation as usize]
+                .overlapping(span)
+                .find(|(_, work)| work.number > after)?;
+            Some(Overlap { work, operation, address: range.start.max(span.start) })
+        })
+    }
 }
 
 impl Streams {
@@ -32,23 +98,157 @@ impl Streams {
         self.now += microseconds;
     }
 
-    /// Whether a GPU might run later work beside a kernel that is running.
-    pub(crate) fn could_overlap(&self) -> bool {
-        self.streams.len() > 1
+    /// Whether there is any stream but the default one.
+    pub(crate) fn are_several(&self) -> bool {
+        self.streams.keys().any(|&stream| stream != LEGACY)
     }
 
-    pub(crate) fn create(&mut self) -> u64 {
+    /// Whether a GPU might run later work beside a kernel that is running.
+    pub(crate) fn could_overlap(&self) -> bool {
+        self.streams.keys().filter(|&&stream| stream != LEGACY).count() > 1
+    }
+
+    pub(crate) fn create(&mut self, flags: u32) -> u64 {
         let handle = self.handle();
-        self.streams.insert(handle);
+        self.streams.insert(
+            handle,
+            Stream { is_non_blocking: flags & NON_BLOCKING != 0, ..Stream::default() },
+        );
         handle
     }
 
-    pub(crate) fn check(&self, stream: u64) -> Result {
-        Error::InvalidHandle.unless(stream < FIRST_HANDLE || self.streams.contains(&stream))
+    /// The stream that `handle` stands for. 0 stands for `default`.
+    pub(crate) fn resolve(&mut self, handle: u64, default: u64) -> Result<u64> {
+        thread_local! {
+            static OWN: Cell<u64> = const { Cell::new(0) };
+        }
+        let stream = match if handle == 0 { default } else { handle } {
+            LEGACY => LEGACY,
+            PER_THREAD => {
+                if OWN.get() == 0 {
+                    OWN.set(self.handle());
+                }
+                OWN.get()
+            }
+            _ => {
+                return self
+                    .streams
+                    .get(&handle)
+                    .filter(|found| !found.is_destroyed)
+                    .map(|_| handle)
+                    .ok_or(Error::InvalidHandle);
+            }
+        };
+        self.streams.entry(stream).or_default();
+        Ok(stream)
     }
 
+    /// Its work stays pending.
     pub(crate) fn destroy(&mut self, stream: u64) -> Result {
-        Error::InvalidHandle.unless(self.streams.remove(&stream))
+        let found =
+            self.streams.get_mut(&stream).filter(|found| stream != LEGACY && !found.is_destroyed);
+        found.ok_or(Error::InvalidHandle)?.is_destroyed = true;
+        self.retire(&Clock::new());
+        Ok(())
+    }
+
+    /// Forgets all, but hands out no handle again.
+    pub(crate) fn reset(&mut self) {
+        *self = Self { handles: self.handles, ..Self::default() };
+    }
+
+    /// Puts something at the end of `stream`, and returns what it comes after.
+    fn issue(&mut self, stream: u64) -> &mut Clock {
+        let own = self.streams.entry(stream).or_default();
+        let (mut clock, is_non_blocking) = (std::mem::take(&mut own.clock), own.is_non_blocking);
+        let waited_for = self.streams.range(..=if stream == LEGACY { u64::MAX } else { LEGACY });
+        for (_, other) in waited_for.filter(|(_, other)| !is_non_blocking && !other.is_non_blocking)
+        {
+            join(&mut clock, &other.clock);
+        }
+        clock.retain(|other, number| {
+            self.streams.get(other).is_some_and(|other| other.done < *number)
+        });
+        self.issued += 1;
+        clock.insert(stream, self.issued);
+        let own = self.streams.entry(stream).or_default();
+        own.clock = clock;
+        &mut own.clock
+    }
+
+    pub(crate) fn start(&mut self, stream: u64, site: Site, is_launch: bool) -> Work {
+        self.issue(stream);
+        Work { number: self.issued, stream, site, is_launch, signals_host: false }
+    }
+
+    /// Pending work in another stream that `work` is not ordered after, and that is at odds with an access of its.
+    pub(crate) fn rival(
+        &self,
+        work: Work,
+        operation: Operation,
+        span: &Range<u64>,
+    ) -> Option<Overlap> {
+        let clock = &self.streams.get(&work.stream)?.clock;
+        let mut others = self.streams.iter().filter(|(stream, _)| **stream != work.stream);
+        others.find_map(|(stream, other)| {
+            other.overlap(operation, span, clock.get(stream).copied().unwrap_or(0))
+        })
+    }
+
+    /// Pending work that is at odds with an access by the host.
+    pub(crate) fn rival_of_host(&self, operation: Operation, address: u64) -> Option<Overlap> {
+        self.streams
+            .values()
+            .find_map(|stream| stream.overlap(operation, &(address..address + 1), 0))
+    }
+
+    pub(crate) fn note(&mut self, work: Work, operation: Operation, span: Range<u64>) {
+        self.streams.entry(work.stream).or_default().pending[operation as usize].insert(span, work);
+    }
+
+    /// What pending work does, and where.
+    pub(crate) fn pending(&self) -> impl Iterator<Item = (Operation, &Range<u64>, Work)> {
+        let maps =
+            self.streams.values().flat_map(|stream| OPERATIONS.into_iter().zip(&stream.pending));
+        maps.flat_map(|(operation, map)| {
+            map.iter().map(move |(span, &work)| (operation, span, work))
+        })
+    }
+
+    /// The host has waited for all that `clock` comes after. Returns whether any of that was pending.
+    fn retire(&mut self, clock: &Clock) -> bool {
+        let mut has_changed = false;
+        for (handle, &number) in clock {
+            let Some(stream) = self.streams.get_mut(handle).filter(|stream| stream.done < number)
+            else {
+                continue;
+            };
+            stream.done = number;
+            for map in stream.pending.iter_mut().filter(|map| !map.is_empty()) {
+                *map = std::mem::take(map)
+                    .into_iter()
+                    .filter(|(_, work)| work.number > number)
+                    .collect();
+                has_changed = true;
+            }
+        }
+        self.streams.retain(|handle, stream| {
+            !stream.is_destroyed || stream.clock.get(handle) > Some(&stream.done)
+        });
+        has_changed
+    }
+
+    /// The host waits. Returns whether any of what it waits for was pending.
+    pub(crate) fn wait(&mut self, until: Until) -> bool {
+        let clock = match until {
+            Until::Idle => self.streams.keys().map(|&stream| (stream, self.issued)).collect(),
+            Until::Stream(LEGACY) => self.issue(LEGACY).clone(),
+            Until::Stream(stream) => {
+                self.streams.get(&stream).map(|found| found.clock.clone()).unwrap_or_default()
+            }
+            Until::Event(event) => self.before(event).unwrap_or_default(),
+        };
+        self.retire(&clock)
     }
 
     pub(crate) fn create_event(&mut self, flags: u32) -> u64 {
@@ -57,8 +257,10 @@ impl Streams {
         handle
     }
 
-    pub(crate) fn check_event(&self, event: u64) -> Result {
-        Error::InvalidHandle.unless(self.events.contains_key(&event))
+    /// What an event comes after, which is nothing until it is recorded.
+    pub(crate) fn before(&self, event: u64) -> Result<Clock> {
+        let event = self.events.get(&event).ok_or(Error::InvalidHandle)?;
+        Ok(event.recorded.as_ref().map(|(_, clock)| clock.clone()).unwrap_or_default())
     }
 
     pub(crate) fn destroy_event(&mut self, event: u64) -> Result {
@@ -66,21 +268,35 @@ impl Streams {
     }
 
     pub(crate) fn record(&mut self, event: u64, stream: u64) -> Result {
-        self.check(stream)?;
         self.pass(1);
-        self.events.get_mut(&event).ok_or(Error::InvalidHandle)?.recorded = Some(self.now);
+        let recorded = (self.now, self.issue(stream).clone());
+        self.events.get_mut(&event).ok_or(Error::InvalidHandle)?.recorded = Some(recorded);
         Ok(())
+    }
+
+    /// Has the later work of `stream` wait for an event.
+    pub(crate) fn follow(&mut self, stream: u64, event: u64) -> Result {
+        self.before(event).map(|before| join(self.issue(stream), &before))
     }
 
     /// In milliseconds.
     pub(crate) fn elapsed(&self, start: u64, end: u64) -> Result<f32> {
         let time = |event: u64| {
-            self.events
+            let recorded = self
+                .events
                 .get(&event)
                 .filter(|event| event.timed)
-                .and_then(|event| event.recorded)
-                .ok_or(Error::InvalidHandle)
+                .and_then(|event| event.recorded.as_ref());
+            recorded.map(|(time, _)| *time).ok_or(Error::InvalidHandle)
         };
         Ok(time(end)?.wrapping_sub(time(start)?) as i64 as f32 / 1000.0)
     }
+}
+
+/// What the host waits for.
+#[derive(Clone, Copy)]
+pub(crate) enum Until {
+    Idle,
+    Stream(u64),
+    Event(u64),
 }

@@ -73,8 +73,10 @@ impl Kind {
                 &["vec3-tree/faults/read-as-float4.cu"],
             ),
             Self::BadCopy => (
-                "A copy or a fill does not fit its pointers. On a GPU it returns an error and does nothing.",
+                "A copy or a fill does not fit its pointers. On a GPU it returns an error and does nothing, \
+                 or runs past the end of the host's buffer unnoticed.",
                 &[
+                    "malloc was given a count of elements for bytes, so the host's buffer is too small",
                     "the destination comes first, and the direction has to agree with the pointers",
                     "sizeof of a pointer was allocated, in place of sizeof of what it points to",
                     "the memory was freed, by cudaFree or by a reset",
@@ -96,11 +98,14 @@ impl Kind {
                 &["vec3-tree/faults/string-symbol.cu"],
             ),
             Self::Race => (
-                "Two threads used the same shared memory, one of them writing, with nothing to order them.",
+                "Two threads used the same shared or global memory, one of them writing, with nothing to order them.",
                 &[
                     "no __syncthreads() between filling a tile and reading it, or before filling it again",
                     "a sum within one warp with no __syncwarp(): the optimiser keeps the values in registers",
                     "a counter that several threads raise: use atomicAdd",
+                    "a stencil or a step that works in place: write to a second array",
+                    "one block reads what another writes: __syncthreads() does not reach across blocks, so launch twice",
+                    "a flag or a lock with no __threadfence() beside it, or with only __threadfence_block()",
                 ],
                 &["vec3-tree/faults/warp-sum.cu"],
             ),
@@ -122,6 +127,55 @@ impl Kind {
                 ],
                 &[],
             ),
+            Self::MissingSync => (
+                "Memory was used while earlier work, which nothing had waited for, may still have been using it. \
+                 Launches and asynchronous copies return at once, and streams run side by side.",
+                &[
+                    "pinned memory is read right after cudaMemcpyAsync, or refilled while it is being sent: call cudaStreamSynchronize",
+                    "mapped or managed memory is read right after a launch: call cudaDeviceSynchronize",
+                    "one stream uses what another produces: record an event in the first, and call cudaStreamWaitEvent in the second",
+                    "a stream made with cudaStreamNonBlocking, which does not wait for the default stream",
+                ],
+                &[],
+            ),
+            Self::UncheckedError => (
+                "A launch or a call failed, and the program ended without having read the error. \
+                 What it took for results are whatever the memory held before.",
+                &[
+                    "more than 1024 threads in a block, more than 65535 blocks along y or z, or too much shared memory",
+                    "a grid of no blocks, from a division that was rounded down or an empty input",
+                    "a check of cudaDeviceSynchronize alone: a launch that was refused shows only in cudaGetLastError",
+                    "an allocation that is larger than the device's memory",
+                ],
+                &[],
+            ),
+            Self::HostUseOfSymbol => (
+                "Host code read or wrote a __device__ or __constant__ variable directly. On the host that name \
+                 is only a stand-in, which shares nothing with the variable that kernels see.",
+                &[
+                    "an assignment, a loop or memcpy that sets it: use cudaMemcpyToSymbol",
+                    "printing it after a launch: use cudaMemcpyFromSymbol",
+                    "code that only ever ran under -deviceemu, where host and device shared their memory",
+                ],
+                &[],
+            ),
+            Self::DivergentBarrier => (
+                "The threads of a block met at different calls of __syncthreads(). Today's GPUs let them pass, \
+                 but CUDA leaves that undefined.",
+                &[
+                    "a barrier in each branch of an `if` on threadIdx: split the branches, and put one barrier between the halves",
+                ],
+                &[],
+            ),
+            Self::UnorderedRead => (
+                "A plain read looked at global memory that another thread changes in the same launch, and only \
+                 decided a branch by it. A stale value often does no harm there, but nothing promises a fresh one.",
+                &[
+                    "a test that saves an atomic, as in `if (x > *best) atomicMax(best, x)`: make the pointer volatile",
+                    "a look at a `found` or `visited` flag: make it volatile, or use atomicExch if only one thread may pass",
+                ],
+                &[],
+            ),
             Self::UninitializedRead => (
                 "A kernel used memory that nothing has written. That is often zero on a GPU, but not always.",
                 &[
@@ -132,7 +186,7 @@ impl Kind {
                 &["vec3-tree/faults/unfilled-pool.cu"],
             ),
             Self::WarpLockstep => (
-                "Lanes of one warp pass data through volatile shared memory with no synchronisation. That is \
+                "Lanes of one warp pass data through memory with no synchronisation. That is \
                  right only if they run in lockstep, which GPUs have not promised since 2017.",
                 &[
                     "the unrolled last warp of a reduction or a scan: put __syncwarp() between each read and write, or use __shfl_down_sync",

@@ -18,13 +18,18 @@ pub enum Kind {
     Race,
     NoProgress,
     StackOverflow,
+    MissingSync,
+    UncheckedError,
+    HostUseOfSymbol,
     UninitializedRead,
     WarpLockstep,
+    DivergentBarrier,
+    UnorderedRead,
 }
 
 impl Kind {
     /// Every kind.
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 18] = [
         Self::DevicePointerOnHost,
         Self::HostPointerOnDevice,
         Self::OutOfBounds,
@@ -36,13 +41,24 @@ impl Kind {
         Self::Race,
         Self::NoProgress,
         Self::StackOverflow,
+        Self::MissingSync,
+        Self::UncheckedError,
+        Self::HostUseOfSymbol,
         Self::UninitializedRead,
         Self::WarpLockstep,
+        Self::DivergentBarrier,
+        Self::UnorderedRead,
     ];
 
     /// A warning neither stops the program nor changes its exit status.
     pub fn is_warning(self) -> bool {
-        matches!(self, Self::UninitializedRead | Self::WarpLockstep)
+        matches!(
+            self,
+            Self::UninitializedRead
+                | Self::WarpLockstep
+                | Self::DivergentBarrier
+                | Self::UnorderedRead
+        )
     }
 }
 

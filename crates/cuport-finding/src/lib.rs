@@ -18,7 +18,7 @@ pub use codes::{CODES, Code};
 pub use explain::explain;
 pub use finding::{Finding, Place, Related, Thread};
 pub use kind::Kind;
-pub use libraries::is_library;
+pub use libraries::Origin;
 pub use markup::Markup;
 
 /// The exit status for a fault found in the program.

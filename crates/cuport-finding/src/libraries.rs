@@ -1,39 +1,91 @@
-//! Which source files are the user's own.
+//! Which source files are the user's own. A folder is a library's if it holds that library's files,
+//! whatever it is called.
 
+use std::collections::HashMap;
+use std::fs;
 use std::path::Path;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use crate::Place;
 
-/// What tells the paths of the toolkit, the system and cuport from the user's own.
-const LIBRARIES: [&str; 17] = [
-    "/cuport-tools-",
-    "/legacy-cu/include/",
+/// The compiler's own search path.
+const SYSTEM: [&str; 3] = ["/usr/include/", "/usr/lib/gcc/", "/usr/lib/llvm-"];
+/// A program that was built on another machine names files that are not here. Of those, only the
+/// path is known, and these parts of it.
+const ABSENT_LIBRARIES: [&str; 4] = ["/cccl/", "/thrust/", "/cub/", "/cooperative_groups"];
+const ABSENT_SUPPORT: [&str; 8] = [
     "/bin/../",
-    "/include/cccl/",
-    "/include/thrust/",
-    "/include/cub/",
-    "/include/cuda/",
-    "/include/crt/",
     "/include/c++/",
-    "/usr/include/",
-    "/usr/lib/",
-    "/nvidia/cu13/",
-    "tmpxft_",
+    "/cuport-tools-",
     "/cuport-include-",
+    "/legacy-cu/include/",
     "/cuport-device/src/",
     "/rustc/",
     "/registry/src/",
 ];
 
-/// Whether a file belongs to the toolkit, the system or cuport.
-pub fn is_library(file: &str) -> bool {
-    LIBRARIES.iter().any(|part| file.contains(part))
+/// Whose a source file is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// The user's.
+    Own,
+    /// That of a library with parallel algorithms of its own: Thrust, CUB, libcu++ or cooperative groups.
+    Library,
+    /// The toolkit's, the compiler's, cuport's or a Rust dependency's.
+    Support,
+}
+
+impl Origin {
+    /// That of the file at a path that the compiler saw.
+    pub fn of(file: &str) -> Self {
+        static KNOWN: LazyLock<Mutex<HashMap<String, Origin>>> = LazyLock::new(Mutex::default);
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        known
+            .get(file)
+            .copied()
+            .unwrap_or_else(|| *known.entry(file.into()).or_insert(Self::look_up(file)))
+    }
+
+    fn look_up(file: &str) -> Self {
+        let found = match fs::canonicalize(file) {
+            Ok(path) => path.ancestors().skip(1).find_map(|folder| Self::within(folder, &path)),
+            Err(_) if ABSENT_LIBRARIES.iter().any(|part| file.contains(part)) => {
+                Some(Self::Library)
+            }
+            // libc's debug information names its files relative to a folder that is not here.
+            Err(_) => (file.starts_with('.')
+                || ABSENT_SUPPORT.iter().any(|part| file.contains(part)))
+            .then_some(Self::Support),
+        };
+        let is_nvccs = file.contains("tmpxft_") || file.contains(".cudafe1.");
+        let is_systems = SYSTEM.iter().any(|folder| file.starts_with(folder));
+        found.unwrap_or(if is_nvccs || is_systems { Self::Support } else { Self::Own })
+    }
+
+    /// That of `file`, if `folder` is the top of something that is not the user's.
+    fn within(folder: &Path, file: &Path) -> Option<Self> {
+        let has = |name: &str| folder.join(name).exists();
+        let part = file.strip_prefix(folder).ok()?.iter().next()?.to_str()?;
+        let is_library = match part {
+            "thrust" => has("thrust/version.h"),
+            "cub" => has("cub/cub.cuh"),
+            "cuda" => has("cuda/std/version"),
+            "cooperative_groups" | "cooperative_groups.h" => has("cooperative_groups/details"),
+            _ => false,
+        };
+        let is_support = (has("cuda_runtime.h")
+            && (has("crt/host_runtime.h") || has("cuport/checks.h")))
+            || has("bits/stl_vector.h")
+            || has("core/src/primitive_docs.rs")
+            || ((has(".cargo-ok") || has(".cargo-checksum.json")) && has("Cargo.toml.orig"))
+            || (folder.ends_with("cuport-device") && has("Cargo.toml"));
+        is_library.then_some(Self::Library).or(is_support.then_some(Self::Support))
+    }
 }
 
 impl Place {
     /// Whether it is a line of the user's.
     pub fn is_own(&self) -> bool {
-        // libc's debug information names its files relative to a folder that is not here.
-        !is_library(&self.file) && (!self.file.starts_with('.') || Path::new(&self.file).exists())
+        Origin::of(&self.file) == Origin::Own
     }
 }

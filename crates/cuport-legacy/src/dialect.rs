@@ -4,11 +4,24 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
 
 use crate::say_once;
 
 /// Each caller stays on the stack, for a finding to name.
 const ALWAYS: &str = "-fno-optimize-sibling-calls -fno-strict-aliasing -fcommon -Wno-narrowing -Wno-write-strings -Wno-deprecated-declarations";
+
+/// nvcc's warning that host code uses a device variable, where it quotes the use of a texture's attribute.
+/// That is how a texture reference is meant to be set.
+static TEXTURE_WARNING: LazyLock<Regex> = LazyLock::new(|| {
+    let quote = r".*\b(normalized|filterMode|addressMode|channelDesc|sRGB)\b.*\n *\^\n( +.*\n)*";
+    Regex::new(&format!(
+        r"(?m-u)^.*warning #2009[12]-D: a __constant__ .*\n{quote}\n(Remark: .*\n\n)?"
+    ))
+    .expect("a valid pattern")
+});
 
 /// nvcc, or a host compiler that a Makefile calls by itself.
 pub(crate) struct Compiler<'a> {
@@ -90,7 +103,7 @@ impl Compiler<'_> {
         }
         io::stdout().write_all(&output.stdout)?;
         if !output.status.success() || self.arguments.iter().all(|word| word != "-w") {
-            io::stderr().write_all(&output.stderr)?;
+            io::stderr().write_all(&TEXTURE_WARNING.replace_all(&output.stderr, &b""[..]))?;
         }
         Ok(output.status.code().unwrap_or(1))
     }

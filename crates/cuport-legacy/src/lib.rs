@@ -9,23 +9,21 @@
 mod declarations;
 mod dialect;
 mod flags;
+mod host;
+mod limits;
 mod nvcc;
 mod rewrite;
+mod stand_ins;
 mod tools;
 
-use std::borrow::Cow;
 use std::ffi::OsString;
 use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::process::{self, Command};
-use std::{env, fs, io};
+use std::{env, fs, process};
 
 pub use declarations::{Declaration, declarations};
 pub use tools::Tools;
-
-/// nvcc's flag for a program whose data is recorded: it keeps the types of variables, and each call's line.
-pub const RECORDABLE: &str = "-Xcompiler=-g2,-fno-var-tracking,-fno-optimize-sibling-calls";
 
 /// The first argument of a call from one of the scripts in [`Tools`].
 const MARK: &str = "--cuport-stand-in";
@@ -55,29 +53,13 @@ pub fn stand_in() {
             dialect::Compiler { program, arguments: rest.to_vec(), host: (program, ""), tools }
                 .run()
         }
-        [mark, _, _, real, rest @ ..] if mark == MARK => preprocess(Path::new(real), rest),
+        [mark, _, _, real, rest @ ..] if mark == MARK => host::run(Path::new(real), rest),
         _ => return,
     };
     process::exit(status.unwrap_or_else(|error| {
         eprintln!("cuport: the compiler could not be run: {error}");
         1
     }));
-}
-
-/// Runs the host compiler as nvcc's preprocessor, and rewrites what it puts out. The user's files
-/// stay as they are, and the line markers keep errors at the user's lines.
-fn preprocess(compiler: &Path, arguments: &[OsString]) -> io::Result<i32> {
-    let status = Command::new(compiler).args(arguments).status()?;
-    if let Some([_, output]) =
-        arguments.array_windows().rfind(|[flag, _]| flag == "-o" && status.success())
-    {
-        let old = fs::read(output)?;
-        let text = rewrite::kernels(&old);
-        if let Cow::Owned(new) = rewrite::references(&text).map_or(text, Cow::Owned) {
-            fs::write(output, new)?;
-        }
-    }
-    Ok(status.code().unwrap_or(1))
 }
 
 /// Those of `sources` that no other one includes: old programs often `#include` their kernels.

@@ -8,9 +8,10 @@ use crate::dialect::Compiler;
 use crate::flags::{Translated, translate};
 use crate::say_once;
 
-/// Setting a texture's attributes writes to a device variable's stand-in, as it is meant to; and an
-/// `extern` one has always been its file's own. String literals were often passed as `char *`.
-const QUIET: &str = "--diag-suppress=20091,20092,20094,20044,2464";
+/// An `extern` device variable has always been its file's own. String literals were often passed as `char *`.
+const QUIET: &str = "--diag-suppress=20044,2464";
+/// The types and places of variables, for the checks on copies and for recording data.
+const DEBUG_INFORMATION: &str = "-Xcompiler=-g2,-fno-var-tracking";
 
 pub(crate) fn run(tools: &Path, nvcc: &Path, given: &[OsString]) -> io::Result<i32> {
     // nvcc hands its arguments to a shell.
@@ -29,7 +30,8 @@ pub(crate) fn run(tools: &Path, nvcc: &Path, given: &[OsString]) -> io::Result<i
         ));
     }
     let host = tools.join("host/g++");
-    let mut all = vec!["-ccbin".into(), host.clone().into(), QUIET.into(), "-Xcompiler=-g1".into()];
+    let mut all =
+        vec!["-ccbin".into(), host.clone().into(), QUIET.into(), DEBUG_INFORMATION.into()];
     all.extend(arguments.into_iter().chain(["-I".into(), tools.join("include").into()]));
     if links {
         all.extend(["-cudart=shared".into(), "-L".into(), tools.join("lib").into()]);

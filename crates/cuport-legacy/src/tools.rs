@@ -18,6 +18,17 @@ const FILES: [(&str, &str); 3] = [
     ("sdk/C/src/group/group/sample/cuport.mk", include_str!("../make/cuport.mk")),
     ("bin/cuport-shell", include_str!("../make/shell")),
 ];
+/// The code behind the stand-ins. Builds are kept by the folder's name, which has to change with it.
+const CODE: [&str; 8] = [
+    include_str!("dialect.rs"),
+    include_str!("flags.rs"),
+    include_str!("host.rs"),
+    include_str!("limits.rs"),
+    include_str!("nvcc.rs"),
+    include_str!("rewrite.rs"),
+    include_str!("stand_ins.rs"),
+    include_str!("tools.rs"),
+];
 /// The helpers are all in headers, so their libraries are empty.
 const HELPERS: [&str; 3] = ["cutil", "shrutil", "paramgl"];
 const TOOLKIT_VARIABLES: [&str; 2] = ["CUDA_INSTALL_PATH", "CUDA_DIR"];
@@ -41,7 +52,7 @@ impl Tools {
         let (host, include) = (host_compiler()?, headers::unpack(parent)?);
         let own = env::current_exe().map_err(Error::writing(parent))?;
         let mut hasher = DefaultHasher::new();
-        (env!("CARGO_PKG_VERSION"), FILES, toolkit.nvcc(), &host, &include, &own).hash(&mut hasher);
+        (CODE, FILES, toolkit.nvcc(), &host, &include, &own).hash(&mut hasher);
         let name = format!("cuport-tools-{:016x}", hasher.finish());
         let tools = Self { folder: parent.join(&name), toolkit: toolkit.clone() };
         store::folder(parent, &name, |scratch| {
@@ -66,7 +77,7 @@ impl Tools {
         write(
             "host/g++",
             &format!(
-                "#!/bin/sh\ncase \" $* \" in *' -E '*) {} {host} \"$@\" ;; esac\nexec {host} \"$@\"\n",
+                "#!/bin/sh\ncase \" $* \" in *' -E '* | *'.cudafe1.cpp '*) {} {host} \"$@\" ;; esac\nexec {host} \"$@\"\n",
                 call("host"),
                 host = quoted(host)
             ),

@@ -152,11 +152,12 @@ impl RunBundle {
                 *path = folder.join(&path);
             }
         }
-        let machine = Machine::detect();
+        // This machine's toolkit, if it has one, has built nothing here.
+        let machine = Machine::with(cuport_device::Gpu::probe());
         let records: Vec<_> = machine.run(&jobs)?.into_values().collect();
         let (ran, count) = (records.iter().filter_map(Record::output).count(), records.len());
         results::write(&self.results, records)?;
-        let gpu = machine.gpu.as_deref().unwrap_or("no GPU");
+        let gpu = machine.gpu.as_deref().unwrap_or(&machine.lack);
         println!(
             "Ran {ran} of {count} cells, with {gpu}. Nothing is judged yet: pass {} to --from.",
             self.results.display()

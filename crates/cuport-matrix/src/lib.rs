@@ -37,3 +37,4 @@ pub use command::Matrix;
 pub use error::Error;
 pub use first::{FirstCase, FirstRun, Opened};
 pub use review::Review;
+pub use run::usable_gpu;

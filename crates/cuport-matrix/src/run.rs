@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal};
 use std::sync::OnceLock;
 
 use cuport_device::Gpu;
+use cuport_toolkit::Toolkit;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
@@ -19,6 +20,14 @@ use crate::results::{NO_PTX, Outcome, Record, Results};
 /// What the lanes can run on.
 pub(crate) struct Machine {
     pub(crate) gpu: Option<String>,
+    /// Why the GPU lanes cannot run, if they cannot.
+    pub(crate) lack: String,
+}
+
+/// The name of a GPU that can run what this machine's toolkit builds.
+pub fn usable_gpu() -> Result<String, cuport_device::Error> {
+    // Asking the toolkit takes time, which a machine with no GPU is spared.
+    Gpu::probe().and_then(|_| Gpu::probe_for(Toolkit::release()))
 }
 
 /// The jobs of one case. Each runs when it is first asked for.
@@ -29,7 +38,15 @@ struct Meeting<'a> {
 
 impl Machine {
     pub(crate) fn detect() -> Self {
-        Self { gpu: Gpu::probe().ok() }
+        Self::with(usable_gpu())
+    }
+
+    pub(crate) fn with(gpu: Result<String, cuport_device::Error>) -> Self {
+        let lack = match &gpu {
+            Err(cuport_device::Error::TooOld(cause)) => format!("no usable GPU: {cause}"),
+            _ => "no GPU".into(),
+        };
+        Self { gpu: gpu.ok(), lack }
     }
 
     /// The jobs of a case stand together.
@@ -86,7 +103,7 @@ impl Machine {
     fn obstacle(&self, job: &Job) -> Option<String> {
         Some(match job.cell.lane {
             _ if let Some(mend) = &job.lacks_ptx => format!("{NO_PTX}; {mend}"),
-            lane if lane.needs_gpu() && self.gpu.is_none() => "no GPU".into(),
+            lane if lane.needs_gpu() && self.gpu.is_none() => self.lack.clone(),
             lane if lane.is_emulated() && job.gpu_only => "GPU only".into(),
             _ if job.is_source && job.rustc.is_none() => "no rustc".into(),
             _ => return None,

@@ -62,16 +62,26 @@ pub enum Problem {
         region: Region,
         /// The offset into it.
         offset: u64,
-        /// What the other thread did.
-        other: Operation,
-        /// Its index.
-        other_thread: [u32; 3],
-        /// Where it did so.
-        other_stack: Vec<Location>,
-        /// Whether the two threads share a warp.
-        same_warp: bool,
+        /// The earlier access.
+        other: Other,
         /// Whether either access is `volatile`.
         volatile: bool,
+    },
+    /// Two threads used the same global memory, one of them writing, with too little to order them.
+    GlobalRace {
+        /// The later access.
+        access: Access,
+        /// The earlier one.
+        other: Other,
+        /// What is wrong with the pair.
+        hazard: Hazard,
+    },
+    /// The threads of a block met at different barriers. This is where the others waited.
+    DivergentBarrier {
+        /// The index of one of them.
+        other_thread: [u32; 3],
+        /// Its source lines.
+        other_stack: Vec<Location>,
     },
     /// A device-side `free` of something that device-side `malloc` did not return.
     InvalidFree(u64),
@@ -90,6 +100,40 @@ pub enum Problem {
     OffSurface([i32; 3]),
     /// Something that the emulator cannot do. The program may well be fine.
     Unsupported(String),
+}
+
+/// The earlier access of a race.
+#[derive(Debug, Clone)]
+pub struct Other {
+    /// What it did.
+    pub operation: Operation,
+    /// Its block's index.
+    pub block: [u32; 3],
+    /// Its thread's index.
+    pub thread: [u32; 3],
+    /// Whether the two threads share a warp.
+    pub is_same_warp: bool,
+    /// Where it is, innermost call first.
+    pub stack: Vec<Location>,
+}
+
+/// What is wrong with two accesses to the same global memory.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Hazard {
+    /// Nothing orders them.
+    Unordered,
+    /// A flag or a lock was passed between them, but no fence came after the earlier access.
+    NoFence,
+    /// The fence after the earlier access reaches only its own block.
+    NarrowFence,
+    /// Both are atomic, but one only within its block.
+    NarrowAtomic,
+    /// Both are made under one lock, and one has no fence, or too narrow a one, after taking it.
+    LockWithoutFence,
+    /// They are ordered only if their warp runs in lockstep.
+    Lockstep,
+    /// The read only guards an atomic operation or looks at a flag, so a stale value may do no harm.
+    Guard,
 }
 
 /// A load, store or atomic operation of one thread.

@@ -15,12 +15,14 @@ mod program;
 mod registers;
 mod rounding;
 mod run;
+mod sharing;
 mod syntax;
 
-pub use fault::{Access, Fault, Location, Operation, Problem, Region, Stall};
+pub use fault::{Access, Fault, Hazard, Location, Operation, Other, Problem, Region, Stall};
 pub use host::{Argument, Host, Stop};
 pub use memory::texture::{Channel, Edge, Image, Sampler};
 pub use memory::{Allocation, Bytes, Kind, Memory, Site};
-pub use module::{Kernel, LoadError, Module};
+pub use module::{Kernel, LoadError, Module, Source};
 pub use run::Launch;
+pub use sharing::Footprint;
 pub use syntax::SyntaxError;

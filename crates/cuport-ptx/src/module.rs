@@ -25,6 +25,17 @@ pub(crate) enum Symbol {
     Function(usize, usize),
 }
 
+/// Whose a source file is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    /// The user's.
+    Own,
+    /// A library's, such as CUB, which knowingly loads unwritten memory and has protocols of its own.
+    Library,
+    /// A header whose functions, such as `atomicAdd`, do only what their caller asks.
+    Wrapper,
+}
+
 /// PTX texts that are linked together.
 pub struct Module {
     pub(crate) units: Vec<Unit>,
@@ -166,17 +177,14 @@ impl Module {
     }
 
     /// Decodes a kernel. What cannot be decoded stops only a thread that reaches it.
-    ///
-    /// `is_library` tells a library's headers, which knowingly load unwritten memory, from the
-    /// user's own files.
-    pub fn kernel(&self, name: &str, is_library: fn(&str) -> bool) -> Option<Kernel> {
+    pub fn kernel(&self, name: &str, source: fn(&str) -> Source) -> Option<Kernel> {
         let Symbol::Function(u, f) = self.find(name, 0)? else { return None };
         let syntax::Function { is_kernel: true, parameters, most_threads, .. } =
             &self.units[u].functions[f]
         else {
             return None;
         };
-        let program = lower::program(self, (u, f), is_library);
+        let program = lower::program(self, (u, f), source);
         Some(Kernel {
             parameters: lower::pack(parameters)
                 .into_iter()

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::registers::{Mask, Registers, Row};
+use crate::sharing::{Accessor, Manner, Scope};
 use crate::syntax::{Space, Type};
 use crate::{Location, Operation, Region};
 
@@ -16,6 +17,9 @@ pub(crate) struct Program {
     /// The shared arrays and their sizes. The first is the dynamic one.
     pub(crate) shared: Vec<(Region, u32)>,
     pub(crate) is_rust: bool,
+    /// Every load, store and atomic operation.
+    pub(crate) accessors: Vec<Accessor>,
+    pub(crate) has_fences: bool,
 }
 
 #[derive(Default)]
@@ -37,6 +41,10 @@ pub(crate) struct Function {
     pub(crate) steering: Vec<Row>,
     /// For a row of address arithmetic, what it is computed from.
     pub(crate) derivations: HashMap<Row, Derivation>,
+    /// The parameters and constants that the addresses of its stores to global memory are made from.
+    pub(crate) targets: Vec<Fixed>,
+    /// Whether it also stores through pointers that it loads.
+    pub(crate) stores_anywhere: bool,
 }
 
 #[derive(Default)]
@@ -101,7 +109,7 @@ pub(crate) enum Step {
     Texture(Box<Lookup>),
     Clock(Row),
     ActiveMask(Row),
-    Fence,
+    Fence(Scope),
     /// Lanes that fail the guard go to `otherwise`.
     Branch {
         target: u32,
@@ -129,16 +137,13 @@ pub(crate) struct Transfer {
     pub(crate) ty: Type,
     /// One row for each element of a vector.
     pub(crate) data: Vec<Row>,
-    pub(crate) volatile: bool,
-    /// Whether it has a memory order, as atomic loads and stores do.
-    pub(crate) ordered: bool,
-    /// Whether what it reads can influence where control goes.
-    pub(crate) steers: bool,
-    /// Whether it is of a form that has a shortcut, and neither steers nor orders.
+    pub(crate) manner: Manner,
+    /// Its index among the program's accessors.
+    pub(crate) accessor: u32,
+    /// Whether it is of a form that has a shortcut, and is no signal between threads.
     pub(crate) is_plain: bool,
     /// What becomes of each element that it loads.
     pub(crate) uses: Vec<Use>,
-    pub(crate) in_library: bool,
     /// Whether it has been reported for reading what nothing wrote.
     pub(crate) warned: Cell<bool>,
     /// The allocation that it touched last.
@@ -169,8 +174,8 @@ pub(crate) struct Atomic {
     /// From the old value, the two operands and whether the memory is global, to the new value.
     pub(crate) update: Box<dyn Fn(u64, [u64; 2], bool) -> u64 + Send>,
     pub(crate) operands: [Row; 2],
-    /// An exchange, which is how locks are released.
-    pub(crate) swaps: bool,
+    /// Whether doing it twice is the same as doing it once, as with a minimum.
+    pub(crate) is_idempotent: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -240,6 +245,8 @@ pub(crate) struct Barrier {
     /// The number of threads to wait for, if not all.
     pub(crate) threads: Option<Row>,
     pub(crate) waits: bool,
+    /// Whether all threads have to reach this very instruction, as with `__syncthreads`.
+    pub(crate) is_aligned: bool,
     pub(crate) vote: Option<Vote>,
 }
 

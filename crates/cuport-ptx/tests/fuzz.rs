@@ -1,6 +1,8 @@
 //! No text may make the parser, the decoder or the executor panic, and spelling changes nothing.
 
-use cuport_ptx::{Argument, Fault, Host, Kind, Launch, Location, Memory, Module, Site, Stop};
+use cuport_ptx::{
+    Argument, Fault, Host, Kind, Launch, Location, Memory, Module, Site, Source, Stop,
+};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -61,7 +63,8 @@ impl Host for Strict {
 /// What the kernel leaves in its word, if it gets that far.
 fn run(text: String) -> Option<i32> {
     let mut memory = Memory::new(1 << 20);
-    let kernel = Module::load(vec![text], &mut memory, |_, _| None).ok()?.kernel("k", |_| false)?;
+    let kernel =
+        Module::load(vec![text], &mut memory, |_, _| None).ok()?.kernel("k", |_| Source::Own)?;
     let word = memory.allocate(4, Kind::Variable(String::new()), Site(0))?;
     let mut parameters = word.to_le_bytes().to_vec();
     parameters.resize(kernel.parameters.last().map_or(0, |last| last.end).min(1 << 15), 0);
@@ -73,6 +76,7 @@ fn run(text: String) -> Option<i32> {
         stack_limit: 1024,
         heap_limit: 0,
         workspace: 0,
+        has_full_footprint: true,
     };
     kernel.launch(launch, &mut memory, &mut Strict).ok()?;
     Some(i32::from_le_bytes(memory.read(word, 4)?.try_into().ok()?))

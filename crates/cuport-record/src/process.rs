@@ -39,6 +39,17 @@ pub(crate) use call_next;
 pub(crate) static IS_EMULATED: LazyLock<bool> =
     LazyLock::new(|| !next(c"cuportUnwritten").is_null());
 
+/// Does `work`, whose reads the emulator is not to take for those of a program that has not waited.
+pub(crate) fn unseen<T>(work: impl FnOnce() -> T) -> T {
+    let say = |is_at_work: i32| {
+        if *IS_EMULATED { call_next!(cuportRecording(is_at_work: i32)) } else { 0 }
+    };
+    let before = say(1);
+    let result = work();
+    say(before);
+    result
+}
+
 /// Has the emulator set a bit for each of `size` bytes that nothing wrote, from bit `first` on.
 pub(crate) fn ask_unwritten(address: u64, size: u64, bits: &mut [u8], first: u64) -> bool {
     assert!((first + size).div_ceil(8) <= bits.len() as u64);

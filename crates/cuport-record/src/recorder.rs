@@ -93,7 +93,8 @@ pub(crate) fn entered(call: impl FnOnce(bool) -> i32) -> i32 {
 
 impl Recorder {
     fn locked(work: impl FnOnce(&mut Self) -> io::Result<()>) {
-        let outcome = work(&mut RECORDER.lock().unwrap_or_else(PoisonError::into_inner));
+        let outcome =
+            process::unseen(|| work(&mut RECORDER.lock().unwrap_or_else(PoisonError::into_inner)));
         outcome.unwrap_or_else(|cause| process::give_up(&cause));
     }
 

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use cuport_finding::Place;
+use cuport_source::{bracketed, is_name, tokens};
 
 use crate::SETTINGS;
 
@@ -47,37 +48,6 @@ pub(crate) struct Statement {
     pub(crate) is_cuda: bool,
     /// The name before an `=`.
     pub(crate) assigned: Option<String>,
-}
-
-fn is_name(token: &str) -> bool {
-    token.starts_with(|first: char| first.is_alphabetic() || first == '_')
-}
-
-/// Words, `->`, `::` and single signs, without comments.
-fn tokens(mut line: &str) -> Vec<&str> {
-    let mut found = Vec::new();
-    while let Some(first) = line.chars().next().filter(|_| !line.starts_with("//")) {
-        let word = line.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(line.len());
-        let length = match line.get(..2) {
-            Some("/*") => line.find("*/").map_or(line.len(), |end| end + 2),
-            Some("->" | "::" | "==") => 2,
-            _ => word.max(first.len_utf8()),
-        };
-        found.extend((!first.is_whitespace() && !line.starts_with("/*")).then(|| &line[..length]));
-        line = &line[length..];
-    }
-    found
-}
-
-/// What stands in the brackets that `tokens` start with, and what follows them.
-fn bracketed<'a, 'b>(tokens: &'a [&'b str]) -> Option<(&'a [&'b str], &'a [&'b str])> {
-    let (open, mut depth) = (*tokens.first()?, 0);
-    let close = [("(", ")"), ("[", "]"), ("<", ">")].into_iter().find(|pair| pair.0 == open)?.1;
-    let end = tokens.iter().position(|&token| {
-        depth += i32::from(token == open) - i32::from(token == close);
-        depth == 0
-    })?;
-    Some((&tokens[1..end], &tokens[end + 1..]))
 }
 
 fn arguments(tokens: &[&str]) -> Option<Vec<Operand>> {

@@ -99,6 +99,14 @@ impl Toolkit {
         &self.version
     }
 
+    /// The major and minor version of the toolkit that a build would use, installed or not.
+    pub fn release() -> (u32, u32) {
+        let found = Self::find(Install::Never).map(|found| found.version);
+        let version = found.as_deref().unwrap_or(NVCC.folder.trim_start_matches("cuda-"));
+        let mut numbers = version.split('.').map(|digits| digits.parse().unwrap_or(0));
+        (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0))
+    }
+
     /// Arguments for the host compiler that link a CUDA object file against the shared runtime.
     ///
     /// The run path is a `DT_RUNPATH`, which lets `LD_LIBRARY_PATH` supply another copy.

@@ -24,7 +24,7 @@ impl Install<'static> {
 pub(crate) struct Wheel {
     what: &'static str,
     requirement: &'static str,
-    folder: &'static str,
+    pub(crate) folder: &'static str,
     /// The file that is wanted from the wheel.
     file: &'static str,
     /// The variable that names a copy of the user's own, and where else that was looked for.

@@ -46,16 +46,6 @@ pub(crate) struct Flags {
     pub(crate) openmp: bool,
 }
 
-/// What a program is built for.
-#[derive(Clone, Copy)]
-pub(crate) enum Purpose {
-    Running,
-    /// With no optimisation.
-    Debugging,
-    /// As a sample builds it.
-    Recording,
-}
-
 impl Flags {
     /// nvcc's flags, but for the header folders.
     pub(crate) fn for_compiler(&self) -> Vec<String> {
@@ -108,7 +98,7 @@ pub(crate) fn is_source(file: &Path) -> bool {
         .is_some_and(|ending| ["cu", "cpp", "cc", "cxx", "c"].iter().any(|known| ending == *known))
 }
 
-pub(crate) fn build(sources: &[PathBuf], flags: &Flags, purpose: Purpose) -> anyhow::Result<Built> {
+pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyhow::Result<Built> {
     if let Some(other) = sources.iter().find(|file| !is_source(file)) {
         bail!(
             "{} is not a source file; the program's own arguments go after `--`",
@@ -123,11 +113,8 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, purpose: Purpose) -> any
     let tools = Tools::new(&toolkit, &store::cache()?)?;
     let sources = cuport_legacy::translation_units(&sources);
 
-    let mut compile: Vec<OsString> = match purpose {
-        Purpose::Running => vec!["-O2".into()],
-        Purpose::Debugging => vec!["-G".into(), "-g".into()],
-        Purpose::Recording => vec!["-O2".into(), cuport_legacy::RECORDABLE.into()],
-    };
+    let mut compile: Vec<OsString> =
+        if optimises { vec!["-O2".into()] } else { vec!["-G".into(), "-g".into()] };
     compile.extend(
         flags.header_folders(&sources)?.into_iter().flat_map(|folder| ["-I".into(), folder.into()]),
     );

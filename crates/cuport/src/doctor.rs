@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use cuport_device::Gpu;
+use cuport_matrix::usable_gpu;
 use cuport_toolkit::{Error, GpuCore, Install, Toolkit};
 
 pub(crate) fn run() -> ExitCode {
@@ -28,7 +28,7 @@ pub(crate) fn run() -> ExitCode {
                 .map(|core| core.to_string())
                 .map_err(|e| format!("{e}; until then Rust kernels run only on the CPU")),
         ),
-        ("GPU", Gpu::probe().map_err(|cause| format!("{cause}; the GPU lanes will not run"))),
+        ("GPU", usable_gpu().map_err(|cause| format!("{cause}; the GPU lanes will not run"))),
     ];
 
     let ready = required.iter().all(|(_, found)| found.is_ok());

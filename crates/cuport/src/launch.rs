@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus, Stdio};
 
 use anyhow::{Context, ensure};
-use cuport_device::Gpu;
 use cuport_finding::journal::{self, Entry};
 use cuport_finding::map::Map;
 use cuport_legacy::Tools;
+use cuport_matrix::usable_gpu;
 use cuport_preload::Emulation;
 use cuport_toolkit::store;
 
@@ -70,11 +70,17 @@ impl Launch {
             "--keep-going, --report and --map need the emulator; use --on emu"
         );
         let on_gpu = match self.on {
-            On::Gpu => Gpu::probe().map(|_| true).map_err(|cause| {
+            On::Gpu => usable_gpu().map(|_| true).map_err(|cause| {
                 anyhow::anyhow!("--on gpu needs a GPU, but {cause}; use --on emu")
             })?,
-            On::Auto => !finds && Gpu::probe().is_ok(),
-            On::Emu => false,
+            On::Auto if !finds => match usable_gpu() {
+                Err(cuport_device::Error::TooOld(cause)) => {
+                    eprintln!("cuport: this runs on the emulator, since {cause}");
+                    false
+                }
+                found => found.is_ok(),
+            },
+            On::Auto | On::Emu => false,
         };
         let mut emulation = (!on_gpu).then(Emulation::new).transpose()?;
         if let Some(emulation) = &mut emulation {

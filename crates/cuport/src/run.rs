@@ -10,7 +10,7 @@ use cuport_legacy::Tools;
 use cuport_toolkit::{Install, Toolkit, store};
 
 use crate::binary;
-use crate::compile::{self, Built, Purpose};
+use crate::compile::{self, Built};
 use crate::launch::Launch;
 
 /// Build CUDA sources and run them, or run a CUDA binary
@@ -41,7 +41,6 @@ impl Run {
             );
         }
         let target = self.launch.target(&self.files, &self.arguments)?;
-        let purpose = if self.debug { Purpose::Debugging } else { Purpose::Running };
         let (program, name) = match &self.files[..] {
             [file] if !compile::is_source(file) => {
                 if let Some(library) =
@@ -51,7 +50,7 @@ impl Run {
                 }
                 (path::absolute(file)?, path::absolute(file)?)
             }
-            sources => match compile::build(sources, &self.flags, purpose)? {
+            sources => match compile::build(sources, &self.flags, !self.debug)? {
                 Built::Needs(library) if target.is_emulated() => return target.refuse(library),
                 Built::Needs(library) => return Err(compile::lacking(library)),
                 Built::Program(program, headers) => {

@@ -55,6 +55,7 @@ template <class T, int type = cudaTextureType1D, cudaTextureReadMode mode = cuda
 struct cuportTexture : textureReference {
     typedef typename CuportRead<T, mode>::Type Read;
     typedef CuportTexel<T> Texel;
+    typedef int CuportIsReference; /* host code may use it, unlike other device variables */
 
 #if __cplusplus >= 201103
     __host__
@@ -273,6 +274,7 @@ CUPORT_FETCH(texCubemap, (float x, float y, float z), (x, y, z))
 /* A surface reference stands wherever its object does. */
 template <class T, int type = 1>
 struct cuportSurface {
+    typedef int CuportIsReference;
     cudaSurfaceObject_t object;
 
     __device__ operator cudaSurfaceObject_t() const { return object; }

@@ -3,10 +3,13 @@
 use std::fmt;
 
 use cuport_finding::{FAULT, Finding, Kind};
+use cuport_ptx::{Operation, Site};
+use cuport_source::Variable;
 
 use super::map::Scene;
 use super::pointers::HostMemory;
 use super::words;
+use crate::buffers::Storage;
 use crate::device::Device;
 use crate::error::Error;
 use crate::process;
@@ -47,12 +50,24 @@ pub(crate) enum Misfit {
         address: u64,
         size: u64,
     },
+    /// A side runs past the end of the host's buffer that it starts in.
+    SmallBuffer {
+        role: Role,
+        address: u64,
+        size: u64,
+        storage: Storage,
+        buffer: Variable,
+    },
 }
 
 impl Device {
     fn report(&mut self, finding: Finding, followed: Option<u64>) {
-        let _ = self.synchronize();
         let site = self.here();
+        self.report_at(site, finding, followed);
+    }
+
+    pub(super) fn report_at(&mut self, site: Site, finding: Finding, followed: Option<u64>) {
+        let _ = self.flush();
         let finding = finding.at(self.sites.places(site));
         let scene = Scene {
             memory: &self.memory,
@@ -97,6 +112,36 @@ impl Device {
         };
         self.report(words::with_history(finding, found, &self.sites), Some(address));
         process::exit(FAULT);
+    }
+
+    /// Reports that host code has used the stand-in at `address`.
+    pub(crate) fn report_use_of_stand_in(&mut self, address: u64, operation: Operation) {
+        let name = words::variable(self.modules.stand_in(address).unwrap_or_default());
+        let (what, help) = match operation {
+            Operation::Read => (
+                "reads",
+                format!(
+                    "use `cudaMemcpyFromSymbol(&value, {name}, size)` to get what kernels have written; `cudaMemcpyToSymbol` sets it"
+                ),
+            ),
+            _ => (
+                "writes",
+                format!(
+                    "use `cudaMemcpyToSymbol({name}, &value, size)`, so that kernels see the value"
+                ),
+            ),
+        };
+        let finding = Finding::new(
+            Kind::HostUseOfSymbol,
+            format!("host code {what} the device variable `{name}` directly"),
+            help,
+        );
+        self.report(
+            finding.noting(
+                "on the host that name is only a stand-in, which shares nothing with the device",
+            ),
+            None,
+        );
     }
 
     pub(crate) fn report_invalid_free(&mut self, address: u64) {
@@ -164,6 +209,35 @@ impl Device {
                 format!("the {role} of `{call}` is a null pointer"),
                 "allocate it first, and check that the allocation succeeded",
             ),
+            Misfit::SmallBuffer { role, address, size, storage, buffer } => {
+                let what = match storage {
+                    Storage::Heap => "a block on the host's heap".into(),
+                    Storage::Stack => format!("the host's local variable `{}`", buffer.name),
+                    Storage::Static => {
+                        format!("the host's variable `{}`", words::variable(&buffer.name))
+                    }
+                };
+                finding(
+                    format!(
+                        "`{call}` of {} at offset {} does not fit its {role}, {what} of {}",
+                        words::bytes(size),
+                        address - buffer.start,
+                        words::bytes(buffer.size)
+                    ),
+                    "make the host's buffer as large as what is copied; look for a count of elements where bytes belong, or for `&` before a pointer",
+                )
+            }
+            Misfit::OnHost { role, address, .. }
+                if let Some(found) = words::cut_from(address, &self.memory) =>
+            {
+                words::cut_pointer(
+                    Kind::BadCopy,
+                    &format!("the {role} of `{call}` is"),
+                    address,
+                    found,
+                    &self.sites,
+                )
+            }
             Misfit::OnHost { role, address, swapped } => {
                 match (self.modules.stand_in(address), swapped) {
                     (Some(name), _) => finding(
@@ -215,7 +289,7 @@ impl Device {
                             "allocate as much as is copied; look for `sizeof` of a pointer, or a count of elements where bytes belong",
                         ),
                     };
-                    words::with_history(finding, found, &self.sites)
+                    words::with_history(words::with_pitch(finding, found), found, &self.sites)
                 }
             },
         };

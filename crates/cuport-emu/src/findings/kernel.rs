@@ -46,7 +46,7 @@ impl Diagnosis {
         Self { finding, identity: None, followed: None, carrier: None, outcome }
     }
 
-    fn about(finding: Finding, address: u64, outcome: Result<(), Stop>) -> Self {
+    pub(super) fn about(finding: Finding, address: u64, outcome: Result<(), Stop>) -> Self {
         Self { followed: Some(address), ..Self::new(finding, outcome) }
     }
 }
@@ -123,16 +123,8 @@ impl KernelHost<'_> {
     }
 
     fn diagnose(&self, fault: &Fault, memory: &Memory) -> Diagnosis {
-        let about = |finding: Finding, address: u64| match memory.nearest(address) {
-            Some(found) => {
-                let note = format!(
-                    "that is offset {} of {}",
-                    address.wrapping_sub(found.base) as i64,
-                    words::allocation(found)
-                );
-                words::with_history(finding.noting(note), found, self.sites)
-            }
-            None => finding,
+        let about = |finding: Finding, address: u64| {
+            words::with_place(finding, "that is", address, memory, self.sites)
         };
         match &fault.problem {
             Problem::Stray { access, origins } => self.stray(access, origins, memory),
@@ -267,7 +259,10 @@ impl KernelHost<'_> {
                         None,
                     )
                 }
-                None => (words::overrun(access, offset, found.size, &what), None),
+                None => (
+                    words::with_pitch(words::overrun(access, offset, found.size, &what), found),
+                    None,
+                ),
             },
             Some(_) => {
                 let message = format!(
@@ -300,6 +295,22 @@ impl KernelHost<'_> {
         let Some((pointer, kind)) =
             origins.iter().chain([&address]).find_map(|&pointer| Some((pointer, kind(pointer)?)))
         else {
+            let mut pointers =
+                origins.iter().chain([&address]).filter(|_| origins.first() != Some(&0));
+            if let Some((pointer, found)) =
+                pointers.find_map(|&pointer| Some((pointer, words::cut_from(pointer, memory)?)))
+            {
+                let finding = words::cut_pointer(
+                    Kind::OutOfBounds,
+                    &format!("{action} through"),
+                    pointer,
+                    found,
+                    self.sites,
+                );
+                let carrier =
+                    carrier(&self.arguments, memory, origins, pointer..pointer.saturating_add(1));
+                return Diagnosis { carrier, ..Diagnosis::about(finding, found.base, outcome) };
+            }
             let (what, help) = match address < 4096 || origins.first() == Some(&0) {
                 true => (
                     "a null pointer".to_owned(),

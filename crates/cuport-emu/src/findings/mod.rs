@@ -4,7 +4,9 @@ mod calls;
 mod kernel;
 mod map;
 mod pointers;
+mod races;
 mod threads;
+mod waits;
 mod words;
 
 use std::collections::HashSet;
@@ -58,7 +60,8 @@ pub(crate) struct Journal {
     /// The findings so far, each by what makes it one bug.
     seen: HashSet<(Kind, String)>,
     remarked: HashSet<Site>,
-    has_erred: bool,
+    /// How often an error has been met, also again.
+    pub(crate) errors: u64,
 }
 
 impl Journal {
@@ -69,7 +72,7 @@ impl Journal {
             draws: is_set(MAP_VARIABLE),
             seen: HashSet::new(),
             remarked: HashSet::new(),
-            has_erred: false,
+            errors: 0,
         }
     }
 
@@ -82,13 +85,14 @@ impl Journal {
                 |place| format!("{}:{}", place.file, place.line),
             )
         };
+        let (is_error, has_erred) = (!finding.kind.is_warning(), self.errors > 0);
+        self.errors += u64::from(is_error);
         if !self.seen.insert((finding.kind, identity.unwrap_or_else(line))) {
             return;
         }
-        let is_error = !finding.kind.is_warning();
         say(&(finding.render(io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none())
             + "\n\n"));
-        if !self.has_erred && (is_error || self.seen.len() == 1) {
+        if !has_erred && (is_error || self.seen.len() == 1) {
             let subtitle = finding
                 .place
                 .as_ref()
@@ -99,7 +103,6 @@ impl Journal {
                 ..draw()
             });
         }
-        self.has_erred |= is_error;
         record(&Entry::Finding(Box::new(finding)));
         if is_error && !self.keeps_going {
             process::exit(FAULT);

@@ -7,6 +7,7 @@ use cuport_finding::Finding;
 use cuport_ptx::{Allocation, Memory, Site};
 
 use super::words;
+use crate::process;
 use crate::sites::Sites;
 
 /// Pointers are looked for in this much of an allocation.
@@ -111,13 +112,17 @@ impl HostMemory {
         let list = fs::read("/proc/self/maps").unwrap_or_default();
         let mapping = |line: &str| {
             let (start, end) = line.split(' ').next()?.split_once('-')?;
+            let [start, end] =
+                [u64::from_str_radix(start, 16).ok()?, u64::from_str_radix(end, 16).ok()?];
             let kind = match line.split_whitespace().nth(5) {
                 Some("[stack]") => "the host's stack",
                 Some("[heap]") => "the host's heap",
                 Some(_) => "the host's static data",
+                // Zeroed static data is mapped from no file.
+                None if process::owner(start as usize).is_some() => "the host's static data",
                 None => "host memory",
             };
-            Some((u64::from_str_radix(start, 16).ok()?..u64::from_str_radix(end, 16).ok()?, kind))
+            Some((start..end, kind))
         };
         Self(String::from_utf8_lossy(&list).lines().filter_map(mapping).collect())
     }

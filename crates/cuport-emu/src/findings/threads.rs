@@ -4,8 +4,8 @@ use cuport_finding::{Finding, Kind};
 use cuport_ptx::{Fault, Memory, Problem, Stall, Stop};
 
 use super::kernel::{Diagnosis, KernelHost};
-use super::{unsupported, words};
-use crate::sites::own_line;
+use super::{races, unsupported, words};
+use crate::sites::{own_line, own_lines};
 
 impl KernelHost<'_> {
     pub(super) fn of_threads(&self, fault: &Fault, memory: &Memory) -> Diagnosis {
@@ -17,53 +17,36 @@ impl KernelHost<'_> {
             unsupported(&format!("{what}, in kernel `{kernel}`{place}"))
         };
         match &fault.problem {
-            Problem::Race {
-                access,
-                region,
-                offset,
-                other,
-                other_thread: [x, y, z],
-                other_stack,
-                same_warp,
-                volatile,
-            } => {
-                let (this, that, array) = (
-                    words::operation(access.operation),
-                    words::operation(*other),
-                    words::region(region),
+            Problem::Race { access, region, offset, other, volatile } => {
+                let array = words::region(region);
+                let mut diagnosis = Diagnosis::new(
+                    races::in_shared(access, &array, *offset, other, *volatile),
+                    Ok(()),
                 );
-                let (kind, message, help) = match (same_warp, volatile) {
-                    (true, true) => (
-                        Kind::WarpLockstep,
-                        format!(
-                            "this {this} of {array} is right only if the warp runs in lockstep"
-                        ),
-                        "GPUs since 2017 do not promise lockstep; put `__syncwarp()` between each read and write, or use `__shfl_down_sync`",
-                    ),
-                    (true, false) => (
-                        Kind::Race,
-                        format!("this {this} of {array} races with another lane's {that}"),
-                        "the compiler may keep such values in registers; put `__syncwarp()` or `__syncthreads()` between the two, or use an atomic",
-                    ),
-                    (false, _) => (
-                        Kind::Race,
-                        format!("this {this} of {array} races with another warp's {that}"),
-                        "put `__syncthreads()` between the two, or use an atomic",
-                    ),
-                };
-                let finding = Finding::new(kind, message, help)
-                    .noting(format!(
-                        "both are at offset {offset}, with no synchronisation between them"
-                    ))
-                    .with(
-                        format!("the {that}, by thread ({x},{y},{z}), is here"),
-                        own_line(other_stack),
-                    );
                 // An unrolled loop has the same bug on each of its lines.
-                let mut diagnosis = Diagnosis::new(finding, Ok(()));
                 diagnosis.identity =
                     Some(format!("{} {array}", kernel.split('<').next().unwrap_or_default()));
                 diagnosis
+            }
+            Problem::GlobalRace { access, other, hazard } => {
+                let finding =
+                    races::in_global(access, other, *hazard, fault.block, memory, self.sites);
+                Diagnosis::about(finding, access.address, Ok(()))
+            }
+            Problem::DivergentBarrier { other_thread, other_stack } => {
+                let finding = Finding::new(
+                    Kind::DivergentBarrier,
+                    "the threads of a block meet at different `__syncthreads` calls",
+                    "CUDA leaves that undefined; move the barrier out of the branches, so that all threads reach the same one",
+                );
+                // Where both are in one function, the calls that led there differ.
+                let own = own_lines(&fault.stack);
+                let other = own_lines(other_stack).into_iter().find(|place| !own.contains(place));
+                Diagnosis::new(
+                    finding
+                        .with(format!("thread {} waits here", words::index(*other_thread)), other),
+                    Ok(()),
+                )
             }
             Problem::StackOverflow { depth } => {
                 let message = format!(

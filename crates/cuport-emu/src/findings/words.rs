@@ -26,6 +26,11 @@ pub(super) fn variable(symbol: &str) -> String {
     demangled(symbol).rsplit("::").next().unwrap_or_default().to_owned()
 }
 
+/// A block's or a thread's.
+pub(super) fn index([x, y, z]: [u32; 3]) -> String {
+    format!("({x},{y},{z})")
+}
+
 pub(super) fn bytes(count: u64) -> String {
     if count == 1 { "1 byte".into() } else { format!("{count} bytes") }
 }
@@ -104,6 +109,67 @@ pub(super) fn with_history(finding: Finding, found: &Allocation, sites: &Sites) 
     }
 }
 
+/// Adds a note that starts with `lead` and says where `address` is, and that allocation's history.
+pub(super) fn with_place(
+    finding: Finding,
+    lead: &str,
+    address: u64,
+    memory: &Memory,
+    sites: &Sites,
+) -> Finding {
+    let Some(found) = memory.nearest(address) else { return finding };
+    let offset = address.wrapping_sub(found.base) as i64;
+    with_history(
+        finding.noting(format!("{lead} offset {offset} of {}", allocation(found))),
+        found,
+        sites,
+    )
+}
+
+/// Gives an overrun of an allocation with padded rows the mend that it most likely needs.
+pub(super) fn with_pitch(mut finding: Finding, found: &Allocation) -> Finding {
+    let Some([width, pitch]) = found.rows.filter(|_| found.freed.is_none()) else { return finding };
+    finding.help = format!(
+        "the pitch, {pitch}, is in bytes and not in elements: row `y` starts at `(char *)base + y * pitch`; also keep `y` below the number of rows"
+    );
+    finding.noting(format!(
+        "the allocation has {} rows of {}, at a pitch of {}",
+        found.size / pitch,
+        bytes(width),
+        bytes(pitch)
+    ))
+}
+
+/// The live allocation that `pointer` led into, if it has since been kept in an `int` or an `unsigned`.
+pub(super) fn cut_from(pointer: u64, memory: &Memory) -> Option<&Allocation> {
+    // Small numbers are null pointers with an offset.
+    let is_cut = (1 << 16..1 << 32).contains(&pointer) || pointer >= i32::MIN as u64;
+    let offset = |found: &Allocation| u64::from(pointer.wrapping_sub(found.base) as u32);
+    let holders = memory
+        .allocations()
+        .filter(|found| is_cut && found.freed.is_none() && offset(found) < found.size);
+    holders.min_by_key(|found| offset(found))
+}
+
+/// The finding for such a pointer. Its message starts with `lead`.
+pub(super) fn cut_pointer(
+    kind: Sort,
+    lead: &str,
+    pointer: u64,
+    found: &Allocation,
+    sites: &Sites,
+) -> Finding {
+    let message = format!("{lead} a device pointer that was cut to 32 bits");
+    let help = "pointers have 64 bits now; keep it in a pointer, a `size_t` or a `CUdeviceptr`, not in an `int` or an `unsigned`";
+    let offset = pointer.wrapping_sub(found.base) as u32;
+    let note = format!(
+        "{:#x} is the low half of the address of offset {offset} of {}, which is live",
+        pointer as u32,
+        allocation(found)
+    );
+    with_history(Finding::new(kind, message, help).noting(note), found, sites)
+}
+
 pub(super) fn is_reset(call: &str) -> bool {
     call.contains("Reset") || call.contains("Exit") || call.contains("Ctx")
 }
@@ -118,6 +184,13 @@ pub(super) fn invalid_free(call: &str, address: u64, memory: &Memory, sites: &Si
             Some(kind) => finding(
                 format!("a pointer to {kind}"),
                 "pass the pointer that CUDA allocated; memory from `malloc` or `new` goes to `free` or `delete`",
+            ),
+            None if let Some(found) = cut_from(address, memory) => cut_pointer(
+                Sort::InvalidFree,
+                &format!("`{call}` was given"),
+                address,
+                found,
+                sites,
             ),
             None => finding(
                 "a pointer that no allocation returned".into(),

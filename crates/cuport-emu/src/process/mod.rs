@@ -1,9 +1,14 @@
 //! The process that the emulator is a guest in.
 
+mod files;
+pub(crate) mod guard;
+pub(crate) mod heap;
 mod mapping;
+mod next;
 mod pointer;
 pub(crate) mod signal;
 
+use std::cell::Cell;
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::mem::MaybeUninit;
 
@@ -15,6 +20,26 @@ unsafe extern "C" {
     static stdout: *mut libc::FILE;
     fn fegetenv(environment: *mut c_void) -> c_int;
     fn fesetenv(environment: *const c_void) -> c_int;
+}
+
+thread_local! {
+    static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether this thread runs cuport's code, and not the program's.
+fn is_inside() -> bool {
+    IS_INSIDE.get()
+}
+
+/// Says whether this thread runs cuport's code from now on, and returns whether it did.
+pub(crate) fn set_inside(is_inside: bool) -> bool {
+    IS_INSIDE.replace(is_inside)
+}
+
+/// Where the program's first instruction is in memory.
+pub(crate) fn entry() -> u64 {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::getauxval(libc::AT_ENTRY) }
 }
 
 /// Writes out what the program's C streams hold, so that a message comes after it.

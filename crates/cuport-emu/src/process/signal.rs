@@ -1,4 +1,4 @@
-//! Catches the host touching device memory, at whose addresses nothing is mapped.
+//! Catches the host touching device memory, at whose addresses nothing is mapped, and guarded pages.
 
 use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
@@ -6,6 +6,7 @@ use std::{mem, ptr};
 
 use cuport_ptx::Memory;
 
+use super::guard::{self, Level};
 use crate::device::Device;
 
 static PREVIOUS: OnceLock<libc::sigaction> = OnceLock::new();
@@ -16,20 +17,59 @@ pub(crate) fn install() {
         unsafe {
             let (mut action, mut previous): (libc::sigaction, libc::sigaction) = mem::zeroed();
             // Not on an alternate stack, which would be too small to read debug information on.
+            // A report may itself read a guarded page, so the handler can be entered again.
             (action.sa_sigaction, action.sa_flags) =
-                (handle as *const () as usize, libc::SA_SIGINFO);
+                (handle as *const () as usize, libc::SA_SIGINFO | libc::SA_NODEFER);
             libc::sigaction(libc::SIGSEGV, &action, &mut previous);
             previous
         }
     });
 }
 
-extern "C" fn handle(signal: c_int, details: *mut libc::siginfo_t, _: *mut c_void) {
+/// Whether the handler is installed, and the program has not replaced it.
+pub(super) fn is_ours() -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and this only asks.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        libc::sigaction(libc::SIGSEGV, ptr::null(), &mut action);
+        action.sa_sigaction == handle as *const () as usize
+    }
+}
+
+/// Whether the access that raised a signal was a write, where the processor tells.
+fn was_write(context: *mut c_void) -> Option<bool> {
+    cfg_select! {
+        target_arch = "x86_64" => {
+            // SAFETY: the kernel passes a valid context.
+            let code = unsafe { (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs[libc::REG_ERR as usize] };
+            Some(code & 2 != 0)
+        }
+        _ => {
+            let _ = context;
+            None
+        }
+    }
+}
+
+extern "C" fn handle(signal: c_int, details: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes valid details.
     let (address, was_sent) = unsafe { ((*details).si_addr() as u64, (*details).si_code <= 0) };
-    // Reporting is not safe in every handler, but is in this one: neither the allocator nor the
-    // emulator can have been interrupted, since they never follow a device pointer.
-    if !was_sent && Memory::ADDRESSES.contains(&address) {
+    // Allocating and locking are not safe in every handler, but are in this one: the allocator never
+    // touches device memory or a guarded page, and the emulator does not while it changes guards.
+    if !was_sent && guard::covers(&(address..address.saturating_add(1))) {
+        if super::is_inside() {
+            return guard::open_around(address);
+        }
+        let was_write = was_write(context);
+        Device::with("", |device| {
+            device.check_host_use(address, was_write == Some(true));
+            guard::lower(
+                address,
+                if was_write == Some(false) { Level::Readable } else { Level::Open },
+            );
+        });
+        return;
+    } else if !was_sent && Memory::ADDRESSES.contains(&address) {
         Device::with("", |device| device.report_host_access(address));
     }
     // Any other crash happens again on return, and goes where it would have gone.

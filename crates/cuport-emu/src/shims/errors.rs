@@ -1,6 +1,7 @@
 //! The last error, and the names of errors.
 
 use std::ffi::{CStr, c_char};
+use std::sync::atomic::Ordering;
 
 use cuport_finding::{CODES, Code};
 
@@ -8,6 +9,7 @@ use super::{LAST_ERROR, export};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::process::Pointer;
+use crate::unread;
 
 fn text(number: i32, field: fn(&Code) -> &'static CStr) -> Option<*const c_char> {
     CODES
@@ -30,14 +32,34 @@ extern "C" fn cudaGetErrorString(number: i32) -> *const c_char {
     text(number, |code| code.string).unwrap_or(UNKNOWN.as_ptr())
 }
 
+/// A program that has seen the last error knows that something has failed.
+fn read(code: i32) -> i32 {
+    if code != 0 {
+        Device::with("", |device| device.unread.failures.clear());
+    }
+    code
+}
+
+/// The loader runs this when the program has ended, after the program's own destructors.
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static AT_END: extern "C" fn() = {
+    extern "C" fn at_end() {
+        if unread::ANY.load(Ordering::Relaxed) {
+            Device::with("", Device::report_unread);
+        }
+    }
+    at_end
+};
+
 #[unsafe(no_mangle)]
 extern "C" fn cudaGetLastError() -> i32 {
-    LAST_ERROR.take()
+    read(LAST_ERROR.take())
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cudaPeekAtLastError() -> i32 {
-    LAST_ERROR.get()
+    read(LAST_ERROR.get())
 }
 
 fn put(device: &mut Device, out: Pointer<u64>, text: Option<*const c_char>) -> Result {

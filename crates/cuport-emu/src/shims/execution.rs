@@ -30,8 +30,14 @@ fn launch(
     configuration: Configuration,
     parameters: Parameters<'_>,
 ) -> Result {
-    let site = POPPED.take().unwrap_or_else(|| device.here());
-    device.launch(function, configuration, parameters, site)
+    let popped = POPPED.take();
+    let site = popped.unwrap_or_else(|| device.here());
+    device.launch(
+        function,
+        Configuration { has_brackets: popped.is_some(), ..configuration },
+        parameters,
+        site,
+    )
 }
 
 /// Reads the list of keys and values in which the driver API may pass arguments.

@@ -6,7 +6,7 @@ use super::export;
 use crate::copy::{ANY, ON_DEVICE, Shape, Side, TO_DEVICE, TO_HOST};
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::process::Pointer;
+use crate::process::{self, Pointer};
 
 #[repr(C)]
 pub(super) struct Extent(pub(super) Shape);
@@ -50,6 +50,13 @@ fn allocate(device: &mut Device, out: Pointer<u64>, size: u64, kind: Kind) -> Re
     device.give(out, |device| device.allocate(size, kind))
 }
 
+/// `cuport-record` says with this whether it is at work, and so may read what the program may not yet.
+#[unsafe(no_mangle)]
+extern "C" fn cuportRecording(is_at_work: i32) -> i32 {
+    process::guard::apply();
+    process::set_inside(is_at_work != 0).into()
+}
+
 export! {
     call cudaMalloc, cudaMallocAsync, cudaMallocAsync_ptsz, cuMemAllocAsync(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, Kind::Device);
     call cuMemAlloc_v2(out: Pointer<u64>, size: u64) => |device| Error::InvalidValue.unless(size > 0).and_then(|()| allocate(device, out, size, Kind::Device));
@@ -63,7 +70,7 @@ export! {
         let [width, height, depth] = extent.0;
         device.allocate_rows(width, height.saturating_mul(depth)).map(|[address, pitch]| [address, pitch, width, height])
     });
-    call cudaFree, cudaFreeAsync, cudaFreeAsync_ptsz, cuMemFree_v2, cuMemFreeAsync(address: u64) => |device| device.free(address, &[Kind::Device, Kind::Managed]);
+    call cudaFree, cuMemFree_v2 | cudaFreeAsync, cudaFreeAsync_ptsz, cuMemFreeAsync(address: u64) => |device| device.free(address, &[Kind::Device, Kind::Managed]);
     call cudaFreeHost, cuMemFreeHost(address: u64) => |device| device.free(address, &[Kind::Pinned]);
     call cudaHostRegister, cuMemHostRegister_v2(start: Pointer, size: u64) => |device| device.register(start, size);
     call cudaHostUnregister, cuMemHostUnregister(address: u64) => |device| device.unregister(address);
@@ -92,6 +99,11 @@ export! {
         });
         Ok(())
     };
+    // The host's stand-in for a device variable has these bytes, padded to whole pages, to itself.
+    query cuportSeal(start: u64, size: u64) => |device| {
+        device.seal(start..start.saturating_add(size));
+        Ok(())
+    };
     call cudaPointerGetAttributes(out: Pointer<[u64; 3]>, address: u64) => |device| {
         // The type and the device's number, then the addresses on the device and on the host.
         let fields = match device.memory.live(address, 1).map(|found| &found.kind) {
@@ -103,17 +115,17 @@ export! {
         device.put(out, fields)
     };
 
-    call cudaMemcpy, cudaMemcpy_ptds, cudaMemcpyAsync, cudaMemcpyAsync_ptsz(to: Pointer, from: Pointer, size: u64, direction: u32) =>
+    call cudaMemcpy, cudaMemcpy_ptds | cudaMemcpyAsync, cudaMemcpyAsync_ptsz(to: Pointer, from: Pointer, size: u64, direction: u32) =>
         |device| device.copy(to, from, size, direction);
-    call cuMemcpy, cuMemcpyAsync(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, ANY);
-    call cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, TO_DEVICE);
-    call cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, TO_HOST);
-    call cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, ON_DEVICE);
-    call cudaMemcpyPeer, cudaMemcpyPeerAsync(to: Pointer, _: i32, from: Pointer, _: i32, size: u64) => |device| device.copy(to, from, size, ON_DEVICE);
-    call cudaMemcpy2D, cudaMemcpy2D_ptds, cudaMemcpy2DAsync, cudaMemcpy2DAsync_ptsz(
+    call cuMemcpy | cuMemcpyAsync(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, ANY);
+    call cuMemcpyHtoD_v2 | cuMemcpyHtoDAsync_v2(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, TO_DEVICE);
+    call cuMemcpyDtoH_v2 | cuMemcpyDtoHAsync_v2(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, TO_HOST);
+    call cuMemcpyDtoD_v2 | cuMemcpyDtoDAsync_v2(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, ON_DEVICE);
+    call cudaMemcpyPeer | cudaMemcpyPeerAsync(to: Pointer, _: i32, from: Pointer, _: i32, size: u64) => |device| device.copy(to, from, size, ON_DEVICE);
+    call cudaMemcpy2D, cudaMemcpy2D_ptds | cudaMemcpy2DAsync, cudaMemcpy2DAsync_ptsz(
         to: Pointer, to_pitch: u64, from: Pointer, from_pitch: u64, width: u64, height: u64, direction: u32
     ) => |device| device.copy_shape(Side::rows(to, to_pitch), Side::rows(from, from_pitch), [width, height, 1], direction);
-    call cudaMemcpy3D, cudaMemcpy3D_ptds, cudaMemcpy3DAsync, cudaMemcpy3DAsync_ptsz(copy: Pointer) => |device| {
+    call cudaMemcpy3D, cudaMemcpy3D_ptds | cudaMemcpy3DAsync, cudaMemcpy3DAsync_ptsz(copy: Pointer) => |device| {
         let copy = device.reachable(copy, 156)?;
         // With an array, the width is in its texels.
         let texel = [0, 64].into_iter().find_map(|half| device.array(copy.at(half).read()).ok()).map_or(1, |array| array.texel());
@@ -122,20 +134,20 @@ export! {
         device.copy_shape(side(device, copy.at(64), shape)?, side(device, copy, shape)?, shape, copy.at(152).read())
     };
 
-    call cudaMemcpyToSymbol, cudaMemcpyToSymbol_ptds, cudaMemcpyToSymbolAsync, cudaMemcpyToSymbolAsync_ptsz(
+    call cudaMemcpyToSymbol, cudaMemcpyToSymbol_ptds | cudaMemcpyToSymbolAsync, cudaMemcpyToSymbolAsync_ptsz(
         symbol: u64, from: Pointer, size: u64, offset: u64, direction: u32
     ) => |device| device.symbol_side(symbol, offset, direction, TO_DEVICE).and_then(|to| device.copy(to, from, size, direction));
-    call cudaMemcpyFromSymbol, cudaMemcpyFromSymbol_ptds, cudaMemcpyFromSymbolAsync, cudaMemcpyFromSymbolAsync_ptsz(
+    call cudaMemcpyFromSymbol, cudaMemcpyFromSymbol_ptds | cudaMemcpyFromSymbolAsync, cudaMemcpyFromSymbolAsync_ptsz(
         to: Pointer, symbol: u64, size: u64, offset: u64, direction: u32
     ) => |device| device.symbol_side(symbol, offset, direction, TO_HOST).and_then(|from| device.copy(to, from, size, direction));
     call cudaGetSymbolAddress(out: Pointer<u64>, symbol: u64) => |device| device.give(out, |device| Ok(device.symbol(symbol)?.0));
     call cudaGetSymbolSize(out: Pointer<u64>, symbol: u64) => |device| device.give(out, |device| Ok(device.symbol(symbol)?.1));
 
-    call cudaMemset, cudaMemset_ptds, cudaMemsetAsync, cudaMemsetAsync_ptsz, cuMemsetD8_v2, cuMemsetD8Async(to: Pointer, value: u32, count: u64) =>
+    call cudaMemset, cudaMemset_ptds, cuMemsetD8_v2 | cudaMemsetAsync, cudaMemsetAsync_ptsz, cuMemsetD8Async(to: Pointer, value: u32, count: u64) =>
         |device| device.fill_row(to, count, &[value as u8]);
-    call cuMemsetD16_v2, cuMemsetD16Async(to: Pointer, value: u16, count: u64) => |device| device.fill_row(to, count, &value.to_le_bytes());
-    call cuMemsetD32_v2, cuMemsetD32Async(to: Pointer, value: u32, count: u64) => |device| device.fill_row(to, count, &value.to_le_bytes());
-    call cudaMemset2D, cudaMemset2DAsync(to: Pointer, pitch: u64, value: u32, width: u64, height: u64) =>
+    call cuMemsetD16_v2 | cuMemsetD16Async(to: Pointer, value: u16, count: u64) => |device| device.fill_row(to, count, &value.to_le_bytes());
+    call cuMemsetD32_v2 | cuMemsetD32Async(to: Pointer, value: u32, count: u64) => |device| device.fill_row(to, count, &value.to_le_bytes());
+    call cudaMemset2D | cudaMemset2DAsync(to: Pointer, pitch: u64, value: u32, width: u64, height: u64) =>
         |device| device.fill(Side::rows(to, pitch), [width, height, 1], &[value as u8]);
-    call cudaMemset3D, cudaMemset3DAsync(to: Pitched, value: u32, extent: Extent) => |device| device.fill(to.at([0; 3]), extent.0, &[value as u8]);
+    call cudaMemset3D | cudaMemset3DAsync(to: Pitched, value: u32, extent: Extent) => |device| device.fill(to.at([0; 3]), extent.0, &[value as u8]);
 }

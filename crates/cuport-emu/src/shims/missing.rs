@@ -6,7 +6,7 @@ use crate::findings::unsupported;
 use crate::{process, sites};
 
 fn stop(name: &'static str) -> ! {
-    let _ = Device::with(name, Device::synchronize);
+    let _ = Device::with(name, Device::flush);
     // A copy of the real runtime starts by asking the driver for its private interfaces.
     if !["cuGetExportTable", "cuGetProcAddress", "cuGetProcAddress_v2"].contains(&name) {
         let place = Device::with(name, |device| {

@@ -1,7 +1,4 @@
 //! The exported functions. Each translates its C arguments, and leaves the work to [`Device`].
-//!
-//! An asynchronous call is another name for its synchronous twin: the C calling convention lets
-//! that ignore the stream at the end.
 
 mod driver;
 mod errors;
@@ -25,7 +22,14 @@ thread_local! {
 
 /// A call that works after a kernel has failed.
 fn query(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
-    let code = Device::with(name, work).map_or_else(|error| error as i32, |()| 0);
+    let code = Device::with(name, |device| {
+        let errors = device.journal.errors;
+        let Err(error) = work(device) else { return 0 };
+        if errors == device.journal.errors {
+            device.note_failure(error);
+        }
+        error as i32
+    });
     if code != 0 && name.trim_start_matches('_').starts_with("cuda") {
         LAST_ERROR.set(code);
     }
@@ -35,15 +39,32 @@ fn query(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
 /// A call that does not.
 fn call(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
     query(name, |device| match device.sticky {
-        Some(_) => device.synchronize(),
+        Some(_) => device.flush(),
         None => work(device),
     })
 }
 
-/// Exports each body under its names, as a [`call`] or a [`query`].
+/// A [`call`] that puts its work into `stream`, and need not wait for it.
+fn enqueue(name: &'static str, stream: u64, work: impl FnOnce(&mut Device) -> Result) -> i32 {
+    call(name, |device| {
+        device.asynchronous = Some(device.stream(stream)?);
+        work(device)
+    })
+}
+
+/// Exports each body under its names, as a [`call`] or a [`query`]. The names behind a `|` are the
+/// asynchronous forms, which take a stream as one more parameter.
 macro_rules! export {
-    ($($mode:ident $($name:ident),+ ($($parameter:tt)*) => $body:expr;)*) => {
-        $(export!(@each $mode ($($parameter)*) $body; $($name)+);)*
+    ($($mode:ident $($name:ident),+ $(| $($later:ident),+)? ($($parameter:tt)*) => $body:expr;)*) => {$(
+        export!(@each $mode ($($parameter)*) $body; $($name)+);
+        export!(@later ($($parameter)*) $body; $($($later)+)?);
+    )*};
+    (@later $parameters:tt $body:expr; $($name:ident)*) => {$(export!(@enqueue $name $parameters $body);)*};
+    (@enqueue $name:ident ($($parameter:tt)*) $body:expr) => {
+        #[unsafe(no_mangle)]
+        extern "C" fn $name($($parameter)*, stream: u64) -> i32 {
+            $crate::shims::enqueue(stringify!($name), stream, $body)
+        }
     };
     (@each $mode:ident $parameters:tt $body:expr; $($name:ident)+) => {$(
         #[unsafe(no_mangle)]

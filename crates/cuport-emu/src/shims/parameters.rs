@@ -19,9 +19,10 @@ fn set(device: &mut Device, function: u64, offset: i32, bytes: &[u8]) -> Result 
 
 fn launch(device: &mut Device, function: u64, width: u32, height: u32) -> Result {
     let (prepared, site) = (device.function(function)?.prepared.clone(), device.here());
+    let stream = device.asynchronous.unwrap_or(0);
     device.launch(
         function,
-        Configuration::new([width, height, 1], prepared.block, prepared.shared, 0),
+        Configuration::new([width, height, 1], prepared.block, prepared.shared, stream),
         Parameters::Packed(&prepared.arguments),
         site,
     )
@@ -36,5 +37,5 @@ export! {
     call cuFuncSetBlockShape(function: u64, x: u32, y: u32, z: u32) => |device| device.function(function).map(|function| function.prepared.block = [x, y, z]);
     call cuFuncSetSharedSize(function: u64, size: u32) => |device| device.function(function).map(|function| function.prepared.shared = size.into());
     call cuLaunch(function: u64) => |device| launch(device, function, 1, 1);
-    call cuLaunchGrid, cuLaunchGridAsync(function: u64, width: u32, height: u32) => |device| launch(device, function, width, height);
+    call cuLaunchGrid | cuLaunchGridAsync(function: u64, width: u32, height: u32) => |device| launch(device, function, width, height);
 }

@@ -2,6 +2,7 @@
 
 use crate::device::Device;
 use crate::process::Pointer;
+use crate::streams::Until;
 
 #[unsafe(no_mangle)]
 extern "C" fn __cudaRegisterFatBinary(wrapper: Pointer) -> u64 {
@@ -13,7 +14,7 @@ extern "C" fn __cudaRegisterFatBinaryEnd() {}
 
 #[unsafe(no_mangle)]
 extern "C" fn __cudaUnregisterFatBinary() {
-    let _ = Device::with("", Device::synchronize);
+    let _ = Device::with("__cudaUnregisterFatBinary", |device| device.wait(Until::Idle));
 }
 
 #[unsafe(no_mangle)]

@@ -3,28 +3,32 @@
 use super::{call, export};
 use crate::error::Error;
 use crate::process::Pointer;
+use crate::streams::Until;
 
 export! {
-    call cudaStreamCreate, cudaStreamCreateWithFlags, cudaStreamCreateWithPriority, cuStreamCreate, cuStreamCreateWithPriority(out: Pointer<u64>) =>
-        |device| device.give(out, |device| Ok(device.streams.create()));
+    call cudaStreamCreate(out: Pointer<u64>) => |device| device.give(out, |device| Ok(device.streams.create(0)));
+    call cudaStreamCreateWithFlags, cudaStreamCreateWithPriority, cuStreamCreate, cuStreamCreateWithPriority(out: Pointer<u64>, flags: u32) =>
+        |device| device.give(out, |device| Ok(device.streams.create(flags)));
     call cudaStreamDestroy, cuStreamDestroy, cuStreamDestroy_v2(stream: u64) => |device| device.streams.destroy(stream);
+    // A query says that the work has ended, and so is as good as a wait.
     call cudaStreamSynchronize, cudaStreamSynchronize_ptsz, cudaStreamQuery, cudaStreamQuery_ptsz, cuStreamSynchronize, cuStreamQuery(stream: u64) =>
-        |device| device.streams.check(stream).and_then(|()| device.synchronize());
+        |device| device.stream(stream).and_then(|stream| device.wait(Until::Stream(stream)));
     call cudaStreamWaitEvent, cudaStreamWaitEvent_ptsz, cuStreamWaitEvent(stream: u64, event: u64) =>
-        |device| device.streams.check(stream).and(device.streams.check_event(event));
-    call cudaStreamAttachMemAsync, cuStreamAttachMemAsync(stream: u64, address: u64, size: u64) => |device| device.streams.check(stream).and(device.advise(address, size));
+        |device| device.stream(stream).and_then(|stream| device.streams.follow(stream, event));
+    call cudaStreamAttachMemAsync, cuStreamAttachMemAsync(stream: u64, address: u64, size: u64) => |device| device.stream(stream).and(device.advise(address, size));
     // No stream is captured, and all have priority 0.
     call cudaStreamIsCapturing, cudaStreamIsCapturing_ptsz, cuStreamIsCapturing, cudaStreamGetPriority, cudaStreamGetDevice(stream: u64, out: Pointer<i32>) =>
-        |device| device.give(out, |device| device.streams.check(stream).map(|()| 0));
+        |device| device.give(out, |device| device.stream(stream).map(|_| 0));
     call cudaDeviceGetStreamPriorityRange, cuCtxGetStreamPriorityRange(least: Pointer<i32>, greatest: Pointer<i32>) =>
         |device| device.offer(least, 0).and(device.offer(greatest, 0));
 
     call cudaEventCreate(out: Pointer<u64>) => |device| device.give(out, |device| Ok(device.streams.create_event(0)));
     call cudaEventCreateWithFlags, cuEventCreate(out: Pointer<u64>, flags: u32) => |device| device.give(out, |device| Ok(device.streams.create_event(flags)));
     call cudaEventDestroy, cuEventDestroy, cuEventDestroy_v2(event: u64) => |device| device.streams.destroy_event(event);
-    call cudaEventRecord, cudaEventRecord_ptsz, cudaEventRecordWithFlags, cuEventRecord(event: u64, stream: u64) => |device| device.streams.record(event, stream);
+    call cudaEventRecord, cudaEventRecord_ptsz, cudaEventRecordWithFlags, cuEventRecord(event: u64, stream: u64) =>
+        |device| device.stream(stream).and_then(|stream| device.streams.record(event, stream));
     call cudaEventSynchronize, cudaEventQuery, cuEventSynchronize, cuEventQuery(event: u64) =>
-        |device| device.streams.check_event(event).and_then(|()| device.synchronize());
+        |device| device.streams.before(event).and_then(|_| device.wait(Until::Event(event)));
     call cudaEventElapsedTime, cudaEventElapsedTime_v2, cuEventElapsedTime, cuEventElapsedTime_v2(out: Pointer<f32>, start: u64, end: u64) =>
         |device| device.give(out, |device| device.streams.elapsed(start, end));
 }
@@ -32,10 +36,11 @@ export! {
 /// Runs a function of the program's once the device is free for it to call.
 fn call_back(name: &'static str, stream: u64, function: Option<impl FnOnce()>) -> i32 {
     let code = call(name, |device| {
-        Error::InvalidValue
-            .unless(function.is_some())
-            .and(device.streams.check(stream))
-            .and(device.synchronize())
+        Error::InvalidValue.unless(function.is_some())?;
+        // The function may tell the rest of the program that the stream has come so far.
+        let (stream, site) = (device.stream(stream)?, device.here());
+        device.streams.start(stream, site, false);
+        device.wait(Until::Stream(stream))
     });
     if let (0, Some(function)) = (code, function) {
         function();

@@ -1,5 +1,7 @@
 //! The verdict on a run of a legacy program or its port: its text, its data and its launches.
 
+use std::collections::BTreeSet;
+
 use cuport_data::{Summary, Tolerance};
 
 use super::{Failure, Judge, Verdict};
@@ -193,10 +195,16 @@ pub(crate) fn contents(output: &Output, case: &Working, lane: Lane) -> Result<Co
         .iter()
         .find(|finding| !(lane.is_legacy() && case.allow.contains(&finding.kind)))
     {
-        return Err(Failure::new(
-            format!("the emulator found `{}`", finding.kind),
-            finding.render(false),
-        ));
+        let mut detail = finding.render(false);
+        if lane.is_legacy() {
+            let kinds =
+                case.allow.iter().chain(output.findings.iter().map(|finding| &finding.kind));
+            let kinds = Vec::from_iter(BTreeSet::from_iter(kinds.map(ToString::to_string)));
+            detail += &format!(
+                "\n\nIf the legacy program is to stay as it is, give the case this line in matrix.toml:\nallow = {kinds:?}"
+            );
+        }
+        return Err(Failure::new(format!("the emulator found `{}`", finding.kind), detail));
     }
     if output.end != End::Status(case.status.into()) {
         return Err(Failure::ended_badly(output, &format!("status {}", case.status)));

@@ -66,7 +66,10 @@ impl Bench {
                 vec!["-c".into(), if job.cell.lane.is_legacy() { legacy } else { port }.into()];
             job.timeout_seconds = seconds;
         }
-        let mut results = Machine { gpu: gpu.map(str::to_owned) }.run(&jobs).unwrap();
+        let mut results =
+            Machine::with(gpu.map(str::to_owned).ok_or(cuport_device::Error::NoDriver))
+                .run(&jobs)
+                .unwrap();
         for (cell, case) in &cells {
             results.get_mut(cell).unwrap().arguments = case.arguments(cell.lane);
         }
@@ -237,7 +240,9 @@ fn the_port_s_side_of_a_fault_must_fail_to_compile_for_the_stated_reason() {
         [("const A: u8 = ();", true), ("const A: u8 = 1;", false), ("use nothing;", false)]
     {
         cuport_toolkit::store::write(&bench.path("faults/f.rs"), source.as_bytes()).unwrap();
-        let results = Machine { gpu: None }.run(&[Job::new(&cell, case, &programs)]).unwrap();
+        let results = Machine::with(Err(cuport_device::Error::NoDriver))
+            .run(&[Job::new(&cell, case, &programs)])
+            .unwrap();
         assert_eq!(
             matches!(bench.judge(&results, false).verdicts[2].1, Verdict::Passed(_)),
             passes

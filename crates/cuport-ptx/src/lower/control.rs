@@ -79,7 +79,8 @@ impl<'a> Decoder<'_, 'a, '_> {
     }
 
     pub(super) fn barrier(&mut self) -> Option<Step> {
-        self.opcode.skip(&["cta", "aligned"]);
+        self.opcode.skip(&["cta"]);
+        let is_aligned = self.opcode.flag("aligned") || self.opcode.name == "bar";
         let kind = self.opcode.one_of(&["sync", "arrive", "red"])?;
         let (mut vote, mut rest) = (None, 0..self.operands.len());
         if kind == "red" {
@@ -97,7 +98,13 @@ impl<'a> Decoder<'_, 'a, '_> {
             Some(position) => Some(self.input(position, U32)?),
             None => None,
         };
-        Some(Step::Barrier(Box::new(Barrier { id, threads, waits: kind != "arrive", vote })))
+        Some(Step::Barrier(Box::new(Barrier {
+            id,
+            threads,
+            waits: kind != "arrive",
+            is_aligned,
+            vote,
+        })))
     }
 
     pub(super) fn exchange(&mut self) -> Option<Step> {

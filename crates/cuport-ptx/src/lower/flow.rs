@@ -23,12 +23,12 @@ pub(super) struct Effects {
 /// Fills in the steering rows and the derivations, and tells each load what becomes of its values.
 pub(super) fn analyse(
     code: &mut [Option<Instruction>],
-    effects: Vec<Effects>,
+    effects: &[Effects],
     function: &mut Function,
 ) {
     let mut writers: HashMap<Row, Vec<&Effects>> = HashMap::new();
     let (mut steering, mut copied, mut computed) = (Vec::new(), Vec::new(), Vec::new());
-    for (instruction, effects) in code.iter().zip(&effects) {
+    for (instruction, effects) in code.iter().zip(effects) {
         let Some(instruction) = instruction else { continue };
         effects.writes.iter().for_each(|&row| writers.entry(row).or_default().push(effects));
         match &instruction.step {
@@ -85,10 +85,10 @@ pub(super) fn analyse(
     for instruction in code.iter_mut().flatten() {
         match &mut instruction.step {
             Step::Access(transfer) if !matches!(transfer.action, Action::Store) => {
-                transfer.steers = transfer.data.iter().any(|row| steering.contains(row));
-                transfer.is_plain &= !transfer.steers;
+                transfer.manner.steers = transfer.data.iter().any(|row| steering.contains(row));
+                transfer.is_plain &= !transfer.manner.steers;
                 let usage = |row: &Row| match transfer.action {
-                    Action::Atomic(ref atomic) if !atomic.swaps => Use::Computed,
+                    Action::Atomic(_) if !transfer.manner.swaps => Use::Computed,
                     _ if computed.contains(row) => Use::Computed,
                     _ if copied.contains(row) => Use::Copied,
                     _ => Use::Never,

@@ -13,6 +13,7 @@ mod flow;
 mod half;
 mod integer;
 mod layout;
+mod manners;
 mod opcode;
 mod operands;
 mod textures;
@@ -28,13 +29,14 @@ use crate::memory::slot;
 use crate::module::Symbol;
 use crate::program::{Fixed, Function, Instruction, Program, Step};
 use crate::registers::{ALL, Row};
+use crate::sharing::{Accessor, Scope};
 use crate::syntax::{self, Body, Operand, Type, Variable};
-use crate::{Location, Module, Region};
+use crate::{Location, Module, Region, Source};
 
 /// What the functions of one program share.
 struct Linker<'m> {
     module: &'m Module,
-    is_library: fn(&str) -> bool,
+    source: fn(&str) -> Source,
     is_rust: bool,
     /// The functions that have been referred to, by unit and index.
     functions: Vec<(usize, usize)>,
@@ -76,18 +78,12 @@ impl Linker<'_> {
 pub(crate) fn program(
     module: &Module,
     kernel: (usize, usize),
-    is_library: fn(&str) -> bool,
+    source: fn(&str) -> Source,
 ) -> Program {
     let shared = vec![(Region::DynamicShared, 0)];
     let is_rust = module.units[kernel.0].is_rust;
-    let mut linker = Linker {
-        module,
-        is_library,
-        is_rust,
-        functions: vec![kernel],
-        shared,
-        slots: HashMap::new(),
-    };
+    let mut linker =
+        Linker { module, source, is_rust, functions: vec![kernel], shared, slots: HashMap::new() };
     let mut functions: Vec<Function> = Vec::new();
     while let Some(&(unit, index)) = linker.functions.get(functions.len()) {
         functions.push(function(&mut linker, unit, index).unwrap_or_else(|reason| Function {
@@ -102,7 +98,26 @@ pub(crate) fn program(
         .iter()
         .zip(0..)
         .filter_map(|(&(u, f), index)| Some((module.address(Symbol::Function(u, f))?, index)));
-    Program { functions, addresses: addresses.collect(), shared: linker.shared, is_rust }
+    let addresses = addresses.collect();
+    let (accessors, has_fences) = number_accesses(&mut functions);
+    Program { functions, addresses, shared: linker.shared, is_rust, accessors, has_fences }
+}
+
+/// Lists the accesses, and tells each its place in the list. Also returns whether anything is a fence.
+fn number_accesses(functions: &mut [Function]) -> (Vec<Accessor>, bool) {
+    let (mut accessors, mut has_fences) = (Vec::new(), false);
+    for (code, function) in functions.iter_mut().map(|function| &mut function.code).zip(0..) {
+        for (instruction, pc) in code.iter_mut().zip(0..) {
+            has_fences |= matches!(instruction.step, Step::Fence(_));
+            if let Step::Access(transfer) = &mut instruction.step {
+                has_fences |= transfer.manner.releases;
+                transfer.accessor = accessors.len() as u32;
+                let (operation, manner) = (transfer.operation(), transfer.manner);
+                accessors.push(Accessor { function, pc, operation, manner });
+            }
+        }
+    }
+    (accessors, has_fences)
 }
 
 /// Lays variables out one after another, each at its alignment.
@@ -131,21 +146,30 @@ fn function(linker: &mut Linker<'_>, unit: usize, index: usize) -> Result<Functi
         )
     });
     let places: Vec<(Location, Option<u32>)> = places.collect();
-    let is_library = linker.is_library;
+    // A place comes after the one that it was inlined into.
+    let mut in_library: Vec<bool> = Vec::new();
+    for (location, caller) in &places {
+        in_library.push(match (linker.source)(&location.file) {
+            Source::Wrapper => {
+                caller.is_some_and(|caller| in_library.get(caller as usize) == Some(&true))
+            }
+            source => source == Source::Library,
+        });
+    }
     let mut names = Names::new(linker, unit, header, &body)
         .ok_or("a function with more than 512 KiB of local memory")?;
     let folded = names.fold_constants();
 
     let (mut code, mut effects) = (Vec::new(), Vec::new());
     for (instruction, folded) in body.instructions.iter().zip(folded) {
-        let in_library =
-            instruction.place.is_some_and(|place| is_library(&places[place as usize].0.file));
+        let in_library = instruction.place.is_some_and(|place| in_library[place as usize]);
         let mut decoder = Decoder::new(&mut names, instruction, in_library);
         code.push((!folded).then(|| decoder.instruction(instruction)));
         effects.push(decoder.effects);
     }
     let mut function = Function { places, ..names.finish() };
-    flow::analyse(&mut code, effects, &mut function);
+    flow::analyse(&mut code, &effects, &mut function);
+    manners::analyse(&mut code, &effects, &mut function);
     function.code = layout::arrange(code);
     Ok(function)
 }
@@ -213,9 +237,8 @@ impl<'d, 'a, 'm> Decoder<'d, 'a, 'm> {
             "bar" | "shfl" | "vote" | "match" | "redux" => self.exchange(),
             "activemask" => self.opcode.ty().and(self.output(0, Type::U32)).map(Step::ActiveMask),
             "membar" | "fence" => {
-                self.opcode
-                    .skip(&["cta", "gl", "gpu", "sys", "sc", "acq_rel", "acquire", "release"]);
-                Some(Step::Fence)
+                self.opcode.skip(&["sc", "acq_rel", "acquire", "release"]);
+                Some(Step::Fence(self.opcode.scope().unwrap_or(Scope::Device)))
             }
             // These affect nothing but timing.
             "nanosleep" | "prefetch" | "prefetchu" | "pmevent" => {

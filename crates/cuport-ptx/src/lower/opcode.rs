@@ -1,6 +1,7 @@
 //! An opcode's modifiers, which decoding takes away one by one. None may be left over.
 
 use crate::rounding::Mode;
+use crate::sharing::Scope;
 use crate::syntax::Type;
 
 pub(super) struct Opcode<'a> {
@@ -40,6 +41,15 @@ impl<'a> Opcode<'a> {
 
     pub(super) fn ty(&mut self) -> Option<Type> {
         self.take(Type::named)
+    }
+
+    pub(super) fn scope(&mut self) -> Option<Scope> {
+        self.take(|word| match word {
+            "cta" => Some(Scope::Block),
+            "gl" | "gpu" | "cluster" => Some(Scope::Device),
+            "sys" => Some(Scope::System),
+            _ => None,
+        })
     }
 
     /// `suffix` is `i` for rounding to an integer.

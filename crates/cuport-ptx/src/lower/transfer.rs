@@ -6,20 +6,17 @@ use super::Decoder;
 use super::float::{SINGLE_NAN, flushed};
 use crate::program::{Action, Atomic, Step, Transfer};
 use crate::registers::{Bank, Row};
+use crate::sharing::{Manner, Scope};
 use crate::syntax::{Operand, Space, Type};
 
-/// Cache policies and scopes. With one copy of memory and no reordering, they change nothing.
-const HINTS: [&str; 13] =
-    ["weak", "nc", "ca", "cg", "cs", "lu", "wb", "wt", "cta", "gpu", "sys", "cluster", "mmio"];
+/// Cache policies. With one copy of memory, they change nothing.
+const HINTS: [&str; 9] = ["weak", "nc", "ca", "cg", "cs", "lu", "wb", "wt", "mmio"];
 
 impl Decoder<'_, '_, '_> {
     pub(super) fn transfer(&mut self) -> Option<Step> {
         let ty = self.opcode.ty().filter(|&ty| ty != Type::Predicate)?;
         let space = self.opcode.take(Space::named).unwrap_or(Space::Generic);
-        let volatile = self.opcode.one_of(&["volatile", "cv"]).is_some();
-        let ordered = self.opcode.one_of(&["relaxed", "acquire", "release", "acq_rel"]).is_some();
-        // That is how Rust reaches a cell: the hardware allows a race there, but it is still a bug.
-        let ordered = ordered && !(self.names.linker.is_rust && self.opcode.flag("cta"));
+        let mut manner = self.manner();
         let count = self
             .opcode
             .one_of(&["v2", "v4"])
@@ -50,7 +47,9 @@ impl Decoder<'_, '_, '_> {
         };
         let action = match name {
             "st" => Action::Store,
-            "atom" | "red" => Action::Atomic(self.atomic(ty, address + 1).filter(|_| count == 1)?),
+            "atom" | "red" => {
+                Action::Atomic(self.atomic(ty, address + 1, &mut manner).filter(|_| count == 1)?)
+            }
             _ => Action::Load,
         };
         let data = data?;
@@ -61,7 +60,10 @@ impl Decoder<'_, '_, '_> {
             (Space::Shared, Bank::Narrow, Action::Load) => true,
             _ => false,
         };
-        let is_plain = fills_rows && has_shortcut && !ordered;
+        let is_plain = fills_rows
+            && has_shortcut
+            && manner.scope.is_none()
+            && !(manner.volatile && space == Space::Global);
         Some(Step::Access(Box::new(Transfer {
             action,
             space,
@@ -70,14 +72,30 @@ impl Decoder<'_, '_, '_> {
             ty,
             data,
             is_plain,
-            volatile,
-            ordered,
-            steers: false,
+            manner,
+            accessor: 0,
             uses: Vec::new(),
-            in_library: self.in_library,
             warned: Cell::new(false),
             hint: Cell::new(0),
         })))
+    }
+
+    /// As much of it as the instruction's own modifiers tell.
+    fn manner(&mut self) -> Manner {
+        let volatile = self.opcode.one_of(&["volatile", "cv"]).is_some();
+        let order = self.opcode.one_of(&["relaxed", "acquire", "release", "acq_rel"]);
+        let scope = self.opcode.scope().unwrap_or(Scope::Device);
+        // That is how Rust reaches a cell: the hardware allows a race there, but it is still a bug.
+        let is_cell = self.names.linker.is_rust && scope == Scope::Block;
+        let is_atomic = matches!(self.opcode.name, "atom" | "red") || (order.is_some() && !is_cell);
+        Manner {
+            volatile,
+            scope: is_atomic.then_some(scope),
+            acquires: matches!(order, Some("acquire" | "acq_rel")),
+            releases: matches!(order, Some("release" | "acq_rel")),
+            in_library: self.in_library,
+            ..Manner::default()
+        }
     }
 
     fn address(&mut self, position: usize) -> Option<(Row, u64)> {
@@ -92,7 +110,7 @@ impl Decoder<'_, '_, '_> {
         .filter(|(base, _)| base.bank != Bank::Predicate)
     }
 
-    fn atomic(&mut self, ty: Type, first: usize) -> Option<Atomic> {
+    fn atomic(&mut self, ty: Type, first: usize, manner: &mut Manner) -> Option<Atomic> {
         let name = self
             .opcode
             .one_of(&["add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"])?;
@@ -128,6 +146,11 @@ impl Decoder<'_, '_, '_> {
                 Box::new(move |old, [b, c], _| integer([old, b, c].map(|raw| ty.value(raw))) as u64)
             }
         };
-        Some(Atomic { update, operands, swaps: matches!(name, "exch" | "cas") })
+        (manner.swaps, manner.compares) = (matches!(name, "exch" | "cas"), name == "cas");
+        Some(Atomic {
+            update,
+            operands,
+            is_idempotent: matches!(name, "min" | "max" | "and" | "or"),
+        })
     }
 }

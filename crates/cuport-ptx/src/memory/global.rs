@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::{DerefMut, Range};
 
 use super::Written;
+use crate::sharing::{Shadow, Used};
 use crate::{Image, Sampler};
 
 /// The least distance between allocations. It is not round, so that a stride is unlikely to lead
@@ -60,12 +61,17 @@ pub struct Allocation {
     pub made: Site,
     /// Where it was freed.
     pub freed: Option<Site>,
+    /// For one with padded rows, the bytes that were asked for in each, and the distance between them.
+    pub rows: Option<[u64; 2]>,
     pub(crate) bytes: Bytes,
     pub(crate) written: Written,
     /// Whether a kernel has decided where to go by its contents.
     pub(crate) steers: bool,
     /// If there are any, the only parts that a kernel may touch, in order.
     pub(crate) arrays: Vec<Range<u64>>,
+    /// What the launch in progress has done to it, as far as that is kept track of.
+    pub(crate) shadow: Option<Box<Shadow>>,
+    pub(crate) used: Option<Box<Used>>,
     /// The latest places that copied into it, each with the span that it covered.
     copies: Vec<(Site, Range<u64>)>,
 }
@@ -157,7 +163,8 @@ impl Memory {
 
     /// An empty memory that can hold `capacity` bytes.
     pub fn new(capacity: u64) -> Self {
-        let next = Self::ADDRESSES.start + (1 << 32);
+        // The low half is not zero, so that a pointer cut to 32 bits is not taken for null.
+        let next = Self::ADDRESSES.start + 0x1_4560_0000;
         Self {
             slots: Vec::new(),
             spare: Vec::new(),
@@ -230,6 +237,9 @@ impl Memory {
             kind,
             made,
             freed: None,
+            rows: None,
+            shadow: None,
+            used: None,
             bytes,
             written,
             steers: false,
@@ -255,6 +265,7 @@ impl Memory {
         self.used -= allocation.size;
         self.heap_used -= if allocation.kind == Kind::Heap { allocation.size } else { 0 };
         (allocation.freed, allocation.arrays) = (Some(site), Vec::new());
+        (allocation.shadow, allocation.used) = (None, None);
         (allocation.bytes, allocation.written, allocation.copies) =
             (Box::new(Vec::new()), Written::default(), Vec::new());
         // Registered memory goes back to being ordinary host memory.
@@ -326,7 +337,8 @@ impl Memory {
         Some(())
     }
 
-    pub(crate) fn live_mut(&mut self, address: u64, size: u64) -> Option<&mut Allocation> {
+    /// As [`live`](Self::live), for changing it.
+    pub fn live_mut(&mut self, address: u64, size: u64) -> Option<&mut Allocation> {
         self.hinted(address, &Cell::new(u32::MAX)).filter(|found| found.holds(address, size))
     }
 

@@ -95,6 +95,13 @@ impl Order {
         lanes(members).for_each(|lane| warp.known[lane] = joined);
     }
 
+    /// The time before which all that lane `other` did is ordered before what `lane` does now.
+    #[inline]
+    pub(crate) fn synced(&self, warp: usize, lane: usize, other: usize) -> u64 {
+        let warp = &self.warps[warp];
+        warp.known.get(lane).map_or(0, |times| times[other]).max(warp.synced)
+    }
+
     /// Locks and flags are followed loosely: a fence or an exchange releases all that its warp has
     /// done, to any warp that then reads a signal. That can miss a race, but invents none.
     pub(crate) fn release(&mut self, warp: usize) {
@@ -127,8 +134,8 @@ impl Order {
                     && [earlier, later].iter().all(|t| t.signals || t.volatile)
             }
         };
-        let known = second.known.get(later.lane()).map_or(0, |times| times[earlier.lane()]);
-        let synced = same_warp && earlier.time < known.max(second.synced);
+        let synced =
+            same_warp && earlier.time < self.synced(later.warp(), later.lane(), earlier.lane());
         let handed_over = earlier.time < first.released && earlier.time < second.acquired;
         !(signalling || synced || handed_over)
     }

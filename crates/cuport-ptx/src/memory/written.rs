@@ -44,11 +44,13 @@ impl Written {
         })
     }
 
+    /// Returns whether any of the bytes had not been written before.
     #[inline]
-    pub(crate) fn mark(&mut self, range: Range<usize>) {
+    pub(crate) fn mark(&mut self, range: Range<usize>) -> bool {
+        let missing = self.missing;
         if self.is_complete() || range.len() == self.size {
             self.missing = 0;
-            return;
+            return missing != 0;
         }
         if self.bits.is_empty() {
             self.bits = vec![0; self.size.div_ceil(64)];
@@ -57,6 +59,7 @@ impl Written {
             self.missing -= (bits & !self.bits[word]).count_ones() as usize;
             self.bits[word] |= bits;
         }
+        self.missing != missing
     }
 
     /// How many bytes of `range` have been written.
@@ -75,7 +78,10 @@ impl Written {
     pub(crate) fn stretches(&self, range: Range<usize>, found: &mut Vec<Range<usize>>) {
         match self.count(range.clone()) {
             0 => {}
-            count if count == range.len() => found.push(range),
+            count if count == range.len() => match found.last_mut() {
+                Some(last) if last.end == range.start => last.end = range.end,
+                _ => found.push(range),
+            },
             _ => {
                 let middle = range.start.midpoint(range.end);
                 self.stretches(range.start..middle, found);

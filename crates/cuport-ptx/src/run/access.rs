@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use super::Runner;
 use super::moves::{self, Offsets};
+use super::sharing::Reach;
 use super::warp::Strand;
 use crate::memory::{PARAMETER_WINDOW, Touch, Written, slot, space_of, window};
 use crate::program::{Action, Transfer, Use};
@@ -101,6 +102,9 @@ impl Runner<'_, '_> {
             let bases = u32::row(registers, base.index);
             u64::collect(|lane| bases[lane].wrapping_add(transfer.offset as u32).into())
         };
+        if let (true, Some(scope)) = (transfer.manner.releases, transfer.manner.scope) {
+            self.fence(strand.mask, scope);
+        }
         let size = transfer.size();
         let mut pending = strand.mask;
         while let Some(first) = lanes(pending).next() {
@@ -133,6 +137,7 @@ impl Runner<'_, '_> {
         mut offsets: Offsets,
     ) -> Result<(), Stop> {
         let registers = &mut self.warp.frames[strand.frame].registers;
+        let (manner, mut is_shared) = (&transfer.manner, false);
         let (bytes, written, steers) = match extent.place {
             Place::Parameters => {
                 moves::load(transfer, registers, self.grid.launch.parameters, &offsets);
@@ -151,7 +156,6 @@ impl Runner<'_, '_> {
                     &mut self.warp.locals[frame][part],
                     &offsets,
                     extent.place,
-                    false,
                 );
                 return Ok(());
             }
@@ -168,24 +172,36 @@ impl Runner<'_, '_> {
                             .for_each(|offset| *offset += extent.start - found.base);
                         extent.start = found.base;
                     }
+                    is_shared = self.grid.interest.covers(found, transfer);
                     (&mut found.bytes[..], &mut found.written, &mut found.steers)
                 }
                 None => return Ok(()),
             },
         };
-        *steers |= transfer.steers;
-        let changed = carry_out(transfer, registers, bytes, &offsets, extent.place, *steers);
+        *steers |= manner.steers;
+        let changed = carry_out(transfer, registers, bytes, &offsets, extent.place);
         self.grid.changes += u64::from(*steers && changed != 0);
-        let unwritten = if written.is_complete() {
-            None
-        } else {
-            track(transfer, written, &offsets, extent.place)
+        let (unwritten, fresh) = match written.is_complete() {
+            true => (None, 0),
+            false => (
+                unwritten_use(transfer, written, &offsets, extent.place),
+                mark(transfer, written, &offsets),
+            ),
         };
+        if is_shared {
+            let reach = if offsets.contiguous {
+                Reach::Row(offsets.of[0])
+            } else {
+                Reach::Scattered(offsets.mask, &offsets.of)
+            };
+            // Memory that nothing had written may have held any value.
+            self.share(strand, transfer, extent.start, reach, changed | fresh)?;
+        }
 
         let operation = transfer.operation();
-        let atomic = transfer.ordered || operation == Operation::Atomic;
-        let signals = atomic || (transfer.volatile && transfer.steers);
-        if transfer.steers {
+        let atomic = manner.scope.is_some();
+        let signals = atomic || (manner.volatile && manner.steers);
+        if manner.steers {
             self.warp.watch.senses.reads += 1;
             if signals {
                 self.warp.watch.poll(extent.start + offsets.of[0]);
@@ -193,6 +209,9 @@ impl Runner<'_, '_> {
             }
         }
         if let Place::Shared(index) = extent.place {
+            if signals && manner.is_used {
+                self.grid.history.acquire_in_block(self.actor());
+            }
             let (function, thread) =
                 (self.warp.frames[strand.frame].function as u32, (self.warp.index * LANES) as u16);
             let touch = Touch {
@@ -201,7 +220,7 @@ impl Runner<'_, '_> {
                 function,
                 thread,
                 operation,
-                volatile: transfer.volatile,
+                volatile: manner.volatile,
                 signals,
             };
             let conflicts = self.block.arrays[index].touch(
@@ -215,9 +234,7 @@ impl Runner<'_, '_> {
                 self.report_race(strand, transfer, extent, index, &conflict)?;
             }
         }
-        if (transfer.ordered && operation != Operation::Read)
-            || matches!(&transfer.action, Action::Atomic(atomic) if atomic.swaps)
-        {
+        if (atomic && operation == Operation::Write) || manner.swaps {
             self.block.order.release(self.warp.index);
         }
         unwritten.map_or(Ok(()), |(lane, offset)| {
@@ -251,7 +268,7 @@ fn group(addresses: &[u64; LANES], mask: Mask, extent: Extent, size: u64) -> Off
     }
 }
 
-/// Returns the lanes that changed memory, where that matters.
+/// Returns the lanes that changed memory.
 #[inline(always)]
 fn carry_out(
     transfer: &Transfer,
@@ -259,20 +276,15 @@ fn carry_out(
     bytes: &mut [u8],
     offsets: &Offsets,
     place: Place,
-    steers: bool,
 ) -> Mask {
     match &transfer.action {
         Action::Load => {
             moves::load(transfer, registers, bytes, offsets);
             0
         }
-        Action::Store => moves::store(
-            transfer,
-            registers,
-            bytes,
-            offsets,
-            steers || matches!(place, Place::Shared(_)),
-        ),
+        Action::Store => {
+            moves::store(transfer, registers, bytes, offsets, !matches!(place, Place::Local { .. }))
+        }
         Action::Atomic(atomic) => moves::update(
             transfer,
             atomic,
@@ -284,10 +296,10 @@ fn carry_out(
     }
 }
 
-/// Marks what is written, and returns a lane and the offset at which it used what never was.
-fn track(
+/// A lane and the offset at which it used what nothing has written.
+fn unwritten_use(
     transfer: &Transfer,
-    written: &mut Written,
+    written: &Written,
     offsets: &Offsets,
     place: Place,
 ) -> Option<(usize, u64)> {
@@ -297,7 +309,7 @@ fn track(
     };
     // Libraries load whole tiles, and then ignore the items past the end.
     let excused =
-        transfer.in_library && !(matches!(place, Place::Global) && written.is_untouched());
+        transfer.manner.in_library && !(matches!(place, Place::Global) && written.is_untouched());
     let mut found = None;
     if !(excused
         || transfer.uses.is_empty()
@@ -317,10 +329,19 @@ fn track(
             Some((lane, start as u64))
         });
     }
-    match transfer.action {
-        Action::Load => {}
-        _ if offsets.contiguous => written.mark(span(0, LANES)),
-        _ => lanes(offsets.mask).for_each(|lane| written.mark(span(lane, 1))),
-    }
     found
+}
+
+/// Marks what is written, and returns the lanes that are the first to write their bytes.
+fn mark(transfer: &Transfer, written: &mut Written, offsets: &Offsets) -> Mask {
+    let (size, start) = (transfer.size() as usize, offsets.of[0] as usize);
+    if matches!(transfer.action, Action::Load) {
+        return 0;
+    } else if offsets.contiguous && written.count(start..start + LANES * size) == 0 {
+        written.mark(start..start + LANES * size);
+        return ALL;
+    }
+    let is_first =
+        |&lane: &usize| written.mark(offsets.of[lane] as usize..offsets.of[lane] as usize + size);
+    lanes(offsets.mask).filter(is_first).fold(0, |mask, lane| mask | 1 << lane)
 }

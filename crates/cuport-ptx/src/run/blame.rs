@@ -10,7 +10,7 @@ use crate::memory::Conflict;
 use crate::program::{Action, Transfer};
 use crate::registers::{Bank, LANES};
 use crate::syntax::Space;
-use crate::{Access, Fault, Location, Problem, Region, Stop};
+use crate::{Access, Fault, Location, Other, Problem, Region, Stop};
 
 impl Runner<'_, '_> {
     /// The source lines of a strand's instruction and of the calls that led there.
@@ -26,7 +26,7 @@ impl Runner<'_, '_> {
             .collect()
     }
 
-    fn thread(&self, index: usize) -> [u32; 3] {
+    pub(super) fn thread(&self, index: usize) -> [u32; 3] {
         coordinates(index as u64, self.grid.launch.block)
     }
 
@@ -160,7 +160,7 @@ impl Runner<'_, '_> {
         )
     }
 
-    fn passed_access(
+    pub(super) fn passed_access(
         &self,
         strand: Strand,
         lane: usize,
@@ -219,14 +219,17 @@ impl Runner<'_, '_> {
             access: self.passed_access(strand, lane, transfer, extent.start + offset),
             region: self.grid.program.shared[array].0.clone(),
             offset,
-            other: earlier.operation,
-            other_thread: self.thread(earlier.thread.into()),
-            other_stack: self.grid.program.functions[earlier.function as usize]
-                .stack(earlier.pc)
-                .cloned()
-                .collect(),
-            same_warp,
-            volatile: transfer.volatile || earlier.volatile,
+            other: Other {
+                operation: earlier.operation,
+                block: self.block.index,
+                thread: self.thread(earlier.thread.into()),
+                is_same_warp: same_warp,
+                stack: self.grid.program.functions[earlier.function as usize]
+                    .stack(earlier.pc)
+                    .cloned()
+                    .collect(),
+            },
+            volatile: transfer.manner.volatile || earlier.volatile,
         };
         self.report(strand, lane, problem)
     }

@@ -1,8 +1,8 @@
 //! A block: its warps take turns, and meet at barriers.
 
 use super::progress::Verdict;
-use super::warp::{State, Warp};
-use super::{Grid, Runner};
+use super::warp::{State, Strand, Warp};
+use super::{Grid, Runner, coordinates};
 use crate::memory::{Order, SharedArray};
 use crate::program::Step;
 use crate::registers::{LANES, lanes};
@@ -18,6 +18,8 @@ pub(super) struct Block {
 /// What the warps of a block share.
 pub(super) struct Shared {
     pub(super) index: [u32; 3],
+    /// Its place in the launch's history.
+    pub(super) seat: usize,
     pub(super) arrays: Vec<SharedArray>,
     pub(super) order: Order,
     pub(super) barriers: [Arrivals; BARRIERS],
@@ -31,17 +33,22 @@ pub(super) struct Arrivals {
     pub(super) threads: u32,
     pub(super) expected: u32,
     pub(super) votes: u32,
+    /// The function and the instruction of the first `__syncthreads` to be reached.
+    pub(super) place: Option<(usize, u32)>,
+    /// Whether threads have reached another one too.
+    pub(super) is_divergent: bool,
 }
 
 impl Block {
-    pub(super) fn new(grid: &Grid<'_>, index: [u32; 3]) -> Self {
+    pub(super) fn new(grid: &mut Grid<'_>, number: u64) -> Self {
         let sizes = [grid.launch.dynamic_shared]
             .into_iter()
             .chain(grid.program.shared[1..].iter().map(|&(_, size)| size));
         let count = grid.launch.threads().div_ceil(LANES);
         let arrays = sizes.map(|size| SharedArray::new(size as usize)).collect();
         let shared = Shared {
-            index,
+            index: [0; 3],
+            seat: grid.history.add_seat(count),
             arrays,
             order: Order::new(count),
             barriers: Default::default(),
@@ -51,15 +58,17 @@ impl Block {
             shared,
             warps: (0..count).map(|index| Warp::new(index, grid.program.functions.len())).collect(),
         };
-        block.restart(grid, index);
+        block.restart(grid, number);
         block
     }
 
-    /// Makes a block that has ended the one at `index`.
-    pub(super) fn restart(&mut self, grid: &Grid<'_>, index: [u32; 3]) {
+    /// Makes a block that has ended the one with this linear index.
+    pub(super) fn restart(&mut self, grid: &mut Grid<'_>, number: u64) {
+        let index = coordinates(number, grid.launch.grid);
         self.shared.index = index;
         self.shared.barriers = Default::default();
         self.shared.order.pass_barrier();
+        grid.history.start(self.shared.seat, number, self.shared.order.now);
         self.shared.arrays.iter_mut().for_each(|array| array.written.forget());
         self.warps.iter_mut().for_each(|warp| warp.start(grid, index));
     }
@@ -81,7 +90,7 @@ impl Block {
             if self.has_ended() {
                 return Ok(true);
             }
-            let released = self.release_barriers(grid);
+            let released = self.release_barriers(grid)?;
             if self.warps.iter().any(|warp| warp.has(State::Yielded)) {
                 let deaf = |warp: &Warp| {
                     !matches!(warp.watch.verdict(grid.changes), Some(Verdict::Waits { .. }))
@@ -103,15 +112,19 @@ impl Block {
         }
     }
 
-    fn release_barriers(&mut self, grid: &Grid<'_>) -> bool {
+    fn release_barriers(&mut self, grid: &mut Grid<'_>) -> Result<bool, Stop> {
         // Threads that have exited are not waited for.
         let live: u32 = self.warps.iter().map(|warp| warp.live.count_ones()).sum();
         let mut released = false;
-        for (arrivals, id) in self.shared.barriers.iter_mut().zip(0..) {
+        for id in 0..BARRIERS as u8 {
+            let arrivals = &mut self.shared.barriers[usize::from(id)];
             if arrivals.threads == 0 || arrivals.threads < arrivals.expected.min(live) {
                 continue;
             }
-            let Arrivals { threads, votes, .. } = std::mem::take(arrivals);
+            let Arrivals { threads, votes, is_divergent, .. } = std::mem::take(arrivals);
+            if is_divergent {
+                self.report_divergence(grid, id)?;
+            }
             for Warp { strands, frames, .. } in &mut self.warps {
                 for strand in strands.iter_mut().filter(|strand| strand.state == State::Barrier(id))
                 {
@@ -128,9 +141,40 @@ impl Block {
                 }
             }
             self.shared.order.pass_barrier();
+            grid.history.pass_barrier(self.shared.seat);
             released = true;
         }
-        released
+        Ok(released)
+    }
+
+    /// Reports two threads that wait at barrier `id` on different source lines.
+    #[cold]
+    fn report_divergence(&mut self, grid: &mut Grid<'_>, id: u8) -> Result<(), Stop> {
+        let mut first = None;
+        for warp in &mut self.warps {
+            let waiting: Vec<Strand> = warp
+                .strands
+                .iter()
+                .filter(|strand| strand.state == State::Barrier(id))
+                .copied()
+                .collect();
+            let mut runner = Runner { grid, block: &mut self.shared, warp };
+            for strand in waiting {
+                let (stack, lane) = (runner.stack(strand), strand.mask.trailing_zeros() as usize);
+                let (other_thread, other_stack) = first
+                    .get_or_insert((runner.thread(runner.warp.index * LANES + lane), stack.clone()))
+                    .clone();
+                // The compiler may have made several instructions of one call.
+                if other_stack != stack && runner.is_new(strand, (u32::MAX, 0)) {
+                    return runner.report(
+                        strand,
+                        lane,
+                        Problem::DivergentBarrier { other_thread, other_stack },
+                    );
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Whether a warp gave up its turn while looking for a signal.

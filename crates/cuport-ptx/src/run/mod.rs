@@ -10,6 +10,7 @@ mod call;
 mod exchange;
 mod moves;
 mod progress;
+mod sharing;
 mod shortcuts;
 mod textures;
 mod warp;
@@ -17,9 +18,11 @@ mod warp;
 use std::collections::HashSet;
 
 use self::block::{Block, Shared};
+use self::sharing::Interest;
 use self::warp::Warp;
 use crate::program::Program;
-use crate::{Host, Kernel, Memory, Stall, Stop};
+use crate::sharing::History;
+use crate::{Footprint, Host, Kernel, Memory, Stall, Stop};
 
 /// As many blocks and threads as a large GPU holds at once.
 const MOST_BLOCKS: usize = 4224;
@@ -44,6 +47,8 @@ pub struct Launch<'a> {
     pub heap_limit: u64,
     /// The address of eight zero bytes through which a cooperative grid synchronises, or 0.
     pub workspace: u64,
+    /// Whether the footprint is to cover all memory, and not only what the host can reach.
+    pub has_full_footprint: bool,
 }
 
 impl Launch<'_> {
@@ -67,6 +72,11 @@ struct Grid<'a> {
     changes: u64,
     /// The instructions that the host knows to be at fault, each with the other one in a race.
     reported: HashSet<[(u32, u32); 2]>,
+    history: History,
+    interest: Interest,
+    /// The allocations that have a shadow or a part of the footprint.
+    tracked: Vec<u64>,
+    footprint: Footprint,
 }
 
 /// One warp at work.
@@ -83,7 +93,7 @@ impl Kernel {
         launch: Launch<'_>,
         memory: &mut Memory,
         host: &mut dyn Host,
-    ) -> Result<(), Stop> {
+    ) -> Result<Footprint, Stop> {
         let mut grid = Grid {
             program: &self.program,
             launch,
@@ -91,20 +101,41 @@ impl Kernel {
             host,
             changes: 0,
             reported: HashSet::new(),
+            history: History::new(self.program.has_fences),
+            interest: Interest {
+                in_all_reads: self
+                    .program
+                    .functions
+                    .iter()
+                    .any(|function| function.stores_anywhere),
+                in_all_footprints: launch.has_full_footprint,
+            },
+            tracked: Vec::new(),
+            footprint: Footprint::default(),
         };
+        grid.watch_targets();
+        let ended = grid.run();
+        let footprint = grid.finish();
+        ended.map(|()| footprint)
+    }
+}
+
+impl Grid<'_> {
+    fn run(&mut self) -> Result<(), Stop> {
+        let launch = self.launch;
         let mut waiting = (0..launch.grid.iter().map(|&size| u64::from(size)).product()).peekable();
         let capacity = MOST_BLOCKS.min(MOST_THREADS / launch.threads());
         let (mut resident, mut room, mut rounds) = (Vec::<Block>::new(), 1, 0);
         loop {
             for index in waiting.by_ref().take(room - resident.len()) {
-                resident.push(Block::new(&grid, coordinates(index, launch.grid)));
+                resident.push(Block::new(self, index));
             }
-            let changes = grid.changes;
+            let changes = self.changes;
             for block in &mut resident {
-                while block.run(&mut grid)? {
+                while block.run(self)? {
                     rounds = 0;
                     let Some(index) = waiting.next() else { break };
-                    block.restart(&grid, coordinates(index, launch.grid));
+                    block.restart(self, index);
                 }
             }
             resident.retain(|block| !block.has_ended());
@@ -115,14 +146,14 @@ impl Kernel {
             rounds += 1;
             let blocks_left = waiting.peek().is_some();
             if blocks_left && room < capacity {
-                if (grid.changes == changes || rounds >= PATIENCE)
+                if (self.changes == changes || rounds >= PATIENCE)
                     && resident.iter().all(Block::is_polling)
                 {
                     (room, rounds) = (capacity.min(2 * room), 0);
                 }
-            } else if resident.iter().all(|block| block.is_stuck(grid.changes)) {
+            } else if resident.iter().all(|block| block.is_stuck(self.changes)) {
                 let address = resident[0].polled();
-                return Err(resident[0].stall(&mut grid, Stall::Waiting { blocks_left, address }));
+                return Err(resident[0].stall(self, Stall::Waiting { blocks_left, address }));
             }
         }
     }

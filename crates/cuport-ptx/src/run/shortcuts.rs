@@ -1,12 +1,13 @@
-//! The two commonest accesses, where they have nothing to report. If anything is out of the
+//! The two commonest accesses, where their addresses and contents are in order. If anything is out of the
 //! ordinary, these change nothing and return `None`, and the general path takes over.
 
 use super::Runner;
+use super::sharing::Reach;
 use super::warp::Strand;
-use crate::Operation;
 use crate::memory::{Touch, slot};
 use crate::program::{Action, Transfer};
-use crate::registers::{LANES, Registers, Value};
+use crate::registers::{ALL, LANES, Mask, Registers, Value};
+use crate::{Operation, Stop};
 
 /// How far ahead of a row memory is fetched.
 const AHEAD: usize = 2048;
@@ -23,9 +24,13 @@ static STEPS: [[u64; LANES]; 2] = {
 impl Runner<'_, '_> {
     /// A whole row, to or from consecutive words of global memory.
     #[inline(never)]
-    pub(super) fn stream(&mut self, frame: usize, transfer: &Transfer) -> Option<()> {
+    pub(super) fn stream(
+        &mut self,
+        strand: Strand,
+        transfer: &Transfer,
+    ) -> Option<Result<(), Stop>> {
         let (registers, size) =
-            (&mut self.warp.frames[frame].registers, u64::from(transfer.ty.bytes()));
+            (&mut self.warp.frames[strand.frame].registers, u64::from(transfer.ty.bytes()));
         let bases = u64::row(registers, transfer.base.index);
         let address = bases[0].wrapping_add(transfer.offset);
         (address & (size - 1) == 0 && follows(bases, bases[0], &STEPS[usize::from(size == 8)]))
@@ -43,15 +48,27 @@ impl Runner<'_, '_> {
             [&later[0], &later[64]].into_iter().for_each(safe_arch::prefetch_t0);
         }
         let (bytes, row) = (bytes.get_mut(..span.len())?, transfer.data[0].index as usize);
+        let (written, is_load) =
+            (found.written.count(span.clone()), matches!(transfer.action, Action::Load));
+        let changed = match size {
+            _ if written == 0 && !is_load => ALL,
+            _ if written != span.len() => return None,
+            _ if is_load => 0,
+            4 => differences(bytes, &registers.narrow[row].0),
+            _ => differences(bytes, &registers.wide[row].0),
+        };
         match (&transfer.action, size) {
-            (Action::Load, _) if found.written.count(span.clone()) != span.len() => return None,
             (Action::Load, 4) => registers.narrow[row].0 = bytemuck::pod_read_unaligned(bytes),
             (Action::Load, _) => registers.wide[row].0 = bytemuck::pod_read_unaligned(bytes),
             (_, 4) => bytes.copy_from_slice(bytemuck::bytes_of(&registers.narrow[row].0)),
             _ => bytes.copy_from_slice(bytemuck::bytes_of(&registers.wide[row].0)),
         }
         found.written.mark(span);
-        Some(())
+        let base = found.base;
+        Some(match self.grid.interest.covers(found, transfer) {
+            true => self.share(strand, transfer, base, Reach::Row(start as u64), changed),
+            false => Ok(()),
+        })
     }
 
     /// A whole warp's load from a shared array that nothing has written since the last barrier.
@@ -80,7 +97,7 @@ impl Runner<'_, '_> {
             function: frame.function as u32,
             thread: (self.warp.index * LANES) as u16,
             operation: Operation::Read,
-            volatile: transfer.volatile,
+            volatile: transfer.manner.volatile,
             signals: false,
         };
         array.log_read(&self.block.order, touch, strand.mask, offsets, size).then_some(())?;
@@ -90,6 +107,13 @@ impl Runner<'_, '_> {
         }
         Some(())
     }
+}
+
+/// The lanes whose value is not what `bytes` holds for them.
+#[inline(always)]
+fn differences<T: bytemuck::Pod + PartialEq>(bytes: &[u8], values: &[T; LANES]) -> Mask {
+    let old: [T; LANES] = bytemuck::pod_read_unaligned(bytes);
+    bool::collect(|lane| old[lane] != values[lane])
 }
 
 /// Inlined, this has its first lane taken apart and is half as fast.

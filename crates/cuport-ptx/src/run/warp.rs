@@ -152,10 +152,10 @@ impl Runner<'_, '_> {
                 Step::Access(transfer) => {
                     let done = match transfer.space {
                         _ if mask != ALL || !transfer.is_plain => None,
-                        Space::Shared => self.glance(strand, transfer),
-                        _ => self.stream(frame, transfer),
+                        Space::Shared => self.glance(strand, transfer).map(Ok),
+                        _ => self.stream(strand, transfer),
                     };
-                    done.map_or_else(|| self.access(Strand { mask, ..strand }, transfer), Ok)?;
+                    done.unwrap_or_else(|| self.access(Strand { mask, ..strand }, transfer))?;
                 }
                 Step::Exchange(exchange) if mask == self.warp.live => {
                     self.exchange(Strand { mask, ..strand }, exchange)
@@ -166,10 +166,7 @@ impl Runner<'_, '_> {
                     self.grid.memory.clock += TICK;
                     registers.fill(row, mask, |_| self.grid.memory.clock);
                 }
-                Step::Fence => {
-                    self.block.order.release(self.warp.index);
-                    self.warp.watch.senses.signals += 1;
-                }
+                &Step::Fence(scope) => self.fence(mask, scope),
                 Step::Return if mask == strand.mask => {
                     self.return_from(strand);
                     return Ok(());
@@ -228,6 +225,10 @@ impl Runner<'_, '_> {
         arrivals.threads += strand.mask.count_ones();
         arrivals.expected =
             barrier.threads.map_or(u32::MAX, |row| registers.get(row, first) as u32);
+        if barrier.is_aligned && barrier.threads.is_none() {
+            let place = (self.warp.frames[strand.frame].function, strand.pc);
+            arrivals.is_divergent |= *arrivals.place.get_or_insert(place) != place;
+        }
         if let Some(vote) = &barrier.vote {
             let (row, negated) = vote.predicate;
             arrivals.votes += (strand.mask

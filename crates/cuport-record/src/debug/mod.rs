@@ -1,21 +1,15 @@
 //! What the program's debug information says: the lines of a stack, and the types of names.
 
-mod entry;
 mod scope;
 mod types;
 
-use std::fs;
 use std::sync::Arc;
 
-use addr2line::gimli::{self, EndianSlice, LittleEndian};
 use cuport_data::Element;
 use cuport_finding::Place;
-use object::{Object, ObjectSection};
+use cuport_source::{Call, Entry, Executable};
 
-use self::entry::Entry;
 use crate::process;
-
-type Reader = EndianSlice<'static, LittleEndian>;
 
 /// What some memory may hold.
 #[derive(Clone)]
@@ -33,7 +27,7 @@ pub(crate) struct Pointer {
     pub(crate) guess: Option<Guess>,
 }
 
-/// A call in progress, which may be an inlined one.
+/// A call in progress, with the names that are in scope there.
 pub(crate) struct Frame<'a> {
     pub(crate) place: Place,
     function: Option<Entry<'a>>,
@@ -41,11 +35,7 @@ pub(crate) struct Frame<'a> {
 }
 
 /// Without debug information, it knows nothing.
-pub(crate) struct Program {
-    context: Option<addr2line::Context<Reader>>,
-    /// From an address in the file to one in memory.
-    shift: u64,
-}
+pub(crate) struct Program(Executable);
 
 impl Guess {
     /// Whether `size` bytes can be of this type.
@@ -57,47 +47,22 @@ impl Guess {
 
 impl Program {
     pub(crate) fn open() -> Self {
-        let bytes: &'static [u8] = fs::read("/proc/self/exe").unwrap_or_default().leak();
-        let Ok(file) = object::File::parse(bytes) else { return Self { context: None, shift: 0 } };
-        let sections = gimli::Dwarf::load(|section| {
-            let data = file.section_by_name(section.name()).and_then(|found| found.data().ok());
-            Ok::<Reader, gimli::Error>(Reader::new(data.unwrap_or_default(), LittleEndian))
-        });
-        let context = sections.and_then(addr2line::Context::from_dwarf).ok();
-        Self { context, shift: process::entry().wrapping_sub(file.entry()) }
-    }
-
-    /// The calls that are in progress at an instruction, innermost first.
-    fn frames_at(&self, address: u64) -> Option<Vec<Frame<'_>>> {
-        let (context, address) = (self.context.as_ref()?, address.wrapping_sub(self.shift));
-        let unit = context.find_dwarf_and_unit(address).skip_all_loads()?;
-        let (mut found, mut frames) =
-            (context.find_frames(address).skip_all_loads().ok()?, Vec::new());
-        while let Ok(Some(frame)) = found.next() {
-            let place =
-                frame.location.and_then(|at| Some(Place { file: at.file?.into(), line: at.line? }));
-            let function = frame.dw_die_offset.and_then(|offset| Entry::at(unit, offset));
-            frames.extend(place.filter(|place| place.line > 0).map(|place| Frame {
-                place,
-                function,
-                address,
-            }));
-        }
-        Some(frames)
+        Self(Executable::open(process::entry()))
     }
 
     /// The calls of a stack of return addresses, each of which lies just behind its call.
     pub(crate) fn frames(&self, stack: &[u64]) -> Vec<Frame<'_>> {
         stack
             .iter()
-            .filter_map(|address| self.frames_at(address.wrapping_sub(1)))
+            .filter_map(|address| self.0.calls_at(address.wrapping_sub(1)))
             .flatten()
+            .map(|Call { place, function, address }| Frame { place, function, address })
             .collect()
     }
 
     /// Those of the kernel whose host function is `stub`.
     pub(crate) fn pointers(&self, stub: u64) -> Vec<Pointer> {
-        let function = self.frames_at(stub).and_then(|mut frames| frames.pop()?.function);
+        let function = self.0.calls_at(stub).and_then(|mut calls| calls.pop()?.function);
         let mut pointers = Vec::new();
         for (parameter, entry) in (0..).zip(function.iter().flat_map(Entry::parameters)) {
             // nvcc renames some parameters.

@@ -1,8 +1,7 @@
 //! The type of an expression, in the scope of a call.
 
-use addr2line::gimli;
+use cuport_source::{Entry, gimli};
 
-use super::entry::Entry;
 use super::types::{self, is_pointer};
 use super::{Frame, Guess};
 use crate::source::{Operand, Step};

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use addr2line::gimli::{self, AttributeValue};
 use cuport_data::{Element, Field, Number};
+use cuport_source::Entry;
+use cuport_source::gimli::{self, AttributeValue};
 
 use super::Guess;
-use super::entry::Entry;
 
 pub(super) fn guess(target: &Entry<'_>, variable: Option<Arc<str>>) -> Option<Guess> {
     let element = element(target)?.innermost().clone();
@@ -32,13 +32,11 @@ pub(super) fn element(found: &Entry<'_>) -> Option<Element> {
     if is_pointer(found) {
         return Some(Element::Ignored(8));
     } else if found.tag() == gimli::DW_TAG_array_type {
-        let lengths = found.tagged(&[gimli::DW_TAG_subrange_type]).into_iter().map(|range| {
-            let last = range.number(gimli::DW_AT_upper_bound);
-            range.number(gimli::DW_AT_count).or(last.map(|last| last.wrapping_add(1))).unwrap_or(0)
-        });
-        return Some(lengths.rfold(element(&found.of_type()?)?, |inner, length| {
-            Element::Array(inner.into(), length)
-        }));
+        return Some(
+            found.lengths().into_iter().rfold(element(&found.of_type()?)?, |inner, length| {
+                Element::Array(inner.into(), length)
+            }),
+        );
     }
     let size = found.number(gimli::DW_AT_byte_size)?;
     let fields =

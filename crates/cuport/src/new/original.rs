@@ -10,7 +10,7 @@ use cuport_toolkit::{Install, Toolkit, store};
 
 use super::files::{self, Files};
 use super::makefile;
-use crate::compile::{self, Built, Flags, Purpose};
+use crate::compile::{self, Built, Flags};
 
 /// What lies beside sources, and is not read by their program.
 const NO_DATA: [&str; 16] = [
@@ -60,7 +60,7 @@ impl Original {
         });
         ensure!(!named.is_empty(), "there is no .cu, .cpp or .c file in {}", from[0].display());
         let named: Vec<PathBuf> = named.into_iter().collect();
-        let (program, inputs) = match compile::build(&named, flags, Purpose::Recording)? {
+        let (program, inputs) = match compile::build(&named, flags, true)? {
             Built::Program(program, inputs) => (program, inputs),
             Built::Needs(library) => return Err(compile::lacking(library)),
         };

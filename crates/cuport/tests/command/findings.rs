@@ -7,7 +7,7 @@ use cuport_finding::Kind;
 use cuport_finding::journal::Report;
 use rayon::prelude::*;
 
-use crate::{cuport, each_program, ran, workspace};
+use crate::{cuport, each_program, folder, ran, workspace};
 
 fn check(kind: Kind, path: &Path) -> Result<(), String> {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -30,6 +30,7 @@ fn check(kind: Kind, path: &Path) -> Result<(), String> {
             |place: &cuport_finding::Place| Path::new(&place.file) == path && place.line == line;
         let holds = match marker.split_once(": ") {
             Some(("note", text)) => finding.notes.iter().any(|note| note.contains(text)),
+            Some(("help", text)) => finding.help.contains(text),
             Some((_, text)) => {
                 finding.place.as_ref().is_some_and(at) && finding.message.contains(text)
             }
@@ -57,6 +58,47 @@ fn each_bug_is_found_at_its_line_and_each_twin_is_silent() {
             each_program(&workspace(&format!("tests/findings/{kind}")), |path| check(kind, path));
         assert!(programs >= 3, "{kind}");
     });
+}
+
+#[test]
+fn right_ways_to_share_memory_and_to_wait_are_silent() {
+    let programs = each_program(&workspace("tests/silent"), |path| {
+        let run = ran(cuport().args(["run", "--on", "emu"]).arg(path));
+        if run.status == 0 && run.stderr.is_empty() { Ok(()) } else { Err(run.stderr) }
+    });
+    assert!(programs > 0);
+}
+
+#[test]
+fn a_launch_error_that_the_program_reads_is_no_finding() {
+    let source = "__global__ void k() {}
+        int main() { k<<<1, 2000>>>(); return cudaPeekAtLastError() == cudaSuccess ? 1 : 3; }";
+    let here = folder(&[("k.cu", source)]);
+    ran(cuport().current_dir(&here).args(["run", "--on", "emu", "k.cu"]))
+        .ended(3, &["not launched"]);
+}
+
+#[test]
+fn a_folder_of_the_user_s_is_no_library_whatever_its_name() {
+    let kernel = "__global__ void sum(int *p) { p[0] = p[1] + p[40]; }";
+    let main = r#"#include "include/cuda/thrust/sum.cuh"
+        int main() { int *p; cudaMalloc(&p, 256); cudaMemset(p, 0, 8); sum<<<1, 1>>>(p); }"#;
+    let here = folder(&[("usr/include/cuda/thrust/sum.cuh", kernel), ("usr/main.cu", main)]);
+    ran(cuport().current_dir(&here).args(["run", "--on", "emu", "usr/main.cu"]))
+        .ended(0, &["warning[uninitialized-read]", "sum.cuh:1"]);
+}
+
+#[test]
+fn nvcc_s_warnings_of_faults_get_through_and_what_no_gpu_loads_is_refused() {
+    let source = "__device__ int gain;
+        __global__ void k(int *out) {
+            __shared__ int big[20000];
+            big[*out] = gain, __syncthreads(), *out = big[threadIdx.x];
+        }
+        int main() { gain = 1; }";
+    let here = folder(&[("k.cu", source)]);
+    ran(cuport().current_dir(&here).args(["run", "k.cu"]))
+        .ended(125, &["#20092", "too much shared data", "48 KiB"]);
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod kernels;
 mod makefiles;
 mod mutation;
 mod new;
+mod old_gpu;
 mod released;
 mod run;
 mod setup;

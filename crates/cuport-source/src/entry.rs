@@ -2,10 +2,11 @@
 
 use addr2line::gimli::{self, AttributeValue, DwAt, DwTag, UnitOffset, UnitRef};
 
-use super::Reader;
+use crate::Reader;
 
+/// A function, a block, a variable, a type or a member.
 #[derive(Clone)]
-pub(super) struct Entry<'a> {
+pub struct Entry<'a> {
     unit: UnitRef<'a, Reader>,
     raw: gimli::DebuggingInformationEntry<Reader>,
 }
@@ -18,16 +19,17 @@ const ALIASES: [DwTag; 4] = [
 ];
 
 impl<'a> Entry<'a> {
-    pub(super) fn at(unit: UnitRef<'a, Reader>, offset: UnitOffset) -> Option<Self> {
+    pub(crate) fn at(unit: UnitRef<'a, Reader>, offset: UnitOffset) -> Option<Self> {
         Some(Self { unit, raw: unit.entry(offset).ok()? })
     }
 
     /// That of its translation unit.
-    pub(super) fn root(&self) -> Option<Self> {
+    pub fn root(&self) -> Option<Self> {
         Self::at(self.unit, self.unit.header.root_offset())
     }
 
-    pub(super) fn tag(&self) -> DwTag {
+    /// Which sort of entry it is.
+    pub fn tag(&self) -> DwTag {
         self.raw.tag()
     }
 
@@ -37,22 +39,24 @@ impl<'a> Entry<'a> {
     }
 
     /// What an inlined or an optimised copy is a copy of.
-    pub(super) fn original(&self) -> Option<Self> {
+    pub fn original(&self) -> Option<Self> {
         self.link(gimli::DW_AT_abstract_origin)
     }
 
     /// Its own, or that of what it is a copy or the definition of.
-    pub(super) fn value(&self, attribute: DwAt) -> Option<AttributeValue<Reader>> {
+    pub fn value(&self, attribute: DwAt) -> Option<AttributeValue<Reader>> {
         let inherited =
             || self.original().or_else(|| self.link(gimli::DW_AT_specification))?.value(attribute);
         self.raw.attr_value(attribute).or_else(inherited)
     }
 
-    pub(super) fn number(&self, attribute: DwAt) -> Option<u64> {
+    /// An attribute that is a number.
+    pub fn number(&self, attribute: DwAt) -> Option<u64> {
         self.value(attribute)?.udata_value()
     }
 
-    pub(super) fn name(&self) -> Option<String> {
+    /// As the source spells it.
+    pub fn name(&self) -> Option<String> {
         Some(
             self.unit
                 .attr_string(self.value(gimli::DW_AT_name)?)
@@ -62,19 +66,21 @@ impl<'a> Entry<'a> {
         )
     }
 
-    pub(super) fn has_name(&self, name: &str) -> bool {
+    /// Compares its name without making a copy.
+    pub fn has_name(&self, name: &str) -> bool {
         let own = self.value(gimli::DW_AT_name).and_then(|value| self.unit.attr_string(value).ok());
         own.is_some_and(|own| own.slice() == name.as_bytes())
     }
 
     /// Its type, or what it points to, without typedefs and qualifiers. None stands for `void`.
-    pub(super) fn of_type(&self) -> Option<Self> {
+    pub fn of_type(&self) -> Option<Self> {
         let AttributeValue::UnitRef(offset) = self.value(gimli::DW_AT_type)? else { return None };
         let found = Self::at(self.unit, offset)?;
         if ALIASES.contains(&found.tag()) { found.of_type() } else { Some(found) }
     }
 
-    pub(super) fn children(&self) -> Vec<Self> {
+    /// The entries directly inside it.
+    pub fn children(&self) -> Vec<Self> {
         let mut children = Vec::new();
         let Ok(mut tree) = self.unit.entries_tree(Some(self.raw.offset())) else { return children };
         let Ok(mut below) = tree.root().map(gimli::EntriesTreeNode::children) else {
@@ -86,12 +92,13 @@ impl<'a> Entry<'a> {
         children
     }
 
-    pub(super) fn tagged(&self, tags: &[DwTag]) -> Vec<Self> {
+    /// Those of its children that have one of `tags`.
+    pub fn tagged(&self, tags: &[DwTag]) -> Vec<Self> {
         self.children().into_iter().filter(|child| tags.contains(&child.tag())).collect()
     }
 
     /// A function's, as it is declared.
-    pub(super) fn parameters(&self) -> Vec<Self> {
+    pub fn parameters(&self) -> Vec<Self> {
         let children = self.original().unwrap_or_else(|| self.clone()).children().into_iter();
         let each = children.flat_map(|child| match child.tag() {
             gimli::DW_TAG_GNU_formal_parameter_pack => child.children(),
@@ -101,8 +108,35 @@ impl<'a> Entry<'a> {
         each.collect()
     }
 
+    /// The number of elements along each dimension of an array type; 0 where that is not fixed.
+    pub fn lengths(&self) -> Vec<u64> {
+        let length = |range: &Self| {
+            let last = range.number(gimli::DW_AT_upper_bound);
+            range.number(gimli::DW_AT_count).or(last.map(|last| last.wrapping_add(1))).unwrap_or(0)
+        };
+        self.tagged(&[gimli::DW_TAG_subrange_type]).iter().map(length).collect()
+    }
+
+    /// The bytes in a value of this type.
+    pub(crate) fn size(&self) -> Option<u64> {
+        match self.tag() {
+            gimli::DW_TAG_array_type => {
+                self.lengths().into_iter().try_fold(self.of_type()?.size()?, u64::checked_mul)
+            }
+            gimli::DW_TAG_pointer_type => Some(8),
+            _ => self.number(gimli::DW_AT_byte_size),
+        }
+    }
+
+    /// The operation that an attribute's expression consists of, if it has just one.
+    pub(crate) fn operation(&self, attribute: DwAt) -> Option<gimli::Operation<Reader>> {
+        let mut operations =
+            self.raw.attr_value(attribute)?.exprloc_value()?.operations(self.unit.encoding());
+        operations.next().ok()?.filter(|_| matches!(operations.next(), Ok(None)))
+    }
+
     /// Whether a block has instructions, of which none is at `address`.
-    pub(super) fn excludes(&self, address: u64) -> bool {
+    pub fn excludes(&self, address: u64) -> bool {
         let (Ok(mut ranges), mut excludes) = (self.unit.die_ranges(&self.raw), false) else {
             return false;
         };

@@ -1,0 +1,137 @@
+//! Takes the host's access to pages away, so that a use of them raises a signal.
+//!
+//! A page may also hold bytes that are free to use. A use of those, or one by the emulator itself,
+//! opens the page until the next CUDA call ends.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use rangemap::{RangeMap, RangeSet};
+
+use super::signal;
+
+/// Linux lets a process have about 65,000 mappings, and each guarded range makes up to two.
+const MOST_RANGES: usize = 4096;
+
+/// What the host may do with a page, from the most to the least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    Open,
+    Readable,
+    Closed,
+    /// Closed, and not opened by a wait for the device.
+    Sealed,
+}
+
+#[derive(Default)]
+struct Guards {
+    /// The pages that are not to be open.
+    wanted: RangeMap<u64, Level>,
+    /// The pages that may not be as they are wanted.
+    stale: RangeSet<u64>,
+    /// All that have been guarded, since a signal may arrive after its guard has gone.
+    known: RangeSet<u64>,
+}
+
+static GUARDS: LazyLock<Mutex<Guards>> = LazyLock::new(Mutex::default);
+static IS_IN_USE: AtomicBool = AtomicBool::new(false);
+
+fn guards() -> MutexGuard<'static, Guards> {
+    GUARDS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) fn page_size() -> u64 {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::getauxval(libc::AT_PAGESZ) }
+}
+
+/// The pages that hold any of `bytes`.
+pub(crate) fn pages_around(bytes: &Range<u64>) -> Range<u64> {
+    bytes.start / page_size() * page_size()..bytes.end.next_multiple_of(page_size())
+}
+
+/// The pages that hold nothing but `bytes`.
+pub(crate) fn pages_within(bytes: &Range<u64>) -> Range<u64> {
+    bytes.start.next_multiple_of(page_size())..bytes.end / page_size() * page_size()
+}
+
+fn protect(pages: &Range<u64>, level: Level) {
+    let access = match level {
+        Level::Open => libc::PROT_READ | libc::PROT_WRITE,
+        Level::Readable => libc::PROT_READ,
+        Level::Closed | Level::Sealed => libc::PROT_NONE,
+    };
+    // SAFETY: these pages hold the program's data, and the handler opens each that it then uses.
+    unsafe { libc::mprotect(pages.start as *mut _, (pages.end - pages.start) as usize, access) };
+}
+
+/// Guards `pages` at least so strictly, from the end of the call in progress on.
+pub(crate) fn add(pages: Range<u64>, level: Level) {
+    let Guards { wanted, stale, known } = &mut *guards();
+    if pages.is_empty() || wanted.len() >= MOST_RANGES {
+        return;
+    }
+    IS_IN_USE.store(true, Ordering::Relaxed);
+    let stricter = wanted.overlapping(&pages).filter(|(_, other)| **other > level);
+    let stricter = Vec::from_iter(stricter.map(|(range, level)| (range.clone(), *level)));
+    wanted.insert(pages.clone(), level);
+    wanted.extend(stricter);
+    stale.insert(pages.clone());
+    known.insert(pages);
+}
+
+/// Gives up all guards but the sealed ones.
+pub(crate) fn clear() {
+    let Guards { wanted, stale, .. } = &mut *guards();
+    for (pages, level) in std::mem::take(wanted) {
+        if level == Level::Sealed { wanted.insert(pages, level) } else { stale.insert(pages) }
+    }
+}
+
+/// Opens `pages` at once and for good.
+pub(crate) fn remove(pages: Range<u64>) {
+    let Guards { wanted, stale, known } = &mut *guards();
+    if !pages.is_empty() && known.overlaps(&pages) {
+        protect(&pages, Level::Open);
+        wanted.remove(pages.clone());
+        stale.remove(pages.clone());
+        known.remove(pages);
+    }
+}
+
+/// Makes each page what it is wanted to be.
+pub(crate) fn apply() {
+    if !IS_IN_USE.load(Ordering::Relaxed) {
+        return;
+    }
+    let Guards { wanted, stale, .. } = &mut *guards();
+    for pages in std::mem::take(stale) {
+        protect(&pages, Level::Open);
+        // A handler of the program's own would take the signal for a crash.
+        for (part, &level) in wanted.overlapping(&pages).filter(|_| signal::is_ours()) {
+            protect(&(part.start.max(pages.start)..part.end.min(pages.end)), level);
+        }
+    }
+}
+
+pub(super) fn covers(bytes: &Range<u64>) -> bool {
+    IS_IN_USE.load(Ordering::Relaxed) && !bytes.is_empty() && guards().known.overlaps(bytes)
+}
+
+/// Lowers the guard on the page at `address`.
+pub(super) fn lower(address: u64, level: Level) {
+    let page = pages_around(&(address..address + 1));
+    let Guards { wanted, stale, .. } = &mut *guards();
+    protect(&page, wanted.get(&address).map_or(Level::Open, |&wanted| wanted.min(level)));
+    stale.insert(page);
+}
+
+/// Opens all the guarded pages around `address`, which spares the emulator a signal for each.
+pub(super) fn open_around(address: u64) {
+    let Guards { stale, known, .. } = &mut *guards();
+    if let Some(pages) = known.get(&address) {
+        protect(pages, Level::Open);
+        stale.insert(pages.clone());
+    }
+}

@@ -1,0 +1,86 @@
+//! Stands before the C allocator, and so `new`, to learn the sizes of the program's buffers.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, Once, PoisonError};
+
+use super::next::call_next;
+
+/// The size of each block, by its address.
+static BLOCKS: Mutex<BTreeMap<u64, u64>> = Mutex::new(BTreeMap::new());
+static IS_WATCHED: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    /// Set while the table allocates for itself.
+    static IS_BUSY: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Starts to note blocks. Processes that never call CUDA, such as make, are spared that.
+pub(crate) fn watch() {
+    extern "C" fn in_child() {
+        // Another thread may have held the table's lock, and that thread is gone.
+        IS_WATCHED.store(false, Ordering::Relaxed);
+    }
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| {
+        // SAFETY: the handler only stores a flag.
+        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+        IS_WATCHED.store(true, Ordering::Relaxed);
+    });
+}
+
+fn with_blocks<T>(work: impl FnOnce(&mut BTreeMap<u64, u64>) -> Option<T>) -> Option<T> {
+    if !IS_WATCHED.load(Ordering::Relaxed) || IS_BUSY.replace(true) {
+        return None;
+    }
+    let result = work(&mut BLOCKS.lock().unwrap_or_else(PoisonError::into_inner));
+    IS_BUSY.set(false);
+    result
+}
+
+/// The address and the size of the block that `address` is in or at the end of.
+pub(crate) fn block_at(address: u64) -> Option<(u64, u64)> {
+    let below = with_blocks(|blocks| {
+        blocks.range(..=address).next_back().map(|(&start, &size)| (start, size))
+    });
+    below.filter(|(start, size)| address - start <= *size)
+}
+
+fn noted(address: u64, size: u64) -> u64 {
+    if address != 0 && !super::is_inside() {
+        with_blocks(|blocks| blocks.insert(address, size));
+    }
+    address
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn malloc(size: u64) -> u64 {
+    noted(call_next!(malloc(size: u64) -> u64), size)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn calloc(count: u64, size: u64) -> u64 {
+    // Before glibc 2.34, finding the next `calloc` calls `calloc`, and copes with a refusal.
+    thread_local! {
+        static IS_NESTED: Cell<bool> = const { Cell::new(false) };
+    }
+    if IS_NESTED.replace(true) {
+        return 0;
+    }
+    let address = call_next!(calloc(count: u64, size: u64) -> u64);
+    IS_NESTED.set(false);
+    noted(address, count.saturating_mul(size))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn realloc(old: u64, size: u64) -> u64 {
+    with_blocks(|blocks| blocks.remove(&old));
+    noted(call_next!(realloc(old: u64, size: u64) -> u64), size)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn free(address: u64) {
+    with_blocks(|blocks| blocks.remove(&address));
+    call_next!(free(address: u64) -> ())
+}

@@ -1,0 +1,103 @@
+//! The errors that the program has been given, and has not looked at.
+
+use std::collections::HashMap;
+use std::fs;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use cuport_finding::Place;
+use cuport_ptx::Site;
+use cuport_source::{bracketed, tokens};
+
+use crate::device::Device;
+use crate::error::Error;
+
+/// Parts of the names of the calls whose failure cannot change a result.
+const HARMLESS: [&str; 9] = [
+    "Free",
+    "Destroy",
+    "Unregister",
+    "SetDevice",
+    "EventElapsed",
+    "EventRecord",
+    "Config",
+    "Advise",
+    "Prefetch",
+];
+/// A call is looked for among this many lines on either side of its own.
+const MOST_LINES: usize = 8;
+
+/// Whether there is anything to look at when the program ends.
+pub(crate) static ANY: AtomicBool = AtomicBool::new(false);
+
+pub(crate) struct Failure {
+    pub(crate) site: Site,
+    pub(crate) error: Error,
+    /// What failed, and why.
+    pub(crate) message: String,
+    pub(crate) help: &'static str,
+}
+
+#[derive(Default)]
+pub(crate) struct Unread {
+    /// One for each site, in their order.
+    pub(crate) failures: Vec<Failure>,
+    /// Whether the source throws away what the call at a site returns.
+    discards: HashMap<Site, bool>,
+}
+
+impl Unread {
+    pub(crate) fn add(&mut self, failure: Failure) {
+        ANY.store(true, Ordering::Relaxed);
+        if self.failures.iter().all(|known| known.site != failure.site) {
+            self.failures.push(failure);
+        }
+    }
+}
+
+/// Whether a call of `name` at `place` is a statement of its own.
+fn is_discarded(name: &str, place: &Place) -> bool {
+    let bytes = fs::read(&place.file).unwrap_or_default();
+    let (text, line) = (String::from_utf8_lossy(&bytes), (place.line as usize).saturating_sub(1));
+    let lines = text.lines().take(line + MOST_LINES).skip(line.saturating_sub(MOST_LINES));
+    let lines: Vec<Vec<&str>> = lines
+        .map(|text| if text.trim_start().starts_with('#') { Vec::new() } else { tokens(text) })
+        .collect();
+    let Some((before, [own, ..])) = lines.split_at_checked(line.min(MOST_LINES)) else {
+        return false;
+    };
+    let (all, start) = (lines.concat(), before.iter().map(Vec::len).sum::<usize>());
+    // The header makes the one call of the other.
+    let is_named =
+        |token: &str| token == name || (token, name) == ("cudaMallocHost", "cudaHostAlloc");
+    let mut calls = (start..start + own.len()).filter(|&index| is_named(all[index])).peekable();
+    calls.peek().is_some()
+        && calls.all(|index| {
+            matches!(all[..index], [] | [.., ";" | "{" | "}" | ")" | "else" | "do"])
+                && matches!(bracketed(&all[index + 1..]), Some((_, [";", ..])))
+        })
+}
+
+impl Device {
+    /// The call in progress is about to return `error`, over which there has been no finding.
+    pub(crate) fn note_failure(&mut self, error: Error) {
+        let (call, site) = (self.call, self.here());
+        let discards = *self.unread.discards.entry(site).or_insert_with(|| {
+            self.sites.place(site).is_some_and(|place| is_discarded(call, &place))
+        });
+        let cause = self.cause.take();
+        match (self.sticky.is_some(), discards) {
+            // A kernel's failure has been noted at its launch.
+            (true, true) => {}
+            (true, false) => self.unread.failures.retain(|failure| failure.error != error),
+            (false, true) if !HARMLESS.iter().any(|part| call.contains(part)) => {
+                let cause = cause.unwrap_or_else(|| error.text().into());
+                let (message, help) = (
+                    format!("`{call}` failed, and the program never looked: {cause}"),
+                    "check what the call returns",
+                );
+                self.unread.add(Failure { site, error, message, help });
+            }
+            (false, _) => {}
+        }
+    }
+}

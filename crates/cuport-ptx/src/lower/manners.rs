@@ -1,0 +1,196 @@
+//! What the code around an access tells of its purpose: whether it polls a flag, takes a lock, or moves data.
+
+use std::collections::{HashMap, HashSet};
+
+use super::flow::Effects;
+use crate::program::{Action, Fixed, Function, Instruction, Step, Transfer};
+use crate::registers::{Bank, Row};
+use crate::syntax::Space;
+
+/// A function's instructions as written, with what each reads and writes.
+struct Code<'c> {
+    instructions: &'c [Option<Instruction>],
+    effects: &'c [Effects],
+    /// The instructions that write each row.
+    writers: HashMap<Row, Vec<usize>>,
+}
+
+fn transfer(instruction: &Option<Instruction>) -> Option<&Transfer> {
+    match &instruction.as_ref()?.step {
+        Step::Access(transfer) => Some(transfer),
+        _ => None,
+    }
+}
+
+impl Code<'_> {
+    fn transfers(&self) -> impl Iterator<Item = (usize, &Transfer)> {
+        self.instructions
+            .iter()
+            .enumerate()
+            .filter_map(|(index, found)| Some((index, transfer(found)?)))
+    }
+
+    fn is_computed(&self, writer: usize) -> bool {
+        matches!(self.instructions[writer], Some(Instruction { step: Step::Compute(_), .. }))
+    }
+
+    /// `rows`, and all that they are made from by the instructions that `follows` accepts.
+    fn sources(&self, mut rows: Vec<Row>, follows: impl Fn(usize) -> bool) -> HashSet<Row> {
+        let mut found = HashSet::new();
+        while let Some(row) = rows.pop() {
+            if found.insert(row) {
+                let writers =
+                    self.writers.get(&row).into_iter().flatten().filter(|&&writer| follows(writer));
+                rows.extend(writers.flat_map(|&writer| &self.effects[writer].reads));
+            }
+        }
+        found
+    }
+
+    /// The rows whose values can end up in memory, or decide where a value goes.
+    fn data(&self) -> HashSet<Row> {
+        let stored = self.transfers().flat_map(|(_, transfer)| match &transfer.action {
+            Action::Store => [&transfer.data[..], &[transfer.base]].concat(),
+            // A stale operand of these is made up for by the next round.
+            Action::Atomic(atomic) if atomic.is_idempotent => Vec::new(),
+            Action::Atomic(atomic) => [&atomic.operands[..], &[transfer.base]].concat(),
+            Action::Load => Vec::new(),
+        });
+        self.sources(stored.collect(), |_| true)
+    }
+
+    /// The rows that can differ between the threads of a launch.
+    fn varying(&self, fixed: &HashMap<Row, Fixed>) -> HashSet<Row> {
+        let mut readers: HashMap<Row, Vec<&Effects>> = HashMap::new();
+        for effects in self.effects {
+            effects.reads.iter().for_each(|&row| readers.entry(row).or_default().push(effects));
+        }
+        let is_own = |value: Fixed| {
+            !matches!(
+                value,
+                Fixed::Constant(_)
+                    | Fixed::Parameter { .. }
+                    | Fixed::BlockSize(_)
+                    | Fixed::GridSize(_)
+            )
+        };
+        let own = fixed.iter().filter(|(_, value)| is_own(**value)).map(|(&row, _)| row);
+        let unknown = self
+            .writers
+            .iter()
+            .filter(|(_, all)| !matches!(all[..], [only] if self.is_computed(only)));
+        let (mut rows, mut found) =
+            (Vec::from_iter(own.chain(unknown.map(|(&row, _)| row))), HashSet::new());
+        while let Some(row) = rows.pop() {
+            if found.insert(row) {
+                rows.extend(
+                    readers.get(&row).into_iter().flatten().flat_map(|reader| &reader.writes),
+                );
+            }
+        }
+        found
+    }
+
+    /// The volatile and atomic reads that a loop repeats at one address, to which it does not store.
+    fn polls(&self) -> HashSet<usize> {
+        let loops: Vec<(usize, usize)> = (self.instructions.iter().enumerate())
+            .filter_map(|(end, found)| match found.as_ref()?.step {
+                Step::Branch { target, .. } if target as usize <= end => {
+                    Some((target as usize, end))
+                }
+                _ => None,
+            })
+            .collect();
+        let candidates = self.transfers().filter(|(_, found)| {
+            found.manner.steers && (found.manner.volatile || found.manner.scope.is_some())
+        });
+        let candidates: Vec<(usize, &Transfer)> = candidates.collect();
+        let is_waited_for = |&&(index, read): &&(usize, &Transfer)| {
+            let around = loops.iter().filter(|(start, end)| (*start..*end).contains(&index));
+            around.min_by_key(|(start, end)| end - start).is_some_and(|&(start, end)| {
+                let overwrites = |found: &Transfer| {
+                    matches!(found.action, Action::Store)
+                        && (found.base, found.offset) == (read.base, read.offset)
+                };
+                // The address of a variable is often made anew in each round.
+                let moves = |&writer: &usize| {
+                    (start..end).contains(&writer)
+                        && (!self.is_computed(writer)
+                            || self.effects[writer].reads.iter().any(|row| {
+                                self.writers
+                                    .get(row)
+                                    .into_iter()
+                                    .flatten()
+                                    .any(|writer| (start..end).contains(writer))
+                            }))
+                };
+                !self.writers.get(&read.base).into_iter().flatten().any(moves)
+                    && !self.instructions[start..end].iter().filter_map(transfer).any(overwrites)
+            })
+        };
+        // The compiler may have put a copy of the first round before the loop.
+        let key = |read: &Transfer| (read.base, read.offset, read.operation() as u8);
+        let polled: HashSet<(Row, u64, u8)> =
+            candidates.iter().filter(is_waited_for).map(|(_, read)| key(read)).collect();
+        candidates
+            .iter()
+            .filter(|(_, read)| polled.contains(&key(read)))
+            .map(|&(index, _)| index)
+            .collect()
+    }
+
+    /// Notes in `function` which pointers its stores to global memory start from.
+    fn find_targets(&self, fixed: &HashMap<Row, Fixed>, function: &mut Function) {
+        let stores = self.transfers().map(|(_, transfer)| transfer).filter(|transfer| {
+            matches!(transfer.space, Space::Global | Space::Generic)
+                && !matches!(transfer.action, Action::Load)
+        });
+        let rows = self
+            .sources(stores.map(|store| store.base).collect(), |writer| self.is_computed(writer));
+        for row in rows.into_iter().filter(|row| row.bank == Bank::Wide) {
+            function.targets.extend(fixed.get(&row));
+            function.stores_anywhere |= self
+                .writers
+                .get(&row)
+                .into_iter()
+                .flatten()
+                .any(|&writer| !self.is_computed(writer));
+        }
+    }
+}
+
+/// Completes each access's manner, once it is known whether the access steers.
+pub(super) fn analyse(
+    instructions: &mut [Option<Instruction>],
+    effects: &[Effects],
+    function: &mut Function,
+) {
+    let mut writers: HashMap<Row, Vec<usize>> = HashMap::new();
+    for (index, effects) in
+        effects.iter().enumerate().filter(|&(index, _)| instructions[index].is_some())
+    {
+        effects.writes.iter().for_each(|&row| writers.entry(row).or_default().push(index));
+    }
+    let code = Code { instructions, effects, writers };
+    let fixed: HashMap<Row, Fixed> = function.fixed.iter().copied().collect();
+    code.find_targets(&fixed, function);
+    let (data, varying, polls) = (code.data(), code.varying(&fixed), code.polls());
+    let read: HashSet<Row> = effects.iter().flat_map(|effects| &effects.reads).copied().collect();
+
+    for (index, instruction) in instructions.iter_mut().enumerate() {
+        let Some(Instruction { step: Step::Access(transfer), .. }) = instruction else { continue };
+        let Transfer { action, data: rows, manner, .. } = &mut **transfer;
+        if matches!(action, Action::Store) {
+            manner.is_uniform = !rows.iter().any(|row| varying.contains(row));
+            continue;
+        }
+        manner.is_used = rows.iter().any(|row| read.contains(row));
+        manner.is_data = rows.iter().any(|row| data.contains(row));
+        manner.polls = polls.contains(&index);
+        if let Action::Atomic(atomic) = action {
+            let is_constant = |row: &Row| matches!(fixed.get(row), Some(Fixed::Constant(_)));
+            manner.locks =
+                manner.compares && manner.steers && atomic.operands.iter().all(is_constant);
+        }
+    }
+}

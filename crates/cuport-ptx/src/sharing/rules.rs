@@ -1,0 +1,91 @@
+//! Whether two unordered accesses to the same element are a fault, and of which sort.
+
+use super::{Accessor, Scope};
+use crate::{Hazard, Operation};
+
+/// One thread's access.
+#[derive(Clone, Copy)]
+pub(super) struct Party<'a> {
+    pub(super) accessor: &'a Accessor,
+    /// Whether it left another value than it found.
+    pub(super) changes: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Distance {
+    /// Two lanes that executed one instruction together.
+    Instruction,
+    Warp,
+    Block,
+    Grid,
+}
+
+impl Party<'_> {
+    pub(super) fn is_atomic(self) -> bool {
+        self.accessor.manner.scope.is_some()
+    }
+
+    /// A store without a memory order.
+    pub(super) fn is_plain_store(self) -> bool {
+        self.accessor.operation == Operation::Write && !self.is_atomic()
+    }
+}
+
+/// `has_seen` says whether the later thread has read a flag that was set after the earlier access.
+pub(super) fn hazard(
+    earlier: Party<'_>,
+    later: Party<'_>,
+    distance: Distance,
+    has_seen: bool,
+) -> Option<Hazard> {
+    let [first, second] = [earlier, later].map(|party| party.accessor.manner);
+    // A value that is there already is no news to anyone who came before.
+    let repeats = later.is_plain_store() && !later.changes;
+    if !(earlier.changes || later.changes) || repeats || (first.in_library && second.in_library) {
+        return None;
+    }
+    if earlier.is_atomic() && later.is_atomic() {
+        let is_narrow = [first, second].iter().any(|manner| manner.scope == Some(Scope::Block));
+        return (is_narrow && distance == Distance::Grid).then_some(Hazard::NarrowAtomic);
+    }
+    let only_reads = |party: Party<'_>| {
+        party.accessor.operation == Operation::Read || (party.is_atomic() && !party.changes)
+    };
+    match (only_reads(earlier), only_reads(later)) {
+        (true, _) => of_read(earlier, later, distance, true),
+        (_, true) => of_read(later, earlier, distance, false),
+        // A store gives up a lock, or resets a ticket counter once all tickets are drawn.
+        _ if [first, second].iter().any(|manner| manner.swaps && manner.is_used) => None,
+        _ if earlier.is_atomic() && first.is_used && has_seen => None,
+        _ if distance == Distance::Warp && first.volatile && second.volatile => {
+            Some(Hazard::Lockstep)
+        }
+        _ => Some(Hazard::Unordered),
+    }
+}
+
+fn of_read(
+    reader: Party<'_>,
+    writer: Party<'_>,
+    distance: Distance,
+    read_is_first: bool,
+) -> Option<Hazard> {
+    let [read, write] = [reader, writer].map(|party| party.accessor.manner);
+    let sets_flag = writer.is_atomic() || (write.volatile && (write.is_uniform || read.polls));
+    let is_signal = match reader.is_atomic() {
+        true => read.steers && (read.polls || read.swaps || write.volatile),
+        false => read.volatile && read.steers && sets_flag,
+    };
+    // A compare-and-swap loop starts from a plain read, and tries again if that was stale.
+    let is_retried = write.compares && read.steers && read.is_data;
+    let guards = !read.is_data && (writer.is_atomic() || write.is_uniform || write.volatile);
+    if is_signal || is_retried {
+        None
+    } else if guards || read.polls || (read.volatile && writer.is_atomic()) {
+        Some(Hazard::Guard)
+    } else if distance == Distance::Warp && (read_is_first || read.volatile) {
+        Some(Hazard::Lockstep)
+    } else {
+        Some(Hazard::Unordered)
+    }
+}

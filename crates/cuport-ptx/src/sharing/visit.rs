@@ -1,0 +1,268 @@
+//! Holds a warp's access against a shadow, and enters it there.
+
+use super::history::{Actor, Event, History, NEVER};
+use super::rules::{self, Distance, Party};
+use super::shadow::{Mark, Marks, Shadow};
+use super::{Accessor, Scope};
+use crate::memory::Order;
+use crate::registers::{ALL, LANES, Mask, lanes};
+use crate::{Hazard, Operation};
+
+/// An earlier access that one lane of the present one is at odds with.
+pub(crate) struct Clash {
+    pub(crate) hazard: Hazard,
+    pub(crate) lane: usize,
+    pub(crate) accessor: u32,
+    /// The earlier thread's block and its place there, as linear indices.
+    pub(crate) block: u64,
+    pub(crate) thread: usize,
+    pub(crate) is_same_warp: bool,
+}
+
+/// One access by a warp.
+pub(crate) struct Visit<'a> {
+    history: &'a mut History,
+    order: &'a Order,
+    accessors: &'a [Accessor],
+    actor: Actor,
+    event: Event,
+    /// The mark of its lane 0.
+    mark: Mark,
+    /// The latest clock at which a flag that it read was written.
+    seen: u32,
+    clashes: Vec<Clash>,
+}
+
+impl<'a> Visit<'a> {
+    /// The lanes of `mask` take part, and those of `changed` changed memory.
+    #[inline(always)]
+    pub(crate) fn new(
+        history: &'a mut History,
+        order: &'a Order,
+        accessors: &'a [Accessor],
+        actor: Actor,
+        accessor: u32,
+        (mask, changed): (Mask, Mask),
+    ) -> Self {
+        let unchanged = if changed == mask { 0 } else { !changed };
+        let index = history.record(actor, order, accessor, mask, unchanged);
+        let (event, mark) = (history.events[index as usize], index * LANES as Mark);
+        Self { history, order, accessors, actor, event, mark, seen: 0, clashes: Vec::new() }
+    }
+
+    /// Each lane has accessed `size` bytes, right behind the lane before.
+    #[inline(always)]
+    pub(crate) fn row(&mut self, shadow: &mut Shadow, grain: u32, start: u64, size: u64) {
+        if size == 1 << grain
+            && let Some(line) = shadow.line((start >> grain) as usize)
+        {
+            let is_even = |event: &Event| event.unchanged == 0 || event.unchanged == ALL;
+            let is_own = |mark: Mark| mark == 0 || self.is_own_warp(self.past(mark));
+            let is_store = self.party(&self.event, 0).is_plain_store();
+            if is_store && line[0] == 0 && is_own(line[1]) {
+                *line = [self.mark, 0];
+                return;
+            } else if *line == [0; 2] && self.event.unchanged == ALL {
+                line[1] = self.mark;
+                return;
+            } else if is_even(&self.event) && line.iter().all(|&mark| is_even(self.past(mark))) {
+                // What holds for lane 0 holds for each lane.
+                return self.element(line, 0);
+            }
+        }
+        self.scattered(shadow, grain, ALL, size, |lane| start + lane as u64 * size);
+    }
+
+    /// Each lane of `mask` has accessed `size` bytes at its offset.
+    #[inline(never)]
+    pub(crate) fn scattered(
+        &mut self,
+        shadow: &mut Shadow,
+        grain: u32,
+        mask: Mask,
+        size: u64,
+        offset: impl Fn(usize) -> u64,
+    ) {
+        let Accessor { operation, manner, .. } = self.accessors[self.event.accessor as usize];
+        let is_counter =
+            operation == Operation::Atomic && manner.scope != Some(Scope::Block) && !manner.is_used;
+        for lane in lanes(mask) {
+            let (first, changes) = ((offset(lane) >> grain) as usize, self.changes(lane));
+            let mark = self.mark + lane as Mark;
+            // The elements of one wide access mostly have the same past, and then the same future.
+            let mut last: Option<(Marks, Marks)> = None;
+            for element in first..first + (size >> grain) as usize {
+                let marks = shadow.element(element);
+                match *marks {
+                    [0, 0] => marks[usize::from(!changes)] = mark,
+                    [a, b]
+                        if is_counter
+                            && [a, b].iter().all(|&past| {
+                                past != 0 && self.past(past).accessor == self.event.accessor
+                            }) =>
+                    {
+                        marks[0] = if changes { mark } else { a };
+                    }
+                    before => match last.filter(|&(same, _)| same == before) {
+                        Some((_, after)) => *marks = after,
+                        None => {
+                            self.element(marks, lane);
+                            last = Some((before, *marks));
+                        }
+                    },
+                }
+            }
+        }
+    }
+
+    /// Returns what the access is at odds with.
+    #[inline(always)]
+    pub(crate) fn finish(self) -> Vec<Clash> {
+        if self.seen != 0 {
+            self.history.acquire(self.actor, [self.seen; 2]);
+        }
+        self.clashes
+    }
+
+    #[inline(always)]
+    fn past(&self, mark: Mark) -> &Event {
+        &self.history.events[mark as usize / LANES]
+    }
+
+    #[inline(always)]
+    fn changes(&self, lane: usize) -> bool {
+        self.event.unchanged & 1 << lane == 0
+    }
+
+    #[inline(always)]
+    fn party(&self, event: &Event, lane: usize) -> Party<'a> {
+        Party {
+            accessor: &self.accessors[event.accessor as usize],
+            changes: event.unchanged & 1 << lane == 0,
+        }
+    }
+
+    #[inline(always)]
+    fn is_own_warp(&self, past: &Event) -> bool {
+        (past.block, past.warp) == (self.event.block, self.event.warp)
+    }
+
+    /// Whether the access at `mark` is ordered before this lane's by program order or by a barrier.
+    #[inline(always)]
+    fn is_synchronised(&self, mark: Mark, lane: usize) -> bool {
+        let (past, other) = (self.past(mark), mark as usize % LANES);
+        past.block == self.event.block && {
+            let time = self.history.time(self.actor, past);
+            time < self.order.barrier
+                || (past.warp == self.event.warp
+                    && (other == lane || time < self.order.synced(self.actor.warp, lane, other)))
+        }
+    }
+
+    /// Whether a fence and a flag order `past` before this access.
+    #[inline(always)]
+    fn is_handed_over(&self, past: &Event) -> bool {
+        let level = usize::from(past.block != self.event.block);
+        past.released[level] != NEVER
+            && past.released[level] <= self.history.acquired(self.actor)[level]
+    }
+
+    #[inline(always)]
+    fn element(&mut self, marks: &mut Marks, lane: usize) {
+        let ([write, other], mark, now) =
+            (*marks, self.mark + lane as Mark, self.party(&self.event, lane));
+        let manner = &now.accessor.manner;
+        let kept = self.party(self.past(other), other as usize % LANES);
+        let is_settled = other == 0 || self.is_synchronised(other, lane);
+        let is_ordered = is_settled || self.is_handed_over(self.past(other));
+        // A thread that has waited for the latest write, or has stored the same value, knows it. Of
+        // all who poll a flag only the last is kept, so any volatile use of a polled flag passes.
+        let has_polled = kept.accessor.manner.polls && (is_ordered || manner.volatile);
+        let has_stored =
+            is_ordered && kept.is_plain_store() && now.accessor.operation == Operation::Read;
+        let knows_write = other != 0 && !kept.changes && (has_polled || has_stored);
+
+        if write != 0 {
+            let is_guard = !knows_write
+                && !self.is_synchronised(write, lane)
+                && self.check(write, lane) == Some(Hazard::Guard);
+            if manner.is_used && (now.is_atomic() || manner.volatile || is_guard) {
+                self.seen = self.seen.max(self.past(write).clock);
+            }
+        }
+        if !is_settled && (now.changes || kept.changes) {
+            self.check(other, lane);
+        }
+
+        // Of two accesses, the one stays that a later access is the likelier to be at odds with.
+        *marks = if !now.changes {
+            let weighs = kept.changes || (kept.accessor.manner.is_data && !kept.is_atomic());
+            let is_witness = manner.polls || now.is_plain_store();
+            let stays = match is_ordered {
+                true => knows_write && !is_witness,
+                false => weighs && !manner.polls && other / LANES as Mark != mark / LANES as Mark,
+            };
+            [write, if stays { other } else { mark }]
+        } else if now.is_plain_store() {
+            [mark, 0]
+        } else {
+            let is_store = write != 0 && self.party(self.past(write), 0).is_plain_store();
+            let moves = match is_store {
+                // An exchange whose result is used has seen the store, as a lock sees its release.
+                true => !(manner.swaps && manner.is_used),
+                false => write != 0 && (other == 0 || (is_ordered && !kept.is_plain_store())),
+            };
+            [mark, if moves { write } else { other }]
+        };
+    }
+
+    /// Notes a clash with the access at `mark`, which is another thread's and lies behind no barrier.
+    #[inline(never)]
+    fn check(&mut self, mark: Mark, lane: usize) -> Option<Hazard> {
+        let (past, other) = (*self.past(mark), mark as usize % LANES);
+        let distance = match () {
+            () if mark / LANES as Mark == self.mark / LANES as Mark => Distance::Instruction,
+            () if self.is_own_warp(&past) => Distance::Warp,
+            () if past.block == self.event.block => Distance::Block,
+            () => Distance::Grid,
+        };
+        let (is_far, acquired) = (distance == Distance::Grid, self.history.acquired(self.actor));
+        let has_seen = acquired[usize::from(is_far)] >= past.clock;
+        let hazard = rules::hazard(
+            self.party(&past, other),
+            self.party(&self.event, lane),
+            distance,
+            has_seen,
+        )?;
+        let needed = Some(if is_far { Scope::Device } else { Scope::Block });
+        let hazard = match hazard {
+            Hazard::Unordered
+                if past.lock != 0
+                    && past.lock == self.event.lock
+                    && past.fenced.min(self.event.fenced) < needed =>
+            {
+                Hazard::LockWithoutFence
+            }
+            _ if self.is_handed_over(&past) => return None,
+            Hazard::Unordered if is_far && past.released[0] <= acquired[0] => Hazard::NarrowFence,
+            Hazard::Unordered if has_seen => Hazard::NoFence,
+            hazard => hazard,
+        };
+        let is_same_warp = self.is_own_warp(&past);
+        let is_known = |known: &Clash| (known.accessor, known.hazard) == (past.accessor, hazard);
+        // Which lanes read in lockstep decides whether an update is lost, so each of those is kept.
+        if hazard == Hazard::Lockstep || !self.clashes.iter().any(is_known) {
+            let (block, thread) =
+                (u64::from(past.block.wrapping_sub(1)), usize::from(past.warp) * LANES + other);
+            self.clashes.push(Clash {
+                hazard,
+                lane,
+                accessor: past.accessor,
+                block,
+                thread,
+                is_same_warp,
+            });
+        }
+        Some(hazard)
+    }
+}

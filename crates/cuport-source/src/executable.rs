@@ -1,0 +1,118 @@
+//! The file of the running program: the calls at an instruction, and where its variables lie.
+
+use std::fs;
+
+use addr2line::gimli::{self, LittleEndian, Operation};
+use cuport_finding::Place;
+use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+
+use crate::{Entry, Reader};
+
+/// Without debug information and symbols, it knows nothing.
+pub struct Executable {
+    file: Option<object::File<'static>>,
+    context: Option<addr2line::Context<Reader>>,
+    /// From an address in the file to one in memory.
+    shift: u64,
+}
+
+/// A call in progress, which may be an inlined one.
+pub struct Call<'a> {
+    /// The line that it has reached.
+    pub place: Place,
+    /// The function that was called.
+    pub function: Option<Entry<'a>>,
+    /// The instruction that it has reached, as an address in the file.
+    pub address: u64,
+}
+
+/// A variable on the stack or in static memory.
+#[derive(Clone)]
+pub struct Variable {
+    /// Mangled, if it is a symbol's.
+    pub name: String,
+    /// Its address, or its distance from its frame's canonical address, which wraps.
+    pub start: u64,
+    /// Its bytes.
+    pub size: u64,
+}
+
+impl Executable {
+    /// `entry` is where the program's first instruction is in memory.
+    pub fn open(entry: u64) -> Self {
+        let bytes: &'static [u8] = fs::read("/proc/self/exe").unwrap_or_default().leak();
+        let Ok(file) = object::File::parse(bytes) else {
+            return Self { file: None, context: None, shift: 0 };
+        };
+        let sections = gimli::Dwarf::load(|section| {
+            let data = file.section_by_name(section.name()).and_then(|found| found.data().ok());
+            Ok::<Reader, gimli::Error>(Reader::new(data.unwrap_or_default(), LittleEndian))
+        });
+        let context = sections.and_then(addr2line::Context::from_dwarf).ok();
+        Self { context, shift: entry.wrapping_sub(file.entry()), file: Some(file) }
+    }
+
+    /// The calls that are in progress at an instruction, innermost first.
+    pub fn calls_at(&self, address: u64) -> Option<Vec<Call<'_>>> {
+        let (context, address) = (self.context.as_ref()?, address.wrapping_sub(self.shift));
+        let unit = context.find_dwarf_and_unit(address).skip_all_loads()?;
+        let (mut found, mut calls) =
+            (context.find_frames(address).skip_all_loads().ok()?, Vec::new());
+        while let Ok(Some(frame)) = found.next() {
+            let place =
+                frame.location.and_then(|at| Some(Place { file: at.file?.into(), line: at.line? }));
+            let function = frame.dw_die_offset.and_then(|offset| Entry::at(unit, offset));
+            calls.extend(place.filter(|place| place.line > 0).map(|place| Call {
+                place,
+                function,
+                address,
+            }));
+        }
+        Some(calls)
+    }
+
+    /// The variables in static memory, by address.
+    pub fn globals(&self) -> Vec<Variable> {
+        let symbols = self.file.iter().flat_map(Object::symbols);
+        let data = symbols.filter(|symbol| {
+            symbol.kind() == SymbolKind::Data && symbol.is_definition() && symbol.size() > 0
+        });
+        let mut globals = Vec::from_iter(data.map(|symbol| Variable {
+            name: symbol.name().unwrap_or_default().into(),
+            start: symbol.address().wrapping_add(self.shift),
+            size: symbol.size(),
+        }));
+        globals.sort_by_key(|global| (global.start, global.size));
+        globals
+    }
+
+    /// The variables that are in scope at an instruction, and have a fixed place in its frame.
+    pub fn locals(&self, address: u64) -> Vec<Variable> {
+        let calls = self.calls_at(address).unwrap_or_default();
+        let Some(Call { function: Some(function), address, .. }) = calls.last() else {
+            return Vec::new();
+        };
+        let is_known =
+            matches!(function.operation(gimli::DW_AT_frame_base), Some(Operation::CallFrameCFA));
+        let (mut entries, mut locals) =
+            (if is_known { function.children() } else { Vec::new() }, Vec::new());
+        while let Some(entry) = entries.pop() {
+            match (entry.tag(), entry.operation(gimli::DW_AT_location)) {
+                (gimli::DW_TAG_lexical_block | gimli::DW_TAG_inlined_subroutine, _)
+                    if !entry.excludes(*address) =>
+                {
+                    entries.extend(entry.children())
+                }
+                (_, Some(Operation::FrameOffset { offset })) => {
+                    let (name, size) = (
+                        entry.name().unwrap_or_default(),
+                        entry.of_type().and_then(|found| found.size()),
+                    );
+                    locals.extend(size.map(|size| Variable { name, start: offset as u64, size }));
+                }
+                _ => {}
+            }
+        }
+        locals
+    }
+}

@@ -1,0 +1,33 @@
+//! Just enough of C++ to find a call and its arguments in a few lines.
+
+/// Whether a token is a name or a keyword.
+pub fn is_name(token: &str) -> bool {
+    token.starts_with(|first: char| first.is_alphabetic() || first == '_')
+}
+
+/// Words, `->`, `::` and single signs, without comments.
+pub fn tokens(mut line: &str) -> Vec<&str> {
+    let mut found = Vec::new();
+    while let Some(first) = line.chars().next().filter(|_| !line.starts_with("//")) {
+        let word = line.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(line.len());
+        let length = match line.get(..2) {
+            Some("/*") => line.find("*/").map_or(line.len(), |end| end + 2),
+            Some("->" | "::" | "==") => 2,
+            _ => word.max(first.len_utf8()),
+        };
+        found.extend((!first.is_whitespace() && !line.starts_with("/*")).then(|| &line[..length]));
+        line = &line[length..];
+    }
+    found
+}
+
+/// What stands in the brackets that `tokens` start with, and what follows them.
+pub fn bracketed<'a, 'b>(tokens: &'a [&'b str]) -> Option<(&'a [&'b str], &'a [&'b str])> {
+    let (open, mut depth) = (*tokens.first()?, 0);
+    let close = [("(", ")"), ("[", "]"), ("<", ">")].into_iter().find(|pair| pair.0 == open)?.1;
+    let end = tokens.iter().position(|&token| {
+        depth += i32::from(token == open) - i32::from(token == close);
+        depth == 0
+    })?;
+    Some((&tokens[1..end], &tokens[end + 1..]))
+}
