@@ -44,11 +44,8 @@ fn compile(compiler: &Path, arguments: &[OsString], stem: &str) -> io::Result<i3
     if Path::new(&ptx).exists() && !limits::fits(ptx.as_ref())? {
         return Ok(1);
     }
-    let (plain, host) =
-        (fs::read(&stub).unwrap_or_default(), fs::read(format!("{stem}{HOST_HALF}"))?);
-    if let Some(seals) =
-        stand_ins::seals(&String::from_utf8_lossy(&plain), &String::from_utf8_lossy(&host))
-    {
+    let plain = fs::read(&stub).unwrap_or_default();
+    if let Some(seals) = stand_ins::seals(&String::from_utf8_lossy(&plain)) {
         fs::write(&stub, [&plain, seals.as_bytes()].concat())?;
         let output = Command::new(compiler).args(arguments).output()?;
         // A variable that cannot be declared again is no reason for a build to fail.

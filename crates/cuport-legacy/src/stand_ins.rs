@@ -1,7 +1,6 @@
 //! Gives the host's stand-in for each device variable pages of its own, so that the emulator can
 //! tell when host code uses it. On a GPU that changes nothing.
 
-use std::collections::HashSet;
 use std::fmt::Write;
 use std::sync::LazyLock;
 
@@ -12,10 +11,9 @@ static REGISTERED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"__cudaRegisterVariable\(\w+, __shadow_var\(\w+,\s*::([\w:]+)\), 0, (\d+)")
         .expect("a valid pattern")
 });
-/// A static variable's declaration up to the `=` of its initial value.
-static INITIALISED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"static [^;{}()=]*=").expect("a valid pattern"));
 const PAGE: u64 = 4096;
+/// A larger variable would swell the executable, so it only starts on a page and shares its last one.
+const LARGEST_PADDED: u64 = 64 << 10;
 
 /// Only the emulator has `cuportSeal`. Host code is meant to set the attributes of a texture
 /// reference, and may read a constant object such as Thrust's `_1`.
@@ -29,31 +27,34 @@ template <class T> static int cuportSealUnless(const T *, unsigned long, ...) { 
 template <class T> static int cuportSealUnless(T *start, unsigned long size, ...) { return cuportSeal ? cuportSeal(start, size) : 0; }
 "#;
 
-/// What to append to nvcc's `stub`, if it registers any variable. `host` is the code that includes it.
-pub(crate) fn seals(stub: &str, host: &str) -> Option<String> {
-    REGISTERED.find(stub)?;
-    // A constant keeps its initial value on the host, where it then reads the same.
-    let heads = INITIALISED.find_iter(host).map(|head| head.as_str());
-    let constants: HashSet<&str> =
-        heads.flat_map(|head| head.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
+/// What to append to nvcc's `stub`, if it registers any variable.
+pub(crate) fn seals(stub: &str) -> Option<String> {
     let mut text = String::new();
     for (index, (_, [path, size])) in
         REGISTERED.captures_iter(stub).map(|found| found.extract()).enumerate()
     {
         let (spaces, name) = path.rsplit_once("::").unwrap_or(("", path));
-        if constants.contains(name) {
-            continue;
+        let (mut size, mut attributes) = (size.parse::<u64>().ok()?, format!("aligned({PAGE})"));
+        if size <= LARGEST_PADDED {
+            // The `#` makes a comment of the flags that GCC adds, which differ for a constant.
+            let (section, flags) = (format!(".data.cuport.{index}"), r#"\"aw\", @progbits"#);
+            attributes += &format!(r#", section("{section}, {flags} #")"#);
+            size = size.next_multiple_of(PAGE);
+            let _ = writeln!(
+                text,
+                r#"asm(".pushsection {section}, 1, {flags}\n.balign {PAGE}\n.popsection");"#
+            );
         }
-        let (section, size) =
-            (format!(".bss.cuport.{index}"), size.parse::<u64>().ok()?.next_multiple_of(PAGE));
-        let spaces: Vec<&str> = spaces.split("::").filter(|space| !space.is_empty()).collect();
+        let spaces = spaces.split("::").filter(|space| !space.is_empty());
         let (open, close): (String, String) =
-            spaces.iter().map(|space| (format!("namespace {space} {{ "), "} ")).unzip();
+            spaces.map(|space| (format!("namespace {space} {{ "), "} ")).unzip();
         let _ = writeln!(
             text,
-            r#"{open}extern __typeof__({name}) {name} __attribute__((section("{section}"), aligned({PAGE}))); {close}
-asm(".pushsection {section}, 1, \"aw\", @nobits\n.balign {PAGE}\n.popsection");
-static int cuportSealed{index} __attribute__((unused)) = cuportSealUnless(&::{path}, {size}UL, (int *)0);"#
+            "{open}extern __typeof__({name}) {name} __attribute__(({attributes})); {close}"
+        );
+        let _ = writeln!(
+            text,
+            "static int cuportSealed{index} = cuportSealUnless(&::{path}, {size}UL, (int *)0);"
         );
     }
     (!text.is_empty()).then(|| format!("{PRELUDE}{text}#endif\n"))

@@ -3,6 +3,7 @@
 
 __constant__ float weights[2000];
 __device__ const int offset = 5;
+texture<float> picture;
 __global__ void weigh(float *x) { *x = weights[threadIdx.x] + offset; }
 
 __attribute__((noinline)) void fill(float *table, int index)
@@ -13,6 +14,7 @@ __attribute__((noinline)) void fill(float *table, int index)
 void program(bool mended)
 {
     static float table[2000];
+    picture.normalized = mended; // Host code may set a texture's attributes, and read a constant.
     fill(mended ? table : weights, 1999); //~ called
     cudaMemcpyToSymbol(weights, table, sizeof table);
 }

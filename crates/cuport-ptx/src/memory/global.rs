@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::{DerefMut, Range};
 
 use super::Written;
-use crate::sharing::{Shadow, Used};
+use crate::sharing::{History, Shadow, Used};
 use crate::{Image, Sampler};
 
 /// The least distance between allocations. It is not round, so that a stride is unlikely to lead
@@ -155,6 +155,8 @@ pub struct Memory {
     pub(crate) heap_used: u64,
     /// What `clock()` gave last.
     pub(crate) clock: u64,
+    /// That of the last launch, whose memory the next one uses again.
+    pub(crate) history: History,
 }
 
 impl Memory {
@@ -176,6 +178,7 @@ impl Memory {
             textures: HashMap::new(),
             heap_used: 0,
             clock: 0,
+            history: History::default(),
         }
     }
 

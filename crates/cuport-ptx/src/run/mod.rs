@@ -94,6 +94,8 @@ impl Kernel {
         memory: &mut Memory,
         host: &mut dyn Host,
     ) -> Result<Footprint, Stop> {
+        let mut history = std::mem::take(&mut memory.history);
+        history.restart(self.program.has_fences);
         let mut grid = Grid {
             program: &self.program,
             launch,
@@ -101,7 +103,7 @@ impl Kernel {
             host,
             changes: 0,
             reported: HashSet::new(),
-            history: History::new(self.program.has_fences),
+            history,
             interest: Interest {
                 in_all_reads: self
                     .program

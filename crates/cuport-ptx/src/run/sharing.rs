@@ -90,6 +90,7 @@ impl Grid<'_> {
             found.shadow = None;
             found.used.take().inspect(|used| used.add_to(&mut self.footprint, base));
         }
+        self.memory.history = self.history;
         self.footprint
     }
 }
@@ -147,7 +148,6 @@ impl Runner<'_, '_> {
         }
 
         let shadow = found.shadow.get_or_insert_default();
-        let grain = shadow.fit(found.size, size);
         let mut visit = Visit::new(
             history,
             &self.block.order,
@@ -157,9 +157,9 @@ impl Runner<'_, '_> {
             (mask, changed),
         );
         match reach {
-            Reach::Row(start) => visit.row(shadow, grain, start, size),
+            Reach::Row(start) => visit.row(shadow, found.size, start, size),
             Reach::Scattered(mask, offsets) => {
-                visit.scattered(shadow, grain, mask, size, |lane| offsets[lane])
+                visit.scattered(shadow, found.size, mask, size, |lane| offsets[lane])
             }
         }
         let clashes = visit.finish();

@@ -8,9 +8,9 @@
 use std::collections::VecDeque;
 
 use super::Scope;
-use super::shadow::{Mark, Shadow};
+use super::shadow::{Expanded, Marks, Shadow};
 use crate::memory::Order;
-use crate::registers::{LANES, Mask, lanes};
+use crate::registers::{ALL, LANES, Mask, lanes};
 
 /// The stamp of an access that no fence has released.
 pub(super) const NEVER: u32 = u32::MAX;
@@ -40,6 +40,13 @@ pub(super) struct Event {
     pub(super) lock: u16,
     /// The widest fence since that lock was taken.
     pub(super) fenced: Option<Scope>,
+}
+
+impl Event {
+    /// Whether its lanes either all changed memory or all did not.
+    pub(super) fn is_even(&self) -> bool {
+        self.unchanged == 0 || self.unchanged == ALL
+    }
 }
 
 /// A warp of a resident block.
@@ -74,7 +81,9 @@ struct Past {
     locks: [u64; LANES],
 }
 
+#[derive(Default)]
 pub(crate) struct History {
+    pub(super) expanded: Expanded,
     pub(super) events: Vec<Event>,
     unused: Vec<u32>,
     collect_at: usize,
@@ -88,9 +97,15 @@ fn later(a: Clocks, b: Clocks) -> Clocks {
 }
 
 impl History {
-    pub(crate) fn new(has_fences: bool) -> Self {
-        let (events, unused, seats) = (vec![Event::default()], Vec::new(), Vec::new());
-        Self { events, unused, collect_at: FEWEST_COLLECTED, seats, clock: 1, has_fences }
+    /// Forgets the last launch but keeps its memory, since fresh pages cost more than all else here.
+    pub(crate) fn restart(&mut self, has_fences: bool) {
+        self.events.clear();
+        self.events.push(Event::default());
+        self.unused.clear();
+        self.expanded.lines.clear();
+        self.expanded.unused.clear();
+        self.seats.clear();
+        (self.collect_at, self.clock, self.has_fences) = (FEWEST_COLLECTED, 1, has_fences);
     }
 
     /// Makes room for one more resident block.
@@ -106,12 +121,14 @@ impl History {
         (seat.acquired, seat.acquired_by_all) = Default::default();
         for past in &mut seat.warps {
             (past.acquired, past.locked) = Default::default();
-            past.unreleased.iter_mut().for_each(VecDeque::clear);
+            if self.has_fences {
+                past.unreleased.iter_mut().for_each(VecDeque::clear);
+            }
         }
     }
 
-    /// The index of the event for an access by the lanes of `mask`.
-    #[inline]
+    /// The event for an access by the lanes of `mask`, and its index.
+    #[inline(always)]
     pub(super) fn record(
         &mut self,
         actor: Actor,
@@ -119,7 +136,7 @@ impl History {
         accessor: u32,
         mask: Mask,
         unchanged: Mask,
-    ) -> u32 {
+    ) -> (u32, Event) {
         let seat = &mut self.seats[actor.seat];
         let past = &mut seat.warps[actor.warp];
         let mut event = Event {
@@ -140,7 +157,7 @@ impl History {
         }
         let recent = &mut past.recent[accessor as usize % 8];
         if self.events[*recent as usize] == event {
-            return *recent;
+            return (*recent, event);
         }
         *recent = match self.unused.pop() {
             Some(index) => {
@@ -155,7 +172,7 @@ impl History {
         if self.has_fences {
             past.unreleased.iter_mut().for_each(|queue| queue.push_back(*recent));
         }
-        *recent
+        (*recent, event)
     }
 
     /// The seat's logical time at an event of its block.
@@ -240,9 +257,13 @@ impl History {
     pub(crate) fn collect<'s>(&mut self, shadows: impl Iterator<Item = &'s Shadow>) -> bool {
         let mut is_live = vec![false; self.events.len()];
         is_live[0] = true;
-        let marks: usize = shadows
-            .map(|shadow| shadow.each_mark(|mark: Mark| is_live[mark as usize / LANES] = true))
-            .sum();
+        let mut marks = 0;
+        let mut keep = |pair: &Marks| {
+            pair.iter().for_each(|&mark| is_live[mark as usize / LANES] = true);
+            marks += 2;
+        };
+        shadows.flat_map(Shadow::whole_lines).for_each(&mut keep);
+        self.expanded.lines.as_flattened().iter().for_each(keep);
         for past in self.seats.iter_mut().flat_map(|seat| &mut seat.warps) {
             past.recent = Default::default();
             past.unreleased

@@ -5,6 +5,7 @@
 
 mod footprint;
 mod history;
+mod precedent;
 mod rules;
 mod shadow;
 mod visit;

@@ -7,7 +7,7 @@ pub(crate) type Mark = u32;
 /// The marks of the latest write, and of one other access.
 pub(crate) type Marks = [Mark; 2];
 
-/// As a line's first mark, it says that the second is an index into `expanded`.
+/// As a line's first mark, it says that the second is an index among the expanded lines.
 const EXPANDED: Mark = Mark::MAX;
 
 /// A line is 32 elements. As long as only whole warps have used it, each lane its own element, it
@@ -17,37 +17,66 @@ pub(crate) struct Shadow {
     /// The bytes in an element, as a power of two: those of the narrowest access so far.
     grain: u32,
     lines: Vec<Marks>,
-    expanded: Vec<[Marks; LANES]>,
 }
 
-fn of_lane(line: Marks, lane: usize) -> Marks {
-    line.map(|mark| if mark == 0 { 0 } else { mark + lane as Mark })
+/// The expanded lines of all shadows.
+#[derive(Default)]
+pub(super) struct Expanded {
+    pub(super) lines: Vec<[Marks; LANES]>,
+    pub(super) unused: Vec<u32>,
+}
+
+/// The marks of the same events, so many lanes further on.
+#[inline(always)]
+pub(super) fn shifted(marks: Marks, lanes: usize) -> Marks {
+    marks.map(|mark| mark + (lanes as Mark & Mark::from(mark != 0).wrapping_neg()))
+}
+
+fn expand(line: Marks) -> [Marks; LANES] {
+    std::array::from_fn(|lane| shifted(line, lane))
+}
+
+impl Expanded {
+    #[inline(never)]
+    fn add(&mut self, line: Marks) -> u32 {
+        let Some(index) = self.unused.pop() else {
+            self.lines.push(expand(line));
+            return self.lines.len() as u32 - 1;
+        };
+        self.lines[index as usize] = expand(line);
+        index
+    }
 }
 
 impl Shadow {
     /// Prepares for an access of `access` bytes to an allocation of `size`. Returns the grain.
     #[inline]
-    pub(crate) fn fit(&mut self, size: u64, access: u64) -> u32 {
+    pub(super) fn fit(&mut self, expanded: &mut Expanded, size: u64, access: u64) -> u32 {
         if self.lines.is_empty() || access.ilog2() < self.grain {
-            self.refine(size, access.ilog2());
+            self.refine(expanded, size, access.ilog2());
         }
         self.grain
     }
 
     #[cold]
-    fn refine(&mut self, size: u64, grain: u32) {
+    fn refine(&mut self, expanded: &mut Expanded, size: u64, grain: u32) {
         let lines = bytemuck::zeroed_vec(((size >> grain) as usize / LANES) + 1);
-        let old = std::mem::replace(self, Self { grain, lines, expanded: Vec::new() });
+        let old = std::mem::replace(self, Self { grain, lines });
         for (index, &line) in old.lines.iter().enumerate().filter(|(_, line)| **line != [0; 2]) {
-            for lane in 0..LANES {
-                let marks = match line {
-                    [EXPANDED, index] => old.expanded[index as usize][lane],
-                    _ => of_lane(line, lane),
-                };
-                let (element, parts) = (index * LANES + lane, 1 << (old.grain - grain));
-                if marks != [0; 2] {
-                    (element * parts..(element + 1) * parts)
-                        .for_each(|part| *self.element(part) = marks);
+            let elements = match line {
+                [EXPANDED, index] => {
+                    expanded.unused.push(index);
+                    expanded.lines[index as usize]
+                }
+                _ => expand(line),
+            };
+            let parts = 1 << (old.grain - grain);
+            for (element, marks) in
+                (index * LANES..).zip(elements).filter(|(_, marks)| *marks != [0; 2])
+            {
+                for part in element * parts..(element + 1) * parts {
+                    let line = self.expanded(expanded, part);
+                    expanded.lines[line][part % LANES] = marks;
                 }
             }
         }
@@ -55,25 +84,23 @@ impl Shadow {
 
     /// The marks of the line that starts at `element`, if one does and it is not expanded.
     #[inline]
-    pub(crate) fn line(&mut self, element: usize) -> Option<&mut Marks> {
+    pub(super) fn line(&mut self, element: usize) -> Option<&mut Marks> {
         let line = &mut self.lines[element / LANES];
         (element.is_multiple_of(LANES) && line[0] != EXPANDED).then_some(line)
     }
 
-    #[inline]
-    pub(crate) fn element(&mut self, element: usize) -> &mut Marks {
+    /// The index among the expanded lines of the one that holds `element`.
+    #[inline(always)]
+    pub(super) fn expanded(&mut self, expanded: &mut Expanded, element: usize) -> usize {
         let line = &mut self.lines[element / LANES];
         if line[0] != EXPANDED {
-            self.expanded.push(std::array::from_fn(|lane| of_lane(*line, lane)));
-            *line = [EXPANDED, self.expanded.len() as u32 - 1];
+            *line = [EXPANDED, expanded.add(*line)];
         }
-        &mut self.expanded[line[1] as usize][element % LANES]
+        line[1] as usize
     }
 
-    /// Calls `visit` with a mark of each event that is still remembered. Returns the number of calls.
-    pub(crate) fn each_mark(&self, mut visit: impl FnMut(Mark)) -> usize {
-        let whole = self.lines.iter().filter(|line| line[0] != EXPANDED);
-        whole.chain(self.expanded.as_flattened()).flatten().for_each(|&mark| visit(mark));
-        2 * (self.lines.len() + LANES * self.expanded.len())
+    /// The marks of the lines that are not expanded.
+    pub(super) fn whole_lines(&self) -> impl Iterator<Item = &Marks> {
+        self.lines.iter().filter(|line| line[0] != EXPANDED)
     }
 }

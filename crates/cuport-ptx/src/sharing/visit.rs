@@ -1,8 +1,9 @@
 //! Holds a warp's access against a shadow, and enters it there.
 
 use super::history::{Actor, Event, History, NEVER};
+use super::precedent::Precedent;
 use super::rules::{self, Distance, Party};
-use super::shadow::{Mark, Marks, Shadow};
+use super::shadow::{Mark, Marks, Shadow, shifted};
 use super::{Accessor, Scope};
 use crate::memory::Order;
 use crate::registers::{ALL, LANES, Mask, lanes};
@@ -45,74 +46,104 @@ impl<'a> Visit<'a> {
         (mask, changed): (Mask, Mask),
     ) -> Self {
         let unchanged = if changed == mask { 0 } else { !changed };
-        let index = history.record(actor, order, accessor, mask, unchanged);
-        let (event, mark) = (history.events[index as usize], index * LANES as Mark);
+        let (index, event) = history.record(actor, order, accessor, mask, unchanged);
+        let mark = index * LANES as Mark;
         Self { history, order, accessors, actor, event, mark, seen: 0, clashes: Vec::new() }
     }
 
-    /// Each lane has accessed `size` bytes, right behind the lane before.
+    /// Each lane has accessed `size` bytes, right behind the lane before, in an allocation of `room`.
     #[inline(always)]
-    pub(crate) fn row(&mut self, shadow: &mut Shadow, grain: u32, start: u64, size: u64) {
+    pub(crate) fn row(&mut self, shadow: &mut Shadow, room: u64, start: u64, size: u64) {
+        let grain = shadow.fit(&mut self.history.expanded, room, size);
         if size == 1 << grain
             && let Some(line) = shadow.line((start >> grain) as usize)
         {
-            let is_even = |event: &Event| event.unchanged == 0 || event.unchanged == ALL;
             let is_own = |mark: Mark| mark == 0 || self.is_own_warp(self.past(mark));
-            let is_store = self.party(&self.event, 0).is_plain_store();
-            if is_store && line[0] == 0 && is_own(line[1]) {
+            if line[0] == 0 && is_own(line[1]) && self.party(&self.event, 0).is_plain_store() {
                 *line = [self.mark, 0];
                 return;
-            } else if *line == [0; 2] && self.event.unchanged == ALL {
-                line[1] = self.mark;
-                return;
-            } else if is_even(&self.event) && line.iter().all(|&mark| is_even(self.past(mark))) {
+            } else if self.event.is_even() && line.iter().all(|&mark| self.past(mark).is_even()) {
                 // What holds for lane 0 holds for each lane.
-                return self.element(line, 0);
+                *line = self.enter(*line, 0);
+                return;
             }
         }
-        self.scattered(shadow, grain, ALL, size, |lane| start + lane as u64 * size);
+        match size == 1 << grain {
+            true => self.straddle(shadow, (start >> grain) as usize),
+            false => self.scattered(shadow, room, ALL, size, |lane| start + lane as u64 * size),
+        }
     }
 
-    /// Each lane of `mask` has accessed `size` bytes at its offset.
+    /// Enters a row of single elements, which lies in up to two lines, a run of like elements at a time.
+    #[inline(never)]
+    fn straddle(&mut self, shadow: &mut Shadow, first: usize) {
+        let mut lane = 0;
+        while lane < LANES {
+            let (line, start) =
+                (shadow.expanded(&mut self.history.expanded, first + lane), (first + lane) % LANES);
+            let [write, other] = self.history.expanded.lines[line][start];
+            let (after, mut run) = (self.enter([write, other], lane), 1);
+            let is_alike = self.event.is_even()
+                && self.is_alike_for_all(write, lane)
+                && self.is_alike_for_all(other, lane);
+            let elements =
+                &mut self.history.expanded.lines[line][start..(start + LANES - lane).min(LANES)];
+            if is_alike {
+                // A run ends where an earlier access runs out of lanes.
+                let room = LANES - (write as usize % LANES).max(other as usize % LANES);
+                let rest = elements.iter().zip(0..room).skip(1);
+                run += rest
+                    .take_while(|&(marks, step)| *marks == shifted([write, other], step))
+                    .count();
+            }
+            elements[..run]
+                .iter_mut()
+                .zip(0..)
+                .for_each(|(marks, step)| *marks = shifted(after, step));
+            lane += run;
+        }
+    }
+
+    /// Each lane of `mask` has accessed `size` bytes at its offset in an allocation of `room`.
     #[inline(never)]
     pub(crate) fn scattered(
         &mut self,
         shadow: &mut Shadow,
-        grain: u32,
+        room: u64,
         mask: Mask,
         size: u64,
         offset: impl Fn(usize) -> u64,
     ) {
-        let Accessor { operation, manner, .. } = self.accessors[self.event.accessor as usize];
-        let is_counter =
-            operation == Operation::Atomic && manner.scope != Some(Scope::Block) && !manner.is_used;
+        let grain = shadow.fit(&mut self.history.expanded, room, size);
+        let (unchanged, first_mark, mut last) = (self.event.unchanged, self.mark, Precedent::NONE);
         for lane in lanes(mask) {
-            let (first, changes) = ((offset(lane) >> grain) as usize, self.changes(lane));
-            let mark = self.mark + lane as Mark;
-            // The elements of one wide access mostly have the same past, and then the same future.
-            let mut last: Option<(Marks, Marks)> = None;
+            let (first, mark) = ((offset(lane) >> grain) as usize, first_mark + lane as Mark);
             for element in first..first + (size >> grain) as usize {
-                let marks = shadow.element(element);
-                match *marks {
-                    [0, 0] => marks[usize::from(!changes)] = mark,
-                    [a, b]
-                        if is_counter
-                            && [a, b].iter().all(|&past| {
-                                past != 0 && self.past(past).accessor == self.event.accessor
-                            }) =>
-                    {
-                        marks[0] = if changes { mark } else { a };
-                    }
-                    before => match last.filter(|&(same, _)| same == before) {
-                        Some((_, after)) => *marks = after,
-                        None => {
-                            self.element(marks, lane);
-                            last = Some((before, *marks));
-                        }
-                    },
+                let line = shadow.expanded(&mut self.history.expanded, element);
+                let marks = &mut self.history.expanded.lines[line][element % LANES];
+                let [write, other] = *marks;
+                let outline = Precedent::outline(write, other, lane, unchanged);
+                if outline == last.outline {
+                    *marks = last.apply(write, other, mark);
+                    continue;
+                }
+                let after = self.enter([write, other], lane);
+                self.history.expanded.lines[line][element % LANES] = after;
+                if self.is_alike_for_all(write, lane) && self.is_alike_for_all(other, lane) {
+                    last = Precedent::new(outline, [write, other, mark], after);
                 }
             }
         }
+    }
+
+    /// Whether the access at `mark` is to each lane's what it is to this lane's.
+    #[inline(always)]
+    fn is_alike_for_all(&self, mark: Mark, lane: usize) -> bool {
+        let past = self.past(mark);
+        past.is_even()
+            && (!self.is_own_warp(past)
+                || mark as usize % LANES == lane
+                || self.history.time(self.actor, past) < self.order.barrier)
     }
 
     /// Returns what the access is at odds with.
@@ -167,10 +198,37 @@ impl<'a> Visit<'a> {
             && past.released[level] <= self.history.acquired(self.actor)[level]
     }
 
+    /// Checks one lane's access to an element, and returns the element's new marks.
     #[inline(always)]
-    fn element(&mut self, marks: &mut Marks, lane: usize) {
+    fn enter(&mut self, marks: Marks, lane: usize) -> Marks {
+        let (mark, changes, accessor) = (
+            self.mark + lane as Mark,
+            self.changes(lane),
+            &self.accessors[self.event.accessor as usize],
+        );
+        let is_counter = accessor.operation == Operation::Atomic
+            && accessor.manner.scope != Some(Scope::Block)
+            && !accessor.manner.is_used;
+        match marks {
+            [0, 0] if changes => [mark, 0],
+            [0, 0] => [0, mark],
+            // One atomic instruction is at odds with itself only if its scope is narrow.
+            [write, other]
+                if is_counter
+                    && marks.iter().all(|&past| {
+                        past != 0 && self.past(past).accessor == self.event.accessor
+                    }) =>
+            {
+                [if changes { mark } else { write }, other]
+            }
+            _ => self.weigh(marks, lane),
+        }
+    }
+
+    #[inline(never)]
+    fn weigh(&mut self, marks: Marks, lane: usize) -> Marks {
         let ([write, other], mark, now) =
-            (*marks, self.mark + lane as Mark, self.party(&self.event, lane));
+            (marks, self.mark + lane as Mark, self.party(&self.event, lane));
         let manner = &now.accessor.manner;
         let kept = self.party(self.past(other), other as usize % LANES);
         let is_settled = other == 0 || self.is_synchronised(other, lane);
@@ -195,7 +253,7 @@ impl<'a> Visit<'a> {
         }
 
         // Of two accesses, the one stays that a later access is the likelier to be at odds with.
-        *marks = if !now.changes {
+        if !now.changes {
             let weighs = kept.changes || (kept.accessor.manner.is_data && !kept.is_atomic());
             let is_witness = manner.polls || now.is_plain_store();
             let stays = match is_ordered {
@@ -213,7 +271,7 @@ impl<'a> Visit<'a> {
                 false => write != 0 && (other == 0 || (is_ordered && !kept.is_plain_store())),
             };
             [mark, if moves { write } else { other }]
-        };
+        }
     }
 
     /// Notes a clash with the access at `mark`, which is another thread's and lies behind no barrier.
