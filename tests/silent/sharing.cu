@@ -97,6 +97,14 @@ __global__ void chain(int *w)
         ready[blockIdx.x] = 1;
 }
 
+// Each thread's bits spill into no neighbour's word, so the atomics change nothing in any order.
+__global__ void packBits(int *w)
+{
+    w[1 + id()] = 1;
+    atomicOr(w + 1 + (id() + 50) % ALL, id() >> 20);
+    atomicAdd(w, 1);
+}
+
 __global__ void queue(int *w)
 {
     w[1 + atomicAdd(w, 1)] = id();
@@ -131,6 +139,7 @@ int main()
     check(ticketLock, ALL / 32);
     check(compareAndSwapLoop, 2 * ALL);
     check(chain, BLOCKS);
+    check(packBits, ALL);
     check(queue, ALL);
     check(wholeGrid, ALL);
 }

@@ -168,7 +168,7 @@ impl Kind {
                 &[],
             ),
             Self::UnorderedRead => (
-                "A plain read looked at global memory that another thread changes in the same launch, and only \
+                "A plain read looked at memory that another thread changes in the same launch, and only \
                  decided a branch by it. A stale value often does no harm there, but nothing promises a fresh one.",
                 &[
                     "a test that saves an atomic, as in `if (x > *best) atomicMax(best, x)`: make the pointer volatile",

@@ -165,7 +165,7 @@ impl Job {
             lacks_ptx: programs.lacks_ptx.clone().filter(|_| cell.lane.needs_ptx()),
             timeout_seconds: case.timeout_seconds(),
             gpu_only: working.is_some_and(|case| case.gpu_only),
-            keep_going: working.is_some_and(|case| !case.allow.is_empty() && cell.lane.is_legacy()),
+            keep_going: working.is_some_and(|case| !case.allowed(cell.lane).1.is_empty()),
             status: working.map_or(0, |case| case.status),
             comparison: working.map(|case| case.comparison()),
             settings: working.map(|case| case.settings()).unwrap_or_default(),

@@ -70,7 +70,10 @@ pub(crate) struct Working {
     pub(crate) gpu_only: bool,
     /// The findings that the legacy program may have.
     #[serde(default)]
-    pub(crate) allow: Vec<Kind>,
+    allow: Vec<Kind>,
+    /// Those that the port may have.
+    #[serde(default)]
+    allow_in_port: Vec<Kind>,
     timeout: Option<Seconds>,
     /// That of its matrix.toml.
     #[serde(skip)]
@@ -179,6 +182,15 @@ impl TryFrom<String> for NumberName {
 }
 
 impl Working {
+    /// The key that lists the findings which the program of `lane` may have, and those findings.
+    pub(crate) fn allowed(&self, lane: Lane) -> (&'static str, &[Kind]) {
+        if lane.is_legacy() {
+            ("allow", &self.allow)
+        } else {
+            ("allow-in-port", &self.allow_in_port)
+        }
+    }
+
     pub(crate) fn outputs(&self) -> impl Iterator<Item = &OutputFile> {
         self.outputs.iter().map(Spanned::get_ref)
     }

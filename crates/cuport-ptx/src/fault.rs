@@ -1,5 +1,6 @@
 //! What can go wrong in a kernel, as data. Wording it is the host's business.
 
+use std::mem::swap;
 use std::sync::Arc;
 
 /// A place in a source file.
@@ -22,6 +23,22 @@ pub struct Fault {
     pub block: [u32; 3],
     /// The thread's index.
     pub thread: [u32; 3],
+}
+
+impl Fault {
+    /// The same fault, but if it is about a read that only guards, as a fault of that read.
+    pub(crate) fn at_guard(mut self) -> Self {
+        if let Problem::Race { access, other, hazard: Hazard::Guard, .. }
+        | Problem::GlobalRace { access, other, hazard: Hazard::Guard } = &mut self.problem
+            && other.operation == Operation::Read
+        {
+            swap(&mut access.operation, &mut other.operation);
+            swap(&mut self.stack, &mut other.stack);
+            swap(&mut self.block, &mut other.block);
+            swap(&mut self.thread, &mut other.thread);
+        }
+        self
+    }
 }
 
 /// The kinds of [`Fault`].
@@ -64,8 +81,8 @@ pub enum Problem {
         offset: u64,
         /// The earlier access.
         other: Other,
-        /// Whether either access is `volatile`.
-        volatile: bool,
+        /// What is wrong with the pair.
+        hazard: Hazard,
     },
     /// Two threads used the same global memory, one of them writing, with too little to order them.
     GlobalRace {
@@ -117,7 +134,7 @@ pub struct Other {
     pub stack: Vec<Location>,
 }
 
-/// What is wrong with two accesses to the same global memory.
+/// What is wrong with two accesses to the same memory.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Hazard {
     /// Nothing orders them.

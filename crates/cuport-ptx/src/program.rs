@@ -176,6 +176,8 @@ pub(crate) struct Atomic {
     pub(crate) operands: [Row; 2],
     /// Whether doing it twice is the same as doing it once, as with a minimum.
     pub(crate) is_idempotent: bool,
+    /// Whether an operand of zero leaves any value as it is.
+    pub(crate) ignores_zero: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

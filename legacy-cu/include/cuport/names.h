@@ -36,13 +36,21 @@ static __inline__ int cuportIsNamed(const char *symbol, const char *name)
 /* Under another name, since unistd.h declares much that old programs define for themselves. */
 int cuportAccess(const void *path, int mode) __asm__("access");
 
+/* Whether there is a variable or a kernel at `address`. */
+static __inline__ int cuportIsKnown(const void *address)
+{
+    const CuportName *known = cuportNames;
+    while (known && known->address != address)
+        known = known->next;
+    return known != NULL;
+}
+
 /* What `text` names. It is itself returned if it is a variable's address, or names nothing. */
 static __inline__ const void *cuportNamed(const void *text)
 {
     const CuportName *known;
-    for (known = cuportNames; known; known = known->next)
-        if (known->address == text)
-            return text;
+    if (cuportIsKnown(text))
+        return text;
     /* A device pointer is no text. The kernel can tell that without a crash. */
     if (!text || (cuportAccess(text, 0) != 0 && errno == EFAULT))
         return text;
@@ -53,51 +61,60 @@ static __inline__ const void *cuportNamed(const void *text)
 }
 
 #ifdef __cplusplus
+/* A device variable may itself be a `char *`, and then stands for itself. */
+extern "C++" {
+template <class Text>
+static inline const void *cuportMeant(const Text &text)
+{
+    return cuportIsKnown(&text) ? (const void *)&text : cuportNamed(text);
+}
+}
+
 #define CUPORT_BY_NAME(Text)                                                                       \
     static inline cudaError_t cudaMemcpyToSymbol(Text name, const void *from, size_t size,         \
                                                  size_t offset = 0,                                \
                                                  cudaMemcpyKind kind = cudaMemcpyHostToDevice)     \
     {                                                                                              \
-        return cudaMemcpyToSymbol(cuportNamed(name), from, size, offset, kind);                    \
+        return cudaMemcpyToSymbol(cuportMeant(name), from, size, offset, kind);                    \
     }                                                                                              \
     static inline cudaError_t cudaMemcpyFromSymbol(void *to, Text name, size_t size,               \
                                                    size_t offset = 0,                              \
                                                    cudaMemcpyKind kind = cudaMemcpyDeviceToHost)   \
     {                                                                                              \
-        return cudaMemcpyFromSymbol(to, cuportNamed(name), size, offset, kind);                    \
+        return cudaMemcpyFromSymbol(to, cuportMeant(name), size, offset, kind);                    \
     }                                                                                              \
     static inline cudaError_t cudaMemcpyToSymbolAsync(                                             \
         Text name, const void *from, size_t size, size_t offset = 0,                               \
         cudaMemcpyKind kind = cudaMemcpyHostToDevice, cudaStream_t stream = 0)                     \
     {                                                                                              \
-        return cudaMemcpyToSymbolAsync(cuportNamed(name), from, size, offset, kind, stream);       \
+        return cudaMemcpyToSymbolAsync(cuportMeant(name), from, size, offset, kind, stream);       \
     }                                                                                              \
     static inline cudaError_t cudaMemcpyFromSymbolAsync(                                           \
         void *to, Text name, size_t size, size_t offset = 0,                                       \
         cudaMemcpyKind kind = cudaMemcpyDeviceToHost, cudaStream_t stream = 0)                     \
     {                                                                                              \
-        return cudaMemcpyFromSymbolAsync(to, cuportNamed(name), size, offset, kind, stream);       \
+        return cudaMemcpyFromSymbolAsync(to, cuportMeant(name), size, offset, kind, stream);       \
     }                                                                                              \
     static inline cudaError_t cudaGetSymbolAddress(void **address, Text name)                      \
     {                                                                                              \
-        return cudaGetSymbolAddress(address, cuportNamed(name));                                   \
+        return cudaGetSymbolAddress(address, cuportMeant(name));                                   \
     }                                                                                              \
     static inline cudaError_t cudaGetSymbolSize(size_t *size, Text name)                           \
     {                                                                                              \
-        return cudaGetSymbolSize(size, cuportNamed(name));                                         \
+        return cudaGetSymbolSize(size, cuportMeant(name));                                         \
     }                                                                                              \
     static inline cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, Text name)     \
     {                                                                                              \
-        return cudaFuncGetAttributes(attributes, cuportNamed(name));                               \
+        return cudaFuncGetAttributes(attributes, cuportMeant(name));                               \
     }                                                                                              \
     static inline cudaError_t cudaFuncSetCacheConfig(Text name, cudaFuncCache preference)          \
     {                                                                                              \
-        return cudaFuncSetCacheConfig(cuportNamed(name), preference);                              \
+        return cudaFuncSetCacheConfig(cuportMeant(name), preference);                              \
     }
 
 extern "C++" {
-CUPORT_BY_NAME(const char *)
-CUPORT_BY_NAME(char *)
+CUPORT_BY_NAME(const char *const &)
+CUPORT_BY_NAME(char *const &)
 }
 #else
 #define cudaMemcpyToSymbol(name, ...) cudaMemcpyToSymbol(cuportNamed(name), __VA_ARGS__)

@@ -82,6 +82,15 @@ pub fn race(t: Thread, out: &[Global<u32>]) {
 }
 
 #[kernel]
+pub fn race_of_blocks(t: Thread, out: &[Global<u32>]) {
+    if t.block_idx().x == 0 {
+        out[0].set(5); // first block
+    } else {
+        out[1].set(out[0].get()); // second block
+    }
+}
+
+#[kernel]
 pub fn read_unwritten(t: Thread, out: &[Global<u32>]) {
     shared!(t, table: [u32; 8]);
     out[0].set(table[3].get() + 1); // unwritten

@@ -6,22 +6,28 @@ use cuport_ptx::{Access, Hazard, Memory, Operation, Other};
 use super::words;
 use crate::sites::{Sites, own_line};
 
-/// `volatile` says whether either access is.
+const STALE: &str = "the read may see the old value or the new one; if either will do, make it `volatile`, and otherwise decide by what an atomic returns";
+
 pub(super) fn in_shared(
     access: &Access,
     array: &str,
     offset: u64,
     other: &Other,
-    volatile: bool,
+    hazard: Hazard,
 ) -> Finding {
     let (this, that) = (words::operation(access.operation), words::operation(other.operation));
-    let (kind, message, help) = match (other.is_same_warp, volatile) {
-        (true, true) => (
+    let (kind, message, help) = match (other.is_same_warp, hazard) {
+        (_, Hazard::Guard) => (
+            Kind::UnorderedRead,
+            format!("nothing orders this {this} of {array} with another thread's {that}"),
+            STALE,
+        ),
+        (_, Hazard::Lockstep) => (
             Kind::WarpLockstep,
             format!("this {this} of {array} is right only if the warp runs in lockstep"),
             "GPUs since 2017 do not promise lockstep; put `__syncwarp()` between each read and write, or use `__shfl_down_sync`",
         ),
-        (true, false) => (
+        (true, _) => (
             Kind::Race,
             format!("this {this} of {array} races with another lane's {that}"),
             "the compiler may keep such values in registers; put `__syncwarp()` or `__syncthreads()` between the two, or use an atomic",
@@ -74,9 +80,7 @@ pub(super) fn in_global(
         (Hazard::Lockstep, _) => {
             "GPUs since 2017 do not promise lockstep; put `__syncwarp()` between the two"
         }
-        (Hazard::Guard, _) => {
-            "the read may see the old value or the new one; if either will do, make it `volatile`, and otherwise decide by what an atomic returns"
-        }
+        (Hazard::Guard, _) => STALE,
         (Hazard::NarrowAtomic, _) => {
             "an atomic whose name ends in `_block` is atomic only within its block; drop that ending"
         }

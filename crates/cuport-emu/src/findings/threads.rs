@@ -17,10 +17,10 @@ impl KernelHost<'_> {
             unsupported(&format!("{what}, in kernel `{kernel}`{place}"))
         };
         match &fault.problem {
-            Problem::Race { access, region, offset, other, volatile } => {
+            Problem::Race { access, region, offset, other, hazard } => {
                 let array = words::region(region);
                 let mut diagnosis = Diagnosis::new(
-                    races::in_shared(access, &array, *offset, other, *volatile),
+                    races::in_shared(access, &array, *offset, other, *hazard),
                     Ok(()),
                 );
                 // An unrolled loop has the same bug on each of its lines.

@@ -190,21 +190,19 @@ fn summary(
 
 /// The output of a run that is fit to be compared, or to become a snapshot.
 pub(crate) fn contents(output: &Output, case: &Working, lane: Lane) -> Result<Contents, Failure> {
-    if let Some(finding) = output
-        .findings
-        .iter()
-        .find(|finding| !(lane.is_legacy() && case.allow.contains(&finding.kind)))
-    {
-        let mut detail = finding.render(false);
-        if lane.is_legacy() {
-            let kinds =
-                case.allow.iter().chain(output.findings.iter().map(|finding| &finding.kind));
-            let kinds = Vec::from_iter(BTreeSet::from_iter(kinds.map(ToString::to_string)));
-            detail += &format!(
-                "\n\nIf the legacy program is to stay as it is, give the case this line in matrix.toml:\nallow = {kinds:?}"
-            );
-        }
-        return Err(Failure::new(format!("the emulator found `{}`", finding.kind), detail));
+    let ((key, allowed), kinds) =
+        (case.allowed(lane), output.findings.iter().map(|finding| &finding.kind));
+    if let Some(finding) = output.findings.iter().find(|finding| !allowed.contains(&finding.kind)) {
+        let kinds = Vec::from_iter(BTreeSet::from_iter(
+            allowed.iter().chain(kinds).map(ToString::to_string),
+        ));
+        let hint = format!(
+            "If the program is to stay as it is, give the case this line in matrix.toml:\n{key} = {kinds:?}"
+        );
+        return Err(Failure::new(
+            format!("the emulator found `{}`", finding.kind),
+            format!("{}\n\n{hint}", finding.render(false)),
+        ));
     }
     if output.end != End::Status(case.status.into()) {
         return Err(Failure::ended_badly(output, &format!("status {}", case.status)));

@@ -1,5 +1,6 @@
 //! The matrix must fail when it should. Shell scripts stand in for the programs.
 
+mod allowed;
 mod bytes;
 mod stored;
 

@@ -151,6 +151,7 @@ impl Decoder<'_, '_, '_> {
             update,
             operands,
             is_idempotent: matches!(name, "min" | "max" | "and" | "or"),
+            ignores_zero: matches!(name, "add" | "or" | "xor"),
         })
     }
 }

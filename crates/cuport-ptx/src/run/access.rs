@@ -189,13 +189,12 @@ impl Runner<'_, '_> {
             ),
         };
         if is_shared {
-            let reach = if offsets.contiguous {
-                Reach::Row(offsets.of[0])
-            } else {
-                Reach::Scattered(offsets.mask, &offsets.of)
+            let reach = match offsets.mask & !idle(transfer, registers) {
+                ALL if offsets.contiguous => Reach::Row(offsets.of[0]),
+                mask => Reach::Scattered(mask, &offsets.of),
             };
             // Memory that nothing had written may have held any value.
-            self.share(strand, transfer, extent.start, reach, changed | fresh)?;
+            self.share(strand, transfer, extent.start, reach, (changed | fresh) & reach.mask())?;
         }
 
         let operation = transfer.operation();
@@ -293,6 +292,16 @@ fn carry_out(
             offsets,
             matches!(place, Place::Global),
         ),
+    }
+}
+
+/// The lanes whose atomic operation neither changes any value nor looks at it.
+fn idle(transfer: &Transfer, registers: &Registers) -> Mask {
+    match &transfer.action {
+        Action::Atomic(atomic) if atomic.ignores_zero && !transfer.manner.is_used => {
+            bool::collect(|lane| registers.get(atomic.operands[0], lane) == 0)
+        }
+        _ => 0,
     }
 }
 

@@ -7,10 +7,10 @@ use super::access::{Extent, Place, resolve};
 use super::warp::Strand;
 use super::{Runner, coordinates};
 use crate::memory::Conflict;
-use crate::program::{Action, Transfer};
+use crate::program::{Action, Step, Transfer};
 use crate::registers::{Bank, LANES};
 use crate::syntax::Space;
-use crate::{Access, Fault, Location, Other, Problem, Region, Stop};
+use crate::{Access, Fault, Hazard, Location, Operation, Other, Problem, Region, Stop};
 
 impl Runner<'_, '_> {
     /// The source lines of a strand's instruction and of the calls that led there.
@@ -45,7 +45,7 @@ impl Runner<'_, '_> {
         lane: usize,
         problem: Problem,
     ) -> Result<(), Stop> {
-        self.grid.host.fault(self.fault(strand, lane, problem), self.grid.memory)
+        self.grid.host.fault(self.fault(strand, lane, problem).at_guard(), self.grid.memory)
     }
 
     /// Reports something after which the kernel cannot go on.
@@ -215,6 +215,23 @@ impl Runner<'_, '_> {
         if !self.is_new(strand, (2 * earlier.function + u32::from(same_warp), earlier.pc)) {
             return Ok(());
         }
+        let guards = |read: &Transfer, update: Operation| {
+            read.operation() == Operation::Read
+                && !read.manner.is_data
+                && update == Operation::Atomic
+        };
+        let hazard = match &self.grid.program.functions[earlier.function as usize].code
+            [earlier.pc as usize]
+            .step
+        {
+            Step::Access(first)
+                if guards(first, transfer.operation()) || guards(transfer, earlier.operation) =>
+            {
+                Hazard::Guard
+            }
+            _ if same_warp && (transfer.manner.volatile || earlier.volatile) => Hazard::Lockstep,
+            _ => Hazard::Unordered,
+        };
         let problem = Problem::Race {
             access: self.passed_access(strand, lane, transfer, extent.start + offset),
             region: self.grid.program.shared[array].0.clone(),
@@ -229,7 +246,7 @@ impl Runner<'_, '_> {
                     .cloned()
                     .collect(),
             },
-            volatile: transfer.manner.volatile || earlier.volatile,
+            hazard,
         };
         self.report(strand, lane, problem)
     }

@@ -16,7 +16,7 @@ pub(super) enum Reach<'o> {
 }
 
 impl Reach<'_> {
-    fn mask(self) -> Mask {
+    pub(super) fn mask(self) -> Mask {
         match self {
             Self::Row(_) => ALL,
             Self::Scattered(mask, _) => mask,

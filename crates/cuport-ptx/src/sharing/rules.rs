@@ -40,7 +40,10 @@ pub(super) fn hazard(
 ) -> Option<Hazard> {
     let [first, second] = [earlier, later].map(|party| party.accessor.manner);
     // A value that is there already is no news to anyone who came before.
-    let repeats = later.is_plain_store() && !later.changes;
+    let is_blind = later.accessor.operation == Operation::Atomic
+        && !second.is_used
+        && earlier.is_plain_store();
+    let repeats = (later.is_plain_store() || is_blind) && !later.changes;
     if !(earlier.changes || later.changes) || repeats || (first.in_library && second.in_library) {
         return None;
     }

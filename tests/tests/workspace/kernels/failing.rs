@@ -134,6 +134,20 @@ fn the_emulator_finds_a_race_at_its_rust_lines() {
 }
 
 #[test]
+fn the_emulator_finds_a_race_between_blocks_at_its_rust_lines() {
+    let Some((finding, line)) =
+        found(|gpu| drop(written(gpu, 2, |out| race_of_blocks(gpu, Grid::new(2, 1), out))))
+    else {
+        return;
+    };
+    assert_eq!(
+        (finding.kind, line, finding.related[0].place.line),
+        (Kind::Race, marked("second block"), marked("first block"))
+    );
+    assert!(finding.message.contains("another block's write"), "{finding:?}");
+}
+
+#[test]
 fn the_emulator_finds_a_read_of_unwritten_shared_memory() {
     let Some((finding, line)) =
         found(|gpu| drop(written(gpu, 1, |out| read_unwritten(gpu, Grid::new(1, 1), out))))
