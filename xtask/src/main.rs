@@ -49,7 +49,9 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
             Toolkit::find(Install::ALOUD)?;
             cuport_toolkit::libclang(Install::ALOUD)?;
             GpuCore::obtain(Install::ALOUD)?;
-            match cargo(&["test", "--release", "--workspace"])? {
+            // The tests that build a project take turns, and no core should idle while they wait.
+            let threads = (std::thread::available_parallelism()?.get() + 3).to_string();
+            match cargo(&["test", "--release", "--workspace", "--", "--test-threads", &threads])? {
                 ExitCode::SUCCESS => {
                     run(Task::parse_from(["xtask", "test-matrix", "--require-ptx"]))?
                 }

@@ -1,7 +1,8 @@
 // A plain read of shared memory saves an atomic, and comes before any.
 #include "../twin.h"
 
-__global__ void largest(int *out, bool tests)
+template <bool tests>
+__global__ void largest(int *out)
 {
     __shared__ int best;
     if (threadIdx.x == 0)
@@ -17,5 +18,5 @@ void program(bool mended)
 {
     int *out;
     cudaMalloc(&out, 4);
-    largest<<<1, 64>>>(out, !mended);
+    (mended ? largest<false> : largest<true>)<<<1, 64>>>(out);
 }

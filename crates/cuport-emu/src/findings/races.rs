@@ -6,7 +6,7 @@ use cuport_ptx::{Access, Hazard, Memory, Operation, Other};
 use super::words;
 use crate::sites::{Sites, own_line};
 
-const STALE: &str = "the read may see the old value or the new one; if either will do, make it `volatile`, and otherwise decide by what an atomic returns";
+const STALE: &str = "the read may see the old value or the new one; if either will do, make the variable `volatile`, and otherwise decide by what an atomic returns";
 
 pub(super) fn in_shared(
     access: &Access,
