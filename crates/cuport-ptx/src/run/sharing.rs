@@ -108,6 +108,34 @@ impl Runner<'_, '_> {
         self.warp.watch.senses.signals += 1;
     }
 
+    /// As [`share`](Self::share), for a whole row of a plain access. Most such rows are the launch's
+    /// first use of their line, and then there is nothing to check.
+    #[inline(always)]
+    pub(super) fn share_row(
+        &mut self,
+        strand: Strand,
+        transfer: &Transfer,
+        base: u64,
+        start: u64,
+        changed: Mask,
+    ) -> Result<(), Stop> {
+        let actor = self.actor();
+        let Grid { memory, history, interest, .. } = &mut *self.grid;
+        let found = memory
+            .hinted(base, &transfer.hint)
+            .filter(|found| !interest.has_footprint(found) && !history.is_full());
+        match found.and_then(|found| found.shadow.as_mut()?.fresh_line(start, transfer.ty.bytes()))
+        {
+            Some(line) => {
+                let (index, _) =
+                    history.record(actor, &self.block.order, transfer.accessor, ALL, !changed);
+                line[usize::from(transfer.operation() == Operation::Read)] = index * LANES as u32;
+                Ok(())
+            }
+            None => self.share(strand, transfer, base, Reach::Row(start), changed),
+        }
+    }
+
     /// Checks an access to the allocation at `base`, in which the lanes of `changed` changed memory.
     #[inline(never)]
     pub(super) fn share(

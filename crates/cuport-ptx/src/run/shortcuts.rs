@@ -2,7 +2,6 @@
 //! ordinary, these change nothing and return `None`, and the general path takes over.
 
 use super::Runner;
-use super::sharing::Reach;
 use super::warp::Strand;
 use crate::memory::{Touch, slot};
 use crate::program::{Action, Transfer};
@@ -66,7 +65,7 @@ impl Runner<'_, '_> {
         found.written.mark(span);
         let base = found.base;
         Some(match self.grid.interest.covers(found, transfer) {
-            true => self.share(strand, transfer, base, Reach::Row(start as u64), changed),
+            true => self.share_row(strand, transfer, base, start as u64, changed),
             false => Ok(()),
         })
     }

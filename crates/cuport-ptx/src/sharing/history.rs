@@ -24,7 +24,7 @@ pub(super) type Clocks = [u32; 2];
 
 /// A warp's access. It stands for all that the same instruction repeats with no synchronisation between.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
-pub(super) struct Event {
+pub(crate) struct Event {
     /// An index into the program's accessors.
     pub(super) accessor: u32,
     /// Counted from 1, so that an unused event is no block's.
@@ -129,7 +129,7 @@ impl History {
 
     /// The event for an access by the lanes of `mask`, and its index.
     #[inline(always)]
-    pub(super) fn record(
+    pub(crate) fn record(
         &mut self,
         actor: Actor,
         order: &Order,

@@ -89,6 +89,14 @@ impl Shadow {
         (element.is_multiple_of(LANES) && line[0] != EXPANDED).then_some(line)
     }
 
+    /// The marks of the line at the byte `start`, if its elements have `size` bytes and none has been used.
+    #[inline(always)]
+    pub(crate) fn fresh_line(&mut self, start: u64, size: u32) -> Option<&mut Marks> {
+        let element = (start >> self.grain) as usize;
+        let fits = size == 1 << self.grain && element.is_multiple_of(LANES);
+        self.lines.get_mut(element / LANES).filter(|line| fits && **line == [0; 2])
+    }
+
     /// The index among the expanded lines of the one that holds `element`.
     #[inline(always)]
     pub(super) fn expanded(&mut self, expanded: &mut Expanded, element: usize) -> usize {
