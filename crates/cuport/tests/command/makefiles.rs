@@ -45,6 +45,14 @@ fn exec(folder: &tempfile::TempDir, script: &str) -> Ran {
 }
 
 #[test]
+fn a_newer_file_from_nvcc_cuda_does_not_replace_its_source() {
+    let folder = project("all: main.cu\n\t@echo done");
+    let script = "touch -t 200901010000 main.cu; echo 'int main() {}' > main.cu.cpp; make";
+    assert_eq!(exec(&folder, script).ended(0, &[]), "done\n");
+    assert_eq!(fs::read(folder.path().join("main.cu")).unwrap(), MAIN.as_bytes());
+}
+
+#[test]
 fn a_makefile_of_the_sdk_builds_and_its_sources_stay_as_they_are() {
     let folder = project(
         "EXECUTABLE := old\nCUFILES_sm_11 := main.cu\nCCFILES := gold.cpp\nCFILES := warp.c\ninclude ../../common/common.mk\n",
