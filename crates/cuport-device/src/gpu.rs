@@ -51,8 +51,8 @@ impl Gpu {
         let device =
             result::init().and_then(|()| result::device::get(0)).map_err(Error::NoDevice)?;
         let name = result::device::get_name(device).map_err(Error::NoDevice)?;
-        // SAFETY: the driver has just handed out this device.
         let ask = |which| {
+            // SAFETY: the driver has just handed out this device.
             unsafe { result::device::get_attribute(device, which) }.map_err(Error::NoDevice)
         };
         let major = ask(sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
