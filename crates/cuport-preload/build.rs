@@ -1,4 +1,4 @@
-//! Builds `cuport-emu` and `cuport-record` into shared libraries, for this crate to embed.
+//! Builds `cuport-emu`, `cuport-record` and `cuport-window` into shared libraries, for this crate to embed.
 //!
 //! `cargo install` ships only executables, and stable cargo cannot depend on a `cdylib`. So this
 //! runs a cargo of its own, on a wrapper crate. That one is optimised under every profile.
@@ -22,6 +22,10 @@ path = "emulator.rs"
 name = "recorder"
 crate-type = ["cdylib"]
 path = "recorder.rs"
+[[example]]
+name = "window"
+crate-type = ["cdylib"]
+path = "window.rs"
 [profile.release]
 panic = "abort"
 strip = true
@@ -29,22 +33,24 @@ strip = true
 [dependencies]
 cuport-emu = "*"
 cuport-record = "*"
+cuport-window = "*"
 [patch.crates-io]
 "#;
 
 /// With these nodes, programs of either major version load without a warning.
-const VERSIONS: &str = "libcudart.so.12 {};\nlibcudart.so.13 {};\n";
+const VERSIONS: &str = "libcudart.so.12 {};\nlibcudart.so.13 {};\nlibcublas.so.12 {};\nlibcublas.so.13 {};\nlibcufft.so.11 {};\nlibcufft.so.12 {};\nlibcurand.so.10 {};\n";
 
-const LIBRARIES: [(&str, &[&str]); 2] = [
+const LIBRARIES: [(&str, &[&str]); 3] = [
     ("emulator", &["-Clink-arg=-Wl,-soname,libcudart.so.13,--version-script=versions"]),
     ("recorder", &[]),
+    ("window", &[]),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::metadata=folder={}", env!("CARGO_MANIFEST_DIR"));
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let mut manifest = MANIFEST.to_owned();
-    for name in ["data", "emu", "finding", "ptx", "record", "source"] {
+    for name in ["data", "emu", "finding", "ptx", "record", "source", "window"] {
         let folder = env::var(format!("DEP_CUPORT_{}_FOLDER", name.to_uppercase()))?;
         println!("cargo::metadata={name}={folder}");
         println!("cargo::rerun-if-changed={folder}/src");
@@ -62,6 +68,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("Cargo.toml", &*manifest),
         ("emulator.rs", "extern crate cuport_emu;"),
         ("recorder.rs", "extern crate cuport_record;"),
+        ("window.rs", "extern crate cuport_window;"),
         ("versions", VERSIONS),
     ];
     for (name, text) in files {

@@ -12,7 +12,7 @@ const DEPENDENCIES: [&str; 10] = [
     "toolkit",
 ];
 /// `cuport-preload` says where these are.
-const PRELOADED: [&str; 5] = ["data", "emu", "ptx", "record", "source"];
+const PRELOADED: [&str; 6] = ["data", "emu", "ptx", "record", "source", "window"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut tar =

@@ -1,6 +1,7 @@
 /* The CUDA SDK's utility library, as programs of 2008-2012 call it. Header-only; C or C++. */
 #ifndef CUPORT_CUTIL_H
 #define CUPORT_CUTIL_H
+#pragma GCC system_header
 
 #include "cuport/arguments.h"
 #include "cuport/checks.h"
@@ -16,25 +17,40 @@
 #define CUPORT_ARGUMENTS(...)                                                                      \
     CUPORT_THIRD(__VA_ARGS__, CUPORT_WITH_ARGUMENTS, CUPORT_WITHOUT_ARGUMENTS, 0)(__VA_ARGS__)
 
-/* These were brace blocks, so callers may leave out the semicolon. */
+/* In some releases these were brace blocks, so callers may leave out the semicolon. In others they
+ * were statements, so callers put a semicolon before an `else`. cuport's compilers drop that one,
+ * and know the block by how it ends. */
 /* clang-format off */
-#define CUDA_SAFE_CALL(call) { cuportCheck((call), #call, __FILE__, __LINE__); }
-#define CUDA_SAFE_CALL_NO_SYNC(call) { cuportCheck((call), #call, __FILE__, __LINE__); }
-#define CUDA_SAFE_THREAD_SYNC() { cuportCheck(cudaDeviceSynchronize(), "waiting", __FILE__, __LINE__); }
-#define CU_SAFE_CALL(call) { cuportCheckCode((call), "CUDA", #call, __FILE__, __LINE__); }
-#define CU_SAFE_CALL_NO_SYNC(call) { cuportCheckCode((call), "CUDA", #call, __FILE__, __LINE__); }
-#define CU_SAFE_CTX_SYNC() { CU_SAFE_CALL(cuCtxSynchronize()); }
-#define CUFFT_SAFE_CALL(call) { cuportCheckCode((call), "cuFFT", #call, __FILE__, __LINE__); }
-#define CUT_SAFE_CALL(call) { cuportCheckTrue((call), #call, __FILE__, __LINE__); }
-#define CUT_SAFE_MALLOC(call) { cuportCheckTrue(!!(call), #call, __FILE__, __LINE__); }
-#define CUT_CONDITION(test) { cuportCheckTrue(!!(test), #test, __FILE__, __LINE__); }
-#define CUT_CHECK_ERROR(message) { cuportCheckLaunch((message), __FILE__, __LINE__); }
-#define CUT_DEVICE_INIT(...) { cuportInitDevice(CUPORT_ARGUMENTS(__VA_ARGS__), 0, __FILE__, __LINE__); }
-#define CUT_CHECK_DEVICE() { CUT_DEVICE_INIT(); }
-#define CUT_DEVICE_INIT_DRV(device, ...) { int n_ = 0; cutGetCmdLineArgumenti(CUPORT_ARGUMENTS(__VA_ARGS__), "device", &n_); \
-    CU_SAFE_CALL(cuInit(0)) CU_SAFE_CALL(cuDeviceGet(&(device), n_)); }
-#define CUT_EXIT(argc, argv) { cuportExit((argc), (const char **)(argv), EXIT_SUCCESS); }
+#define CUPORT_BLOCK(...) { __VA_ARGS__; (void)0; }
+#define CUDA_SAFE_CALL(call) CUPORT_BLOCK(cuportCheckAndWait((call), #call, __FILE__, __LINE__))
+#define CUDA_SAFE_CALL_NO_SYNC(call) CUPORT_BLOCK(cuportCheck((call), #call, __FILE__, __LINE__))
+#define CUDA_SAFE_THREAD_SYNC() CUPORT_BLOCK(cuportCheck(cudaDeviceSynchronize(), "waiting", __FILE__, __LINE__))
+#define CU_SAFE_CALL_NO_SYNC(call) CUPORT_BLOCK(cuportCheckCode((call), "CUDA", #call, __FILE__, __LINE__))
+#define CU_SAFE_CTX_SYNC() CU_SAFE_CALL_NO_SYNC(cuCtxSynchronize())
+#define CUFFT_SAFE_CALL(call) CUPORT_BLOCK(cuportCheckCode((call), "cuFFT", #call, __FILE__, __LINE__))
+#define CUT_SAFE_MALLOC(call) CUPORT_BLOCK(cuportCheckTrue(!!(call), #call, __FILE__, __LINE__))
+#define CUT_CONDITION(test) CUPORT_BLOCK(cuportCheckTrue(!!(test), #test, __FILE__, __LINE__))
+#define CUT_CHECK_ERROR(message) CUPORT_BLOCK(cuportCheckLaunch((message), __FILE__, __LINE__))
+#define CUT_DEVICE_INIT(...) CUPORT_BLOCK(cuportInitNearest(CUPORT_ARGUMENTS(__VA_ARGS__), __FILE__, __LINE__))
+#define CUT_CHECK_DEVICE() CUT_DEVICE_INIT()
+#define CUT_DEVICE_INIT_DRV(device, ...) CUPORT_BLOCK(int count_ = 0; CU_SAFE_CALL_NO_SYNC(cuInit(0)) cuDeviceGetCount(&count_); \
+    CU_SAFE_CALL_NO_SYNC(cuDeviceGet(&(device), cuportNearest(CUPORT_ARGUMENTS(__VA_ARGS__), count_))))
+#define CUT_EXIT(argc, argv) CUPORT_BLOCK(cuportExit((argc), (const char **)(argv), EXIT_SUCCESS))
+
+#ifdef _DEBUG
+/* The call may have been made without a context, or have ended it. */
+#define CU_SAFE_CALL(call) CUPORT_BLOCK(CUcontext context_ = NULL; CU_SAFE_CALL_NO_SYNC(call) \
+    cuCtxGetCurrent(&context_); if (context_) CU_SAFE_CTX_SYNC())
+#define CUT_SAFE_CALL(call) CUPORT_BLOCK(cuportCheckTrue((call), #call, __FILE__, __LINE__))
+#else
+#define CU_SAFE_CALL CU_SAFE_CALL_NO_SYNC
+/* In 2008 this checked nothing, so programs wrap calls that fail, such as one for an absent flag. */
+#define CUT_SAFE_CALL(call) CUPORT_BLOCK((void)(call))
+#endif
 /* clang-format on */
+
+#define CUTIL_API
+#define DLL_MAPPING
 
 /* Only -deviceemu counted bank conflicts. */
 #define CUT_BANK_CHECKER(array, index) (array)[index]

@@ -1,6 +1,7 @@
 /* The lower-case spelling of the cutil checks, from SDK 2.1 on. */
 #ifndef CUPORT_CUTIL_INLINE_H
 #define CUPORT_CUTIL_INLINE_H
+#pragma GCC system_header
 
 #include <cuda.h>
 
@@ -25,7 +26,7 @@
 #define cutilBankChecker CUT_BANK_CHECKER
 
 #define cutilDeviceInit(argc, argv)                                                                \
-    cuportInitDevice((argc), (const char **)(argv), 0, __FILE__, __LINE__)
+    cuportInitNearest((argc), (const char **)(argv), __FILE__, __LINE__)
 #define cutilChooseCudaDevice(argc, argv)                                                          \
     cuportInitDevice((argc), (const char **)(argv), cutGetMaxGflopsDeviceId(), __FILE__, __LINE__)
 #define cutilDeviceSynchronize cudaDeviceSynchronize
@@ -36,9 +37,10 @@
 static inline CUdevice cuportInitDriver(int argc, const char **argv, int *ordinal)
 {
     CUdevice device;
-    int chosen = 0;
-    cutGetCmdLineArgumenti(argc, argv, "device", &chosen);
+    int count = 0, chosen;
     cutilDrvSafeCall(cuInit(0));
+    cutilDrvSafeCall(cuDeviceGetCount(&count));
+    chosen = cuportNearest(argc, argv, count);
     cutilDrvSafeCall(cuDeviceGet(&device, chosen));
     if (ordinal)
         *ordinal = chosen;
@@ -47,7 +49,7 @@ static inline CUdevice cuportInitDriver(int argc, const char **argv, int *ordina
 
 /* Where the next argument goes, for cuParamSet. */
 #define ALIGN_OFFSET(offset, alignment)                                                            \
-    ((offset) = ((offset) + (alignment) - 1) / (alignment) * (alignment))
+    ((offset) = ((offset) + (alignment)-1) / (alignment) * (alignment))
 
 #define cutilDeviceInitDrv(device, argc, argv)                                                     \
     ((device) = cuportInitDriver((argc), (const char **)(argv), NULL))

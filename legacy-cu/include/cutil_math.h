@@ -1,6 +1,9 @@
-/* Arithmetic on CUDA's vector types, component by component. */
+/* Arithmetic on CUDA's vector types, component by component.
+ *
+ * `s / v` is (s / v.x, s / v.y, ...), as it has been since SDK 3.2. Older releases gave v / s. */
 #ifndef CUPORT_CUTIL_MATH_H
 #define CUPORT_CUTIL_MATH_H
+#pragma GCC system_header
 
 #include <cuda_runtime.h>
 #include <math.h>
@@ -8,18 +11,22 @@
 typedef unsigned int uint;
 typedef unsigned short ushort;
 
-#define CUPORT_MATH inline __host__ __device__
+/* Templates give way to the functions that a program has defined because its release lacked them.
+ */
+#define CUPORT_MATH                                                                                \
+    template <class... None>                                                                       \
+    inline __host__ __device__
 
 #ifndef __CUDACC__
-inline int min(int a, int b)
+CUPORT_MATH int min(int a, int b)
 {
     return a < b ? a : b;
 }
-inline int max(int a, int b)
+CUPORT_MATH int max(int a, int b)
 {
     return a > b ? a : b;
 }
-inline float rsqrtf(float x)
+CUPORT_MATH float rsqrtf(float x)
 {
     return 1 / sqrtf(x);
 }
@@ -46,10 +53,10 @@ inline float rsqrtf(float x)
 #define CUPORT_FMOD(c) fmodf(a.c, b.c)
 #define CUPORT_ADD_PRODUCT(c) sum += a.c * b.c
 
-template <class T> CUPORT_MATH T cuportLesser(T a, T b) { return a < b ? a : b; }
-template <class T> CUPORT_MATH T cuportGreater(T a, T b) { return a > b ? a : b; }
-CUPORT_MATH float cuportLesser(float a, float b) { return fminf(a, b); }
-CUPORT_MATH float cuportGreater(float a, float b) { return fmaxf(a, b); }
+template <class T> inline __host__ __device__ T cuportLesser(T a, T b) { return a < b ? a : b; }
+template <class T> inline __host__ __device__ T cuportGreater(T a, T b) { return a > b ? a : b; }
+inline __host__ __device__ float cuportLesser(float a, float b) { return fminf(a, b); }
+inline __host__ __device__ float cuportGreater(float a, float b) { return fmaxf(a, b); }
 
 #define CUPORT_CONVERSIONS(T, N) \
     CUPORT_MATH T##N make_##T##N(T s) { return make_##T##N(CUPORT_EACH##N(CUPORT_S)); } \

@@ -1,6 +1,7 @@
 /* The names of the driver's errors. */
 #ifndef CUPORT_DRVAPI_ERROR_STRING_H
 #define CUPORT_DRVAPI_ERROR_STRING_H
+#pragma GCC system_header
 
 #include <cuda.h>
 

@@ -1,6 +1,7 @@
 /* Checks and the choice of a device, from CUDA 5 on. */
 #ifndef CUPORT_HELPER_CUDA_H
 #define CUPORT_HELPER_CUDA_H
+#pragma GCC system_header
 
 #include "cuport/devices.h"
 #include "cuport/extremes.h"

@@ -1,6 +1,7 @@
 /* All helpers that need no device, from SDK 4.1 on. */
 #ifndef CUPORT_HELPER_FUNCTIONS_H
 #define CUPORT_HELPER_FUNCTIONS_H
+#pragma GCC system_header
 
 /* Programs count on getting these too. */
 #include <algorithm>

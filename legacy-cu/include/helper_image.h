@@ -1,6 +1,7 @@
 /* Files, images and comparisons, from SDK 4.1 on. */
 #ifndef CUPORT_HELPER_IMAGE_H
 #define CUPORT_HELPER_IMAGE_H
+#pragma GCC system_header
 
 #include "cuport/comparisons.h"
 #include "cuport/extremes.h"
@@ -17,7 +18,7 @@ template <class T, class Epsilon>
 bool compareData(CUPORT_ARRAYS(T), Epsilon epsilon, float threshold) CUPORT_COMPARE(epsilon, threshold)
 
 template <class T, class Epsilon>
-bool compareDataAsFloatThreshold(CUPORT_ARRAYS(T), Epsilon epsilon, float threshold) CUPORT_COMPARE(epsilon, threshold)
+bool compareDataAsFloatThreshold(CUPORT_ARRAYS(T), Epsilon epsilon, float threshold) CUPORT_COMPARE_LOOSELY(epsilon, threshold)
 
 template <class T>
 bool sdkReadFile(const char *path, T **data, unsigned int *length, bool = false) CUPORT_READ_NUMBERS(T)

@@ -1,6 +1,7 @@
 /* Command lines and paths, from SDK 4.1 on. */
 #ifndef CUPORT_HELPER_STRING_H
 #define CUPORT_HELPER_STRING_H
+#pragma GCC system_header
 
 #include <strings.h>
 
@@ -10,23 +11,35 @@
 #define STRCASECMP strcasecmp
 #define STRNCASECMP strncasecmp
 #define EXIT_WAIVED 2
-#define sdkFindFilePath cutFindFilePath
+#define sdkFindFilePath cuportFindShared
 #define checkCmdLineFlag cutCheckCmdLineFlag
 #define getCmdLineArgumentString cutGetCmdLineArgumentstr
 
-/* These give 0 for an argument that is absent. */
+/* These read as much of a number as there is, also right behind the name as in -n5, or give 0. */
+static inline const char *cuportArgumentNumber(int argc, const char **argv, const char *name)
+{
+    const char *text = cuportArgumentValue(argc, argv, name);
+    while (!text && --argc > 0) {
+        const char *rest = cuportAfterName(argv[argc], name, 1);
+        if (rest && isdigit((unsigned char)*rest) && !strchr(rest, '='))
+            text = rest;
+    }
+    return text ? text : "0";
+}
+
 static inline int getCmdLineArgumentInt(int argc, const char **argv, const char *name)
 {
-    int value = 0;
-    cutGetCmdLineArgumenti(argc, argv, name, &value);
+    const char *text = cuportArgumentNumber(argc, argv, name);
+    char *end;
+    const int value = (int)strtol(text, &end, 10);
+    if (*end)
+        fprintf(stderr, "warning: --%s=%s is read as the integer %d\n", name, text, value);
     return value;
 }
 
 static inline float getCmdLineArgumentFloat(int argc, const char **argv, const char *name)
 {
-    float value = 0;
-    cutGetCmdLineArgumentf(argc, argv, name, &value);
-    return value;
+    return (float)atof(cuportArgumentNumber(argc, argv, name));
 }
 
 #endif

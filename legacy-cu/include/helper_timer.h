@@ -1,6 +1,7 @@
 /* Stopwatches as objects, from SDK 4.1 on. */
 #ifndef CUPORT_HELPER_TIMER_H
 #define CUPORT_HELPER_TIMER_H
+#pragma GCC system_header
 
 #include "cuport/timers.h"
 

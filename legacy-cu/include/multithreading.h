@@ -1,10 +1,13 @@
 /* Host threads. */
 #ifndef CUPORT_MULTITHREADING_H
 #define CUPORT_MULTITHREADING_H
+#pragma GCC system_header
 
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+#include "cuport/boolean.h"
 
 typedef pthread_t CUTThread;
 typedef void *(*CUT_THREADROUTINE)(void *);
@@ -13,7 +16,7 @@ typedef void *(*CUT_THREADROUTINE)(void *);
 #define CUT_THREADPROC void
 #define CUT_THREADEND
 
-static inline CUTThread cutStartThread(CUT_THREADROUTINE routine, void *data)
+CUPORT_HELPER CUTThread cutStartThread(CUT_THREADROUTINE routine, void *data)
 {
     CUTThread thread;
     if (pthread_create(&thread, NULL, routine, data) != 0) {
@@ -23,17 +26,17 @@ static inline CUTThread cutStartThread(CUT_THREADROUTINE routine, void *data)
     return thread;
 }
 
-static inline void cutEndThread(CUTThread thread)
+CUPORT_HELPER void cutEndThread(CUTThread thread)
 {
     pthread_join(thread, NULL);
 }
 
-static inline void cutDestroyThread(CUTThread thread)
+CUPORT_HELPER void cutDestroyThread(CUTThread thread)
 {
     pthread_cancel(thread);
 }
 
-static inline void cutWaitForThreads(const CUTThread *threads, int count)
+CUPORT_HELPER void cutWaitForThreads(const CUTThread *threads, int count)
 {
     int i;
     for (i = 0; i < count; i++)

@@ -1,6 +1,7 @@
 /* The lines with which an SDK sample starts, and gives its verdict. */
 #ifndef CUPORT_SHRQATEST_H
 #define CUPORT_SHRQATEST_H
+#pragma GCC system_header
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 /* The SDK's shared utilities: a log, and cutil's functions under other names. */
 #ifndef CUPORT_SHRUTILS_H
 #define CUPORT_SHRUTILS_H
+#pragma GCC system_header
 
 /* Programs count on getting these too. */
 #include <stdarg.h>
@@ -25,7 +26,7 @@
 #define shrGetCmdLineArgumentf cutGetCmdLineArgumentf
 #define shrGetCmdLineArgumentstr cutGetCmdLineArgumentstr
 #define shrGetCmdLineArgumentListstr cutGetCmdLineArgumentListstr
-#define shrFindFilePath cutFindFilePath
+#define shrFindFilePath cuportFindShared
 #define shrFree cutFree
 #define shrComparef cutComparef
 #define shrComparei cutComparei
@@ -40,7 +41,6 @@
 #define shrComparePGM cutComparePGM
 #define shrLoadPGMub cutLoadPGMub
 #define shrSavePGMub cutSavePGMub
-#define shrLoadPPM4ub cutLoadPPM4ub
 #define shrSavePPM4ub cutSavePPM4ub
 #define shrReadFilef cutReadFilef
 #define shrReadFiled cutReadFiled
@@ -74,32 +74,99 @@ enum {
 /* There is a log file only if the program names one. */
 __attribute__((weak)) FILE *cuportLog;
 
-static inline void shrSetLogFileName(const char *path)
+CUPORT_HELPER void shrSetLogFileName(const char *path)
 {
     if (cuportLog)
         fclose(cuportLog);
     cuportLog = fopen(path, "w");
 }
 
-static inline int shrLogEx(int mode, int error, const char *format, ...)
+static inline int cuportLogTo(int mode, int error, const char *format, va_list arguments)
 {
     FILE *const files[] = {mode & LOGCONSOLE ? stdout : NULL, mode & LOGFILE ? cuportLog : NULL};
     int i;
     for (i = 0; i < 2; i++) {
-        va_list arguments;
+        va_list copy;
         if (!files[i])
             continue;
         if (mode & ERRORMSG)
             fprintf(files[i], "\nerror %d: ", error);
-        va_start(arguments, format);
-        vfprintf(files[i], format, arguments);
-        va_end(arguments);
+        __builtin_va_copy(copy, arguments);
+        vfprintf(files[i], format, copy);
+        va_end(copy);
         fflush(files[i]);
     }
     return mode & ERRORMSG ? error : 0;
 }
 
-#define shrLog(...) shrLogEx(LOGBOTH, 0, __VA_ARGS__)
+CUPORT_HELPER int shrLogEx(int mode, int error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    error = cuportLogTo(mode, error, format, arguments);
+    va_end(arguments);
+    return error;
+}
+
+/* Whether an argument that is either an int or a text is the int. No text lies that near to 0. */
+static inline int cuportIsNumber(const char *argument)
+{
+    const size_t bits = (size_t)argument;
+    return (bits >> 32 == 0 || ~bits >> 32 == 0) && (unsigned)bits + 0x8000 < 0x10000;
+}
+
+/* Before SDK 3.0 a mode came first, and then an int or a double. A program's own header may declare
+ * any of the three forms, so this one function tells them apart. */
+CUPORT_HELPER int shrLog(const char *format, ...)
+{
+    int mode = LOGBOTH, error = 0;
+    va_list arguments;
+    va_start(arguments, format);
+    if (cuportIsNumber(format)) {
+        mode = (int)(size_t)format, format = va_arg(arguments, const char *);
+        if (cuportIsNumber(format))
+            error = (int)(size_t)format, format = va_arg(arguments, const char *);
+        else
+            error = (int)va_arg(arguments, double);
+    }
+    error = cuportLogTo(mode, error, format, arguments);
+    va_end(arguments);
+    return error;
+}
+
+#define shrLog(first, ...) shrLog((const char *)(size_t)(first), ##__VA_ARGS__)
+
+/* Unlike cutil's, this fills a buffer that it is given, which it takes to be large enough. */
+CUPORT_HELPER CUTBoolean shrLoadPPM4ub(const char *path, unsigned char **data, unsigned int *width,
+                                       unsigned int *height)
+{
+    unsigned char *loaded;
+    if (!cutLoadPPM4ub(path, &loaded, width, height))
+        return CUTFalse;
+    if (*data)
+        memcpy(*data, loaded, (size_t)4 * *width * *height), free(loaded);
+    else
+        *data = loaded;
+    return CUTTrue;
+}
+
+CUPORT_HELPER unsigned char *shrLoadRawFile(const char *path, size_t size)
+{
+    FILE *file = path ? fopen(path, "rb") : NULL;
+    unsigned char *bytes = file ? (unsigned char *)calloc(size + 1, 1) : NULL;
+    if (!bytes || fread(bytes, 1, size, file) != size)
+        cuportBadFile(file, path, file ? "is truncated" : "cannot be read");
+    else
+        fclose(file);
+    return bytes;
+}
+
+CUPORT_HELPER void shrPrintArray(float *values, int count)
+{
+    int i;
+    for (i = 0; i < count; i++)
+        shrLog("%d: %.3f\n", i, values[i]);
+}
 
 static inline void cuportCheckEqual(long found, long expected, void (*cleanUp)(int),
                                     const char *file, int line)
@@ -117,19 +184,19 @@ static inline void cuportCheckEqual(long found, long expected, void (*cleanUp)(i
 __attribute__((weak)) double cuportLastTimes[3];
 
 /* The seconds since the last call for the same one of three counters. */
-static inline double shrDeltaT(int counter)
+CUPORT_HELPER double shrDeltaT(int counter)
 {
     double *const last = &cuportLastTimes[(unsigned)counter % 3], then = *last;
     *last = cuportNow();
     return then ? (*last - then) / 1000 : 0;
 }
 
-static inline size_t shrRoundUp(int group, int size)
+CUPORT_HELPER size_t shrRoundUp(int group, int size)
 {
     return (size + group - 1) / group * group;
 }
 
-static inline void shrFillArray(float *values, int count)
+CUPORT_HELPER void shrFillArray(float *values, int count)
 {
     while (count-- > 0)
         *values++ = rand() / (float)RAND_MAX;

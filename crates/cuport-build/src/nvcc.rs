@@ -34,7 +34,7 @@ impl Nvcc {
             flags.iter().partition(|flag| flag.starts_with("-l") || flag.starts_with("-L"));
         build.flag("-O2").include(legacy).flags(compile);
         let libraries =
-            link.into_iter().map(OsString::from).chain(tools.link_arguments()).collect();
+            link.into_iter().map(OsString::from).chain(tools.link_arguments()?).collect();
         Ok(Self { libraries, host, build })
     }
 

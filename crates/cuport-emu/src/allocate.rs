@@ -1,15 +1,51 @@
 //! Allocating and freeing.
 
-use cuport_ptx::{Allocation, Kind, Site};
+use std::collections::{BTreeMap, HashMap};
+
+use cuport_ptx::{Allocation, Bytes, Kind, Site};
 
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::process::{Borrowed, Mapping, Pointer, guard, signal};
+use crate::process::{Borrowed, Mapping, Part, Pointer, guard, signal};
 use crate::streams::Until;
 
 /// From this size on, pages are mapped, so that what is never touched is not even reserved.
 const LARGE: u64 = 1 << 20;
 const PITCH: u64 = 512;
+
+/// Linux lets a process have about 65,000 mappings, so only this many allocations get their own.
+const MOST_MAPPINGS: usize = 16_384;
+/// The addresses that one mapping covers for the allocations after those.
+const ARENA: u64 = 1 << 34;
+
+/// The live allocations that the host can reach.
+#[derive(Default)]
+pub(crate) struct Pinned {
+    /// The flags that each was made with.
+    flags: HashMap<u64, u32>,
+    /// The mappings that many small ones share, by their addresses. The gaps in them are not guarded.
+    arenas: BTreeMap<u64, Mapping>,
+}
+
+impl Pinned {
+    fn pages(&mut self, base: u64, size: u64) -> Option<Bytes> {
+        let end = |arenas: &BTreeMap<u64, Mapping>| {
+            let last = arenas.range(..=base).next_back();
+            last.map(|(start, arena)| start + arena.len() as u64).filter(|&end| base < end)
+        };
+        if end(&self.arenas).is_none() && self.flags.len() >= MOST_MAPPINGS {
+            self.arenas.extend(Mapping::new(Some(base), ARENA).map(|arena| (base, arena)));
+        }
+        let Some(end) = end(&self.arenas) else {
+            return Some(Box::new(Mapping::new(Some(base), size)?));
+        };
+        // What starts in an arena and does not fit gets the rest from the next.
+        if base + size > end {
+            self.arenas.insert(end, Mapping::new(Some(end), ARENA + size.next_multiple_of(ARENA))?);
+        }
+        Some(Box::new(Part::new(base, size)))
+    }
+}
 
 impl Device {
     pub(crate) fn allocate(&mut self, size: u64, kind: Kind) -> Result<u64> {
@@ -26,10 +62,29 @@ impl Device {
             return self.memory.allocate(size, kind, site).ok_or(Error::OutOfMemory);
         }
         let base = self.memory.reserve(size).ok_or(Error::OutOfMemory)?;
-        let pages =
-            Mapping::new(kind.is_host_visible().then_some(base), size).ok_or(Error::OutOfMemory)?;
-        self.memory.insert(base, Box::new(pages), kind, site);
+        let pages = match kind.is_host_visible() {
+            true => self.pinned.pages(base, size),
+            false => Mapping::new(None, size).map(|pages| Box::new(pages) as Bytes),
+        };
+        let pages = pages.ok_or(Error::OutOfMemory)?;
+        self.pinned.flags.extend(kind.is_host_visible().then_some((base, 0)));
+        self.memory.insert(base, pages, kind, site);
         Ok(base)
+    }
+
+    pub(crate) fn allocate_pinned(&mut self, size: u64, flags: u32) -> Result<u64> {
+        let base = self.allocate(size, Kind::Pinned)?;
+        self.pinned.flags.entry(base).and_modify(|own| *own = flags);
+        Ok(base)
+    }
+
+    /// With one address space for all, pinned memory is mapped whether or not that was asked for.
+    pub(crate) fn pinned_flags(&self, address: u64) -> Result<u32> {
+        const MAPPED: u32 = 2;
+        let found = self.memory.live(address, 1).filter(|found| found.kind.is_host_visible());
+        let base =
+            found.filter(|found| found.kind != Kind::Managed).ok_or(Error::InvalidValue)?.base;
+        Ok(self.pinned.flags.get(&base).unwrap_or(&0) | MAPPED)
     }
 
     /// Returns the address and the pitch.
@@ -76,6 +131,7 @@ impl Device {
             };
             guard::remove(pages(&(base..base + found.size)));
         }
+        self.pinned.flags.remove(&base);
         self.memory.free(base, site);
     }
 

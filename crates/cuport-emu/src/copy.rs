@@ -204,6 +204,15 @@ impl Device {
         Err(self.report_bad_copy(misfit, Error::InvalidValue))
     }
 
+    /// Lends out the host's buffer that a library is to fill.
+    pub(crate) fn host_buffer<'a>(&mut self, to: Pointer, size: u64) -> Result<&'a mut [u8]> {
+        if size > 0 {
+            self.check_side(Side::rows(to, size), [size, 1, 1], Role::Destination, false, false)?;
+            self.reachable(to, size)?;
+        }
+        Ok(to.bytes_mut(size))
+    }
+
     /// Repeats `pattern` over each row.
     pub(crate) fn fill(&mut self, to: Side, shape: Shape, pattern: &[u8]) -> Result {
         if shape.contains(&0) {

@@ -8,10 +8,12 @@ use bytemuck::NoUninit;
 use cuport_ptx::{Image, Memory, Site};
 use rangemap::RangeMap;
 
+use crate::allocate::Pinned;
 use crate::attributes::CAPACITY;
 use crate::buffers::Buffers;
 use crate::error::{Error, Result};
 use crate::findings::{self, Journal};
+use crate::libraries::Libraries;
 use crate::modules::Modules;
 use crate::process::{self, Pointer, guard, heap};
 use crate::sites::Sites;
@@ -28,6 +30,9 @@ pub(crate) struct Device {
     pub(crate) arrays: HashMap<u64, Image>,
     /// The number of texture and surface objects so far.
     pub(crate) objects: u64,
+    pub(crate) launches: u64,
+    pub(crate) libraries: Libraries,
+    pub(crate) pinned: Pinned,
     pub(crate) sites: Sites,
     pub(crate) journal: Journal,
     /// A kernel's failure, which every later call returns.
@@ -64,6 +69,9 @@ static DEVICE: LazyLock<Mutex<Device>> = LazyLock::new(|| {
         streams: Streams::default(),
         arrays: HashMap::new(),
         objects: 0,
+        launches: 0,
+        libraries: Libraries::default(),
+        pinned: Pinned::default(),
         sites: Sites::default(),
         journal: Journal::from_environment(),
         sticky: None,

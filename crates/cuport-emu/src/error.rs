@@ -6,6 +6,7 @@ use cuport_ptx::Stop;
 pub(crate) enum Error {
     InvalidValue = 1,
     OutOfMemory = 2,
+    NotInitialized = 3,
     InvalidPitch = 12,
     InvalidSymbol = 13,
     InvalidChannel = 20,
@@ -14,6 +15,7 @@ pub(crate) enum Error {
     InvalidNorm = 27,
     MissingConfiguration = 52,
     InvalidDevice = 101,
+    InvalidContext = 201,
     InvalidPtx = 218,
     FileNotFound = 301,
     InvalidHandle = 400,

@@ -171,6 +171,7 @@ impl Device {
         let workspace =
             self.allocate(if cooperative { 8 } else { 0 }, Kind::Variable("__workspace".into()))?;
         let [stack_limit, _, heap_limit] = self.limits;
+        self.launches += 1;
         let launch = Launch {
             grid,
             block,
@@ -179,6 +180,7 @@ impl Device {
             stack_limit,
             heap_limit,
             workspace,
+            number: self.launches,
             has_full_footprint: self.streams.are_several(),
         };
         let (function, errors) = (self.modules.decoded(handle)?, self.journal.errors);

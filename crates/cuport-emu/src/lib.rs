@@ -1,18 +1,21 @@
 //! The CUDA runtime and driver entry points, on top of `cuport-ptx`.
 //!
-//! `cuport-preload` links this crate into a library that stands in for `libcudart` and `libcuda`.
+//! `cuport-preload` links this crate into a library that stands in for `libcudart` and `libcuda`, and
+//! for cuBLAS, cuFFT and cuRAND.
 //! It has no Rust interface. It does nothing until its first call, and then does all work at once,
 //! on the calling thread: a launch returns when its kernel has ended.
 
 mod allocate;
 mod attributes;
 mod buffers;
+mod context;
 mod copy;
 mod device;
 mod error;
 mod fatbin;
 mod findings;
 mod launch;
+mod libraries;
 mod modules;
 mod pending;
 #[allow(unsafe_code)] // Here the emulator touches the program's own memory, and libc.

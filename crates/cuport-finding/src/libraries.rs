@@ -75,6 +75,7 @@ impl Origin {
         };
         let is_support = (has("cuda_runtime.h")
             && (has("crt/host_runtime.h") || has("cuport/checks.h")))
+            || (has("curand_precalc.h") && part.starts_with("curand"))
             || has("bits/stl_vector.h")
             || has("core/src/primitive_docs.rs")
             || ((has(".cargo-ok") || has(".cargo-checksum.json")) && has("Cargo.toml.orig"))

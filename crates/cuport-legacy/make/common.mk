@@ -20,7 +20,8 @@ wanted = $(if $(filter 1,$($1)),$2)
 COMMONFLAGS += $(INCLUDES) -I. -DUNIX $(if $(filter 1,$(dbg)),-g -D_DEBUG,-O2)
 NVCCFLAGS   += $(CUDACCFLAGS) $(call wanted,fastmath,-use_fast_math) $(if $(maxregisters),-maxrregcount=$(maxregisters))
 LIB         += $(call wanted,USEGLLIB,-lGL -lGLU -lGLEW) $(call wanted,USEGLUT,-lglut) $(call wanted,USECUFFT,-lcufft) \
-               $(call wanted,USECUBLAS,-lcublas) $(call wanted,USECUSPARSE,-lcusparse) $(call wanted,USECURAND,-lcurand)
+               $(call wanted,USECUBLAS,-lcublas) $(call wanted,USECUSPARSE,-lcusparse) $(call wanted,USECURAND,-lcurand) \
+               -lcutil -lshrutil
 
 # What a sample lists as its dependencies need not exist.
 DEPENDENCIES := $(wildcard $(CU_DEPS) $(CUDEPS) $(C_DEPS) $(addprefix $(SRCDIR),*.h *.cuh *.cu) inc/*)

@@ -61,7 +61,9 @@ pub(crate) fn translate(given: &[OsString]) -> Translated {
             .split(|c: char| !c.is_ascii_digit())
             .filter_map(|digits| digits.parse().ok())
             .any(|number: u32| number < OLDEST);
-        if DROPPED.contains(&name)
+        if ["ccbin", "compiler-bindir"].contains(&name) {
+            // Builds name the system's compiler as a matter of course, so nothing is said.
+        } else if DROPPED.contains(&name)
             || DROPPED_WITH_VALUE.contains(&name)
             || (ARCHITECTURES.contains(&name) && is_old)
         {

@@ -30,12 +30,22 @@ fn preprocess(compiler: &Path, arguments: &[OsString]) -> io::Result<i32> {
         arguments.array_windows().rfind(|[flag, _]| flag == "-o" && status.success())
     {
         let old = fs::read(output)?;
-        let text = rewrite::kernels(&old);
-        if let Cow::Owned(new) = rewrite::references(&text).map_or(text, Cow::Owned) {
+        let clean = rewrite::strays(&old);
+        let text = rewrite::kernels(&clean);
+        let new = rewrite::references(&text).map_or(text, Cow::Owned);
+        if *new != *old {
             fs::write(output, new)?;
         }
     }
     Ok(status.code().unwrap_or(1))
+}
+
+/// One of the programs that GCC starts, where it has been told to preprocess in a step of its own.
+pub(crate) fn step(program: &Path, arguments: &[OsString]) -> io::Result<i32> {
+    if let Some([_, input]) = arguments.array_windows().find(|[flag, _]| flag == "-fpreprocessed") {
+        fs::write(input, rewrite::strays(&fs::read(input)?))?;
+    }
+    Ok(Command::new(program).args(arguments).status()?.code().unwrap_or(1))
 }
 
 /// nvcc's files for one source share `stem`.

@@ -6,11 +6,17 @@
 //! This crate is a part of cuport, and its interface is not stable.
 #![forbid(unsafe_code)]
 
+mod compiler;
 mod declarations;
-mod dialect;
 mod flags;
 mod host;
+mod includes;
+mod inputs;
+mod lenient;
+mod libraries;
 mod limits;
+mod mends;
+mod messages;
 mod nvcc;
 mod rewrite;
 mod stand_ins;
@@ -23,12 +29,17 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, process};
 
 pub use declarations::{Declaration, declarations};
+pub use messages::is_about_a_comment;
 pub use tools::Tools;
 
 /// The first argument of a call from one of the scripts in [`Tools`].
 const MARK: &str = "--cuport-stand-in";
 /// Names a folder that remembers what has been said during one `cuport exec`.
 const SAID_VARIABLE: &str = "CUPORT_SAID";
+
+fn pattern(text: &str) -> regex::bytes::Regex {
+    regex::bytes::Regex::new(text).expect("a valid pattern")
+}
 
 fn say_once(text: &str) {
     let mut hasher = DefaultHasher::new();
@@ -49,9 +60,10 @@ pub fn stand_in() {
             nvcc::run(Path::new(tools), Path::new(real), rest)
         }
         [mark, role, tools, real, rest @ ..] if mark == MARK && role == "lenient" => {
-            let (program, tools) = (Path::new(real), Path::new(tools));
-            dialect::Compiler { program, arguments: rest.to_vec(), host: (program, ""), tools }
-                .run()
+            lenient::run(Path::new(tools), real, rest)
+        }
+        [mark, role, _, real, rest @ ..] if mark == MARK && role == "step" => {
+            host::step(Path::new(real), rest)
         }
         [mark, _, _, real, rest @ ..] if mark == MARK => host::run(Path::new(real), rest),
         _ => return,
@@ -64,9 +76,7 @@ pub fn stand_in() {
 
 /// Those of `sources` that no other one includes: old programs often `#include` their kernels.
 pub fn translation_units(sources: &[PathBuf]) -> Vec<PathBuf> {
-    let include =
-        regex::bytes::Regex::new(r#"(?m-u)^\s*#\s*include\s*["<](?:[^">]*/)?([^">/]+)[">]"#)
-            .expect("a valid pattern");
+    let include = pattern(r#"(?m-u)^\s*#\s*include\s*["<](?:[^">]*[/\\])?([^">/\\]+)[">]"#);
     let texts: Vec<Vec<u8>> = sources.iter().filter_map(|source| fs::read(source).ok()).collect();
     let included: Vec<&[u8]> = texts
         .iter()
@@ -74,8 +84,8 @@ pub fn translation_units(sources: &[PathBuf]) -> Vec<PathBuf> {
         .map(|found| found.extract::<1>().1[0])
         .collect();
     let is_unit = |source: &&PathBuf| {
-        sources.len() == 1
-            || source.file_name().is_none_or(|name| !included.contains(&name.as_encoded_bytes()))
+        let name = source.file_name().unwrap_or_default().as_encoded_bytes();
+        sources.len() == 1 || !included.iter().any(|other| other.eq_ignore_ascii_case(name))
     };
     sources.iter().filter(is_unit).cloned().collect()
 }

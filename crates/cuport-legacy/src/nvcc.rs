@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
-use crate::dialect::Compiler;
+use crate::compiler::Compiler;
 use crate::flags::{Translated, translate};
-use crate::say_once;
+use crate::{inputs, libraries, say_once};
 
 /// An `extern` device variable has always been its file's own. String literals were often passed as `char *`.
 const QUIET: &str = "--diag-suppress=20044,2464";
@@ -32,9 +32,11 @@ pub(crate) fn run(tools: &Path, nvcc: &Path, given: &[OsString]) -> io::Result<i
     let host = tools.join("host/g++");
     let mut all =
         vec!["-ccbin".into(), host.clone().into(), QUIET.into(), DEBUG_INFORMATION.into()];
-    all.extend(arguments.into_iter().chain(["-I".into(), tools.join("include").into()]));
+    all.extend(inputs::arranged(&arguments, &libraries::header_folders(tools)?, tools)?);
     if links {
+        all = libraries::with_shared_runtime(all, tools);
         all.extend(["-cudart=shared".into(), "-L".into(), tools.join("lib").into()]);
+        all.extend(["-Xlinker=--wrap=system", libraries::SYSTEM_CALL].map(OsString::from));
     }
     Compiler { program: nvcc, arguments: all, host: (&host, "-Xcompiler="), tools }.run()
 }

@@ -6,9 +6,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
+use crate::pattern;
 
 static MENTION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?-u)\b(texture|surface)\s*(#.*\s*)*<"));
@@ -47,6 +45,15 @@ pub(crate) fn kernels(text: &[u8]) -> Cow<'_, [u8]> {
     let gap = r"(?:\s|#.*\n)*";
     pattern(&format!("(?-u)({global}{gap}){device}|{device}({gap}{global})"))
         .replace_all(text, b"$1$2")
+}
+
+/// Drops the Ctrl-Z with which editors of DOS and Windows ended a file, and the semicolon between one of
+/// `cutil.h`'s blocks and an `else`.
+pub(crate) fn strays(text: &[u8]) -> Vec<u8> {
+    let gap = r"(?:\s|#.*\n)*";
+    let unmarked = pattern(r"(?m-u)\x1a[\x1a \r]*$").replace_all(text, b"");
+    let semicolon = pattern(&format!(r"(?-u)(\(void\)0; ?\}}{gap});({gap}else\b)"));
+    semicolon.replace_all(&unmarked, b"$1$2").into_owned()
 }
 
 /// Turns texture and surface references into `cuport/textures.h`'s types, if there are any.

@@ -1,6 +1,5 @@
 //! A folder that looks like an old toolkit and an old SDK, in front of today's toolkit.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, Permissions};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -9,9 +8,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
 
-use cuport_toolkit::{Error, Toolkit, headers, host_compiler, prepend, store};
+use cuport_toolkit::{Error, Install, Library, Toolkit, headers, host_compiler, prepend, store};
+use include_dir::{Dir, File, include_dir};
 
-use crate::{MARK, SAID_VARIABLE};
+use crate::{MARK, SAID_VARIABLE, libraries, mends};
 
 const FILES: [(&str, &str); 3] = [
     ("sdk/C/common/common.mk", include_str!("../make/common.mk")),
@@ -19,21 +19,27 @@ const FILES: [(&str, &str); 3] = [
     ("bin/cuport-shell", include_str!("../make/shell")),
 ];
 /// The code behind the stand-ins. Builds are kept by the folder's name, which has to change with it.
-const CODE: [&str; 8] = [
-    include_str!("dialect.rs"),
-    include_str!("flags.rs"),
-    include_str!("host.rs"),
-    include_str!("limits.rs"),
-    include_str!("nvcc.rs"),
-    include_str!("rewrite.rs"),
-    include_str!("stand_ins.rs"),
-    include_str!("tools.rs"),
+static CODE: [Dir<'_>; 3] = [
+    include_dir!("$CARGO_MANIFEST_DIR/src"),
+    include_dir!("$CARGO_MANIFEST_DIR/helpers"),
+    include_dir!("$CARGO_MANIFEST_DIR/names"),
 ];
-/// The helpers are all in headers, so their libraries are empty.
-const HELPERS: [&str; 3] = ["cutil", "shrutil", "paramgl"];
-const TOOLKIT_VARIABLES: [&str; 2] = ["CUDA_INSTALL_PATH", "CUDA_DIR"];
-const SDK_VARIABLES: [&str; 4] =
-    ["NVSDKCOMPUTE_ROOT", "NVIDIA_COMPUTE_SDK_LOCATION", "CUDA_SDK_PATH", "CUDA_SDK"];
+/// CMake starts its compilers through what these name.
+const LAUNCHERS: [&str; 4] = [
+    "CMAKE_C_COMPILER_LAUNCHER",
+    "CMAKE_CXX_COMPILER_LAUNCHER",
+    "CMAKE_C_LINKER_LAUNCHER",
+    "CMAKE_CXX_LINKER_LAUNCHER",
+];
+const TOOLKIT_VARIABLES: [&str; 4] =
+    ["CUDA_INSTALL_PATH", "CUDA_DIR", "CUDA_PATH", "CUDA_BIN_PATH"];
+const SDK_VARIABLES: [&str; 5] = [
+    "NVSDKCOMPUTE_ROOT",
+    "NVSDKCUDA_ROOT",
+    "NVIDIA_COMPUTE_SDK_LOCATION",
+    "CUDA_SDK_PATH",
+    "CUDA_SDK",
+];
 
 /// The stand-ins for one toolkit.
 #[derive(Debug, Clone)]
@@ -46,18 +52,36 @@ fn quoted(path: &Path) -> String {
     format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"))
 }
 
+/// Keeps a file that a build needs and that make will look for again. Returns the folder that `name` is in.
+pub(crate) fn generated(tools: &Path, name: &Path, contents: &[u8]) -> io::Result<PathBuf> {
+    let mut hasher = DefaultHasher::new();
+    (name, contents).hash(&mut hasher);
+    let entry = format!("{:016x}", hasher.finish());
+    store::folder(&tools.join("generated"), &entry, |folder| {
+        store::write(&folder.join(name), contents)
+    })
+    .map_err(io::Error::other)
+}
+
 impl Tools {
     /// Makes them below `parent`, unless they are there.
     pub fn new(toolkit: &Toolkit, parent: &Path) -> Result<Self, Error> {
         let (host, include) = (host_compiler()?, headers::unpack(parent)?);
         let own = env::current_exe().map_err(Error::writing(parent))?;
         let mut hasher = DefaultHasher::new();
-        (CODE, FILES, toolkit.nvcc(), &host, &include, &own).hash(&mut hasher);
+        let code = Vec::from_iter(CODE.iter().flat_map(Dir::files).map(File::contents));
+        (code, FILES, toolkit.nvcc(), &host, &include, &own).hash(&mut hasher);
         let name = format!("cuport-tools-{:016x}", hasher.finish());
         let tools = Self { folder: parent.join(&name), toolkit: toolkit.clone() };
         store::folder(parent, &name, |scratch| {
             tools.fill(scratch, &own, &host, &include).map_err(Error::writing(scratch))
         })?;
+        // The machine may have got its GPU after a program first needed the headers.
+        for library in Library::ALL {
+            if library.include()?.is_dir() && matches!(mends::permission(), Install::Announced(_)) {
+                library.obtain(Install::ALOUD)?;
+            }
+        }
         Ok(tools)
     }
 
@@ -74,6 +98,14 @@ impl Tools {
         let nvcc = quoted(self.toolkit.nvcc());
         write("bin/nvcc", &format!("#!/bin/sh\n{} {nvcc} \"$@\"\n", call("nvcc")))?;
         write("bin/cuport-lenient", &format!("#!/bin/sh\n{} \"$@\"\n", call("lenient")))?;
+        write("steps/cuport-step", &format!("#!/bin/sh\n{} \"$@\"\n", call("step")))?;
+        // `cc` and `c++` are left alone, since cargo builds with those.
+        for name in ["gcc", "g++"] {
+            write(
+                &format!("bin/{name}"),
+                &format!("#!/bin/sh\n{} {name} \"$@\"\n", call("lenient")),
+            )?;
+        }
         write(
             "host/g++",
             &format!(
@@ -83,54 +115,18 @@ impl Tools {
             ),
         )?;
         FILES.iter().try_for_each(|(name, text)| write(name, text))?;
-        for variant in HELPERS.iter().flat_map(|name| {
-            ["", "D", "_x86_64", "_x86_64D", "_i386", "64"]
-                .map(|suffix| format!("lib/lib{name}{suffix}.a"))
-        }) {
-            write(&variant, "!<arch>\n")?;
-        }
-        let runtime = self.toolkit.cudart();
         let links = [
             (include, "include"),
-            (runtime, "lib/libcudart.so"),
-            (&runtime.with_file_name("libcudadevrt.a"), "lib/libcudadevrt.a"),
+            (self.toolkit.include(), "toolkit-include"),
+            (&self.toolkit.nvcc().with_file_name("../nvvm"), "nvvm"),
+            (Path::new("lib"), "lib64"),
+            (Path::new("C/common"), "sdk/common"),
+            (Path::new("../../../include"), "sdk/C/common/inc"),
+            (Path::new("../../lib"), "sdk/C/lib"),
+            (Path::new("../lib"), "sdk/lib"),
         ];
-        links
-            .into_iter()
-            .chain([(Path::new("lib"), "lib64"), (Path::new("C/common"), "sdk/common")])
-            .try_for_each(|(target, name)| symlink(target, scratch.join(name)))?;
-
-        // The wheels have nothing to link `-lcuda` against. Programs get the real one when they run.
-        let declarations = Command::new(host)
-            .args(["-E", "-P", "-x", "c"])
-            .arg(self.toolkit.include().join("cuda.h"))
-            .output()?
-            .stdout;
-        let declarations = String::from_utf8_lossy(&declarations);
-        let names: BTreeSet<&str> = declarations
-            .split("CUresult ")
-            .filter_map(|rest| rest.split_once('('))
-            .map(|(name, _)| name.trim())
-            .collect();
-        let functions = names.iter().filter(|name| {
-            name.starts_with("cu") && name.chars().all(|c| c.is_alphanumeric() || c == '_')
-        });
-        write(
-            "driver.c",
-            &functions.map(|name| format!("void {name}(void) {{}}\n")).collect::<String>(),
-        )?;
-        let stub = Command::new(host)
-            .current_dir(scratch)
-            .args([
-                "-shared",
-                "-fPIC",
-                "-xc",
-                "driver.c",
-                "-Wl,-soname,libcuda.so.1",
-                "-olib/libcuda.so",
-            ])
-            .status()?;
-        stub.success().then_some(()).ok_or(io::Error::other("the C compiler failed"))
+        links.into_iter().try_for_each(|(target, name)| symlink(target, scratch.join(name)))?;
+        libraries::make(scratch, host, &self.toolkit)
     }
 
     /// The `nvcc` that takes old programs.
@@ -139,10 +135,15 @@ impl Tools {
     }
 
     /// The host compiler's last arguments when it links an old program.
-    pub fn link_arguments(&self) -> Vec<OsString> {
+    pub fn link_arguments(&self) -> Result<Vec<OsString>, Error> {
         let mut arguments: Vec<OsString> = vec!["-L".into(), self.libraries().into()];
-        arguments.extend(["-Wl,--as-needed", "-lcuda", "-lpthread", "-ldl"].map(OsString::from));
-        [arguments, self.toolkit.link_arguments()].concat()
+        arguments.extend(["-Wl,--wrap=system", libraries::SYSTEM_CALL].map(OsString::from));
+        arguments.extend(libraries::implied(&host_compiler()?).into_iter().map(OsString::from));
+        arguments.extend(self.toolkit.link_arguments());
+        for library in Library::ALL {
+            arguments.extend(["-Wl,-rpath".into(), "-Xlinker".into(), library.lib()?.into()]);
+        }
+        Ok(arguments)
     }
 
     /// The folder with the runtime, the driver and the SDK's libraries.
@@ -176,6 +177,15 @@ impl Tools {
             ("LD_LIBRARY_PATH", runtime),
         ];
         lists.iter().for_each(|(name, folder)| prepend(command, name, folder.as_os_str()));
+        for folder in Library::ALL.iter().filter_map(|library| library.lib().ok()) {
+            prepend(command, "LD_RUN_PATH", folder.as_os_str());
+        }
+        let lenient = self.folder.join("bin/cuport-lenient");
+        let for_cmake = LAUNCHERS.map(|name| (name, lenient.as_os_str()));
+        // CMake 4 refuses a project that asks for a version before 3.5.
+        let for_cmake =
+            for_cmake.into_iter().chain([("CMAKE_POLICY_VERSION_MINIMUM", "3.5".as_ref())]);
+        command.envs(for_cmake.filter(|(name, _)| env::var_os(name).is_none()));
         let roots = TOOLKIT_VARIABLES
             .map(|name| (name, &self.folder))
             .into_iter()

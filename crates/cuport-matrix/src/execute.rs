@@ -6,12 +6,13 @@ use std::process::Command;
 use std::time::Duration;
 
 use cuport_data::Summary;
-use cuport_preload::{Emulation, Recorder};
+use cuport_preload::{Emulation, Recorder, Window};
 
 use crate::data::{Brought, Data};
 use crate::error::Error;
 use crate::plan::{Job, Rustc};
 use crate::process::{self, End, Output};
+use crate::stage::FRAME;
 
 /// A run, with what only this machine has of it.
 pub(crate) struct Executed {
@@ -40,6 +41,10 @@ impl Job {
             emulation.keep_going = self.keep_going;
             emulation.apply(&mut command);
         }
+        let failed = |cause: std::io::Error| Error(format!("`{}`: {cause}", self.cell));
+        let window =
+            self.stage.frames.map(|frames| Window::apply(&mut command, Some(frames), true));
+        let window = window.transpose().map_err(failed)?;
         let preloaded =
             Some(&self.settings).filter(|settings| lane.is_legacy() || settings.clock.is_some());
         let recorder = self
@@ -49,6 +54,7 @@ impl Job {
             .transpose()?;
 
         let mut output = process::run(&mut command, Duration::from_secs_f64(self.timeout_seconds));
+        window.map(|window| window.save(&folder.join(FRAME))).transpose().map_err(failed)?;
         let written = self
             .stage
             .outputs

@@ -11,6 +11,11 @@ use serde::{Deserialize, Serialize};
 use crate::bytes;
 use crate::process::OUTPUT_LIMIT_MIB;
 
+/// The type of a picture, whose pixels are compared as floats from 0 to 1.
+const PNG: &str = "png";
+/// In bytes, once it is decoded.
+const LARGEST_PICTURE: usize = 64 << 20;
+
 /// An entry of a case's `outputs`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "serde_json::Value")]
@@ -41,6 +46,7 @@ impl TryFrom<serde_json::Value> for OutputFile {
         let Table { file, r#type: element, header } = serde_json::from_value(value)
             .map_err(|_| "an output is a name, or { file = '...', type = 'f32', header = 0 }")?;
         match &element {
+            Some(name) if name == PNG => {}
             Some(name) => drop(name.parse::<Number>()?),
             None if header > 0 => return Err("an output with a `header` needs a `type` too"),
             None => {}
@@ -60,6 +66,9 @@ impl OutputFile {
         let about = fs::metadata(&path)?;
         if !about.is_file() {
             return Err(io::ErrorKind::InvalidInput.into());
+        } else if self.element.as_deref() == Some(PNG) {
+            let size = |([width, height], _): ([u32; 2], _)| format!("{width} by {height} pixels");
+            return Ok(picture(&path).map_or_else(|cause| format!("no PNG: {cause}"), size));
         } else if self.is_typed() {
             return Ok(format!("{} bytes", about.len()));
         } else if about.len() >= OUTPUT_LIMIT_MIB << 20 {
@@ -76,12 +85,42 @@ impl OutputFile {
     /// Its numbers, if it has a type or is an image.
     pub(crate) fn data(&self, folder: &Path) -> Option<Recording> {
         let path = Some(folder.join(&self.file)).filter(|path| path.is_file())?;
+        if self.element.as_deref() == Some(PNG) {
+            let (([width, _], shares), file) =
+                (picture(&path).ok()?, tempfile::NamedTempFile::new().ok()?);
+            fs::write(&file, Vec::from_iter(shares.into_iter().flat_map(f32::to_ne_bytes))).ok()?;
+            let share = Element::Number("f32".parse().ok()?);
+            let pixel =
+                Element::Struct("pixel".into(), 12, fields(&["red", "green", "blue"], &share));
+            return Recording::of_file(
+                file.path(),
+                &self.file.to_string_lossy(),
+                0,
+                pixel,
+                12 * u64::from(width),
+            )
+            .ok();
+        }
         let (header, element, row) = match &self.element {
             Some(name) => (self.header, Element::Number(name.parse().ok()?), 0),
             None => image(&path)?,
         };
         Recording::of_file(&path, &self.file.to_string_lossy(), header, element, row).ok()
     }
+}
+
+/// The size of a PNG, and its red, green and blue, however it is encoded.
+fn picture(path: &Path) -> io::Result<([u32; 2], Vec<f32>)> {
+    let mut decoder = png::Decoder::new(io::BufReader::new(File::open(path)?));
+    decoder.set_transformations(png::Transformations::normalize_to_color8());
+    let mut reader = decoder.read_info()?;
+    let size = reader.output_buffer_size().filter(|&size| size <= LARGEST_PICTURE);
+    let mut bytes = vec![0; size.ok_or(io::ErrorKind::FileTooLarge)?];
+    let about = reader.next_frame(&mut bytes)?;
+    let colours =
+        |pixel: &[u8]| [0, 1, 2].map(|channel| pixel[if pixel.len() < 3 { 0 } else { channel }]);
+    let values = bytes.chunks_exact(about.color_type.samples()).flat_map(colours);
+    Ok(([about.width, about.height], values.map(|value| f32::from(value) / 255.0).collect()))
 }
 
 /// The length of the header, the pixel, and the bytes in a row of a binary PGM or PPM file.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
+use std::num::NonZeroU32;
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 
@@ -59,6 +60,8 @@ pub(crate) struct Working {
     pub(crate) allow_idle: bool,
     /// The time that both programs are told, in seconds since 1970.
     clock: Option<u32>,
+    /// The frames after which a program with a window is ended.
+    frames: Option<NonZeroU32>,
     #[serde(default)]
     pub(crate) filters: Vec<Filter>,
     #[serde(default)]
@@ -231,6 +234,7 @@ impl Working {
             stdin_file: self.stdin_file.as_ref().map(whole),
             inputs: self.inputs.iter().map(whole).collect(),
             outputs: self.outputs().cloned().collect(),
+            frames: self.frames,
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
@@ -12,6 +13,8 @@ use crate::bytes;
 use crate::error::Error;
 use crate::outputs::OutputFile;
 
+pub(crate) const FRAME: &str = "frame.png";
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Stage {
     pub(crate) stdin: Option<String>,
@@ -19,6 +22,8 @@ pub(crate) struct Stage {
     /// Files and folders, each of which is copied under its last name.
     pub(crate) inputs: Vec<PathBuf>,
     pub(crate) outputs: Vec<OutputFile>,
+    /// The frames that it draws, of which the last is left there as [`FRAME`].
+    pub(crate) frames: Option<NonZeroU32>,
 }
 
 impl Stage {
@@ -73,6 +78,7 @@ impl Stage {
         for [path, inside] in self.entries()?.iter().filter(|[path, _]| path.is_file()) {
             lines += &format!("\n{} {}", inside.display(), of_file(path)?);
         }
+        lines.extend(self.frames.map(|frames| format!("\n{frames} frames")));
         Ok(lines)
     }
 }

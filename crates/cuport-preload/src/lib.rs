@@ -5,6 +5,7 @@
 
 mod library;
 mod recorder;
+mod window;
 
 use std::env;
 use std::path::Path;
@@ -17,15 +18,27 @@ use tempfile::TempDir;
 
 use crate::library::Library;
 pub use crate::recorder::Recorder;
+pub use crate::window::Window;
 
 static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/emulator"));
 
 /// The libraries that it stands in for.
-const ALIASES: [&str; 4] = ["libcudart.so.12", "libcudart.so.13", "libcuda.so", "libcuda.so.1"];
+const ALIASES: [&str; 9] = [
+    "libcudart.so.12",
+    "libcudart.so.13",
+    "libcuda.so",
+    "libcuda.so.1",
+    "libcublas.so.12",
+    "libcublas.so.13",
+    "libcufft.so.11",
+    "libcufft.so.12",
+    "libcurand.so.10",
+];
 
 /// One run on the emulator, of a program and of all that it starts.
 pub struct Emulation {
-    library: Library,
+    /// The emulator, and what shares its memory with OpenGL.
+    libraries: [Library; 2],
     journal: TempDir,
     /// Whether the program carries on after a fault.
     pub keep_going: bool,
@@ -36,14 +49,14 @@ pub struct Emulation {
 impl Emulation {
     /// Unpacks the library into the cache, unless it is there.
     pub fn new() -> Result<Self, Error> {
-        let library = Library::unpack("emulator", LIBRARY, &ALIASES)?;
+        let libraries = [Library::unpack("emulator", LIBRARY, &ALIASES)?, window::library()?];
         let journal = tempfile::tempdir().map_err(Error::writing(&env::temp_dir()))?;
-        Ok(Self { library, journal, keep_going: false, draws: false })
+        Ok(Self { libraries, journal, keep_going: false, draws: false })
     }
 
     /// Makes `command` use the emulator in place of CUDA.
     pub fn apply(&self, command: &mut Command) {
-        self.library.preload(command);
+        self.libraries.iter().for_each(|library| library.preload(command));
         command.env(journal::FOLDER_VARIABLE, self.journal());
         for (name, wanted) in
             [(journal::KEEP_GOING_VARIABLE, self.keep_going), (journal::MAP_VARIABLE, self.draws)]

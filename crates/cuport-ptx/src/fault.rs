@@ -107,6 +107,11 @@ pub enum Problem {
         /// The number of calls in progress.
         depth: usize,
     },
+    /// `alloca` has been asked for more than the stack holds.
+    LargeAlloca {
+        /// The bytes that the call has taken with it.
+        size: u64,
+    },
     /// The kernel can never finish.
     NoProgress(Stall),
     /// A call through a pointer that is not a function's.

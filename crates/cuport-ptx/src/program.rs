@@ -32,6 +32,8 @@ pub(crate) struct Function {
     pub(crate) fixed: Vec<(Row, Fixed)>,
     /// The bytes that each thread has for its local arrays, and for passing arguments.
     pub(crate) frame: [u32; 2],
+    /// The bytes of the first part that are only there for `alloca`.
+    pub(crate) spare: u32,
     /// Where in the second of those this function's own parameters and results are.
     pub(crate) parameters: Vec<Range<u32>>,
     pub(crate) results: Vec<Range<u32>>,
@@ -78,6 +80,8 @@ pub(crate) enum Fixed {
     LaneMask([bool; 3]),
     Warp,
     DynamicSharedSize,
+    /// The number of the launch.
+    Grid,
     /// One half of the address of a cooperative launch's workspace.
     Workspace {
         shift: u32,
@@ -107,6 +111,7 @@ pub(crate) enum Step {
     Compute(Compute),
     Access(Box<Transfer>),
     Texture(Box<Lookup>),
+    Alloca(Box<Alloca>),
     Clock(Row),
     ActiveMask(Row),
     Fence(Scope),
@@ -188,6 +193,20 @@ pub(crate) enum Use {
     Computed,
 }
 
+/// Takes `size` bytes from the room at the end of a frame's local memory.
+pub(crate) struct Alloca {
+    pub(crate) result: Row,
+    pub(crate) size: Row,
+    pub(crate) alignment: u64,
+    /// The address of the room, and that of its first free byte.
+    pub(crate) start: Row,
+    pub(crate) top: Row,
+}
+
+impl Alloca {
+    pub(crate) const ROOM: u32 = 32 << 10;
+}
+
 /// A texture's sample, or a surface's load or store.
 pub(crate) struct Lookup {
     pub(crate) kind: LookupKind,
@@ -201,6 +220,10 @@ pub(crate) struct Lookup {
 pub(crate) enum LookupKind {
     Sample,
     Cube,
+    /// One channel of the four texels that a blend would be made of.
+    Gather {
+        channel: usize,
+    },
     /// With whole coordinates.
     Fetch,
     /// With the bytes in an element. Beyond the edge it traps, unless it clamps or gives zero.

@@ -76,6 +76,7 @@ fn run(text: String) -> Option<i32> {
         stack_limit: 1024,
         heap_limit: 0,
         workspace: 0,
+        number: 1,
         has_full_footprint: true,
     };
     kernel.launch(launch, &mut memory, &mut Strict).ok()?;

@@ -1,6 +1,6 @@
 //! A CUDA toolkit: where its parts are, and the flags that every build here gives nvcc.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -34,13 +34,7 @@ impl Toolkit {
                     expected: "bin/nvcc",
                 });
             }
-            None => {
-                match which::which_all("nvcc").into_iter().flatten().find(|nvcc| !is_stand_in(nvcc))
-                {
-                    Some(nvcc) => nvcc,
-                    None => NVCC.obtain(install)?,
-                }
-            }
+            None => program("nvcc").map_or_else(|| NVCC.obtain(install), Ok)?,
         };
         Self::inspect(&nvcc).map_err(|problem| Error::Unusable { nvcc, problem })
     }
@@ -120,9 +114,9 @@ impl Toolkit {
     }
 }
 
-/// `cuport exec` puts an nvcc of its own on `PATH`.
-fn is_stand_in(nvcc: &Path) -> bool {
-    nvcc.to_string_lossy().contains("/cuport-tools-")
+/// The program of this name on `PATH`, but not the stand-in that `cuport exec` puts before it.
+pub fn program(name: impl AsRef<OsStr>) -> Option<PathBuf> {
+    which::which_all(name).ok()?.find(|path| !path.to_string_lossy().contains("/cuport-tools-"))
 }
 
 /// The C++ compiler that nvcc hands host code to: `CXX`, else `g++`, else `c++`.
@@ -130,6 +124,6 @@ pub fn host_compiler() -> Result<PathBuf, Error> {
     env::var_os("CXX")
         .into_iter()
         .chain(["g++", "c++"].map(OsString::from))
-        .find_map(|name| which::which(name).ok())
+        .find_map(program)
         .ok_or(Error::NoHostCompiler)
 }

@@ -21,15 +21,18 @@ impl Install<'static> {
     pub const ALOUD: Self = Self::Announced(&|note| eprintln!("cuport: {note}"));
 }
 
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Wheel {
-    what: &'static str,
-    requirement: &'static str,
+    pub(crate) what: &'static str,
+    pub(crate) requirement: &'static str,
     pub(crate) folder: &'static str,
     /// The file that is wanted from the wheel.
-    file: &'static str,
+    pub(crate) file: &'static str,
+    /// A folder of it that is not kept.
+    pub(crate) unwanted: Option<&'static str>,
     /// The variable that names a copy of the user's own, and where else that was looked for.
-    variable: &'static str,
-    searched: &'static str,
+    pub(crate) variable: &'static str,
+    pub(crate) searched: &'static str,
 }
 
 /// Drivers of the 580 series cannot load PTX from a toolkit newer than 13.0, hence the pin.
@@ -38,6 +41,7 @@ pub(crate) const NVCC: Wheel = Wheel {
     requirement: "cuda-toolkit[nvcc,cccl,cudart,crt,nvvm]==13.0.2",
     folder: "cuda-13.0.2",
     file: "nvidia/cu13/bin/nvcc",
+    unwanted: None,
     variable: "CUDA_HOME",
     searched: "CUDA_HOME, nvcc on PATH",
 };
@@ -47,11 +51,17 @@ const LIBCLANG: Wheel = Wheel {
     requirement: "libclang==18.1.1",
     folder: "libclang-18.1.1",
     file: "clang/native/libclang.so",
+    unwanted: None,
     variable: "LIBCLANG_PATH",
     searched: "LIBCLANG_PATH",
 };
 
 impl Wheel {
+    /// Where the wanted file is in the cache, or would be.
+    pub(crate) fn path(&self) -> Result<PathBuf, Error> {
+        Ok(store::cache()?.join(self.folder).join(self.file))
+    }
+
     /// The path of the wanted file in the cache.
     pub(crate) fn obtain(&self, install: Install<'_>) -> Result<PathBuf, Error> {
         let cache = store::cache()?;
@@ -89,6 +99,9 @@ impl Wheel {
                 variable: self.variable,
                 output: String::from_utf8_lossy(&output.stderr).trim_end().to_owned(),
             });
+        }
+        if let Some(folder) = self.unwanted.map(|folder| target.join(folder)) {
+            fs::remove_dir_all(&folder).map_err(Error::writing(&folder))?;
         }
         // Build scripts have cargo watch this file. Were it newer than the script that installed
         // it, the next build would compile everything again.

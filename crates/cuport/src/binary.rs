@@ -4,14 +4,12 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
+use cuport_toolkit::Library;
 use object::Endianness;
 use object::read::elf::{ElfFile64, FileHeader};
 
-/// NVIDIA's libraries on top of CUDA. They hold machine code, which the emulator cannot run.
-const LIBRARIES: [(&str, &str); 10] = [
-    ("cublas", "cuBLAS"),
-    ("cufft", "cuFFT"),
-    ("curand", "cuRAND"),
+/// NVIDIA's libraries for which the emulator has no stand-in. They hold machine code, which it cannot run.
+const LIBRARIES: [(&str, &str); 7] = [
     ("cusparse", "cuSPARSE"),
     ("cusolver", "cuSOLVER"),
     ("cudnn", "cuDNN"),
@@ -27,11 +25,35 @@ pub(crate) fn library_of(file: &str) -> Option<&'static str> {
     LIBRARIES.iter().find(|(prefix, _)| stem.starts_with(prefix)).map(|&(_, name)| name)
 }
 
-/// Checks that `path` can be run, and returns the first of those libraries that it links.
-pub(crate) fn needed_library(path: &Path) -> anyhow::Result<Option<&'static str>> {
+/// The shared objects that a program links.
+#[derive(Default)]
+pub(crate) struct Needs(Vec<String>);
+
+impl Needs {
+    /// The first of those libraries.
+    pub(crate) fn unsupported(&self) -> Option<&'static str> {
+        self.0.iter().find_map(|name| library_of(name))
+    }
+
+    pub(crate) fn libraries(&self) -> impl Iterator<Item = Library> {
+        self.0.iter().filter_map(|name| Library::of(name))
+    }
+
+    pub(crate) fn cuda(&self) -> bool {
+        self.0.iter().any(|name| name.starts_with("libcu"))
+    }
+
+    pub(crate) fn window(&self) -> bool {
+        let starts = ["libglut.", "libGL.", "libGLX.", "libglfw."];
+        self.0.iter().any(|name| starts.iter().any(|start| name.starts_with(start)))
+    }
+}
+
+/// Checks that `path` can be run.
+pub(crate) fn needs(path: &Path) -> anyhow::Result<Needs> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     if bytes.starts_with(b"#!") {
-        return Ok(None);
+        return Ok(Needs::default());
     }
     let elf = ElfFile64::<Endianness>::parse(&*bytes).ok().with_context(|| {
         format!(
@@ -46,7 +68,6 @@ pub(crate) fn needed_library(path: &Path) -> anyhow::Result<Option<&'static str>
     );
     let table = elf.elf_section_table().dynamic_table(elf.endian(), &*bytes)?;
     let needed = table.iter().filter(|entry| entry.tag == object::elf::DT_NEEDED);
-    Ok(needed
-        .filter_map(|entry| table.string(entry).ok())
-        .find_map(|name| library_of(&String::from_utf8_lossy(name))))
+    let names = needed.filter_map(|entry| table.string(entry).ok());
+    Ok(Needs(names.map(|name| String::from_utf8_lossy(name).into_owned()).collect()))
 }

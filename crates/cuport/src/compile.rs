@@ -94,8 +94,10 @@ pub(crate) fn lacking(library: &str) -> anyhow::Error {
 }
 
 pub(crate) fn is_source(file: &Path) -> bool {
-    file.extension()
-        .is_some_and(|ending| ["cu", "cpp", "cc", "cxx", "c"].iter().any(|known| ending == *known))
+    file.extension().is_some_and(|ending| {
+        ending == "c"
+            || ["cu", "cpp", "cc", "cxx"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+    })
 }
 
 pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyhow::Result<Built> {
@@ -130,10 +132,11 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyh
         ]);
     }
     link.extend(flags.for_linker().into_iter().map(OsString::from));
-    link.extend(tools.link_arguments());
+    link.extend(tools.link_arguments()?);
 
     let kept = Kept::open((&sources, tools.nvcc(), &compile, &link, VARIABLES.map(env::var_os)))?;
     if let Some(inputs) = kept.fresh_inputs() {
+        io::stderr().write_all(&kept.warnings())?;
         return Ok(Built::Program(kept.program(), inputs));
     }
     let (scratch, guard) = (kept.scratch()?, Guard::new()?);
@@ -149,6 +152,7 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyh
         guard.adopt(&mut nvcc).output().context("cannot start nvcc")
     });
     let mut inputs = vec![toolkit.nvcc().to_owned(), host.clone()];
+    let mut warnings = String::new();
     for (index, output) in outputs.collect::<anyhow::Result<Vec<_>>>()?.into_iter().enumerate() {
         let messages =
             String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
@@ -158,6 +162,8 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyh
             return Ok(Built::Needs(library));
         }
         io::stderr().write_all(messages.as_bytes())?;
+        let lines = messages.split_inclusive('\n');
+        warnings.extend(lines.filter(|line| cuport_legacy::is_about_a_comment(line)));
         ensure!(
             output.status.success(),
             "{} did not build; the compiler's messages are above",
@@ -182,7 +188,7 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyh
             flags.libraries.iter().map(|name| folder.join(format!("lib{name}.a")))
         }),
     );
-    kept.store(&program, &inputs)?;
+    kept.store(&program, &inputs, &warnings)?;
     Ok(Built::Program(kept.program(), inputs))
 }
 

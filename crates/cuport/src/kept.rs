@@ -40,6 +40,11 @@ impl Kept {
         self.folder.join("program")
     }
 
+    /// What its build has said that explains a wrong result, and so is said on every run.
+    pub(crate) fn warnings(&self) -> Vec<u8> {
+        fs::read(self.folder.join("warnings")).unwrap_or_default()
+    }
+
     /// The files that went into the program, unless one has changed since.
     pub(crate) fn fresh_inputs(&self) -> Option<Vec<PathBuf>> {
         let inputs =
@@ -72,7 +77,13 @@ impl Kept {
         Ok(scratch)
     }
 
-    pub(crate) fn store(&self, program: &Path, inputs: &[PathBuf]) -> anyhow::Result<()> {
+    pub(crate) fn store(
+        &self,
+        program: &Path,
+        inputs: &[PathBuf],
+        warnings: &str,
+    ) -> anyhow::Result<()> {
+        store::write(&self.folder.join("warnings"), warnings.as_bytes())?;
         fs::rename(program, self.program()).map_err(Error::writing(&self.program()))?;
         let started = stamp(&self.folder.join("work/started")).map(|(time, _)| time);
         let _ = fs::remove_dir_all(self.folder.join("work"));

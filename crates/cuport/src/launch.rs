@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::num::NonZeroU32;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus, Stdio};
@@ -11,8 +12,10 @@ use cuport_finding::journal::{self, Entry};
 use cuport_finding::map::Map;
 use cuport_legacy::Tools;
 use cuport_matrix::usable_gpu;
-use cuport_preload::Emulation;
-use cuport_toolkit::store;
+use cuport_preload::{Emulation, Window};
+use cuport_toolkit::{Install, prepend, store};
+
+use crate::binary::Needs;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum On {
@@ -37,6 +40,12 @@ pub(crate) struct Launch {
     /// Draw memory and its pointers, at the fault or else at the last launch
     #[arg(long, value_name = "F.svg")]
     map: Option<PathBuf>,
+    /// End a program with a window after it has drawn this many frames
+    #[arg(long, value_name = "N")]
+    frames: Option<NonZeroU32>,
+    /// Save the last of those frames
+    #[arg(long, value_name = "F.png", requires = "frames")]
+    screenshot: Option<PathBuf>,
 }
 
 /// Where a command is about to run.
@@ -47,7 +56,7 @@ pub(crate) struct Target {
 
 impl Launch {
     fn spare(&self, inputs: &[PathBuf]) -> anyhow::Result<()> {
-        let reports = Vec::from_iter(self.report.iter().chain(&self.map));
+        let reports = Vec::from_iter(self.report.iter().chain(&self.map).chain(&self.screenshot));
         cuport_toolkit::check_reports(&reports, inputs).map_err(anyhow::Error::msg)
     }
 
@@ -109,10 +118,31 @@ impl Target {
         self.finish(cuport_finding::UNSUPPORTED)
     }
 
-    pub(crate) fn run(self, command: &mut Command) -> anyhow::Result<ExitCode> {
-        if let Some(emulation) = &self.emulation {
-            emulation.apply(command);
+    fn window(&self, command: &mut Command, needs: &Needs) -> anyhow::Result<Option<Window>> {
+        let (frames, is_hidden) = (self.launch.frames, !Window::has_display());
+        if frames.is_some() {
+            return Ok(Some(Window::apply(command, frames, is_hidden)?));
+        } else if !(needs.window() && is_hidden) {
+            return Ok(None);
         }
+        // Many such programs have a mode in which they open no window.
+        let window = Window::apply(command, None, true);
+        match &window {
+            Ok(_) => eprintln!(
+                "cuport: there is no display, so any window is hidden; if this does not end by itself, give it `--frames 10 --screenshot last.png`"
+            ),
+            Err(cause) => eprintln!("cuport: there is no display, and {cause}"),
+        }
+        Ok(window.ok())
+    }
+
+    /// `needs` are those of the command itself, and not of what it starts.
+    pub(crate) fn run(self, command: &mut Command, needs: &Needs) -> anyhow::Result<ExitCode> {
+        match &self.emulation {
+            Some(emulation) => emulation.apply(command),
+            None => lend_libraries(command, needs)?,
+        }
+        let window = self.window(command, needs)?;
         let said = tempfile::tempdir().context("cannot make a temporary folder")?;
         Tools::share_remarks(command, said.path());
         let scratch: Vec<&Path> =
@@ -125,9 +155,17 @@ impl Target {
         {
             eprintln!("cuport: the program was killed by {name}");
         }
-        if !status.success() && !self.is_emulated() {
+        if !status.success() && !self.is_emulated() && needs.cuda() {
             eprintln!(
                 "cuport: this ran on the GPU; if it went wrong, `--on emu` looks for the cause"
+            );
+        }
+        if let Some((window, path)) = window.zip(self.launch.screenshot.as_ref()) {
+            let has_drawn = window.save(path)?;
+            ensure!(
+                has_drawn || !status.success(),
+                "the program ended before its last frame, so {} was not written; ask for fewer frames",
+                path.display()
             );
         }
         self.finish(status.code().unwrap_or(128 + status.signal().unwrap_or(0)) as u8)
@@ -148,6 +186,18 @@ impl Target {
         }
         Ok(report.status().unwrap_or(status).into())
     }
+}
+
+/// Installs those of NVIDIA's libraries that a program links and the machine lacks.
+fn lend_libraries(command: &mut Command, needs: &Needs) -> anyhow::Result<()> {
+    for library in needs.libraries() {
+        let listed = Command::new("ldd").arg(command.get_program()).output()?.stdout;
+        if String::from_utf8_lossy(&listed).contains(&format!("{} => not found", library.soname)) {
+            library.obtain_binaries(Install::ALOUD)?;
+            prepend(command, "LD_LIBRARY_PATH", library.lib()?.as_os_str());
+        }
+    }
+    Ok(())
 }
 
 /// Runs a command in the foreground. Should this process be killed, a guard that reads from it

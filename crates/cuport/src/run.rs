@@ -42,27 +42,22 @@ impl Run {
         }
         let target = self.launch.target(&self.files, &self.arguments)?;
         let (program, name) = match &self.files[..] {
-            [file] if !compile::is_source(file) => {
-                if let Some(library) =
-                    binary::needed_library(file)?.filter(|_| target.is_emulated())
-                {
-                    return target.refuse(library);
-                }
-                (path::absolute(file)?, path::absolute(file)?)
-            }
+            [file] if !compile::is_source(file) => (path::absolute(file)?, path::absolute(file)?),
             sources => match compile::build(sources, &self.flags, !self.debug)? {
                 Built::Needs(library) if target.is_emulated() => return target.refuse(library),
                 Built::Needs(library) => return Err(compile::lacking(library)),
                 Built::Program(program, headers) => {
-                    match target.spare(&headers).and_then(|()| binary::needed_library(&program))? {
-                        Some(library) if target.is_emulated() => return target.refuse(library),
-                        // Old programs look for their data beside themselves.
-                        _ => (program, path::absolute(sources[0].with_extension(""))?),
-                    }
+                    target.spare(&headers)?;
+                    // Old programs look for their data beside themselves.
+                    (program, path::absolute(sources[0].with_extension(""))?)
                 }
             },
         };
-        target.run(Command::new(program).arg0(name).args(self.arguments))
+        let needs = binary::needs(&program)?;
+        match needs.unsupported() {
+            Some(library) if target.is_emulated() => target.refuse(library),
+            _ => target.run(Command::new(program).arg0(name).args(self.arguments), &needs),
+        }
     }
 }
 
@@ -91,6 +86,8 @@ impl Exec {
             Err(cuport_toolkit::Error::NotInstalled { .. }) => {}
             Err(error) => return Err(error.into()),
         }
-        target.run(command.args(&self.command[1..]))
+        let program = cuport_toolkit::program(&self.command[0]);
+        let needs = program.and_then(|program| binary::needs(&program).ok()).unwrap_or_default();
+        target.run(command.args(&self.command[1..]), &needs)
     }
 }

@@ -1,7 +1,8 @@
-/* Command lines of the form -name, --name, -name=value and --name=value. */
+/* Command lines of the form -name, --name, -name=value and --name=value, in any letter case. */
 #ifndef CUPORT_ARGUMENTS_H
 #define CUPORT_ARGUMENTS_H
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,15 +10,29 @@
 
 #include "boolean.h"
 
-/* What follows the name in its last occurrence: "" or "=value". NULL if it does not occur. */
+/* What follows `name` in a word that starts with dashes and that name. NULL for any other word. */
+static inline const char *cuportAfterName(const char *word, const char *name, int any_case)
+{
+    if (*word != '-')
+        return NULL;
+    for (word += strspn(word, "-"); *name && *name != '='; word++, name++)
+        if (*word != *name &&
+            !(any_case && tolower((unsigned char)*word) == tolower((unsigned char)*name)))
+            return NULL;
+    return word;
+}
+
+/* What follows the name in its last occurrence: "" or "=value". NULL if it does not occur. One in
+ * the same letter case goes first, for a program that has both -n and -N. */
 static inline const char *cuportFindArgument(int argc, const char **argv, const char *name)
 {
-    size_t length = strcspn(name, "=");
-    while (--argc > 0) {
-        const char *word = argv[argc] + strspn(argv[argc], "-");
-        if (word != argv[argc] && strncmp(word, name, length) == 0 &&
-            (word[length] == '\0' || word[length] == '='))
-            return word + length;
+    int any_case, i;
+    for (any_case = 0; any_case < 2; any_case++) {
+        for (i = argc - 1; i > 0; i--) {
+            const char *rest = cuportAfterName(argv[i], name, any_case);
+            if (rest && (*rest == '\0' || *rest == '='))
+                return rest;
+        }
     }
     return NULL;
 }
@@ -28,19 +43,21 @@ static inline const char *cuportArgumentValue(int argc, const char **argv, const
     return rest && *rest == '=' ? rest + 1 : NULL;
 }
 
-static inline void cuportRejectArgument(const char *name, const char *value, const char *expected)
+/* The old library went on without a word, so a run that had its size mistyped looked right. */
+static inline CUTBoolean cuportIgnoreArgument(const char *name, const char *value,
+                                              const char *expected)
 {
-    fprintf(stderr, "error: --%s=%s: expected %s\n", name, value, expected);
-    exit(EXIT_FAILURE);
+    fprintf(stderr, "warning: --%s=%s is ignored, since it is not %s\n", name, value, expected);
+    return CUTFalse;
 }
 
-static inline CUTBoolean cutCheckCmdLineFlag(int argc, const char **argv, const char *name)
+CUPORT_HELPER CUTBoolean cutCheckCmdLineFlag(int argc, const char **argv, const char *name)
 {
     return cuportFindArgument(argc, argv, name) ? CUTTrue : CUTFalse;
 }
 
-/* The getters leave *value alone when the argument is absent. */
-static inline CUTBoolean cutGetCmdLineArgumenti(int argc, const char **argv, const char *name,
+/* The getters of numbers leave *value alone when the argument is absent, or is no such number. */
+CUPORT_HELPER CUTBoolean cutGetCmdLineArgumenti(int argc, const char **argv, const char *name,
                                                 int *value)
 {
     const char *text = cuportArgumentValue(argc, argv, name);
@@ -50,47 +67,37 @@ static inline CUTBoolean cutGetCmdLineArgumenti(int argc, const char **argv, con
         return CUTFalse;
     parsed = strtol(text, &end, 10);
     if (end == text || *end || parsed < INT_MIN || parsed > INT_MAX)
-        cuportRejectArgument(name, text, "a 32-bit integer");
+        return cuportIgnoreArgument(name, text, "a 32-bit integer");
     *value = (int)parsed;
     return CUTTrue;
 }
 
-static inline CUTBoolean cuportArgumentDouble(int argc, const char **argv, const char *name,
-                                              double *value)
+CUPORT_HELPER CUTBoolean cutGetCmdLineArgumentf(int argc, const char **argv, const char *name,
+                                                float *value)
 {
     const char *text = cuportArgumentValue(argc, argv, name);
     char *end;
+    double parsed;
     if (!text)
         return CUTFalse;
-    *value = strtod(text, &end);
+    parsed = strtod(text, &end);
     if (end == text || *end)
-        cuportRejectArgument(name, text, "a number");
+        return cuportIgnoreArgument(name, text, "a number");
+    *value = (float)parsed;
     return CUTTrue;
 }
 
-static inline CUTBoolean cutGetCmdLineArgumentf(int argc, const char **argv, const char *name,
-                                                float *value)
-{
-    double wide;
-    if (!cuportArgumentDouble(argc, argv, name, &wide))
-        return CUTFalse;
-    *value = (float)wide;
-    return CUTTrue;
-}
-
-/* The caller frees the copy. */
-static inline CUTBoolean cutGetCmdLineArgumentstr(int argc, const char **argv, const char *name,
+/* The caller frees the copy. It is NULL when the argument is absent. */
+CUPORT_HELPER CUTBoolean cutGetCmdLineArgumentstr(int argc, const char **argv, const char *name,
                                                   char **value)
 {
     const char *text = cuportArgumentValue(argc, argv, name);
-    if (!text)
-        return CUTFalse;
-    *value = strcpy((char *)malloc(strlen(text) + 1), text);
-    return CUTTrue;
+    *value = text ? strcpy((char *)malloc(strlen(text) + 1), text) : NULL;
+    return text ? CUTTrue : CUTFalse;
 }
 
 /* Values are parted by commas. `*length` is the room in `values`, and then their number. */
-static inline CUTBoolean cutGetCmdLineArgumentListstr(int argc, const char **argv, const char *name,
+CUPORT_HELPER CUTBoolean cutGetCmdLineArgumentListstr(int argc, const char **argv, const char *name,
                                                       char **values, unsigned int *length)
 {
     const unsigned int room = *length;

@@ -7,12 +7,7 @@
 #include <stdlib.h>
 
 #include "arguments.h"
-
-/* Programs have names of their own that all of unistd.h would clash with. */
-#ifdef __cplusplus
-extern "C"
-#endif
-    int cuportIsTerminal(int file) __asm__("isatty");
+#include "terminal.h"
 
 /* The test matrix reads the number after "CUDA error". */
 static inline void cuportCheck(cudaError_t error, const char *what, const char *file, int line)
@@ -24,10 +19,20 @@ static inline void cuportCheck(cudaError_t error, const char *what, const char *
     exit(EXIT_FAILURE);
 }
 
-/* Does not wait for the kernel: a fault in it surfaces at the next call that does. */
+/* As ever, only a build with _DEBUG waits for the device. Otherwise a fault in a kernel surfaces at
+ * the next call that does. */
+static inline void cuportCheckAndWait(cudaError_t error, const char *what, const char *file,
+                                      int line)
+{
+    cuportCheck(error, what, file, line);
+#ifdef _DEBUG
+    cuportCheck(cudaDeviceSynchronize(), what, file, line);
+#endif
+}
+
 static inline void cuportCheckLaunch(const char *message, const char *file, int line)
 {
-    cuportCheck(cudaGetLastError(), message, file, line);
+    cuportCheckAndWait(cudaGetLastError(), message, file, line);
 }
 
 static inline void cuportCheckCode(int code, const char *library, const char *what,

@@ -6,31 +6,33 @@
 
 #include "images.h"
 
-/* Values may differ by `epsilon`, and a share of them below `threshold` by more. */
-#define CUPORT_COMPARE(epsilon, threshold)                                                         \
+/* Values agree if their difference is `within`; a share of them below `threshold` need not. */
+#define CUPORT_COMPARE_BY(within, threshold)                                                       \
     {                                                                                              \
         size_t i, wrong = 0;                                                                       \
         for (i = 0; i < length; i++)                                                               \
-            wrong += !(expected[i] == found[i] ||                                                  \
-                       fabs((double)expected[i] - (double)found[i]) <= epsilon);                   \
+            wrong +=                                                                               \
+                !(expected[i] == found[i] || fabs((double)expected[i] - (double)found[i]) within); \
         return wrong == 0 || wrong < (double)length * threshold ? CUTTrue : CUTFalse;              \
     }
+#define CUPORT_COMPARE(epsilon, threshold) CUPORT_COMPARE_BY(<= epsilon, threshold)
+#define CUPORT_COMPARE_LOOSELY(epsilon, threshold)                                                 \
+    CUPORT_COMPARE_BY(< (epsilon > 1e-3f ? (float)epsilon : 1e-3f), threshold)
 
 #define CUPORT_ARRAYS(T) const T *expected, const T *found, unsigned int length
 
 /* clang-format off */
-static inline CUTBoolean cutComparef(CUPORT_ARRAYS(float)) CUPORT_COMPARE(0, 0)
-static inline CUTBoolean cutComparei(CUPORT_ARRAYS(int)) CUPORT_COMPARE(0, 0)
-static inline CUTBoolean cutCompareub(CUPORT_ARRAYS(unsigned char)) CUPORT_COMPARE(0, 0)
-static inline CUTBoolean cutComparefe(CUPORT_ARRAYS(float), float epsilon) CUPORT_COMPARE(epsilon, 0)
-static inline CUTBoolean cutCompareube(CUPORT_ARRAYS(unsigned char), float epsilon) CUPORT_COMPARE(epsilon, 0)
-static inline CUTBoolean cutComparefet(CUPORT_ARRAYS(float), float epsilon, float threshold) CUPORT_COMPARE(epsilon, threshold)
-static inline CUTBoolean cutCompareuit(CUPORT_ARRAYS(unsigned int), float epsilon, float threshold) CUPORT_COMPARE(epsilon, threshold)
-static inline CUTBoolean cutCompareubt(CUPORT_ARRAYS(unsigned char), float epsilon, float threshold) CUPORT_COMPARE(epsilon, threshold)
-    /* clang-format on */
+CUPORT_HELPER CUTBoolean cutComparef(CUPORT_ARRAYS(float)) CUPORT_COMPARE(0, 0)
+CUPORT_HELPER CUTBoolean cutComparei(CUPORT_ARRAYS(int)) CUPORT_COMPARE(0, 0)
+CUPORT_HELPER CUTBoolean cutCompareub(CUPORT_ARRAYS(unsigned char)) CUPORT_COMPARE(0, 0)
+CUPORT_HELPER CUTBoolean cutComparefe(CUPORT_ARRAYS(float), float epsilon) CUPORT_COMPARE(epsilon, 0)
+CUPORT_HELPER CUTBoolean cutCompareube(CUPORT_ARRAYS(unsigned char), float epsilon) CUPORT_COMPARE_LOOSELY(epsilon, 0)
+CUPORT_HELPER CUTBoolean cutComparefet(CUPORT_ARRAYS(float), float epsilon, float threshold) CUPORT_COMPARE_LOOSELY(epsilon, threshold)
+CUPORT_HELPER CUTBoolean cutCompareuit(CUPORT_ARRAYS(unsigned int), float epsilon, float threshold) CUPORT_COMPARE(epsilon, threshold)
+CUPORT_HELPER CUTBoolean cutCompareubt(CUPORT_ARRAYS(unsigned char), float epsilon, float threshold) CUPORT_COMPARE_LOOSELY(epsilon, threshold)
 
-    /* The length of the difference, relative to that of `expected`. */
-    static inline CUTBoolean cutCompareL2fe(CUPORT_ARRAYS(float), float epsilon)
+/* The length of the difference, relative to that of `expected`, which must not be near 0. */
+CUPORT_HELPER CUTBoolean cutCompareL2fe(CUPORT_ARRAYS(float), float epsilon)
 {
     double difference = 0, whole = 0;
     unsigned int i;
@@ -38,8 +40,10 @@ static inline CUTBoolean cutCompareubt(CUPORT_ARRAYS(unsigned char), float epsil
         difference += ((double)expected[i] - found[i]) * ((double)expected[i] - found[i]);
         whole += (double)expected[i] * expected[i];
     }
-    return sqrt(difference) < epsilon * sqrt(whole) ? CUTTrue : CUTFalse;
+    return whole >= 1e-7 && sqrt(difference) < epsilon * sqrt(whole) ? CUTTrue : CUTFalse;
 }
+
+/* clang-format on */
 
 static inline CUTBoolean cuportCompareImages(const char *first, const char *second,
                                              unsigned int channels, float epsilon, float threshold)
@@ -54,16 +58,23 @@ static inline CUTBoolean cuportCompareImages(const char *first, const char *seco
     return alike ? CUTTrue : CUTFalse;
 }
 
-static inline CUTBoolean cutComparePPM(const char *first, const char *second, float epsilon,
+CUPORT_HELPER CUTBoolean cutComparePPM(const char *first, const char *second, float epsilon,
                                        float threshold, CUPORT_OPTIONAL(bool))
 {
     return cuportCompareImages(first, second, 4, epsilon, threshold);
 }
 
-static inline CUTBoolean cutComparePGM(const char *first, const char *second, float epsilon,
+CUPORT_HELPER CUTBoolean cutComparePGM(const char *first, const char *second, float epsilon,
                                        float threshold, CUPORT_OPTIONAL(bool))
 {
     return cuportCompareImages(first, second, 1, epsilon, threshold);
+}
+
+CUPORT_HELPER CUTBoolean cutCheckCondition(int holds, const char *file, int line)
+{
+    if (!holds)
+        fprintf(stderr, "%s:%d: a condition does not hold\n", file, line);
+    return holds ? CUTTrue : CUTFalse;
 }
 
 #endif

@@ -29,18 +29,45 @@ static inline int cutGetMaxGflopsDeviceId(void)
     return best;
 }
 
-/* Selects the device named by --device=N, or else `device`. */
-static inline int cuportInitDevice(int argc, const char **argv, int device, const char *file,
-                                   int line)
+static inline int cuportUseDevice(int argc, const char **argv, int device, const char *file,
+                                  int line)
 {
     struct cudaDeviceProp properties;
-    cutGetCmdLineArgumenti(argc, argv, "device", &device);
     cuportCheck(cudaSetDevice(device), "cudaSetDevice", file, line);
     cuportCheck(cudaGetDeviceProperties(&properties, device), "cudaGetDeviceProperties", file,
                 line);
     if (!cutCheckCmdLineFlag(argc, argv, "quiet"))
         fprintf(stderr, "Using device %d: %s\n", device, properties.name);
     return device;
+}
+
+/* Selects the device named by --device=N, which has to exist, or else `device`. */
+static inline int cuportInitDevice(int argc, const char **argv, int device, const char *file,
+                                   int line)
+{
+    cutGetCmdLineArgumenti(argc, argv, "device", &device);
+    return cuportUseDevice(argc, argv, device < 0 ? 0 : device, file, line);
+}
+
+/* The one of `count` devices that is nearest to --device=N. */
+static inline int cuportNearest(int argc, const char **argv, int count)
+{
+    int device = 0;
+    cutGetCmdLineArgumenti(argc, argv, "device", &device);
+    if (device < count || count < 1)
+        return device < 0 ? 0 : device;
+    fprintf(stderr, "warning: there is no device %d, so device %d is used\n", device, count - 1);
+    return count - 1;
+}
+
+/* Selects that one. As in SDK 3.2, the result is -N if there is no device N. */
+static inline int cuportInitNearest(int argc, const char **argv, const char *file, int line)
+{
+    const char *const wanted = cuportArgumentValue(argc, argv, "device");
+    int count = 0, device;
+    cuportCheck(cudaGetDeviceCount(&count), "cudaGetDeviceCount", file, line);
+    device = cuportUseDevice(argc, argv, cuportNearest(argc, argv, count), file, line);
+    return wanted && atoi(wanted) >= count ? -atoi(wanted) : device;
 }
 
 static inline int cuportHasCapability(int major, int minor)

@@ -12,6 +12,72 @@
 #define cuCtxCreate(...) CUPORT_FIFTH(__VA_ARGS__, cuCtxCreate_v4, cuportCtxCreate, 0)(__VA_ARGS__)
 #endif
 
+#define CU_TARGET_COMPUTE_10 ((CUjit_target)10)
+#define CU_TARGET_COMPUTE_11 ((CUjit_target)11)
+#define CU_TARGET_COMPUTE_12 ((CUjit_target)12)
+#define CU_TARGET_COMPUTE_13 ((CUjit_target)13)
+#define CU_TARGET_COMPUTE_20 ((CUjit_target)20)
+#define CU_TARGET_COMPUTE_21 ((CUjit_target)21)
+
+/* A target that is gone becomes the GPU at hand. */
+static __inline__ CUresult cuportLoadData(CUmodule *module, const void *image, unsigned count,
+                                          const CUjit_option *options, void **values)
+{
+    CUjit_option *const mended = (CUjit_option *)calloc(count + 1, sizeof *mended);
+    CUresult result;
+    unsigned i;
+    for (i = 0; i < count; i++)
+        mended[i] = options[i] == CU_JIT_TARGET && (unsigned)(size_t)values[i] < 75
+                        ? CU_JIT_TARGET_FROM_CUCONTEXT
+                        : options[i];
+    result = cuModuleLoadDataEx(module, image, count, count ? mended : NULL, values);
+    free(mended);
+    return result;
+}
+#define cuModuleLoadDataEx cuportLoadData
+
+#ifdef __cplusplus
+/* Sizes were unsigned ints until CUDA 3.2. One that does not fit becomes the largest that does. */
+extern "C++" {
+struct CuportSize {
+    unsigned *narrow;
+    size_t wide;
+
+    explicit CuportSize(unsigned *to) : narrow(to), wide(0) {}
+    operator size_t *() { return &wide; }
+    ~CuportSize() { *narrow = wide > ~0u ? ~0u : (unsigned)wide; }
+};
+
+/* As templates, these are not chosen for NULL. */
+template <class T>
+CUresult cuMemGetInfo(T *free, T *total)
+{
+    return cuMemGetInfo(CuportSize(free), CuportSize(total));
+}
+template <class T>
+CUresult cuDeviceTotalMem(T *total, CUdevice device)
+{
+    return cuDeviceTotalMem(CuportSize(total), device);
+}
+template <class T>
+CUresult cuModuleGetGlobal(CUdeviceptr *address, T *size, CUmodule module, const char *name)
+{
+    return cuModuleGetGlobal(address, CuportSize(size), module, name);
+}
+template <class T>
+CUresult cuMemGetAddressRange(CUdeviceptr *base, T *size, CUdeviceptr address)
+{
+    return cuMemGetAddressRange(base, CuportSize(size), address);
+}
+template <class T>
+CUresult cuMemAllocPitch(CUdeviceptr *address, T *pitch, size_t width, size_t height,
+                         unsigned element)
+{
+    return cuMemAllocPitch(address, CuportSize(pitch), width, height, element);
+}
+}
+#endif
+
 /* A module's texture is a variable that starts with its object; see textures.h. */
 typedef struct CuportTexRef {
     CUdeviceptr variable;
@@ -69,12 +135,20 @@ static __inline__ CUresult cuportGetTexRef(CUtexref *handle, CUmodule module, co
 CUPORT_SETTER(cuportSetArray, (CUtexref handle, CUarray array, unsigned flags), (void)flags,
               memset(&t->resource, 0, sizeof t->resource), t->resource.res.array.hArray = array,
               t->bound = 1)
-CUPORT_SETTER(cuportSetAddress, (size_t *offset, CUtexref handle, CUdeviceptr memory, size_t size),
+CUPORT_SETTER(cuportSetAddress, (size_t * offset, CUtexref handle, CUdeviceptr memory, size_t size),
               memset(&t->resource, 0, sizeof t->resource),
               t->resource.resType = CU_RESOURCE_TYPE_LINEAR,
               t->resource.res.linear.devPtr = memory - memory % 512,
               t->resource.res.linear.sizeInBytes = size + memory % 512, t->bound = 1,
               (void)(offset && (*offset = memory % 512)))
+CUPORT_SETTER(
+    cuportSetAddress2D,
+    (CUtexref handle, const CUDA_ARRAY_DESCRIPTOR *shape, CUdeviceptr memory, size_t pitch),
+    memset(&t->resource, 0, sizeof t->resource), t->resource.resType = CU_RESOURCE_TYPE_PITCH2D,
+    t->resource.res.pitch2D.devPtr = memory, t->resource.res.pitch2D.format = shape->Format,
+    t->resource.res.pitch2D.numChannels = shape->NumChannels,
+    t->resource.res.pitch2D.width = shape->Width, t->resource.res.pitch2D.height = shape->Height,
+    t->resource.res.pitch2D.pitchInBytes = pitch, t->bound = 1)
 CUPORT_SETTER(cuportSetAddressMode, (CUtexref handle, int axis, CUaddress_mode mode),
               t->sampling.addressMode[(unsigned)axis % 3] = mode)
 CUPORT_SETTER(cuportSetFilterMode, (CUtexref handle, CUfilter_mode mode),
@@ -92,6 +166,8 @@ static __inline__ CUresult cuportParamSetTexRef(CUfunction function, int unit, C
 }
 
 #undef cuTexRefSetAddress
+#undef cuTexRefSetAddress2D
+#define cuTexRefSetAddress2D cuportSetAddress2D
 #define cuModuleGetTexRef cuportGetTexRef
 #define cuTexRefSetArray cuportSetArray
 #define cuTexRefSetAddress cuportSetAddress

@@ -1,5 +1,5 @@
 /* Finding data files, and files of numbers: an optional line that starts with #, and then values.
- */
+ * Floats are written with six digits, and an 8-bit value is the character itself. */
 #ifndef CUPORT_FILES_H
 #define CUPORT_FILES_H
 
@@ -9,41 +9,26 @@
 
 #include "boolean.h"
 
-/* C has no default arguments, and programs pass the last one or leave it out. */
-#ifdef __cplusplus
-#define CUPORT_OPTIONAL(parameter) parameter = 0
-#else
-#define CUPORT_OPTIONAL(parameter) ...
-#endif
-
-static inline void cutFree(void *memory)
+CUPORT_HELPER void cutFree(void *memory)
 {
     free(memory);
 }
 
-/* Looks below the current folder and the program's, and where the SDK kept a sample's data. The
- * caller frees the path. */
-static inline char *cutFindFilePath(const char *name, const char *program)
+/* Looks in `folders`, each with a space behind it, from the current folder and then from the
+ * program's. A `*` stands for the program's name. The caller frees the path. */
+static inline char *cuportFindFile(const char *folders, const char *name, const char *program)
 {
-    static const char *const folders[] = {"",
-                                          "data/",
-                                          "../data/",
-                                          "src/",
-                                          "inc/",
-                                          "src/%s/data/",
-                                          "../../../src/%s/data/",
-                                          "../../../src/%s/"};
-    const char *slash = program ? strrchr(program, '/') : NULL, *own = slash     ? slash + 1
-                                                                       : program ? program
-                                                                                 : "";
-    char *path = (char *)malloc(2 * strlen(program ? program : "") + strlen(name) + 32);
-    size_t beside, i;
-    for (beside = 0; beside <= (slash != NULL); beside++) {
-        for (i = 0; i < sizeof folders / sizeof *folders; i++) {
+    const char *const whole = program ? program : "", *const slash = strrchr(whole, '/');
+    const char *const own = slash ? slash + 1 : whole, *next;
+    char *const path = name ? (char *)malloc(strlen(whole) + strlen(name) + 32) : NULL;
+    int beside;
+    for (beside = 0; path && beside <= (slash != NULL); beside++) {
+        for (next = folders; *next; next++) {
+            char *end = path + sprintf(path, "%.*s", beside ? (int)(own - whole) : 0, whole);
             FILE *file;
-            const int start =
-                sprintf(path, "%.*s", beside ? (int)(own - program) : 0, beside ? program : "");
-            strcpy(path + start + sprintf(path + start, folders[i], own), name);
+            for (; *next != ' '; next++)
+                end += *next == '*' ? sprintf(end, "%s", own) : sprintf(end, "%c", *next);
+            strcpy(*name == '/' ? path : end, name);
             if ((file = fopen(path, "rb"))) {
                 fclose(file);
                 return path;
@@ -52,6 +37,23 @@ static inline char *cutFindFilePath(const char *name, const char *program)
     }
     free(path);
     return NULL;
+}
+
+CUPORT_HELPER char *cutFindFilePath(const char *name, const char *program)
+{
+    return cuportFindFile("data/ ../../../src/*/data/  ../data/ src/ inc/ src/*/data/ "
+                          "../../../src/*/ ",
+                          name, program);
+}
+
+/* The order of shrFindFilePath and sdkFindFilePath. */
+static inline char *cuportFindShared(const char *name, const char *program)
+{
+    return cuportFindFile("./ ./data/ ./src/ ./src/*/data/ ./inc/ ../ ../data/ ../src/ ../inc/ "
+                          "../C/src/*/ ../C/src/*/data/ ../C/src/*/src/ ../C/src/*/inc/ "
+                          "../../ ../../data/ ../../src/ ../../inc/ ../../../ ../../../src/*/ "
+                          "../../../src/*/data/ ../../../src/*/src/ ../../../src/*/inc/ ",
+                          name, program);
 }
 
 static inline CUTBoolean cuportBadFile(FILE *file, const char *path, const char *problem)
@@ -73,19 +75,38 @@ static inline int cuportSkipBlanks(FILE *file)
     return ungetc(next, file);
 }
 
+/* Reads a number, or with `as_character` any byte but white space. Returns what fscanf does. */
+static inline int cuportReadValue(FILE *file, int as_character, double *value)
+{
+    char character = 0;
+    int read;
+    if (!as_character)
+        return cuportSkipBlanks(file) == EOF ? EOF : fscanf(file, "%lf", value);
+    read = fscanf(file, " %c", &character);
+    *value = (unsigned char)character;
+    return read;
+}
+
 /* The caller frees the values. If it has `room` for a given number, there have to be that many. */
-static inline double *cuportReadNumbers(const char *path, int room, unsigned int *length)
+static inline double *cuportReadNumbers(const char *path, int as_characters, int room,
+                                        unsigned int *length)
 {
     FILE *file = path ? fopen(path, "r") : NULL;
     double *values = (double *)malloc(sizeof *values);
     const char *problem = file ? NULL : "cannot be read";
     unsigned int count = 0;
-    for (; !problem && cuportSkipBlanks(file) != EOF; count++) {
+    char head[4];
+    int read = 0;
+    /* Among characters, only the very line that the writer puts first is no data. */
+    if (file && as_characters && (fread(head, 1, 4, file) != 4 || memcmp(head, "# \0\n", 4) != 0))
+        rewind(file);
+    while (file && (read = cuportReadValue(file, as_characters, values + count)) == 1) {
+        count++;
         if ((count & (count - 1)) == 0)
-            values = (double *)realloc(values, 2 * (count + 1) * sizeof *values);
-        if (fscanf(file, "%lf", values + count) != 1)
-            problem = "holds something that is not a number";
+            values = (double *)realloc(values, 2 * (size_t)count * sizeof *values);
     }
+    if (file && read != EOF)
+        problem = "holds something that is not a number";
     if (!problem && room && count != *length)
         problem = "does not hold as many values as there is room for";
     if (problem) {
@@ -100,13 +121,13 @@ static inline double *cuportReadNumbers(const char *path, int room, unsigned int
 
 #define CUPORT_READ_NUMBERS(T)                                                                     \
     {                                                                                              \
-        double *values = cuportReadNumbers(path, *data != NULL, length);                           \
+        double *values = cuportReadNumbers(path, sizeof(T) == 1, *data != NULL, length);           \
         unsigned int i;                                                                            \
         if (!values)                                                                               \
             return CUTFalse;                                                                       \
         *data = *data ? *data : (T *)malloc(*length * sizeof(T) + 1);                              \
         for (i = 0; i < *length; i++)                                                              \
-            (*data)[i] = (T)values[i];                                                             \
+            (*data)[i] = (T)0.5 != 0 ? (T)values[i] : (T)(long long)values[i];                     \
         free(values);                                                                              \
         return CUTTrue;                                                                            \
     }
@@ -117,22 +138,28 @@ static inline double *cuportReadNumbers(const char *path, int room, unsigned int
         unsigned int i;                                                                            \
         if (!file)                                                                                 \
             return cuportBadFile(file, path, "cannot be written");                                 \
-        fprintf(file, "# %g\n", (double)epsilon);                                                  \
+        if (sizeof(T) == 1)                                                                        \
+            fprintf(file, "# %c\n", 0);                                                            \
+        else                                                                                       \
+            fprintf(file, "# %g\n", (double)epsilon);                                              \
         for (i = 0; i < length; i++)                                                               \
-            fprintf(file, "%.*g ", sizeof(T) > 4 ? 17 : 10, (double)data[i]);                      \
+            if (sizeof(T) == 1)                                                                    \
+                fprintf(file, "%c ", (int)data[i]);                                                \
+            else                                                                                   \
+                fprintf(file, (T)0.5 != 0 ? "%g " : "%.0f ", (double)data[i]);                     \
         return fprintf(file, "\n") < 0 || fclose(file)                                             \
                    ? cuportBadFile(NULL, path, "cannot be written")                                \
                    : CUTTrue;                                                                      \
     }
 
 #define CUPORT_READER(name, T)                                                                     \
-    static inline CUTBoolean name(const char *path, T **data, unsigned int *length,                \
+    CUPORT_HELPER CUTBoolean name(const char *path, T **data, unsigned int *length,                \
                                   CUPORT_OPTIONAL(bool)) CUPORT_READ_NUMBERS(T)
 #define CUPORT_WRITER(name, T)                                                                     \
-    static inline CUTBoolean name(const char *path, const T *data, unsigned int length,            \
+    CUPORT_HELPER CUTBoolean name(const char *path, const T *data, unsigned int length,            \
                                   CUPORT_OPTIONAL(bool)) CUPORT_WRITE_NUMBERS(T, 0)
 #define CUPORT_FLOAT_WRITER(name, T)                                                               \
-    static inline CUTBoolean name(const char *path, const T *data, unsigned int length, T epsilon, \
+    CUPORT_HELPER CUTBoolean name(const char *path, const T *data, unsigned int length, T epsilon, \
                                   CUPORT_OPTIONAL(bool)) CUPORT_WRITE_NUMBERS(T, epsilon)
 
 /* clang-format off */

@@ -1,11 +1,12 @@
-/* Binary PGM and PPM images. A loader allocates unless `*data` is set; floats run from 0 to 1. */
+/* Binary PGM and PPM images. Floats run from 0 to 1. A loader allocates unless `*data` is set. */
 #ifndef CUPORT_IMAGES_H
 #define CUPORT_IMAGES_H
 
 #include "files.h"
 
 /* Loads `wanted` channels a pixel, of which those that the file lacks are 0. For none, it loads
- * those of the file, and says how many. */
+ * those of the file, and says how many. A caller's own `*data` has the size `*width` by `*height`.
+ */
 static inline CUTBoolean cuportLoadImage(const char *path, unsigned int *wanted,
                                          unsigned char **data, unsigned int *width,
                                          unsigned int *height)
@@ -21,6 +22,8 @@ static inline CUTBoolean cuportLoadImage(const char *path, unsigned int *wanted,
             header[i] > (i < 2 ? 65536u : 255u))
             return cuportBadFile(file, path, "has a damaged header, or more than 8 bits a channel");
     getc(file);
+    if (*data && (*width != header[0] || *height != header[1]))
+        return cuportBadFile(file, path, "has another size than the buffer that it is to go into");
     *width = header[0], *height = header[1], channels = kind == 5 ? 1 : 3;
     *wanted = *wanted ? *wanted : channels;
     if (!*data && !(*data = (unsigned char *)malloc((size_t)*width * *height * *wanted + 1)))
@@ -43,27 +46,27 @@ static inline CUTBoolean cuportSaveImage(const char *path, unsigned int given,
     size_t pixel;
     if (!file)
         return cuportBadFile(file, path, "cannot be written");
-    fprintf(file, "P%d\n%u %u\n255\n", given == 1 ? 5 : 6, width, height);
+    fprintf(file, "P%d\n%u\n%u\n255\n", given == 1 ? 5 : 6, width, height);
     for (pixel = 0; pixel < (size_t)width * height; pixel++)
         fwrite(data + pixel * given, 1, given == 1 ? 1 : 3, file);
     return ferror(file) | fclose(file) ? cuportBadFile(NULL, path, "cannot be written") : CUTTrue;
 }
 
 #define CUPORT_IMAGES(load, save, channels)                                                        \
-    static inline CUTBoolean load(const char *path, unsigned char **data, unsigned int *width,     \
+    CUPORT_HELPER CUTBoolean load(const char *path, unsigned char **data, unsigned int *width,     \
                                   unsigned int *height)                                            \
     {                                                                                              \
         unsigned int wanted = channels;                                                            \
         return cuportLoadImage(path, &wanted, data, width, height);                                \
     }                                                                                              \
-    static inline CUTBoolean save(const char *path, const unsigned char *data, unsigned int width, \
+    CUPORT_HELPER CUTBoolean save(const char *path, const unsigned char *data, unsigned int width, \
                                   unsigned int height)                                             \
     {                                                                                              \
         return cuportSaveImage(path, channels, data, width, height);                               \
     }
 
 #define CUPORT_GREYS(load, save, T, white)                                                         \
-    static inline CUTBoolean load(const char *path, T **data, unsigned int *width,                 \
+    CUPORT_HELPER CUTBoolean load(const char *path, T **data, unsigned int *width,                 \
                                   unsigned int *height)                                            \
     {                                                                                              \
         unsigned char *bytes = NULL;                                                               \
@@ -76,7 +79,7 @@ static inline CUTBoolean cuportSaveImage(const char *path, unsigned int given,
         free(bytes);                                                                               \
         return loaded;                                                                             \
     }                                                                                              \
-    static inline CUTBoolean save(const char *path, const T *data, unsigned int width,             \
+    CUPORT_HELPER CUTBoolean save(const char *path, const T *data, unsigned int width,             \
                                   unsigned int height)                                             \
     {                                                                                              \
         unsigned char *bytes = (unsigned char *)malloc((size_t)width * height + 1);                \
@@ -92,10 +95,21 @@ static inline CUTBoolean cuportSaveImage(const char *path, unsigned int given,
 /* clang-format off */
 CUPORT_IMAGES(cutLoadPGMub, cutSavePGMub, 1)
 CUPORT_IMAGES(cutLoadPPMub, cutSavePPMub, 3)
-CUPORT_IMAGES(cutLoadPPM4ub, cutSavePPM4ub, 4)
+CUPORT_IMAGES(cuportLoadColours, cutSavePPM4ub, 4)
 CUPORT_GREYS(cutLoadPGMf, cutSavePGMf, float, 1)
 CUPORT_GREYS(cutLoadPGMi, cutSavePGMi, unsigned int, 255)
 CUPORT_GREYS(cutLoadPGMs, cutSavePGMs, unsigned short, 255)
 /* clang-format on */
+
+/* This one always allocates, so programs pass it a pointer that they have not set. */
+CUPORT_HELPER CUTBoolean cutLoadPPM4ub(const char *path, unsigned char **data, unsigned int *width,
+                                       unsigned int *height)
+{
+    unsigned char *fresh = NULL;
+    if (cuportLoadColours(path, &fresh, width, height))
+        return *data = fresh, CUTTrue;
+    free(fresh);
+    return CUTFalse;
+}
 
 #endif

@@ -1,4 +1,6 @@
 /* What the system's headers once brought along. Only a file that fails without them gets these. */
+#pragma GCC system_header
+
 #include <limits.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -2,9 +2,6 @@
 #ifndef CUPORT_LAUNCHES_H
 #define CUPORT_LAUNCHES_H
 
-/* Set by textures.h once a texture is bound. */
-__attribute__((weak)) void (*cuportBeforeLaunch)();
-
 extern "C" {
 void cuportRealVar(void **, char *, char *, const char *, int, size_t, int,
                    int) asm("__cudaRegisterVar");

@@ -91,5 +91,8 @@ static __inline__ cudaError_t cuportChooseDevice(int *device, const cuportDevice
 #endif
 
 #include "names.h"
+#ifdef __cplusplus
+#include "bindings.h"
+#endif
 
 #endif

@@ -18,14 +18,22 @@ struct Options {
 
     int integer(const char *name, int fallback, int low, int high) const
     {
-        cutGetCmdLineArgumenti(argc, argv, name, &fallback);
-        return (int)within(name, fallback, low, high);
+        const char *text = cuportArgumentValue(argc, argv, name);
+        char *end = NULL;
+        const long value = text ? strtol(text, &end, 10) : fallback;
+        if (text && (end == text || *end || value < INT_MIN || value > INT_MAX))
+            reject(name, text, "a 32-bit integer");
+        return (int)within(name, value, low, high);
     }
 
     double real(const char *name, double fallback, double low, double high) const
     {
-        cuportArgumentDouble(argc, argv, name, &fallback);
-        return within(name, fallback, low, high);
+        const char *text = cuportArgumentValue(argc, argv, name);
+        char *end = NULL;
+        const double value = text ? strtod(text, &end) : fallback;
+        if (text && (end == text || *end))
+            reject(name, text, "a number");
+        return within(name, value, low, high);
     }
 
     /* The position of the value among `choices`, which are separated by '|'. The default is 0. */
@@ -40,17 +48,23 @@ struct Options {
             next += length + (next[length] == '|');
         }
         if (value)
-            cuportRejectArgument(name, value, choices);
+            reject(name, value, choices);
         return 0;
     }
 
   private:
+    static void reject(const char *name, const char *value, const char *expected)
+    {
+        fprintf(stderr, "error: --%s=%s: expected %s\n", name, value, expected);
+        exit(EXIT_FAILURE);
+    }
+
     double within(const char *name, double value, double low, double high) const
     {
         if (!(value >= low && value <= high)) {
             char expected[80];
             snprintf(expected, sizeof expected, "a value from %.10g to %.10g", low, high);
-            cuportRejectArgument(name, cuportArgumentValue(argc, argv, name), expected);
+            reject(name, cuportArgumentValue(argc, argv, name), expected);
         }
         return value;
     }

@@ -29,7 +29,7 @@ static inline CuportTimer *cuportTimer(unsigned int handle)
     return handle < CUPORT_MAX_TIMERS && cuportTimers[handle].exists ? &cuportTimers[handle] : NULL;
 }
 
-static inline CUTBoolean cutCreateTimer(unsigned int *handle)
+CUPORT_HELPER CUTBoolean cutCreateTimer(unsigned int *handle)
 {
     const CuportTimer fresh = {0, 0, 1, 0, 0};
     for (*handle = 1; *handle < CUPORT_MAX_TIMERS; ++*handle) {
@@ -42,7 +42,7 @@ static inline CUTBoolean cutCreateTimer(unsigned int *handle)
     return CUTFalse;
 }
 
-static inline CUTBoolean cutDeleteTimer(unsigned int handle)
+CUPORT_HELPER CUTBoolean cutDeleteTimer(unsigned int handle)
 {
     CuportTimer *timer = cuportTimer(handle);
     if (!timer)
@@ -51,7 +51,7 @@ static inline CUTBoolean cutDeleteTimer(unsigned int handle)
     return CUTTrue;
 }
 
-static inline CUTBoolean cutStartTimer(unsigned int handle)
+CUPORT_HELPER CUTBoolean cutStartTimer(unsigned int handle)
 {
     CuportTimer *timer = cuportTimer(handle);
     if (!timer)
@@ -62,7 +62,7 @@ static inline CUTBoolean cutStartTimer(unsigned int handle)
 }
 
 /* The sum of all laps, including one that is still running. */
-static inline float cutGetTimerValue(unsigned int handle)
+CUPORT_HELPER float cutGetTimerValue(unsigned int handle)
 {
     CuportTimer *timer = cuportTimer(handle);
     if (!timer)
@@ -70,7 +70,7 @@ static inline float cutGetTimerValue(unsigned int handle)
     return (float)(timer->total + (timer->running ? cuportNow() - timer->startedAt : 0));
 }
 
-static inline CUTBoolean cutStopTimer(unsigned int handle)
+CUPORT_HELPER CUTBoolean cutStopTimer(unsigned int handle)
 {
     CuportTimer *timer = cuportTimer(handle);
     if (!timer)
@@ -83,7 +83,7 @@ static inline CUTBoolean cutStopTimer(unsigned int handle)
     return CUTTrue;
 }
 
-static inline CUTBoolean cutResetTimer(unsigned int handle)
+CUPORT_HELPER CUTBoolean cutResetTimer(unsigned int handle)
 {
     CuportTimer *timer = cuportTimer(handle);
     if (!timer)
@@ -94,7 +94,7 @@ static inline CUTBoolean cutResetTimer(unsigned int handle)
 }
 
 /* The mean of the laps that have ended. */
-static inline float cutGetAverageTimerValue(unsigned int handle)
+CUPORT_HELPER float cutGetAverageTimerValue(unsigned int handle)
 {
     CuportTimer *timer = cuportTimer(handle);
     return timer && timer->laps ? (float)(timer->total / timer->laps) : 0;

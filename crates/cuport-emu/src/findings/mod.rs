@@ -3,6 +3,7 @@
 mod calls;
 mod kernel;
 mod map;
+mod operands;
 mod pointers;
 mod races;
 mod threads;

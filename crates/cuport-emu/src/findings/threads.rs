@@ -59,6 +59,18 @@ impl KernelHost<'_> {
                     Err(Stop::IllegalAddress),
                 )
             }
+            Problem::LargeAlloca { size } => {
+                let message = format!(
+                    "`alloca` needs {}, and a thread's stack has {}",
+                    words::bytes(*size),
+                    words::bytes(self.stack_limit)
+                );
+                let help = "raise the limit with `cudaDeviceSetLimit(cudaLimitStackSize, bytes)`";
+                Diagnosis::new(
+                    Finding::new(Kind::StackOverflow, message, help),
+                    Err(Stop::IllegalAddress),
+                )
+            }
             Problem::NoProgress(stall) => {
                 let (message, help) = match *stall {
                     Stall::Waiting { address, .. }

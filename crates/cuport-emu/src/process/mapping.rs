@@ -81,3 +81,33 @@ impl DerefMut for Mapping {
         &mut self.0
     }
 }
+
+/// Pages inside a [`Mapping`] that is never dropped. Dropping them only gives their memory back.
+pub(crate) struct Part(Borrowed);
+
+impl Part {
+    pub(crate) fn new(address: u64, size: u64) -> Self {
+        Self(Borrowed { address, size: size as usize })
+    }
+}
+
+impl Drop for Part {
+    fn drop(&mut self) {
+        // SAFETY: nothing else uses these pages, and they stay mapped.
+        unsafe { libc::madvise(self.0.address as *mut _, self.0.size, libc::MADV_DONTNEED) };
+    }
+}
+
+impl Deref for Part {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl DerefMut for Part {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut self.0
+    }
+}

@@ -13,7 +13,7 @@ use std::ffi::{CStr, CString, c_int, c_void};
 use std::mem::MaybeUninit;
 
 use cuport_ptx::Argument;
-pub(crate) use mapping::{Borrowed, Mapping};
+pub(crate) use mapping::{Borrowed, Mapping, Part};
 pub(crate) use pointer::Pointer;
 
 unsafe extern "C" {

@@ -74,6 +74,15 @@ impl Pointer {
         }
     }
 
+    pub(crate) fn bytes_mut<'a>(self, length: u64) -> &'a mut [u8] {
+        if length == 0 {
+            &mut []
+        } else {
+            // SAFETY: see the type.
+            unsafe { std::slice::from_raw_parts_mut(self.0 as *mut u8, length as usize) }
+        }
+    }
+
     pub(crate) fn fill(self, bytes: &[u8]) {
         // SAFETY: see the type. The two may overlap.
         unsafe { std::ptr::copy(bytes.as_ptr(), self.0 as *mut u8, bytes.len()) }

@@ -1,20 +1,14 @@
 //! Contexts and modules, which only the driver API shows. All contexts are the same one.
 
-use std::cell::Cell;
 use std::fs;
 
-use super::export;
+use super::{call, export, query};
 use crate::attributes::check_ordinal;
+use crate::context::{self, CONTEXT};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::fatbin;
 use crate::process::Pointer;
-
-const CONTEXT: u64 = 0xc0_0000;
-
-thread_local! {
-    static CURRENT: Cell<u64> = const { Cell::new(0) };
-}
 
 fn hold(device: &mut Device, out: Pointer<u64>, ordinal: i32) -> Result {
     check_ordinal(ordinal)?;
@@ -22,7 +16,15 @@ fn hold(device: &mut Device, out: Pointer<u64>, ordinal: i32) -> Result {
 }
 
 fn create(device: &mut Device, out: Pointer<u64>, ordinal: i32) -> Result {
-    hold(device, out, ordinal).map(|()| CURRENT.set(CONTEXT))
+    hold(device, out, ordinal).map(|()| context::push())
+}
+
+fn release(device: &mut Device) -> Result {
+    device.holds = device.holds.checked_sub(1).ok_or(Error::InvalidValue)?;
+    if device.holds == 0 && !device.modules.uses_runtime() {
+        device.reset();
+    }
+    Ok(())
 }
 
 export! {
@@ -30,16 +32,17 @@ export! {
     query cuCtxCreate, cuCtxCreate_v2(out: Pointer<u64>, _: u32, ordinal: i32) => |device| create(device, out, ordinal);
     query cuCtxCreate_v3(out: Pointer<u64>, _: Pointer, _: i32, _: u32, ordinal: i32) => |device| create(device, out, ordinal);
     query cuCtxCreate_v4(out: Pointer<u64>, _: Pointer, _: u32, ordinal: i32) => |device| create(device, out, ordinal);
-    query cuDevicePrimaryCtxRelease_v2, cuCtxDestroy, cuCtxDestroy_v2, cuCtxDetach() => |device| {
-        device.holds = device.holds.checked_sub(1).ok_or(Error::InvalidValue)?;
-        if device.holds == 0 && !device.modules.uses_runtime() {
-            device.reset();
-        }
-        Ok(())
-    };
-    query cuCtxSetCurrent, cuCtxPushCurrent, cuCtxPushCurrent_v2(context: u64) => |_| Error::InvalidValue.unless([0, CONTEXT].contains(&context)).map(|()| CURRENT.set(context));
-    query cuCtxGetCurrent(out: Pointer<u64>) => |device| device.put(out, if device.modules.uses_runtime() { CONTEXT } else { CURRENT.get() });
-    query cuCtxPopCurrent, cuCtxPopCurrent_v2(out: Pointer<u64>) => |device| device.offer(out, CURRENT.take());
+    query cuDevicePrimaryCtxRelease_v2() => release;
+    query cuCtxDestroy, cuCtxDestroy_v2() => |device| release(device).map(|()| _ = context::pop());
+    query cuCtxAttach(out: Pointer<u64>) => |device| Error::InvalidContext.unless(context::current() != 0).and_then(|()| hold(device, out, 0));
+    query cuCtxDetach() => |device| release(device).map(|()| _ = (device.holds == 0).then(context::pop));
+    query cuCtxSetCurrent(wanted: u64) => |_| Error::InvalidValue.unless([0, CONTEXT].contains(&wanted)).map(|()| {
+        context::pop();
+        (wanted != 0).then(context::push);
+    });
+    query cuCtxPushCurrent, cuCtxPushCurrent_v2(wanted: u64) => |_| Error::InvalidValue.unless(wanted == CONTEXT).map(|()| context::push());
+    query cuCtxGetCurrent(out: Pointer<u64>) => |device| device.put(out, context::current());
+    query cuCtxPopCurrent, cuCtxPopCurrent_v2(out: Pointer<u64>) => |device| device.offer(out, context::pop());
 
     call cuModuleLoadData, cuModuleLoadDataEx, cuModuleLoadFatBinary(out: Pointer<u64>, image: Pointer) => |device| {
         let texts = fatbin::in_memory(device.reachable(image, 1)?);

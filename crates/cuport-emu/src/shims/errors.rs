@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use cuport_finding::{CODES, Code};
 
-use super::{LAST_ERROR, export};
+use super::{LAST_ERROR, export, query};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::process::Pointer;

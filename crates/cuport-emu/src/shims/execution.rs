@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 
 use cuport_ptx::Site;
 
-use super::export;
+use super::{call, export, query};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::findings::unsupported;

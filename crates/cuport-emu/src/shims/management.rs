@@ -1,6 +1,6 @@
 //! Choosing the device, asking about it and resetting it.
 
-use super::export;
+use super::{call, export, query};
 use crate::attributes::{self, CAPACITY, NAME, VERSION, check_ordinal};
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -19,7 +19,7 @@ export! {
     query cudaGetDeviceCount, cuDeviceGetCount(out: Pointer<i32>) => |device| device.put(out, 1);
     query cudaGetDevice, cudaChooseDevice, cuCtxGetDevice, cuCtxGetDevice_v2(out: Pointer<i32>) => |device| device.put(out, 0);
     query cuDeviceGet(out: Pointer<i32>, ordinal: i32) => |device| device.give(out, |_| check_ordinal(ordinal).map(|()| ordinal));
-    query cudaSetDevice, cudaInitDevice(ordinal: i32) => |_| check_ordinal(ordinal);
+    query cudaSetDevice, cudaGLSetGLDevice, cudaInitDevice(ordinal: i32) => |_| check_ordinal(ordinal);
     query cudaDeviceGetAttribute, cuDeviceGetAttribute(out: Pointer<i32>, which: i32, ordinal: i32) =>
         |device| device.give(out, |_| attributes::attribute(which, ordinal));
     query cudaGetDeviceProperties(out: Pointer, ordinal: i32) => |device| properties(device, out, ordinal, 13);

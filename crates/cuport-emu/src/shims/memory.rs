@@ -2,7 +2,7 @@
 
 use cuport_ptx::Kind;
 
-use super::export;
+use super::{call, export, query};
 use crate::copy::{ANY, ON_DEVICE, Shape, Side, TO_DEVICE, TO_HOST};
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -61,7 +61,13 @@ export! {
     call cudaMalloc, cudaMallocAsync, cudaMallocAsync_ptsz, cuMemAllocAsync(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, Kind::Device);
     call cuMemAlloc_v2(out: Pointer<u64>, size: u64) => |device| Error::InvalidValue.unless(size > 0).and_then(|()| allocate(device, out, size, Kind::Device));
     call cudaMallocManaged, cuMemAllocManaged(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, Kind::Managed);
-    call cudaMallocHost, cudaHostAlloc, cuMemAllocHost_v2, cuMemHostAlloc(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, Kind::Pinned);
+    call cudaMallocHost, cuMemAllocHost_v2(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, Kind::Pinned);
+    call cudaHostAlloc, cuMemHostAlloc(out: Pointer<u64>, size: u64, flags: u32) => |device| device.give(out, |device| device.allocate_pinned(size, flags));
+    call cudaHostGetFlags, cuMemHostGetFlags(out: Pointer<u32>, address: u64) => |device| device.give(out, |device| device.pinned_flags(address));
+    call cuMemGetAddressRange_v2(base: Pointer<u64>, size: Pointer<u64>, address: u64) => |device| {
+        let found = device.memory.live(address, 1).map(|found| (found.base, found.size)).ok_or(Error::NotFound)?;
+        device.offer(base, found.0).and(device.offer(size, found.1))
+    };
     call cudaMallocPitch, cuMemAllocPitch_v2(out: Pointer<u64>, pitch: Pointer<u64>, width: u64, height: u64) => |device| device.give(out, |device| {
         let [address, step] = device.allocate_rows(width, height)?;
         device.put(pitch, step).map(|()| address)

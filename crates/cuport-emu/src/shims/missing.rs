@@ -1,4 +1,4 @@
-//! Every other function of the runtime and the driver, so that a program which calls one is told
+//! Every other function of the runtime, the driver and the libraries, so that a program which calls one is told
 //! so, and one which merely could is not stopped by the loader.
 
 use crate::device::Device;

@@ -1,12 +1,15 @@
 //! The exported functions. Each translates its C arguments, and leaves the work to [`Device`].
 
+mod blas;
 mod driver;
 mod errors;
 mod execution;
+mod fft;
 mod management;
 mod memory;
 mod missing;
 mod parameters;
+mod random;
 mod registration;
 mod streams;
 mod textures;
@@ -22,6 +25,10 @@ thread_local! {
 
 /// A call that works after a kernel has failed.
 fn query(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
+    answer(name, |device| device.admit(false).and_then(|()| work(device)))
+}
+
+fn answer(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
     let code = Device::with(name, |device| {
         let errors = device.journal.errors;
         let Err(error) = work(device) else { return 0 };
@@ -38,9 +45,9 @@ fn query(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
 
 /// A call that does not.
 fn call(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
-    query(name, |device| match device.sticky {
+    answer(name, |device| match device.sticky {
         Some(_) => device.flush(),
-        None => work(device),
+        None => device.admit(true).and_then(|()| work(device)),
     })
 }
 
@@ -52,7 +59,7 @@ fn enqueue(name: &'static str, stream: u64, work: impl FnOnce(&mut Device) -> Re
     })
 }
 
-/// Exports each body under its names, as a [`call`] or a [`query`]. The names behind a `|` are the
+/// Exports each body under its names, as a [`call`], a [`query`] or a library's like of those. The names behind a `|` are the
 /// asynchronous forms, which take a stream as one more parameter.
 macro_rules! export {
     ($($mode:ident $($name:ident),+ $(| $($later:ident),+)? ($($parameter:tt)*) => $body:expr;)*) => {$(
@@ -69,7 +76,7 @@ macro_rules! export {
     (@each $mode:ident $parameters:tt $body:expr; $($name:ident)+) => {$(
         #[unsafe(no_mangle)]
         extern "C" fn $name $parameters -> i32 {
-            $crate::shims::$mode(stringify!($name), $body)
+            $mode(stringify!($name), $body)
         }
     )+};
 }

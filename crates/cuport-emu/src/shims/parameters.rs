@@ -1,6 +1,6 @@
 //! The driver's launches before CUDA 4, whose arguments and shape are set one call at a time.
 
-use super::export;
+use super::{call, export};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::launch::{Configuration, Parameters};

@@ -2,8 +2,8 @@
 
 use cuport_ptx::{Channel, Edge, Image, Kind, Sampler};
 
-use super::export;
 use super::memory::Extent;
+use super::{call, export};
 use crate::copy::{ANY, Side};
 use crate::device::Device;
 use crate::error::{Error, Result};

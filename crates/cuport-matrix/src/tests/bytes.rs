@@ -98,3 +98,28 @@ fn an_image_is_compared_by_its_pixels_and_drawn() {
         Html(&report, &results).to_string().contains(r#"<rect x="230.0" y="160.0" width="160.0""#)
     );
 }
+
+#[test]
+fn a_png_is_compared_by_its_pixels_however_it_is_encoded() {
+    let write = |colour: png::ColorType, pixels: &[u8]| {
+        let mut file = Vec::new();
+        let mut encoder = png::Encoder::new(&mut file, 2, 1);
+        encoder.set_color(colour);
+        encoder.write_header().unwrap().write_image_data(pixels).unwrap();
+        format!(
+            "printf '{}' > a.png",
+            String::from_iter(file.iter().map(|byte| format!("\\{byte:o}")))
+        )
+    };
+    let right = write(png::ColorType::Rgb, &[9, 9, 9, 200, 200, 200]);
+    let bench =
+        recorded(&format!("{CASE}\noutputs = [{{ file = 'a.png', type = 'png' }}]"), &right);
+    assert_failed(
+        &bench.matrix(&right, &write(png::ColorType::Grayscale, &[9, 200])),
+        false,
+        false,
+        "",
+    );
+    let tinted = write(png::ColorType::Rgb, &[9, 9, 9, 200, 100, 200]);
+    assert_failed(&bench.matrix(&right, &tinted), false, true, "green");
+}

@@ -8,6 +8,16 @@ use crate::syntax::Type;
 
 const HALF: Format = Format::HALF;
 
+/// Adds the `count` halves of two words, as an atomic operation does.
+pub(super) fn sums(count: u32, a: u64, b: u64) -> u64 {
+    let rounding = Rounding { format: HALF, mode: Mode::Nearest, flush: false };
+    let sum = |shift: u32| {
+        let [a, b] = [a, b].map(|word| HALF.value(word >> shift & 0xffff));
+        if (a + b).is_nan() { HALF.sign() - 1 } else { rounding.fma(a, 1.0, b) }
+    };
+    (0..count).map(|half| sum(16 * half) << (16 * half)).sum()
+}
+
 impl Decoder<'_, '_, '_> {
     pub(super) fn half(&mut self, count: u32) -> Option<Step> {
         self.opcode.skip(&["rn"]);

@@ -16,6 +16,7 @@ mod layout;
 mod manners;
 mod opcode;
 mod operands;
+mod stack;
 mod textures;
 mod transfer;
 
@@ -226,7 +227,8 @@ impl<'d, 'a, 'm> Decoder<'d, 'a, 'm> {
         let name = self.opcode.name;
         match name {
             "ld" | "ldu" | "st" | "atom" | "red" => self.transfer(),
-            "tex" | "suld" | "sust" => self.lookup(),
+            "tex" | "tld4" | "suld" | "sust" => self.lookup(),
+            "alloca" | "stacksave" | "stackrestore" => self.stack(),
             "mov" => self.copy(),
             "cvt" => self.convert(),
             "cvta" | "isspacep" => self.address_space(),

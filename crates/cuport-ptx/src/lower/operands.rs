@@ -8,7 +8,7 @@ use super::opcode::Opcode;
 use super::{Decoder, Linker, pack};
 use crate::memory::{PARAMETER_WINDOW, slot};
 use crate::module::Symbol;
-use crate::program::{Fixed, Function};
+use crate::program::{Alloca, Fixed, Function};
 use crate::registers::{Bank, LANES, Row};
 use crate::syntax::{self, Body, Instruction, Name, Operand, Space, Type};
 
@@ -27,6 +27,8 @@ pub(super) struct Names<'a, 'm> {
     fixed: HashMap<(Fixed, Bank), Row>,
     /// Where each variable of the body lies in its part of the frame.
     variables: Vec<Range<u32>>,
+    /// Those of [`stack`](Self::stack), once it has been asked for.
+    stack: Option<[Row; 2]>,
     /// The last name that meant nothing.
     pub(super) undefined: Option<&'a str>,
 }
@@ -72,6 +74,7 @@ impl<'a, 'm> Names<'a, 'm> {
             folded,
             fixed,
             variables,
+            stack: None,
             undefined: None,
         };
         names.fixed(Fixed::Constant(1), Row::TRUE.bank);
@@ -109,6 +112,19 @@ impl<'a, 'm> Names<'a, 'm> {
     /// The flag of `add.cc` and its like.
     pub(super) fn carry(&mut self) -> Row {
         self.row((0, "carry flag"), Bank::Predicate)
+    }
+
+    /// The rows with the address of the room for `alloca`, and with that of its first free byte.
+    pub(super) fn stack(&mut self) -> [Row; 2] {
+        let rows = self.stack.unwrap_or_else(|| {
+            let offset = self.function.frame[0].next_multiple_of(16);
+            (self.function.frame[0], self.function.spare) = (offset + Alloca::ROOM, Alloca::ROOM);
+            let (start, top) =
+                (Fixed::Frame { part: 0, offset: offset.into() }, self.fresh(Bank::Wide));
+            self.function.fixed.push((top, start));
+            [self.fixed(start, Bank::Wide), top]
+        });
+        *self.stack.insert(rows)
     }
 
     /// A row for a result that nothing reads.
@@ -267,6 +283,7 @@ fn special(name: &str) -> Option<Fixed> {
         "%lanemask_ge" => Fixed::LaneMask([false, true, true]),
         "%lanemask_gt" => Fixed::LaneMask([false, false, true]),
         "%dynamic_smem_size" => Fixed::DynamicSharedSize,
+        "%gridid" => Fixed::Grid,
         "%envreg1" => Fixed::Workspace { shift: 32 },
         "%envreg2" => Fixed::Workspace { shift: 0 },
         "%smid" => Fixed::Constant(0),

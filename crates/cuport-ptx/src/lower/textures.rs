@@ -7,17 +7,23 @@ use crate::syntax::{Operand, Type};
 
 impl Decoder<'_, '_, '_> {
     pub(super) fn lookup(&mut self) -> Option<Step> {
-        let (name, shape) =
-            (self.opcode.name, self.opcode.one_of(&["1d", "2d", "3d", "a1d", "a2d", "cube"])?);
+        let (name, shape) = (
+            self.opcode.name,
+            self.opcode.one_of(&["1d", "2d", "3d", "a1d", "a2d", "cube", "acube"])?,
+        );
         // There are no mipmaps, so every level is the first.
         let most_operands = 2 + usize::from(self.opcode.flag("level"));
+        let channel = (name == "tld4").then(|| self.opcode.take(|word| "rgba".find(word)));
         self.opcode.skip(&["v2", "v4", "b", "base", "ca", "cg", "cs", "wb", "wt"]);
         let (ty, stores) = (self.opcode.ty()?, name == "sust");
         let kind = match name {
             "tex" if ty.bits() != 32 => return None,
             "tex" if self.opcode.ty()? != Type::Float(32) => LookupKind::Fetch,
+            "tld4" if shape == "2d" && self.opcode.ty()? == Type::Float(32) => {
+                LookupKind::Gather { channel: channel?? }
+            }
             "tex" => {
-                if shape == "cube" {
+                if shape.ends_with("cube") {
                     LookupKind::Cube
                 } else {
                     LookupKind::Sample

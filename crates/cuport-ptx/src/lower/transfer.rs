@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
-use super::Decoder;
 use super::float::{SINGLE_NAN, flushed};
+use super::{Decoder, half};
 use crate::program::{Action, Atomic, Step, Transfer};
 use crate::registers::{Bank, Row};
 use crate::sharing::{Manner, Scope};
@@ -14,7 +14,12 @@ const HINTS: [&str; 9] = ["weak", "nc", "ca", "cg", "cs", "lu", "wb", "wt", "mmi
 
 impl Decoder<'_, '_, '_> {
     pub(super) fn transfer(&mut self) -> Option<Step> {
-        let ty = self.opcode.ty().filter(|&ty| ty != Type::Predicate)?;
+        let is_pair = self.opcode.flag("f16x2");
+        let ty = if is_pair {
+            Type::U32
+        } else {
+            self.opcode.ty().filter(|&ty| ty != Type::Predicate)?
+        };
         let space = self.opcode.take(Space::named).unwrap_or(Space::Generic);
         let mut manner = self.manner();
         let count = self
@@ -140,6 +145,9 @@ impl Decoder<'_, '_, '_> {
             }),
             ("add", Type::Float(64)) => {
                 Box::new(|old, [b, _], _| (f64::from_bits(old) + f64::from_bits(b)).to_bits())
+            }
+            ("add", _) if self.opcode.flag("noftz") => {
+                Box::new(move |old, [b, _], _| half::sums(ty.bits() / 16, old, b))
             }
             (_, Type::Float(_)) => return None,
             _ => {

@@ -102,6 +102,24 @@ impl Sampler {
         )
     }
 
+    /// The four texels around a point, in the order of `tld4`.
+    pub(crate) fn corners(&self, image: &Image, at: [f32; 2]) -> [Option<[u64; 3]>; 4] {
+        let blending = Self { linear: true, ..*self };
+        let [xs, ys] = [0, 1].map(|axis| {
+            let size = image.size[axis];
+            let is_clamped = self.edges[axis] == Edge::Clamp
+                || (!self.normalized && self.edges[axis] != Edge::Border);
+            let before_middle =
+                at[axis] * if self.normalized { size as f32 } else { 1.0 } < 0.5 - 1.0 / 512.0;
+            // A blend gives the second texel no weight at a clamped edge, so it does not care which that is.
+            match blending.axis(axis, at[axis], size).0 {
+                [first, second] if is_clamped && (before_middle || second.is_none()) => [first; 2],
+                pair => pair,
+            }
+        });
+        [(0, 1), (1, 1), (1, 0), (0, 0)].map(|(i, j)| Some([xs[i]?, ys[j]?, 0]))
+    }
+
     /// With a `plane`, the third coordinate is not used.
     pub(crate) fn taps(
         &self,

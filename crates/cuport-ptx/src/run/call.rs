@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::warp::{Strand, Warp};
 use super::{Grid, Launch, Runner, coordinates};
 use crate::memory::slot;
-use crate::program::{Call, Callee, Fixed, Step};
+use crate::program::{Alloca, Call, Callee, Fixed, Step};
 use crate::registers::{ALL, LANES, Mask, Registers, lanes};
 use crate::syntax::Type;
 use crate::{Problem, Stop};
@@ -127,6 +127,7 @@ fn lasting(value: Fixed, launch: &Launch<'_>, thread: usize) -> u64 {
                 .sum()
         }
         Fixed::DynamicSharedSize => launch.dynamic_shared.into(),
+        Fixed::Grid => launch.number,
         Fixed::Workspace { shift } => launch.workspace >> shift,
         Fixed::Block(_) | Fixed::Frame { .. } => 0,
     }
@@ -172,13 +173,35 @@ impl Runner<'_, '_> {
         }
     }
 
+    #[inline(never)]
+    pub(super) fn alloca(&mut self, strand: Strand, alloca: &Alloca) -> Result<(), Stop> {
+        for lane in lanes(strand.mask) {
+            let Frame { registers, stack, .. } = &mut self.warp.frames[strand.frame];
+            let first = registers.get(alloca.top, lane).next_multiple_of(alloca.alignment);
+            let end = first.saturating_add(registers.get(alloca.size, lane));
+            let size = end.wrapping_sub(registers.get(alloca.start, lane));
+            let problem = if size.saturating_add(*stack) > self.grid.launch.stack_limit {
+                Problem::LargeAlloca { size }
+            } else if size > Alloca::ROOM.into() {
+                Problem::Unsupported("more than 32 KiB from `alloca` in one call".into())
+            } else {
+                registers.set(alloca.result, lane, first);
+                registers.set(alloca.top, lane, end);
+                continue;
+            };
+            return Err(self.abort(strand, lane, problem, Stop::IllegalAddress));
+        }
+        Ok(())
+    }
+
     fn descend(&mut self, strand: Strand, call: &Call, function: usize) -> Result<(), Stop> {
         let (callee, caller) =
             (&self.grid.program.functions[function], &self.warp.frames[strand.frame]);
         // A GPU's compiler makes room for calls that do not recur, whatever the limit.
         let recurs =
             self.warp.chain(strand.frame).any(|frame| self.warp.frames[frame].function == function);
-        let stack = caller.stack + if recurs { LINK + u64::from(callee.frame[0]) } else { 0 };
+        let stack = caller.stack
+            + if recurs { LINK + u64::from(callee.frame[0] - callee.spare) } else { 0 };
         if stack > self.grid.launch.stack_limit {
             let problem = Problem::StackOverflow { depth: caller.depth + 1 };
             return Err(self.abort(

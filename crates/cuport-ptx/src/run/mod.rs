@@ -47,6 +47,8 @@ pub struct Launch<'a> {
     pub heap_limit: u64,
     /// The address of eight zero bytes through which a cooperative grid synchronises, or 0.
     pub workspace: u64,
+    /// Its number among the launches, which a kernel reads as `%gridid`.
+    pub number: u64,
     /// Whether the footprint is to cover all memory, and not only what the host can reach.
     pub has_full_footprint: bool,
 }

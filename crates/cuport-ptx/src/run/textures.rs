@@ -5,7 +5,7 @@ use super::{Runner, moves};
 use crate::memory::texture::{Tap, on_cube};
 use crate::program::{Lookup, LookupKind};
 use crate::registers::lanes;
-use crate::{Access, Image, Operation, Problem, Site, Stop};
+use crate::{Access, Image, Operation, Problem, Sampler, Site, Stop};
 
 impl Runner<'_, '_> {
     #[inline(never)]
@@ -53,7 +53,12 @@ impl Runner<'_, '_> {
             LookupKind::Cube => {
                 (sampler.normalized, sampler.edges) = (true, Default::default());
                 let (at, face) = on_cube(place.map(f32::from_bits));
-                (at, Some(face))
+                (at, Some(face + 6 * layer.unwrap_or(0).min((image.size[2] / 6).saturating_sub(1))))
+            }
+            LookupKind::Gather { channel } => {
+                let places = sampler.corners(&image, [place[0], place[1]].map(f32::from_bits));
+                sampler.linear = false;
+                return self.gather(&image, &sampler, places, channel);
             }
             LookupKind::Fetch => {
                 (sampler.linear, sampler.normalized, sampler.edges, sampler.border) =
@@ -102,6 +107,33 @@ impl Runner<'_, '_> {
                 0
             }
         }))
+    }
+
+    fn gather(
+        &self,
+        image: &Image,
+        sampler: &Sampler,
+        places: [Option<[u64; 3]>; 4],
+        channel: usize,
+    ) -> Result<[u64; 4], Box<Problem>> {
+        let mut values = [0; 4];
+        for (value, place) in
+            values.iter_mut().zip(places).filter(|_| (channel as u64) < image.channels)
+        {
+            let read = |address: u64| {
+                let bytes = self.grid.memory.read(address, image.texel());
+                let bytes =
+                    bytes.ok_or_else(|| stray(image, Operation::Read, address, image.texel()))?;
+                Ok::<u64, Problem>(moves::read(
+                    bytes,
+                    channel as u64 * image.bytes,
+                    image.bytes as u32,
+                ))
+            };
+            let raw = place.map(|place| read(image.address_of(place))).transpose()?;
+            *value = sampler.blend(image, channel, [(raw, 256)].into_iter()).into();
+        }
+        Ok(values)
     }
 
     /// The first coordinate is in bytes.

@@ -161,6 +161,7 @@ impl Runner<'_, '_> {
                     self.exchange(Strand { mask, ..strand }, exchange)
                 }
                 Step::Texture(lookup) => self.look_up(Strand { mask, ..strand }, lookup)?,
+                Step::Alloca(alloca) => self.alloca(Strand { mask, ..strand }, alloca)?,
                 &Step::ActiveMask(row) => registers.fill(row, mask, |_| mask.into()),
                 &Step::Clock(row) => {
                     self.grid.memory.clock += TICK;

@@ -77,6 +77,16 @@ fn copied_by_driver(copy: Host, is_3d: bool, is_done: bool) {
     );
 }
 
+/// `columns` runs of `rows` elements of `size` bytes. Each side has its start, and the elements from one run to the next.
+fn copied_by_blas(shape: [i32; 3], sides: [(u64, i32); 2], is_done: bool) {
+    let [rows, columns, size] = shape.map(|count| count as u64);
+    let [to, from] = sides.map(|(start, step)| match sides.iter().all(|side| side.1 == shape[0]) {
+        true => flat(start, rows * columns * size),
+        false => Some(Rows::pitched(start, step as u64 * size, rows * size, columns)),
+    });
+    copied(to, from, TO_HOST, is_done);
+}
+
 /// Each has a form that waits and one that does not.
 macro_rules! copies {
     ($($($waiting:ident)+ | $($other:ident)+ ($($parameters:tt)*) => $body:expr;)*) => {$(
@@ -106,6 +116,11 @@ copies! {
     cudaMemcpy2DFromArray cudaMemcpy2DFromArray_ptds | cudaMemcpy2DFromArrayAsync cudaMemcpy2DFromArrayAsync_ptsz (
         to: u64, pitch: u64, array: u64, x: u64, y: u64, width: u64, height: u64, direction: u32
     ) => |is_done| copied(Some(Rows::pitched(to, pitch, width, height)), None, direction, is_done);
+
+    cublasGetVector | cublasGetVectorAsync (count: i32, size: i32, from: u64, from_step: i32, to: u64, to_step: i32) =>
+        |is_done| copied_by_blas([1, count, size], [(to, to_step), (from, from_step)], is_done);
+    cublasGetMatrix | cublasGetMatrixAsync (rows: i32, columns: i32, size: i32, from: u64, from_step: i32, to: u64, to_step: i32) =>
+        |is_done| copied_by_blas([rows, columns, size], [(to, to_step), (from, from_step)], is_done);
 
     cuMemcpy | cuMemcpyAsync (to: u64, from: u64, size: u64) => |is_done| copied(flat(to, size), flat(from, size), ANY, is_done);
     cuMemcpyDtoH_v2 | cuMemcpyDtoHAsync_v2 (to: u64, from: u64, size: u64) => |is_done| copied(flat(to, size), flat(from, size), TO_HOST, is_done);

@@ -151,6 +151,9 @@ pub(super) fn spec(
     if let Some(path) = &case.stdin {
         writeln!(spec, "stdin-file = {}", Value::from(take(path)?))?;
     }
+    if crate::binary::needs(&original.program)?.window() {
+        spec += "# The program is ended after this many frames. To compare the last one, add\n# { file = \"frame.png\", type = \"png\" } to the outputs.\nframes = 3\n";
+    }
     // Crates from before `cuport-kernel` cannot record a port's data either.
     if kernels == Kernels::Rust {
         spec += "# What comes back from the device is compared too.\ndata = true\n";

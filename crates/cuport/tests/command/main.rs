@@ -5,7 +5,9 @@ mod data;
 mod findings;
 mod first_case;
 mod hardware;
+mod inherited;
 mod kernels;
+mod libraries;
 mod makefiles;
 mod mutation;
 mod new;
@@ -14,6 +16,7 @@ mod released;
 mod run;
 mod setup;
 mod update;
+mod window;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -67,6 +70,11 @@ fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
         cuport_toolkit::store::write(&folder.path().join(name), text.as_bytes()).unwrap();
     }
     folder
+}
+
+/// Runs a shell script in `folder` under `cuport exec`.
+fn exec(folder: &tempfile::TempDir, script: &str) -> Ran {
+    ran(cuport().current_dir(folder).args(["exec", "--on", "emu", "--", "sh", "-c", script]))
 }
 
 impl Ran {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::{Ran, cuport, folder, ran};
+use crate::{cuport, exec, folder, ran};
 
 const KERNEL: &str = r#"
     texture<int> table;
@@ -38,10 +38,6 @@ const SOURCES: [(&str, &str); 4] = [
 
 fn project(makefile: &str) -> tempfile::TempDir {
     folder(&[&SOURCES[..], &[("Makefile", makefile)]].concat())
-}
-
-fn exec(folder: &tempfile::TempDir, script: &str) -> Ran {
-    ran(cuport().current_dir(folder).args(["exec", "--on", "emu", "--", "sh", "-c", script]))
 }
 
 #[test]
@@ -139,8 +135,13 @@ fn a_driver_program_loads_its_cubin_and_its_texture() {
             CU_SAFE_CALL(cuLaunchGrid(triple, 1, 1))
             cuMemcpyDtoH(&value, out, 4);
             printf("%d\n", value);
+            CUDA_ARRAY_DESCRIPTOR shape = {1, 1, CU_AD_FORMAT_SIGNED_INT32, 1};
+            value = 6, cuMemcpyHtoD(out, &value, 4);
+            CU_SAFE_CALL(cuTexRefSetAddress2D(table, &shape, out, 512))
+            cuParamSetv(triple, 0, &in, sizeof in), cuLaunchGrid(triple, 1, 1), cuMemcpyDtoH(&value, in, 4);
+            printf("%d\n", value);
         }"#;
     let makefile = "EXECUTABLE := old\nCUBINFILES := kernel.cu\nCCFILES := main.cpp\nUSEDRVAPI := 1\ninclude ../../common/common.mk\n";
     let folder = folder(&[("kernel.cu", KERNEL), ("main.cpp", main), ("Makefile", makefile)]);
-    assert_eq!(exec(&folder, "make -s && ./old").ended(0, &[]), "15\n");
+    assert_eq!(exec(&folder, "make -s && ./old").ended(0, &[]), "15\n18\n");
 }

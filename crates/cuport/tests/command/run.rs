@@ -69,13 +69,16 @@ const ODD: &str = r#"
 fn what_is_not_supported_is_named_and_only_when_it_is_reached() {
     let folder = folder(&[
         ("odd.cu", ODD),
-        ("blas.cu", "#include <cublas_v2.h>\nint main() { cublasHandle_t h; cublasCreate(&h); }"),
+        (
+            "sparse.cu",
+            "#include <cusparse.h>\nint main() { cusparseHandle_t h; cusparseCreate(&h); }",
+        ),
     ]);
     assert_eq!(run(&folder, &["odd.cu", "--", "huge"]).ended(0, &[]), "end 0\n");
     run(&folder, &["odd.cu", "--", "instruction"])
         .ended(87, &["`vadd.u32.u32.u32`", "odd.cu:4", "may well be fine"]);
     run(&folder, &["odd.cu", "--", "call"]).ended(87, &["`cudaGraphCreate`", "odd.cu:14"]);
-    run(&folder, &["blas.cu"]).ended(87, &["cuBLAS"]);
+    run(&folder, &["sparse.cu"]).ended(87, &["cuSPARSE"]);
     assert!(!run(&folder, &["odd.cu", "--", "crash"]).ended(139, &["SIGSEGV"]).contains("error["));
 }
 

@@ -1,0 +1,337 @@
+//! The routines of BLAS on dense operands, on ndarray. Each is written once for all four types.
+
+mod arrays;
+
+use ndarray::{Axis, s};
+
+use self::arrays::Dense;
+pub(crate) use self::arrays::{Form, Stored};
+use super::{Element, Routine, Value};
+use crate::error::Result;
+
+#[derive(Default, Clone, Copy)]
+pub(crate) struct Handle {
+    pub(crate) stream: u64,
+    /// Whether scalars and results are in device memory.
+    pub(crate) points_to_device: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Operation {
+    None,
+    Transpose,
+    Adjoint,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Triangle {
+    Lower,
+    Upper,
+}
+
+/// A triangular matrix, and what is done to it before it is used.
+#[derive(Clone, Copy)]
+pub(crate) struct Triangular {
+    pub(crate) stored: Stored,
+    pub(crate) triangle: Triangle,
+    pub(crate) operation: Operation,
+    pub(crate) is_unit: bool,
+}
+
+pub(crate) struct Blas<'r, 'a> {
+    pub(crate) routine: &'r mut Routine<'a>,
+    pub(crate) element: Element,
+}
+
+/// What BLAS takes for the size of a complex number.
+fn magnitude(value: &Value) -> f64 {
+    value.re.abs() + value.im.abs()
+}
+
+/// Turns `right` into the solution of `matrix * solution = right`.
+fn substitute(matrix: &Dense, is_upper: bool, mut right: Dense) -> Dense {
+    let size = matrix.nrows();
+    for row in (0..size).map(|step| if is_upper { size - 1 - step } else { step }) {
+        let known = if is_upper { row + 1..size } else { 0..row };
+        let sum = matrix.slice(s![row, known.clone()]).dot(&right.slice(s![known, ..]));
+        right
+            .row_mut(row)
+            .zip_mut_with(&sum, |value, sum| *value = (*value - sum) / matrix[[row, row]]);
+    }
+    right
+}
+
+impl Blas<'_, '_> {
+    /// Without an imaginary part, a product is four times as fast, and an infinity stays one.
+    fn times(&self, factor: Value, a: &Dense, b: &Dense) -> Dense {
+        let product = match self.element.is_complex {
+            true => a.dot(b),
+            false => a.mapv(|value| value.re).dot(&b.mapv(|value| value.re)).mapv(Value::from),
+        };
+        scaled(factor, product)
+    }
+
+    /// As in BLAS, what is multiplied by zero is not read.
+    fn factor(
+        &mut self,
+        factor: Value,
+        stored: Stored,
+        shape: [i32; 2],
+        form: Form,
+    ) -> Result<Dense> {
+        if factor != Value::ZERO {
+            return self.matrix(stored, shape, form);
+        }
+        self.check(stored, shape)?;
+        Ok(Dense::zeros(shape.map(|size| size as usize)))
+    }
+
+    fn general(
+        &mut self,
+        factor: Value,
+        stored: Stored,
+        operation: Operation,
+        shape: [i32; 2],
+    ) -> Result<Dense> {
+        Ok(operation.of(self.factor(factor, stored, operation.before(shape), Form::General)?))
+    }
+
+    /// `c = term + beta * c`.
+    fn accumulate(&mut self, term: Dense, beta: Value, c: Stored, form: Form) -> Result {
+        let old = self.factor(beta, c, [term.nrows() as i32, term.ncols() as i32], form)?;
+        self.set_matrix(c, &(term + scaled(beta, old)), form)
+    }
+
+    /// One of the routines that do nothing unless the increment is positive.
+    fn forward(&mut self, n: i32, x: Stored) -> Result<Dense> {
+        self.vector(x, if x.2 > 0 { n } else { 0 })
+    }
+
+    /// The place of the first of the largest or the smallest, counted from 1.
+    pub(crate) fn extreme(&mut self, n: i32, x: Stored, is_largest: bool) -> Result<i32> {
+        let sizes = self
+            .forward(n, x)?
+            .map(|value| if is_largest { -magnitude(value) } else { magnitude(value) });
+        let first = sizes.iter().zip(1..).min_by(|(a, _), (b, _)| a.total_cmp(b));
+        Ok(first.map_or(0, |(_, place)| place))
+    }
+
+    pub(crate) fn asum(&mut self, n: i32, x: Stored) -> Result<Value> {
+        Ok(self.forward(n, x)?.map(magnitude).sum().into())
+    }
+
+    pub(crate) fn nrm2(&mut self, n: i32, x: Stored) -> Result<Value> {
+        Ok(self.forward(n, x)?.fold(0.0, |length: f64, value| length.hypot(value.norm())).into())
+    }
+
+    pub(crate) fn scal(&mut self, n: i32, alpha: Value, x: Stored) -> Result {
+        let vector = scaled(alpha, self.forward(n, x)?);
+        self.set_vector(x, &vector)
+    }
+
+    pub(crate) fn dot(
+        &mut self,
+        n: i32,
+        x: Stored,
+        y: Stored,
+        operation: Operation,
+    ) -> Result<Value> {
+        let (x, y) = (operation.of(self.vector(x, n)?), self.vector(y, n)?);
+        Ok(x.iter().zip(&y).map(|(x, y)| x * y).sum())
+    }
+
+    pub(crate) fn axpy(&mut self, n: i32, alpha: Value, x: Stored, y: Stored) -> Result {
+        if alpha == Value::ZERO {
+            return Ok(());
+        }
+        let sum = scaled(alpha, self.vector(x, n)?) + self.vector(y, n)?;
+        self.set_vector(y, &sum)
+    }
+
+    pub(crate) fn copy(&mut self, n: i32, x: Stored, y: Stored) -> Result {
+        self.vector(x, n).and_then(|vector| self.set_vector(y, &vector))
+    }
+
+    pub(crate) fn swap(&mut self, n: i32, x: Stored, y: Stored) -> Result {
+        let old = self.vector(y, n)?;
+        self.copy(n, x, y).and_then(|()| self.set_vector(x, &old))
+    }
+
+    pub(crate) fn rot(
+        &mut self,
+        n: i32,
+        x: Stored,
+        y: Stored,
+        cosine: Value,
+        sine: Value,
+    ) -> Result {
+        let (a, b) = (self.vector(x, n)?, self.vector(y, n)?);
+        self.set_vector(x, &(scaled(cosine, a.clone()) + scaled(sine, b.clone())))?;
+        self.set_vector(y, &(scaled(cosine, b) - scaled(sine.conj(), a)))
+    }
+
+    fn stepping(&mut self, stored: Stored, count: i32) -> Result<Dense> {
+        self.routine.demand(stored.2 != 0, || format!("the increment of `{}` is 0", stored.0))?;
+        self.vector(stored, count)
+    }
+
+    /// `gemv`, `symv` and `hemv`.
+    pub(crate) fn mv(
+        &mut self,
+        shape: [i32; 2],
+        (a, form, operation): (Stored, Form, Operation),
+        [alpha, beta]: [Value; 2],
+        [x, y]: [Stored; 2],
+    ) -> Result {
+        let a = operation.of(self.factor(alpha, a, shape, form)?);
+        if a.is_empty() {
+            return Ok(());
+        }
+        let count =
+            |factor: Value, count: usize| if factor == Value::ZERO { 0 } else { count as i32 };
+        let (x, old) =
+            (self.stepping(x, count(alpha, a.ncols()))?, self.stepping(y, count(beta, a.nrows()))?);
+        let term =
+            if x.is_empty() { Dense::zeros([a.nrows(), 1]) } else { self.times(alpha, &a, &x) };
+        self.set_vector(y, &if old.is_empty() { term } else { term + scaled(beta, old) })
+    }
+
+    /// `alpha * a * b'`, where `turn` is the `'`. If it `is_doubled`, that plus its own transpose or adjoint.
+    fn outer(&self, alpha: Value, [a, b]: [Dense; 2], turn: Operation, is_doubled: bool) -> Dense {
+        let term = self.times(alpha, &a, &turn.of(b));
+        if is_doubled { turn.of(term.clone()) + term } else { term }
+    }
+
+    /// `ger`, `syr`, `her`, `syr2` and `her2`. Without `y`, `x` stands for it.
+    pub(crate) fn rank_one(
+        &mut self,
+        [m, n]: [i32; 2],
+        alpha: Value,
+        (x, y): (Stored, Option<Stored>),
+        (a, form): (Stored, Form),
+        turn: Operation,
+    ) -> Result {
+        self.matrix_at(a, [m, n])?;
+        let vectors = [self.stepping(x, m)?, self.stepping(y.unwrap_or(x), n)?];
+        let is_doubled = y.is_some() && !matches!(form, Form::General);
+        self.accumulate(self.outer(alpha, vectors, turn, is_doubled), Value::ONE, a, form)
+    }
+
+    /// `syrk`, `herk`, `syr2k` and `her2k`. Without `b`, `a` stands for it.
+    pub(crate) fn rank_k(
+        &mut self,
+        [n, k]: [i32; 2],
+        operation: Operation,
+        [alpha, beta]: [Value; 2],
+        (a, b): (Stored, Option<Stored>),
+        (c, form): (Stored, Form),
+    ) -> Result {
+        self.matrix_at(c, [n, n])?;
+        let factors = [
+            self.general(alpha, a, operation, [n, k])?,
+            self.general(alpha, b.unwrap_or(a), operation, [n, k])?,
+        ];
+        let turn = if matches!(form, Form::Hermitian(_)) {
+            Operation::Adjoint
+        } else {
+            Operation::Transpose
+        };
+        self.accumulate(self.outer(alpha, factors, turn, b.is_some()), beta, c, form)
+    }
+
+    pub(crate) fn gemm(
+        &mut self,
+        [m, n, k]: [i32; 3],
+        [alpha, beta]: [Value; 2],
+        [a, b]: [(Stored, Operation); 2],
+        c: Stored,
+    ) -> Result {
+        self.matrix_at(c, [m, n])?;
+        let (a, b) =
+            (self.general(alpha, a.0, a.1, [m, k])?, self.general(alpha, b.0, b.1, [k, n])?);
+        self.accumulate(self.times(alpha, &a, &b), beta, c, Form::General)
+    }
+
+    pub(crate) fn geam(
+        &mut self,
+        shape: [i32; 2],
+        [alpha, beta]: [Value; 2],
+        [a, b]: [(Stored, Operation); 2],
+        c: Stored,
+    ) -> Result {
+        self.matrix_at(c, shape)?;
+        let sum = scaled(alpha, self.general(alpha, a.0, a.1, shape)?)
+            + scaled(beta, self.general(beta, b.0, b.1, shape)?);
+        self.set_matrix(c, &sum, Form::General)
+    }
+
+    /// `symm` and `hemm`.
+    pub(crate) fn symm(
+        &mut self,
+        [m, n]: [i32; 2],
+        is_left: bool,
+        [alpha, beta]: [Value; 2],
+        (a, form): (Stored, Form),
+        [b, c]: [Stored; 2],
+    ) -> Result {
+        self.matrix_at(c, [m, n])?;
+        let (a, b) = (
+            self.factor(alpha, a, [if is_left { m } else { n }; 2], form)?,
+            self.factor(alpha, b, [m, n], Form::General)?,
+        );
+        let term = if is_left { self.times(alpha, &a, &b) } else { self.times(alpha, &b, &a) };
+        self.accumulate(term, beta, c, Form::General)
+    }
+
+    /// Multiplies `b` by `a` or, if it `solves`, by its inverse.
+    fn triangular(
+        &mut self,
+        a: Triangular,
+        is_left: bool,
+        b: Dense,
+        solves: bool,
+    ) -> Result<Dense> {
+        let size = b.len_of(Axis(usize::from(!is_left))) as i32;
+        let matrix = a.operation.of(self.matrix(
+            a.stored,
+            [size; 2],
+            Form::Triangular(a.triangle, a.is_unit),
+        )?);
+        let is_upper = (a.triangle == Triangle::Upper) == (a.operation == Operation::None);
+        Ok(match (solves, is_left) {
+            (false, true) => self.times(Value::ONE, &matrix, &b),
+            (false, false) => self.times(Value::ONE, &b, &matrix),
+            (true, true) => substitute(&matrix, is_upper, b),
+            (true, false) => {
+                substitute(&matrix.reversed_axes(), !is_upper, b.reversed_axes()).reversed_axes()
+            }
+        })
+    }
+
+    /// `trmv` and `trsv`.
+    pub(crate) fn trv(&mut self, n: i32, a: Triangular, x: Stored, solves: bool) -> Result {
+        self.check(a.stored, [n, n])?;
+        let vector = self.stepping(x, n)?;
+        self.triangular(a, true, vector, solves).and_then(|result| self.set_vector(x, &result))
+    }
+
+    /// `trmm` and `trsm`, from `b` into `c`.
+    pub(crate) fn trm(
+        &mut self,
+        shape: [i32; 2],
+        alpha: Value,
+        (a, is_left): (Triangular, bool),
+        [b, c]: [Stored; 2],
+        solves: bool,
+    ) -> Result {
+        self.matrix_at(c, shape)?;
+        let b = scaled(alpha, self.factor(alpha, b, shape, Form::General)?);
+        let result = if alpha == Value::ZERO { b } else { self.triangular(a, is_left, b, solves)? };
+        self.set_matrix(c, &result, Form::General)
+    }
+}
+
+/// A real factor is kept real, so that it makes no NaN of an infinity.
+fn scaled(factor: Value, matrix: Dense) -> Dense {
+    matrix.mapv_into(|value| if factor.im == 0.0 { value * factor.re } else { value * factor })
+}

@@ -1,0 +1,98 @@
+//! Compiles and links as the tools of the time did, by trying again with a mend for what has failed.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use crate::mends::Mend;
+use crate::{messages, say_once};
+
+/// Each caller stays on the stack, for a finding to name. `-Wcomment` tells of swallowed lines.
+const ALWAYS: &str = "-fno-optimize-sibling-calls -fno-strict-aliasing -fcommon -Wno-narrowing -Wno-write-strings -Wno-deprecated-declarations -Wcomment -Wno-error=comment";
+
+/// nvcc, or a host compiler that a build calls by itself.
+pub(crate) struct Compiler<'a> {
+    pub(crate) program: &'a Path,
+    pub(crate) arguments: Vec<OsString>,
+    /// The host compiler, and what has to stand before a flag for it.
+    pub(crate) host: (&'a Path, &'a str),
+    pub(crate) tools: &'a Path,
+}
+
+fn mentions(output: &Output, text: &str) -> bool {
+    String::from_utf8_lossy(&output.stderr).contains(text)
+}
+
+impl Compiler<'_> {
+    pub(crate) fn for_host(&self, flag: &str) -> OsString {
+        format!("{}{flag}", self.host.1).into()
+    }
+
+    pub(crate) fn is_c(&self) -> bool {
+        self.arguments.iter().any(|word| word.as_encoded_bytes().ends_with(b".c"))
+            && !self.program.to_string_lossy().ends_with("++")
+    }
+
+    fn attempt<'a>(&self, mends: impl IntoIterator<Item = &'a Mend>) -> io::Result<Output> {
+        // Some of the warnings that `-w` hides are needed here.
+        let given = self.arguments.iter().filter(|word| *word != "-w");
+        let mut command = Command::new(self.program);
+        command.args(ALWAYS.split(' ').map(|flag| self.for_host(flag))).args(given);
+        command.args(mends.into_iter().flat_map(|mend| &mend.flags));
+        cuport_toolkit::prepend(&mut command, "PATH", self.tools.join("steps").as_os_str());
+        // The mends are chosen by the English messages.
+        command.env("LC_ALL", "C").stdin(Stdio::inherit()).output()
+    }
+
+    /// Returns the last attempt that the user should hear of, with the mends that went into it.
+    fn persist(&self) -> io::Result<(Output, Vec<Mend>)> {
+        let mut mends = Vec::<Mend>::new();
+        loop {
+            let output = self.attempt(&mends)?;
+            let unknown = |output: &Output| -> io::Result<Vec<Mend>> {
+                let called_for = self.mends_for(&output.stderr, !output.status.success())?;
+                Ok(called_for.into_iter().filter(|mend| !mends.contains(mend)).collect())
+            };
+            let mut further = unknown(&output)?;
+            let may_be_dialect = !output.status.success()
+                && mentions(&output, "error")
+                && !["No such file", "ld returned", "null character"]
+                    .iter()
+                    .any(|text| mentions(&output, text));
+            for lenient in self.leniencies().into_iter().filter(|_| may_be_dialect) {
+                if !further.is_empty() {
+                    break;
+                }
+                let retried = self.attempt(mends.iter().chain([&lenient]))?;
+                // One that gets further may meet something else that has a mend.
+                further = unknown(&retried)?;
+                if retried.status.success() && further.is_empty() {
+                    mends.push(lenient);
+                    return Ok((retried, mends));
+                }
+            }
+            if further.is_empty() {
+                return Ok((output, mends));
+            }
+            mends.extend(further);
+        }
+    }
+
+    /// Returns the exit status.
+    pub(crate) fn run(&self) -> io::Result<i32> {
+        let (mut output, mut mends) = self.persist()?;
+        if output.status.success() && mentions(&output, "-Wreturn-type") {
+            mends.push(self.for_missing_return());
+            output = self.attempt(&mends)?;
+        }
+        let has_built = output.status.success();
+        let remarks = mends.iter().filter(|mend| has_built && !mend.remark.is_empty());
+        remarks.for_each(|mend| say_once(&mend.remark));
+        io::stdout().write_all(&output.stdout)?;
+        let is_quiet = has_built && self.arguments.iter().any(|word| word == "-w");
+        let said = messages::with_top(&output.stderr, self.tools);
+        io::stderr().write_all(&messages::for_user(&said, has_built, is_quiet))?;
+        Ok(output.status.code().unwrap_or(1))
+    }
+}

@@ -1,0 +1,69 @@
+//! Finds the header that an `#include` meant on Windows, or in a build that is gone.
+
+use std::ffi::OsString;
+use std::path::{self, Path, PathBuf};
+use std::{env, fs, io};
+
+use crate::inputs::header_folders;
+use crate::tools::generated;
+
+/// The compiler's own, in which `<GL\glut.h>` and `<Math.h>` are.
+const SYSTEM: [&str; 2] = ["/usr/include", "/usr/local/include"];
+
+pub(crate) struct Meant {
+    pub(crate) path: PathBuf,
+    /// The name by which the compiler finds it, if it is not the user's.
+    searched: Option<PathBuf>,
+}
+
+/// `parts` below `folder` in any letter case, as they are spelt there.
+fn spelling(folder: &Path, parts: &[&str]) -> Option<PathBuf> {
+    let found = parts.iter().try_fold(PathBuf::new(), |found, part| {
+        if folder.join(&found).join(part).exists() {
+            return Some(found.join(part));
+        }
+        let entries = fs::read_dir(folder.join(&found)).ok()?.flatten();
+        let names = entries.map(|entry| entry.file_name());
+        Some(found.join(names.filter(|name| name.eq_ignore_ascii_case(part)).min()?))
+    });
+    found.filter(|found| folder.join(found).is_file())
+}
+
+/// What `header` stands for, where the compiler has not found it for the file `includer`.
+pub(crate) fn meant(
+    header: &str,
+    includer: &Path,
+    arguments: &[OsString],
+    tools: &Path,
+) -> Option<Meant> {
+    let parts: Vec<&str> = header.split(['/', '\\']).filter(|part| !part.is_empty()).collect();
+    let search = |folder: PathBuf, parts: &[&str], is_searched: bool| {
+        let folder = path::absolute(Path::new(".").join(folder)).ok()?;
+        let found = spelling(&folder, parts)?;
+        Some(Meant { path: folder.join(&found), searched: is_searched.then_some(found) })
+    };
+    let (include, listed) = (tools.join("include"), env::var_os("CPATH").unwrap_or_default());
+    let mut users = [includer.with_file_name("")].into_iter().chain(header_folders(arguments));
+    let mut others = env::split_paths(&listed).chain(SYSTEM.map(PathBuf::from));
+    // A path with folders in it may start at the top of the project, which its build once named.
+    let whole = path::absolute(includer).ok()?;
+    let mut above = whole.ancestors().skip(2).filter(|_| parts.len() > 1 && parts[0] != "..");
+    users
+        .find_map(|folder| search(folder.clone(), &parts, folder.join("cuda_runtime.h").exists()))
+        .or_else(|| others.find_map(|folder| search(folder, &parts, true)))
+        .or_else(|| above.find_map(|folder| search(folder.into(), &parts, false)))
+        .or_else(|| search(include.join("cuport/windows"), &parts, false))
+        .or_else(|| search(include, &parts[parts.len().checked_sub(1)?..], true))
+        .filter(|_| !header.starts_with('/'))
+}
+
+/// Returns a folder for `-I`, in which `header` leads to what is `meant`.
+pub(crate) fn redirect(header: &str, meant: &Meant, tools: &Path) -> io::Result<PathBuf> {
+    let line = match &meant.searched {
+        Some(name) => format!("#include <{}>\n", name.display()),
+        None => format!("#include \"{}\"\n", meant.path.display()),
+    };
+    // Deep enough that no `..` leads out.
+    let depth = PathBuf::from("below/".repeat(header.matches("..").count()));
+    Ok(generated(tools, &depth.join(header), line.as_bytes())?.join(depth))
+}

@@ -1,0 +1,139 @@
+//! The libraries that old programs are linked with: the SDK's, and stubs for NVIDIA's.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fs, io};
+
+use cuport_toolkit::{Library, Toolkit};
+
+/// The functions of each of [`Library::ALL`]. Linking needs no more, so it needs no download.
+const NAMES: [&str; 3] = [
+    include_str!("../names/cublas"),
+    include_str!("../names/cufft"),
+    include_str!("../names/curand"),
+];
+/// Each archive of the SDK's, and its source. Those without one are all in their headers.
+const HELPERS: [(&str, &str); 5] = [
+    ("cutil", include_str!("../helpers/cutil.c")),
+    ("shrutil", include_str!("../helpers/shrutil.c")),
+    ("cuport-system", include_str!("../helpers/system.c")),
+    ("paramgl", ""),
+    ("rendercheckgl", ""),
+];
+/// What the SDK's Makefiles put behind a library's name.
+const SUFFIXES: [&str; 6] = ["D", "_x86_64", "_x86_64D", "_i386", "_i386D", "64"];
+const GRAPHICS: [&str; 4] = ["glut", "GLEW", "GLU", "GL"];
+/// With `--wrap=system`, this gives `system("pause")` its meaning.
+pub(crate) const SYSTEM_CALL: &str = "-lcuport-system";
+
+/// The folders of cuport's headers, the toolkit's, and those of NVIDIA's libraries.
+pub(crate) fn header_folders(tools: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut folders = vec![tools.join("include"), fs::read_link(tools.join("toolkit-include"))?];
+    for library in Library::ALL {
+        folders.push(library.include().map_err(io::Error::other)?);
+    }
+    folders.retain(|folder| folder.is_dir());
+    Ok(folders)
+}
+
+/// What a program gets if it needs it: older linkers and compilers added much by themselves.
+pub(crate) fn implied(compiler: &Path) -> Vec<String> {
+    let is_installed = |name: &&str| {
+        let asked = Command::new(compiler).arg(format!("-print-file-name=lib{name}.so")).output();
+        asked.is_ok_and(|output| output.stdout.starts_with(b"/"))
+    };
+    let names = ["cutil", "shrutil"]
+        .into_iter()
+        .chain(Library::ALL.map(|library| library.stem))
+        .chain(GRAPHICS.into_iter().filter(is_installed))
+        .chain(["cudart", "cuda", "stdc++", "m", "pthread", "dl"]);
+    ["-Wl,--as-needed".into()].into_iter().chain(names.map(|name| format!("-l{name}"))).collect()
+}
+
+/// The emulator cannot stand in for a runtime that is linked statically.
+pub(crate) fn with_shared_runtime(arguments: Vec<OsString>, tools: &Path) -> Vec<OsString> {
+    let is_static = |word: &OsString| {
+        word == "-lcudart_static" || Path::new(word).ends_with("libcudart_static.a")
+    };
+    let shared = || tools.join("lib/libcudart.so").into();
+    arguments.into_iter().map(|word| if is_static(&word) { shared() } else { word }).collect()
+}
+
+fn run(command: &mut Command) -> io::Result<()> {
+    let name = command.get_program().display().to_string();
+    let failed = |cause: &str| io::Error::other(format!("{name} failed: {cause}"));
+    let output = command.output().map_err(|cause| failed(&cause.to_string()))?;
+    output.status.success().then_some(()).ok_or(failed(&String::from_utf8_lossy(&output.stderr)))
+}
+
+/// The driver's functions, as `cuda.h` declares them.
+fn driver_names(host: &Path, toolkit: &Toolkit) -> io::Result<String> {
+    let header = toolkit.include().join("cuda.h");
+    let declarations =
+        Command::new(host).args(["-E", "-P", "-x", "c"]).arg(header).output()?.stdout;
+    let function = crate::pattern(r"(?-u)CUresult\s+(cu\w+)\s*\(");
+    let names = function.captures_iter(&declarations).map(|found| found.extract::<1>().1[0]);
+    Ok(String::from_utf8_lossy(&Vec::from_iter(BTreeSet::from_iter(names)).join(&b' '))
+        .into_owned())
+}
+
+/// Makes the folder `lib` in `tools`, whose `include` is there already.
+pub(crate) fn make(tools: &Path, host: &Path, toolkit: &Toolkit) -> io::Result<()> {
+    let (lib, runtime) = (tools.join("lib"), toolkit.cudart());
+    fs::create_dir(&lib)?;
+    let compile = |stem: &str, source: &str, flags: &[&str]| {
+        fs::write(lib.join(format!("{stem}.c")), source)?;
+        let mut compiler = Command::new(host);
+        compiler.current_dir(&lib).args([
+            "-w",
+            "-fPIC",
+            "-I../include",
+            "-xc",
+            &format!("{stem}.c"),
+        ]);
+        run(compiler.arg("-I").arg(toolkit.include()).args(flags))
+    };
+    for (stem, source) in HELPERS {
+        let archive = format!("lib{stem}.a");
+        fs::write(lib.join(&archive), "!<arch>\n")?;
+        if !source.is_empty() {
+            compile(stem, source, &["-c", "-O1"])?;
+            run(Command::new("ar").current_dir(&lib).args(["rs", &archive, &format!("{stem}.o")]))?;
+        }
+        for suffix in SUFFIXES {
+            symlink(&archive, lib.join(format!("lib{stem}{suffix}.a")))?;
+        }
+    }
+    for suffix in SUFFIXES {
+        fs::write(lib.join(format!("libGLEW{suffix}.a")), "INPUT(-lGLEW)\n")?;
+    }
+    for (target, name) in [
+        (runtime, "libcudart.so"),
+        (runtime, "libcudart_static.so"),
+        (&runtime.with_file_name("libcudadevrt.a"), "libcudadevrt.a"),
+    ] {
+        symlink(target, lib.join(name))?;
+    }
+
+    symlink(runtime, lib.join(runtime.file_name().unwrap_or_default()))?;
+
+    // Programs get the real library, or the emulator, when they run.
+    let driver = driver_names(host, toolkit)?;
+    let stubs = Library::ALL.into_iter().zip(NAMES).map(|(it, names)| (it.stem, it.soname, names));
+    for (stem, soname, names) in stubs.chain([("cuda", "libcuda.so.1", &*driver)]) {
+        let file = format!("lib{stem}.so");
+        let toolkits_own = runtime.with_file_name(&file);
+        if stem != "cuda" && toolkits_own.exists() {
+            symlink(toolkits_own, lib.join(file))?;
+            continue;
+        }
+        let alias = |name: &str| format!("void {name}(void) __attribute__((alias(\"none\")));\n");
+        let source = "static void none(void) {}\n".to_owned()
+            + &String::from_iter(names.split_whitespace().map(alias));
+        compile(stem, &source, &["-shared", &format!("-Wl,-soname,{soname}"), "-o", &file])?;
+    }
+    Ok(())
+}

@@ -1,0 +1,1 @@
+/* This chose a version of Windows. */

@@ -1,0 +1,7 @@
+/* Folders. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define _mkdir(path) mkdir(path, 0777)
+#define _chdir chdir
+#define _getcwd getcwd

@@ -1,0 +1,4 @@
+/* These calls are POSIX's. */
+#include <unistd.h>
+
+#include "../microsoft.h"

@@ -1,0 +1,2 @@
+/* Programs include this for a clock. */
+#include "windows.h"

@@ -1,0 +1,2 @@
+/* What this declared now comes with the runtime. */
+#include <cuda_runtime.h>

@@ -1,0 +1,1 @@
+#include "nvMath.h"

@@ -1,0 +1,1 @@
+#include "rendercheck_gl.h"
