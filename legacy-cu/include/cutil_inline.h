@@ -17,6 +17,7 @@
 #define cutilDrvCheckMsg(message)                                                                  \
     cuportCheckCode(cuCtxSynchronize(), "CUDA", (message), __FILE__, __LINE__)
 #define cufftSafeCall(call) cuportCheckCode((call), "cuFFT", #call, __FILE__, __LINE__)
+#define curandSafeCall(call) cuportCheckCode((call), "cuRAND", #call, __FILE__, __LINE__)
 #define cutilCheckError(call) cuportCheckTrue((call), #call, __FILE__, __LINE__)
 #define cutilSafeMalloc(call) cuportCheckTrue(!!(call), #call, __FILE__, __LINE__)
 #define cutilCondition(test) cuportCheckTrue(!!(test), #test, __FILE__, __LINE__)

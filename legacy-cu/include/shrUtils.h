@@ -4,6 +4,7 @@
 #pragma GCC system_header
 
 /* Programs count on getting these too. */
+#include <assert.h>
 #include <stdarg.h>
 #ifdef __cplusplus
 #include <fstream>

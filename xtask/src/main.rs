@@ -18,7 +18,11 @@ const MATRIX: &str = "cargo xtask test-matrix";
 enum Task {
     TestMatrix(Matrix),
     /// Run the workspace's tests, then the matrix
-    Test,
+    Test {
+        /// Also those that need cmake, freeglut, GLEW, Mesa and Xvfb
+        #[arg(long)]
+        with_packages: bool,
+    },
     Review(Review),
     /// Time the ports against their peers, and the emulator against scalar C++
     Bench {
@@ -45,13 +49,18 @@ fn main() -> ExitCode {
 fn run(task: Task) -> anyhow::Result<ExitCode> {
     Ok(match task {
         Task::TestMatrix(matrix) => matrix.run(MATRIX, "cargo xtask review")?,
-        Task::Test => {
+        Task::Test { with_packages } => {
             Toolkit::find(Install::ALOUD)?;
             cuport_toolkit::libclang(Install::ALOUD)?;
             GpuCore::obtain(Install::ALOUD)?;
             // The tests that build a project take turns, and no core should idle while they wait.
             let threads = (std::thread::available_parallelism()?.get() + 3).to_string();
-            match cargo(&["test", "--release", "--workspace", "--", "--test-threads", &threads])? {
+            let test = ["test", "--release", "--workspace", "--"];
+            let mut status = cargo(&[&test[..], &["--test-threads", &threads]].concat())?;
+            if with_packages && status == ExitCode::SUCCESS {
+                status = cargo(&[&test[..], &["--ignored", "inherited::", "window::"]].concat())?;
+            }
+            match status {
                 ExitCode::SUCCESS => {
                     run(Task::parse_from(["xtask", "test-matrix", "--require-ptx"]))?
                 }

@@ -25,7 +25,7 @@ const HELPERS: [(&str, &str); 5] = [
 ];
 /// What the SDK's Makefiles put behind a library's name.
 const SUFFIXES: [&str; 6] = ["D", "_x86_64", "_x86_64D", "_i386", "_i386D", "64"];
-const GRAPHICS: [&str; 4] = ["glut", "GLEW", "GLU", "GL"];
+const GRAPHICS: [&str; 5] = ["glut", "GLEW", "GLU", "GL", "X11"];
 /// With `--wrap=system`, this gives `system("pause")` its meaning.
 pub(crate) const SYSTEM_CALL: &str = "-lcuport-system";
 

@@ -12,6 +12,10 @@ use crate::messages::{self, OWN_PREFIX};
 use crate::tools::generated;
 use crate::{includes, libraries, pattern};
 
+/// The starts of names that the SDK's headers brought along, and cuport's do not, since those need an install.
+const BROUGHT_ALONG: [(&str, &str); 2] =
+    [("cufft|CUFFT_", "cufft.h"), ("CheckRender|CFrameBufferObject", "rendercheck_gl.h")];
+
 /// Further flags, and what the user is told if they help.
 #[derive(PartialEq)]
 pub(crate) struct Mend {
@@ -92,6 +96,11 @@ impl Compiler<'_> {
             return Ok(mends);
         }
         mends.extend(self.for_own_functions(messages)?);
+        for (names, header) in BROUGHT_ALONG {
+            if says(&format!(r#"error: (identifier )?["']({names})"#)) {
+                mends.push(mend(["-include", header], ""));
+            }
+        }
         if says(r"main' must return 'int'") {
             mends.push(self.including("void_main.h", "`void main` ends with the status 0"));
         }

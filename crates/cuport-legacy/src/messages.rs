@@ -23,9 +23,10 @@ fn text(bytes: &[u8]) -> String {
 
 /// The file in which the compiler has stopped at an `#include`, and the header that it lacks.
 pub(crate) fn missing_header(messages: &[u8]) -> Option<(String, String)> {
-    let found =
-        pattern(r"(?m-u)^(.*?):\d+:\d+: fatal error: '?(.*?)(?:: No such file|' file not found)")
-            .captures(messages)?;
+    let found = pattern(
+        r"(?m-u)^(.*?):(?:\d+:\d+:)? fatal error: '?(.*?)(?:: No such file|' file not found)",
+    )
+    .captures(messages)?;
     Some((text(&found[1]), text(&found[2])))
 }
 
