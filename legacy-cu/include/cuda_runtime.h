@@ -19,6 +19,7 @@
 
 #include "cuport/removed.h"
 #ifdef __CUDACC__
+#include "cuport/intrinsics.h"
 #include "cuport/launches.h"
 #include "cuport/textures.h"
 #include "cuport/thrust.h"

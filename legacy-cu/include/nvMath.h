@@ -21,6 +21,8 @@ namespace nv
     explicit V(const T *values) { for (int i = 0; i < N; i++) (*this)[i] = values[i]; } \
     int size() const { return N; } \
     const T *get_value() const { return &x; } \
+    operator T *() { return &x; } \
+    operator const T *() const { return &x; } \
     T &operator[](int i) { return ((T *)this)[i]; } \
     const T &operator[](int i) const { return ((const T *)this)[i]; } \
     CUPORT_NV_OPERATOR(V, N, +) CUPORT_NV_OPERATOR(V, N, -) CUPORT_NV_OPERATOR(V, N, *) CUPORT_NV_OPERATOR(V, N, /) \
