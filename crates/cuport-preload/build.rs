@@ -50,7 +50,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::metadata=folder={}", env!("CARGO_MANIFEST_DIR"));
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let mut manifest = MANIFEST.to_owned();
-    for name in ["data", "emu", "finding", "ptx", "record", "source", "window"] {
+    for name in ["data", "emu", "finding", "ptx", "record", "replay", "source", "window"] {
         let folder = env::var(format!("DEP_CUPORT_{}_FOLDER", name.to_uppercase()))?;
         println!("cargo::metadata={name}={folder}");
         println!("cargo::rerun-if-changed={folder}/src");

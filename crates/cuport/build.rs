@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 use toml_edit::{DocumentMut, Item};
 
-const DEPENDENCIES: [&str; 10] = [
-    "build", "derive", "device", "finding", "kernel", "legacy", "matrix", "preload", "sample",
-    "toolkit",
+const DEPENDENCIES: [&str; 13] = [
+    "build", "data", "derive", "device", "draft", "finding", "kernel", "legacy", "matrix",
+    "preload", "replay", "sample", "toolkit",
 ];
 /// `cuport-preload` says where these are.
-const PRELOADED: [&str; 6] = ["data", "emu", "ptx", "record", "source", "window"];
+const PRELOADED: [&str; 5] = ["emu", "ptx", "record", "source", "window"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut tar =

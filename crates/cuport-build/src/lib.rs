@@ -21,6 +21,7 @@ mod bindings;
 mod layouts;
 mod nvcc;
 mod preprocessor;
+mod recipe;
 mod rust;
 mod signatures;
 mod stamp;
@@ -31,6 +32,13 @@ use std::{env, fs, io, process};
 use cuport_toolkit::{Install, Toolkit, sources};
 
 use crate::nvcc::Nvcc;
+
+/// What the `cuport` command uses. None of it is stable.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::recipe::Recipe;
+    pub use crate::rust::{Compiled, compile_alone};
+}
 
 /// The folder of the kernels that are C++.
 const KERNELS: &str = "kernels";
@@ -166,6 +174,7 @@ impl Sample {
             .collect();
         inputs.iter().map(PathBuf::as_path).chain([toolkit.nvcc()]).for_each(watch);
         let contents = sources::hash(&inputs);
+        recipe::write(out, &sources, &self.flags)?;
 
         let compile = || self.compile(&toolkit, out, legacy, &sources, install);
         let settings = (self, out, contents, VARIABLES.map(env::var_os));

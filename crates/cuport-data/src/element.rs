@@ -6,6 +6,7 @@ use std::str::FromStr;
 /// A number of so many bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Number {
     Signed(u8),
     Unsigned(u8),
@@ -19,6 +20,7 @@ pub enum Number {
 
 /// Where the numbers of a type lie.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Element {
     /// One number.
     Number(Number),
@@ -33,6 +35,7 @@ pub enum Element {
 /// A member of a struct.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Field {
     /// It is empty for a base class, and for an anonymous struct or union.
     pub name: String,
@@ -58,7 +61,7 @@ impl Number {
 
     /// The bits of the number that `bytes` start with.
     #[inline]
-    pub(crate) fn bits(self, bytes: &[u8]) -> u64 {
+    pub fn bits(self, bytes: &[u8]) -> u64 {
         let whole = match bytes[..self.size()] {
             [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
             [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
@@ -70,8 +73,9 @@ impl Number {
         }
     }
 
+    /// The value of these bits, if it is a float.
     #[inline]
-    pub(crate) fn float(self, bits: u64) -> Option<f64> {
+    pub fn float(self, bits: u64) -> Option<f64> {
         match self {
             Self::Float(4) => Some(f32::from_bits(bits as u32).into()),
             Self::Float(_) => Some(f64::from_bits(bits)),
@@ -79,15 +83,17 @@ impl Number {
         }
     }
 
+    /// The value of these bits as an integer.
     #[inline]
-    pub(crate) fn integer(self, bits: u64) -> i128 {
+    pub fn integer(self, bits: u64) -> i128 {
         match self {
             Self::Signed(size) => ((bits << (64 - 8 * size)) as i64 >> (64 - 8 * size)).into(),
             _ => bits.into(),
         }
     }
 
-    pub(crate) fn shown(self, bits: u64) -> String {
+    /// The value of these bits, as Rust writes it.
+    pub fn shown(self, bits: u64) -> String {
         match self {
             Self::Float(4) => format!("{:?}", f32::from_bits(bits as u32)),
             Self::Float(_) => format!("{:?}", f64::from_bits(bits)),
@@ -164,7 +170,8 @@ impl Element {
         matches!(self.innermost(), Self::Number(number) if number.size() == 1)
     }
 
-    fn has_ignored(&self) -> bool {
+    /// Whether there is a pointer in it.
+    pub fn has_ignored(&self) -> bool {
         match self.innermost() {
             Self::Struct(_, _, fields) => fields.iter().any(|field| field.element.has_ignored()),
             other => matches!(other, Self::Ignored(_)),

@@ -8,10 +8,12 @@
 
 mod compare;
 mod element;
+mod in_memory;
 mod log;
 mod pairing;
 mod recording;
 mod settings;
+mod signature;
 mod stream;
 mod summary;
 #[cfg(test)]
@@ -20,8 +22,10 @@ mod tolerance;
 
 pub use compare::{Difference, Picture};
 pub use element::{Element, Field, Number};
+pub use in_memory::Mismatch;
 pub use log::{Event, Log, OriginId, Transfer};
 pub use recording::Recording;
 pub use settings::{Clock, FOLDER_VARIABLE, OTHER_DEVICE, Rules, Settings, TRANSFERS_VARIABLE};
+pub use signature::{Argument, Form, Holder, Signature};
 pub use summary::{Floats, Summary};
 pub use tolerance::Tolerance;

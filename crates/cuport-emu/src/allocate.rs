@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use cuport_ptx::{Allocation, Bytes, Kind, Site};
+use cuport_replay::Action;
 
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -57,7 +58,15 @@ impl Device {
             self.cause = Some(format!("it asks for {size} bytes, and the device has {free} free"));
         }
         signal::install();
-        let site = self.here();
+        let (site, is_programs) = (self.here(), !matches!(kind, Kind::Variable(_)));
+        let base = self.place(size, kind, site)?;
+        if is_programs {
+            self.note_step(site, Action::Allocation { base, size });
+        }
+        Ok(base)
+    }
+
+    fn place(&mut self, size: u64, kind: Kind, site: Site) -> Result<u64> {
         if size < LARGE && !kind.is_host_visible() {
             return self.memory.allocate(size, kind, site).ok_or(Error::OutOfMemory);
         }

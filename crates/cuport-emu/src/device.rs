@@ -6,6 +6,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use bytemuck::NoUninit;
 use cuport_ptx::{Image, Memory, Site};
+use cuport_replay::Replayer;
 use rangemap::RangeMap;
 
 use crate::allocate::Pinned;
@@ -35,6 +36,8 @@ pub(crate) struct Device {
     pub(crate) pinned: Pinned,
     pub(crate) sites: Sites,
     pub(crate) journal: Journal,
+    /// It reads its plan late, so that the program starts with the heap that it has in other runs.
+    pub(crate) replayer: LazyLock<Option<Replayer>>,
     /// A kernel's failure, which every later call returns.
     pub(crate) sticky: Option<Error>,
     /// What kernels have printed since the host last waited for them.
@@ -74,6 +77,7 @@ static DEVICE: LazyLock<Mutex<Device>> = LazyLock::new(|| {
         pinned: Pinned::default(),
         sites: Sites::default(),
         journal: Journal::from_environment(),
+        replayer: LazyLock::new(crate::replay::from_environment),
         sticky: None,
         printed: Vec::new(),
         limits: LIMITS,

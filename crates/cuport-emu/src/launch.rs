@@ -3,6 +3,7 @@
 use std::env;
 
 use cuport_ptx::{Kind, Launch, Site};
+use cuport_replay::Original;
 
 use crate::attributes::{MOST_SHARED, MOST_THREADS, SHARED};
 use crate::device::Device;
@@ -184,6 +185,13 @@ impl Device {
             has_full_footprint: self.streams.are_several(),
         };
         let (function, errors) = (self.modules.decoded(handle)?, self.journal.errors);
+        let module = self.modules.around(handle)?;
+        let original =
+            Original { symbol: &function.name, module, kernel: &function.kernel, launch, site };
+        let replayer = self.replayer.as_mut();
+        let kept = replayer.and_then(|replayer| {
+            replayer.before(&original, &self.memory, &|| self.sites.place(site))
+        });
         let mut host = KernelHost {
             arguments: Arguments { kernel: &function.name, bytes: &bytes, ranges: &ranges, site },
             stack_limit,
@@ -198,6 +206,18 @@ impl Device {
         let ended = process::with_default_floats(|| {
             function.kernel.launch(launch, &mut self.memory, &mut host)
         });
+        if let (Some(replayer), Some(kept), Ok(_)) = (&mut *self.replayer, kept, &ended) {
+            let replay = || {
+                replayer.after(
+                    &kept,
+                    errors == self.journal.errors,
+                    &original,
+                    &self.memory,
+                    &|| self.sites.place(site),
+                )
+            };
+            crate::replay::kept(process::with_default_floats(replay));
+        }
         self.memory.free(workspace, site);
         self.sticky = ended.as_ref().err().and_then(|&stop| Error::after(stop));
         if let Some(error) = self.sticky.filter(|_| errors == self.journal.errors) {

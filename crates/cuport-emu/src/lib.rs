@@ -20,6 +20,7 @@ mod modules;
 mod pending;
 #[allow(unsafe_code)] // Here the emulator touches the program's own memory, and libc.
 mod process;
+mod replay;
 #[allow(unsafe_code, non_snake_case)] // Only for exporting C symbols.
 mod shims;
 mod sites;

@@ -151,6 +151,15 @@ impl Modules {
         self.decoded.get(&handle).ok_or(Error::InvalidHandle)
     }
 
+    /// The module of such a function.
+    pub(crate) fn around(&self, handle: u64) -> Result<&Module> {
+        let image = self
+            .functions
+            .get(&handle)
+            .and_then(|(module, _)| self.images.get(*module as usize - 1));
+        image.and_then(|image| image.module.as_ref()).ok_or(Error::InvalidHandle)
+    }
+
     /// Returns the new module's handle.
     pub(crate) fn load(
         &mut self,

@@ -81,6 +81,7 @@ pub trait Float:
     fn of(value: f64) -> Self;
     /// The same value as an `f64`.
     fn to_f64(self) -> f64;
+
     /// Whether it is neither infinite nor NaN.
     fn is_finite(self) -> bool;
 
@@ -130,6 +131,19 @@ pub trait Float:
         fast_powf(x, power) = x.native_log2().map_or_else(|| x.powf(power), |log| (log * power).fast_exp2());
     }
 
+    /// C's `frexp`: a fraction from 0.5 to 1 in size, and the power of two that it is to be multiplied by.
+    #[inline]
+    fn frexp(self) -> (Self, i32) {
+        // That of `libm` calls itself, which no kernel may do.
+        if self == Self::ZERO || !self.is_finite() {
+            return (self, 0);
+        }
+        let shift = if self.to_f64().abs() < f64::MIN_POSITIVE { 60 } else { 0 };
+        let bits = (self.to_f64() * (1_u64 << shift) as f64).to_bits();
+        let fraction = f64::from_bits(bits & !(0x7ff << 52) | 0x3fe << 52);
+        (Self::of(fraction), (bits >> 52 & 0x7ff) as i32 - 0x3fe - shift)
+    }
+
     /// The sine and the cosine.
     #[inline]
     fn sin_cos(self) -> (Self, Self) {
@@ -168,6 +182,8 @@ macro_rules! floats {
             fn is_finite(self) -> bool {
                 self.is_finite()
             }
+
+
 
             // `core` has these four, and a type's own methods go first.
             provided! {

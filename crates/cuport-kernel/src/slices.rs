@@ -27,6 +27,16 @@ pub fn cast<U: Plain>(values: &[impl Plain]) -> Option<&[U]> {
     Some(unsafe { slice::from_raw_parts(values.as_ptr().cast(), length) })
 }
 
+/// As [`cast`], for a thread's own values. Neither type may have padding.
+#[inline(always)]
+pub fn cast_mut<U: Plain>(values: &mut [impl Plain]) -> Option<&mut [U]> {
+    assert_no_padding(values);
+    assert_no_padding::<U>(&[]);
+    let length = fitting::<U>(values.as_ptr().addr(), size_of_val(values))?;
+    // SAFETY: the bytes are aligned and enough, they stay initialised, and any are a value of either type.
+    Some(unsafe { slice::from_raw_parts_mut(values.as_mut_ptr().cast(), length) })
+}
+
 /// As [`cast`], for cells.
 #[inline(always)]
 pub fn cast_cells<U: Plain, S: Space>(cells: &[Cell<impl Plain, S>]) -> Option<&[Cell<U, S>]> {

@@ -90,8 +90,12 @@ pub(crate) fn for_user(messages: &[u8], has_built: bool, is_quiet: bool) -> Vec<
     let textures = pattern(&format!(
         r"(?m-u)^.*warning #2009[12]-D: a __constant__ .*\n{quote}\n(Remark: .*\n\n)?"
     ));
+    // A program that defines `MAX` as the SDK's header did got no warning then.
+    let macros = pattern(&format!(
+        r"(?m-u)^{INCLUDERS}.*: warning: .* redefined\n(?: +\d* \|.*\n)*{INCLUDERS}.*/cuport-(?:include|tools)-.*: note: .*\n(?: +\d* \|.*\n)*"
+    ));
     let mut rest = if is_quiet { Vec::new() } else { messages.to_vec() };
-    for unwanted in [comments, textures, pattern(OWN_PREFIX)] {
+    for unwanted in [comments, textures, macros, pattern(OWN_PREFIX)] {
         rest = unwanted.replace_all(&rest, &b""[..]).into_owned();
     }
     let advice = advice(messages).unwrap_or_default();

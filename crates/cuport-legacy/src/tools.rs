@@ -134,6 +134,30 @@ impl Tools {
         self.folder.join("bin/nvcc")
     }
 
+    /// The flags with which another parser finds the headers that a build has found. `inputs` are the
+    /// files that went into that build, and show which mends it has needed.
+    pub fn header_flags(&self, inputs: &[PathBuf]) -> io::Result<Vec<OsString>> {
+        let generated = self.folder.join("generated");
+        let redirections = inputs
+            .iter()
+            .filter_map(|file| file.ancestors().find(|above| above.parent() == Some(&generated)));
+        let folders = libraries::header_folders(&self.folder)?
+            .into_iter()
+            .chain(redirections.map(Path::to_owned));
+        let brought = inputs.iter().filter(|file| {
+            file.ends_with("cuport/microsoft.h") || file.ends_with("cuport/implied.h")
+        });
+        let builtin = Command::new(host_compiler().map_err(io::Error::other)?)
+            .arg("-print-file-name=include")
+            .output()?;
+        // The libclang wheel has no `stddef.h` and friends; the host compiler's serve.
+        let builtin = PathBuf::from(String::from_utf8_lossy(&builtin.stdout).trim_end());
+        let options = (folders.map(|folder| ("-I", folder)))
+            .chain([("-isystem", self.toolkit.include().join("cccl")), ("-idirafter", builtin)])
+            .chain(brought.map(|file| ("-include", file.clone())));
+        Ok(options.flat_map(|(name, path)| [name.into(), path.into()]).collect())
+    }
+
     /// The host compiler's last arguments when it links an old program.
     pub fn link_arguments(&self) -> Result<Vec<OsString>, Error> {
         let mut arguments: Vec<OsString> = vec!["-L".into(), self.libraries().into()];

@@ -39,6 +39,7 @@ impl Job {
         let mut emulation = lane.is_emulated().then(Emulation::new).transpose()?;
         if let Some(emulation) = &mut emulation {
             emulation.keep_going = self.keep_going;
+            emulation.replay.clone_from(&self.replay);
             emulation.apply(&mut command);
         }
         let failed = |cause: std::io::Error| Error(format!("`{}`: {cause}", self.cell));

@@ -31,6 +31,7 @@ mod spec;
 mod stage;
 #[cfg(test)]
 mod tests;
+mod trials;
 
 pub use bundle::{Bundle, RunBundle};
 pub use command::Matrix;
@@ -38,3 +39,4 @@ pub use error::Error;
 pub use first::{FirstCase, FirstRun, Opened};
 pub use review::Review;
 pub use run::usable_gpu;
+pub use trials::{Subject, Trial};

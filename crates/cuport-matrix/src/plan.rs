@@ -37,6 +37,9 @@ pub(crate) struct Job {
     pub(crate) is_source: bool,
     #[serde(skip)]
     pub(crate) rustc: Option<Rustc>,
+    /// The folder of a plan for `cuport replay`.
+    #[serde(skip)]
+    pub(crate) replay: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -74,6 +77,10 @@ impl FromStr for Shard {
 }
 
 impl Selection {
+    pub(crate) fn of(sample: &[String], case: &[String], lane: Lane) -> Self {
+        Self { sample: sample.into(), case: case.into(), lane: vec![lane], shard: None }
+    }
+
     pub(crate) fn is_shard(&self) -> bool {
         self.shard.is_some()
     }
@@ -170,6 +177,7 @@ impl Job {
             comparison: working.map(|case| case.comparison()),
             settings: working.map(|case| case.settings()).unwrap_or_default(),
             is_reference: false,
+            replay: None,
         }
     }
 

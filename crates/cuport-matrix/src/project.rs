@@ -97,11 +97,16 @@ impl Project {
     }
 
     /// Builds the samples of `cells`, first installing the toolkit if there is none.
-    pub(crate) fn jobs(&self, cells: &[(Cell, &Case)]) -> Result<Vec<Job>, Error> {
+    /// With `is_for_kernels`, their host code need not compile.
+    pub(crate) fn programs<'a>(
+        &self,
+        cells: &'a [(Cell, &Case)],
+        is_for_kernels: bool,
+    ) -> Result<BTreeMap<&'a str, Programs>, Error> {
         let mut programs: BTreeMap<&str, Programs> =
             cells.iter().map(|(cell, _)| (&*cell.sample, Programs::default())).collect();
         if programs.is_empty() {
-            return Ok(Vec::new());
+            return Ok(programs);
         }
         Toolkit::find(Install::ALOUD)?;
         cuport_toolkit::libclang(Install::ALOUD)?;
@@ -112,7 +117,7 @@ impl Project {
             eprintln!("cuport: {missing}");
         }
 
-        self.build(&mut programs)?;
+        self.build(&mut programs, is_for_kernels)?;
         let stale = Vec::from_iter(
             programs
                 .iter()
@@ -121,9 +126,15 @@ impl Project {
         );
         if !stale.is_empty() {
             cargo().args(["clean", "--release", "--quiet"]).args(stale).status().map_err(failed)?;
-            self.build(&mut programs)?;
+            self.build(&mut programs, is_for_kernels)?;
         }
 
+        Ok(programs)
+    }
+
+    /// The jobs of `cells`, with their programs built.
+    pub(crate) fn jobs(&self, cells: &[(Cell, &Case)]) -> Result<Vec<Job>, Error> {
+        let programs = self.programs(cells, false)?;
         let jobs: Vec<Job> = by_case(cells)
             .flat_map(|cells| Job::of_case(cells, &programs[&*cells[0].0.sample]))
             .collect();
@@ -142,10 +153,16 @@ impl Project {
     }
 
     /// Builds the samples that are the keys of `programs`, and fills in where their parts are.
-    fn build(&self, programs: &mut BTreeMap<&str, Programs>) -> Result<(), Error> {
+    fn build(
+        &self,
+        programs: &mut BTreeMap<&str, Programs>,
+        is_for_kernels: bool,
+    ) -> Result<(), Error> {
+        let format = if is_for_kernels { "json" } else { "json-render-diagnostics" };
         let mut cargo = cargo()
             // Named by package, samples would get other features, and be built anew, at each choice.
-            .args(["build", "--release", "--workspace", "--message-format=json-render-diagnostics"])
+            .args(["build", "--release", "--workspace", "--message-format", format])
+            .args(is_for_kernels.then_some("--keep-going"))
             .args(
                 programs
                     .keys()
@@ -154,7 +171,7 @@ impl Project {
             .stdout(Stdio::piped())
             .spawn()
             .map_err(failed)?;
-        let mut libraries = Vec::new();
+        let (mut libraries, mut messages) = (Vec::new(), String::new());
         for message in
             cargo.stdout.take().map(BufReader::new).into_iter().flat_map(Message::parse_stream)
         {
@@ -175,6 +192,10 @@ impl Project {
                 }
                 Message::BuildScriptExecuted(script) => {
                     (script.package_id, None, Some(script.out_dir))
+                }
+                Message::CompilerMessage(said) => {
+                    messages.extend(said.message.rendered);
+                    continue;
                 }
                 _ => continue,
             };
@@ -197,7 +218,17 @@ impl Project {
             }
         }
         if !cargo.wait().map_err(failed)?.success() {
-            return Err(Error("the samples did not build; cargo's messages are above".into()));
+            let has_kernels = |found: &Programs| {
+                let folder = found.rustc.out_dir.join("rust-kernels");
+                folder.is_absolute() && !folder.join("errors").exists()
+            };
+            if !(is_for_kernels && programs.values().all(has_kernels)) {
+                eprint!("{messages}");
+                return Err(Error("the samples did not build; cargo's messages are above".into()));
+            }
+            eprintln!(
+                "cuport: the kernels compile, which is enough here; `cargo build` shows what else does not"
+            );
         }
 
         programs.values_mut().for_each(|found| found.rustc.arguments.clone_from(&libraries));

@@ -25,6 +25,8 @@ const DEFAULT_TIMEOUT: Seconds = Seconds(120.0);
 pub(crate) struct Sample {
     pub(crate) name: String,
     pub(crate) cases: Vec<Case>,
+    /// The port's name for each kernel that has got another.
+    pub(crate) renamed: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone)]
@@ -340,6 +342,8 @@ impl Sample {
             case: Vec<Working>,
             #[serde(default)]
             fault: Vec<Fault>,
+            #[serde(default)]
+            renamed: BTreeMap<String, String>,
         }
 
         let version: Version = toml::from_str(text).map_err(|error| error.to_string())?;
@@ -367,7 +371,7 @@ impl Sample {
                 twin.name()
             ));
         }
-        Ok(Self { name: name.to_owned(), cases })
+        Ok(Self { name: name.to_owned(), cases, renamed: file.renamed })
     }
 }
 

@@ -8,7 +8,7 @@ mod recorder;
 mod window;
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cuport_finding::journal::{self, Report};
@@ -44,6 +44,8 @@ pub struct Emulation {
     pub keep_going: bool,
     /// Whether [`map`](Self::map) is wanted even if nothing is found.
     pub draws: bool,
+    /// The folder of a plan for `cuport replay`.
+    pub replay: Option<PathBuf>,
 }
 
 impl Emulation {
@@ -51,13 +53,15 @@ impl Emulation {
     pub fn new() -> Result<Self, Error> {
         let libraries = [Library::unpack("emulator", LIBRARY, &ALIASES)?, window::library()?];
         let journal = tempfile::tempdir().map_err(Error::writing(&env::temp_dir()))?;
-        Ok(Self { libraries, journal, keep_going: false, draws: false })
+        Ok(Self { libraries, journal, keep_going: false, draws: false, replay: None })
     }
 
     /// Makes `command` use the emulator in place of CUDA.
     pub fn apply(&self, command: &mut Command) {
         self.libraries.iter().for_each(|library| library.preload(command));
         command.env(journal::FOLDER_VARIABLE, self.journal());
+        command.env_remove(cuport_replay::FOLDER_VARIABLE);
+        command.envs(self.replay.iter().map(|folder| (cuport_replay::FOLDER_VARIABLE, folder)));
         for (name, wanted) in
             [(journal::KEEP_GOING_VARIABLE, self.keep_going), (journal::MAP_VARIABLE, self.draws)]
         {

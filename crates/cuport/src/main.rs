@@ -7,6 +7,7 @@ mod doctor;
 mod kept;
 mod launch;
 mod new;
+mod replay;
 mod run;
 mod vendor;
 
@@ -28,6 +29,7 @@ enum Command {
     Exec(run::Exec),
     New(new::New),
     Update(vendor::Update),
+    Replay(replay::Replay),
     Matrix(Matrix),
     Review(Review),
     Bundle(Bundle),
@@ -63,6 +65,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Exec(command) => command.run(),
         Command::New(command) => command.run(),
         Command::Update(command) => command.run(),
+        Command::Replay(command) => command.run(),
         Command::Matrix(matrix) => Ok(matrix.run(MATRIX, "cuport review")?),
         Command::Review(review) => Ok(review.run()?),
         Command::Bundle(bundle) => Ok(bundle.run(MATRIX, &[])?),

@@ -1,5 +1,6 @@
 //! Runs a cargo of its own on a crate that has the user's modules and nothing else of theirs.
 
+use std::ffi::OsStr;
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use std::{env, fs};
 use cuport_toolkit::{GPU_MODEL, GPU_TARGET, GpuCore, store};
 
 use super::{Mistake, Place};
-use crate::{Error, variable};
+use crate::Error;
 
 /// `std` is `core` there, so that `use std::ops::Add` means what it does on the host.
 const ROOT: &str = "#![no_std]
@@ -64,16 +65,22 @@ fn quoted(path: impl AsRef<Path>) -> String {
     format!("\"{}\"", path.as_ref().to_string_lossy().replace('\\', r"\\").replace('"', "\\\""))
 }
 
-fn write_crate(
-    folder: &Path,
-    sources: &Path,
-    modules: &[String],
-    bindings: Option<&Path>,
-) -> Result<(), Error> {
-    let [kernel, derive] = ["DEP_CUPORT_KERNEL_FOLDER", "DEP_CUPORT_KERNEL_DERIVE"]
-        .map(|name| env::var(name).map_err(|_| Error::NoKernelCrate));
-    let (kernel, derive) = (kernel?, derive?);
-    [&kernel, &derive].iter().for_each(|folder| crate::watch(&Path::new(folder).join("src")));
+/// What is compiled, and with what.
+pub(super) struct Job<'a> {
+    pub(super) cargo: &'a OsStr,
+    pub(super) core: &'a GpuCore,
+    /// The folders of `cuport-kernel` and of `cuport-derive`.
+    pub(super) crates: [PathBuf; 2],
+    pub(super) sources: &'a Path,
+    pub(super) modules: &'a [String],
+    pub(super) bindings: Option<&'a Path>,
+    /// Where the crate is written, and where it is built.
+    pub(super) folder: PathBuf,
+    pub(super) target: PathBuf,
+}
+
+fn write_crate(job: &Job<'_>) -> Result<(), Error> {
+    let Job { crates: [kernel, derive], sources, modules, bindings, folder, .. } = job;
     // All such crates share a target folder, in which each needs a name of its own.
     let mut hasher = DefaultHasher::new();
     folder.hash(&mut hasher);
@@ -99,31 +106,16 @@ fn write_crate(
     Ok(store::write(&folder.join("lib.rs"), (root + "}\n").as_bytes())?)
 }
 
-pub(super) fn compile(
-    core: &GpuCore,
-    sources: &Path,
-    modules: &[String],
-    bindings: Option<&Path>,
-    out: &Path,
-) -> Result<Outcome, Error> {
-    let folder = out.join("gpu-crate");
-    write_crate(&folder, sources, modules, bindings)?;
-    // Beside the profiles' folders, so that all crates share the build of the macros.
-    let shared = out
-        .ancestors()
-        .skip(4)
-        .take(2)
-        .filter(|target| target.join("CACHEDIR.TAG").exists())
-        .last();
-    let (target, ptx): (PathBuf, _) =
-        (shared.unwrap_or(out).join("cuport-kernels"), folder.join("all.ptx"));
+pub(super) fn compile(job: &Job<'_>) -> Result<Outcome, Error> {
+    write_crate(job)?;
+    let Job { cargo: program, core, folder, target, .. } = job;
+    let ptx = folder.join("all.ptx");
 
     let mut flags = vec![GPU_MODEL.to_owned()];
     if let GpuCore::Compiled(sysroot, _) = core {
         flags.push(format!("--sysroot={}", sysroot.display()));
     }
-    let program = variable("CARGO")?;
-    let mut cargo = Command::new(&program);
+    let mut cargo = Command::new(program);
     cargo.args([
         "rustc",
         "--lib",
@@ -135,7 +127,7 @@ pub(super) fn compile(
     ]);
     cargo
         .args(["--target", GPU_TARGET, "--target-dir"])
-        .arg(&target)
+        .arg(target)
         .arg("--manifest-path")
         .arg(folder.join("Cargo.toml"));
     // An output path in `--emit` could hold no comma, but cargo runs rustc in the crate's folder.
@@ -148,7 +140,7 @@ pub(super) fn compile(
     {
         cargo.env_remove(name);
     }
-    cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env("CARGO_BUILD_BUILD_DIR", &target);
+    cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env("CARGO_BUILD_BUILD_DIR", target);
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     cargo.env("RUSTC_BOOTSTRAP", "1").env("CUPORT_BUILDING_FOR_GPU", "1");
 

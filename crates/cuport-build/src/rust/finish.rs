@@ -1,5 +1,6 @@
 //! Acts on the comments that `cuport-kernel` leaves in a function, and notes what the function uses.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 
@@ -46,13 +47,23 @@ fn moved_address(line: &str) -> Option<(&str, &str)> {
     ["mov.b64", "mov.u64", "cvta.global.u64"].contains(&opcode).then_some((to, from))
 }
 
+/// The driver's compiler may fuse a product and a sum only if neither names its rounding.
+fn fusible(line: &str) -> Cow<'_, str> {
+    let is_candidate =
+        ["add.rn.f", "sub.rn.f", "mul.rn.f"].iter().any(|start| line.starts_with(start));
+    if is_candidate { line.replacen(".rn", "", 1).into() } else { line.into() }
+}
+
 impl Finisher<'_, '_> {
     pub(super) fn finish(&mut self, function: &Item<'_>) -> Finished {
         let (mut done, mut place) = (Finished::default(), None::<Place>);
         let (origins, needed) = addresses(function.body);
+        let (is_fused, mut is_in_libm) = (function.body.contains("// cuport kernel fused "), false);
         for line in function.body.lines().map(str::trim) {
+            // The maths library counts on each of its roundings.
+            let line = &*if is_fused && !is_in_libm { fusible(line) } else { line.into() };
             let marked = if let Some(position) = line.strip_prefix(".loc\t") {
-                self.position(position)
+                self.position(position).inspect(|at| is_in_libm = at.file.contains("/libm-"))
             } else if let Some(register) = line.strip_prefix("// cuport at ") {
                 std::iter::successors(Some(register), |from| origins.get(from).copied())
                     .take(8)

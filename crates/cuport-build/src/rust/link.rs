@@ -80,7 +80,7 @@ impl Linker<'_, '_> {
         let mistake = |message: String| {
             Mistake(self.finished[&entry].start.clone().unwrap_or_default(), message)
         };
-        let [fingerprint, max_threads, min_blocks, name] =
+        let [_, fingerprint, max_threads, min_blocks, name, ref parameters @ ..] =
             *self.finished[&entry].about.split(' ').collect::<Vec<&str>>()
         else {
             return Err(mistake("only `#[kernel]` may make an entry point".into()));
@@ -106,8 +106,9 @@ impl Linker<'_, '_> {
             module.index("cuport_printed").is_some_and(|index| variables.contains_key(&index));
         let symbol = format!("_Z{}v", mangled(name));
         let mut text = format!(
-            "// cuport: Rust, {}; {symbol}\n{}",
+            "// cuport: Rust, {}; {symbol}\n// takes: {}\n{}",
             if prints { "prints" } else { "silent" },
+            parameters.join(" "),
             module.preamble
         );
         variables.values().for_each(|line| _ = writeln!(text, "{line}"));

@@ -17,12 +17,13 @@ mod items;
 mod link;
 pub(crate) mod vectors;
 
-use std::fs;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use cuport_toolkit::{GpuCore, Install, store};
 
-use self::cargo::Outcome;
+use self::cargo::{Job, Outcome};
 use crate::Error;
 
 /// A line of the user's source. The default stands for an unknown one.
@@ -67,7 +68,23 @@ pub(crate) fn build(
         }
         found => found?,
     };
-    let Outcome { ptx, places } = cargo::compile(&core, &sources, modules, bindings, out)?;
+    let [kernel, derive] = ["DEP_CUPORT_KERNEL_FOLDER", "DEP_CUPORT_KERNEL_DERIVE"]
+        .map(|name| env::var_os(name).map(PathBuf::from).ok_or(Error::NoKernelCrate));
+    let crates = [kernel?, derive?];
+    crates.iter().for_each(|folder| crate::watch(&folder.join("src")));
+    // Beside the profiles' folders, so that all crates share the build of the macros.
+    let shared =
+        out.ancestors().skip(4).take(2).filter(|target| target.join("CACHEDIR.TAG").exists());
+    let Outcome { ptx, places } = cargo::compile(&Job {
+        cargo: crate::variable("CARGO")?.as_ref(),
+        core: &core,
+        crates,
+        sources: &sources,
+        modules,
+        bindings,
+        folder: out.join("gpu-crate"),
+        target: shared.last().unwrap_or(out).join("cuport-kernels"),
+    })?;
     match ptx.and_then(|ptx| link::kernels(&ptx, &sources.to_string_lossy())) {
         Ok(kernels) => kernels.iter().try_for_each(|(name, text)| write(name, text)),
         Err(mistakes) => {
@@ -78,4 +95,31 @@ pub(crate) fn build(
             write("errors", &mistakes.iter().map(line).collect::<String>())
         }
     }
+}
+
+/// The PTX of each kernel by the name of its file, or else each error with its line.
+pub type Compiled = Result<BTreeMap<String, String>, Vec<(u32, String)>>;
+
+/// Compiles one module that is in no crate yet. `work` holds `cuport-kernel` and `cuport-derive`,
+/// and keeps what is built.
+pub fn compile_alone(module: &str, work: &Path, core: &GpuCore) -> Result<Compiled, String> {
+    let sources = work.join("src");
+    store::write(&sources.join("kernels.rs"), module.as_bytes())
+        .map_err(|error| error.to_string())?;
+    let outcome = cargo::compile(&Job {
+        cargo: &env::var_os("CARGO").unwrap_or("cargo".into()),
+        core,
+        crates: ["cuport-kernel", "cuport-derive"].map(|name| work.join(name)),
+        sources: &sources,
+        modules: &["kernels".into()],
+        bindings: None,
+        folder: work.join("gpu-crate"),
+        target: work.join("target"),
+    });
+    let ptx = outcome.map_err(|error| error.to_string())?.ptx;
+    let kernels = ptx.and_then(|ptx| link::kernels(&ptx, &sources.to_string_lossy()));
+    let line = |Mistake(place, message): Mistake| {
+        (if place.file.ends_with("kernels.rs") { place.line } else { 0 }, message)
+    };
+    Ok(kernels.map_err(|mistakes| mistakes.into_iter().map(line).collect()))
 }

@@ -4,7 +4,8 @@
 //! function, so a type that only has one of these names does not compile.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
 use syn::{Error, FnArg, GenericArgument, Ident, Pat, PathArguments, PathSegment, Result, Type};
 
 use super::local;
@@ -91,6 +92,22 @@ impl Parameter {
             Form::Memory { is_slice, access } => 1 + u64::from(is_slice) + 2 * access as u64,
         };
         quote!(.and(#form).and(<#data as #kernel::Stored>::FINGERPRINT))
+    }
+
+    /// For `cuport replay`: ` name:form:size:type`, with a place for the size.
+    pub(super) fn described(&self) -> String {
+        let form = match self.form {
+            Form::Value | Form::Flag => "value",
+            Form::Memory { is_slice: true, access: Access::Global } => "cells",
+            Form::Memory { is_slice: true, .. } => "slice",
+            Form::Memory { access: Access::Global, .. } => "cell",
+            Form::Memory { .. } => "reference",
+        };
+        let mut ty = self.data.to_token_stream().to_string();
+        // PTX is ASCII, and a brace would be an operand.
+        ty.retain(|c| c.is_ascii_graphic() && !"{}".contains(c));
+        let name = self.name.unraw().to_string().replace(|c: char| !c.is_ascii(), "_");
+        format!(" {name}:{form}:{{}}:{ty}")
     }
 
     /// What the kernel gets for memory. It lasts no longer than `thread`.

@@ -11,6 +11,8 @@ pub(super) struct Settings {
     pub(super) max_threads: TokenStream,
     /// Zero if it is not given.
     pub(super) min_blocks: TokenStream,
+    /// Whether a GPU may round a product and a sum once.
+    pub(super) is_fused: bool,
     /// The generic arguments of each instance.
     pub(super) instances: Vec<Vec<GenericArgument>>,
 }
@@ -19,7 +21,12 @@ impl Settings {
     pub(super) fn parse(tokens: TokenStream, signature: &Signature) -> Result<Self> {
         let (mut max_threads, mut min_blocks) = (quote!(1024), quote!(0));
         let mut lists: Vec<(Ident, Vec<GenericArgument>)> = Vec::new();
+        let mut is_fused = false;
         let parser = syn::meta::parser(|meta| {
+            if meta.path.is_ident("fused") {
+                is_fused = true;
+                return Ok(());
+            }
             if meta.path.is_ident("instances") {
                 return meta.parse_nested_meta(|generic| {
                     let (value, list);
@@ -33,7 +40,11 @@ impl Settings {
             let setting = match meta.path.get_ident().map(Ident::to_string).as_deref() {
                 Some("max_threads") => &mut max_threads,
                 Some("min_blocks") => &mut min_blocks,
-                _ => return Err(meta.error("expected `max_threads`, `min_blocks` or `instances`")),
+                _ => {
+                    return Err(
+                        meta.error("expected `max_threads`, `min_blocks`, `fused` or `instances`")
+                    );
+                }
             };
             *setting = meta.value()?.parse::<Expr>()?.into_token_stream();
             Ok(())
@@ -70,7 +81,7 @@ impl Settings {
             Some((name, _)) => {
                 Err(Error::new(name.span(), "this is no generic parameter, or is named twice"))
             }
-            None => Ok(Self { max_threads, min_blocks, instances }),
+            None => Ok(Self { max_threads, min_blocks, is_fused, instances }),
         }
     }
 }

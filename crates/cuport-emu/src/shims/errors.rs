@@ -45,6 +45,9 @@ fn read(code: i32) -> i32 {
 #[unsafe(link_section = ".fini_array")]
 static AT_END: extern "C" fn() = {
     extern "C" fn at_end() {
+        if crate::replay::is_wanted() {
+            Device::with("", Device::end_replay);
+        }
         if unread::ANY.load(Ordering::Relaxed) {
             Device::with("", Device::report_unread);
         }

@@ -6,7 +6,7 @@ use std::ops::{DerefMut, Range};
 
 use super::Written;
 use crate::sharing::{History, Shadow, Used};
-use crate::{Image, Sampler};
+use crate::{Image, Location, Sampler};
 
 /// The least distance between allocations. It is not round, so that a stride is unlikely to lead
 /// from one into another.
@@ -152,6 +152,8 @@ pub struct Memory {
     used: u64,
     /// Texture and surface objects, by their handles.
     pub textures: HashMap<u64, (Image, Sampler)>,
+    /// A byte whose last store is to be noted, and the source lines of that store.
+    pub watched: Option<(u64, Vec<Location>)>,
     pub(crate) heap_used: u64,
     /// What `clock()` gave last.
     pub(crate) clock: u64,
@@ -176,10 +178,35 @@ impl Memory {
             capacity,
             used: 0,
             textures: HashMap::new(),
+            watched: None,
             heap_used: 0,
             clock: 0,
             history: History::default(),
         }
+    }
+
+    /// A memory with a copy of each live allocation that is `wanted`, at the same address.
+    pub fn excerpt(&self, wanted: impl Fn(&Allocation) -> bool) -> Self {
+        let (textures, next, clock) = (self.textures.clone(), self.next, self.clock);
+        let mut copy = Self { textures, next, clock, ..Self::new(u64::MAX) };
+        for found in self.allocations().filter(|found| found.freed.is_none() && wanted(found)) {
+            // Pages that nothing has touched stay so.
+            let bytes = if found.is_untouched() {
+                vec![0; found.bytes.len()]
+            } else {
+                found.bytes.to_vec()
+            };
+            copy.insert(found.base, Box::new(bytes), found.kind.clone(), found.made);
+            copy.slots.last_mut().into_iter().for_each(|own| own.written = found.written.clone());
+        }
+        copy
+    }
+
+    /// Has the next launch note its last store to `address` in [`watched`](Self::watched).
+    pub fn watch(&mut self, address: u64) {
+        self.watched = Some((address, Vec::new()));
+        // That keeps its accesses off the shortcuts.
+        self.live_mut(address, 1).into_iter().for_each(|found| found.steers = true);
     }
 
     /// The bytes that are free, and the bytes there are.

@@ -5,7 +5,7 @@ use std::ops::Range;
 /// The shortest unwritten stretch that cannot be the padding of a struct.
 const LONGER_THAN_PADDING: usize = 16;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Written {
     size: usize,
     missing: usize,

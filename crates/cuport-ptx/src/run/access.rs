@@ -128,6 +128,15 @@ impl Runner<'_, '_> {
         Ok(())
     }
 
+    #[cold]
+    fn note_store(&mut self, strand: Strand, extent: Extent, offsets: &Offsets, size: u64) {
+        let Some((address, _)) = self.grid.memory.watched else { return };
+        let covers = |lane: usize| address.wrapping_sub(extent.start + offsets.of[lane]) < size;
+        if matches!(extent.place, Place::Global) && lanes(offsets.mask).any(covers) {
+            self.grid.memory.watched = Some((address, self.stack(strand)));
+        }
+    }
+
     #[inline(always)]
     fn transfer(
         &mut self,
@@ -198,6 +207,9 @@ impl Runner<'_, '_> {
         }
 
         let operation = transfer.operation();
+        if self.grid.memory.watched.is_some() && operation != Operation::Read {
+            self.note_store(strand, extent, &offsets, transfer.size());
+        }
         let atomic = manner.scope.is_some();
         let signals = atomic || (manner.volatile && manner.steers);
         if manner.steers {

@@ -1,9 +1,11 @@
 //! `cuport new`: a sample crate around a user's program.
 
+mod draft;
 mod files;
 mod makefile;
 mod original;
 mod project;
+mod steps;
 mod template;
 mod types;
 
@@ -11,7 +13,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use cuport_matrix::{FirstCase, FirstRun};
+use cuport_matrix::{FirstCase, FirstRun, Trial};
+use tempfile::TempDir;
 
 use self::files::Files;
 use self::original::Original;
@@ -19,7 +22,7 @@ use self::project::Project;
 use self::template::Kernels;
 use crate::compile::Flags;
 
-/// Make a sample crate of an old program, with a first case and a port to fill in
+/// Make a sample crate of an old program, with a first case and its kernels drafted in Rust
 #[derive(clap::Args)]
 pub(crate) struct New {
     /// The crate's name
@@ -58,7 +61,7 @@ impl New {
         original: &mut Original,
         kernels: Kernels,
         sample: &mut Files,
-    ) -> anyhow::Result<FirstCase> {
+    ) -> anyhow::Result<(FirstCase, TempDir)> {
         eprintln!(
             "cuport: running the program, to see which files it reads and what varies from run to run"
         );
@@ -73,7 +76,7 @@ impl New {
         let mut opened = run.watch(&spec)?;
         original.copy_data(opened.read.as_ref(), sample)?;
 
-        let (run, spec, _stage) = staged(original, sample)?;
+        let (run, spec, stage) = staged(original, sample)?;
         let mut first = run.record(spec)?;
         opened.written.retain(|file| {
             self.case.output.iter().all(|known| file != Path::new(known.trim_start_matches("./")))
@@ -83,7 +86,26 @@ impl New {
         first.remarks.extend((!names.is_empty()).then(|| {
             format!("The program also writes {}. To compare a file, add it to `outputs` in matrix.toml.", names.join(", "))
         }));
-        Ok(first)
+        Ok((first, stage))
+    }
+
+    /// Puts the drafts in place of the example. Returns what the user is told, and whether there are any.
+    fn add_drafts(
+        &self,
+        original: &Original,
+        trials: &[Trial],
+        sample: &mut Files,
+    ) -> (String, bool) {
+        match draft::make(original, &self.flags, trials) {
+            Ok(Some(drafted)) => {
+                sample.add("src/kernels.rs", drafted.kernels);
+                sample.add("src/lib.rs", template::library(drafted.steps.is_some()));
+                drafted.steps.into_iter().for_each(|steps| sample.add("src/steps.rs", steps));
+                (drafted.summary, true)
+            }
+            Ok(None) => ("The program has no kernel of its own to draft.".into(), false),
+            Err(cause) => (format!("The kernels are not drafted: {cause:#}"), false),
+        }
     }
 
     pub(crate) fn run(mut self) -> anyhow::Result<ExitCode> {
@@ -94,7 +116,10 @@ impl New {
         let mut sample =
             template::sample(&self.name, &original, &self.flags, &types, project.kernels);
         original.copy_sources(&mut sample)?;
-        let first = self.first_case(&mut original, project.kernels, &mut sample)?;
+        let (first, stage) = self.first_case(&mut original, project.kernels, &mut sample)?;
+        let trials = Trial::of_spec(&self.name, &first.spec, stage.path())?;
+        let drafts = (project.kernels == Kernels::Rust)
+            .then(|| self.add_drafts(&original, &trials, &mut sample));
         sample.add("matrix.toml", first.spec);
         let folder = project
             .create(sample, first.snapshot.as_ref().ok().map(|text| (&*first.path, &**text)))?;
@@ -102,6 +127,7 @@ impl New {
         let at = |file: &str| folder.join(file).display().to_string();
         println!("Made {}, with bindings for {}.", folder.display(), types.summary());
         first.remarks.iter().for_each(|remark| println!("{remark}"));
+        drafts.iter().for_each(|(summary, _)| println!("{summary}"));
         if let Err(cause) = first.snapshot {
             eprintln!("There is no snapshot yet: {cause}");
             eprintln!(
@@ -119,11 +145,13 @@ impl New {
                 first.status
             );
         }
-        println!(
-            "Then fill in {} and {}, until `cuport matrix` passes there.",
-            at(project.kernels.files()[0].0),
-            at(project.kernels.files()[1].0)
-        );
+        let [kernels, host] = [0, 1].map(|index| at(project.kernels.files()[index].0));
+        match drafts {
+            Some((_, true)) => println!(
+                "Then read {kernels}; `cuport replay` checks it after each edit. Write the host's side in {host}, until `cuport matrix` passes there."
+            ),
+            _ => println!("Then fill in {kernels} and {host}, until `cuport matrix` passes there."),
+        }
         if project.kernels == Kernels::Cpp {
             println!(
                 "Its kernels are C++, as this workspace has no cuport-kernel. For Rust ones, and to compare data, first run `cuport update`."

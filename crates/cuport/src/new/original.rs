@@ -20,6 +20,8 @@ const NO_DATA: [&str; 16] = [
 
 pub(super) struct Original {
     pub(super) program: PathBuf,
+    /// All files that went into it.
+    pub(super) inputs: Vec<PathBuf>,
     /// The folder that all of the following are in.
     root: PathBuf,
     /// What is compiled, and that with all that it includes.
@@ -71,10 +73,10 @@ impl Original {
         let foreign = [store::cache()?, toolkit.include().to_owned()]
             .map(|folder| folder.canonicalize().unwrap_or(folder));
         // The compiler names a file by the way that it got there, which starts at one of these.
-        let inputs = inputs
+        let own = inputs
             .iter()
             .filter(|file| header_folders.iter().any(|folder| file.starts_with(folder)));
-        let sources: BTreeSet<PathBuf> = inputs
+        let sources: BTreeSet<PathBuf> = own
             .filter_map(|file| file.canonicalize().ok())
             .filter(|file| !foreign.iter().any(|folder| file.starts_with(folder)))
             .chain(named)
@@ -88,7 +90,7 @@ impl Original {
             .and_then(|unit| unit.ancestors().skip(1).find(holds_all))
             .context("the sources include each other")?
             .to_owned();
-        Ok(Self { program, root, units, sources, header_folders, data })
+        Ok(Self { program, inputs, root, units, sources, header_folders, data })
     }
 
     /// Where one of its files is in the new crate.

@@ -111,6 +111,14 @@ pub(super) fn sample(
     files
 }
 
+/// `src/lib.rs` beside drafted kernels.
+pub(super) fn library(has_steps: bool) -> String {
+    let lines = include_str!("../../template/lib.rs").split_inclusive('\n');
+    let text = String::from_iter(lines.filter(|line| !line.starts_with("    // ")));
+    let modules = if has_steps { "pub mod kernels;\npub mod steps;" } else { "pub mod kernels;" };
+    text.replace("pub mod kernels;", modules).replace("src/kernels.rs and ", "")
+}
+
 /// `matrix.toml`. The files that its case reads are added to `sample`.
 pub(super) fn spec(
     mut case: Case,

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod data;
+mod drafts;
 mod findings;
 mod first_case;
 mod hardware;
@@ -12,6 +13,7 @@ mod makefiles;
 mod mutation;
 mod new;
 mod old_gpu;
+mod random_c;
 mod released;
 mod run;
 mod setup;

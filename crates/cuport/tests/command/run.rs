@@ -132,7 +132,10 @@ fn every_function_of_the_runtime_is_exported() {
         let cudart = Toolkit::find(Install::Never).unwrap().cudart().to_owned();
         ran(cuport().args(["exec", "--on", "emu", "--", "sh", "-c", &script]).arg(cudart)).stdout
     };
-    let (real, own) = (symbols("\"$0\""), symbols("\"${LD_LIBRARY_PATH%%:*}/libcuda.so\""));
+    let (real, own) = (
+        symbols("\"$0\""),
+        symbols("\"$(IFS=:; find $LD_LIBRARY_PATH -maxdepth 1 -name libcuda.so -print -quit)\""),
+    );
     let missing: Vec<_> =
         real.lines().filter(|name| !own.lines().any(|own| own == *name)).collect();
     assert!(real.contains("cudaMalloc") && missing.is_empty(), "{missing:?}");

@@ -42,7 +42,7 @@ pub mod prelude {
     pub use crate::Float as _;
     pub use crate::{
         __assert as assert, __assert_eq as assert_eq, __assert_ne as assert_ne, __panic as panic,
-        __print as print, __println as println, __unreachable as unreachable,
+        __print as print, __println as println, __todo as todo, __unreachable as unreachable,
     };
     pub use cuport_derive::__message;
 }
@@ -59,6 +59,13 @@ macro_rules! __panic {
 macro_rules! __unreachable {
     () => { ::core::unreachable!() };
     ($($message:tt)+) => { __message!(panic["internal error: entered unreachable code: "] $($message)+) };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __todo {
+    () => { ::core::todo!() };
+    ($($message:tt)+) => { __message!(panic["not yet implemented: "] $($message)+) };
 }
 
 #[doc(hidden)]

@@ -1,0 +1,58 @@
+//! How the legacy program is built, for `cuport replay`, which builds it again with exact arithmetic.
+
+use std::fs;
+use std::path::{self, Path, PathBuf};
+
+use cuport_toolkit::store;
+
+use crate::{Error, preprocessor};
+
+const FILE: &str = "recipe";
+const SOURCE: &str = "source";
+const OTHER: &str = "other";
+/// The starts of the further flags without which a program may not compile.
+const NEEDED: [&str; 5] = ["-std=", "--std=", "-arch=", "--expt-", "-Xcompiler=-fopenmp"];
+
+/// The sources of a legacy program and its flags, with whole paths.
+#[derive(Debug, Default)]
+pub struct Recipe {
+    /// What is compiled.
+    pub sources: Vec<PathBuf>,
+    /// Those of the preprocessor and of the linker, each as its name and its value.
+    pub options: Vec<(String, String)>,
+    /// Those for nvcc alone.
+    pub others: Vec<String>,
+}
+
+pub(crate) fn write(out: &Path, sources: &[PathBuf], flags: &[String]) -> Result<(), Error> {
+    let for_linker = flags.iter().filter_map(|flag| {
+        ["-l", "-L"].into_iter().find_map(|name| Some((name, flag.strip_prefix(name)?.to_owned())))
+    });
+    let others = flags.iter().filter(|flag| NEEDED.iter().any(|start| flag.starts_with(start)));
+    let entries = (sources.iter().map(|source| (SOURCE, source.display().to_string())))
+        .chain(preprocessor::options(flags))
+        .chain(for_linker)
+        .chain(others.map(|flag| (OTHER, flag.clone())));
+    let line = |(name, value): (&str, String)| {
+        let is_path =
+            ["-I", "-L", "-isystem", "-include"].contains(&name) && Path::new(&value).exists();
+        let whole = path::absolute(&value).ok().filter(|_| is_path);
+        format!("{name} {}\n", whole.map_or(value, |whole| whole.display().to_string()))
+    };
+    Ok(store::write(&out.join(FILE), String::from_iter(entries.map(line)).as_bytes())?)
+}
+
+impl Recipe {
+    /// The one that a build script has left in `out`.
+    pub fn read(out: &Path) -> Option<Self> {
+        let (text, mut recipe) = (fs::read_to_string(out.join(FILE)).ok()?, Self::default());
+        for (name, value) in text.lines().filter_map(|line| line.split_once(' ')) {
+            match name {
+                SOURCE => recipe.sources.push(value.into()),
+                OTHER => recipe.others.push(value.into()),
+                _ => recipe.options.push((name.into(), value.into())),
+            }
+        }
+        Some(recipe)
+    }
+}

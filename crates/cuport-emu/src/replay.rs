@@ -1,0 +1,34 @@
+//! The emulator's part in `cuport replay`.
+
+use std::{env, io};
+
+use cuport_ptx::Site;
+use cuport_replay::{Action, FOLDER_VARIABLE, Replayer};
+
+use crate::device::Device;
+use crate::findings::unsupported;
+
+pub(crate) fn is_wanted() -> bool {
+    env::var_os(FOLDER_VARIABLE).is_some()
+}
+
+/// A replay that cannot keep its outcome must not pass for one that has found nothing.
+pub(crate) fn kept<T>(result: io::Result<T>) -> T {
+    result.unwrap_or_else(|cause| unsupported(&format!("a replay whose files fail ({cause})")))
+}
+
+pub(crate) fn from_environment() -> Option<Replayer> {
+    env::var_os(FOLDER_VARIABLE).map(|folder| kept(Replayer::open(folder.into())))
+}
+
+impl Device {
+    pub(crate) fn note_step(&mut self, site: Site, action: Action) {
+        if let Some(replayer) = &mut *self.replayer {
+            replayer.note(site, &|| self.sites.place(site), action);
+        }
+    }
+
+    pub(crate) fn end_replay(&mut self) {
+        self.replayer.iter().for_each(|replayer| kept(replayer.save()));
+    }
+}

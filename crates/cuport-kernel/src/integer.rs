@@ -1,0 +1,13 @@
+//! The integer intrinsics that Rust has no method for.
+
+/// `__mul24`: the low 32 bits of the product of two 24-bit numbers. Today `*` is faster.
+#[inline(always)]
+pub const fn mul24(a: i32, b: i32) -> i32 {
+    (a << 8 >> 8).wrapping_mul(b << 8 >> 8)
+}
+
+/// `__umul24`: the same without signs.
+#[inline(always)]
+pub const fn umul24(a: u32, b: u32) -> u32 {
+    (a & 0xff_ffff).wrapping_mul(b & 0xff_ffff)
+}

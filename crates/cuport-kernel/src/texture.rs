@@ -1,0 +1,239 @@
+//! Texture fetches, on slices. They are computed, with the rounding of a GPU's texture unit.
+
+use crate::{Float, Plain};
+use crate::{char2, char4, float2, float4, short2, short4, uchar2, uchar4, ushort2, ushort4};
+
+/// `tex1Dfetch`: an element, or zero if `index` is outside the slice.
+#[inline(always)]
+pub fn fetch<T: Plain + Default>(texels: &[T], index: i32) -> T {
+    texels.get(index as usize).copied().unwrap_or_default()
+}
+
+/// A texel that can be read as floats.
+pub trait Texel: Plain + Default {
+    /// `f32`, `float2` or `float4`.
+    type Floats;
+    /// The steps from 0 to 1 in which integers are blended, or 0 for floats.
+    #[doc(hidden)]
+    const STEPS: f64;
+
+    #[doc(hidden)]
+    fn channels(self) -> [f32; 4];
+    #[doc(hidden)]
+    fn exact_channels(self) -> [f64; 4];
+    #[doc(hidden)]
+    fn of_channels(channels: [f32; 4]) -> Self::Floats;
+
+    /// `cudaReadModeNormalizedFloat`: integers run from 0, or from -1, to 1. Floats stay as they are.
+    #[inline(always)]
+    fn floats(self) -> Self::Floats {
+        Self::of_channels(self.channels())
+    }
+}
+
+macro_rules! texels {
+    ($($number:ident $two:ident $four:ident: $one:expr, $steps:literal;)*) => {$(
+        texels!(@ $number, $one, $steps, |v| [v, 0 as _, 0 as _, 0 as _], f32, |c| c[0], $number);
+        texels!(@ $two, $one, $steps, |v| [v.x, v.y, 0 as _, 0 as _], float2, |c| float2::new(c[0], c[1]), $number);
+        texels!(@ $four, $one, $steps, |v| [v.x, v.y, v.z, v.w], float4, |c| float4::new(c[0], c[1], c[2], c[3]), $number);
+    )*};
+    (@ $texel:ty, $one:expr, $steps:literal, |$v:ident| $parts:expr, $floats:ty, |$c:ident| $whole:expr, $number:ty) => {
+        impl Texel for $texel {
+            type Floats = $floats;
+            const STEPS: f64 = $steps;
+
+            #[inline(always)]
+            fn channels(self) -> [f32; 4] {
+                let $v = self;
+                $parts.map(|part: $number| if $steps == 0.0 { f32::from(part) } else { (f32::from(part) / $one).max(-1.0) })
+            }
+
+            #[inline(always)]
+            fn exact_channels(self) -> [f64; 4] {
+                let $v = self;
+                $parts.map(|part: $number| if $steps == 0.0 { f64::from(part) } else { (f64::from(part) / $one).max(-1.0) })
+            }
+
+            #[inline(always)]
+            fn of_channels($c: [f32; 4]) -> $floats {
+                $whole
+            }
+        }
+    };
+}
+
+texels! {
+    i8 char2 char4: 127.0, 32_767.0;
+    u8 uchar2 uchar4: 255.0, 65_535.0;
+    i16 short2 short4: 32_767.0, 32_767.0;
+    u16 ushort2 ushort4: 65_535.0, 65_535.0;
+    f32 float2 float4: 1.0, 0.0;
+}
+
+/// `cudaTextureAddressMode`: what lies beyond a texture's edge.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Edge {
+    /// The texture again. It needs normalized coordinates, and is `Clamp` without them.
+    Wrap,
+    /// The last texel.
+    Clamp,
+    /// The texture's mirror image. It needs normalized coordinates too.
+    Mirror,
+    /// Zero.
+    Border,
+}
+
+/// The shape of a texture whose texels are in a slice, and how to read it. A kernel takes it by value.
+///
+/// ```
+/// # use cuport_kernel::Sampler;
+/// let sampler = Sampler::new([2, 2, 1]).linear();
+/// assert_eq!(sampler.sample(&[0.0_f32, 1.0, 2.0, 3.0], [1.0, 1.0]), 1.5);
+/// ```
+// `cuport-replay` writes these fields, in this order.
+#[derive(Debug, Clone, Copy, Default, PartialEq, cuport_derive::Plain)]
+#[repr(C)]
+pub struct Sampler {
+    size: [u32; 3],
+    pitch: u32,
+    edges: [u32; 3],
+    is_linear: u32,
+    is_normalized: u32,
+}
+
+impl Sampler {
+    /// For so many texels along each axis, with no blending, coordinates in texels, and clamped edges.
+    pub const fn new(size: [u32; 3]) -> Self {
+        Self {
+            size,
+            pitch: size[0],
+            edges: [Edge::Clamp as u32; 3],
+            is_linear: 0,
+            is_normalized: 0,
+        }
+    }
+
+    /// With so many texels from one row to the next.
+    pub const fn pitched(self, pitch: u32) -> Self {
+        Self { pitch, ..self }
+    }
+
+    /// `addressMode`, for each axis.
+    pub const fn with_edges(self, [x, y, z]: [Edge; 3]) -> Self {
+        Self { edges: [x as u32, y as u32, z as u32], ..self }
+    }
+
+    /// `cudaFilterModeLinear`.
+    pub const fn linear(self) -> Self {
+        Self { is_linear: 1, ..self }
+    }
+
+    /// With coordinates that run from 0 to 1.
+    pub const fn normalized(self) -> Self {
+        Self { is_normalized: 1, ..self }
+    }
+
+    #[inline(always)]
+    fn edge(self, axis: usize) -> Edge {
+        match self.edges[axis] {
+            0 if self.is_normalized != 0 => Edge::Wrap,
+            2 if self.is_normalized != 0 => Edge::Mirror,
+            3 => Edge::Border,
+            _ => Edge::Clamp,
+        }
+    }
+
+    /// A coordinate in texels. One that is normalized is first cut to a fixed number of bits.
+    #[inline(always)]
+    fn scaled(self, axis: usize, coordinate: f32) -> f64 {
+        let repeats = matches!(self.edge(axis), Edge::Wrap | Edge::Mirror);
+        let is_lost = coordinate.is_nan() || (repeats && coordinate.abs() > 1e9);
+        let at = if is_lost { 0.0 } else { f64::from(coordinate.clamp(-1e9, 1e9)) };
+        if self.is_normalized == 0 {
+            return at;
+        }
+        let steps = (256 * u64::from(self.size[axis]).next_power_of_two()).max(1 << 21) as f64;
+        Float::floor(at * steps) / steps * f64::from(self.size[axis])
+    }
+
+    /// The texel that stands at `index`, unless that is the border.
+    #[inline(always)]
+    fn inside(self, axis: usize, index: i64) -> Option<usize> {
+        let size = i64::from(self.size[axis].max(1));
+        let index = match self.edge(axis) {
+            _ if (0..size).contains(&index) => index,
+            Edge::Clamp => index.max(0).min(size - 1),
+            Edge::Wrap => index.rem_euclid(size),
+            Edge::Mirror => index.rem_euclid(2 * size).min((!index).rem_euclid(2 * size)),
+            Edge::Border => return None,
+        };
+        Some(index as usize)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn texel<T: Plain + Default>(self, texels: &[T], place: [Option<usize>; 3]) -> T {
+        let [Some(x), Some(y), Some(z)] = place else { return T::default() };
+        texels[(z * self.size[1] as usize + y) * self.pitch as usize + x]
+    }
+
+    /// `tex1D`, `tex2D` or `tex3D` without blending: the texel that a point is in.
+    /// It panics if `texels` is shorter than the shape says.
+    #[inline(always)]
+    #[track_caller]
+    pub fn nearest<T: Plain + Default, const N: usize>(self, texels: &[T], at: [f32; N]) -> T {
+        let mut place = [Some(0); 3];
+        for axis in 0..N {
+            place[axis] = match self.edge(axis) {
+                // This is the common case. A negative number and a NaN both become 0.
+                Edge::Clamp if self.is_normalized == 0 => {
+                    Some((at[axis] as u32).min(self.size[axis].saturating_sub(1)) as usize)
+                }
+                _ => self.inside(axis, Float::floor(self.scaled(axis, at[axis])) as i64),
+            };
+        }
+        self.texel(texels, place)
+    }
+
+    /// The same as floats. A [`linear`](Self::linear) sampler blends the texels around the point.
+    #[inline(always)]
+    #[track_caller]
+    pub fn sample<T: Texel, const N: usize>(self, texels: &[T], at: [f32; N]) -> T::Floats {
+        if self.is_linear == 0 { self.nearest(texels, at).floats() } else { self.blend(texels, at) }
+    }
+
+    /// The weights are whole 256ths.
+    #[inline]
+    #[track_caller]
+    fn blend<T: Texel, const N: usize>(self, texels: &[T], at: [f32; N]) -> T::Floats {
+        let (mut pairs, mut weights) = ([[Some(0); 2]; 3], [0; 3]);
+        for axis in 0..N {
+            let mut fixed = Float::floor(256.0 * self.scaled(axis, at[axis]) - 127.5) as i64;
+            if self.edge(axis) == Edge::Clamp {
+                fixed = fixed.min(256 * (i64::from(self.size[axis]) - 1)).max(0);
+            }
+            pairs[axis] = [self.inside(axis, fixed >> 8), self.inside(axis, (fixed >> 8) + 1)];
+            weights[axis] = (fixed & 255) as u32;
+        }
+        let (share, [a, b, c]) = (|whole: u32, weight: u32| (whole * weight + 128) >> 8, weights);
+        let mut sums = [-0.0; 4];
+        for (k, whole) in [(0, 256 - c), (1, c)] {
+            let right = share(whole, a);
+            let (near, far) = (share(whole - right, 256 - b), share(right, b));
+            for (i, j, weight) in
+                [(0, 0, near), (1, 0, right - far), (0, 1, whole - right - near), (1, 1, far)]
+            {
+                if weight > 0 {
+                    let parts = self
+                        .texel(texels, [pairs[0][i], pairs[1][j], pairs[2][k]])
+                        .exact_channels();
+                    (0..4).for_each(|channel| {
+                        sums[channel] += parts[channel] * f64::from(weight) / 256.0
+                    });
+                }
+            }
+        }
+        let stepped = |sum: f64| Float::floor(sum * T::STEPS + 0.5 + 1e-7) / T::STEPS;
+        T::of_channels(sums.map(|sum| if T::STEPS == 0.0 { sum } else { stepped(sum) } as f32))
+    }
+}

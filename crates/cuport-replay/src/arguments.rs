@@ -1,0 +1,137 @@
+//! Reads the arguments of an original's launch, and lays them out for its port.
+
+use cuport_data::{Argument, Element, Form, Holder, Number};
+use cuport_ptx::{Channel, Memory};
+
+use crate::{Bound, Given, Original, Parameter, Passing};
+
+/// What an empty slice points to: not null, and aligned for anything.
+const DANGLING: u64 = 4096;
+
+/// The bytes from `address` to the end of its allocation.
+fn rest(memory: &Memory, address: u64) -> Option<u64> {
+    memory.live(address, 0).map(|found| found.base + found.size - address)
+}
+
+pub(crate) fn given(
+    argument: &Argument,
+    original: &Original<'_>,
+    memory: &Memory,
+) -> Option<Given> {
+    let size = match argument.form {
+        Form::Value => argument.element.size(),
+        Form::Array(length) => argument.element.size() * length,
+        Form::Pointer | Form::Texture => 8,
+    };
+    let bytes = match &argument.holder {
+        Holder::Parameter(index) => {
+            let whole =
+                &original.launch.parameters[original.kernel.parameters.get(*index)?.clone()];
+            whole.get(argument.offset as usize..(argument.offset + size) as usize)?
+        }
+        Holder::Variable(names) => {
+            let (start, whole) = names.iter().find_map(|name| original.module.variable(name))?;
+            let address = start + argument.offset;
+            match argument.form {
+                Form::Array(0) => return Some(Given::Memory { address, size: whole }),
+                Form::Value | Form::Array(_) => return Some(Given::Memory { address, size }),
+                _ => memory.read(address, size)?,
+            }
+        }
+    };
+    let word = || Number::Unsigned(8).bits(bytes);
+    Some(match argument.form {
+        Form::Pointer => rest(memory, word())
+            .map_or(Given::Nothing(word()), |size| Given::Memory { address: word(), size }),
+        Form::Texture => {
+            let (image, sampler) = memory.textures.get(&word())?;
+            let ([x, y, z], [a, b, c]) =
+                (image.size.map(|count| count as u32), sampler.edges.map(|edge| edge as u32));
+            Given::Texture {
+                address: image.address,
+                is_half: (image.channel, image.bytes) == (Channel::Float, 2),
+                size: rest(memory, image.address)?.min(image.pitch * image.size[1] * image.size[2]),
+                sampler: [
+                    x,
+                    y,
+                    z,
+                    (image.pitch / image.texel()) as u32,
+                    a,
+                    b,
+                    c,
+                    sampler.linear.into(),
+                    sampler.normalized.into(),
+                ],
+            }
+        }
+        _ => Given::Bytes(bytes.into()),
+    })
+}
+
+/// A number as one of another type, as `as` converts it.
+fn converted(bytes: &[u8], from: Number, to: Number, size: u64) -> Vec<u8> {
+    let bits = from.bits(bytes);
+    let (real, whole) = from
+        .float(bits)
+        .map_or((from.integer(bits) as f64, from.integer(bits)), |real| (real, real as i128));
+    match to {
+        _ if to == from => bytes.into(),
+        Number::Float(4) => (real as f32).to_le_bytes().into(),
+        Number::Float(_) => real.to_le_bytes().into(),
+        _ => whole.to_le_bytes()[..size as usize].into(),
+    }
+}
+
+/// The parameters in PTX that one in Rust takes.
+pub(crate) fn words(
+    parameter: &Parameter,
+    bound: Bound,
+    arguments: &[Argument],
+    given: &[Given],
+    memory: &Memory,
+) -> Result<Vec<Vec<u8>>, String> {
+    let index = bound.index();
+    let (address, size) = match given[index] {
+        Given::Texture { sampler, .. } if bound == Bound::Sampler(index) => {
+            return Ok(vec![sampler.map(u32::to_le_bytes).concat()]);
+        }
+        Given::Memory { address, size } | Given::Texture { address, size, .. } => (address, size),
+        _ => (DANGLING, 0),
+    };
+    let before = memory.live(address, 0).map_or(0, |found| address - found.base);
+    let (address, size) = match bound {
+        Bound::Offset(_, element) => {
+            return Ok(vec![
+                (before / element.max(1)).to_le_bytes()[..parameter.size.min(8) as usize].into(),
+            ]);
+        }
+        Bound::Whole(_) => {
+            let before = before - before % parameter.size.max(1);
+            (address - before, size + before)
+        }
+        _ => (address, size),
+    };
+    let [start, length] =
+        [address, size / parameter.size.max(1)].map(|word| Vec::from(word.to_le_bytes()));
+    Ok(match parameter.passing {
+        Passing::Slice(_) => vec![start, length],
+        // The compiler drops a variable that the original never reads.
+        Passing::Single(_) if size < parameter.size && given[index] != Given::Nothing(0) => {
+            return Err(format!("`{}` leads to less than one `{}`", parameter.name, parameter.ty));
+        }
+        Passing::Single(_) => vec![start],
+        Passing::Value => {
+            let bytes = if let Given::Bytes(bytes) = &given[index] {
+                Some(&bytes[..])
+            } else {
+                memory.read(address, size)
+            };
+            vec![match (bytes, &arguments[index].element, parameter.number()) {
+                (Some(bytes), Element::Number(from), Some(to)) => {
+                    converted(bytes, *from, to, parameter.size)
+                }
+                (bytes, ..) => bytes.map_or(vec![0; parameter.size as usize], Vec::from),
+            }]
+        }
+    })
+}

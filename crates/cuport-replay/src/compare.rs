@@ -1,0 +1,124 @@
+//! Compares the memory that the two kernels have left.
+
+use std::path::Path;
+
+use cuport_data::{Argument, Element, Mismatch, Tolerance};
+use cuport_ptx::{Allocation, Kind, Memory};
+
+use crate::Given;
+
+/// Some memory that is compared as one array.
+pub(crate) struct Stretch {
+    name: String,
+    /// Where the element 0 is, which need not be the start.
+    origin: u64,
+    start: u64,
+    size: u64,
+    element: Element,
+}
+
+/// The first element that differs.
+pub(crate) struct Found {
+    pub(crate) address: u64,
+    /// How C spells it.
+    pub(crate) name: String,
+    pub(crate) values: [String; 2],
+    /// How much of its array differs.
+    pub(crate) extent: String,
+}
+
+/// A source line, by the name of its file.
+pub(crate) fn short(file: &str, line: u32) -> String {
+    format!("{}:{line}", Path::new(file).file_name().unwrap_or_default().display())
+}
+
+/// Arguments that lead into one allocation divide it among them. A variable that no argument stands for
+/// is compared as bytes.
+pub(crate) fn stretches(arguments: &[Argument], given: &[Given], memory: &Memory) -> Vec<Stretch> {
+    let starts =
+        Vec::from_iter(given.iter().zip(arguments).filter_map(|(given, argument)| match *given {
+            Given::Memory { address, size: 1.. } => Some((address, argument)),
+            _ => None,
+        }));
+    let mut all = Vec::<Stretch>::new();
+    for &(origin, Argument { name, element, .. }) in &starts {
+        let Some(found) =
+            memory.live(origin, 1).filter(|_| all.iter().all(|known| known.origin != origin))
+        else {
+            continue;
+        };
+        let others =
+            || starts.iter().map(|(other, _)| *other).filter(|&other| found.holds(other, 1));
+        let end = others().filter(|&other| other > origin).min().unwrap_or(found.base + found.size);
+        let start = if others().any(|other| other < origin) {
+            origin
+        } else {
+            found.base + (origin - found.base) % element.size()
+        };
+        all.push(Stretch {
+            name: name.clone(),
+            origin,
+            start,
+            size: end - start,
+            element: element.clone(),
+        });
+    }
+    for &Allocation { base, size, ref kind, .. } in memory.allocations() {
+        if let (Kind::Variable(name), false) =
+            (kind, starts.iter().any(|(start, _)| (base..base + size).contains(start)))
+        {
+            all.push(Stretch {
+                name: name.clone(),
+                origin: base,
+                start: base,
+                size,
+                element: Element::BYTE,
+            });
+        }
+    }
+    all
+}
+
+impl Stretch {
+    pub(crate) fn compare(
+        &self,
+        original: &Memory,
+        port: &Memory,
+        tolerance: Tolerance,
+    ) -> Option<Found> {
+        let Self { origin, start, size, ref element, .. } = *self;
+        let (first, second) = (original.live(start, size)?, port.live(start, size)?);
+        let span = (start - first.base) as usize..(start - first.base + size) as usize;
+        let (expected, mut found) =
+            (&first.bytes()[span.clone()], std::borrow::Cow::from(&second.bytes()[span.clone()]));
+        // Memory starts as zeros here, but on a GPU a store of zero cannot be left out.
+        second.each_unwritten(span.clone(), &mut |gap| {
+            let mut written = gap.start;
+            let mut spoil = |from: usize, to: usize| {
+                (from..to)
+                    .for_each(|at| found.to_mut()[at - span.start] = !expected[at - span.start])
+            };
+            first.each_unwritten(gap.clone(), &mut |both| {
+                spoil(std::mem::replace(&mut written, both.end), both.start)
+            });
+            spoil(written, gap.end);
+        });
+        let Mismatch { count, offset, field, mut values } =
+            Mismatch::between(expected, &found, element, tolerance)?;
+        let at = span.start + offset as usize;
+        for (allocation, value) in [first, second].into_iter().zip(&mut values) {
+            allocation.each_unwritten(at..at + 1, &mut |_| *value = "unwritten".into());
+        }
+        let index = ((start + offset) as i64 - origin as i64).div_euclid(element.size() as i64);
+        Some(Found {
+            address: start + offset,
+            name: format!("{}[{index}]{field}", self.name),
+            values,
+            extent: format!(
+                "{count} of the {} elements of `{}` differ",
+                size.div_ceil(element.size()),
+                self.name
+            ),
+        })
+    }
+}

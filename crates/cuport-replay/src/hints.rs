@@ -1,0 +1,72 @@
+//! What a launch does with its arguments that a kernel's source does not show, and that can make a port fail.
+
+use std::fmt;
+
+use cuport_ptx::Memory;
+use serde::{Deserialize, Serialize};
+
+use crate::{Bound, Given, Parameter, Passing};
+
+/// Each has the names of the port's parameters.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Hint {
+    /// One array is both read-only and written.
+    Overlap(String, String),
+    /// A texture holds 16-bit floats.
+    Halves(String),
+    /// A pointer leads into the middle of its allocation.
+    Inner(String),
+    /// A pointer leads into no allocation.
+    Stray(String),
+}
+
+impl fmt::Display for Hint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Overlap(read, written) => write!(
+                f,
+                "the program passes one array as both `{read}` and `{written}`, which Rust does not allow; have the kernel take it once"
+            ),
+            Self::Halves(name) => {
+                write!(f, "the texture `{name}` holds 16-bit floats, which a `Sampler` cannot read")
+            }
+            Self::Inner(name) => write!(
+                f,
+                "`{name}` starts inside its allocation; with a parameter `{name}_at: isize` for that place, it is all of it"
+            ),
+            Self::Stray(name) => {
+                write!(f, "`{name}` points into no allocation, so its slice is empty")
+            }
+        }
+    }
+}
+
+/// `panic` is the port's message, if it has panicked.
+pub(crate) fn of(
+    parameters: &[Parameter],
+    bound: &[Bound],
+    given: &[Given],
+    memory: &Memory,
+    panic: Option<&str>,
+) -> Vec<Hint> {
+    let slices = Vec::from_iter(parameters.iter().zip(bound).filter_map(|(parameter, &bound)| {
+        let Passing::Slice(is_written) = parameter.passing else { return None };
+        Some((&parameter.name, is_written, bound, &given[bound.index()]))
+    }));
+    let last_number = panic.and_then(|message| message.rsplit(' ').next()?.parse::<u64>().ok());
+    let is_before_start = last_number.is_some_and(|index| index > u64::MAX / 2);
+    let hint = |&(name, is_written, bound, given): &(&String, bool, Bound, &Given)| match *given {
+        Given::Texture { is_half: true, .. } => Some(Hint::Halves(name.clone())),
+        Given::Nothing(1..) if panic.is_some() => Some(Hint::Stray(name.clone())),
+        Given::Memory { address, .. } if is_before_start => {
+            let is_inner = memory.live(address, 0).is_some_and(|found| found.base != address);
+            (is_inner && matches!(bound, Bound::Argument(_))).then(|| Hint::Inner(name.clone()))
+        }
+        Given::Memory { .. } if !is_written && panic.is_none() => {
+            let (written, ..) = slices.iter().find(|other| other.1 && other.3 == given)?;
+            Some(Hint::Overlap(name.clone(), written.to_string()))
+        }
+        _ => None,
+    };
+    slices.iter().filter_map(hint).collect()
+}

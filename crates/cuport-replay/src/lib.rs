@@ -1,0 +1,22 @@
+//! Runs a port's kernel on the input of its original's launch, and compares what the two leave.
+//!
+//! The command writes a [`Plan`] into a folder and starts the legacy program. The emulator there hands
+//! each launch to a [`Replayer`], which keeps an [`Outcome`] in that folder. Memory is copied for one
+//! launch at a time, so a long program takes no more of it than a short one.
+//!
+//! This crate is a part of cuport, and its interface is not stable.
+#![forbid(unsafe_code)]
+
+mod arguments;
+mod compare;
+mod files;
+mod hints;
+mod pairing;
+mod port;
+mod replayer;
+
+pub use files::{Action, FOLDER_VARIABLE, Given, Outcome, Plan, Step, Tally, Verdict};
+pub use hints::Hint;
+pub use pairing::{Bound, pair};
+pub use port::{Parameter, Passing, Port};
+pub use replayer::{Kept, Original, Replayer};

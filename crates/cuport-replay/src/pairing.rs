@@ -1,0 +1,101 @@
+//! Finds, for each parameter of a port, the original's argument that it stands for.
+
+use cuport_data::{Argument, Element, Form, Holder, Number, Signature};
+
+use crate::{Parameter, Passing};
+
+/// What a parameter of the port gets, by the index of the original's argument.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Bound {
+    /// That argument.
+    Argument(usize),
+    /// The sampler of that texture.
+    Sampler(usize),
+    /// How many elements of this size into its allocation that pointer is.
+    Offset(usize, u64),
+    /// All of that allocation.
+    Whole(usize),
+}
+
+impl Bound {
+    /// That of the argument.
+    pub fn index(self) -> usize {
+        let (Self::Argument(index)
+        | Self::Sampler(index)
+        | Self::Offset(index, _)
+        | Self::Whole(index)) = self;
+        index
+    }
+}
+
+/// So that `numItems` finds `num_items`.
+fn plain(name: &str) -> String {
+    name.replace('_', "").to_lowercase()
+}
+
+/// With `is_named`, the names agree, so that an integer may become a float.
+fn fits(parameter: &Parameter, argument: &Argument, is_named: bool) -> bool {
+    let is_variable = matches!(argument.holder, Holder::Variable(_));
+    let is_float = |number: Number| matches!(number, Number::Float(_));
+    match (parameter.passing, argument.form, &argument.element, parameter.number()) {
+        (Passing::Value, Form::Value, Element::Number(own), Some(number)) => {
+            is_named || is_float(*own) == is_float(number)
+        }
+        (Passing::Value, Form::Value, element, _) => element.size() == parameter.size,
+        (Passing::Value, Form::Array(length), element, _) => {
+            element.size() * length == parameter.size
+        }
+        (Passing::Value, ..) => false,
+        (_, form, ..) => is_variable || matches!(form, Form::Pointer | Form::Texture),
+    }
+}
+
+/// Parameters are paired by their names, and those that are left by their order.
+/// The port may leave an argument out, as it will a slice's length.
+pub fn pair(parameters: &[Parameter], signature: &Signature) -> Result<Vec<Bound>, String> {
+    let arguments = &signature.arguments;
+    let named = |name: &str| {
+        let exact = arguments.iter().position(|argument| argument.name == name);
+        exact.or_else(|| arguments.iter().position(|argument| plain(&argument.name) == plain(name)))
+    };
+    let by_name =
+        |parameter: &Parameter| match parameter.name.strip_suffix("_sampler").and_then(named) {
+            Some(index) if arguments[index].form == Form::Texture => Some(Bound::Sampler(index)),
+            _ => named(&parameter.name)
+                .filter(|&index| fits(parameter, &arguments[index], true))
+                .map(Bound::Argument),
+        };
+    let mut bound = Vec::from_iter(parameters.iter().map(by_name));
+    for (at, Parameter { name, .. }) in parameters.iter().enumerate() {
+        let slice = parameters.iter().position(|slice| {
+            matches!(slice.passing, Passing::Slice(_))
+                && name.strip_suffix("_at") == Some(&slice.name)
+        });
+        if let (None, Some(slice)) = (bound[at], slice)
+            && let Some(Bound::Argument(index)) = bound[slice]
+        {
+            (bound[slice], bound[at]) =
+                (Some(Bound::Whole(index)), Some(Bound::Offset(index, parameters[slice].size)));
+        }
+    }
+    for (at, parameter) in parameters.iter().enumerate() {
+        let is_sampler = parameter.ty.ends_with("Sampler");
+        let make = if is_sampler { Bound::Sampler } else { Bound::Argument };
+        let serves = |&index: &usize| {
+            let argument = &arguments[index];
+            !bound.contains(&Some(make(index)))
+                && !bound.contains(&Some(Bound::Whole(index)))
+                && if is_sampler {
+                    argument.form == Form::Texture
+                } else {
+                    fits(parameter, argument, false)
+                }
+        };
+        bound[at] = bound[at].or_else(|| (0..arguments.len()).find(serves).map(make));
+    }
+    let names = Vec::from_iter(arguments.iter().map(|argument| &*argument.name)).join(", ");
+    let found = bound.into_iter().zip(parameters).map(|(bound, Parameter { name, .. })| {
+        bound.ok_or_else(|| format!("the port's `{name}` fits none of the original's arguments ({names}); give it the name and the form of one"))
+    });
+    found.collect()
+}

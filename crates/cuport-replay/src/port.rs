@@ -1,0 +1,182 @@
+//! A kernel of the port: what it takes, and running it on the emulator.
+
+use cuport_data::Number;
+use cuport_ptx::{
+    Argument, Fault, Hazard, Host, Kind, Launch, Location, Memory, Module, Problem, Site, Source,
+    Stop,
+};
+use serde::{Deserialize, Serialize};
+
+/// Where the mailbox's address is in `cuport_kernel`'s `State`, and where the parts of its `Mailbox` are.
+const MAILBOX: u64 = 16;
+const LINE: usize = 4;
+const BLOCK: usize = 8;
+const THREAD: usize = 20;
+const LENGTHS: usize = 32;
+const NUMBERS: usize = 48;
+const FILE: usize = 72;
+const MESSAGE: usize = FILE + 4096;
+const MAILBOX_SIZE: u64 = MESSAGE as u64 + 8192;
+
+/// One instance of a Rust kernel.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Port {
+    /// As in Rust.
+    pub name: String,
+    /// As `cuport-build` has written it.
+    pub ptx: String,
+}
+
+/// A parameter of a [`Port`].
+#[derive(Debug, Clone)]
+pub struct Parameter {
+    /// As in Rust.
+    pub name: String,
+    /// How it is passed.
+    pub passing: Passing,
+    /// The bytes of the value, or of one element.
+    pub size: u64,
+    /// The type of that, as the source spells it.
+    pub ty: String,
+}
+
+/// How a [`Parameter`] is passed. Memory comes with whether it can be written.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[allow(missing_docs)]
+pub enum Passing {
+    Value,
+    Single(bool),
+    Slice(bool),
+}
+
+impl Parameter {
+    /// Its type, if that is a number.
+    pub fn number(&self) -> Option<Number> {
+        self.ty.replace("size", "64").replace("bool", "u8").parse().ok()
+    }
+}
+
+/// Why a launch has not come to its end.
+pub(crate) enum Mishap {
+    /// With the message, and where it was.
+    Panic(String, String),
+    Fault(Box<Fault>),
+    Stop(Stop),
+}
+
+/// Keeps the first fault that can change a result.
+#[derive(Default)]
+pub(crate) struct Watcher(Option<Fault>);
+
+impl Host for Watcher {
+    fn fault(&mut self, fault: Fault, _: &Memory) -> Result<(), Stop> {
+        let is_harmless = match &fault.problem {
+            // A cell of fewer than four bytes has no way to say `volatile`.
+            Problem::Race { hazard, other, access, .. }
+            | Problem::GlobalRace { hazard, other, access } => {
+                (other.is_same_warp && access.size < 4)
+                    || matches!(hazard, Hazard::Lockstep | Hazard::Guard)
+            }
+            // Where such a value matters, the results differ.
+            problem => {
+                matches!(problem, Problem::Uninitialized { .. } | Problem::DivergentBarrier { .. })
+            }
+        };
+        self.0 = self.0.take().or((!is_harmless).then_some(fault));
+        Ok(())
+    }
+
+    fn print(&mut self, _: &[u8], _: Option<Argument>) {}
+
+    fn assertion(&mut self, _: &str) {}
+
+    fn site(&mut self, _: Vec<Location>) -> Site {
+        Site::default()
+    }
+}
+
+impl Port {
+    /// Those after the `Thread`.
+    pub fn parameters(&self) -> Vec<Parameter> {
+        let line = self.ptx.lines().nth(1).and_then(|line| line.strip_prefix("// takes:"));
+        let parameter = |word: &str| {
+            let [name, form, size, ty] = *Vec::from_iter(word.splitn(4, ':')) else { return None };
+            let passing = match form {
+                "slice" | "cells" => Passing::Slice(form == "cells"),
+                "reference" | "cell" => Passing::Single(form == "cell"),
+                _ => Passing::Value,
+            };
+            Some(Parameter { name: name.into(), passing, size: size.parse().ok()?, ty: ty.into() })
+        };
+        line.unwrap_or_default().split_whitespace().filter_map(parameter).collect()
+    }
+
+    /// Runs it in the shape of `launch`. `words` are the bytes of its parameters in PTX, two for a slice.
+    /// The outer error says why it cannot be started.
+    pub(crate) fn run(
+        &self,
+        launch: Launch<'_>,
+        words: &[Vec<u8>],
+        memory: &mut Memory,
+    ) -> Result<Option<Mishap>, String> {
+        let module = Module::load(vec![self.ptx.clone()], memory, |_, _| None)
+            .map_err(|error| error.to_string())?;
+        let entry =
+            self.ptx.lines().next().and_then(|line| line.rsplit(' ').next()).unwrap_or_default();
+        let kernel = module.kernel(entry, |_| Source::Own).ok_or("its PTX has no entry")?;
+        let threads = launch.block.iter().map(|&size| u64::from(size)).product();
+        if kernel.most_threads.is_some_and(|most| most < threads) {
+            return Err(format!("its `max_threads` is below the original's block of {threads}"));
+        } else if !kernel.parameters.iter().map(|range| range.len()).eq(words.iter().map(Vec::len))
+        {
+            return Err("it takes a value that has no size".into());
+        }
+        let mut parameters = vec![0; kernel.parameters.last().map_or(0, |last| last.end)];
+        kernel
+            .parameters
+            .iter()
+            .zip(words)
+            .for_each(|(range, word)| parameters[range.clone()].copy_from_slice(word));
+        let mailbox = memory
+            .allocate(MAILBOX_SIZE, Kind::Variable("mailbox".into()), Site::default())
+            .ok_or("memory is short")?;
+        let slot = module
+            .variable("cuport_state")
+            .and_then(|(state, _)| memory.overwrite(state + MAILBOX, 8, Site::default()));
+        slot.ok_or("its PTX has no state")?.copy_from_slice(&mailbox.to_le_bytes());
+
+        let mut watcher = Watcher::default();
+        let ended =
+            kernel.launch(Launch { parameters: &parameters, ..launch }, memory, &mut watcher);
+        Ok(match (ended, watcher.0) {
+            (Err(Stop::Abandoned), _) => memory.read(mailbox, MAILBOX_SIZE).map(panic_in),
+            (_, Some(fault)) => Some(Mishap::Fault(fault.into())),
+            (ended, None) => ended.err().map(Mishap::Stop),
+        })
+    }
+}
+
+fn panic_in(mailbox: &[u8]) -> Mishap {
+    let number = |size: u8, at: usize| Number::Unsigned(size).bits(&mailbox[at..]);
+    // The values of a message follow a byte that is no text, and are left out here.
+    let text = |room: &[u8], length: u64| {
+        let chunk = room[..room.len().min(length as usize)].utf8_chunks().next();
+        chunk.map_or(String::new(), |chunk| {
+            chunk.valid().to_owned() + if chunk.invalid().is_empty() { "" } else { "..." }
+        })
+    };
+    let mut message = text(&mailbox[MESSAGE..], number(8, LENGTHS + 8));
+    for index in (1..3).filter(|_| number(8, NUMBERS) != 0) {
+        message = message.replacen("{}", &number(8, NUMBERS + 8 * index).to_string(), 1);
+    }
+    let [block, thread] =
+        [BLOCK, THREAD].map(|start| [0, 4, 8].map(|axis| number(4, start + axis)));
+    let file = text(&mailbox[FILE..MESSAGE], number(8, LENGTHS));
+    Mishap::Panic(
+        message,
+        format!(
+            "{}, in block {block:?}, thread {thread:?}",
+            crate::compare::short(&file, number(4, LINE) as u32)
+        ),
+    )
+}

@@ -1,0 +1,62 @@
+//! A legacy program that computes what its source says, and its device code.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use cuport_build::__private::Recipe;
+use cuport_draft::Kernels;
+use cuport_legacy::Tools;
+use cuport_toolkit::{Install, Toolkit, store};
+
+use crate::compile::{self, Built, Flags};
+
+pub(crate) struct Program {
+    pub(crate) path: PathBuf,
+    pub(crate) kernels: Kernels,
+}
+
+impl Program {
+    /// nvcc fuses products and sums as it sees fit, and may have been told to be fast. A port on the emulator does
+    /// neither, and a last digit can turn into another pixel or another branch. So this build does neither.
+    pub(crate) fn build(recipe: &Recipe) -> anyhow::Result<(PathBuf, Vec<PathBuf>)> {
+        let mut flags =
+            Flags { arithmetic: vec!["-fmad=false".into(), "-w".into()], ..Flags::default() };
+        flags.arithmetic.extend(recipe.others.iter().cloned());
+        for (name, value) in recipe.options.iter().cloned() {
+            match &*name {
+                "-I" => flags.includes.push(value.into()),
+                "-L" => flags.folders.push(value.into()),
+                "-l" => flags.libraries.push(value),
+                _ => flags.arithmetic.extend([name, value.replace(',', "\\,")]),
+            }
+        }
+        match compile::build(&recipe.sources, &flags, true)? {
+            Built::Program(path, inputs) => Ok((path, inputs)),
+            Built::Needs(library) => Err(compile::lacking(library)),
+        }
+    }
+
+    /// `inputs` are the files that went into `program`, which is any build of it.
+    pub(crate) fn read(
+        recipe: &Recipe,
+        program: &Path,
+        inputs: &[PathBuf],
+    ) -> anyhow::Result<Kernels> {
+        let tools = Tools::new(&Toolkit::find(Install::Never)?, &store::cache()?)?;
+        let options = recipe.options.iter().filter(|(name, _)| !["-l", "-L"].contains(&&**name));
+        let beside = Flags::default().header_folders(&recipe.sources)?;
+        let mut flags =
+            Vec::from_iter(options.flat_map(|(name, value)| [name, value]).map(OsString::from));
+        flags.extend(beside.into_iter().flat_map(|folder| ["-I".into(), folder.into()]));
+        flags.extend(tools.header_flags(inputs)?);
+        let libclang = cuport_toolkit::libclang(Install::ALOUD)?;
+        Kernels::read(&libclang, &recipe.sources, &flags, &fs::read(program)?)
+            .map_err(anyhow::Error::msg)
+    }
+
+    pub(crate) fn exact(recipe: &Recipe) -> anyhow::Result<Self> {
+        let (path, inputs) = Self::build(recipe)?;
+        Ok(Self { kernels: Self::read(recipe, &path, &inputs)?, path })
+    }
+}
