@@ -84,11 +84,7 @@ fn run(text: String) -> Option<i32> {
 }
 
 fn cases(cases: u32) -> ProptestConfig {
-    let cases = if std::env::var_os("PROPTEST_CASES").is_some() {
-        ProptestConfig::default().cases
-    } else {
-        cases
-    };
+    let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
     ProptestConfig {
         cases,
         rng_seed: RngSeed::Fixed(1),
@@ -125,7 +121,7 @@ proptest! {
     }
 
     #[test]
-    fn noise_is_refused(text: String) {
+    fn noise_is_refused(text in vec(any::<char>(), 0..32).prop_map(String::from_iter)) {
         prop_assert_eq!(run(text), None);
     }
 }

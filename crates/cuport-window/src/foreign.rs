@@ -30,6 +30,7 @@ fn graphics(name: &CStr) -> *mut c_void {
 /// Declares each function, which `$find` looks up by its C name.
 macro_rules! foreign {
     ($($find:ident $symbol:literal $name:ident($($parameter:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
+        #[allow(clippy::too_many_arguments)] // They are those of the C function.
         pub(crate) fn $name($($parameter: $type),*) $(-> $result)? {
             static FOUND: OnceLock<usize> = OnceLock::new();
             let address = *FOUND.get_or_init(|| $find($symbol) as usize);

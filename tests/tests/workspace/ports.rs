@@ -19,8 +19,8 @@ pub(crate) fn check<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value
         ..Default::default()
     };
     let result = TestRunner::new(config).run(&strategy, |value| {
-        test(value);
-        Ok(())
+        let ended = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| test(value)));
+        ended.map_err(|_| TestCaseError::fail("it panicked"))
     });
     result.unwrap();
 }

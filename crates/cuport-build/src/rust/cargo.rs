@@ -42,8 +42,11 @@ panic = "abort"
 "#;
 
 /// As nvcc does, inline nearly everything and unroll short loops whole: an array stays in registers
-/// only if each index is a constant. Loops of unknown length are left to the driver's compiler.
-const TUNING: [&str; 5] = [
+/// only if each index is a constant. Loops of unknown length are left to the driver's compiler, which
+/// unrolls only those with one exit. So `irce` splits off the rounds whose index checks cannot fail.
+const TUNING: [&str; 7] = [
+    "-Cpasses=irce",
+    "-Cllvm-args=-irce-skip-profitability-checks",
     "-Zmerge-functions=disabled",
     "-Cllvm-args=-inline-threshold=2000",
     "-Cllvm-args=-unroll-threshold=3000",

@@ -87,6 +87,10 @@ impl Reader<'_> {
     }
 
     fn unnamed(&mut self, cursor: Cursor<'_>) -> Node {
+        self.deeper(cursor, Self::any_expression)
+    }
+
+    fn any_expression(&mut self, cursor: Cursor<'_>) -> Node {
         let given = operands(cursor);
         let kind = match cursor.kind() {
             CXCursor_IntegerLiteral

@@ -24,6 +24,9 @@ const PRELUDE: [&str; 2] = ["/cuport/prelude.h", include_str!("prelude.h")];
 /// Old code is C++14 at the newest. Every error is wanted, since the parser leaves out what has one.
 const FLAGS: &str = "-x cuda --cuda-host-only -nocudainc -nocudalib -std=c++14 -ferror-limit=0 -fno-spell-checking -w -Wno-c++11-narrowing -Wno-reserved-user-defined-literal -Wno-return-type -Wno-address-of-temporary -include";
 
+/// Reading and writing recurse, and must not run out of stack.
+const DEEPEST: usize = 300;
+
 struct Reader<'a> {
     program: &'a mut Program,
     /// By libclang's identity.
@@ -33,6 +36,7 @@ struct Reader<'a> {
     /// The object of the method that is being read, and the parameters of its templates.
     this: Option<Id>,
     template_parameters: Vec<String>,
+    depth: usize,
 }
 
 /// Adds the kernels of `file` to `program`.
@@ -56,8 +60,15 @@ pub(crate) fn read(
     errors.retain(|(_, message)| {
         !(message.contains("'global'") && message.ends_with("are not compatible"))
     });
-    let mut reader =
-        Reader { program, ids, records, errors, this: None, template_parameters: Vec::new() };
+    let mut reader = Reader {
+        program,
+        ids,
+        records,
+        errors,
+        this: None,
+        template_parameters: Vec::new(),
+        depth: 0,
+    };
     let (mut kernels, mut templates, mut seen) = (Vec::new(), Vec::new(), Vec::new());
     find_kernels(source.root(), &mut kernels, &mut templates, &mut seen);
     kernels.sort_by_cached_key(|kernel| {
@@ -150,6 +161,16 @@ impl Reader<'_> {
             extent: cursor.extent(),
             children,
         }
+    }
+
+    fn deeper(&mut self, cursor: Cursor<'_>, read: fn(&mut Self, Cursor<'_>) -> Node) -> Node {
+        if self.depth == DEEPEST {
+            return self.unknown(cursor, format!("code that is nested more than {DEEPEST} deep"));
+        }
+        self.depth += 1;
+        let node = read(self, cursor);
+        self.depth -= 1;
+        node
     }
 
     fn unknown(&mut self, cursor: Cursor<'_>, what: impl Into<String>) -> Node {

@@ -12,6 +12,10 @@ impl Reader<'_> {
     }
 
     pub(super) fn statement(&mut self, cursor: Cursor<'_>) -> Node {
+        self.deeper(cursor, Self::any_statement)
+    }
+
+    fn any_statement(&mut self, cursor: Cursor<'_>) -> Node {
         let kind = match cursor.kind() {
             _ if cursor.is_expression() => return self.expression(cursor),
             CXCursor_VarDecl => return self.declaration(cursor),

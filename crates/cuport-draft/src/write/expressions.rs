@@ -4,7 +4,7 @@ use super::items::{NAME, Sort, identifier};
 use super::places::{Place, Space};
 use super::value::{Level, Value, promoted};
 use super::{Binding, Result, Writer};
-use crate::syntax::{Kind, Node, Number};
+use crate::syntax::{Id, Kind, Node, Number};
 use crate::types::{Type, UNSIGNED};
 
 /// The axis, if `node` is `name.axis` of a built-in variable.
@@ -258,6 +258,15 @@ impl Writer<'_, '_> {
         Ok(kept.after(&statements))
     }
 
+    /// Whether a function may change a variable of its caller's.
+    fn is_writer(&self, id: Id) -> bool {
+        let is_lent = |parameter: &Id| {
+            matches!(self.program.variables[parameter].ty, Type::Reference(_, false))
+        };
+        let function = &self.program.functions[&id];
+        function.parameters.iter().skip(function.owner.iter().len()).any(is_lent)
+    }
+
     fn change(&mut self, node: &Node) -> Result {
         let target = &node.children[0];
         if matches!(target.ty, Type::Pointer(_)) {
@@ -268,13 +277,17 @@ impl Writer<'_, '_> {
         // C++ evaluates the right side first, where Rust would look at a cell's place first.
         let mut before = String::new();
         let writes = |node: &Node| {
-            node.all().any(|part| matches!(part.kind, Kind::Assign(_) | Kind::Step { .. }))
+            node.all().any(|part| {
+                matches!(part.kind, Kind::Assign(_) | Kind::Step { .. })
+                    || matches!(part.kind, Kind::Call(id) if self.is_writer(id))
+            })
         };
-        if node
-            .children
-            .get(1)
-            .is_some_and(|right| writes(right) && target.variable().is_none_or(|_| !is_plain))
-        {
+        if node.children.get(1).is_some_and(|right| {
+            (writes(right) && target.variable().is_none_or(|_| !is_plain))
+                || (!is_plain
+                    && target.has_effects()
+                    && right.all().any(|part| part.variable().is_some()))
+        }) {
             let (name, value) = (self.temporary("right"), given.take().map(Value::typed));
             before = format!("let {name} = {};", value.as_ref().map_or("", |value| &value.text));
             given = value.map(|value| Value::atom(name, &value.ty));

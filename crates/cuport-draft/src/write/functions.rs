@@ -86,6 +86,14 @@ impl Module<'_> {
                         .with_offsets
                         .contains(&[kernel.clone(), identifier(&variable.name)]),
                 ),
+                // `Default` ends at 32 elements.
+                Type::Array(element, 1..=32)
+                    if element.is_number()
+                        && !is_written
+                        && variable.storage == Storage::Global =>
+                {
+                    Passing::Value
+                }
                 Type::Array(..) => Passing::Slice(space, false),
                 Type::Texture(_) => Passing::Texture,
                 ty if variable.is_outside_functions

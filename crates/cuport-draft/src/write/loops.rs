@@ -103,15 +103,12 @@ impl Writer<'_, '_> {
         // Rust would give a counter with no type of its own the type of its first use.
         let start = if limit.is_untyped() { start.typed() } else { start };
         let bound = |value: &Value| value.within(Level::Or);
+        // A range with `..=` is never unrolled, and can be several times slower on a GPU.
         let range = match *comparison {
             "<" => format!("{}..{}", bound(&start), bound(&limit)),
-            "<=" => format!("{}..={}", bound(&start), bound(&limit)),
-            ">=" => format!("({}..={}).rev()", bound(&limit), bound(&start)),
-            _ => format!(
-                "({}..={}).rev()",
-                bound(&limit.binary("+", Value::literal(Number::Whole(1), &ty))),
-                bound(&start)
-            ),
+            "<=" => format!("{}..{}", bound(&start), bound(&limit.successor())),
+            ">=" => format!("({}..{}).rev()", bound(&limit), bound(&start.successor())),
+            _ => format!("({}..{}).rev()", bound(&limit.successor()), bound(&start.successor())),
         };
         let range = match step.map(|step| self.value(step)).transpose()? {
             Some(step) if step.number.is_some() => format!("({range}).step_by({})", step.text),

@@ -38,9 +38,10 @@ const HEAD: &str = "//! The port's kernels, drafted from those of the legacy pro
 
 // The names, the constants and the order of things are the original's. Take these away as you tidy up.
 #![allow(missing_docs, nonstandard_style, unused_assignments)]
-#![allow(unused_variables, unused_comparisons)]
-#![allow(clippy::style, clippy::complexity)]
+#![allow(unused_variables, unused_comparisons, unused_mut)]
+#![allow(clippy::style, clippy::complexity, clippy::manual_memcpy)]
 #![allow(clippy::approx_constant, clippy::erasing_op, clippy::eq_op)]
+#![allow(clippy::absurd_extreme_comparisons, clippy::never_loop)]
 ";
 
 struct Module<'a> {
@@ -98,11 +99,14 @@ pub(crate) fn module(program: &Program, wishes: &Wishes, refused: &Refused) -> D
         }
     }
     let has_gaps = drafted.iter().any(|(_, gaps)| !gaps.is_empty());
-    let for_gaps = if has_gaps {
-        "#![allow(dead_code, unreachable_code, unused_mut, unused_labels)] // Until nothing is left to do.\n"
-    } else {
-        ""
+    let items = module.items.to_string();
+    let further = match has_gaps {
+        true => {
+            "// These are needed until nothing is left to do.\n#![allow(dead_code, unreachable_code, unused_labels)]\n#![allow(clippy::while_immutable_condition)]\n"
+        }
+        false if items.contains("unreachable!") => "#![allow(unreachable_code)]\n",
+        false => "",
     };
-    let text = format!("{HEAD}{for_gaps}\nuse cuport_kernel::*;\n\n{}", module.items);
+    let text = format!("{HEAD}{further}\nuse cuport_kernel::*;\n\n{items}");
     Draft { text, kernels: drafted, unused: program.unused.clone() }
 }

@@ -180,6 +180,19 @@ impl Value {
         }
     }
 
+    /// One more than an integer.
+    pub(super) fn successor(self) -> Self {
+        let shorter = self
+            .text
+            .strip_suffix(" - 1")
+            .filter(|_| self.level == Level::Sum && !self.is_untyped());
+        match (self.number, shorter) {
+            (Some(Number::Whole(whole)), _) => Self::literal(Number::Whole(whole + 1), &self.ty),
+            (_, Some(shorter)) => Self::new(shorter, Level::Sum, &self.ty),
+            _ => self.clone().binary("+", Self::literal(Number::Whole(1), &self.ty)),
+        }
+    }
+
     pub(super) fn prefixed(self, operator: &str) -> Self {
         match (operator, self.number, &self.ty) {
             ("+", ..) => self,

@@ -4,6 +4,7 @@ use super::items::identifier;
 use super::places::{OFFSET, Place, Pointer, Space};
 use super::value::Value;
 use super::{Binding, Result, Writer};
+use crate::facts::roots;
 use crate::syntax::{Id, Kind, Node, Number, Storage};
 use crate::types::Type;
 
@@ -114,7 +115,7 @@ impl Writer<'_, '_> {
                             self.program.variables[other].ty,
                             Type::Pointer(_) | Type::Reference(..)
                         )
-                        && node.mentions(id)
+                        && node.children.iter().any(|value| roots(value).contains(&id))
                 }
                 Kind::Builtin(name) => {
                     crate::facts::writes(name)
@@ -218,17 +219,25 @@ impl Writer<'_, '_> {
     }
 
     /// Whether `scope` gives a pointer any other value, and whether one in another array.
-    fn moves(&self, id: Id, scope: &[&Node]) -> (bool, bool) {
+    fn moves(&self, id: Id, first: Option<&Node>, scope: &[&Node]) -> (bool, bool) {
         let changes = scope
             .iter()
             .flat_map(|node| node.all())
             .filter(|node| matches!(node.kind, Kind::Assign(_) | Kind::Step { .. }));
         let changes =
             Vec::from_iter(changes.filter(|node| node.children[0].variable() == Some(id)));
+        // A pointer that starts in an array, or in that of a pointer which stays there, may be set to any place in it.
+        let home = first.and_then(|first| {
+            roots(first)
+                .pop()
+                .filter(|&home| is_step_from(first, home) && !self.facts.redirected.contains(&home))
+        });
         let redirects = |node: &&Node| {
-            node.children
-                .get(1)
-                .is_some_and(|value| !value.ty.is_number() && !is_step_from(value, id))
+            node.children.get(1).is_some_and(|value| {
+                !value.ty.is_number()
+                    && !is_step_from(value, id)
+                    && !home.is_some_and(|home| is_step_from(value, home))
+            })
         };
         (!changes.is_empty(), changes.iter().any(redirects))
     }
@@ -259,7 +268,7 @@ impl Writer<'_, '_> {
     }
 
     fn declare_pointer(&mut self, id: Id, value: Option<&Node>, scope: &[&Node]) -> Result {
-        let (is_moved, is_redirected) = self.moves(id, scope);
+        let (is_moved, is_redirected) = self.moves(id, value, scope);
         let Some(value) = value else {
             let name = self.name(id, true);
             self.bindings.insert(id, Binding::Unset(name.clone(), format!("{name}_at")));
@@ -268,8 +277,16 @@ impl Writer<'_, '_> {
         let (pointer, name) = (self.lasting_pointer(value)?, self.name(id, true));
         // The variable that it would borrow its slice from may get another.
         let is_steady = self.bindings.values().all(|other| !matches!(other, Binding::Pointer(known, _, true) if known.base.text == pointer.base.text));
-        let is_alias =
-            pointer.base.space == Space::Local || !pointer.terms.is_empty() || pointer.is_single();
+        let is_compared = |node: &Node| {
+            matches!(node.kind, Kind::Binary(_))
+                && node.children.iter().all(|side| side.ty.element().is_some())
+                && node.mentions(id)
+        };
+        let is_alias = pointer.base.space == Space::Local
+            || !pointer.terms.is_empty()
+            || pointer.is_single()
+            || is_moved
+            || scope.iter().flat_map(|node| node.all()).any(is_compared);
         let is_plain = pointer.has_plain_base()
             || (pointer.is_single() && !value.bare().all().any(|part| part.kind == Kind::Index));
         if is_plain && is_steady && is_alias && !is_redirected {
@@ -334,7 +351,12 @@ fn is_step_from(value: &Node, id: Id) -> bool {
         Kind::Binary(_) => {
             value.children.iter().any(|part| !part.ty.is_number() && is_step_from(part, id))
         }
-        Kind::Unary("&") | Kind::Index => is_step_from(&value.children[0], id),
+        Kind::Unary("&") | Kind::Index if !matches!(value.ty, Type::Array(..)) => {
+            is_step_from(&value.children[0], id)
+        }
+        Kind::Cast if value.children[0].ty.element() == value.ty.element() => {
+            is_step_from(&value.children[0], id)
+        }
         _ => value.variable() == Some(id),
     }
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::folder;
-use crate::new::{shell, turn_to_build};
+use crate::new::{share_crates, shell, turn_to_build};
 
 /// The start of each legacy program, and below the same in Rust.
 const CPP: &str = r#"
@@ -144,6 +144,7 @@ fn rust_has_the_layouts_that_the_legacy_programs_print() {
     let made = shell(here.path(), "cuport new plain --from plain.cu");
     assert!(made.ended(0, &[]).contains("with bindings for no types"), "{made:?}");
     port(&project, PLAIN_PORT);
+    share_crates(&project);
     let flagged = "../flagged.cu -I '../own headers' -I ../shared -D N=5 -D DOUBLE";
     for (name, from, lines) in [
         ("mixed", "../mixed.cu", MIXED_PORT),

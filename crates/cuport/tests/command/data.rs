@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::new::{shell, turn_to_build};
+use crate::new::{share_crates, shell, turn_to_build};
 use crate::{Ran, folder, workspace};
 
 /// Makes the project `name` of a program in `tests/data`.
@@ -76,6 +76,7 @@ fn a_port_that_prints_the_same_passes_only_with_the_same_data() {
     let (_turn, here) = (turn_to_build(), folder(&[]));
     project(here.path(), "silent", "prints_no_result.cu").ended(0, &[]);
     let root = here.path().join("silent");
+    share_crates(&root);
     let (run, spec) = (|line: &str| shell(&root, line), root.join("matrix.toml"));
     fs::write(root.join("src/lib.rs"), PORT).unwrap();
     fs::write(root.join("src/kernels.rs"), KERNEL).unwrap();

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::new::{shell, turn_to_build};
+use crate::new::{share_crates, shell, turn_to_build};
 use crate::{folder, random_c, workspace};
 
 #[track_caller]
@@ -34,6 +34,7 @@ fn a_draft_reads_like_its_source_and_replay_finds_each_slip() {
         &["9 kernels drafted, 8 replay equal, 1 with a part left to do by hand.", ", `goto`"],
     );
     let project = here.path().join("features");
+    share_crates(&project);
     let read = |path: &str| fs::read_to_string(project.join(path)).unwrap();
     let draft = read("src/kernels.rs");
     assert_has(
@@ -42,7 +43,7 @@ fn a_draft_reads_like_its_source_and_replay_finds_each_slip() {
             "pub const TILE: i32 = 16;",
             "// Mirrors a matrix in its diagonal.\n#[kernel]\npub fn transpose(t: Thread, out: &[Global<f32>], in_: &[f32])",
             "// The padding avoids bank conflicts.",
-            "for k in -1_i32..=1 {",
+            "for k in -1_i32..2 {",
             "(sum as f64 * 0.1) as f32",
             "// Not drafted: `goto`.",
             ": goto end;",

@@ -11,6 +11,13 @@ use crate::{cuport, each_program, folder, ran, workspace};
 
 fn check(kind: Kind, path: &Path) -> Result<(), String> {
     let file = tempfile::NamedTempFile::new().unwrap();
+    let source = fs::read_to_string(path).unwrap();
+    let cuport = || {
+        let mut command = cuport();
+        // nvcc takes a third less time without the headers of C++17, which only Thrust needs.
+        command.envs((!source.contains("thrust")).then_some(("NVCC_APPEND_FLAGS", "-std=c++14")));
+        command
+    };
     let faulty = ran(cuport().args(["run", "--report"]).args([file.path(), path]));
     let wrong = |what: &str| Err(format!("{what}\n{}", faulty.stderr));
     let Ok(Report { findings, .. }) = serde_json::from_slice(&fs::read(file.path()).unwrap())
@@ -21,7 +28,6 @@ fn check(kind: Kind, path: &Path) -> Result<(), String> {
     if finding.kind != kind || faulty.status != if kind.is_warning() { 0 } else { 86 } {
         return wrong("another kind or status");
     }
-    let source = fs::read_to_string(path).unwrap();
     assert!(source.contains(&format!("//~ {kind}: ")));
     for (marker, line) in
         source.lines().zip(1..).filter_map(|(text, line)| Some((text.split_once("//~ ")?.1, line)))

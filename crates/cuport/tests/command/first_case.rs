@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::data::{assert_prints, edit, project};
 use crate::folder;
-use crate::new::{shell, turn_to_build};
+use crate::new::{share_crates, shell, turn_to_build};
 
 fn read(here: &Path, path: &str) -> String {
     fs::read_to_string(here.join(path)).unwrap()
@@ -62,6 +62,7 @@ fn a_program_that_does_not_repeat_gets_no_snapshot_until_its_clock_is_fixed() {
     );
 
     let root = here.path().join("seeded");
+    share_crates(&root);
     edit(&root.join("matrix.toml"), "# clock =", "clock =");
     let port = "
         let now = std::time::UNIX_EPOCH.elapsed()?.as_secs();

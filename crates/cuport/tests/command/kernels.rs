@@ -6,7 +6,7 @@ use std::path::Path;
 
 use cuport_toolkit::{GPU_TARGET, GpuCore, Install, store};
 
-use crate::new::{shell, turn_to_build};
+use crate::new::{share_crates, shell, turn_to_build};
 use crate::{Ran, folder};
 
 const LIBRARY: &str = "
@@ -35,6 +35,7 @@ fn a_project_with_rust_kernels() {
     let project = here.path().join("größe");
     shell(here.path(), "cuport new answer --from old.cu && mv answer größe").ended(0, &[]);
     fs::write(project.join("src/lib.rs"), LIBRARY).unwrap();
+    share_crates(&project);
 
     write_kernel(&project, "values[0].update(|x| 2.0 * x + 2.0);", "");
     without_core_only_the_cpu_lane_runs(&project, &here.path().join("bare cache"));

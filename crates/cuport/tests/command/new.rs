@@ -24,6 +24,18 @@ pub(crate) fn turn_to_build() -> MutexGuard<'static, ()> {
     TURN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Has a project use this workspace's crates in place of its copy of them, so that those are built once
+/// for all tests. The tutorial and the released project keep their copies.
+pub(crate) fn share_crates(project: &Path) {
+    let path = format!("path = \"{}/", workspace("crates").display());
+    let text = fs::read_to_string(project.join("Cargo.toml")).unwrap();
+    let name = text.split('"').nth(1).unwrap();
+    let quick =
+        format!("[profile.release.package]\nclap_builder.opt-level = 0\n{name}.opt-level = 0\n");
+    fs::write(project.join("Cargo.toml"), text.replace("path = \"vendor/", &path) + &quick)
+        .unwrap();
+}
+
 /// Saves each block that names a file, and runs each `$` line. What follows one has to be printed.
 #[test]
 fn the_tutorial_works_as_it_is_written() {
