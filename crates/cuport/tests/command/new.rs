@@ -30,8 +30,9 @@ pub(crate) fn share_crates(project: &Path) {
     let path = format!("path = \"{}/", workspace("crates").display());
     let text = fs::read_to_string(project.join("Cargo.toml")).unwrap();
     let name = text.split('"').nth(1).unwrap();
-    let quick =
-        format!("[profile.release.package]\nclap_builder.opt-level = 0\n{name}.opt-level = 0\n");
+    let quick = format!(
+        "[profile.release.package]\nclap_builder.opt-level = 0\n{name} = {{ opt-level = 0, strip = \"none\" }}\n"
+    );
     fs::write(project.join("Cargo.toml"), text.replace("path = \"vendor/", &path) + &quick)
         .unwrap();
 }
