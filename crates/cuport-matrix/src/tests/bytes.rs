@@ -121,5 +121,5 @@ fn a_png_is_compared_by_its_pixels_however_it_is_encoded() {
         "",
     );
     let tinted = write(png::ColorType::Rgb, &[9, 9, 9, 200, 100, 200]);
-    assert_failed(&bench.matrix(&right, &tinted), false, true, "green");
+    assert_failed(&bench.matrix(&right, &tinted), false, true, "1 of 2 elements differ");
 }
