@@ -48,6 +48,18 @@ impl Cell<'_> {
         self.plain().parse::<f64>().is_ok()
     }
 
+    /// Whether it reads as a whole number too, with `mark` parting the thousands.
+    fn may_have_thousands(&self, mark: char) -> bool {
+        let digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+        self.text.trim_start_matches(['+', '-', '−']).split_once(mark).is_some_and(|(high, low)| {
+            matches!(high.len(), 1..=3)
+                && !high.starts_with('0')
+                && low.len() == 3
+                && digits(high)
+                && digits(low)
+        })
+    }
+
     /// Its value, which has to be finite.
     pub fn parse<T: FromStr>(&self) -> anyhow::Result<T> {
         let (text, shown) = (self.plain(), self.text.chars().take(40).collect::<String>());
@@ -161,19 +173,45 @@ pub fn read_columns<const N: usize>(
     let header =
         text.lines().flat_map(|line| line.split('\r')).take(first - 1).filter_map(by_name).last();
     let (positions, width) = header.unwrap_or((std::array::from_fn(|index| index), N));
+    // Only where semicolons part the columns can a file have both decimal marks.
+    let first_with = |mark: char| {
+        let has_mark =
+            |line: &str| cells(line, ';').any(|cell| cell.text.contains(mark) && cell.is_number());
+        (separator == ';')
+            .then(|| rows.clone().find(|(_, line)| has_mark(line)))?
+            .map(|(number, _)| number)
+    };
+    let rivals = [('.', "comma", first_with(',')), (',', "point", first_with('.'))];
+    let second_width = rows.clone().nth(1).map(|(_, line)| cells(line, separator).count());
+
     let mut row: Vec<Cell<'_>> = Vec::new();
     for (number, line) in rows {
         row.clear();
         row.extend(cells(line, separator));
-        let (found, hint) =
-            (row.len(), if number == first { "; if it is a title, start it with #" } else { "" });
+        let found = row.len();
+        let is_word =
+            |cell: &Cell<'_>| cell.text.starts_with(char::is_alphabetic) && !cell.is_number();
+        let may_be_title = number == first
+            && (row.iter().any(is_word) || (found != width && second_width == Some(width)));
+        let hint = if may_be_title { "; if it is a title, start it with #" } else { "" };
         ensure!(
             found == width,
             "line {number}: expected {width} columns ({}), found {found}{hint}",
             names.join(", ")
         );
-        take(positions.map(|position| row[position]))
-            .map_err(|cause| anyhow!("line {number}: {cause}{hint}"))?;
+        let wanted = positions.map(|position| row[position]);
+        for (mark, rival, line) in rivals {
+            if let Some(line) = line
+                && let Some(cell) = wanted.iter().find(|cell| cell.may_have_thousands(mark))
+            {
+                bail!(
+                    "line {number}: `{}` is ambiguous, since line {line} has a decimal {rival}; \
+                     use one decimal mark throughout, and no thousands mark",
+                    cell.text
+                );
+            }
+        }
+        take(wanted).map_err(|cause| anyhow!("line {number}: {cause}{hint}"))?;
     }
     Ok(())
 }
@@ -216,6 +254,25 @@ mod tests {
     }
 
     #[test]
+    fn a_mark_that_cannot_part_thousands_is_a_decimal_one() {
+        assert_eq!(read(b"1;1.234\n2;2.5"), Ok(vec![(1, 1.234), (2, 2.5)]));
+        assert_eq!(read(b"1;0.125\n2;2,5"), Ok(vec![(1, 0.125), (2, 2.5)]));
+    }
+
+    #[test]
+    fn only_a_line_that_looks_like_a_title_gets_that_hint() {
+        for (text, is_hinted) in [
+            ("run,5\n1,2", true),
+            ("100\n1,2", true),
+            ("1.5,2\n1,2", false),
+            ("1,NaN", false),
+            ("1,2,3\n4,5,6", false),
+        ] {
+            assert_eq!(read(text.as_bytes()).unwrap_err().contains("title"), is_hinted, "{text}");
+        }
+    }
+
+    #[test]
     fn a_bad_row_is_never_skipped() {
         for (text, error) in [
             ("1,NaN\n2,3", "line 1: `NaN` is not a finite"),
@@ -229,6 +286,14 @@ mod tests {
             ("1,2\n3,\"1,000\"", "line 2: `1,000` is not a number"),
             ("1,2,5", "line 1: expected 2 columns"),
             ("1,2\n#N/A,3", "line 2: `#N/A` is not a number"),
+            (
+                "k;v\n1;1.234\n1;2,5",
+                "line 2: `1.234` is ambiguous, since line 3 has a decimal comma",
+            ),
+            (
+                "1;2.5\n1;-12,345",
+                "line 2: `-12,345` is ambiguous, since line 1 has a decimal point",
+            ),
             ("some\ntext", "no rows of numbers"),
         ] {
             assert!(

@@ -37,6 +37,21 @@ pub fn write(path: &Path, contents: &[u8]) -> Result<(), Error> {
     replace().map_err(Error::writing(path))
 }
 
+/// Tries whether [`write`] could replace `path`, whose folder has to exist. It leaves nothing behind.
+pub fn check_writable(path: &Path) -> Result<(), Error> {
+    let attempt = || -> io::Result<()> {
+        if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
+        let whole = path::absolute(path)?;
+        let (folder, name) =
+            whole.parent().zip(whole.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
+        fs::write(tempfile::tempdir_in(folder)?.path().join(name), "")
+    };
+    // The kind alone, since the full error names the scratch folder.
+    attempt().map_err(|cause| Error::writing(path)(cause.kind().into()))
+}
+
 /// Returns `parent/name`, first having `fill` build it if it does not exist.
 ///
 /// Concurrent callers wait for one builder. `fill` works in a scratch folder that is renamed into

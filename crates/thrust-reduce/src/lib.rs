@@ -104,6 +104,9 @@ impl Port {
             run_values[..count].copy_from_slice(&runs.values);
             return Ok(count);
         }
+        if rayon::current_num_threads() == 1 && room >= keys.len() {
+            return Ok(cpu::reduce_in_order(keys, values, operation, run_keys, run_values));
+        }
         let ends = cpu::find_ends(keys);
         check_room(ends.runs, room)
             .inspect(|_| cpu::write_runs(keys, values, operation, &ends, run_keys, run_values))

@@ -146,6 +146,10 @@ fn from_file(
         Ok(())
     })
     .with_context(|| path.display().to_string())?;
+    if keys.is_empty() {
+        let name = if path == "-" { "stdin".into() } else { path.to_string_lossy() };
+        eprintln!("warning: {name} has no rows, and so no runs; expected the columns key, value");
+    }
     let overflow = |key: i64, what: &str| {
         anyhow!("the sum for key {key} does not fit {what}; scale the values down")
     };

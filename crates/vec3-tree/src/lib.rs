@@ -17,6 +17,7 @@ mod kernels;
 mod models;
 mod real;
 mod records;
+mod units;
 mod vector;
 
 /// The structs that the legacy header declares, and those of the kernels.
@@ -32,6 +33,7 @@ pub use cuport_device::{Error, Gpu};
 use cuport_sample::LayoutFacts;
 
 use self::records::Gravity;
+use self::units::Units;
 // For the programs in `faults`.
 #[doc(hidden)]
 pub use kernels::advance;
@@ -70,14 +72,13 @@ impl Port {
         settings: Settings,
     ) -> Result<System<T>, Error> {
         let Settings { theta, eps, dt } = settings;
-        let [eps2, dt] = [eps * eps, dt].map(T::rounded);
         let is_sound = |body: &Body<T>| {
             body.mass >= T::zero()
                 && body.mass.is_finite()
                 && body.position.is_finite()
                 && body.velocity.is_finite()
         };
-        if !((0.0..=1.0).contains(&theta) && eps2.is_finite() && dt.is_finite()) {
+        if !((0.0..=1.0).contains(&theta) && eps.is_finite() && dt.is_finite()) {
             return Err(Error::Invalid(format!(
                 "{settings:?}: theta must be from 0 to 1, and eps and dt finite"
             )));
@@ -89,16 +90,22 @@ impl Port {
                 index + 1
             )));
         }
-        let total_mass = T::rounded(bodies.iter().map(|body| body.mass.into()).sum());
-        let place = match self.0.as_ref().filter(|_| !bodies.is_empty()) {
-            Some(gpu) => Place::Gpu(Box::new(gpu::Resident::new(gpu, bodies)?)),
-            None => Place::Cpu(
-                bodies.to_vec(),
-                vec![Field { acceleration: Vec3::zero(), potential: T::zero() }; bodies.len()],
-            ),
+        let units = Units::suiting(bodies, eps)?;
+        let bodies = Vec::from_iter(bodies.iter().map(|body| units.enter(body)));
+        let gravity = Gravity {
+            theta: T::rounded(theta),
+            eps2: T::rounded((eps / units.length).powi(2)),
+            total_mass: T::rounded(bodies.iter().map(|body| body.mass.into()).sum()),
         };
-        let mut system =
-            System { place, gravity: Gravity { theta: T::rounded(theta), eps2, total_mass }, dt };
+        let place = match self.0.as_ref().filter(|_| !bodies.is_empty()) {
+            Some(gpu) => Place::Gpu(Box::new(gpu::Resident::new(gpu, &bodies)?)),
+            None => {
+                let still = Field { acceleration: Vec3::zero(), potential: T::zero() };
+                let fields = vec![still; bodies.len()];
+                Place::Cpu(bodies, fields)
+            }
+        };
+        let mut system = System { place, gravity, units, dt };
         system.evaluate().map(|()| system)
     }
 
@@ -128,7 +135,9 @@ impl Port {
 pub struct System<T> {
     place: Place<T>,
     gravity: Gravity<T>,
-    dt: T,
+    /// Those of `place` and `gravity`.
+    units: Units,
+    dt: f64,
 }
 
 #[derive(Debug)]
@@ -142,11 +151,12 @@ impl<T: Real> System<T> {
     pub fn step(&mut self) -> Result<(), Error> {
         self.advance(self.dt)?;
         self.evaluate()?;
-        self.advance(T::zero())
+        self.advance(0.0)
     }
 
-    fn advance(&mut self, drift: T) -> Result<(), Error> {
-        let kick = self.dt * T::rounded(0.5);
+    fn advance(&mut self, drift: f64) -> Result<(), Error> {
+        let kick = T::rounded(self.units.acceleration(self.dt / 2.0));
+        let drift = T::rounded(drift / self.units.length);
         match &mut self.place {
             Place::Cpu(bodies, fields) => cpu::advance(bodies, fields, kick, drift),
             Place::Gpu(resident) => T::advance_on_gpu(resident, kick, drift)?,
@@ -164,12 +174,12 @@ impl<T: Real> System<T> {
 
     /// The bodies now, in the order in which they were given.
     pub fn bodies(&self) -> Result<Vec<Body<T>>, Error> {
-        let bodies = match &self.place {
+        let mut bodies = match &self.place {
             Place::Cpu(bodies, _) => bodies.clone(),
             Place::Gpu(resident) => resident.bodies.download()?,
         };
         if bodies.iter().all(|body| body.velocity.is_finite()) {
-            Ok(bodies)
+            bodies.iter_mut().try_for_each(|body| self.units.leave(body)).map(|()| bodies)
         } else {
             Err(not_finite())
         }
@@ -177,10 +187,11 @@ impl<T: Real> System<T> {
 
     /// The field at each.
     pub fn fields(&self) -> Result<Vec<Field<T>>, Error> {
-        let fields = match &self.place {
+        let mut fields = match &self.place {
             Place::Cpu(_, fields) => fields.clone(),
             Place::Gpu(resident) => resident.fields.download()?,
         };
+        fields.iter_mut().try_for_each(|field| self.units.leave_field(field))?;
         if fields.iter().all(|field| field.acceleration.is_finite() && field.potential.is_finite())
         {
             Ok(fields)

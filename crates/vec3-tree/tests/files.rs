@@ -55,8 +55,7 @@ fn a_run_goes_on_from_a_snapshot_as_if_it_had_not_stopped() {
             "--input=all.000002.{ending} --steps=2 --output=rest.{ending} --plot=rest.png"
         ));
         let file = |name: String| fs::read(folder.path().join(name)).unwrap();
-        // Tipsy starts with the time.
-        assert_eq!(file(format!("all.{ending}"))[8..], file(format!("rest.{ending}"))[8..]);
+        assert_eq!(file(format!("all.{ending}")), file(format!("rest.{ending}")));
         assert!(file("rest.png".into()).starts_with(b"\x89PNG"));
     }
 }
@@ -73,4 +72,49 @@ fn a_damaged_file_is_an_error_that_names_the_place() {
             .unwrap_err()
             .contains("line 2: its mass is negative")
     );
+}
+
+#[test]
+fn tipsy_may_have_its_positions_and_velocities_in_doubles() {
+    for doubles in [3, 6] {
+        let mut bytes = tipsy(u32::to_be_bytes)[..32].to_vec();
+        for (x, length) in [(0.0_f32, 12), (1.0, 9), (2.0, 11)] {
+            let numbers = [2.0, x, 0.0, 0.0, 0.0, 1.0, 0.0, 9.0, 9.0, 9.0, 9.0, 9.0];
+            for (index, &number) in numbers[..length].iter().enumerate() {
+                match (1..=doubles).contains(&index) {
+                    true => bytes.extend(f64::from(number).to_be_bytes()),
+                    false => bytes.extend(number.to_be_bytes()),
+                }
+            }
+        }
+        assert_eq!(read(&bytes).unwrap(), read(&tipsy(u32::to_be_bytes)).unwrap());
+    }
+}
+
+#[test]
+fn extreme_units_give_the_right_potential_or_ask_for_doubles() {
+    let pair = |mass: f64, x: f64| format!("{mass:e} 0 0 0 0 0 0\n{mass:e} {x:e} 0 0 0 0 0\n");
+    for (mass, x) in [(1.327e20, 1e20), (2e30, 3e37), (1e-30, 1e-25), (1.0, 1e30), (1e-36, 1e-30)] {
+        let text = read(pair(mass, x).as_bytes()).unwrap();
+        let found: f64 = text.lines().nth(3).unwrap()["potential ".len()..].parse().unwrap();
+        assert!((found / (-mass * mass / x) - 1.0).abs() < 1e-5, "{mass} {x}: {text}");
+    }
+    let far_and_near = pair(1.0, 1e-10) + "1 1e30 0 0 0 0 0";
+    for text in
+        [pair(1e-50, 1.0), pair(1.0, 1e-50), pair(1e50, 1.0), pair(1e-30, 1e30), far_and_near]
+    {
+        assert!(read(text.as_bytes()).unwrap_err().contains("double"), "{text}");
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_written_is_refused_before_the_input_is_read() {
+    let folder = tempfile::tempdir().unwrap();
+    for flag in ["--output", "--plot"] {
+        for path in ["/proc/a.png", "none/a.png", "new/", &"n".repeat(300)] {
+            let error = run(folder.path(), &format!("--input=absent {flag}={path}")).unwrap_err();
+            assert!(error.contains(&format!("cannot write {path}")), "{error}");
+        }
+    }
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
 }

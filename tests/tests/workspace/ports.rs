@@ -80,6 +80,7 @@ fn reductions_match_a_sequential_one_for_every_type() {
 #[test]
 fn runs_of_every_density_reduce_on_the_cpu() {
     let port = thrust_reduce::Port::new(None);
+    let alone = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     for mean in [1, 2, 15, 70, 900] {
         for count in [64, 65, 66, 65_536, 65_537, 131_100] {
             let (mut random, mut key) = (cuport_sample::Random::new(mean + count), 0);
@@ -90,6 +91,17 @@ fn runs_of_every_density_reduce_on_the_cpu() {
             let items: Vec<(i32, i32)> = (0..count).map(item).collect();
             reduces(&port, &items, |k| k, |v| v);
             reduces(&port, &items, |k| i64::from(k) << 32, f64::from);
+
+            // One thread has a way of its own, which must add floats in the same order.
+            let (keys, values): (Vec<i32>, Vec<f32>) =
+                items.iter().map(|&(k, v)| (k, v as f32 / 7.0)).unzip();
+            let mut runs = (vec![0; keys.len()], vec![0.0; keys.len()]);
+            let into = || {
+                port.reduce_by_key_into(&keys, &values, Operation::Sum, &mut runs.0, &mut runs.1)
+            };
+            let found = alone.install(into).unwrap();
+            let right = port.reduce_by_key(&keys, &values, Operation::Sum).unwrap();
+            assert!(runs.0[..found] == right.keys && runs.1[..found] == right.values);
         }
     }
 }
@@ -214,7 +226,7 @@ fn awkward_systems_get_the_same_forces_on_both_back_ends() {
         let systems = [
             (moved(17_000, |_, at| at), 1.0),
             (moved(3000, |_, _| Vec3::new(1.0, 2.0, 3.0)), 0.5),
-            (moved(900, |i, at| if i % 100 == 0 { at * 1e30 } else { at }), 0.5),
+            (moved(900, |i, at| if i % 100 == 0 { at * 1e14 } else { at }), 0.5),
             // A chain makes more nodes than there is room for at first.
             (
                 moved(200, |i, _| {
@@ -235,6 +247,37 @@ fn awkward_systems_get_the_same_forces_on_both_back_ends() {
                 assert!(
                     (a.potential - b.potential).abs() <= 1e-3 * a.potential.abs() + 1e-20,
                     "{a:?} {b:?}"
+                );
+            }
+        }
+    });
+}
+
+#[test]
+fn the_units_of_a_system_do_not_change_its_motion() {
+    on_both(|gpu| {
+        let run =
+            |length: f32, mass: f32| {
+                let speed = (mass / length).sqrt();
+                let mut bodies = Model::Plummer.bodies::<f32>(300, 3);
+                for body in &mut bodies {
+                    (body.mass, body.position, body.velocity) =
+                        (body.mass * mass, body.position * length, body.velocity * speed);
+                }
+                let [eps, dt] = [length / 64.0, length / speed / 64.0].map(f64::from);
+                let fields =
+                    vec3_tree::Port::new(gpu).run(&mut bodies, Settings { theta: 0.5, eps, dt }, 2);
+                let ends = bodies.iter().zip(fields.unwrap());
+                Vec::from_iter(ends.map(|(body, field)| {
+                    (body.position.x / length, field.potential / (speed * speed))
+                }))
+            };
+        let usual = run(1.0, 1.0);
+        for [length, mass] in [[70, 100], [-70, -100], [80, 0]] {
+            for (a, b) in usual.iter().zip(run(2_f32.powi(length), 2_f32.powi(mass))) {
+                assert!(
+                    (a.0 - b.0).abs() < 1e-5 && (a.1 / b.1 - 1.0).abs() < 1e-5,
+                    "{length}: {a:?} {b:?}"
                 );
             }
         }

@@ -4,7 +4,7 @@
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-pub(crate) use self::runs::{find_ends, write_runs};
+pub(crate) use self::runs::{find_ends, reduce_in_order, write_runs};
 use crate::{Operation, Value};
 
 const CHUNK: usize = 1 << 16;

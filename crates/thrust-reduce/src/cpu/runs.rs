@@ -91,16 +91,52 @@ pub(crate) fn write_runs<K: Key, V: Value>(
         write_chunk(keys, values, bits, operation, run_keys, run_values)
     });
 
-    // What is open at the end of a chunk belongs to the next run that ends.
     let (mut carry, mut run) = (V::identity(operation), 0);
     for (open, &(count, _)) in open.collect::<Vec<V>>().into_iter().zip(&ends.chunks) {
-        if count > 0 {
-            run_values[run] = std::mem::replace(&mut carry, V::identity(operation))
-                .combine(run_values[run], operation);
-        }
-        (carry, run) = (carry.combine(open, operation), run + count);
+        carry = join(carry, &mut run_values[run..][..count], open, operation);
+        run += count;
     }
     (run_keys[run], run_values[run]) = (last_key, carry.combine(last_value, operation));
+}
+
+/// Both passes for one chunk after another, so that the second finds the keys in the cache. This suits
+/// a single thread. The outputs have room for every item. Returns the number of runs.
+pub(crate) fn reduce_in_order<K: Key, V: Value>(
+    keys: &[K],
+    values: &[V],
+    operation: Operation,
+    run_keys: &mut [K],
+    run_values: &mut [V],
+) -> usize {
+    let Some(last) = keys.len().checked_sub(1) else { return 0 };
+    let (mut carry, mut run) = (V::identity(operation), 0);
+    for start in (0..last).step_by(CHUNK) {
+        let end = last.min(start + CHUNK);
+        let (count, bits) = find_in_chunk(&keys[start..end], &keys[start + 1..=end]);
+        let (own_keys, own_values) =
+            (&mut run_keys[run..][..count], &mut run_values[run..][..count]);
+        let open = write_chunk(
+            &keys[start..end],
+            &values[start..end],
+            &bits,
+            operation,
+            own_keys,
+            own_values,
+        );
+        carry = join(carry, own_values, open, operation);
+        run += count;
+    }
+    (run_keys[run], run_values[run]) = (keys[last], carry.combine(values[last], operation));
+    run + 1
+}
+
+/// Adds `carry`, the unfinished run of the chunks before, to the first run that ends in a chunk. `open`
+/// is the value of the items behind the chunk's last end. Returns the carry for the next chunk.
+fn join<V: Value>(mut carry: V, run_values: &mut [V], open: V, operation: Operation) -> V {
+    if let Some(first) = run_values.first_mut() {
+        *first = std::mem::replace(&mut carry, V::identity(operation)).combine(*first, operation);
+    }
+    carry.combine(open, operation)
 }
 
 /// Writes the runs that end here, and returns the value of what follows them.

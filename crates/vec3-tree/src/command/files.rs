@@ -3,104 +3,99 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use cuport_sample::{read_columns, read_input};
-use vec3_tree::{Body, MOST_BODIES, Real, Vec3};
+use vec3_tree::{Body, Real, Vec3};
+
+use crate::tipsy::{self, Order};
 
 const COLUMNS: [&str; 7] = ["mass", "x", "y", "z", "vx", "vy", "vz"];
-/// The bytes of a tipsy record of gas, of dark matter and of a star. Each starts with the columns.
-const RECORDS: [usize; 3] = [48, 36, 44];
-const HEADER: usize = 32;
 
-fn body<T>([mass, x, y, z, vx, vy, vz]: [T; 7]) -> Body<T> {
-    Body { mass, position: Vec3 { x, y, z }, velocity: Vec3 { x: vx, y: vy, z: vz } }
-}
+/// The numbers of one body, as the file has them.
+pub(crate) type Row = [f64; 7];
 
-fn numbers<T: Real>(&Body { mass, position: p, velocity: v }: &Body<T>) -> [T; 7] {
+pub(crate) fn numbers<T: Real>(&Body { mass, position: p, velocity: v }: &Body<T>) -> [T; 7] {
     [mass, p.x, p.y, p.z, v.x, v.y, v.z]
 }
 
-fn checked<T: Real>(numbers: [T; 7]) -> anyhow::Result<Body<T>> {
-    if let Some((name, value)) = COLUMNS.iter().zip(numbers).find(|(_, value)| !value.is_finite()) {
-        anyhow::bail!("its {name} is {value:?} at this precision, not a finite number");
+/// The bodies that have been read so far.
+pub(crate) struct Rows<T> {
+    bodies: Vec<Body<T>>,
+    /// The largest size in each column, before rounding.
+    largest: Row,
+}
+
+impl<T: Real> Rows<T> {
+    pub(crate) fn push(&mut self, row: Row) -> anyhow::Result<()> {
+        for ((name, value), largest) in COLUMNS.iter().zip(row).zip(&mut self.largest) {
+            ensure!(value.is_finite(), "its {name} is {value}, not a finite number");
+            ensure!(
+                T::rounded(value).is_finite(),
+                "its {name} of {value:e} is too large for a float; use --precision double"
+            );
+            *largest = largest.max(value.abs());
+        }
+        ensure!(row[0] >= 0.0, "its mass is negative");
+        let [mass, x, y, z, vx, vy, vz] = row.map(T::rounded);
+        self.bodies.push(Body {
+            mass,
+            position: Vec3::new(x, y, z),
+            velocity: Vec3::new(vx, vy, vz),
+        });
+        Ok(())
     }
-    ensure!(numbers[0] >= T::zero(), "its mass is negative");
-    Ok(body(numbers))
+
+    /// One tiny number may round to zero beside larger ones, but not all of its kind.
+    fn finish(self) -> anyhow::Result<Vec<Body<T>>> {
+        for (kind, columns) in [("masses", 0..1), ("positions", 1..4), ("velocities", 4..7)] {
+            let largest = self.largest[columns].iter().copied().fold(0.0, f64::max);
+            ensure!(
+                largest == 0.0 || largest >= T::min_positive_value().into(),
+                "the {kind}, of at most {largest:e}, are too small; use --precision double, or other units"
+            );
+        }
+        Ok(self.bodies)
+    }
 }
 
-pub(crate) fn read<T: Real>(path: &Path) -> anyhow::Result<Vec<Body<T>>> {
+/// The bodies, and the time at which they are so. Columns have the time 0.
+pub(crate) fn read<T: Real>(path: &Path) -> anyhow::Result<(Vec<Body<T>>, f64)> {
     let bytes = read_input(path)?;
-    // Tipsy has no magic number, but it has three dimensions.
-    let bodies = match bytes.get(12..16) {
-        Some([3, 0, 0, 0]) => tipsy(&bytes, u32::from_le_bytes),
-        Some([0, 0, 0, 3]) => tipsy(&bytes, u32::from_be_bytes),
-        _ if is_tipsy(path) => {
-            Err(anyhow::anyhow!("this has no whole tipsy header of three dimensions"))
-        }
-        _ => columns(&bytes),
+    let parse = || {
+        let mut rows = Rows { bodies: Vec::new(), largest: [0.0; 7] };
+        let time = match Order::of(&bytes) {
+            Some(order) => tipsy::read(&bytes, order, &mut rows)?,
+            None if is_tipsy(path) => bail!("this has no whole tipsy header of three dimensions"),
+            None => columns(&bytes, &mut rows).map(|()| 0.0)?,
+        };
+        Ok((rows.finish()?, time))
     };
-    bodies.with_context(|| path.display().to_string())
+    parse().with_context(|| path.display().to_string())
 }
 
-fn columns<T: Real>(bytes: &[u8]) -> anyhow::Result<Vec<Body<T>>> {
-    let mut bodies = Vec::new();
+fn columns<T: Real>(bytes: &[u8], rows: &mut Rows<T>) -> anyhow::Result<()> {
     read_columns(bytes, COLUMNS, |cells| {
-        let mut numbers = [T::zero(); 7];
-        for (number, cell) in numbers.iter_mut().zip(cells) {
-            *number = cell.parse()?;
+        let mut row: Row = [0.0; 7];
+        for (number, cell) in row.iter_mut().zip(cells) {
+            // Rounding a text twice, first to a double, could miss the float that it was written from.
+            let exact = cell.parse::<T>().ok().filter(|exact| exact.is_normal());
+            *number = exact.map_or_else(|| cell.parse(), |exact| Ok(exact.into()))?;
         }
-        checked(numbers).map(|body| bodies.push(body))
+        rows.push(row)
     })?;
-    ensure!(!bodies.is_empty(), "there are no bodies; expected the columns {}", COLUMNS.join(", "));
-    Ok(bodies)
-}
-
-fn tipsy<T: Real>(bytes: &[u8], word: fn([u8; 4]) -> u32) -> anyhow::Result<Vec<Body<T>>> {
-    let words = bytes.as_chunks::<4>().0;
-    let [_, _, total, _, gas, dark, stars] = words
-        .first_chunk()
-        .context("the tipsy header is truncated")?
-        .map(|bytes| word(bytes) as usize);
     ensure!(
-        total == gas + dark + stars,
-        "the header counts {total} bodies, but {gas} of gas, {dark} dark and {stars} stars"
+        !rows.bodies.is_empty(),
+        "there are no bodies; expected the columns {}",
+        COLUMNS.join(", ")
     );
-    ensure!(total <= MOST_BODIES, "the header counts {total} bodies; the limit is 2^26");
-    let sizes = [gas, dark, stars]
-        .into_iter()
-        .zip(RECORDS)
-        .flat_map(|(count, size)| std::iter::repeat_n(size, count));
-    let length: usize = sizes.clone().sum();
-    // Some writers leave out the header's padding.
-    let mut offset = if bytes.len() == HEADER - 4 + length { HEADER - 4 } else { HEADER };
-    let record = |(index, size): (usize, usize)| {
-        let record = words.get(offset / 4..(offset + size) / 4);
-        let record = record.with_context(|| {
-            format!(
-                "the file is truncated at byte {}, in body {} of {total}",
-                bytes.len(),
-                index + 1
-            )
-        })?;
-        offset += size;
-        checked(std::array::from_fn(|k| T::rounded(f32::from_bits(word(record[k])).into())))
-            .with_context(|| format!("body {}", index + 1))
-    };
-    let bodies = sizes.enumerate().map(record).collect::<anyhow::Result<Vec<Body<T>>>>()?;
-    ensure!(
-        offset == bytes.len(),
-        "{} bytes follow the last body; only single-precision tipsy is read",
-        bytes.len().abs_diff(offset)
-    );
-    Ok(bodies)
+    Ok(())
 }
 
 pub(crate) fn is_tipsy(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("tipsy"))
 }
 
-/// Tipsy is big-endian and has every body as dark matter. Columns have the fewest digits that read
-/// back exactly.
+/// Columns have the fewest digits that read back exactly.
 pub(crate) fn write<T: Real>(
     path: &Path,
     bodies: &[Body<T>],
@@ -108,15 +103,7 @@ pub(crate) fn write<T: Real>(
     eps: f64,
 ) -> anyhow::Result<()> {
     let bytes = if is_tipsy(path) {
-        let count = bodies.len() as u32;
-        let header = time
-            .to_be_bytes()
-            .into_iter()
-            .chain([count, 3, 0, count, 0, 0].into_iter().flat_map(u32::to_be_bytes));
-        let records = bodies
-            .iter()
-            .flat_map(|body| numbers(body).map(Into::into).into_iter().chain([eps, 0.0]));
-        header.chain(records.flat_map(|number| (number as f32).to_be_bytes())).collect()
+        tipsy::encode(bodies, time, eps)
     } else {
         let mut text = COLUMNS.join(",") + "\n";
         for [mass, x, y, z, vx, vy, vz] in bodies.iter().map(numbers) {

@@ -4,6 +4,7 @@
 mod files;
 mod plot;
 mod report;
+mod tipsy;
 
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
@@ -111,21 +112,26 @@ fn simulate<T: Real>(
         !is_tipsy || size_of::<T>() == 4,
         "tipsy holds only floats; give --output a name such as bodies.csv"
     );
-    for path in arguments.output.iter().chain(&arguments.plot) {
-        // Better now than after a long run.
+    // A file that cannot be written is better found now than after a long run.
+    let outputs = Vec::from_iter(arguments.output.iter().chain(&arguments.plot));
+    cuport_toolkit::check_reports(&outputs, &[]).map_err(anyhow::Error::msg)?;
+    for path in outputs {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
         ensure!(
-            !path.is_dir() && folder.is_none_or(|folder| folder.is_dir()),
+            folder.is_none_or(|folder| folder.is_dir()),
             "cannot write {}; name a file in a folder that exists",
             path.display()
         );
+        cuport_toolkit::store::check_writable(path)?;
     }
-    let bodies =
-        arguments.input.as_deref().map_or_else(|| Ok(model.bodies::<T>(n, seed)), files::read)?;
+    let (bodies, epoch) = match &arguments.input {
+        Some(path) => files::read(path)?,
+        None => (model.bodies::<T>(n, seed), 0.0),
+    };
     let start = Instant::now();
     let mut system = port.load(&bodies, Settings { theta, eps, dt })?;
     let before = Totals::of(&bodies, &system.fields()?);
-    integrate(&mut system, arguments)?;
+    integrate(&mut system, epoch, arguments)?;
     let (bodies, fields) = (system.bodies()?, system.fields()?);
     eprintln!("time: {:.6} ms", start.elapsed().as_secs_f64() * 1e3);
 
@@ -134,7 +140,7 @@ fn simulate<T: Real>(
     arguments
         .output
         .iter()
-        .try_for_each(|path| files::write(path, &bodies, dt * f64::from(steps), eps))?;
+        .try_for_each(|path| files::write(path, &bodies, epoch + dt * f64::from(steps), eps))?;
     arguments.plot.iter().try_for_each(|path| plot::draw(path, &bodies))?;
     if arguments.input.is_some() {
         writeln!(out, "drift {:e}", after.drift_from(&before))?;
@@ -145,8 +151,12 @@ fn simulate<T: Real>(
     Ok(if within { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Shows a bar on a terminal, and gives a log a line every two seconds.
-fn integrate<T: Real>(system: &mut System<T>, arguments: &Arguments) -> anyhow::Result<()> {
+/// Takes all steps from the time `epoch` on. Shows a bar on a terminal, and gives a log a line every two seconds.
+fn integrate<T: Real>(
+    system: &mut System<T>,
+    epoch: f64,
+    arguments: &Arguments,
+) -> anyhow::Result<()> {
     let &Arguments { steps, every, dt, eps, .. } = arguments;
     let bar = ProgressBar::new(steps.into())
         .with_style(ProgressStyle::with_template("{bar:30} step {pos} of {len}, {eta} left")?);
@@ -166,7 +176,7 @@ fn integrate<T: Real>(system: &mut System<T>, arguments: &Arguments) -> anyhow::
             let numbered = path
                 .with_extension(format!("{step:06}"))
                 .with_added_extension(path.extension().unwrap_or_default());
-            files::write(&numbered, &system.bodies()?, dt * f64::from(step), eps)?;
+            files::write(&numbered, &system.bodies()?, epoch + dt * f64::from(step), eps)?;
         }
     }
     bar.finish_and_clear();
