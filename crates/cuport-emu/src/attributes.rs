@@ -10,6 +10,8 @@ pub(crate) const SHARED: u64 = 48 << 10;
 pub(crate) const MOST_SHARED: u64 = 64 << 10;
 pub(crate) const MOST_THREADS: u64 = 1024;
 
+/// The offset of `totalGlobalMem` in the `cudaDeviceProp` of both versions.
+const TOTAL_MEMORY: usize = 288;
 /// Above this number there is no attribute yet.
 const LAST: i32 = 160;
 
@@ -84,7 +86,7 @@ pub(crate) fn attribute(which: i32, device: i32) -> Result<i32> {
 pub(crate) fn properties(major: usize) -> Vec<u8> {
     let mut bytes = vec![0; [1032, 1008][major - 12]];
     bytes[..NAME.len()].copy_from_slice(NAME.as_bytes());
-    bytes[288..296].copy_from_slice(&CAPACITY.to_le_bytes());
+    bytes[TOTAL_MEMORY..][..8].copy_from_slice(&CAPACITY.to_le_bytes());
     for (_, value, offsets) in ATTRIBUTES.iter().filter(|(.., offsets)| offsets[major - 12] != 0) {
         bytes[offsets[major - 12]..][..4].copy_from_slice(&value.to_le_bytes());
     }

@@ -48,6 +48,13 @@ pub(crate) fn pop() -> u64 {
 }
 
 impl Device {
+    /// For the child of a `fork`. What is still to be printed or reported is left to the parent.
+    pub(crate) fn disown(&mut self) {
+        self.is_inherited = IS_INITIALISED.load(Ordering::Relaxed);
+        self.printed.clear();
+        self.unread.failures.clear();
+    }
+
     /// Refuses the call in progress if the driver would. The runtime and the libraries set up for themselves;
     /// with `needs_device`, that makes the context current.
     pub(crate) fn admit(&mut self, needs_device: bool) -> Result {
@@ -55,6 +62,8 @@ impl Device {
         let is_drivers = matches!(self.call.as_bytes(), [b'c', b'u', b'A'..=b'Z', ..]);
         let refusal = if self.call.starts_with("cuport") {
             None
+        } else if self.is_inherited {
+            Some((Error::NotInitialized, "this process was forked after its parent had used CUDA"))
         } else if !is_drivers || self.call == "cuInit" {
             IS_INITIALISED.store(true, Ordering::Relaxed);
             let binds = needs_device || self.call == "cudaSetDevice";

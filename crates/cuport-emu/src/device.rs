@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use bytemuck::NoUninit;
 use cuport_ptx::{Image, Memory, Site};
@@ -16,7 +16,8 @@ use crate::error::{Error, Result};
 use crate::findings::{self, Journal};
 use crate::libraries::Libraries;
 use crate::modules::Modules;
-use crate::process::{self, Pointer, guard, heap};
+use crate::process::structs::FromC;
+use crate::process::{self, Pointer, fork, guard, heap};
 use crate::sites::Sites;
 use crate::streams::{Streams, Until};
 use crate::unread::Unread;
@@ -46,6 +47,8 @@ pub(crate) struct Device {
     pub(crate) flags: u32,
     /// The driver API's holds on the context.
     pub(crate) holds: u32,
+    /// Whether this process was forked from one that had used CUDA.
+    pub(crate) is_inherited: bool,
     /// The name of the call in progress.
     pub(crate) call: &'static str,
     /// Whether its default stream is the calling thread's own.
@@ -66,6 +69,7 @@ static DEVICE: LazyLock<Mutex<Device>> = LazyLock::new(|| {
         findings::unsupported(&format!("this program, because of a bug in cuport: it {panic}"))
     }));
     heap::watch();
+    fork::watch();
     Mutex::new(Device {
         memory: Memory::new(CAPACITY),
         modules: Modules::default(),
@@ -83,6 +87,7 @@ static DEVICE: LazyLock<Mutex<Device>> = LazyLock::new(|| {
         limits: LIMITS,
         flags: 0,
         holds: 0,
+        is_inherited: false,
         call: "",
         is_per_thread: false,
         asynchronous: None,
@@ -94,9 +99,13 @@ static DEVICE: LazyLock<Mutex<Device>> = LazyLock::new(|| {
 });
 
 impl Device {
+    pub(crate) fn lock() -> MutexGuard<'static, Self> {
+        DEVICE.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub(crate) fn with<T>(call: &'static str, work: impl FnOnce(&mut Self) -> T) -> T {
         let was_inside = process::set_inside(true);
-        let mut device = DEVICE.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut device = Self::lock();
         let plain = call.trim_end_matches("_ptsz").trim_end_matches("_ptds");
         (device.call, device.is_per_thread) = (plain.trim_end_matches("_v2"), plain != call);
         (device.asynchronous, device.cause) = (None, None);
@@ -152,6 +161,11 @@ impl Device {
             return Err(Error::InvalidValue);
         }
         Error::InvalidValue.unless(!pointer.is_null()).map(|()| pointer)
+    }
+
+    /// Reads what an argument points to.
+    pub(crate) fn get<T: FromC>(&mut self, pointer: Pointer<T>) -> Result<T> {
+        self.reachable(pointer, size_of::<T>() as u64).map(Pointer::read)
     }
 
     /// Stores a result.

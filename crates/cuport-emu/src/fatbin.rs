@@ -1,12 +1,14 @@
 //! Takes the PTX out of what nvcc embeds in a program, or what a program gives the driver.
 
 use std::io::Read;
+use std::mem::offset_of;
 
 use crate::process::Pointer;
+use crate::process::structs::{FatbinHeader, FatbinWrapper};
 
 const WRAPPER: u32 = 0x4662_43b1;
 const FATBIN: u32 = 0xba55_ed50;
-const HEADER: usize = 16;
+const HEADER: usize = size_of::<FatbinHeader>();
 const PTX: u16 = 1;
 const LZ4: u64 = 0x2000;
 const ZSTD: u64 = 0x8000;
@@ -15,18 +17,22 @@ pub(crate) const NO_PTX: &str = "machine code without PTX; build with `-gencode 
 
 /// The PTX texts of a module. The error names what is not supported.
 pub(crate) fn in_memory(image: Pointer) -> Result<Vec<String>, String> {
-    let fatbin = |start: Pointer| in_file(start.bytes(HEADER as u64 + start.at::<u64>(8).read()));
-    match image.at::<u32>(0).read() {
-        WRAPPER if image.at::<u32>(4).read() == 2 => {
+    let fatbin = |start: Pointer| {
+        in_file(start.bytes(HEADER as u64 + start.cast::<FatbinHeader>().read().size))
+    };
+    match image.cast::<u32>().read() {
+        WRAPPER => {
+            let wrapper: FatbinWrapper = image.cast().read();
+            if wrapper.version != 2 {
+                return Ok(vec![fatbin(wrapper.fatbin)?]);
+            }
             // Separately compiled files keep their PTX in a list of what was linked.
-            let list = image.at::<Pointer<Pointer>>(16).follow();
             let parts = (0..)
-                .map(|index| list.at::<Pointer>(8 * index).follow())
+                .map(|index| wrapper.linked.at(index).read())
                 .take_while(|part| !part.is_null());
             let texts: Vec<String> = parts.filter_map(|part| fatbin(part).ok()).collect();
             if texts.is_empty() { Err(NO_PTX.into()) } else { Ok(texts) }
         }
-        WRAPPER => Ok(vec![fatbin(image.at::<Pointer>(8).follow())?]),
         FATBIN => Ok(vec![fatbin(image)?]),
         _ => Ok(vec![in_file(image.text().as_bytes())?]),
     }
@@ -52,6 +58,23 @@ pub(crate) fn in_file(bytes: &[u8]) -> Result<String, String> {
     Ok(String::from_utf8_lossy(&text).trim_end_matches('\0').to_owned())
 }
 
+/// The fields that start each entry of a fatbin. A header may be shorter, so each is read by itself.
+#[repr(C)]
+struct EntryHeader {
+    kind: u16,
+    version: u16,
+    header_size: u32,
+    size: u64,
+    packed_size: u32,
+    unknown: [u32; 2],
+    /// The compute capability.
+    target: u32,
+    name: [u32; 2],
+    flags: u64,
+    reserved: u64,
+    unpacked_size: u32,
+}
+
 struct Entry<'a> {
     kind: u16,
     target: u32,
@@ -66,19 +89,28 @@ fn field<T: bytemuck::Pod>(bytes: &[u8], offset: usize) -> Option<T> {
 
 impl<'a> Entry<'a> {
     fn read(bytes: &'a [u8]) -> Option<Self> {
-        let (header, rest) = bytes.split_at_checked(field::<u32>(bytes, 4)? as usize)?;
-        let (payload, rest) = rest.split_at_checked(field::<u64>(header, 8)? as usize)?;
-        Some(Self { kind: field(header, 0)?, target: field(header, 28)?, header, payload, rest })
+        let (header, rest) = bytes
+            .split_at_checked(field::<u32>(bytes, offset_of!(EntryHeader, header_size))? as usize)?;
+        let (payload, rest) =
+            rest.split_at_checked(field::<u64>(header, offset_of!(EntryHeader, size))? as usize)?;
+        Some(Self {
+            kind: field(header, offset_of!(EntryHeader, kind))?,
+            target: field(header, offset_of!(EntryHeader, target))?,
+            header,
+            payload,
+            rest,
+        })
     }
 
     fn unpack(&self) -> Option<Vec<u8>> {
-        let flags: u64 = field(self.header, 40)?;
+        let flags: u64 = field(self.header, offset_of!(EntryHeader, flags))?;
         if flags & (LZ4 | ZSTD) == 0 {
             return Some(self.payload.to_vec());
         }
         let (packed, size) = (
-            self.payload.get(..field::<u32>(self.header, 16)? as usize)?,
-            field::<u32>(self.header, 56)?,
+            self.payload
+                .get(..field::<u32>(self.header, offset_of!(EntryHeader, packed_size))? as usize)?,
+            field::<u32>(self.header, offset_of!(EntryHeader, unpacked_size))?,
         );
         if flags & LZ4 != 0 {
             return lz4_flex::block::decompress(packed, size as usize).ok();

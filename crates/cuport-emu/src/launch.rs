@@ -1,8 +1,10 @@
 //! Launches, and what a program can ask about a kernel.
 
-use std::env;
+use std::sync::LazyLock;
+use std::{env, thread};
 
-use cuport_ptx::{Kind, Launch, Site};
+use cuport_finding::journal::THREADS_VARIABLE;
+use cuport_ptx::{Cores, Kind, Launch, Site};
 use cuport_replay::Original;
 
 use crate::attributes::{MOST_SHARED, MOST_THREADS, SHARED};
@@ -11,8 +13,15 @@ use crate::error::{Error, Result};
 use crate::findings::{self, Arguments, KernelHost};
 use crate::modules::Function;
 use crate::process::{self, Pointer};
+use crate::progress::Progress;
 use crate::streams::Until;
 use crate::unread::Failure;
+
+static CORES: LazyLock<Cores> = LazyLock::new(|| {
+    let asked = env::var(THREADS_VARIABLE).ok().and_then(|count| count.parse().ok());
+    let count = asked.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from);
+    Cores { count, prepare: || _ = process::set_inside(true) }
+});
 
 /// What stands between `<<<` and `>>>`.
 #[derive(Clone, Copy)]
@@ -161,7 +170,7 @@ impl Device {
                     packed.get(range.clone()).ok_or(Error::InvalidValue)?
                 }
                 Parameters::List(list) => {
-                    let value = self.reachable(list.at::<Pointer>(8 * index), 8)?.follow();
+                    let value = self.get(list.at(index))?;
                     self.reachable(value, range.len() as u64)?.bytes(range.len() as u64)
                 }
             };
@@ -183,6 +192,7 @@ impl Device {
             workspace,
             number: self.launches,
             has_full_footprint: self.streams.are_several(),
+            cores: *CORES,
         };
         let (function, errors) = (self.modules.decoded(handle)?, self.journal.errors);
         let module = self.modules.around(handle)?;
@@ -200,12 +210,14 @@ impl Device {
             sites: &mut self.sites,
             journal: &mut self.journal,
             printed: &mut self.printed,
+            progress: Progress::at_terminal(launch.blocks()),
         };
         findings::note_launch();
         host.map_launch(&self.memory);
         let ended = process::with_default_floats(|| {
             function.kernel.launch(launch, &mut self.memory, &mut host)
         });
+        drop(host);
         if let (Some(replayer), Some(kept), Ok(_)) = (&mut *self.replayer, kept, &ended) {
             let replay = || {
                 replayer.after(
@@ -226,7 +238,7 @@ impl Device {
             let help = "check what the next `cudaDeviceSynchronize` or `cudaMemcpy` returns";
             self.unread.add(Failure { site, error, message, help });
         }
-        self.streams.pass(5 + grid.iter().map(|&size| u64::from(size)).product::<u64>() / 16);
+        self.streams.pass(5 + launch.blocks() / 16);
         let stream = self.stream(configuration.stream)?;
         self.issue(stream, site, true, ended.unwrap_or_default());
         if env::var_os("CUDA_LAUNCH_BLOCKING").is_some_and(|value| value == "1") {

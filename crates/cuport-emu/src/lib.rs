@@ -3,7 +3,7 @@
 //! `cuport-preload` links this crate into a library that stands in for `libcudart` and `libcuda`, and
 //! for cuBLAS, cuFFT and cuRAND.
 //! It has no Rust interface. It does nothing until its first call, and then does all work at once,
-//! on the calling thread: a launch returns when its kernel has ended.
+//! so a launch returns when its kernel has ended.
 
 mod allocate;
 mod attributes;
@@ -20,6 +20,7 @@ mod modules;
 mod pending;
 #[allow(unsafe_code)] // Here the emulator touches the program's own memory, and libc.
 mod process;
+mod progress;
 mod replay;
 #[allow(unsafe_code, non_snake_case)] // Only for exporting C symbols.
 mod shims;

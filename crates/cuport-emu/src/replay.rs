@@ -2,14 +2,15 @@
 
 use std::{env, io};
 
+use cuport_finding::journal::REPLAY_VARIABLE;
 use cuport_ptx::Site;
-use cuport_replay::{Action, FOLDER_VARIABLE, Replayer};
+use cuport_replay::{Action, Replayer};
 
 use crate::device::Device;
 use crate::findings::unsupported;
 
 pub(crate) fn is_wanted() -> bool {
-    env::var_os(FOLDER_VARIABLE).is_some()
+    env::var_os(REPLAY_VARIABLE).is_some()
 }
 
 /// A replay that cannot keep its outcome must not pass for one that has found nothing.
@@ -18,7 +19,7 @@ pub(crate) fn kept<T>(result: io::Result<T>) -> T {
 }
 
 pub(crate) fn from_environment() -> Option<Replayer> {
-    env::var_os(FOLDER_VARIABLE).map(|folder| kept(Replayer::open(folder.into())))
+    env::var_os(REPLAY_VARIABLE).map(|folder| kept(Replayer::open(folder.into())))
 }
 
 impl Device {

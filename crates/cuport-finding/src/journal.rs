@@ -16,6 +16,10 @@ use crate::{FAULT, Finding, UNSUPPORTED};
 pub const FOLDER_VARIABLE: &str = "CUPORT_JOURNAL";
 /// If set, a finding does not end the program.
 pub const KEEP_GOING_VARIABLE: &str = "CUPORT_KEEP_GOING";
+/// The number of cores that the emulator may use, if not all.
+pub const THREADS_VARIABLE: &str = "CUPORT_THREADS";
+/// Names the folder of a plan for `cuport replay`.
+pub const REPLAY_VARIABLE: &str = "CUPORT_REPLAY";
 /// If set, each launch leaves a map, as the first finding always does.
 pub const MAP_VARIABLE: &str = "CUPORT_MAP";
 

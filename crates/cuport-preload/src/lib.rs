@@ -8,6 +8,7 @@ mod recorder;
 mod window;
 
 use std::env;
+use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -44,6 +45,8 @@ pub struct Emulation {
     pub keep_going: bool,
     /// Whether [`map`](Self::map) is wanted even if nothing is found.
     pub draws: bool,
+    /// The cores that the emulator may use, if not all.
+    pub threads: Option<NonZeroU16>,
     /// The folder of a plan for `cuport replay`.
     pub replay: Option<PathBuf>,
 }
@@ -53,15 +56,23 @@ impl Emulation {
     pub fn new() -> Result<Self, Error> {
         let libraries = [Library::unpack("emulator", LIBRARY, &ALIASES)?, window::library()?];
         let journal = tempfile::tempdir().map_err(Error::writing(&env::temp_dir()))?;
-        Ok(Self { libraries, journal, keep_going: false, draws: false, replay: None })
+        Ok(Self {
+            libraries,
+            journal,
+            keep_going: false,
+            draws: false,
+            threads: None,
+            replay: None,
+        })
     }
 
     /// Makes `command` use the emulator in place of CUDA.
     pub fn apply(&self, command: &mut Command) {
         self.libraries.iter().for_each(|library| library.preload(command));
         command.env(journal::FOLDER_VARIABLE, self.journal());
-        command.env_remove(cuport_replay::FOLDER_VARIABLE);
-        command.envs(self.replay.iter().map(|folder| (cuport_replay::FOLDER_VARIABLE, folder)));
+        command.env_remove(journal::REPLAY_VARIABLE);
+        command.envs(self.replay.iter().map(|folder| (journal::REPLAY_VARIABLE, folder)));
+        command.envs(self.threads.map(|count| (journal::THREADS_VARIABLE, count.to_string())));
         for (name, wanted) in
             [(journal::KEEP_GOING_VARIABLE, self.keep_going), (journal::MAP_VARIABLE, self.draws)]
         {

@@ -37,6 +37,9 @@ pub trait Host {
     /// Prints the message of a failed `assert`.
     fn assertion(&mut self, message: &str);
 
+    /// Is told often how many blocks have ended.
+    fn progress(&mut self, _blocks: u64) {}
+
     /// A handle for a place in device code that allocates or frees.
     fn site(&mut self, stack: Vec<Location>) -> Site;
 }

@@ -4,7 +4,6 @@
 //! number of times. What goes wrong is handed to the [`Host`] as data. Execution is deterministic.
 //!
 //! This crate is a part of cuport's emulator, and its interface is not stable.
-#![forbid(unsafe_code)]
 
 mod fault;
 mod host;
@@ -17,12 +16,13 @@ mod rounding;
 mod run;
 mod sharing;
 mod syntax;
+mod vectors;
 
 pub use fault::{Access, Fault, Hazard, Location, Operation, Other, Problem, Region, Stall};
 pub use host::{Argument, Host, Stop};
 pub use memory::texture::{Channel, Edge, Image, Sampler};
 pub use memory::{Allocation, Bytes, Kind, Memory, Site};
 pub use module::{Kernel, LoadError, Module, Source};
-pub use run::Launch;
+pub use run::{Cores, Launch};
 pub use sharing::Footprint;
 pub use syntax::SyntaxError;

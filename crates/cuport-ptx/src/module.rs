@@ -69,6 +69,7 @@ impl Module {
         memory: &mut Memory,
         mut managed: impl FnMut(u64, u64) -> Option<Bytes>,
     ) -> Result<Self, LoadError> {
+        crate::vectors::detect();
         let units =
             texts.into_iter().map(Unit::parse).collect::<Result<Vec<Unit>, SyntaxError>>()?;
         let (mut symbols, mut addresses) = (HashMap::<String, Vec<Symbol>>::new(), HashMap::new());

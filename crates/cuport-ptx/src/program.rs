@@ -1,10 +1,11 @@
 //! Decoded code: what the lowering makes and the executor runs.
 
-use std::cell::Cell;
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 
 use crate::registers::{Mask, Registers, Row};
+use crate::run::Record;
 use crate::sharing::{Accessor, Manner, Scope};
 use crate::syntax::{Space, Type};
 use crate::{Location, Operation, Region};
@@ -20,6 +21,18 @@ pub(crate) struct Program {
     /// Every load, store and atomic operation.
     pub(crate) accessors: Vec<Accessor>,
     pub(crate) has_fences: bool,
+    pub(crate) record: Record,
+}
+
+impl Program {
+    #[inline]
+    pub(crate) fn transfer(&self, accessor: usize) -> Option<&Transfer> {
+        let Accessor { function, pc, .. } = self.accessors[accessor];
+        match &self.functions[function as usize].code[pc as usize].step {
+            Step::Access(transfer) => Some(transfer),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -30,6 +43,8 @@ pub(crate) struct Function {
     pub(crate) rows: [u32; 3],
     /// Rows that no instruction writes. Those that do not [last](Fixed::lasts) come first.
     pub(crate) fixed: Vec<(Row, Fixed)>,
+    /// The other rows.
+    pub(crate) variable: Vec<Row>,
     /// The bytes that each thread has for its local arrays, and for passing arguments.
     pub(crate) frame: [u32; 2],
     /// The bytes of the first part that are only there for `alloca`.
@@ -102,7 +117,7 @@ pub(crate) struct Instruction {
     pub(crate) place: Option<u32>,
 }
 
-pub(crate) type Compute = Box<dyn Fn(&mut Registers, Mask) + Send>;
+pub(crate) type Compute = Box<dyn Fn(&mut Registers, Mask) + Send + Sync>;
 
 /// With a tag of its own, which is quicker to read than one that is packed into a field.
 #[repr(u8)]
@@ -150,9 +165,7 @@ pub(crate) struct Transfer {
     /// What becomes of each element that it loads.
     pub(crate) uses: Vec<Use>,
     /// Whether it has been reported for reading what nothing wrote.
-    pub(crate) warned: Cell<bool>,
-    /// The allocation that it touched last.
-    pub(crate) hint: Cell<u32>,
+    pub(crate) warned: AtomicBool,
 }
 
 impl Transfer {
@@ -175,14 +188,30 @@ pub(crate) enum Action {
     Atomic(Atomic),
 }
 
+/// From the old value, the two operands and whether the memory is global, to the new value.
+pub(crate) type Update = Box<dyn Fn(u64, [u64; 2], bool) -> u64 + Send + Sync>;
+
 pub(crate) struct Atomic {
-    /// From the old value, the two operands and whether the memory is global, to the new value.
-    pub(crate) update: Box<dyn Fn(u64, [u64; 2], bool) -> u64 + Send>,
+    /// An addition of integers, the commonest, has none.
+    pub(crate) update: Option<Update>,
     pub(crate) operands: [Row; 2],
     /// Whether doing it twice is the same as doing it once, as with a minimum.
     pub(crate) is_idempotent: bool,
     /// Whether an operand of zero leaves any value as it is.
     pub(crate) ignores_zero: bool,
+    /// Whether two operands can be combined first, and then applied as one.
+    pub(crate) is_associative: bool,
+}
+
+impl Atomic {
+    /// The new value. What lies above its width is arbitrary.
+    #[inline(always)]
+    pub(crate) fn apply(&self, old: u64, operands: [u64; 2], is_global: bool) -> u64 {
+        match &self.update {
+            None => old.wrapping_add(operands[0]),
+            Some(update) => update(old, operands, is_global),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

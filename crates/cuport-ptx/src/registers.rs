@@ -89,6 +89,16 @@ impl Registers {
         }
     }
 
+    /// Each lane's value, whatever the bank.
+    #[inline(always)]
+    pub(crate) fn widened(&self, row: Row) -> [u64; LANES] {
+        match row.bank {
+            Bank::Predicate => u64::collect(|lane| self.get(row, lane)),
+            Bank::Narrow => u32::row(self, row.index).map(u64::from),
+            Bank::Wide => *u64::row(self, row.index),
+        }
+    }
+
     pub(crate) fn set(&mut self, row: Row, lane: usize, value: u64) {
         let index = row.index as usize;
         match row.bank {

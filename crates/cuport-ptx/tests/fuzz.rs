@@ -1,7 +1,7 @@
 //! No text may make the parser, the decoder or the executor panic, and spelling changes nothing.
 
 use cuport_ptx::{
-    Argument, Fault, Host, Kind, Launch, Location, Memory, Module, Site, Source, Stop,
+    Argument, Cores, Fault, Host, Kind, Launch, Location, Memory, Module, Site, Source, Stop,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -78,6 +78,7 @@ fn run(text: String) -> Option<i32> {
         workspace: 0,
         number: 1,
         has_full_footprint: true,
+        cores: Cores::ONE,
     };
     kernel.launch(launch, &mut memory, &mut Strict).ok()?;
     Some(i32::from_le_bytes(memory.read(word, 4)?.try_into().ok()?))

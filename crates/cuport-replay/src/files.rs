@@ -10,8 +10,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Hint, Port};
 
-/// Names the folder of the plan and of the outcomes.
-pub const FOLDER_VARIABLE: &str = "CUPORT_REPLAY";
 const PLAN: &str = "plan";
 const OUTCOME: &str = "outcome";
 

@@ -15,7 +15,7 @@ mod pairing;
 mod port;
 mod replayer;
 
-pub use files::{Action, FOLDER_VARIABLE, Given, Outcome, Plan, Step, Tally, Verdict};
+pub use files::{Action, Given, Outcome, Plan, Step, Tally, Verdict};
 pub use hints::Hint;
 pub use pairing::{Bound, pair};
 pub use port::{Parameter, Passing, Port};

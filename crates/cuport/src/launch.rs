@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::num::NonZeroU32;
+use std::num::{NonZeroU16, NonZeroU32};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus, Stdio};
@@ -40,6 +40,9 @@ pub(crate) struct Launch {
     /// Draw memory and its pointers, at the fault or else at the last launch
     #[arg(long, value_name = "F.svg")]
     map: Option<PathBuf>,
+    /// The cores that the emulator runs on, which changes no result [default: all]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroU16>,
     /// End a program with a window after it has drawn this many frames
     #[arg(long, value_name = "N")]
     frames: Option<NonZeroU32>,
@@ -94,6 +97,7 @@ impl Launch {
         let mut emulation = (!on_gpu).then(Emulation::new).transpose()?;
         if let Some(emulation) = &mut emulation {
             (emulation.keep_going, emulation.draws) = (self.keep_going, self.map.is_some());
+            emulation.threads = self.threads;
         }
         Ok(Target { launch: self, emulation })
     }

@@ -11,6 +11,7 @@ use super::pointers::{Arguments, Carrier, HostMemory, carrier};
 use super::{Journal, say, words};
 use crate::modules::Modules;
 use crate::process;
+use crate::progress::Progress;
 use crate::sites::{Sites, own_lines};
 
 /// A kernel that prints without end must not fill the host's memory.
@@ -28,6 +29,7 @@ pub(crate) struct KernelHost<'a> {
     pub(crate) sites: &'a mut Sites,
     pub(crate) journal: &'a mut Journal,
     pub(crate) printed: &'a mut Vec<u8>,
+    pub(crate) progress: Option<Progress>,
 }
 
 pub(super) struct Diagnosis {
@@ -93,6 +95,12 @@ impl Host for KernelHost<'_> {
         say(&format!("{message}\n"));
     }
 
+    fn progress(&mut self, blocks: u64) {
+        if let Some(progress) = &mut self.progress {
+            progress.update(blocks, || words::demangled(self.arguments.kernel));
+        }
+    }
+
     fn site(&mut self, stack: Vec<Location>) -> Site {
         self.sites.on_device(stack)
     }
@@ -100,6 +108,7 @@ impl Host for KernelHost<'_> {
 
 impl KernelHost<'_> {
     fn flush(&mut self) {
+        self.progress.iter_mut().for_each(Progress::hide);
         process::print(&std::mem::take(self.printed));
     }
 

@@ -29,7 +29,7 @@ macro_rules! touching {
     (@one $name:ident ($($parameter:ident),*) $before:expr) => {
         // Every parameter is an integer or a pointer, and is passed on in its register.
         #[unsafe(no_mangle)]
-        extern "C" fn $name($($parameter: u64),*) -> isize {
+        unsafe extern "C" fn $name($($parameter: u64),*) -> isize {
             $before;
             call_next!($name($($parameter: u64),*) -> isize)
         }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, Once, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use super::next::call_next;
 
@@ -18,16 +18,12 @@ thread_local! {
 
 /// Starts to note blocks. Processes that never call CUDA, such as make, are spared that.
 pub(crate) fn watch() {
-    extern "C" fn in_child() {
-        // Another thread may have held the table's lock, and that thread is gone.
-        IS_WATCHED.store(false, Ordering::Relaxed);
-    }
-    static STARTED: Once = Once::new();
-    STARTED.call_once(|| {
-        // SAFETY: the handler only stores a flag.
-        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
-        IS_WATCHED.store(true, Ordering::Relaxed);
-    });
+    IS_WATCHED.store(true, Ordering::Relaxed);
+}
+
+/// For the child of a `fork`. Another thread may have held the table's lock, and that thread is gone.
+pub(super) fn stop() {
+    IS_WATCHED.store(false, Ordering::Relaxed);
 }
 
 fn with_blocks<T>(work: impl FnOnce(&mut BTreeMap<u64, u64>) -> Option<T>) -> Option<T> {
@@ -74,13 +70,13 @@ extern "C" fn calloc(count: u64, size: u64) -> u64 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn realloc(old: u64, size: u64) -> u64 {
+unsafe extern "C" fn realloc(old: u64, size: u64) -> u64 {
     with_blocks(|blocks| blocks.remove(&old));
     noted(call_next!(realloc(old: u64, size: u64) -> u64), size)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn free(address: u64) {
+unsafe extern "C" fn free(address: u64) {
     with_blocks(|blocks| blocks.remove(&address));
     call_next!(free(address: u64) -> ())
 }

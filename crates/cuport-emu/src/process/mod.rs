@@ -1,12 +1,14 @@
 //! The process that the emulator is a guest in.
 
 mod files;
+pub(crate) mod fork;
 pub(crate) mod guard;
 pub(crate) mod heap;
 mod mapping;
 mod next;
 mod pointer;
 pub(crate) mod signal;
+pub(crate) mod structs;
 
 use std::cell::Cell;
 use std::ffi::{CStr, CString, c_int, c_void};

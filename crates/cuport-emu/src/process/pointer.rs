@@ -3,14 +3,17 @@
 use std::ffi::CStr;
 use std::marker::PhantomData;
 
-use bytemuck::{AnyBitPattern, NoUninit};
+use bytemuck::NoUninit;
 use cuport_ptx::Memory;
+
+use super::structs::FromC;
 
 /// An argument of a CUDA call, or something reached from one.
 ///
-/// One is made only by C. As with the real libraries, the caller vouches that a pointer into host
-/// memory is good for what the call does with it; that is the reason for each `unsafe` here.
-/// Whether it is in host memory at all is for the caller of these methods to check.
+/// Rust code cannot make one that points into host memory. It comes in through an exported function,
+/// and those are `unsafe`: as with the real libraries, the caller vouches that the pointer is good for
+/// what the call does with it. That is the reason for each `unsafe` here. `Device::reachable` checks
+/// that it is neither null nor an address on the device.
 #[repr(transparent)]
 pub(crate) struct Pointer<T = u8>(u64, PhantomData<T>);
 
@@ -31,14 +34,14 @@ impl<T> Pointer<T> {
         self.0 == 0
     }
 
-    /// The pointer `bytes` further on, as another type.
-    pub(crate) fn at<U>(self, bytes: u64) -> Pointer<U> {
-        Pointer(self.0.wrapping_add(bytes), PhantomData)
+    /// The pointer `count` elements further on.
+    pub(crate) fn at(self, count: u64) -> Self {
+        Self(self.0.wrapping_add(count.wrapping_mul(size_of::<T>() as u64)), PhantomData)
     }
 
     pub(crate) fn read(self) -> T
     where
-        T: AnyBitPattern,
+        T: FromC,
     {
         // SAFETY: see the type.
         unsafe { (self.0 as *const T).read_unaligned() }
@@ -53,13 +56,12 @@ impl<T> Pointer<T> {
     }
 }
 
-impl<T> Pointer<Pointer<T>> {
-    pub(crate) fn follow(self) -> Pointer<T> {
-        Pointer(self.at::<u64>(0).read(), PhantomData)
-    }
-}
-
 impl Pointer {
+    /// Gives a `void *` the type that its call or its first bytes say it has.
+    pub(crate) fn cast<T>(self) -> Pointer<T> {
+        Pointer(self.0, PhantomData)
+    }
+
     /// An address that the emulator has handed out, which is never followed as the host's.
     pub(crate) fn on_device(address: u64) -> Self {
         Self(if Memory::ADDRESSES.contains(&address) { address } else { 0 }, PhantomData)

@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::findings::unsupported;
 use crate::launch::{Configuration, Parameters};
 use crate::process::Pointer;
+use crate::process::structs::LaunchConfig;
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -42,7 +43,7 @@ fn launch(
 
 /// Reads the list of keys and values in which the driver API may pass arguments.
 fn packed<'a>(extra: Pointer<Pointer>) -> Parameters<'a> {
-    let word = |index: u64| extra.at::<Pointer>(8 * index).follow();
+    let word = |index: u64| extra.at(index).read();
     let value = |key: u64| {
         (0..)
             .step_by(2)
@@ -51,7 +52,7 @@ fn packed<'a>(extra: Pointer<Pointer>) -> Parameters<'a> {
             .map(|index| word(index + 1))
     };
     Parameters::Packed(
-        value(1).zip(value(2)).map_or(&[], |(buffer, size)| buffer.bytes(size.at::<u64>(0).read())),
+        value(1).zip(value(2)).map_or(&[], |(buffer, size)| buffer.bytes(size.cast().read())),
     )
 }
 
@@ -74,13 +75,13 @@ export! {
     call __cudaLaunchKernel, __cudaLaunchKernel_ptsz, cudaLaunchKernel, cudaLaunchKernel_ptsz(
         function: u64, grid: Dim3, block: Dim3, list: Pointer<Pointer>, shared: u64, stream: u64
     ) => |device| launch(device, function, Configuration::new(grid.0, block.0, shared, stream), Parameters::List(list));
-    call cudaLaunchKernelExC, cudaLaunchKernelExC_ptsz(launch_as: Pointer, function: u64, list: Pointer<Pointer>) => |device| {
-        let field = device.reachable(launch_as, 52)?;
-        let mut configuration = Configuration::new(field.at(0).read(), field.at(12).read(), field.at(24).read(), field.at(32).read());
-        for index in 0..field.at::<u32>(48).read() {
-            let attribute = field.at::<Pointer>(40).follow().at::<u32>(72 * u64::from(index));
-            match attribute.read() {
-                2 => configuration.cooperative = attribute.at::<u32>(8).read() != 0,
+    call cudaLaunchKernelExC, cudaLaunchKernelExC_ptsz(launch_as: Pointer<LaunchConfig>, function: u64, list: Pointer<Pointer>) => |device| {
+        let LaunchConfig { grid, block, shared, stream, attributes, count } = device.get(launch_as)?;
+        let mut configuration = Configuration::new(grid, block, shared, stream);
+        for index in 0..count {
+            let attribute = device.get(attributes.at(index.into()))?;
+            match attribute.id {
+                2 => configuration.cooperative = attribute.value[0] != 0,
                 // Caching, waiting, priority, and leave to overlap with the kernel before.
                 0 | 1 | 3 | 6 | 8 | 9 | 10 | 14 => {}
                 other => unsupported(&format!("launch attribute {other} of `cudaLaunchKernelEx`")),

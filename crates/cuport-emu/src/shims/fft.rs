@@ -80,7 +80,7 @@ fn many(
     Error::InvalidPitch.unless((1..=3).contains(&rank))?;
     let mut read = |sizes: Pointer<i32>| -> Result<Vec<i32>> {
         let sizes = device.reachable(sizes, 4 * rank as u64)?;
-        Ok((0..rank as u64).map(|axis| sizes.at::<i32>(4 * axis).read()).collect())
+        Ok((0..rank as u64).map(|axis| sizes.at(axis).read()).collect())
     };
     let sizes = read(sizes)?;
     let layouts = if sides.iter().any(|(embedding, ..)| embedding.is_null()) {

@@ -6,19 +6,11 @@ use super::{call, export, query};
 use crate::copy::{ANY, ON_DEVICE, Shape, Side, TO_DEVICE, TO_HOST};
 use crate::device::Device;
 use crate::error::{Error, Result};
+use crate::process::structs::{Copy3d, Pitched, Side3d};
 use crate::process::{self, Pointer};
 
 #[repr(C)]
 pub(super) struct Extent(pub(super) Shape);
-
-/// `cudaPitchedPtr`.
-#[repr(C)]
-struct Pitched {
-    start: Pointer,
-    pitch: u64,
-    width: u64,
-    height: u64,
-}
 
 impl Pitched {
     fn at(&self, [x, y, z]: Shape) -> Side {
@@ -33,17 +25,12 @@ impl Pitched {
     }
 }
 
-/// Reads one half of a `cudaMemcpy3DParms`: an array, a position and a pitched pointer.
-fn side(device: &Device, half: Pointer, shape: Shape) -> Result<Side> {
-    let [array, x, y, z, _, pitch, width, height] = half.at(0).read();
-    if array != 0 {
-        return device.array_side(
-            array,
-            [x.saturating_mul(device.array(array)?.texel()), y, z],
-            shape,
-        );
+fn side(device: &Device, Side3d { array, position, memory }: Side3d, shape: Shape) -> Result<Side> {
+    if array == 0 {
+        return Ok(memory.at(position));
     }
-    Ok(Pitched { start: half.at::<Pointer>(32).follow(), pitch, width, height }.at([x, y, z]))
+    let [x, y, z] = position;
+    device.array_side(array, [x.saturating_mul(device.array(array)?.texel()), y, z], shape)
 }
 
 fn allocate(device: &mut Device, out: Pointer<u64>, size: u64, kind: Kind) -> Result {
@@ -88,8 +75,8 @@ export! {
         device.offer(free, room.0).and(device.offer(total, room.1))
     };
     // This one is cuport's own; `cuport-device` calls it.
-    call cuportMarkArrays(base: u64, arrays: Pointer, count: u64) => |device| {
-        let arrays: Vec<[u64; 2]> = (0..count).map(|index| arrays.at(16 * index).read()).collect();
+    call cuportMarkArrays(base: u64, arrays: Pointer<[u64; 2]>, count: u64) => |device| {
+        let arrays: Vec<[u64; 2]> = (0..count).map(|index| arrays.at(index).read()).collect();
         device.memory.divide(base, &arrays).ok_or(Error::InvalidValue)
     };
     // So is this one, for `cuport-record`. From bit `first` on, it sets one for each byte that nothing wrote.
@@ -99,7 +86,7 @@ export! {
         found.each_unwritten(start..start + size as usize, &mut |gap| {
             count.write(count.read() + gap.len() as u64);
             for bit in gap.map(|offset| first + (offset - start) as u64) {
-                let byte = bits.at::<u8>(bit / 8);
+                let byte = bits.at(bit / 8);
                 byte.write(byte.read() | 1 << (bit % 8));
             }
         });
@@ -131,13 +118,12 @@ export! {
     call cudaMemcpy2D, cudaMemcpy2D_ptds | cudaMemcpy2DAsync, cudaMemcpy2DAsync_ptsz(
         to: Pointer, to_pitch: u64, from: Pointer, from_pitch: u64, width: u64, height: u64, direction: u32
     ) => |device| device.copy_shape(Side::rows(to, to_pitch), Side::rows(from, from_pitch), [width, height, 1], direction);
-    call cudaMemcpy3D, cudaMemcpy3D_ptds | cudaMemcpy3DAsync, cudaMemcpy3DAsync_ptsz(copy: Pointer) => |device| {
-        let copy = device.reachable(copy, 156)?;
+    call cudaMemcpy3D, cudaMemcpy3D_ptds | cudaMemcpy3DAsync, cudaMemcpy3DAsync_ptsz(copy: Pointer<Copy3d>) => |device| {
+        let Copy3d { from, to, extent: [width, height, depth], direction } = device.get(copy)?;
         // With an array, the width is in its texels.
-        let texel = [0, 64].into_iter().find_map(|half| device.array(copy.at(half).read()).ok()).map_or(1, |array| array.texel());
-        let [width, height, depth]: Shape = copy.at(128).read();
+        let texel = [from, to].iter().find_map(|side| device.array(side.array).ok()).map_or(1, |array| array.texel());
         let shape = [width.saturating_mul(texel), height, depth];
-        device.copy_shape(side(device, copy.at(64), shape)?, side(device, copy, shape)?, shape, copy.at(152).read())
+        device.copy_shape(side(device, to, shape)?, side(device, from, shape)?, shape, direction)
     };
 
     call cudaMemcpyToSymbol, cudaMemcpyToSymbol_ptds | cudaMemcpyToSymbolAsync, cudaMemcpyToSymbolAsync_ptsz(

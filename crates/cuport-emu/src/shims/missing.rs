@@ -34,7 +34,7 @@ fn stop(name: &'static str) -> ! {
 macro_rules! missing {
     ($($name:ident)*) => {$(
         #[unsafe(no_mangle)]
-        extern "C" fn $name() {
+        unsafe extern "C" fn $name() {
             stop(stringify!($name))
         }
     )*};

@@ -1,4 +1,8 @@
 //! The exported functions. Each translates its C arguments, and leaves the work to [`Device`].
+//!
+//! # Safety
+//!
+//! Those that take pointers are `unsafe`. Their caller has the duties that CUDA documents for the call.
 
 mod blas;
 mod driver;
@@ -69,13 +73,13 @@ macro_rules! export {
     (@later $parameters:tt $body:expr; $($name:ident)*) => {$(export!(@enqueue $name $parameters $body);)*};
     (@enqueue $name:ident ($($parameter:tt)*) $body:expr) => {
         #[unsafe(no_mangle)]
-        extern "C" fn $name($($parameter)*, stream: u64) -> i32 {
+        unsafe extern "C" fn $name($($parameter)*, stream: u64) -> i32 {
             $crate::shims::enqueue(stringify!($name), stream, $body)
         }
     };
     (@each $mode:ident $parameters:tt $body:expr; $($name:ident)+) => {$(
         #[unsafe(no_mangle)]
-        extern "C" fn $name $parameters -> i32 {
+        unsafe extern "C" fn $name $parameters -> i32 {
             $mode(stringify!($name), $body)
         }
     )+};

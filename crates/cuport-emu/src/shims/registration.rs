@@ -5,7 +5,7 @@ use crate::process::Pointer;
 use crate::streams::Until;
 
 #[unsafe(no_mangle)]
-extern "C" fn __cudaRegisterFatBinary(wrapper: Pointer) -> u64 {
+unsafe extern "C" fn __cudaRegisterFatBinary(wrapper: Pointer) -> u64 {
     Device::with("", |device| device.modules.register(wrapper))
 }
 
@@ -18,17 +18,22 @@ extern "C" fn __cudaUnregisterFatBinary() {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __cudaRegisterFunction(module: u64, stub: u64, _: Pointer, name: Pointer) {
+unsafe extern "C" fn __cudaRegisterFunction(module: u64, stub: u64, _: Pointer, name: Pointer) {
     Device::with("", |device| device.modules.register_function(stub, module, name.text()));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __cudaRegisterVar(module: u64, stand_in: u64, _: Pointer, name: Pointer) {
+unsafe extern "C" fn __cudaRegisterVar(module: u64, stand_in: u64, _: Pointer, name: Pointer) {
     Device::with("", |device| device.modules.register_variable(stand_in, module, name.text()));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __cudaRegisterManagedVar(module: u64, slot: Pointer<u64>, _: Pointer, name: Pointer) {
+unsafe extern "C" fn __cudaRegisterManagedVar(
+    module: u64,
+    slot: Pointer<u64>,
+    _: Pointer,
+    name: Pointer,
+) {
     Device::with("", |device| device.modules.register_managed(slot, module, name.text()));
 }
 

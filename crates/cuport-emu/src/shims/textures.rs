@@ -9,21 +9,20 @@ use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::findings::unsupported;
 use crate::process::Pointer;
+use crate::process::structs::{
+    Array2d, Array3d, Copy2d, DriverFormat, DriverSampler, Resource, RuntimeFormat, RuntimeSampler,
+    Side2d,
+};
 use crate::textures::{Format, image};
 
 const KINDS: [Channel; 3] = [Channel::Signed, Channel::Unsigned, Channel::Float];
 
-/// `cudaChannelFormatDesc`: the bits of four channels, and their kind.
-#[repr(C)]
-struct Description([u32; 5]);
-
 #[unsafe(no_mangle)]
-extern "C" fn cudaCreateChannelDesc(x: u32, y: u32, z: u32, w: u32, kind: u32) -> Description {
-    Description([x, y, z, w, kind])
+extern "C" fn cudaCreateChannelDesc(x: u32, y: u32, z: u32, w: u32, kind: u32) -> RuntimeFormat {
+    RuntimeFormat { widths: [x, y, z, w], kind }
 }
 
-fn runtime_format(description: Pointer) -> Result<Format> {
-    let [widths @ .., kind] = description.at::<[u32; 5]>(0).read();
+fn runtime_format(RuntimeFormat { widths, kind }: RuntimeFormat) -> Result<Format> {
     let count = widths.iter().take_while(|&&bits| bits == widths[0]).count();
     Error::InvalidChannel
         .unless(widths[0] % 8 == 0 && widths[count..].iter().all(|&bits| bits == 0))?;
@@ -34,9 +33,7 @@ fn runtime_format(description: Pointer) -> Result<Format> {
     ))
 }
 
-/// A `CUarray_format`, and then the number of channels.
-fn driver_format(description: Pointer) -> Result<Format> {
-    let [format, channels] = description.at::<[u32; 2]>(0).read();
+fn driver_format(DriverFormat { format, channels }: DriverFormat) -> Result<Format> {
     let (channel, bytes) = match format {
         1..=3 => (Channel::Unsigned, 1 << (format - 1)),
         8..=10 => (Channel::Signed, 1 << (format - 8)),
@@ -46,38 +43,33 @@ fn driver_format(description: Pointer) -> Result<Format> {
     Ok((channel, bytes.into(), channels.into()))
 }
 
-/// `format` reads the format in it, which takes `length` bytes with its padding.
-fn resource(
-    device: &mut Device,
-    resource: Pointer,
-    format: fn(Pointer) -> Result<Format>,
-    length: u64,
+/// The texels that a texture or a surface is made of. `decode` reads their format.
+fn resource<F>(
+    device: &Device,
+    Resource { kind, address, format, width, height, pitch }: Resource<F>,
+    decode: fn(F) -> Result<Format>,
 ) -> Result<Image> {
-    let address: u64 = device.reachable(resource, 64)?.at(8).read();
-    let [width, height, pitch] = resource.at(16 + length).read();
-    match resource.at::<u32>(0).read() {
+    match kind {
         0 => device.array(address),
         1 => unsupported("mipmapped arrays"),
-        2 => format(resource.at(16)).and_then(|format| {
+        2 => decode(format).and_then(|format| {
             image(address, format, [width / (format.1 * format.2).max(1), 1, 1], None)
         }),
-        _ => image(address, format(resource.at(16))?, [width, height, 1], Some(pitch)),
+        _ => image(address, decode(format)?, [width, height, 1], Some(pitch)),
     }
 }
 
-/// The edges and the filter, with which both APIs' descriptions start.
-fn sampler(description: Pointer) -> Sampler {
-    let [x, y, z, filter] = description.at::<[u32; 4]>(0).read();
-    let edges = [x, y, z]
-        .map(|mode| [Edge::Wrap, Edge::Clamp, Edge::Mirror, Edge::Border][mode as usize % 4]);
+/// A sampler with these address modes and this filter mode, which both APIs number alike.
+fn sampler(edges: [u32; 3], filter: u32) -> Sampler {
+    let edges =
+        edges.map(|mode| [Edge::Wrap, Edge::Clamp, Edge::Mirror, Edge::Border][mode as usize % 4]);
     Sampler { edges, linear: filter == 1, ..Sampler::default() }
 }
 
-/// One half of a `CUDA_MEMCPY2D`.
-fn half(device: &Device, half: Pointer, shape: [u64; 3]) -> Result<Side> {
-    let [x, y, kind, _, _, array, pitch] = half.at::<[u64; 7]>(0).read();
-    let start: Pointer = half.at::<Pointer>(if kind as u32 == 1 { 24 } else { 32 }).follow();
-    match kind as u32 {
+fn side(device: &Device, side: Side2d, shape: [u64; 3]) -> Result<Side> {
+    let Side2d { x, y, kind, array, pitch, .. } = side;
+    let start = if kind == 1 { side.host } else { side.device };
+    match kind {
         3 => device.array_side(array, [x, y, 0], shape),
         _ => Ok(Side::rows(
             start.at(y.wrapping_mul(pitch).wrapping_add(x)),
@@ -87,21 +79,21 @@ fn half(device: &Device, half: Pointer, shape: [u64; 3]) -> Result<Side> {
 }
 
 export! {
-    call cudaMallocArray(out: Pointer<u64>, format: Pointer, width: u64, height: u64) => |device| {
-        let format = runtime_format(device.reachable(format, 20)?)?;
+    call cudaMallocArray(out: Pointer<u64>, format: Pointer<RuntimeFormat>, width: u64, height: u64) => |device| {
+        let format = runtime_format(device.get(format)?)?;
         device.give(out, |device| device.create_array(format, [width, height, 0]))
     };
-    call cudaMalloc3DArray(out: Pointer<u64>, format: Pointer, extent: Extent) => |device| {
-        let format = runtime_format(device.reachable(format, 20)?)?;
+    call cudaMalloc3DArray(out: Pointer<u64>, format: Pointer<RuntimeFormat>, extent: Extent) => |device| {
+        let format = runtime_format(device.get(format)?)?;
         device.give(out, |device| device.create_array(format, extent.0))
     };
-    call cuArrayCreate_v2(out: Pointer<u64>, description: Pointer) => |device| {
-        let [width, height] = device.reachable(description, 24)?.at(0).read();
-        device.give(out, |device| device.create_array(driver_format(description.at(16))?, [width, height, 0]))
+    call cuArrayCreate_v2(out: Pointer<u64>, description: Pointer<Array2d>) => |device| {
+        let Array2d { size: [width, height], format } = device.get(description)?;
+        device.give(out, |device| device.create_array(driver_format(format)?, [width, height, 0]))
     };
-    call cuArray3DCreate_v2(out: Pointer<u64>, description: Pointer) => |device| {
-        let size = device.reachable(description, 32)?.at(0).read();
-        device.give(out, |device| device.create_array(driver_format(description.at(24))?, size))
+    call cuArray3DCreate_v2(out: Pointer<u64>, description: Pointer<Array3d>) => |device| {
+        let Array3d { size, format } = device.get(description)?;
+        device.give(out, |device| device.create_array(driver_format(format)?, size))
     };
     call cudaFreeArray, cuArrayDestroy(array: u64) => |device| device.free(array, &[Kind::Device]);
     call cudaGetChannelDesc(out: Pointer<[u32; 5]>, array: u64) => |device| device.give(out, |device| {
@@ -120,27 +112,31 @@ export! {
         |device| device.copy_shape(device.array_side(array, [x, y, 0], [width, height, 1])?, Side::rows(from, pitch), [width, height, 1], direction);
     call cudaMemcpy2DFromArray | cudaMemcpy2DFromArrayAsync(to: Pointer, pitch: u64, array: u64, x: u64, y: u64, width: u64, height: u64, direction: u32) =>
         |device| device.copy_shape(Side::rows(to, pitch), device.array_side(array, [x, y, 0], [width, height, 1])?, [width, height, 1], direction);
-    call cuMemcpy2D_v2, cuMemcpy2DUnaligned_v2 | cuMemcpy2DAsync_v2(copy: Pointer) => |device| {
-        let [width, height] = device.reachable(copy, 128)?.at(112).read();
+    call cuMemcpy2D_v2, cuMemcpy2DUnaligned_v2 | cuMemcpy2DAsync_v2(copy: Pointer<Copy2d>) => |device| {
+        let Copy2d { from, to, width, height } = device.get(copy)?;
         let shape = [width, height, 1];
-        device.copy_shape(half(device, copy.at(56), shape)?, half(device, copy, shape)?, shape, ANY)
+        device.copy_shape(side(device, to, shape)?, side(device, from, shape)?, shape, ANY)
     };
 
-    call cudaCreateTextureObject(out: Pointer<u64>, memory: Pointer, description: Pointer) => |device| device.give(out, |device| {
-        let image = resource(device, memory, runtime_format, 24)?;
-        let [as_floats, srgb, border @ .., normalized] = device.reachable(description, 44)?.at::<[u32; 7]>(16).read();
+    call cudaCreateTextureObject(out: Pointer<u64>, memory: Pointer<Resource<RuntimeFormat>>, description: Pointer<RuntimeSampler>) => |device| device.give(out, |device| {
+        let image = device.get(memory).and_then(|memory| resource(device, memory, runtime_format))?;
+        let RuntimeSampler { edges, filter, reads_floats, srgb, border, normalized } = device.get(description)?;
         if srgb != 0 {
             unsupported("sRGB textures");
         }
-        device.create_object(image, Sampler { as_floats: as_floats != 0, normalized: normalized != 0, border, ..sampler(description) })
+        device.create_object(image, Sampler { as_floats: reads_floats != 0, normalized: normalized != 0, border, ..sampler(edges, filter) })
     });
-    call cuTexObjectCreate(out: Pointer<u64>, memory: Pointer, description: Pointer) => |device| device.give(out, |device| {
-        let (image, flags) = (resource(device, memory, driver_format, 8)?, device.reachable(description, 56)?.at::<u32>(16).read());
+    call cuTexObjectCreate(out: Pointer<u64>, memory: Pointer<Resource<DriverFormat>>, description: Pointer<DriverSampler>) => |device| device.give(out, |device| {
+        let image = device.get(memory).and_then(|memory| resource(device, memory, driver_format))?;
+        let DriverSampler { edges, filter, flags, border, .. } = device.get(description)?;
         let as_floats = flags & 1 == 0 && image.channel != Channel::Float && image.bytes < 4;
-        device.create_object(image, Sampler { as_floats, normalized: flags & 2 != 0, border: description.at(40).read(), ..sampler(description) })
+        device.create_object(image, Sampler { as_floats, normalized: flags & 2 != 0, border, ..sampler(edges, filter) })
     });
-    call cudaCreateSurfaceObject, cuSurfObjectCreate(out: Pointer<u64>, memory: Pointer) =>
-        |device| device.give(out, |device| resource(device, memory, runtime_format, 24).and_then(|image| device.create_object(image, Sampler::default())));
+    // A surface is always made of an array, and for one the two APIs' structs agree.
+    call cudaCreateSurfaceObject, cuSurfObjectCreate(out: Pointer<u64>, memory: Pointer<Resource<RuntimeFormat>>) => |device| device.give(out, |device| {
+        let image = device.get(memory).and_then(|memory| resource(device, memory, runtime_format))?;
+        device.create_object(image, Sampler::default())
+    });
     call cudaDestroyTextureObject, cudaDestroySurfaceObject, cuTexObjectDestroy, cuSurfObjectDestroy(object: u64) =>
         |device| Error::InvalidValue.unless(object == 0 || device.memory.textures.remove(&object).is_some());
 }

@@ -5,6 +5,7 @@ use super::compute::{each_integer, each_width};
 use crate::program::Step;
 use crate::registers::Value;
 use crate::syntax::Type;
+use crate::vectors;
 
 const U32: Type = Type::U32;
 
@@ -41,6 +42,11 @@ impl Decoder<'_, '_, '_> {
                         >> if left { 32 - count } else { count }) as u32
                 })
             }
+            "popc" if bits == 32 => self.unary(u32::count_ones),
+            "clz" if bits == 32 => self.unary(u32::leading_zeros),
+            "bfe" if ty == U32 => self.ternary(|a: u32, start: u32, length: u32| {
+                a.unbounded_shr(start & 0xff) & !u32::MAX.unbounded_shl(length & 0xff)
+            }),
             "popc" => self.exact(U32, [ty], |[a]| a.count_ones().into()),
             "clz" => self.exact(U32, [ty], move |[a]| i128::from(a.leading_zeros()) - (128 - bits)),
             "brev" => self.raw(ty, [ty], move |[a]| a.reverse_bits() >> (64 - bits)),
@@ -116,10 +122,13 @@ impl Decoder<'_, '_, '_> {
             self.output(0, bool::TYPE)?,
         ]
         .map(|row| row.index);
-        Some(Step::Compute(Box::new(move |registers, mask| {
-            let result = combine(*bool::row(registers, a), *bool::row(registers, b));
-            bool::store(registers, target, mask, result);
-        })))
+        Some(vectors::step(
+            #[inline(always)]
+            move |registers, mask| {
+                let result = combine(*bool::row(registers, a), *bool::row(registers, b));
+                bool::store(registers, target, mask, result);
+            },
+        ))
     }
 
     fn permutation(&mut self) -> Option<Step> {

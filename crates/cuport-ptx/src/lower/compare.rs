@@ -7,6 +7,7 @@ use crate::program::{Fixed, Step};
 use crate::registers::{Bank, Value};
 use crate::rounding::Format;
 use crate::syntax::{Operand, Type};
+use crate::vectors;
 
 /// Whether a comparison holds for operands that are less, equal, greater and unordered.
 #[derive(Clone, Copy)]
@@ -95,20 +96,23 @@ impl Decoder<'_, '_, '_> {
             u8::from(less) + u8::from(equal) + u8::from(greater) > 1
         };
         let [less, equal, greater] = [less, equal, greater].map(|wanted| wanted != negated);
-        Some(Step::Compute(Box::new(move |registers, mask| {
-            let (a, b) = (T::row(registers, a), T::row(registers, b));
-            let mut result = 0;
-            if less {
-                result |= bool::collect(|lane| T::lane(a, lane) < T::lane(b, lane));
-            }
-            if equal {
-                result |= bool::collect(|lane| T::lane(a, lane) == T::lane(b, lane));
-            }
-            if greater {
-                result |= bool::collect(|lane| T::lane(a, lane) > T::lane(b, lane));
-            }
-            bool::store(registers, target, mask, if negated { !result } else { result });
-        })))
+        Some(vectors::step(
+            #[inline(always)]
+            move |registers, mask| {
+                let (a, b) = (T::row(registers, a), T::row(registers, b));
+                let mut result = 0;
+                if less {
+                    result |= bool::collect(|lane| T::lane(a, lane) < T::lane(b, lane));
+                }
+                if equal {
+                    result |= bool::collect(|lane| T::lane(a, lane) == T::lane(b, lane));
+                }
+                if greater {
+                    result |= bool::collect(|lane| T::lane(a, lane) > T::lane(b, lane));
+                }
+                bool::store(registers, target, mask, if negated { !result } else { result });
+            },
+        ))
     }
 
     pub(super) fn selection(&mut self) -> Option<Step> {

@@ -7,11 +7,12 @@ use super::Decoder;
 use crate::program::Step;
 use crate::registers::{Row, Value, lanes};
 use crate::syntax::Type;
+use crate::vectors;
 
 pub(super) fn lanewise<const I: usize, const O: usize>(
     outputs: [Row; O],
     inputs: [Row; I],
-    compute: impl Fn([u64; I]) -> [u64; O] + Send + 'static,
+    compute: impl Fn([u64; I]) -> [u64; O] + Send + Sync + 'static,
 ) -> Step {
     Step::Compute(Box::new(move |registers, mask| {
         for lane in lanes(mask) {
@@ -21,16 +22,22 @@ pub(super) fn lanewise<const I: usize, const O: usize>(
     }))
 }
 
+/// The low 32 bits of a whole number below 2^51. Unlike a cast, this turns into vector code.
+#[inline(always)]
+pub(super) fn low_bits(whole: f64) -> u32 {
+    (whole + (3_u64 << 51) as f64).to_bits() as u32
+}
+
 macro_rules! typed {
     ($name:ident: $($position:literal $row:ident $Type:ident),*) => {
-        pub(super) fn $name<D: Value, $($Type: Value),*>(&mut self, compute: impl Fn($($Type),*) -> D + Send + 'static) -> Option<Step> {
+        pub(super) fn $name<D: Value, $($Type: Value),*>(&mut self, compute: impl Fn($($Type),*) -> D + Send + Sync + 'static) -> Option<Step> {
             $(let $row = self.input($position, $Type::TYPE)?.index;)*
             let target = self.output(0, D::TYPE).filter(|_| self.operands.len() == 1 + [$($row),*].len())?.index;
-            Some(Step::Compute(Box::new(move |registers, mask| {
+            Some(vectors::step(#[inline(always)] move |registers, mask| {
                 $(let $row = $Type::row(registers, $row);)*
                 let results = D::collect(|lane| compute($($Type::lane($row, lane)),*));
                 D::store(registers, target, mask, results);
-            })))
+            }))
         }
     };
 }
@@ -54,7 +61,7 @@ impl Decoder<'_, '_, '_> {
         &mut self,
         result: Type,
         types: [Type; N],
-        compute: impl Fn([u64; N]) -> u64 + Send + 'static,
+        compute: impl Fn([u64; N]) -> u64 + Send + Sync + 'static,
     ) -> Option<Step> {
         let inputs = self.inputs(types)?;
         Some(lanewise([self.write(self.operands.first()?, result)?], inputs, move |values| {
@@ -67,7 +74,7 @@ impl Decoder<'_, '_, '_> {
         &mut self,
         result: Type,
         types: [Type; N],
-        compute: impl Fn([i128; N]) -> i128 + Send + 'static,
+        compute: impl Fn([i128; N]) -> i128 + Send + Sync + 'static,
     ) -> Option<Step> {
         self.raw(result, types, move |raw| {
             result.value(compute(std::array::from_fn(|i| types[i].value(raw[i]))) as u64) as u64

@@ -1,13 +1,14 @@
 //! Moves, and conversions between types and between address spaces.
 
 use super::Decoder;
-use super::compute::{each_width, lanewise};
-use super::float::{SINGLE_NAN, saturated};
+use super::compute::{each_width, lanewise, low_bits};
+use super::float::{SINGLE_NAN, saturated, single};
 use crate::memory::{space_of, window};
 use crate::program::Step;
-use crate::registers::{Row, lanes};
+use crate::registers::{LANES, Row, Value};
 use crate::rounding::{Format, Mode, Rounding};
 use crate::syntax::{Operand, Space, Type};
+use crate::vectors;
 
 impl<'a> Decoder<'_, 'a, '_> {
     pub(super) fn copy(&mut self) -> Option<Step> {
@@ -52,16 +53,21 @@ impl<'a> Decoder<'_, 'a, '_> {
             sources.iter().map(|source| self.read(source, from)).collect::<Option<_>>()?;
         let targets: Vec<Row> =
             targets.iter().map(|target| self.write(target, to)).collect::<Option<_>>()?;
-        Some(Step::Compute(Box::new(move |registers, mask| {
-            for lane in lanes(mask) {
-                let word = sources.iter().rev().fold(0, |word, &row| {
-                    word << from.bits() | from.value(registers.get(row, lane))
-                });
-                for (&row, index) in targets.iter().zip(0..) {
-                    registers.set(row, lane, (word >> (index * to.bits())) as u64);
+        Some(vectors::step(
+            #[inline(always)]
+            move |registers, mask| {
+                let mut words = [0_u64; LANES];
+                for (&row, shift) in sources.iter().zip((0..).step_by(from.bits() as usize)) {
+                    let (parts, ones) = (registers.widened(row), u64::MAX >> (64 - from.bits()));
+                    words = u64::collect(|lane| {
+                        words[lane] | (parts[lane] & ones).unbounded_shl(shift)
+                    });
                 }
-            }
-        })))
+                for (&row, shift) in targets.iter().zip((0..).step_by(to.bits() as usize)) {
+                    registers.fill(row, mask, |lane| words[lane].unbounded_shr(shift));
+                }
+            },
+        ))
     }
 
     pub(super) fn address_space(&mut self) -> Option<Step> {
@@ -83,6 +89,9 @@ impl<'a> Decoder<'_, 'a, '_> {
         let (flush, saturates) = (self.opcode.flag("ftz"), self.opcode.flag("sat"));
         self.effects.repacks = !matches!(to, Float(_)) && !matches!(from, Float(_));
         let typed = match (to, from, mode.or(whole)) {
+            (Float(32), Float(32), None) if saturates && !flush => {
+                self.unary(|a: f32| if a > 0.0 { a.min(1.0) } else { 0.0 })
+            }
             _ if flush || saturates => None,
             (Signed(64) | Unsigned(64), Signed(32), _) => self.unary(|a: i32| i64::from(a)),
             (Signed(64) | Unsigned(64), Unsigned(32), _) => self.unary(|a: u32| u64::from(a)),
@@ -92,7 +101,34 @@ impl<'a> Decoder<'_, 'a, '_> {
             (Float(32), Signed(32), Some(Mode::Nearest)) => self.unary(|a: i32| a as f32),
             (Float(32), Unsigned(32), Some(Mode::Nearest)) => self.unary(|a: u32| a as f32),
             (Float(64), Signed(32), _) => self.unary(|a: i32| f64::from(a)),
-            (Signed(32), Float(32), Some(Mode::Zero)) => self.unary(|a: f32| a as i32),
+            (Signed(32) | Unsigned(32), Float(32), Some(Mode::Zero | Mode::Nearest)) => {
+                let [least, most] = [i128::MIN, i128::MAX].map(|end| to.saturate(end) as f64);
+                let cut = move |whole: f32| {
+                    let whole = f64::from(if whole.is_nan() { 0.0 } else { whole });
+                    let whole = if whole > least { whole } else { least };
+                    low_bits(if whole < most { whole } else { most })
+                };
+                match whole {
+                    Some(Mode::Zero) => self.unary(move |a: f32| cut(a.trunc())),
+                    _ => self.unary(move |a: f32| cut(a.round_ties_even())),
+                }
+            }
+            (Float(32), Float(32), Some(_)) => match whole {
+                Some(Mode::Nearest) => self.unary(|a: f32| single(a.round_ties_even())),
+                Some(Mode::Zero) => self.unary(|a: f32| single(a.trunc())),
+                Some(Mode::Down) => self.unary(|a: f32| single(a.floor())),
+                Some(Mode::Up) => self.unary(|a: f32| single(a.ceil())),
+                None => None,
+            },
+            (Float(32), Unsigned(16), _) => self.unary(|a: u16| f32::from(a)),
+            (Float(32), Signed(16), _) => self.unary(|a: i16| f32::from(a)),
+            (Signed(16 | 32) | Unsigned(16 | 32), Signed(..=32) | Unsigned(..=32), _) => {
+                let extend = |ty: Type, a: u32| {
+                    let sign = u32::from(ty.is_signed()) << (ty.bits() - 1);
+                    (a & u32::MAX >> (32 - ty.bits()) ^ sign).wrapping_sub(sign)
+                };
+                self.unary(move |a: u32| extend(to, extend(from, a)))
+            }
             // The CPU, too, keeps the sign and the payload of a NaN.
             (Float(64), Float(32), _) => self.unary(|a: f32| f64::from(a)),
             (Float(32), Float(64), Some(Mode::Nearest)) => self.unary(|a: f64| a as f32),

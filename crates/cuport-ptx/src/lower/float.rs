@@ -12,7 +12,7 @@ pub(super) const SINGLE_NAN: u32 = 0x7fff_ffff;
 const QUIET: u64 = 1 << 51;
 
 #[inline(always)]
-fn single(result: f32) -> f32 {
+pub(super) fn single(result: f32) -> f32 {
     // On the bits, since the optimiser may take any NaN for any other.
     let nan = u32::from(result.is_nan()).wrapping_neg();
     f32::from_bits((result.to_bits() | nan) & !(nan << 31))

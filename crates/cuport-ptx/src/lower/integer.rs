@@ -1,7 +1,7 @@
 //! Integer arithmetic.
 
 use super::Decoder;
-use super::compute::{each_integer, each_width, lanewise};
+use super::compute::{each_integer, each_width, lanewise, low_bits};
 use crate::program::{Fixed, Step};
 use crate::registers::Bank;
 use crate::syntax::Type;
@@ -38,6 +38,17 @@ impl Decoder<'_, '_, '_> {
             "min" => each_integer!(ty, T => self.binary(T::min)),
             "max" => each_integer!(ty, T => self.binary(T::max)),
             // PTX leaves division by zero open. The hardware gives all ones.
+            // A quotient of 32-bit numbers is exact in `f64`, which the CPU divides as vectors.
+            "div" | "rem" if ty == Type::U32 || ty == Type::Signed(32) => {
+                each_integer!(ty, T => {
+                    let quotient = |a: T, b: T| low_bits((f64::from(a) / f64::from(b)).trunc()) as T;
+                    let rest = move |a: T, b: T| a.wrapping_sub(quotient(a, b).wrapping_mul(b));
+                    match name {
+                        "div" => self.binary(move |a: T, b: T| if b == 0 { !0 } else { quotient(a, b) }),
+                        _ => self.binary(move |a: T, b: T| if b == 0 { !0 } else { rest(a, b) }),
+                    }
+                }; Unsigned 32 u32, Signed 32 i32)
+            }
             "div" => {
                 each_integer!(ty, T => self.binary(|a: T, b: T| if b == 0 { !0 } else { a.wrapping_div(b) }))
             }
@@ -57,7 +68,25 @@ impl Decoder<'_, '_, '_> {
         self.effects.stride = self.literal(2);
         self.effects.summands = if adds { 2..3 } else { 0..0 };
         match (part, adds, ty) {
+            ("lo", false, Type::Signed(32)) if short => {
+                return self.binary(|a: i32, b: i32| (a << 8 >> 8).wrapping_mul(b << 8 >> 8));
+            }
+            ("lo", false, Type::U32) if short => {
+                return self.binary(|a: u32, b: u32| (a << 8 >> 8).wrapping_mul(b << 8 >> 8));
+            }
             _ if short => {}
+            ("hi", false, Type::Signed(32)) => {
+                return self.binary(|a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32);
+            }
+            ("hi", false, Type::U32) => {
+                return self.binary(|a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32);
+            }
+            ("wide", false, Type::Unsigned(16)) => {
+                return self.binary(|a: u16, b: u16| u32::from(a) * u32::from(b));
+            }
+            ("wide", false, Type::Signed(16)) => {
+                return self.binary(|a: i16, b: i16| i32::from(a) * i32::from(b));
+            }
             ("lo", false, _) => return each_width!(ty, T => self.binary(T::wrapping_mul)),
             ("lo", true, _) => {
                 return each_width!(ty, T => self.ternary(|a: T, b: T, c: T| a.wrapping_mul(b).wrapping_add(c)));

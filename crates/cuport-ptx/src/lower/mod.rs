@@ -30,7 +30,7 @@ use crate::memory::slot;
 use crate::module::Symbol;
 use crate::program::{Fixed, Function, Instruction, Program, Step};
 use crate::registers::{ALL, Row};
-use crate::sharing::{Accessor, Scope};
+use crate::sharing::{ACCESSOR_BITS, Accessor, Scope};
 use crate::syntax::{self, Body, Operand, Type, Variable};
 use crate::{Location, Module, Region, Source};
 
@@ -101,7 +101,12 @@ pub(crate) fn program(
         .filter_map(|(&(u, f), index)| Some((module.address(Symbol::Function(u, f))?, index)));
     let addresses = addresses.collect();
     let (accessors, has_fences) = number_accesses(&mut functions);
-    Program { functions, addresses, shared: linker.shared, is_rust, accessors, has_fences }
+    if accessors.len() > 1 << ACCESSOR_BITS {
+        let reason = "a kernel with more than 131,072 loads and stores in its code".into();
+        functions[0].code[0] = Instruction::plain(Step::Unsupported(reason), None);
+    }
+    let (shared, record) = (linker.shared, Default::default());
+    Program { functions, addresses, shared, is_rust, accessors, has_fences, record }
 }
 
 /// Lists the accesses, and tells each its place in the list. Also returns whether anything is a fence.

@@ -83,6 +83,7 @@ impl<'a, 'm> Names<'a, 'm> {
 
     pub(super) fn finish(mut self) -> Function {
         self.function.fixed.sort_by_key(|(_, value)| value.lasts());
+        self.function.variable = self.registers.into_values().collect();
         self.function
     }
 

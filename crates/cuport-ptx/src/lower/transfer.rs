@@ -1,10 +1,8 @@
 //! Loads, stores and atomic operations.
 
-use std::cell::Cell;
-
 use super::float::{SINGLE_NAN, flushed};
 use super::{Decoder, half};
-use crate::program::{Action, Atomic, Step, Transfer};
+use crate::program::{Action, Atomic, Step, Transfer, Update};
 use crate::registers::{Bank, Row};
 use crate::sharing::{Manner, Scope};
 use crate::syntax::{Operand, Space, Type};
@@ -80,8 +78,7 @@ impl Decoder<'_, '_, '_> {
             manner,
             accessor: 0,
             uses: Vec::new(),
-            warned: Cell::new(false),
-            hint: Cell::new(0),
+            warned: false.into(),
         })))
     }
 
@@ -133,7 +130,9 @@ impl Decoder<'_, '_, '_> {
             "exch" => |[_, b, _]| b,
             _ => |[old, b, c]| if old == b { c } else { old },
         };
-        let update: Box<dyn Fn(u64, [u64; 2], bool) -> u64 + Send> = match (name, ty) {
+        let is_half = self.opcode.flag("noftz");
+        let is_integer = !(is_half || matches!(ty, Type::Float(_)));
+        let update: Update = match (name, ty) {
             // In global memory, this one flushes subnormal numbers.
             ("add", Type::Float(32)) => Box::new(|old, [b, _], global| {
                 let [old, b] = [old, b].map(|bits| flushed(f32::from_bits(bits as u32), global));
@@ -146,7 +145,7 @@ impl Decoder<'_, '_, '_> {
             ("add", Type::Float(64)) => {
                 Box::new(|old, [b, _], _| (f64::from_bits(old) + f64::from_bits(b)).to_bits())
             }
-            ("add", _) if self.opcode.flag("noftz") => {
+            ("add", _) if is_half => {
                 Box::new(move |old, [b, _], _| half::sums(ty.bits() / 16, old, b))
             }
             (_, Type::Float(_)) => return None,
@@ -156,7 +155,9 @@ impl Decoder<'_, '_, '_> {
         };
         (manner.swaps, manner.compares) = (matches!(name, "exch" | "cas"), name == "cas");
         Some(Atomic {
-            update,
+            update: (name != "add" || !is_integer).then_some(update),
+            is_associative: is_integer
+                && matches!(name, "add" | "min" | "max" | "and" | "or" | "xor"),
             operands,
             is_idempotent: matches!(name, "min" | "max" | "and" | "or"),
             ignores_zero: matches!(name, "add" | "or" | "xor"),

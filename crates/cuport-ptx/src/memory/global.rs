@@ -1,11 +1,10 @@
 //! Global memory: separate allocations, at addresses that are far apart and not used twice.
 
-use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::{DerefMut, Range};
 
 use super::Written;
-use crate::sharing::{History, Shadow, Used};
+use crate::run::Desk;
 use crate::{Image, Location, Sampler};
 
 /// The least distance between allocations. It is not round, so that a stride is unlikely to lead
@@ -21,7 +20,7 @@ const MOST_COPIES: usize = 8;
 pub struct Site(pub u32);
 
 /// The contents of an allocation.
-pub type Bytes = Box<dyn DerefMut<Target = [u8]> + Send>;
+pub type Bytes = Box<dyn DerefMut<Target = [u8]> + Send + Sync>;
 
 /// Where an allocation came from.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -69,9 +68,6 @@ pub struct Allocation {
     pub(crate) steers: bool,
     /// If there are any, the only parts that a kernel may touch, in order.
     pub(crate) arrays: Vec<Range<u64>>,
-    /// What the launch in progress has done to it, as far as that is kept track of.
-    pub(crate) shadow: Option<Box<Shadow>>,
-    pub(crate) used: Option<Box<Used>>,
     /// The latest places that copied into it, each with the span that it covered.
     copies: Vec<(Site, Range<u64>)>,
 }
@@ -157,8 +153,8 @@ pub struct Memory {
     pub(crate) heap_used: u64,
     /// What `clock()` gave last.
     pub(crate) clock: u64,
-    /// That of the last launch, whose memory the next one uses again.
-    pub(crate) history: History,
+    /// One for each thread that the last launches have run on.
+    pub(crate) desks: Vec<Desk>,
 }
 
 impl Memory {
@@ -181,7 +177,7 @@ impl Memory {
             watched: None,
             heap_used: 0,
             clock: 0,
-            history: History::default(),
+            desks: Vec::new(),
         }
     }
 
@@ -268,8 +264,7 @@ impl Memory {
             made,
             freed: None,
             rows: None,
-            shadow: None,
-            used: None,
+
             bytes,
             written,
             steers: false,
@@ -295,7 +290,6 @@ impl Memory {
         self.used -= allocation.size;
         self.heap_used -= if allocation.kind == Kind::Heap { allocation.size } else { 0 };
         (allocation.freed, allocation.arrays) = (Some(site), Vec::new());
-        (allocation.shadow, allocation.used) = (None, None);
         (allocation.bytes, allocation.written, allocation.copies) =
             (Box::new(Vec::new()), Written::default(), Vec::new());
         // Registered memory goes back to being ordinary host memory.
@@ -369,26 +363,25 @@ impl Memory {
 
     /// As [`live`](Self::live), for changing it.
     pub fn live_mut(&mut self, address: u64, size: u64) -> Option<&mut Allocation> {
-        self.hinted(address, &Cell::new(u32::MAX)).filter(|found| found.holds(address, size))
+        let slot = self.slot_at(address)?;
+        Some(&mut self.slots[slot]).filter(|found| found.holds(address, size))
     }
 
-    /// The live allocation that `address` is in. `hint` remembers it for the next call.
-    #[inline]
-    pub(crate) fn hinted(&mut self, address: u64, hint: &Cell<u32>) -> Option<&mut Allocation> {
-        let fits = |found: &Allocation| {
-            address.wrapping_sub(found.base) < found.size && found.freed.is_none()
-        };
-        if !self.slots.get(hint.get() as usize).is_some_and(fits) {
-            hint.set(
-                *self
-                    .by_base
-                    .range(..=address)
-                    .next_back()
-                    .filter(|(_, slot)| fits(&self.slots[**slot as usize]))?
-                    .1,
-            );
-        }
-        self.slots.get_mut(hint.get() as usize)
+    /// The slot of the live allocation that `address` is in.
+    pub(crate) fn slot_at(&self, address: u64) -> Option<usize> {
+        let slot = *self.by_base.range(..=address).next_back()?.1 as usize;
+        let found = &self.slots[slot];
+        (address - found.base < found.size && found.freed.is_none()).then_some(slot)
+    }
+
+    #[inline(always)]
+    pub(crate) fn slot(&self, slot: usize) -> &Allocation {
+        &self.slots[slot]
+    }
+
+    #[inline(always)]
+    pub(crate) fn slot_mut(&mut self, slot: usize) -> &mut Allocation {
+        &mut self.slots[slot]
     }
 
     /// Copies between live allocations. Bytes that were never written do not become so by it.

@@ -1,14 +1,16 @@
 //! Device memory, and how the address spaces share one range of generic addresses.
 
 mod global;
+mod pages;
 mod races;
 mod shared;
 pub(crate) mod texture;
 mod written;
 
 pub use global::{Allocation, Bytes, Kind, Memory, Site};
+pub(crate) use pages::{Bits, PAGE, Pages, Usage};
 pub(crate) use races::{Conflict, Order, Touch};
-pub(crate) use shared::SharedArray;
+pub(crate) use shared::{SharedArray, WarpTouch};
 pub(crate) use written::Written;
 
 use crate::syntax::Space;

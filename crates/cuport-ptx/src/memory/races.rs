@@ -1,39 +1,56 @@
 //! Which accesses to shared memory are ordered, and which conflict.
 
-use crate::Operation;
 use crate::registers::{ALL, LANES, Mask, lanes};
+use crate::sharing::{ACCESSOR_BITS, Accessor};
 
-/// One thread's access.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Touch {
-    /// The block's logical time. Zero stands for no access.
-    pub(crate) time: u64,
-    pub(crate) pc: u32,
-    pub(crate) function: u32,
-    pub(crate) thread: u16,
-    pub(crate) operation: Operation,
-    pub(crate) volatile: bool,
-    /// An atomic access, or a volatile read that decides a branch: threads may signal with these.
-    pub(crate) signals: bool,
-}
+const THREAD_BITS: u32 = 10;
+const THREADS: u64 = (1 << THREAD_BITS) - 1;
+
+/// One thread's access. From the top, it holds the block's logical time, the accessor and the thread.
+/// Zero stands for no access.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Touch(u64);
 
 impl Touch {
-    pub(crate) const NONE: Self = Self {
-        time: 0,
-        pc: 0,
-        function: 0,
-        thread: 0,
-        operation: Operation::Read,
-        volatile: false,
-        signals: false,
-    };
-
-    pub(crate) fn warp(&self) -> usize {
-        usize::from(self.thread) / LANES
+    /// That of a warp's first lane.
+    #[inline(always)]
+    pub(crate) fn new(time: u64, accessor: u32, warp: usize) -> Self {
+        Self((time << ACCESSOR_BITS | u64::from(accessor)) << THREAD_BITS | (warp * LANES) as u64)
     }
 
-    fn lane(&self) -> usize {
-        usize::from(self.thread) % LANES
+    #[inline(always)]
+    pub(crate) fn in_lane(self, lane: usize) -> Self {
+        Self(self.0 + lane as u64)
+    }
+
+    #[inline(always)]
+    pub(crate) fn time(self) -> u64 {
+        self.0 >> (ACCESSOR_BITS + THREAD_BITS)
+    }
+
+    pub(crate) fn accessor(self) -> usize {
+        (self.0 >> THREAD_BITS) as usize % (1 << ACCESSOR_BITS)
+    }
+
+    #[inline(always)]
+    pub(crate) fn thread(self) -> usize {
+        (self.0 & THREADS) as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn warp(self) -> usize {
+        self.thread() / LANES
+    }
+
+    fn lane(self) -> usize {
+        self.thread() % LANES
+    }
+
+    /// Not zero if this is another thread's than `later`, and came after the time `barrier`.
+    #[inline(always)]
+    pub(crate) fn rivalry(self, later: Self, barrier: u64) -> u64 {
+        let is_recent = (self.time() as i64) >= barrier as i64;
+        (self.0 ^ later.0) & THREADS & u64::from(is_recent).wrapping_neg()
     }
 }
 
@@ -65,6 +82,11 @@ struct WarpOrder {
 impl Order {
     pub(crate) fn new(warps: usize) -> Self {
         Self { now: 1, barrier: 1, warps: vec![WarpOrder::default(); warps] }
+    }
+
+    /// Whether so much time has passed that a [`Touch`] may run out of room for it.
+    pub(crate) fn is_old(&self) -> bool {
+        self.now > 1 << 32
     }
 
     fn tick(&mut self) -> u64 {
@@ -114,29 +136,19 @@ impl Order {
 
     /// Whether two accesses to the same bytes, of which one writes, race.
     #[inline]
-    pub(crate) fn races(&self, earlier: &Touch, later: &Touch) -> bool {
-        earlier.time >= self.barrier
-            && earlier.thread != later.thread
-            && self.is_unordered(earlier, later)
+    pub(crate) fn races(&self, accessors: &[Accessor], earlier: Touch, later: Touch) -> bool {
+        earlier.rivalry(later, self.barrier) != 0 && self.is_unordered(accessors, earlier, later)
     }
 
-    fn is_unordered(&self, earlier: &Touch, later: &Touch) -> bool {
+    fn is_unordered(&self, accessors: &[Accessor], earlier: Touch, later: Touch) -> bool {
         let (first, second) = (&self.warps[earlier.warp()], &self.warps[later.warp()]);
         let same_warp = earlier.warp() == later.warp();
-        let atomic = |touch: &Touch| touch.signals && !touch.volatile;
-        let signalling = match same_warp {
-            true => {
-                (atomic(earlier) || atomic(later))
-                    && [earlier, later].iter().all(|t| t.signals || t.volatile)
-            }
-            false => {
-                (earlier.signals || later.signals)
-                    && [earlier, later].iter().all(|t| t.signals || t.volatile)
-            }
-        };
-        let synced =
-            same_warp && earlier.time < self.synced(later.warp(), later.lane(), earlier.lane());
-        let handed_over = earlier.time < first.released && earlier.time < second.acquired;
+        let manners = [earlier, later].map(|touch| &accessors[touch.accessor()].manner);
+        let signalling = manners.iter().all(|manner| manner.signals() || manner.volatile)
+            && manners.iter().any(|manner| manner.signals() && !(same_warp && manner.volatile));
+        let time = earlier.time();
+        let synced = same_warp && time < self.synced(later.warp(), later.lane(), earlier.lane());
+        let handed_over = time < first.released && time < second.acquired;
         !(signalling || synced || handed_over)
     }
 }

@@ -1,38 +1,38 @@
 //! One shared array of a block, with the shadow that finds races on it.
 
 use super::{Conflict, Order, Touch, Written};
-use crate::Operation;
-use crate::registers::{LANES, Mask, lanes};
+use crate::registers::{ALL, LANES, Mask, lanes};
+use crate::sharing::Accessor;
+use crate::vectors::vectorised;
 
 const LONGEST_LOG: usize = 8192;
 
-/// The accesses to one granule that a later access may conflict with.
+/// A warp's access.
 #[derive(Clone, Copy)]
-struct Shadow {
-    write: Touch,
-    /// The latest read, and one by another thread, from another warp if there was such a one.
-    reads: [Touch; 2],
-}
-
-/// A warp's read that has not been entered into the shadow.
-struct Logged {
-    touch: Touch,
-    mask: Mask,
-    size: u32,
-    offsets: [u32; LANES],
+pub(crate) struct WarpTouch {
+    pub(crate) offsets: [u32; LANES],
+    /// That of lane 0.
+    pub(crate) touch: Touch,
+    pub(crate) mask: Mask,
+    pub(crate) size: u8,
+    pub(crate) is_read: bool,
+    /// Whether each lane is right behind the one before.
+    pub(crate) is_row: bool,
 }
 
 pub(crate) struct SharedArray {
     pub(crate) bytes: Vec<u8>,
     pub(crate) written: Written,
     pub(crate) steers: bool,
-    shadow: Vec<Shadow>,
-    /// The log of the bytes that one shadow covers: 2 until something narrower is accessed.
+    /// For each granule, the accesses that a later one may conflict with: the latest write, the latest
+    /// read, and a read by another thread, from another warp if there was such a one.
+    shadows: [Vec<Touch>; 3],
+    /// A granule has 2 to the power of this many bytes: those of the narrowest access so far.
     granule: u32,
     last_write: u64,
     /// Most arrays are only read between two barriers. Such reads can conflict with nothing yet,
     /// so they are merely logged, and entered only if a write comes before the next barrier.
-    log: Vec<Logged>,
+    log: Vec<WarpTouch>,
 }
 
 impl SharedArray {
@@ -41,116 +41,153 @@ impl SharedArray {
             bytes: vec![0; size],
             written: Written::nothing(size),
             steers: false,
-            shadow: Vec::new(),
-            granule: 2,
+            shadows: Default::default(),
+            granule: u32::MAX,
             last_write: 0,
             log: Vec::new(),
         }
     }
 
-    /// Logs a read, unless it has to be checked now.
+    /// Whether a read can be logged now, and need not be checked.
     #[inline(always)]
-    pub(crate) fn log_read(
-        &mut self,
-        order: &Order,
-        touch: Touch,
-        mut mask: Mask,
-        offsets: [u32; LANES],
-        size: u32,
-    ) -> bool {
-        if self.log.first().is_some_and(|oldest| oldest.touch.time < order.barrier) {
+    pub(crate) fn is_quiet(&mut self, order: &Order) -> bool {
+        if self.log.first().is_some_and(|oldest| oldest.touch.time() < order.barrier) {
             self.log.clear();
         }
-        let waits = touch.operation == Operation::Read
-            && self.last_write < order.barrier
-            && self.log.len() < LONGEST_LOG;
-        if waits {
-            // Two lanes are enough to stand for a warp that reads one place.
-            if offsets.iter().fold(0, |all, offset| all | offset ^ offsets[0]) == 0 {
-                mask = 1 << mask.trailing_zeros() | 1 << mask.ilog2();
-            }
-            self.log.push(Logged { touch, mask, size, offsets });
-        }
-        waits
+        self.last_write < order.barrier && self.log.len() < LONGEST_LOG
     }
 
-    /// Records an access of `size` bytes by the lanes of `mask`; `touch` is that of lane 0.
-    /// `changes` holds the lanes that store something other than what is there.
+    #[inline(always)]
+    pub(crate) fn log(&mut self, read: WarpTouch) {
+        self.log.push(read);
+    }
+
+    /// Records an access. `changes` holds the lanes that store something other than what is there.
+    #[inline(always)]
     pub(crate) fn touch(
         &mut self,
         order: &Order,
-        touch: Touch,
-        (mask, changes): (Mask, Mask),
-        offsets: [u32; LANES],
-        size: u32,
+        accessors: &[Accessor],
+        access: &WarpTouch,
+        changes: Mask,
     ) -> Vec<Conflict> {
-        if self.log_read(order, touch, mask, offsets, size) {
-            return Vec::new();
+        let mut conflicts = Vec::new();
+        if self.is_quiet(order) && access.is_read {
+            self.log(*access);
+            return conflicts;
         }
-        let mut log = std::mem::take(&mut self.log);
-        for read in log.drain(..) {
-            self.enter(order, &read, 0);
+        if !self.log.is_empty() {
+            let mut log = std::mem::take(&mut self.log);
+            log.iter().for_each(|read| self.enter(order, accessors, read, 0, &mut Vec::new()));
+            log.clear();
+            self.log = log;
         }
-        self.log = log;
-        if touch.operation != Operation::Read {
-            self.last_write = touch.time;
+        if !access.is_read {
+            self.last_write = access.touch.time();
         }
-        self.enter(order, &Logged { touch, mask, size, offsets }, changes)
+        self.enter(order, accessors, access, changes, &mut conflicts);
+        conflicts
     }
 
-    fn enter(&mut self, order: &Order, access: &Logged, changes: Mask) -> Vec<Conflict> {
-        if self.shadow.is_empty() {
-            self.shadow = vec![
-                Shadow { write: Touch::NONE, reads: [Touch::NONE; 2] };
-                self.bytes.len().div_ceil(4)
-            ];
+    #[cold]
+    fn refine(&mut self, granule: u32) {
+        let (count, steps) = ((self.bytes.len() >> granule) + 1, self.granule - granule);
+        for shadow in &mut self.shadows {
+            let coarse = |index: usize| shadow.get(index.unbounded_shr(steps)).copied();
+            *shadow = (0..count).map(|index| coarse(index).unwrap_or_default()).collect();
         }
-        while 1 << self.granule > access.size {
-            self.shadow = self.shadow.iter().flat_map(|&shadow| [shadow; 2]).collect();
-            self.granule -= 1;
+        self.granule = granule;
+    }
+
+    /// Enters a row of granules that no other thread has used since the last barrier, if this is one.
+    #[inline(always)]
+    fn enter_row(&mut self, barrier: u64, access: &WarpTouch) -> Option<()> {
+        vectorised!({
+            let first = (access.offsets[0] >> self.granule) as usize;
+            let [writes, reads, others] =
+                self.shadows.each_mut().map(|all| all[first..].first_chunk_mut::<LANES>());
+            let (writes, reads, others) = (writes?, reads?, others?);
+            let own: [Touch; LANES] = std::array::from_fn(|lane| access.touch.in_lane(lane));
+            let rivalries: [u64; LANES] = std::array::from_fn(|lane| {
+                [writes[lane], reads[lane], others[lane]]
+                    .iter()
+                    .fold(0, |all, earlier| all | earlier.rivalry(own[lane], barrier))
+            });
+            let entered = if access.is_read { reads } else { writes };
+            if access.mask == ALL {
+                (rivalries.iter().fold(0, |all, one| all | one) == 0).then(|| *entered = own)
+            } else {
+                let takes_part = |lane: usize| u64::from(access.mask >> lane & 1).wrapping_neg();
+                ((0..LANES).fold(0, |all, lane| all | rivalries[lane] & takes_part(lane)) == 0)
+                    .then(|| lanes(access.mask).for_each(|lane| entered[lane] = own[lane]))
+            }
+        })
+    }
+
+    #[inline(never)]
+    fn enter(
+        &mut self,
+        order: &Order,
+        accessors: &[Accessor],
+        access: &WarpTouch,
+        changes: Mask,
+        conflicts: &mut Vec<Conflict>,
+    ) {
+        if access.size.ilog2() < self.granule {
+            self.refine(access.size.ilog2());
         }
-        let mut conflicts: Vec<Conflict> = Vec::new();
+        let count = usize::from(access.size >> self.granule);
+        let is_wide_row = access.is_row && count == 1 && access.mask.count_ones() > 8;
+        if is_wide_row && self.enter_row(order.barrier, access).is_some() {
+            return;
+        }
+        let [writes, reads, others] = &mut self.shadows;
+        let (reads, others) = (&mut reads[..writes.len()], &mut others[..writes.len()]);
         for lane in lanes(access.mask) {
-            let touch = Touch { thread: access.touch.thread + lane as u16, ..access.touch };
-            let offset = access.offsets[lane];
-            let mut check = |earlier: &Touch| {
-                if order.races(earlier, &touch)
-                    && !conflicts.iter().any(|known| {
-                        known.earlier.pc == earlier.pc
-                            && (known.earlier.warp() == touch.warp())
-                                == (earlier.warp() == touch.warp())
-                    })
-                {
-                    conflicts.push(Conflict { earlier: *earlier, lane, offset: offset.into() });
+            let (touch, offset) = (access.touch.in_lane(lane), access.offsets[lane]);
+            let mut check = |earlier: Touch| {
+                if earlier.rivalry(touch, order.barrier) != 0 {
+                    let conflict = Conflict { earlier, lane, offset: offset.into() };
+                    note(order, accessors, touch, conflict, conflicts);
                 }
             };
-            for shadow in &mut self.shadow[(offset >> self.granule) as usize..]
-                [..(access.size >> self.granule) as usize]
-            {
-                if touch.operation == Operation::Read {
-                    check(&shadow.write);
-                    let [latest, other] = shadow.reads;
-                    let other_is_better = other.time >= order.barrier
+            let first = (offset >> self.granule) as usize;
+            for index in first..first + count {
+                let (write, latest, other) = (writes[index], reads[index], others[index]);
+                if access.is_read {
+                    check(write);
+                    let other_is_better = other.time() >= order.barrier
                         && other.warp() != touch.warp()
                         && latest.warp() == touch.warp();
-                    shadow.reads = [
-                        touch,
-                        if latest.thread == touch.thread || other_is_better {
-                            other
-                        } else {
-                            latest
-                        },
-                    ];
+                    let stays = latest.thread() == touch.thread() || other_is_better;
+                    (reads[index], others[index]) = (touch, if stays { other } else { latest });
                 } else {
                     // Threads that all store the same value do no harm to each other.
                     if changes & 1 << lane != 0 {
-                        check(&shadow.write);
+                        check(write);
                     }
-                    shadow.reads.iter().for_each(&mut check);
-                    shadow.write = touch;
+                    check(latest);
+                    check(other);
+                    writes[index] = touch;
                 }
             }
         }
-        conflicts
+    }
+}
+
+/// Adds a conflict if its accesses are unordered, and none like it is known.
+#[inline(never)]
+fn note(
+    order: &Order,
+    accessors: &[Accessor],
+    touch: Touch,
+    conflict: Conflict,
+    conflicts: &mut Vec<Conflict>,
+) {
+    let kind = |earlier: Touch| (earlier.accessor(), earlier.warp() == touch.warp());
+    if !conflicts.iter().any(|known| kind(known.earlier) == kind(conflict.earlier))
+        && order.races(accessors, conflict.earlier, touch)
+    {
+        conflicts.push(conflict);
     }
 }

@@ -70,7 +70,8 @@ pub(crate) type Tap = (Option<[u64; 3]>, u32);
 
 impl Sampler {
     /// The two texels around a coordinate, and the weight of the second.
-    fn axis(&self, axis: usize, coordinate: f32, size: u64) -> ([Option<u64>; 2], u32) {
+    #[inline]
+    pub(crate) fn axis(&self, axis: usize, coordinate: f32, size: u64) -> ([Option<u64>; 2], u32) {
         let edge = match self.edges[axis] {
             Edge::Wrap | Edge::Mirror if !self.normalized => Edge::Clamp,
             edge => edge,

@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use super::{Bits, PAGE};
+use crate::registers::LANES;
+
 /// The shortest unwritten stretch that cannot be the padding of a struct.
 const LONGER_THAN_PADDING: usize = 16;
 
@@ -35,7 +38,9 @@ impl Written {
         self.missing == self.size
     }
 
-    fn words(range: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
+    /// The words of bits that `range` reaches, each with the bits in it.
+    #[inline(always)]
+    pub(super) fn words(range: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
         let words = if range.is_empty() { 0..0 } else { range.start / 64..range.end.div_ceil(64) };
         words.map(move |word| {
             let (from, to) =
@@ -48,7 +53,7 @@ impl Written {
     #[inline]
     pub(crate) fn mark(&mut self, range: Range<usize>) -> bool {
         let missing = self.missing;
-        if self.is_complete() || range.len() == self.size {
+        if self.is_complete() || (range.len() == self.size && self.size > PAGE) {
             self.missing = 0;
             return missing != 0;
         }
@@ -71,6 +76,56 @@ impl Written {
             _ => Self::words(range)
                 .map(|(word, bits)| (self.bits[word] & bits).count_ones() as usize)
                 .sum(),
+        }
+    }
+
+    /// Whether the `size` bytes at each offset from `origin` have been written. It may say no in error.
+    #[inline]
+    pub(crate) fn has_all(&self, origin: usize, offsets: &[u32; LANES], size: usize) -> bool {
+        let ones = (1_u64 << size) - 1;
+        !self.bits.is_empty()
+            && offsets.iter().fold(ones, |all, &offset| {
+                let byte = origin + offset as usize;
+                all & self.bits[byte / 64] >> (byte % 64)
+            }) == ones
+    }
+
+    /// The bits of a page. Those past the end are set.
+    #[inline]
+    pub(super) fn page(&self, page: usize) -> Bits {
+        if self.is_complete() {
+            return [u64::MAX; PAGE / 64];
+        }
+        std::array::from_fn(|index| {
+            let word = page * PAGE / 64 + index;
+            let inside = self.size.saturating_sub(word * 64).min(64) as u32;
+            self.bits.get(word).copied().unwrap_or(0) | u64::MAX.unbounded_shl(inside)
+        })
+    }
+
+    /// Makes the piece of memory longer by a page.
+    #[inline]
+    pub(super) fn append(&mut self, page: Bits) {
+        let missing = page.iter().map(|bits| bits.count_zeros() as usize).sum::<usize>();
+        if missing > 0 || !self.is_complete() {
+            // No bits are kept for complete pages until there is another.
+            self.bits.resize(self.size / 64, u64::MAX);
+            self.bits.extend(page);
+        }
+        (self.size, self.missing) = (self.size + PAGE, self.missing + missing);
+    }
+
+    /// Marks those bytes of a page whose bits are set.
+    pub(crate) fn mark_page(&mut self, page: usize, bits: &Bits) {
+        if self.is_complete() {
+            return;
+        }
+        if self.bits.is_empty() {
+            self.bits = vec![0; self.size.div_ceil(64)];
+        }
+        for (word, bits) in self.bits[page * PAGE / 64..].iter_mut().zip(bits) {
+            self.missing -= (bits & !*word).count_ones() as usize;
+            *word |= bits;
         }
     }
 

@@ -1,15 +1,16 @@
 //! Checks a warp's loads, stores and atomic operations, and carries out those that pass.
 
-use std::cell::Cell;
-
-use super::Runner;
-use super::moves::{self, Offsets};
+use super::crew::GIVE_UP;
+use super::offsets::{Offsets, Shape};
 use super::sharing::Reach;
+use super::view::{Hold, View};
 use super::warp::Strand;
-use crate::memory::{PARAMETER_WINDOW, Touch, Written, slot, space_of, window};
-use crate::program::{Action, Transfer, Use};
-use crate::registers::{ALL, Bank, LANES, Mask, Registers, Value, lanes};
+use super::{Runner, moves, unwritten};
+use crate::memory::{PAGE, PARAMETER_WINDOW, Touch, Written, slot, space_of, window};
+use crate::program::{Action, Transfer};
+use crate::registers::{LANES, Mask, Registers, Value, lanes};
 use crate::syntax::Space;
+use crate::vectors::vectorised;
 use crate::{Operation, Stop};
 
 /// A piece of memory, within which an access has to stay.
@@ -23,9 +24,13 @@ pub(super) struct Extent {
 
 #[derive(Clone, Copy)]
 pub(super) enum Place {
-    Global,
+    /// With the allocation's track.
+    Global(usize),
     Shared(usize),
-    Local { frame: usize, part: usize },
+    Local {
+        frame: usize,
+        part: usize,
+    },
     Parameters,
 }
 
@@ -55,7 +60,7 @@ impl Runner<'_, '_> {
         frame: usize,
         space: Space,
         address: u64,
-        hint: &Cell<u32>,
+        accessor: u32,
     ) -> Option<Extent> {
         let (space, window) = resolve(space, address);
         let index = slot::index(address - window);
@@ -82,201 +87,236 @@ impl Runner<'_, '_> {
                 (Place::Parameters, PARAMETER_WINDOW, self.grid.launch.parameters.len())
             }
             _ => {
-                let found = self.grid.memory.hinted(address, hint)?;
+                let index = self.grid.view.find(address, accessor)?;
+                let track = &self.grid.view.tracks[index];
+                let mut span = track.base..track.base + track.size;
                 // Rust checks its own indices, and reads the length that lies before an array.
-                let array = found.array_near(address).filter(|_| !self.grid.program.is_rust);
-                let span = array.unwrap_or(found.base..found.base + found.size);
-                (Place::Global, span.start, (span.end - span.start) as usize)
+                if track.has_arrays && !self.grid.program.is_rust {
+                    span = self.grid.view.allocation(index).array_near(address).unwrap_or(span);
+                }
+                (Place::Global(index), span.start, (span.end - span.start) as usize)
             }
         };
         Some(Extent { place, start, size: size as u64 })
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn access(&mut self, strand: Strand, transfer: &Transfer) -> Result<(), Stop> {
-        let (registers, base) = (&self.warp.frames[strand.frame].registers, transfer.base);
-        let addresses = if base.bank == Bank::Wide {
-            let bases = u64::row(registers, base.index);
-            u64::collect(|lane| bases[lane].wrapping_add(transfer.offset))
-        } else {
-            let bases = u32::row(registers, base.index);
-            u64::collect(|lane| bases[lane].wrapping_add(transfer.offset as u32).into())
-        };
-        if let (true, Some(scope)) = (transfer.manner.releases, transfer.manner.scope) {
-            self.fence(strand.mask, scope);
-        }
-        let size = transfer.size();
-        let mut pending = strand.mask;
-        while let Some(first) = lanes(pending).next() {
-            let lead = addresses[first];
-            let extent = self.locate(strand.frame, transfer.space, lead, &transfer.hint);
-            let writes = !matches!(transfer.action, Action::Load);
-            let valid = |extent: &Extent| {
-                extent.holds(lead, size)
-                    && lead & (size - 1) == 0
-                    && !(writes && matches!(extent.place, Place::Parameters))
-            };
-            let Some(extent) = extent.filter(valid) else {
-                self.refuse(strand, first, transfer, lead)?;
-                pending &= !(1 << first);
-                continue;
-            };
-            let offsets = group(&addresses, pending, extent, size);
-            pending &= !offsets.mask;
-            self.transfer(strand, transfer, extent, offsets)?;
-        }
-        Ok(())
-    }
-
-    #[cold]
-    fn note_store(&mut self, strand: Strand, extent: Extent, offsets: &Offsets, size: u64) {
-        let Some((address, _)) = self.grid.memory.watched else { return };
-        let covers = |lane: usize| address.wrapping_sub(extent.start + offsets.of[lane]) < size;
-        if matches!(extent.place, Place::Global) && lanes(offsets.mask).any(covers) {
-            self.grid.memory.watched = Some((address, self.stack(strand)));
-        }
+        vectorised!({
+            if let (true, Some(scope)) = (transfer.manner.releases, transfer.manner.scope) {
+                self.fence(strand.mask, scope)?;
+            }
+            let (size, mut pending) = (transfer.size(), strand.mask);
+            while let Some(first) = lanes(pending).next() {
+                let lead = transfer.address(&self.warp.frames[strand.frame].registers, first);
+                let extent = self.locate(strand.frame, transfer.space, lead, transfer.accessor);
+                let writes = !matches!(transfer.action, Action::Load);
+                let valid = |extent: &Extent| {
+                    extent.holds(lead, size)
+                        && lead & (size - 1) == 0
+                        && !(writes && matches!(extent.place, Place::Parameters))
+                };
+                let Some(extent) = extent.filter(valid) else {
+                    self.refuse(strand, first, transfer, lead)?;
+                    pending &= !(1 << first);
+                    continue;
+                };
+                let registers = &mut self.warp.frames[strand.frame].registers;
+                let span = extent.start..extent.start + extent.size;
+                let mut offsets = Offsets::gather(transfer, registers, (pending, lead), span);
+                pending &= !offsets.mask;
+                match extent.place {
+                    Place::Global(track) => {
+                        offsets.origin +=
+                            (extent.start - self.grid.view.tracks[track].base) as usize;
+                        self.in_global(strand, transfer, track, &offsets)?
+                    }
+                    Place::Shared(index) => {
+                        self.in_shared(strand, transfer, extent.start, index, &offsets)?
+                    }
+                    Place::Local { frame, part } => {
+                        let room = extent.size as u32;
+                        offsets.of = u32::collect(|lane| offsets.of[lane] + lane as u32 * room);
+                        offsets.shape = Shape::Loose;
+                        let bytes = &mut self.warp.locals[frame][part];
+                        carry_out(transfer, registers, bytes, &offsets, false);
+                    }
+                    Place::Parameters => {
+                        carry_in(transfer, registers, self.grid.launch.parameters, &offsets)
+                    }
+                }
+            }
+            Ok(())
+        })
     }
 
     #[inline(always)]
-    fn transfer(
+    fn in_global(
         &mut self,
         strand: Strand,
         transfer: &Transfer,
-        mut extent: Extent,
-        mut offsets: Offsets,
+        index: usize,
+        offsets: &Offsets,
     ) -> Result<(), Stop> {
         let registers = &mut self.warp.frames[strand.frame].registers;
-        let (manner, mut is_shared) = (&transfer.manner, false);
-        let (bytes, written, steers) = match extent.place {
-            Place::Parameters => {
-                moves::load(transfer, registers, self.grid.launch.parameters, &offsets);
-                return Ok(());
+        let View { memory, tracks, room, .. } = &mut self.grid.view;
+        let track = &mut tracks[index];
+        let (changed, fresh, unwritten) = match (&transfer.action, &mut track.pages, memory) {
+            (Action::Load, None, memory) => {
+                let found = memory.slot(track.slot);
+                carry_in(transfer, registers, &found.bytes, offsets);
+                (0, 0, unwritten_use(transfer, &found.written, offsets, true))
             }
-            Place::Local { frame, part } => {
-                offsets
-                    .of
-                    .iter_mut()
-                    .zip(0..)
-                    .for_each(|(offset, lane)| *offset += lane * extent.size);
-                offsets.contiguous = false;
-                carry_out(
-                    transfer,
-                    registers,
-                    &mut self.warp.locals[frame][part],
-                    &offsets,
-                    extent.place,
-                );
-                return Ok(());
+            (_, None, Hold::Alone(memory)) => {
+                let found = memory.slot_mut(track.slot);
+                let unwritten = unwritten_use(transfer, &found.written, offsets, true);
+                let changed = carry_out(transfer, registers, &mut found.bytes, offsets, true);
+                (changed, unwritten::mark(transfer, &mut found.written, offsets), unwritten)
             }
-            Place::Shared(index) => {
-                let array = &mut self.block.arrays[index];
-                (&mut array.bytes[..], &mut array.written, &mut array.steers)
-            }
-            Place::Global => match self.grid.memory.hinted(extent.start, &transfer.hint) {
-                Some(found) => {
-                    if extent.start != found.base {
-                        offsets
-                            .of
-                            .iter_mut()
-                            .for_each(|offset| *offset += extent.start - found.base);
-                        extent.start = found.base;
-                    }
-                    is_shared = self.grid.interest.covers(found, transfer);
-                    (&mut found.bytes[..], &mut found.written, &mut found.steers)
+            // A store that the first block gave no sign of, or an answer from other blocks.
+            (_, None, _) => return Err(GIVE_UP),
+            (Action::Atomic(_), ..) if transfer.manner.is_used => return Err(GIVE_UP),
+            (Action::Atomic(atomic), _, memory) if transfer.manner.can_wait() => {
+                let written = &memory.slot(track.slot).written;
+                let is_full = size_of_val(&self.grid.tally.entries[..]) > *room;
+                if is_full
+                    || track.used.is_some()
+                    || unwritten::meets_gap(transfer, written, offsets)
+                {
+                    return Err(GIVE_UP);
                 }
-                None => return Ok(()),
-            },
+                self.grid.tally.add((transfer, atomic), registers, track.base, offsets);
+                return Ok(());
+            }
+            (action, Some(pages), memory) => {
+                let found = memory.slot(track.slot);
+                let row = offsets.at(0)..offsets.at(LANES - 1) + transfer.size() as usize;
+                let is_short_row = offsets.shape == Shape::Row && row.len() <= PAGE;
+                let mut copies = Offsets { origin: 0, ..*offsets };
+                match is_short_row.then(|| pages.place_all(found, row)).flatten() {
+                    Some(start) => {
+                        copies.of = offsets.of.map(|of| of - offsets.of[0] + start as u32)
+                    }
+                    None => {
+                        copies.of =
+                            std::array::from_fn(|lane| pages.place(found, offsets.at(lane)) as u32);
+                        copies.shape =
+                            if offsets.shape == Shape::Same { Shape::Same } else { Shape::Loose };
+                    }
+                }
+                if pages.bytes.len() > *room
+                    || unwritten::meets_gap(transfer, &pages.written, &copies)
+                {
+                    return Err(GIVE_UP);
+                }
+                let changed = carry_out(transfer, registers, &mut pages.bytes, &copies, true);
+                let is_load = matches!(action, Action::Load);
+                (
+                    changed,
+                    if is_load {
+                        0
+                    } else {
+                        unwritten::mark(transfer, &mut pages.written, &copies)
+                    },
+                    None,
+                )
+            }
         };
-        *steers |= manner.steers;
-        let changed = carry_out(transfer, registers, bytes, &offsets, extent.place);
-        self.grid.changes += u64::from(*steers && changed != 0);
-        let (unwritten, fresh) = match written.is_complete() {
-            true => (None, 0),
-            false => (
-                unwritten_use(transfer, written, &offsets, extent.place),
-                mark(transfer, written, &offsets),
-            ),
-        };
-        if is_shared {
-            let reach = match offsets.mask & !idle(transfer, registers) {
-                ALL if offsets.contiguous => Reach::Row(offsets.of[0]),
-                mask => Reach::Scattered(mask, &offsets.of),
-            };
+        let (base, operation) = (track.base, transfer.operation());
+        track.steers |= transfer.manner.steers;
+        self.grid.changes += u64::from(track.steers && changed != 0);
+        if track.is_followed() || operation != Operation::Read {
+            let mask = offsets.mask & !idle(transfer, registers);
             // Memory that nothing had written may have held any value.
-            self.share(strand, transfer, extent.start, reach, (changed | fresh) & reach.mask())?;
+            self.share(
+                strand,
+                transfer,
+                index,
+                Reach::new(offsets, mask),
+                (changed | fresh) & mask,
+            )?;
+            if operation != Operation::Read && self.grid.view.memory.watched.is_some() {
+                self.note_store(strand, base, offsets, transfer.size());
+            }
         }
+        self.sense(transfer, base + offsets.at(0) as u64);
+        self.signal(transfer);
+        unwritten.map_or(Ok(()), |(lane, offset)| {
+            self.report_unwritten(strand, lane, transfer, (base, offset), None)
+        })
+    }
 
-        let operation = transfer.operation();
-        if self.grid.memory.watched.is_some() && operation != Operation::Read {
-            self.note_store(strand, extent, &offsets, transfer.size());
+    #[inline(always)]
+    fn in_shared(
+        &mut self,
+        strand: Strand,
+        transfer: &Transfer,
+        start: u64,
+        index: usize,
+        offsets: &Offsets,
+    ) -> Result<(), Stop> {
+        let (registers, array) =
+            (&mut self.warp.frames[strand.frame].registers, &mut self.block.arrays[index]);
+        let unwritten = unwritten_use(transfer, &array.written, offsets, false);
+        let changed = carry_out(transfer, registers, &mut array.bytes, offsets, false);
+        if !matches!(transfer.action, Action::Load) {
+            unwritten::mark(transfer, &mut array.written, offsets);
         }
-        let atomic = manner.scope.is_some();
-        let signals = atomic || (manner.volatile && manner.steers);
-        if manner.steers {
+        array.steers |= transfer.manner.steers;
+        self.grid.changes += u64::from(array.steers && changed != 0);
+        self.sense(transfer, start + offsets.at(0) as u64);
+        if transfer.manner.signals() && transfer.manner.is_used {
+            self.grid.history.acquire_in_block(self.actor());
+        }
+        let touch = Touch::new(self.block.order.now, transfer.accessor, self.warp.index);
+        let visit = offsets.visit(touch, transfer);
+        let (order, accessors) = (&self.block.order, &self.grid.program.accessors);
+        for conflict in self.block.arrays[index].touch(order, accessors, &visit, changed) {
+            self.report_race(strand, transfer, start, index, &conflict)?;
+        }
+        self.signal(transfer);
+        unwritten.map_or(Ok(()), |(lane, offset)| {
+            self.report_unwritten(strand, lane, transfer, (start, offset), Some(index))
+        })
+    }
+
+    /// Notes that the warp has read something that it steers by.
+    #[inline(always)]
+    fn sense(&mut self, transfer: &Transfer, address: u64) {
+        if transfer.manner.steers {
             self.warp.watch.senses.reads += 1;
-            if signals {
-                self.warp.watch.poll(extent.start + offsets.of[0]);
+            if transfer.manner.signals() {
+                self.warp.watch.poll(address);
                 self.block.order.acquire(self.warp.index);
             }
         }
-        if let Place::Shared(index) = extent.place {
-            if signals && manner.is_used {
-                self.grid.history.acquire_in_block(self.actor());
-            }
-            let (function, thread) =
-                (self.warp.frames[strand.frame].function as u32, (self.warp.index * LANES) as u16);
-            let touch = Touch {
-                time: self.block.order.now,
-                pc: strand.pc,
-                function,
-                thread,
-                operation,
-                volatile: manner.volatile,
-                signals,
-            };
-            let conflicts = self.block.arrays[index].touch(
-                &self.block.order,
-                touch,
-                (offsets.mask, changed),
-                u32::collect(|lane| offsets.of[lane] as u32),
-                transfer.size() as u32,
-            );
-            for conflict in conflicts {
-                self.report_race(strand, transfer, extent, index, &conflict)?;
-            }
-        }
-        if (atomic && operation == Operation::Write) || manner.swaps {
+    }
+
+    /// An atomic store or an exchange releases what the warp has done in shared memory.
+    #[inline(always)]
+    fn signal(&mut self, transfer: &Transfer) {
+        let is_store = matches!(transfer.action, Action::Store);
+        if transfer.manner.scope.is_some() && (is_store || transfer.manner.swaps) {
             self.block.order.release(self.warp.index);
         }
-        unwritten.map_or(Ok(()), |(lane, offset)| {
-            self.report_unwritten(strand, lane, transfer, extent, offset)
-        })
+    }
+
+    #[cold]
+    fn note_store(&mut self, strand: Strand, base: u64, offsets: &Offsets, size: u64) {
+        let Some((address, _)) = self.grid.view.memory.watched else { return };
+        let covers = |lane: usize| address.wrapping_sub(base + offsets.at(lane) as u64) < size;
+        if lanes(offsets.mask).any(covers) {
+            let watched = Some((address, self.stack(strand)));
+            _ = self.grid.view.memory.alone().map(|memory| memory.watched = watched);
+        }
     }
 }
 
-/// The lanes of `mask` that may access `extent`, of which the first is known to be one.
 #[inline(always)]
-fn group(addresses: &[u64; LANES], mask: Mask, extent: Extent, size: u64) -> Offsets {
-    let (lead, last) = (addresses[mask.trailing_zeros() as usize % LANES], extent.size - size);
-    let of = u64::collect(|lane| addresses[lane].wrapping_sub(extent.start));
-    let steps = of
-        .windows(2)
-        .fold(0, |differences, pair| differences | pair[1].wrapping_sub(pair[0]) ^ size);
-    if mask == ALL && steps == 0 && of[LANES - 1] <= last {
-        return Offsets { of, mask, contiguous: true };
-    }
-    // The top bit is set by an offset that is negative or too large, and a low one by misalignment.
-    let flaws =
-        |lane: usize| (of[lane] | last.wrapping_sub(of[lane])) >> 63 | addresses[lane] & (size - 1);
-    if mask == ALL && (0..LANES).fold(0, |all, lane| all | flaws(lane)) == 0 {
-        return Offsets { of, mask, contiguous: false };
-    }
-    let mask = mask & bool::collect(|lane| flaws(lane) == 0);
-    Offsets {
-        of: u64::collect(|lane| if mask & 1 << lane != 0 { of[lane] } else { lead - extent.start }),
-        mask,
-        contiguous: false,
-    }
+fn carry_in(transfer: &Transfer, registers: &mut Registers, bytes: &[u8], offsets: &Offsets) {
+    vectorised!({
+        moves::load(transfer, registers, bytes, offsets);
+    })
 }
 
 /// Returns the lanes that changed memory.
@@ -286,83 +326,41 @@ fn carry_out(
     registers: &mut Registers,
     bytes: &mut [u8],
     offsets: &Offsets,
-    place: Place,
+    is_global: bool,
 ) -> Mask {
-    match &transfer.action {
-        Action::Load => {
-            moves::load(transfer, registers, bytes, offsets);
-            0
+    vectorised!({
+        match &transfer.action {
+            Action::Load => {
+                moves::load(transfer, registers, bytes, offsets);
+                0
+            }
+            Action::Store => moves::store(transfer, registers, bytes, offsets),
+            Action::Atomic(atomic) => {
+                moves::update(transfer, atomic, registers, bytes, offsets, is_global)
+            }
         }
-        Action::Store => {
-            moves::store(transfer, registers, bytes, offsets, !matches!(place, Place::Local { .. }))
-        }
-        Action::Atomic(atomic) => moves::update(
-            transfer,
-            atomic,
-            registers,
-            bytes,
-            offsets,
-            matches!(place, Place::Global),
-        ),
-    }
+    })
 }
 
-/// The lanes whose atomic operation neither changes any value nor looks at it.
-fn idle(transfer: &Transfer, registers: &Registers) -> Mask {
-    match &transfer.action {
-        Action::Atomic(atomic) if atomic.ignores_zero && !transfer.manner.is_used => {
-            bool::collect(|lane| registers.get(atomic.operands[0], lane) == 0)
-        }
-        _ => 0,
-    }
-}
-
-/// A lane and the offset at which it used what nothing has written.
+#[inline(always)]
 fn unwritten_use(
     transfer: &Transfer,
     written: &Written,
     offsets: &Offsets,
-    place: Place,
+    is_global: bool,
 ) -> Option<(usize, u64)> {
-    let (size, element) = (transfer.size() as usize, transfer.ty.bytes() as usize);
-    let span = |lane: usize, lanes: usize| {
-        offsets.of[lane] as usize..offsets.of[lane] as usize + lanes * size
-    };
-    // Libraries load whole tiles, and then ignore the items past the end.
-    let excused =
-        transfer.manner.in_library && !(matches!(place, Place::Global) && written.is_untouched());
-    let mut found = None;
-    if !(excused
-        || transfer.uses.is_empty()
-        || transfer.warned.get()
-        || (offsets.contiguous && written.count(span(0, LANES)) == LANES * size))
-    {
-        let is_unwritten = |start: usize, usage: Use| {
-            usage != Use::Never
-                && written.count(start..start + element) == 0
-                && (usage == Use::Computed || !written.may_be_padding(start))
-        };
-        found = lanes(offsets.mask).find_map(|lane| {
-            let (start, _) = span(lane, 1)
-                .step_by(element)
-                .zip(&transfer.uses)
-                .find(|&(start, &usage)| is_unwritten(start, usage))?;
-            Some((lane, start as u64))
-        });
-    }
-    found
+    unwritten::meets_gap(transfer, written, offsets)
+        .then(|| unwritten::first_use(transfer, written, offsets, is_global))?
 }
 
-/// Marks what is written, and returns the lanes that are the first to write their bytes.
-fn mark(transfer: &Transfer, written: &mut Written, offsets: &Offsets) -> Mask {
-    let (size, start) = (transfer.size() as usize, offsets.of[0] as usize);
-    if matches!(transfer.action, Action::Load) {
-        return 0;
-    } else if offsets.contiguous && written.count(start..start + LANES * size) == 0 {
-        written.mark(start..start + LANES * size);
-        return ALL;
+/// The lanes whose atomic operation neither changes any value nor looks at it.
+#[inline(always)]
+fn idle(transfer: &Transfer, registers: &Registers) -> Mask {
+    match &transfer.action {
+        Action::Atomic(atomic) if atomic.ignores_zero && !transfer.manner.is_used => {
+            let operands = registers.widened(atomic.operands[0]);
+            bool::collect(|lane| operands[lane] == 0)
+        }
+        _ => 0,
     }
-    let is_first =
-        |&lane: &usize| written.mark(offsets.of[lane] as usize..offsets.of[lane] as usize + size);
-    lanes(offsets.mask).filter(is_first).fold(0, |mask, lane| mask | 1 << lane)
 }

@@ -1,14 +1,16 @@
 //! Works out what a thread did wrong, and tells the host.
 
-use std::cell::Cell;
 use std::collections::{HashSet, VecDeque};
+use std::sync::atomic::Ordering;
 
 use super::access::{Extent, Place, resolve};
+use super::view::NO_HINT;
 use super::warp::Strand;
 use super::{Runner, coordinates};
 use crate::memory::Conflict;
-use crate::program::{Action, Step, Transfer};
+use crate::program::{Action, Transfer};
 use crate::registers::{Bank, LANES};
+use crate::sharing::Manner;
 use crate::syntax::Space;
 use crate::{Access, Fault, Hazard, Location, Operation, Other, Problem, Region, Stop};
 
@@ -45,7 +47,7 @@ impl Runner<'_, '_> {
         lane: usize,
         problem: Problem,
     ) -> Result<(), Stop> {
-        self.grid.host.fault(self.fault(strand, lane, problem).at_guard(), self.grid.memory)
+        self.grid.host.fault(self.fault(strand, lane, problem).at_guard(), &self.grid.view.memory)
     }
 
     /// Reports something after which the kernel cannot go on.
@@ -97,7 +99,7 @@ impl Runner<'_, '_> {
         access: Access,
         origins: Vec<u64>,
     ) -> Problem {
-        let mut locate = |address: u64| self.locate(strand.frame, space, address, &Cell::new(0));
+        let mut locate = |address: u64| self.locate(strand.frame, space, address, NO_HINT);
         let beside = locate(access.address);
         if beside.is_some_and(|extent| extent.holds(access.address, access.size))
             && !access.address.is_multiple_of(access.size)
@@ -181,15 +183,16 @@ impl Runner<'_, '_> {
         strand: Strand,
         lane: usize,
         transfer: &Transfer,
-        extent: Extent,
-        offset: u64,
+        (start, offset): (u64, u64),
+        array: Option<usize>,
     ) -> Result<(), Stop> {
-        transfer.warned.set(true);
+        self.grid.view.memory.alone()?;
+        transfer.warned.store(true, Ordering::Relaxed);
         let access = Access {
             size: transfer.ty.bytes().into(),
-            ..self.passed_access(strand, lane, transfer, extent.start + offset)
+            ..self.passed_access(strand, lane, transfer, start + offset)
         };
-        let Place::Shared(index) = extent.place else {
+        let Some(index) = array else {
             return self.report(strand, lane, Problem::Uninitialized { access, shared: None });
         };
         let shared = Some((self.grid.program.shared[index].0.clone(), offset));
@@ -203,43 +206,41 @@ impl Runner<'_, '_> {
         &mut self,
         strand: Strand,
         transfer: &Transfer,
-        extent: Extent,
+        start: u64,
         array: usize,
         conflict: &Conflict,
     ) -> Result<(), Stop> {
-        let &Conflict { earlier, lane, offset } = conflict;
-        let same_warp = earlier.warp() == self.warp.index;
+        let &Conflict { earlier: touch, lane, offset } = conflict;
+        let same_warp = touch.warp() == self.warp.index;
+        let earlier = self.grid.program.accessors[touch.accessor()];
         self.block
             .early_reads
-            .retain(|&(read, _)| read != array || (same_warp && earlier.volatile));
+            .retain(|&(read, _)| read != array || (same_warp && earlier.manner.volatile));
         if !self.is_new(strand, (2 * earlier.function + u32::from(same_warp), earlier.pc)) {
             return Ok(());
         }
-        let guards = |read: &Transfer, update: Operation| {
-            read.operation() == Operation::Read
-                && !read.manner.is_data
-                && update == Operation::Atomic
+        let guards = |read: Operation, manner: &Manner, update: Operation| {
+            read == Operation::Read && !manner.is_data && update == Operation::Atomic
         };
-        let hazard = match &self.grid.program.functions[earlier.function as usize].code
-            [earlier.pc as usize]
-            .step
-        {
-            Step::Access(first)
-                if guards(first, transfer.operation()) || guards(transfer, earlier.operation) =>
+        let hazard = match () {
+            () if guards(earlier.operation, &earlier.manner, transfer.operation())
+                || guards(transfer.operation(), &transfer.manner, earlier.operation) =>
             {
                 Hazard::Guard
             }
-            _ if same_warp && (transfer.manner.volatile || earlier.volatile) => Hazard::Lockstep,
-            _ => Hazard::Unordered,
+            () if same_warp && (transfer.manner.volatile || earlier.manner.volatile) => {
+                Hazard::Lockstep
+            }
+            () => Hazard::Unordered,
         };
         let problem = Problem::Race {
-            access: self.passed_access(strand, lane, transfer, extent.start + offset),
+            access: self.passed_access(strand, lane, transfer, start + offset),
             region: self.grid.program.shared[array].0.clone(),
             offset,
             other: Other {
                 operation: earlier.operation,
                 block: self.block.index,
-                thread: self.thread(earlier.thread.into()),
+                thread: self.thread(touch.thread()),
                 is_same_warp: same_warp,
                 stack: self.grid.program.functions[earlier.function as usize]
                     .stack(earlier.pc)

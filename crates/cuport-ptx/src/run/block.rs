@@ -65,12 +65,31 @@ impl Block {
     /// Makes a block that has ended the one with this linear index.
     pub(super) fn restart(&mut self, grid: &mut Grid<'_>, number: u64) {
         let index = coordinates(number, grid.launch.grid);
+        if number > 0 && (number - 1).is_multiple_of(grid.launch.batch()) {
+            self.scrub(grid);
+        }
         self.shared.index = index;
         self.shared.barriers = Default::default();
         self.shared.order.pass_barrier();
         grid.history.start(self.shared.seat, number, self.shared.order.now);
         self.shared.arrays.iter_mut().for_each(|array| array.written.forget());
         self.warps.iter_mut().for_each(|warp| warp.start(grid, index));
+    }
+
+    /// Clears what earlier blocks have left in shared memory, local memory and registers. A program
+    /// that reads such leftovers then sees the same ones, whichever core runs this batch.
+    fn scrub(&mut self, grid: &Grid<'_>) {
+        if self.shared.order.is_old() {
+            self.shared.order = Order::new(self.warps.len());
+            self.shared
+                .arrays
+                .iter_mut()
+                .for_each(|array| *array = SharedArray::new(array.bytes.len()));
+        }
+        for array in self.shared.arrays.iter_mut().filter(|array| !array.bytes.is_empty()) {
+            array.bytes.fill(0);
+        }
+        self.warps.iter_mut().for_each(|warp| warp.scrub(&grid.program.functions[0]));
     }
 
     pub(super) fn has_ended(&self) -> bool {
@@ -86,7 +105,7 @@ impl Block {
             self.shared
                 .early_reads
                 .drain(..)
-                .try_for_each(|(_, fault)| grid.host.fault(fault, grid.memory))?;
+                .try_for_each(|(_, fault)| grid.host.fault(fault, &grid.view.memory))?;
             if self.has_ended() {
                 return Ok(true);
             }
@@ -180,6 +199,16 @@ impl Block {
     /// Whether a warp gave up its turn while looking for a signal.
     pub(super) fn is_polling(&self) -> bool {
         self.warps.iter().any(|warp| warp.live != 0 && warp.watch.was_polling)
+    }
+
+    /// Whether a warp is polling, or goes round in circles.
+    pub(super) fn is_waiting(&self) -> bool {
+        self.warps.iter().any(|warp| warp.live != 0 && warp.watch.is_waiting())
+    }
+
+    /// Whether a warp has decided where to go by what it read.
+    pub(super) fn has_steered(&self) -> bool {
+        self.warps.iter().any(|warp| warp.watch.senses.reads > 0)
     }
 
     pub(super) fn polled(&self) -> u64 {

@@ -1,8 +1,7 @@
 //! `printf`, `assert`, `malloc` and `free` in device code.
 
-use std::cell::Cell;
-
 use super::access::Place;
+use super::view::NO_HINT;
 use super::warp::Strand;
 use super::{Runner, coordinates, moves};
 use crate::program::{Builtin, Call};
@@ -25,7 +24,7 @@ impl Runner<'_, '_> {
             });
             let result = match builtin {
                 Builtin::Printf => self.printf(strand, lane, first, second)?,
-                Builtin::Malloc => self.malloc(strand, first),
+                Builtin::Malloc => self.malloc(strand, first)?,
                 Builtin::Free => self.free(strand, lane, first).map(|()| 0)?,
                 Builtin::Abandon => return Err(Stop::Abandoned),
                 Builtin::AssertFail => {
@@ -54,24 +53,22 @@ impl Runner<'_, '_> {
         if matches!(builtin, Builtin::AssertFail) { Err(Stop::Assert) } else { Ok(()) }
     }
 
-    fn malloc(&mut self, strand: Strand, size: u64) -> u64 {
+    fn malloc(&mut self, strand: Strand, size: u64) -> Result<u64, Stop> {
         self.warp.watch.senses.reads += 1;
-        if self.grid.memory.heap_used.saturating_add(size) > self.grid.launch.heap_limit {
-            return 0;
+        let stack = self.stack(strand);
+        let memory = self.grid.view.memory.alone()?;
+        if memory.heap_used.saturating_add(size) > self.grid.launch.heap_limit {
+            return Ok(0);
         }
-        let site = self.grid.host.site(self.stack(strand));
-        self.grid.memory.allocate(size, Kind::Heap, site).unwrap_or(0)
+        Ok(memory.allocate(size, Kind::Heap, self.grid.host.site(stack)).unwrap_or(0))
     }
 
     fn free(&mut self, strand: Strand, lane: usize, address: u64) -> Result<(), Stop> {
-        if self
-            .grid
-            .memory
-            .live(address, 0)
-            .is_some_and(|found| found.base == address && found.kind == Kind::Heap)
-        {
+        let found = self.grid.view.memory.live(address, 0);
+        if found.is_some_and(|found| found.base == address && found.kind == Kind::Heap) {
             let site = self.grid.host.site(self.stack(strand));
-            self.grid.memory.free(address, site);
+            self.grid.view.forget(address);
+            self.grid.view.memory.alone()?.free(address, site);
             self.grid.changes += 1;
         } else if address != 0 {
             self.report(strand, lane, Problem::InvalidFree(address))?;
@@ -81,9 +78,8 @@ impl Runner<'_, '_> {
 
     /// Reads at a generic address for one lane.
     fn peek(&mut self, strand: Strand, lane: usize, address: u64, size: u32) -> Result<u64, Stop> {
-        let hint = Cell::new(0);
         let Some(extent) = self
-            .locate(strand.frame, Space::Generic, address, &hint)
+            .locate(strand.frame, Space::Generic, address, NO_HINT)
             .filter(|extent| extent.holds(address, size.into()))
         else {
             let access = Access {
@@ -96,8 +92,8 @@ impl Runner<'_, '_> {
             return self.report(strand, lane, problem).map(|()| 0);
         };
         let bytes: &[u8] = match extent.place {
-            Place::Global => {
-                self.grid.memory.read(extent.start, extent.size).ok_or(Stop::IllegalAddress)?
+            Place::Global(_) => {
+                self.grid.view.peek(extent.start, extent.size).ok_or(Stop::IllegalAddress)?
             }
             Place::Shared(index) => &self.block.arrays[index].bytes,
             Place::Local { frame, part } => {
@@ -134,7 +130,7 @@ impl Runner<'_, '_> {
             else {
                 break;
             };
-            self.grid.host.print(&rest[..start], None);
+            self.grid.print(&rest[..start], None);
             let (modifiers, letter) = (&rest[start + 1..][..length], rest[start + 1 + length]);
             let literal = &rest[start..][..length + 2];
             rest = &rest[start + literal.len()..];
@@ -172,14 +168,14 @@ impl Runner<'_, '_> {
                     address => self.text(strand, lane, address)?,
                 }),
                 _ => {
-                    self.grid.host.print(if letter == b'%' { b"%" } else { literal }, None);
+                    self.grid.print(if letter == b'%' { b"%" } else { literal }, None);
                     continue;
                 }
             };
             conversion.push(letter);
-            self.grid.host.print(&conversion, Some(argument));
+            self.grid.print(&conversion, Some(argument));
         }
-        self.grid.host.print(rest, None);
+        self.grid.print(rest, None);
         Ok(count)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::warp::{Strand, Warp};
 use super::{Grid, Launch, Runner, coordinates};
 use crate::memory::slot;
-use crate::program::{Alloca, Call, Callee, Fixed, Step};
+use crate::program::{Alloca, Call, Callee, Fixed, Function, Step};
 use crate::registers::{ALL, LANES, Mask, Registers, lanes};
 use crate::syntax::Type;
 use crate::{Problem, Stop};
@@ -65,6 +65,21 @@ impl Warp {
             }
         }
         index
+    }
+
+    /// Makes a warp that has ended like a new one, but for the constants in its kernel's frame.
+    pub(super) fn scrub(&mut self, kernel: &Function) {
+        self.frames.truncate(1);
+        self.locals.truncate(1);
+        self.spare[1..].iter_mut().for_each(Vec::clear);
+        self.locals
+            .iter_mut()
+            .flatten()
+            .filter(|part| !part.is_empty())
+            .for_each(|part| part.fill(0));
+        for frame in &mut self.frames {
+            kernel.variable.iter().for_each(|&row| frame.registers.fill(row, ALL, |_| 0));
+        }
     }
 
     /// A frame and those that called it, innermost first.

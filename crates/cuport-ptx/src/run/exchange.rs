@@ -6,6 +6,7 @@ use super::Runner;
 use super::warp::{State, Strand};
 use crate::program::{Exchange, ExchangeKind, Shuffle, Step};
 use crate::registers::{ALL, LANES, Mask, Registers, Value, lanes};
+use crate::vectors::vectorised;
 
 type Values = [u64; LANES];
 
@@ -74,51 +75,60 @@ impl<'a> Runner<'_, 'a> {
         self.warp.strands.retain(|strand| strand.mask != 0);
     }
 
+    #[inline(always)]
     fn complete(&mut self, strand: Strand, exchange: &Exchange, values: &Values) {
-        let (registers, live) = (&mut self.warp.frames[strand.frame].registers, self.warp.live);
-        let members = *u32::row(registers, exchange.members.index);
-        let mut pending = strand.mask;
-        while let Some(first) = lanes(pending).next() {
-            let group = pending & bool::collect(|lane| members[lane] == members[first]);
-            let partners = members[first] & live | group;
-            // Only `__syncwarp` promises to order memory, but no GPU runs the others out of step.
-            self.block
-                .order
-                .sync_lanes(self.warp.index, if partners == live { ALL } else { partners });
-            let matching = |value: u64| partners & bool::collect(|other| values[other] == value);
-            let mut uniform = |result: Mask, flag: bool| {
-                registers.fill(exchange.result, group, |_| result.into());
-                registers.fill(exchange.flag, group, |_| flag.into());
-            };
-            let agreed = || matching(values[first]) == partners;
-            match exchange.kind {
-                ExchangeKind::Sync => {}
-                ExchangeKind::Ballot => uniform(matching(1), false),
-                ExchangeKind::All => uniform((matching(0) == 0).into(), false),
-                ExchangeKind::Any => uniform((matching(1) != 0).into(), false),
-                ExchangeKind::Uniform => uniform(agreed().into(), false),
-                ExchangeKind::MatchAll => uniform(if agreed() { partners } else { 0 }, agreed()),
-                ExchangeKind::Reduce(combine) => uniform(
-                    lanes(partners).map(|lane| values[lane] as u32).reduce(combine).unwrap_or(0),
-                    false,
-                ),
-                ExchangeKind::MatchAny => {
-                    registers.fill(exchange.result, group, |lane| matching(values[lane]).into())
+        vectorised!({
+            let (registers, live) = (&mut self.warp.frames[strand.frame].registers, self.warp.live);
+            let members = *u32::row(registers, exchange.members.index);
+            let mut pending = strand.mask;
+            while let Some(first) = lanes(pending).next() {
+                let group = pending & bool::collect(|lane| members[lane] == members[first]);
+                let partners = members[first] & live | group;
+                // Only `__syncwarp` promises to order memory, but no GPU runs the others out of step.
+                self.block
+                    .order
+                    .sync_lanes(self.warp.index, if partners == live { ALL } else { partners });
+                let matching =
+                    |value: u64| partners & bool::collect(|other| values[other] == value);
+                let mut uniform = |result: Mask, flag: bool| {
+                    registers.fill(exchange.result, group, |_| result.into());
+                    registers.fill(exchange.flag, group, |_| flag.into());
+                };
+                let agreed = || matching(values[first]) == partners;
+                match exchange.kind {
+                    ExchangeKind::Sync => {}
+                    ExchangeKind::Ballot => uniform(matching(1), false),
+                    ExchangeKind::All => uniform((matching(0) == 0).into(), false),
+                    ExchangeKind::Any => uniform((matching(1) != 0).into(), false),
+                    ExchangeKind::Uniform => uniform(agreed().into(), false),
+                    ExchangeKind::MatchAll => {
+                        uniform(if agreed() { partners } else { 0 }, agreed())
+                    }
+                    ExchangeKind::Reduce(combine) => uniform(
+                        lanes(partners)
+                            .map(|lane| values[lane] as u32)
+                            .reduce(combine)
+                            .unwrap_or(0),
+                        false,
+                    ),
+                    ExchangeKind::MatchAny => {
+                        registers.fill(exchange.result, group, |lane| matching(values[lane]).into())
+                    }
+                    ExchangeKind::Shuffle { mode, lane, bounds } => {
+                        let (wanted, bounds) =
+                            (u32::row(registers, lane.index), u32::row(registers, bounds.index));
+                        let sources: [Option<u8>; LANES] = array::from_fn(|lane| {
+                            source(mode, lane as u32, wanted[lane], bounds[lane])
+                        });
+                        registers.fill(exchange.result, group, |lane| {
+                            values[sources[lane].map_or(lane, usize::from)]
+                        });
+                        registers.fill(exchange.flag, group, |lane| sources[lane].is_some().into());
+                    }
                 }
-                ExchangeKind::Shuffle { mode, lane, bounds } => {
-                    let (wanted, bounds) =
-                        (u32::row(registers, lane.index), u32::row(registers, bounds.index));
-                    let sources: [Option<u8>; LANES] = array::from_fn(|lane| {
-                        source(mode, lane as u32, wanted[lane], bounds[lane])
-                    });
-                    registers.fill(exchange.result, group, |lane| {
-                        values[sources[lane].map_or(lane, usize::from)]
-                    });
-                    registers.fill(exchange.flag, group, |lane| sources[lane].is_some().into());
-                }
+                pending &= !group;
             }
-            pending &= !group;
-        }
+        })
     }
 }
 

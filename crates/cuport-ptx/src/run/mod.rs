@@ -1,28 +1,41 @@
-//! Executes a launch on one thread, in an order that depends on nothing but the program.
+//! Executes a launch, with results that depend on nothing but the program.
 //!
-//! Blocks run one after another. More are made resident only while those that are wait for them.
+//! Blocks run one after another, or on several cores where `crew` can show that this comes to the same.
+//! More are made resident only while those that are wait for them.
 
 mod access;
 mod blame;
 mod block;
 mod builtins;
 mod call;
+mod crew;
 mod exchange;
+mod merge;
 mod moves;
+mod offsets;
 mod progress;
+mod samples;
 mod sharing;
 mod shortcuts;
+mod tally;
 mod textures;
+mod unwritten;
+mod view;
 mod warp;
 
 use std::collections::HashSet;
+use std::time::Instant;
 
 use self::block::{Block, Shared};
-use self::sharing::Interest;
+pub use self::crew::Cores;
+pub(crate) use self::crew::Record;
+use self::tally::Tally;
+pub(crate) use self::view::Desk;
+use self::view::{Hold, Interest, View};
 use self::warp::Warp;
 use crate::program::Program;
 use crate::sharing::History;
-use crate::{Footprint, Host, Kernel, Memory, Stall, Stop};
+use crate::{Argument, Footprint, Host, Kernel, Memory, Stall, Stop};
 
 /// As many blocks and threads as a large GPU holds at once.
 const MOST_BLOCKS: usize = 4224;
@@ -51,9 +64,16 @@ pub struct Launch<'a> {
     pub number: u64,
     /// Whether the footprint is to cover all memory, and not only what the host can reach.
     pub has_full_footprint: bool,
+    /// The cores that it may run on. They change nothing but its speed.
+    pub cores: Cores,
 }
 
 impl Launch<'_> {
+    /// The number of blocks in the grid.
+    pub fn blocks(&self) -> u64 {
+        self.grid.iter().map(|&size| u64::from(size)).product()
+    }
+
     fn threads(&self) -> usize {
         self.block.iter().map(|&size| size as usize).product()
     }
@@ -64,20 +84,20 @@ fn coordinates(index: u64, [x, y, _]: [u32; 3]) -> [u32; 3] {
     [index % x, index / x % y, index / x / y].map(|coordinate| coordinate as u32)
 }
 
-/// What all threads of a launch share.
+/// What the blocks that run on one core share.
 struct Grid<'a> {
     program: &'a Program,
     launch: Launch<'a>,
-    memory: &'a mut Memory,
+    view: View<'a>,
     host: &'a mut dyn Host,
     /// Counts the stores that changed memory by which some thread steers.
     changes: u64,
     /// The instructions that the host knows to be at fault, each with the other one in a race.
     reported: HashSet<[(u32, u32); 2]>,
     history: History,
-    interest: Interest,
-    /// The allocations that have a shadow or a part of the footprint.
-    tracked: Vec<u64>,
+    tally: Tally,
+    /// How often the host has been asked to print.
+    prints: usize,
     footprint: Footprint,
 }
 
@@ -96,27 +116,8 @@ impl Kernel {
         memory: &mut Memory,
         host: &mut dyn Host,
     ) -> Result<Footprint, Stop> {
-        let mut history = std::mem::take(&mut memory.history);
-        history.restart(self.program.has_fences);
-        let mut grid = Grid {
-            program: &self.program,
-            launch,
-            memory,
-            host,
-            changes: 0,
-            reported: HashSet::new(),
-            history,
-            interest: Interest {
-                in_all_reads: self
-                    .program
-                    .functions
-                    .iter()
-                    .any(|function| function.stores_anywhere),
-                in_all_footprints: launch.has_full_footprint,
-            },
-            tracked: Vec::new(),
-            footprint: Footprint::default(),
-        };
+        let desk = memory.desks.pop().unwrap_or_default();
+        let mut grid = Grid::new(&self.program, launch, Hold::Alone(memory), host, desk);
         grid.watch_targets();
         let ended = grid.run();
         let footprint = grid.finish();
@@ -124,20 +125,68 @@ impl Kernel {
     }
 }
 
-impl Grid<'_> {
+impl<'a> Grid<'a> {
+    fn new(
+        program: &'a Program,
+        launch: Launch<'a>,
+        memory: Hold<'a>,
+        host: &'a mut dyn Host,
+        Desk { mut history, tally, indexes }: Desk,
+    ) -> Self {
+        history.restart(program.has_fences);
+        let interest = Interest {
+            in_all_reads: program.functions.iter().any(|function| function.stores_anywhere),
+            in_all_footprints: launch.has_full_footprint,
+        };
+        Self {
+            program,
+            launch,
+            view: View::new(memory, interest, indexes, program.accessors.len()),
+            host,
+            changes: 0,
+            reported: HashSet::new(),
+            history,
+            tally,
+            prints: 0,
+            footprint: Footprint::default(),
+        }
+    }
+
+    /// Leaves to memory what later launches need, and returns what this one has used.
+    fn finish(self) -> Footprint {
+        let Self { view: View { mut memory, mut tracks, indexes, .. }, mut footprint, .. } = self;
+        let Ok(memory) = memory.alone() else { return footprint };
+        tracks.sort_unstable_by_key(|track| track.base);
+        for track in tracks.into_iter().filter(|track| track.size > 0) {
+            memory.slot_mut(track.slot).steers |= track.steers;
+            footprint.spans.extend(track.used.into_iter().flat_map(|used| used.spans(track.base)));
+        }
+        memory.desks.push(Desk { history: self.history, tally: self.tally, indexes });
+        footprint
+    }
+
+    fn print(&mut self, text: &[u8], argument: Option<Argument>) {
+        self.prints += 1;
+        self.host.print(text, argument);
+    }
+
     fn run(&mut self) -> Result<(), Stop> {
-        let launch = self.launch;
-        let mut waiting = (0..launch.grid.iter().map(|&size| u64::from(size)).product()).peekable();
+        let (launch, mut done, mut start) = (self.launch, 0, None);
+        let mut waiting = (0..launch.blocks()).peekable();
         let capacity = MOST_BLOCKS.min(MOST_THREADS / launch.threads());
         let (mut resident, mut room, mut rounds) = (Vec::<Block>::new(), 1, 0);
         loop {
             for index in waiting.by_ref().take(room - resident.len()) {
                 resident.push(Block::new(self, index));
             }
-            let changes = self.changes;
+            let (changes, start) = (self.changes, *start.get_or_insert_with(Instant::now));
             for block in &mut resident {
                 while block.run(self)? {
-                    rounds = 0;
+                    (rounds, done) = (0, done + 1);
+                    if (done, room) == (1, 1) && self.run_together(start.elapsed()) {
+                        return Ok(());
+                    }
+                    self.host.progress(done);
                     let Some(index) = waiting.next() else { break };
                     block.restart(self, index);
                 }
@@ -147,6 +196,7 @@ impl Grid<'_> {
                 return Ok(());
             }
 
+            self.host.progress(done);
             rounds += 1;
             let blocks_left = waiting.peek().is_some();
             if blocks_left && room < capacity {

@@ -1,45 +1,60 @@
 //! Moves values between registers and bytes whose bounds have been checked.
 
-use crate::program::{Atomic, Transfer};
-use crate::registers::{Bank, LANES, Mask, Registers, Value, lanes};
+use bytemuck::Pod;
 
-/// Where each lane goes within one piece of memory. Idle lanes have a valid offset too.
-pub(super) struct Offsets {
-    pub(super) of: [u64; LANES],
-    pub(super) mask: Mask,
-    /// Whether all lanes take part, each right behind the one before.
-    pub(super) contiguous: bool,
-}
+use super::offsets::{OCTET, Offsets, Shape};
+use crate::program::{Atomic, Transfer};
+use crate::registers::{ALL, Bank, LANES, Mask, Registers, Value, lanes};
+use crate::vectors::vectorised;
 
 #[inline(always)]
-fn array<const N: usize>(bytes: &[u8], offset: u64) -> [u8; N] {
-    let mut word = [0; N];
-    word.copy_from_slice(&bytes[offset as usize..][..N]);
-    word
+fn word<T: Pod>(bytes: &[u8], offset: usize) -> T {
+    bytemuck::pod_read_unaligned(&bytes[offset..offset + size_of::<T>()])
 }
 
 #[inline(always)]
 pub(super) fn read(bytes: &[u8], offset: u64, size: u32) -> u64 {
     match size {
         1 => bytes[offset as usize].into(),
-        2 => u16::from_le_bytes(array(bytes, offset)).into(),
-        4 => u32::from_le_bytes(array(bytes, offset)).into(),
-        _ => u64::from_le_bytes(array(bytes, offset)),
+        2 => word::<u16>(bytes, offset as usize).into(),
+        4 => word::<u32>(bytes, offset as usize).into(),
+        _ => word(bytes, offset as usize),
     }
 }
 
 /// Returns whether that changed anything.
 #[inline(always)]
-fn write(bytes: &mut [u8], offset: u64, size: u32, value: u64) -> bool {
-    let changes = read(bytes, offset, size) << (64 - 8 * size) != value << (64 - 8 * size);
-    let (place, value) = (&mut bytes[offset as usize..], value.to_le_bytes());
-    match size {
-        1 => place[0] = value[0],
-        2 => place[..2].copy_from_slice(&value[..2]),
-        4 => place[..4].copy_from_slice(&value[..4]),
-        _ => place[..8].copy_from_slice(&value),
-    }
+fn replace<T: Pod + PartialEq>(bytes: &mut [u8], offset: usize, value: T) -> bool {
+    let place = &mut bytes[offset..offset + size_of::<T>()];
+    let changes = bytemuck::pod_read_unaligned::<T>(place) != value;
+    place.copy_from_slice(bytemuck::bytes_of(&value));
     changes
+}
+
+/// Returns whether that changed anything.
+#[inline(always)]
+pub(super) fn write(bytes: &mut [u8], offset: u64, size: u32, value: u64) -> bool {
+    match size {
+        1 => replace(bytes, offset as usize, value as u8),
+        2 => replace(bytes, offset as usize, value as u16),
+        4 => replace(bytes, offset as usize, value as u32),
+        _ => replace(bytes, offset as usize, value),
+    }
+}
+
+/// Each lane's element. `is_alone` says that it is no part of a vector, so that rows have no gaps.
+#[inline(always)]
+fn elements<T: Pod>(bytes: &[u8], offsets: &Offsets, is_alone: bool) -> [T; LANES] {
+    let mut row = [T::zeroed(); LANES];
+    let octets = row.as_chunks_mut::<OCTET>().0.iter_mut().zip(offsets.of.iter().step_by(OCTET));
+    match offsets.shape {
+        Shape::Row | Shape::Rows if is_alone => {
+            octets.for_each(|(octet, &first)| *octet = word(bytes, first as usize))
+        }
+        Shape::Same => octets.for_each(|(octet, &all)| *octet = [word(bytes, all as usize); OCTET]),
+        _ => (0..LANES).for_each(|lane| row[lane] = word(bytes, offsets.of[lane] as usize)),
+    }
+    row
 }
 
 #[inline(always)]
@@ -49,74 +64,107 @@ pub(super) fn load(
     bytes: &[u8],
     offsets: &Offsets,
 ) {
-    let (ty, mask) = (transfer.ty, offsets.mask);
-    let whole = offsets.contiguous && transfer.data.len() == 1;
-    for (&row, element) in transfer.data.iter().zip(0..) {
-        let at = |lane: usize| offsets.of[lane] + element * u64::from(ty.bytes());
+    let (ty, mask, is_alone) = (transfer.ty, offsets.mask, transfer.data.len() == 1);
+    let mut start = offsets.origin;
+    for &row in &transfer.data {
+        let bytes = &bytes[start..];
+        start += ty.bytes() as usize;
         match (ty.bytes(), row.bank) {
-            (4, Bank::Narrow) if whole => {
-                registers.narrow[row.index as usize].0 =
-                    bytemuck::pod_read_unaligned(&bytes[at(0) as usize..][..4 * LANES])
+            (4, Bank::Narrow) => {
+                u32::store(registers, row.index, mask, elements(bytes, offsets, is_alone))
             }
-            (8, Bank::Wide) if whole => {
-                registers.wide[row.index as usize].0 =
-                    bytemuck::pod_read_unaligned(&bytes[at(0) as usize..][..8 * LANES])
+            (8, Bank::Wide) => {
+                u64::store(registers, row.index, mask, elements(bytes, offsets, is_alone))
             }
-            (4, Bank::Narrow) => u32::store(
-                registers,
-                row.index,
-                mask,
-                u32::collect(|lane| read(bytes, at(lane), 4) as u32),
-            ),
-            (8, Bank::Wide) => u64::store(
-                registers,
-                row.index,
-                mask,
-                u64::collect(|lane| read(bytes, at(lane), 8)),
-            ),
-            (size, _) => {
-                registers.fill(row, mask, |lane| ty.value(read(bytes, at(lane), size)) as u64)
-            }
+            _ => load_narrower(transfer, registers, bytes, offsets, row),
         }
     }
 }
 
-/// Returns the lanes that changed something, if `compares`.
+/// Loads elements that are narrower than their register.
+#[inline(always)]
+fn load_narrower(
+    transfer: &Transfer,
+    registers: &mut Registers,
+    bytes: &[u8],
+    offsets: &Offsets,
+    row: crate::registers::Row,
+) {
+    vectorised!({
+        let (size, is_alone) = (transfer.ty.bytes(), transfer.data.len() == 1);
+        let raw: [u32; LANES] = match size {
+            1 => elements::<u8>(bytes, offsets, is_alone).map(u32::from),
+            2 => elements::<u16>(bytes, offsets, is_alone).map(u32::from),
+            4 => elements(bytes, offsets, is_alone),
+            _ => {
+                let wide: [u64; LANES] = elements(bytes, offsets, is_alone);
+                return registers.fill(row, offsets.mask, |lane| wide[lane]);
+            }
+        };
+        let sign = if transfer.ty.is_signed() { 1 << (8 * size - 1) } else { 0 };
+        registers.fill(row, offsets.mask, |lane| (u64::from(raw[lane]) ^ sign).wrapping_sub(sign));
+    })
+}
+
+/// Returns the lanes that changed something.
+#[inline(always)]
+fn put<T: Pod + PartialEq>(
+    bytes: &mut [u8],
+    offsets: &Offsets,
+    values: &[T; LANES],
+    is_alone: bool,
+) -> Mask {
+    if is_alone && offsets.mask == ALL && offsets.shape == Shape::Row {
+        let old: [T; LANES] = word(bytes, offsets.of[0] as usize);
+        bytes[offsets.of[0] as usize..][..size_of_val(values)]
+            .copy_from_slice(bytemuck::bytes_of(values));
+        return bool::collect(|lane| old[lane] != values[lane]);
+    }
+    lanes(offsets.mask).fold(0, |changed, lane| {
+        changed | Mask::from(replace(bytes, offsets.of[lane] as usize, values[lane])) << lane
+    })
+}
+
+/// Returns the lanes that changed something.
 #[inline(always)]
 pub(super) fn store(
     transfer: &Transfer,
     registers: &Registers,
     bytes: &mut [u8],
     offsets: &Offsets,
-    compares: bool,
 ) -> Mask {
-    let size = transfer.ty.bytes();
-    if let ([row], true, false) = (&transfer.data[..], offsets.contiguous, compares) {
-        let values: &[u8] = match (size, row.bank) {
-            (4, Bank::Narrow) => bytemuck::bytes_of(u32::row(registers, row.index)),
-            (8, Bank::Wide) => bytemuck::bytes_of(u64::row(registers, row.index)),
-            _ => &[],
-        };
-        if !values.is_empty() {
-            bytes[offsets.of[0] as usize..][..values.len()].copy_from_slice(values);
-            return 0;
+    let (size, bytes, mut changed) = (transfer.ty.bytes(), &mut bytes[offsets.origin..], 0);
+    match (&transfer.data[..], size) {
+        ([row], 4) if row.bank == Bank::Narrow => {
+            return put(bytes, offsets, u32::row(registers, row.index), true);
         }
+        ([row], 8) if row.bank == Bank::Wide => {
+            return put(bytes, offsets, u64::row(registers, row.index), true);
+        }
+        ([row], 1) if row.bank == Bank::Narrow => {
+            return put(bytes, offsets, &u32::row(registers, row.index).map(|low| low as u8), true);
+        }
+        _ => {}
     }
-    let mut changed = 0;
+    // Lanes that go to one place take turns, so each must be through before the next starts.
+    let is_apart = offsets.shape == Shape::Row;
+    if is_apart && size == 4 && transfer.data.iter().all(|row| row.bank == Bank::Narrow) {
+        for (row, start) in transfer.data.iter().zip((0..).step_by(4)) {
+            changed |= put(&mut bytes[start..], offsets, u32::row(registers, row.index), false);
+        }
+        return changed;
+    }
     for lane in lanes(offsets.mask) {
         for (&row, element) in transfer.data.iter().zip(0..) {
-            changed |= Mask::from(write(
-                bytes,
-                offsets.of[lane] + element * u64::from(size),
-                size,
-                registers.get(row, lane),
-            )) << lane;
+            let offset = u64::from(offsets.of[lane] + element * size);
+            changed |= Mask::from(write(bytes, offset, size, registers.get(row, lane))) << lane;
         }
     }
     changed
 }
 
 /// Returns the lanes that changed something.
+#[inline(always)]
 pub(super) fn update(
     transfer: &Transfer,
     atomic: &Atomic,
@@ -125,12 +173,16 @@ pub(super) fn update(
     offsets: &Offsets,
     global: bool,
 ) -> Mask {
-    let (size, mut changed) = (transfer.ty.bytes(), 0);
-    for lane in lanes(offsets.mask) {
-        let old = read(bytes, offsets.of[lane], size);
-        let new = (atomic.update)(old, atomic.operands.map(|row| registers.get(row, lane)), global);
-        changed |= Mask::from(write(bytes, offsets.of[lane], size, new)) << lane;
-        registers.set(transfer.data[0], lane, old);
-    }
-    changed
+    vectorised!({
+        let (size, mut changed) = (transfer.ty.bytes(), 0);
+        let [first, second] = atomic.operands.map(|row| registers.widened(row));
+        let mut olds = [0; LANES];
+        for lane in lanes(offsets.mask) {
+            olds[lane] = read(bytes, offsets.at(lane) as u64, size);
+            let new = atomic.apply(olds[lane], [first[lane], second[lane]], global);
+            changed |= Mask::from(write(bytes, offsets.at(lane) as u64, size, new)) << lane;
+        }
+        registers.fill(transfer.data[0], offsets.mask, |lane| olds[lane]);
+        changed
+    })
 }

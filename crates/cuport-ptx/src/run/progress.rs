@@ -101,6 +101,10 @@ impl Watch {
         self.polled[0] = self.polled[0].rotate_left(7) ^ address | 1;
     }
 
+    pub(super) fn is_waiting(&self) -> bool {
+        self.was_polling || self.verdict.is_some()
+    }
+
     pub(super) fn verdict(&self, changes: u64) -> Option<Verdict> {
         self.verdict
             .filter(|&(verdict, then)| verdict == Verdict::Endless || then == changes)

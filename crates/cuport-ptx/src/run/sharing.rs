@@ -1,22 +1,34 @@
 //! Hands the accesses to global memory to the checks on how threads and streams share it.
 
+use super::crew::GIVE_UP;
+use super::offsets::{Offsets, Shape};
+use super::view::NO_HINT;
 use super::warp::Strand;
 use super::{Grid, Runner, coordinates};
 use crate::program::{Fixed, Transfer};
 use crate::registers::{ALL, LANES, Mask, lanes};
-use crate::sharing::{Actor, Clash, Scope, Used, Visit};
-use crate::{Allocation, Footprint, Hazard, Kind, Operation, Other, Problem, Stop};
+use crate::sharing::{Actor, Clash, Scope, Visit};
+use crate::vectors::vectorised;
+use crate::{Hazard, Operation, Other, Problem, Stop};
 
 /// Where in an allocation the lanes of an access went.
 #[derive(Clone, Copy)]
 pub(super) enum Reach<'o> {
     /// All lanes, each right behind the one before, from this offset on.
     Row(u64),
-    Scattered(Mask, &'o [u64; LANES]),
+    Scattered(Mask, &'o Offsets),
 }
 
-impl Reach<'_> {
-    pub(super) fn mask(self) -> Mask {
+impl<'o> Reach<'o> {
+    #[inline(always)]
+    pub(super) fn new(offsets: &'o Offsets, mask: Mask) -> Self {
+        match (offsets.shape, mask) {
+            (Shape::Row, ALL) => Self::Row(offsets.at(0) as u64),
+            _ => Self::Scattered(mask, offsets),
+        }
+    }
+
+    fn mask(self) -> Mask {
         match self {
             Self::Row(_) => ALL,
             Self::Scattered(mask, _) => mask,
@@ -27,36 +39,8 @@ impl Reach<'_> {
     fn offset(self, lane: usize, size: u64) -> u64 {
         match self {
             Self::Row(start) => start + lane as u64 * size,
-            Self::Scattered(_, offsets) => offsets[lane],
+            Self::Scattered(_, offsets) => offsets.at(lane) as u64,
         }
-    }
-}
-
-/// Which allocations a launch keeps track of.
-#[derive(Clone, Copy)]
-pub(super) struct Interest {
-    /// Whether any allocation may be written, so that all reads have to be remembered.
-    pub(super) in_all_reads: bool,
-    pub(super) in_all_footprints: bool,
-}
-
-impl Interest {
-    #[inline(always)]
-    fn has_shadow(self, found: &Allocation, transfer: &Transfer) -> bool {
-        found.shadow.is_some()
-            || transfer.operation() != Operation::Read
-            || (self.in_all_reads && !matches!(found.kind, Kind::Constant(_)))
-    }
-
-    #[inline(always)]
-    fn has_footprint(self, found: &Allocation) -> bool {
-        self.in_all_footprints || found.kind.is_host_visible()
-    }
-
-    /// Whether an access has to be handed to [`Runner::share`].
-    #[inline(always)]
-    pub(super) fn covers(self, found: &Allocation, transfer: &Transfer) -> bool {
-        self.has_shadow(found, transfer) || self.has_footprint(found)
     }
 }
 
@@ -74,24 +58,11 @@ impl Grid<'_> {
                 }
                 _ => None,
             };
-            let base =
-                pointer.and_then(|pointer| self.memory.nearest(pointer)).map(|found| found.base);
-            if let Some(found) = base.and_then(|base| self.memory.live_mut(base, 1)) {
-                found.shadow.get_or_insert_default();
-                self.tracked.push(found.base);
-            }
+            let found = pointer.and_then(|pointer| self.view.memory.nearest(pointer));
+            let track =
+                found.map(|found| found.base).and_then(|base| self.view.find(base, NO_HINT));
+            track.inspect(|&track| self.view.watch(track));
         }
-    }
-
-    /// Takes the shadows off the allocations, and returns what the launch has used.
-    pub(super) fn finish(mut self) -> Footprint {
-        for base in self.tracked {
-            let Some(found) = self.memory.live_mut(base, 1) else { continue };
-            found.shadow = None;
-            found.used.take().inspect(|used| used.add_to(&mut self.footprint, base));
-        }
-        self.memory.history = self.history;
-        self.footprint
     }
 }
 
@@ -100,12 +71,16 @@ impl Runner<'_, '_> {
         Actor { seat: self.block.seat, warp: self.warp.index }
     }
 
-    pub(super) fn fence(&mut self, mask: Mask, scope: Scope) {
+    pub(super) fn fence(&mut self, mask: Mask, scope: Scope) -> Result<(), Stop> {
+        if scope > Scope::Block && self.grid.view.memory.is_shared() {
+            return Err(GIVE_UP);
+        }
         self.block.order.release(self.warp.index);
         self.grid.history.release(self.actor(), &self.block.order, scope);
         self.grid.history.fence_locks(self.actor(), mask, scope);
         self.grid.footprint.signals_host |= scope == Scope::System;
         self.warp.watch.senses.signals += 1;
+        Ok(())
     }
 
     /// As [`share`](Self::share), for a whole row of a plain access. Most such rows are the launch's
@@ -115,99 +90,90 @@ impl Runner<'_, '_> {
         &mut self,
         strand: Strand,
         transfer: &Transfer,
-        base: u64,
+        index: usize,
         start: u64,
         changed: Mask,
     ) -> Result<(), Stop> {
         let actor = self.actor();
-        let Grid { memory, history, interest, .. } = &mut *self.grid;
-        let found = memory
-            .hinted(base, &transfer.hint)
-            .filter(|found| !interest.has_footprint(found) && !history.is_full());
-        match found.and_then(|found| found.shadow.as_mut()?.fresh_line(start, transfer.ty.bytes()))
-        {
+        let (history, track) = (&mut self.grid.history, &mut self.grid.view.tracks[index]);
+        track.is_read |= transfer.operation() == Operation::Read;
+        let shadow = track.shadow.as_mut().filter(|_| track.used.is_none() && !history.is_full());
+        match shadow.and_then(|shadow| shadow.fresh_line(start, transfer.ty.bytes())) {
             Some(line) => {
                 let (index, _) =
                     history.record(actor, &self.block.order, transfer.accessor, ALL, !changed);
                 line[usize::from(transfer.operation() == Operation::Read)] = index * LANES as u32;
                 Ok(())
             }
-            None => self.share(strand, transfer, base, Reach::Row(start), changed),
+            None => self.share(strand, transfer, index, Reach::Row(start), changed),
         }
     }
 
-    /// Checks an access to the allocation at `base`, in which the lanes of `changed` changed memory.
-    #[inline(never)]
+    /// Checks an access to the allocation of track `index`, in which the lanes of `changed` changed memory.
+    #[inline(always)]
     pub(super) fn share(
         &mut self,
         strand: Strand,
         transfer: &Transfer,
-        base: u64,
+        index: usize,
         reach: Reach<'_>,
         changed: Mask,
     ) -> Result<(), Stop> {
-        if self.grid.history.is_full() {
-            self.make_room(strand)?;
-        }
-        let (actor, mask, size, manner) =
-            (self.actor(), reach.mask(), transfer.size(), &transfer.manner);
-        let Grid { memory, history, program, interest, tracked, footprint, .. } = &mut *self.grid;
-        let Some(found) = memory.hinted(base, &transfer.hint) else { return Ok(()) };
-        if found.shadow.is_none() && found.used.is_none() {
-            tracked.push(base);
-        }
-        footprint.polls |= manner.polls;
-        if interest.has_footprint(found) {
-            let (used, operation) = (
-                found.used.get_or_insert_with(|| Used::new(found.size).into()),
-                transfer.operation(),
-            );
-            let is_signal =
-                manner.volatile || (manner.scope.is_some() && operation != Operation::Atomic);
-            match (reach, if operation == Operation::Read { mask } else { changed }) {
-                _ if is_signal => {}
-                (Reach::Row(start), ALL) => used.mark(operation, start, LANES as u64 * size),
-                (_, mask) => lanes(mask)
-                    .for_each(|lane| used.mark(operation, reach.offset(lane, size), size)),
+        vectorised!({
+            if self.grid.history.is_full() {
+                self.make_room(strand)?;
             }
-        }
-        if !interest.has_shadow(found, transfer) {
-            return Ok(());
-        }
+            let (actor, mask, size, manner) =
+                (self.actor(), reach.mask(), transfer.size(), &transfer.manner);
+            let Grid { view, history, program, footprint, .. } = &mut *self.grid;
+            let (track, operation) = (&mut view.tracks[index], transfer.operation());
+            let (base, room) = (track.base, track.size);
+            track.is_read |= operation == Operation::Read;
+            footprint.polls |= manner.polls;
+            if let Some(used) = &mut track.used {
+                let is_signal =
+                    manner.volatile || (manner.scope.is_some() && operation != Operation::Atomic);
+                match (reach, if operation == Operation::Read { mask } else { changed }) {
+                    _ if is_signal => {}
+                    (Reach::Row(start), ALL) => used.mark(operation, start, LANES as u64 * size),
+                    (_, mask) => lanes(mask)
+                        .for_each(|lane| used.mark(operation, reach.offset(lane, size), size)),
+                }
+            }
+            if track.shadow.is_none() && operation == Operation::Read {
+                return Ok(());
+            }
 
-        let shadow = found.shadow.get_or_insert_default();
-        let mut visit = Visit::new(
-            history,
-            &self.block.order,
-            &program.accessors,
-            actor,
-            transfer.accessor,
-            (mask, changed),
-        );
-        match reach {
-            Reach::Row(start) => visit.row(shadow, found.size, start, size),
-            Reach::Scattered(mask, offsets) => {
-                visit.scattered(shadow, found.size, mask, size, |lane| offsets[lane])
+            let shadow = track.shadow.get_or_insert_default();
+            let mut visit = Visit::new(
+                history,
+                &self.block.order,
+                &program.accessors,
+                actor,
+                transfer.accessor,
+                (mask, changed),
+            );
+            match reach {
+                Reach::Row(start) => visit.row(shadow, room, start, size),
+                Reach::Scattered(mask, offsets) => {
+                    visit.scattered(shadow, room, mask, size, |lane| offsets.at(lane) as u64)
+                }
             }
-        }
-        let clashes = visit.finish();
-        history.change(actor, changed, manner.locks, |lane| base + reach.offset(lane, size));
-        if let (true, Some(scope)) = (manner.acquires, manner.scope) {
-            history.fence_locks(actor, mask, scope);
-        }
-        clashes
-            .into_iter()
-            .try_for_each(|clash| self.report_clash(strand, transfer, base, reach, clash))
+            let clashes = visit.finish();
+            history.change(actor, changed, manner.locks, |lane| base + reach.offset(lane, size));
+            if let (true, Some(scope)) = (manner.acquires, manner.scope) {
+                history.fence_locks(actor, mask, scope);
+            }
+            clashes
+                .into_iter()
+                .try_for_each(|clash| self.report_clash(strand, transfer, base, reach, clash))
+        })
     }
 
     #[cold]
     fn make_room(&mut self, strand: Strand) -> Result<(), Stop> {
-        let Grid { memory, history, tracked, .. } = &mut *self.grid;
-        tracked.sort_unstable();
-        tracked.dedup();
-        if history
-            .collect(tracked.iter().filter_map(|&base| memory.live(base, 1)?.shadow.as_deref()))
-        {
+        let Grid { view, history, .. } = &mut *self.grid;
+        if history.collect(view.tracks.iter().filter_map(|track| track.shadow.as_ref())) {
             return Ok(());
         }
         let problem =

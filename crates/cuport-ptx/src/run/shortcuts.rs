@@ -1,12 +1,14 @@
 //! The two commonest accesses, where their addresses and contents are in order. If anything is out of the
 //! ordinary, these change nothing and return `None`, and the general path takes over.
 
-use super::Runner;
+use super::offsets::Offsets;
 use super::warp::Strand;
+use super::{Runner, moves, unwritten};
+use crate::Stop;
 use crate::memory::{Touch, slot};
 use crate::program::{Action, Transfer};
-use crate::registers::{ALL, LANES, Mask, Registers, Value};
-use crate::{Operation, Stop};
+use crate::registers::{ALL, LANES, Mask, Value};
+use crate::vectors::vectorised;
 
 /// How far ahead of a row memory is fetched.
 const AHEAD: usize = 2048;
@@ -22,122 +24,103 @@ static STEPS: [[u64; LANES]; 2] = {
 
 impl Runner<'_, '_> {
     /// A whole row, to or from consecutive words of global memory.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn stream(
         &mut self,
         strand: Strand,
         transfer: &Transfer,
     ) -> Option<Result<(), Stop>> {
-        let (registers, size) =
-            (&mut self.warp.frames[strand.frame].registers, u64::from(transfer.ty.bytes()));
-        let bases = u64::row(registers, transfer.base.index);
-        let address = bases[0].wrapping_add(transfer.offset);
-        (address & (size - 1) == 0 && follows(bases, bases[0], &STEPS[usize::from(size == 8)]))
-            .then_some(())?;
-        let found = self
-            .grid
-            .memory
-            .hinted(address, &transfer.hint)
-            .filter(|found| !found.steers && found.arrays.is_empty())?;
-        let start = (address - found.base) as usize;
-        let (span, bytes) = (start..start + LANES * size as usize, &mut found.bytes[start..]);
-        // Rows come too far apart in time for the CPU to fetch ahead by itself.
-        #[cfg(target_arch = "x86_64")]
-        if let Some(later) = bytes.get(AHEAD..AHEAD + 65) {
-            [&later[0], &later[64]].into_iter().for_each(safe_arch::prefetch_t0);
-        }
-        let (bytes, row) = (bytes.get_mut(..span.len())?, transfer.data[0].index as usize);
-        let (written, is_load) =
-            (found.written.count(span.clone()), matches!(transfer.action, Action::Load));
-        let changed = match size {
-            _ if written == 0 && !is_load => ALL,
-            _ if written != span.len() => return None,
-            _ if is_load => 0,
-            4 => differences(bytes, &registers.narrow[row].0),
-            _ => differences(bytes, &registers.wide[row].0),
-        };
-        match (&transfer.action, size) {
-            (Action::Load, 4) => registers.narrow[row].0 = bytemuck::pod_read_unaligned(bytes),
-            (Action::Load, _) => registers.wide[row].0 = bytemuck::pod_read_unaligned(bytes),
-            (_, 4) => bytes.copy_from_slice(bytemuck::bytes_of(&registers.narrow[row].0)),
-            _ => bytes.copy_from_slice(bytemuck::bytes_of(&registers.wide[row].0)),
-        }
-        found.written.mark(span);
-        let base = found.base;
-        Some(match self.grid.interest.covers(found, transfer) {
-            true => self.share_row(strand, transfer, base, start as u64, changed),
-            false => Ok(()),
+        vectorised!({
+            let (registers, size) =
+                (&mut self.warp.frames[strand.frame].registers, u64::from(transfer.ty.bytes()));
+            let bases = u64::row(registers, transfer.base.index);
+            let address = bases[0].wrapping_add(transfer.offset);
+            (address & (size - 1) == 0 && follows(bases, bases[0], &STEPS[usize::from(size == 8)]))
+                .then_some(())?;
+            let index = self.grid.view.find(address, transfer.accessor)?;
+            let track = &self.grid.view.tracks[index];
+            let (offset, length) = ((address - track.base) as usize, LANES * size as usize);
+            let is_load = matches!(transfer.action, Action::Load);
+            let is_usual = !track.has_arrays && (is_load || !track.steers);
+            (is_usual && offset + length <= track.size as usize).then_some(())?;
+            let (is_followed, row) = (track.is_followed(), transfer.data[0].index as usize);
+            // Rows come too far apart in time for the CPU to fetch ahead by itself.
+            #[cfg(target_arch = "x86_64")]
+            if let Some(later) =
+                self.grid.view.allocation(index).bytes.get(offset + AHEAD..offset + AHEAD + 65)
+            {
+                [&later[0], &later[64]].into_iter().for_each(safe_arch::prefetch_t0);
+            }
+            let changed = if is_load {
+                let (bytes, written, start) =
+                    self.grid.view.readable(index, offset..offset + length)?;
+                (written.count(start..start + length) == length).then_some(())?;
+                match size {
+                    4 => {
+                        registers.narrow[row].0 =
+                            bytemuck::pod_read_unaligned(&bytes[start..][..4 * LANES])
+                    }
+                    _ => {
+                        registers.wide[row].0 =
+                            bytemuck::pod_read_unaligned(&bytes[start..][..8 * LANES])
+                    }
+                }
+                if !is_followed {
+                    return Some(Ok(()));
+                }
+                0
+            } else {
+                let (bytes, written, start) =
+                    self.grid.view.writable(index, offset..offset + length)?;
+                let count = written.count(start..start + length);
+                (count == 0 || count == length).then_some(())?;
+                let changed = match size {
+                    4 => replace(&mut bytes[start..], &registers.narrow[row].0),
+                    _ => replace(&mut bytes[start..], &registers.wide[row].0),
+                };
+                if count == 0 && written.mark(start..start + length) { ALL } else { changed }
+            };
+            Some(self.share_row(strand, transfer, index, offset as u64, changed))
         })
     }
 
     /// A whole warp's load from a shared array that nothing has written since the last barrier.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn glance(&mut self, strand: Strand, transfer: &Transfer) -> Option<()> {
-        let frame = &mut self.warp.frames[strand.frame];
-        let (bases, size) =
-            (u32::row(&frame.registers, transfer.base.index), transfer.size() as u32);
-        let index = slot::index(bases[0].wrapping_add(transfer.offset as u32).into());
-        let shift = transfer.offset.wrapping_sub(slot::start(index)) as u32;
-        let offsets = u32::collect(|lane| bases[lane].wrapping_add(shift));
-        let array = self.block.arrays.get_mut(index)?;
-        let (highest, bits) = offsets
-            .iter()
-            .fold((0, 0), |(highest, bits), &offset| (offset.max(highest), bits | offset));
-        (highest as usize + size as usize <= array.bytes.len() && bits & (size - 1) == 0)
-            .then_some(())?;
-        let is_written = |&offset: &u32| {
-            array.written.count(offset as usize..(offset + size) as usize) == size as usize
-        };
-        (array.written.is_complete() || offsets.iter().all(is_written)).then_some(())?;
-
-        let touch = Touch {
-            time: self.block.order.now,
-            pc: strand.pc,
-            function: frame.function as u32,
-            thread: (self.warp.index * LANES) as u16,
-            operation: Operation::Read,
-            volatile: transfer.manner.volatile,
-            signals: false,
-        };
-        array.log_read(&self.block.order, touch, strand.mask, offsets, size).then_some(())?;
-        match transfer.ty.bytes() {
-            4 => gather::<u32>(transfer, &mut frame.registers, &array.bytes, &offsets),
-            _ => gather::<u64>(transfer, &mut frame.registers, &array.bytes, &offsets),
-        }
-        Some(())
+        vectorised!({
+            let (registers, size) =
+                (&mut self.warp.frames[strand.frame].registers, transfer.size());
+            let lead =
+                u32::row(registers, transfer.base.index)[0].wrapping_add(transfer.offset as u32);
+            let (lead, index) = (u64::from(lead), slot::index(lead.into()));
+            let array = self.block.arrays.get_mut(index)?;
+            let span = slot::start(index)..slot::start(index) + array.bytes.len() as u64;
+            let is_inside = lead >= span.start && lead + size <= span.end && lead & (size - 1) == 0;
+            (is_inside && array.is_quiet(&self.block.order)).then_some(())?;
+            let offsets = Offsets::gather(transfer, registers, (ALL, lead), span);
+            (offsets.mask == ALL && !unwritten::meets_gap(transfer, &array.written, &offsets))
+                .then_some(())?;
+            let touch = Touch::new(self.block.order.now, transfer.accessor, self.warp.index);
+            array.log(offsets.visit(touch, transfer));
+            moves::load(transfer, registers, &array.bytes, &offsets);
+            Some(())
+        })
     }
 }
 
-/// The lanes whose value is not what `bytes` holds for them.
+/// Stores a row, and returns the lanes that changed something.
 #[inline(always)]
-fn differences<T: bytemuck::Pod + PartialEq>(bytes: &[u8], values: &[T; LANES]) -> Mask {
+fn replace<T: bytemuck::Pod + PartialEq>(bytes: &mut [u8], values: &[T; LANES]) -> Mask {
+    let bytes = &mut bytes[..size_of_val(values)];
     let old: [T; LANES] = bytemuck::pod_read_unaligned(bytes);
+    bytes.copy_from_slice(bytemuck::bytes_of(values));
     bool::collect(|lane| old[lane] != values[lane])
 }
 
 /// Inlined, this has its first lane taken apart and is half as fast.
-#[inline(never)]
-fn follows(addresses: &[u64; LANES], first: u64, steps: &[u64; LANES]) -> bool {
-    (0..LANES).fold(0, |all, lane| all | addresses[lane].wrapping_sub(steps[lane]) ^ first) == 0
-}
-
 #[inline(always)]
-fn gather<T: Value + bytemuck::Pod>(
-    transfer: &Transfer,
-    registers: &mut Registers,
-    bytes: &[u8],
-    offsets: &[u32; LANES],
-) {
-    let is_uniform = offsets.iter().fold(0, |all, offset| all | offset ^ offsets[0]) == 0;
-    for (row, start) in transfer.data.iter().zip((0..).step_by(size_of::<T>())) {
-        let read = |lane: usize| {
-            bytemuck::pod_read_unaligned(&bytes[start + offsets[lane] as usize..][..size_of::<T>()])
-        };
-        if is_uniform {
-            let value = read(0);
-            T::store(registers, row.index, !0, T::collect(|_| value));
-        } else {
-            T::store(registers, row.index, !0, T::collect(read));
-        }
-    }
+fn follows(addresses: &[u64; LANES], first: u64, steps: &[u64; LANES]) -> bool {
+    vectorised!({
+        (0..LANES).fold(0, |all, lane| all | addresses[lane].wrapping_sub(steps[lane]) ^ first) == 0
+    })
 }

@@ -11,6 +11,11 @@ impl Runner<'_, '_> {
     #[inline(never)]
     pub(super) fn look_up(&mut self, strand: Strand, lookup: &Lookup) -> Result<(), Stop> {
         self.warp.watch.senses.reads += 1;
+        if matches!(lookup.kind, LookupKind::Surface { stores: true, .. }) {
+            self.grid.view.memory.alone()?;
+        } else if self.sample_all(strand, lookup).is_some() {
+            return Ok(());
+        }
         for lane in lanes(strand.mask) {
             let results = match self.look_up_for(strand, lane, lookup) {
                 Ok(results) => results,
@@ -37,10 +42,12 @@ impl Runner<'_, '_> {
         let registers = &self.warp.frames[strand.frame].registers;
         let (image, mut sampler) = *self
             .grid
+            .view
             .memory
             .textures
             .get(&registers.get(lookup.handle, lane))
             .ok_or(Problem::Unbound)?;
+        self.grid.view.peek(image.address, 0);
         let mut place: [u32; 3] = std::array::from_fn(|axis| {
             lookup.coordinates.get(axis).map_or(0, |&row| registers.get(row, lane) as u32)
         });
@@ -89,6 +96,7 @@ impl Runner<'_, '_> {
         {
             *texel = Some(
                 self.grid
+                    .view
                     .memory
                     .read(address, image.texel())
                     .ok_or_else(|| stray(&image, Operation::Read, address, image.texel()))?,
@@ -121,7 +129,7 @@ impl Runner<'_, '_> {
             values.iter_mut().zip(places).filter(|_| (channel as u64) < image.channels)
         {
             let read = |address: u64| {
-                let bytes = self.grid.memory.read(address, image.texel());
+                let bytes = self.grid.view.memory.read(address, image.texel());
                 let bytes =
                     bytes.ok_or_else(|| stray(image, Operation::Read, address, image.texel()))?;
                 Ok::<u64, Problem>(moves::read(
@@ -160,10 +168,8 @@ impl Runner<'_, '_> {
         }
         let (address, mut values) = (image.address_of([0, y, z]) + x, [0; 4]);
         if stores {
-            let to = self
-                .grid
-                .memory
-                .overwrite(address, size, Site::default())
+            let to = (self.grid.view.memory.alone().ok())
+                .and_then(|memory| memory.overwrite(address, size, Site::default()))
                 .ok_or_else(|| stray(image, Operation::Write, address, size))?;
             for (element, &row) in to.chunks_mut(bytes as usize).zip(&lookup.data) {
                 element.copy_from_slice(
@@ -175,6 +181,7 @@ impl Runner<'_, '_> {
         } else {
             let from = self
                 .grid
+                .view
                 .memory
                 .read(address, size)
                 .ok_or_else(|| stray(image, Operation::Read, address, size))?;

@@ -164,10 +164,11 @@ impl Runner<'_, '_> {
                 Step::Alloca(alloca) => self.alloca(Strand { mask, ..strand }, alloca)?,
                 &Step::ActiveMask(row) => registers.fill(row, mask, |_| mask.into()),
                 &Step::Clock(row) => {
-                    self.grid.memory.clock += TICK;
-                    registers.fill(row, mask, |_| self.grid.memory.clock);
+                    let clock = &mut self.grid.view.memory.alone()?.clock;
+                    *clock += TICK;
+                    registers.fill(row, mask, |_| *clock);
                 }
-                &Step::Fence(scope) => self.fence(mask, scope),
+                &Step::Fence(scope) => self.fence(mask, scope)?,
                 Step::Return if mask == strand.mask => {
                     self.return_from(strand);
                     return Ok(());

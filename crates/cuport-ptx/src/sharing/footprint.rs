@@ -37,14 +37,23 @@ impl Used {
         bytes.mark(range);
     }
 
-    pub(crate) fn add_to(&self, footprint: &mut Footprint, base: u64) {
+    pub(crate) fn add(&mut self, other: &Self) {
+        for (operation, span) in other.spans(0) {
+            self.mark(operation, span.start, span.end - span.start);
+        }
+    }
+
+    /// The stretches that have been used, in an allocation at `base`.
+    pub(crate) fn spans(&self, base: u64) -> Vec<(Operation, Range<u64>)> {
+        let mut all = Vec::new();
         for (operation, (bytes, around)) in OPERATIONS.into_iter().zip(&self.bytes) {
             let mut stretches = Vec::new();
             bytes.stretches(around.start..around.end.max(around.start), &mut stretches);
             let spans = stretches
                 .into_iter()
                 .map(|found| base + found.start as u64..base + found.end as u64);
-            footprint.spans.extend(spans.map(|span| (operation, span)));
+            all.extend(spans.map(|span| (operation, span)));
         }
+        all
     }
 }

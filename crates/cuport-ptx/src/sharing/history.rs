@@ -246,6 +246,11 @@ impl History {
         }
     }
 
+    /// The memory that it takes, roughly.
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&self.events[..]) + size_of_val(&self.expanded.lines[..])
+    }
+
     #[inline]
     pub(crate) fn is_full(&self) -> bool {
         self.events.len() >= self.collect_at && self.unused.is_empty()

@@ -18,6 +18,9 @@ pub(crate) use visit::{Clash, Visit};
 
 use crate::Operation;
 
+/// The bits that an accessor's index may take.
+pub(crate) const ACCESSOR_BITS: u32 = 17;
+
 /// The threads to which a fence or an atomic operation reaches.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Scope {
@@ -53,7 +56,21 @@ pub(crate) struct Manner {
     pub(crate) in_library: bool,
 }
 
-/// An instruction that can reach global memory.
+impl Manner {
+    /// Whether threads may signal with it: it is atomic, or a volatile read that decides a branch.
+    #[inline(always)]
+    pub(crate) fn signals(&self) -> bool {
+        self.scope.is_some() || (self.volatile && self.steers)
+    }
+
+    /// Whether it is an atomic operation that races with no other, and that no thread waits for.
+    #[inline(always)]
+    pub(crate) fn can_wait(&self) -> bool {
+        self.scope > Some(Scope::Block) && !(self.is_used || self.swaps || self.acquires)
+    }
+}
+
+/// An instruction that loads, stores or updates memory.
 #[derive(Clone, Copy)]
 pub(crate) struct Accessor {
     pub(crate) function: u32,

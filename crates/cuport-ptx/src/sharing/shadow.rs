@@ -1,5 +1,10 @@
 //! For each element of an allocation, two of the accesses that a launch has made to it.
 
+use std::ops::Range;
+
+use super::{Accessor, History, Scope};
+use crate::Operation;
+use crate::memory::{PAGE, Usage};
 use crate::registers::LANES;
 
 /// One lane of an event: the event's index times 32, plus the lane. Zero stands for no access.
@@ -105,6 +110,67 @@ impl Shadow {
             *line = [EXPANDED, expanded.add(*line)];
         }
         line[1] as usize
+    }
+
+    /// Calls `visit` with each stretch of `bytes` that has been used, and the marks of its first element.
+    #[inline(always)]
+    fn each_use(
+        &self,
+        history: &History,
+        bytes: Range<usize>,
+        mut visit: impl FnMut(Range<usize>, Marks),
+    ) {
+        let (mut start, line_size) = (bytes.start, LANES << self.grain);
+        while let Some(&line) =
+            self.lines.get(start >> (self.grain + LANES.ilog2())).filter(|_| start < bytes.end)
+        {
+            let (size, marks) = match line {
+                [EXPANDED, index] => {
+                    let elements = &history.expanded.lines[index as usize];
+                    (1 << self.grain, elements[(start >> self.grain) % LANES])
+                }
+                _ => (line_size, line),
+            };
+            let end = ((start | (size - 1)) + 1).min(bytes.end);
+            if marks != [0; 2] {
+                visit(start..end, marks);
+            }
+            start = end;
+        }
+    }
+
+    /// Which bytes of a page have been used, and which of those may have been changed.
+    pub(crate) fn usage(&self, history: &History, page: usize) -> Usage {
+        let (mut usage, start) = (Usage::default(), page * PAGE);
+        let (mut run, mut is_changed) = (0..0, false);
+        self.each_use(history, start..start + PAGE, |bytes, [write, _]| {
+            if bytes.start - start != run.end || (write != 0) != is_changed {
+                usage.note(run.clone(), is_changed);
+                (run.start, is_changed) = (bytes.start - start, write != 0);
+            }
+            run.end = bytes.end - start;
+        });
+        usage.note(run, is_changed);
+        usage
+    }
+
+    /// Whether all accesses that it holds for `bytes` are atomic operations of more than a block's scope.
+    #[inline]
+    pub(crate) fn is_only_atomic(
+        &self,
+        history: &History,
+        accessors: &[Accessor],
+        bytes: Range<usize>,
+    ) -> bool {
+        let is_atomic = |mark: Mark| {
+            let accessor = &accessors[history.events[mark as usize / LANES].accessor as usize];
+            accessor.operation == Operation::Atomic && accessor.manner.scope > Some(Scope::Block)
+        };
+        let mut is_so = true;
+        self.each_use(history, bytes, |_, marks| {
+            is_so &= marks.into_iter().all(|mark| mark == 0 || is_atomic(mark))
+        });
+        is_so
     }
 
     /// The marks of the lines that are not expanded.

@@ -1,12 +1,15 @@
 //! Holds a warp's access against a shadow, and enters it there.
 
+use std::ops::Range;
+
 use super::history::{Actor, Event, History, NEVER};
 use super::precedent::Precedent;
 use super::rules::{self, Distance, Party};
 use super::shadow::{Mark, Marks, Shadow, shifted};
 use super::{Accessor, Scope};
 use crate::memory::Order;
-use crate::registers::{ALL, LANES, Mask, lanes};
+use crate::registers::{ALL, LANES, Mask, Value, lanes};
+use crate::vectors::vectorised;
 use crate::{Hazard, Operation};
 
 /// An earlier access that one lane of the present one is at odds with.
@@ -69,25 +72,26 @@ impl<'a> Visit<'a> {
             }
         }
         match size == 1 << grain {
-            true => self.straddle(shadow, (start >> grain) as usize),
+            true => self.straddle(shadow, (start >> grain) as usize, 0..LANES),
             false => self.scattered(shadow, room, ALL, size, |lane| start + lane as u64 * size),
         }
     }
 
-    /// Enters a row of single elements, which lies in up to two lines, a run of like elements at a time.
+    /// Enters `lanes`, which have one element each from `first` on, a run of like elements at a time.
     #[inline(never)]
-    fn straddle(&mut self, shadow: &mut Shadow, first: usize) {
-        let mut lane = 0;
-        while lane < LANES {
+    fn straddle(&mut self, shadow: &mut Shadow, first: usize, lanes: Range<usize>) {
+        let mut lane = lanes.start;
+        while lane < lanes.end {
+            let element = first + lane - lanes.start;
             let (line, start) =
-                (shadow.expanded(&mut self.history.expanded, first + lane), (first + lane) % LANES);
+                (shadow.expanded(&mut self.history.expanded, element), element % LANES);
             let [write, other] = self.history.expanded.lines[line][start];
             let (after, mut run) = (self.enter([write, other], lane), 1);
             let is_alike = self.event.is_even()
                 && self.is_alike_for_all(write, lane)
                 && self.is_alike_for_all(other, lane);
-            let elements =
-                &mut self.history.expanded.lines[line][start..(start + LANES - lane).min(LANES)];
+            let elements = &mut self.history.expanded.lines[line]
+                [start..(start + lanes.end - lane).min(LANES)];
             if is_alike {
                 // A run ends where an earlier access runs out of lanes.
                 let room = LANES - (write as usize % LANES).max(other as usize % LANES);
@@ -105,7 +109,7 @@ impl<'a> Visit<'a> {
     }
 
     /// Each lane of `mask` has accessed `size` bytes at its offset in an allocation of `room`.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn scattered(
         &mut self,
         shadow: &mut Shadow,
@@ -114,26 +118,39 @@ impl<'a> Visit<'a> {
         size: u64,
         offset: impl Fn(usize) -> u64,
     ) {
-        let grain = shadow.fit(&mut self.history.expanded, room, size);
-        let (unchanged, first_mark, mut last) = (self.event.unchanged, self.mark, Precedent::NONE);
-        for lane in lanes(mask) {
-            let (first, mark) = ((offset(lane) >> grain) as usize, first_mark + lane as Mark);
-            for element in first..first + (size >> grain) as usize {
-                let line = shadow.expanded(&mut self.history.expanded, element);
-                let marks = &mut self.history.expanded.lines[line][element % LANES];
-                let [write, other] = *marks;
-                let outline = Precedent::outline(write, other, lane, unchanged);
-                if outline == last.outline {
-                    *marks = last.apply(write, other, mark);
-                    continue;
+        vectorised!({
+            let grain = shadow.fit(&mut self.history.expanded, room, size);
+            let follows = |lane: usize| offset(lane) == offset(lane.saturating_sub(1)) + size;
+            let joined = mask & mask << 1 & bool::collect(follows);
+            // Blocks that are 8 or 16 wide, and rows that are cut short, have a few long runs.
+            if size == 1 << grain && 4 * (mask & !joined).count_ones() <= mask.count_ones() {
+                for first in lanes(mask & !joined) {
+                    let end = first + 1 + (joined >> first >> 1).trailing_ones() as usize;
+                    self.straddle(shadow, (offset(first) >> grain) as usize, first..end);
                 }
-                let after = self.enter([write, other], lane);
-                self.history.expanded.lines[line][element % LANES] = after;
-                if self.is_alike_for_all(write, lane) && self.is_alike_for_all(other, lane) {
-                    last = Precedent::new(outline, [write, other, mark], after);
+                return;
+            }
+            let (unchanged, first_mark, mut last) =
+                (self.event.unchanged, self.mark, Precedent::NONE);
+            for lane in lanes(mask) {
+                let (first, mark) = ((offset(lane) >> grain) as usize, first_mark + lane as Mark);
+                for element in first..first + (size >> grain) as usize {
+                    let line = shadow.expanded(&mut self.history.expanded, element);
+                    let marks = &mut self.history.expanded.lines[line][element % LANES];
+                    let [write, other] = *marks;
+                    let outline = Precedent::outline(write, other, lane, unchanged);
+                    if outline == last.outline {
+                        *marks = last.apply(write, other, mark);
+                        continue;
+                    }
+                    let after = self.enter([write, other], lane);
+                    self.history.expanded.lines[line][element % LANES] = after;
+                    if self.is_alike_for_all(write, lane) && self.is_alike_for_all(other, lane) {
+                        last = Precedent::new(outline, [write, other, mark], after);
+                    }
                 }
             }
-        }
+        })
     }
 
     /// Whether the access at `mark` is to each lane's what it is to this lane's.

@@ -1,10 +1,12 @@
 //! The command as its users run it, in one binary so that it is linked once.
 
 mod bindings;
+mod cores;
 mod data;
 mod drafts;
 mod findings;
 mod first_case;
+mod guest;
 mod hardware;
 mod inherited;
 mod kernels;

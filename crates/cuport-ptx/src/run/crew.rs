@@ -1,0 +1,262 @@
+//! Runs the blocks of a launch on several cores, with the results of running them one after another.
+//!
+//! Each worker takes batches of blocks and runs them with all checks, on private copies of the pages
+//! that they may write. If no worker finds a fault, and none has used what another one changed, the
+//! order of the blocks cannot have mattered, and `merge` writes the changes back. Otherwise all of
+//! the workers' results are dropped, and the blocks run in order on one core.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+use std::{mem, thread};
+
+use super::block::Block;
+use super::merge::Work;
+use super::view::{Desk, Hold, NO_HINT, View};
+use super::{Grid, Launch};
+use crate::memory::{PAGE, Usage};
+use crate::{Argument, Fault, Host, Location, Memory, Site, Stop};
+
+/// How a worker ends when it meets something that only a run on one core can deal with.
+pub(super) const GIVE_UP: Stop = Stop::Abandoned;
+/// The work for which starting another thread pays.
+const SHARE: Duration = Duration::from_micros(250);
+/// The most that all workers together may hold in copies, shadows and records.
+const MOST_BYTES: usize = 1 << 30;
+/// The most of that room which is kept for the next launch.
+const MOST_KEPT: usize = 256 << 20;
+
+/// The cores that a launch may use.
+#[derive(Debug, Clone, Copy)]
+pub struct Cores {
+    /// Their number, with the calling thread's.
+    pub count: usize,
+    /// Each thread that is started calls this first.
+    pub prepare: fn(),
+}
+
+impl Cores {
+    /// Only the calling thread.
+    pub const ONE: Self = Self { count: 1, prepare: || {} };
+
+    /// Calls `own` here, and `other` for each job on a thread of its own. Returns their results.
+    /// A job whose thread the system refuses has none.
+    pub(super) fn spread<J: Send, R: Send>(
+        self,
+        own: impl FnOnce() -> R,
+        jobs: impl IntoIterator<Item = J>,
+        other: impl Fn(J) -> R + Sync,
+    ) -> Vec<R> {
+        let prepared = |job: J| {
+            (self.prepare)();
+            other(job)
+        };
+        thread::scope(|scope| {
+            let start = |job: J| thread::Builder::new().spawn_scoped(scope, || prepared(job)).ok();
+            let threads = Vec::from_iter(jobs.into_iter().map_while(start));
+            let own = own();
+            let join = |thread: thread::ScopedJoinHandle<'_, R>| {
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            };
+            [own].into_iter().chain(threads.into_iter().map(join)).collect()
+        })
+    }
+}
+
+/// How a kernel has fared on several cores, so that one that needs its order does not try at each launch.
+#[derive(Default)]
+pub(crate) struct Record {
+    has_run: AtomicBool,
+    /// How many attempts have failed in a row, and how many launches are left before the next.
+    count: AtomicU64,
+    pause: AtomicU64,
+}
+
+impl Record {
+    fn allows_attempt(&self) -> bool {
+        self.pause.fetch_update(Relaxed, Relaxed, |pause| pause.checked_sub(1)).is_err()
+    }
+
+    fn note(&self, has_succeeded: bool) {
+        let count = if has_succeeded { 0 } else { (self.count.load(Relaxed) + 1).min(8) };
+        self.count.store(count, Relaxed);
+        self.pause.store((1 << count) - 1, Relaxed);
+    }
+}
+
+impl Launch<'_> {
+    /// The blocks in a batch. The first block is in none. It depends on nothing but the grid.
+    pub(super) fn batch(&self) -> u64 {
+        self.blocks().div_ceil(512).max((self.blocks() / 64).min(8))
+    }
+}
+
+/// A worker's host. It keeps what is printed, and takes any fault as a reason to give up.
+#[derive(Default)]
+struct Notes {
+    prints: Vec<(Vec<u8>, Option<Argument>)>,
+}
+
+impl Host for Notes {
+    fn fault(&mut self, _: Fault, _: &Memory) -> Result<(), Stop> {
+        Err(GIVE_UP)
+    }
+
+    fn print(&mut self, text: &[u8], argument: Option<Argument>) {
+        self.prints.push((text.to_vec(), argument));
+    }
+
+    fn assertion(&mut self, _: &str) {}
+
+    fn site(&mut self, _: Vec<Location>) -> Site {
+        Site::default()
+    }
+}
+
+/// What the workers of a launch share while they run.
+#[derive(Default)]
+struct Crew {
+    next_batch: AtomicU64,
+    blocks_done: AtomicU64,
+    bytes: AtomicUsize,
+    has_given_up: AtomicBool,
+}
+
+impl Crew {
+    /// Runs batches until none is left. `report` is told how many blocks have ended.
+    fn work(
+        &self,
+        grid: &mut Grid<'_>,
+        batches: &mut Vec<[usize; 3]>,
+        report: &mut dyn FnMut(u64),
+    ) -> Result<(), Stop> {
+        let (blocks, size) = (grid.launch.blocks(), grid.launch.batch());
+        let mut seated = None::<Block>;
+        loop {
+            let batch = self.next_batch.fetch_add(1, Relaxed);
+            let numbers = 1 + batch * size..blocks.min(1 + (batch + 1) * size);
+            if numbers.is_empty() {
+                return Ok(());
+            }
+            grid.tally.start_batch();
+            for number in numbers.clone() {
+                seated.iter_mut().for_each(|block| block.restart(grid, number));
+                let block = seated.get_or_insert_with(|| Block::new(grid, number));
+                while !block.run(grid)? {
+                    // It may wait for another worker's block, or count to a limit that is stale.
+                    let is_in_doubt =
+                        block.is_waiting() || (block.has_steered() && grid.view.may_be_stale());
+                    if is_in_doubt
+                        || self.has_given_up.load(Relaxed)
+                        || grid.held() > grid.view.room
+                    {
+                        return Err(GIVE_UP);
+                    }
+                    report(self.blocks_done.load(Relaxed));
+                }
+                if self.has_given_up.load(Relaxed) {
+                    return Err(GIVE_UP);
+                }
+            }
+            if grid.held() > grid.view.room {
+                return Err(GIVE_UP);
+            }
+            batches.push([batch as usize, grid.tally.entries.len(), grid.prints]);
+            let count = numbers.end - numbers.start;
+            report(self.blocks_done.fetch_add(count, Relaxed) + count);
+        }
+    }
+}
+
+impl Grid<'_> {
+    /// The bytes that a worker holds, roughly.
+    fn held(&self) -> usize {
+        let pages = self.view.tracks.iter().filter_map(|track| track.pages.as_ref());
+        pages.map(|pages| pages.bytes.len() + PAGE).sum::<usize>()
+            + self.history.bytes()
+            + size_of_val(&self.tally.entries[..])
+            + self.prints * 128
+    }
+
+    /// Tries to run all blocks but the first, which has taken `pace`, on several cores.
+    /// If it returns false, nothing has changed.
+    pub(super) fn run_together(&mut self, pace: Duration) -> bool {
+        let (launch, program) = (self.launch, self.program);
+        let rest = launch.blocks() - 1;
+        let shares = pace.as_nanos() * u128::from(rest) / SHARE.as_nanos();
+        // A kernel's first launch is shared out however short it is, so every test program tests this.
+        let shares = if program.record.has_run.swap(true, Relaxed) {
+            shares as u64
+        } else {
+            shares.max(2) as u64
+        };
+        let count =
+            shares.min(rest.div_ceil(launch.batch())).min(launch.cores.count as u64) as usize;
+        if count < 2 || self.view.memory.watched.is_some() || !program.record.allows_attempt() {
+            return false;
+        }
+        let Ok(memory) = self.view.memory.alone() else { return false };
+        let mut desks = mem::take(&mut memory.desks);
+        desks.resize_with(desks.len().max(count), Desk::default);
+        let mut given = desks.split_off(desks.len() - count).into_iter();
+
+        let (crew, memory, interest) = (Crew::default(), &*self.view.memory, self.view.interest);
+        let (reported, tracks) = (&self.reported, &self.view.tracks);
+        let work = |desk: Desk, report: &mut dyn FnMut(u64)| {
+            let (mut notes, mut batches) = (Notes::default(), Vec::new());
+            let mut grid = Grid::new(program, launch, Hold::Shared(memory), &mut notes, desk);
+            grid.reported.clone_from(reported);
+            grid.tally.clear();
+            grid.view.room = MOST_BYTES / count;
+            for target in
+                tracks.iter().filter(|track| track.shadow.is_some() && !interest.in_all_reads)
+            {
+                grid.view.find(target.base, NO_HINT).inspect(|&track| grid.view.watch(track));
+            }
+            let is_done = crew.work(&mut grid, &mut batches, report).is_ok();
+            crew.has_given_up.fetch_or(!is_done, Relaxed);
+            crew.bytes.fetch_add(grid.held(), Relaxed);
+            if is_done {
+                grid.note_usage();
+            }
+            let Grid { view: View { mut tracks, indexes, .. }, history, tally, footprint, .. } =
+                grid;
+            tracks.sort_unstable_by_key(|track| track.base);
+            Work {
+                tracks,
+                desk: Desk { history, tally, indexes },
+                prints: notes.prints,
+                batches,
+                footprint,
+            }
+        };
+        let own = given.next().unwrap_or_default();
+        let mut works = launch.cores.spread(
+            || work(own, &mut |done| self.host.progress(1 + done)),
+            given,
+            |desk| work(desk, &mut |_| {}),
+        );
+
+        let has_succeeded = !crew.has_given_up.into_inner() && self.merge(&mut works);
+        program.record.note(has_succeeded);
+        if crew.bytes.into_inner() <= MOST_KEPT {
+            desks.extend(works.into_iter().rev().map(Work::into_desk));
+        }
+        self.view
+            .memory
+            .alone()
+            .into_iter()
+            .for_each(|memory| memory.desks = mem::take(&mut desks));
+        has_succeeded
+    }
+
+    /// Reads off a worker's shadows which bytes of its copies it has touched and changed.
+    fn note_usage(&mut self) {
+        for track in &mut self.view.tracks {
+            let (Some(shadow), Some(pages)) = (track.shadow.take(), &mut track.pages) else {
+                continue;
+            };
+            let usage = |&page: &u32| -> Usage { shadow.usage(&self.history, page as usize) };
+            pages.usage.extend(pages.origins.iter().map(usage));
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Where the lanes of an access go within one piece of memory, and whether that has a pattern.
+
+use std::ops::Range;
+
+use crate::memory::{Touch, WarpTouch};
+use crate::program::{Action, Transfer};
+use crate::registers::{ALL, Bank, LANES, Mask, Registers, Value};
+
+/// The lanes of a warp that have a pattern in common. Old programs' blocks are often 8 or 16 wide.
+pub(super) const OCTET: usize = 8;
+/// The most bytes that the offsets of one access span.
+const WINDOW: u64 = 1 << 31;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// Each lane is right behind the one before.
+    Row,
+    /// That holds within each octet.
+    Rows,
+    /// The lanes of each octet go to one place.
+    Same,
+    Loose,
+}
+
+/// Idle lanes have a valid offset too, which fits the shape.
+#[derive(Clone, Copy)]
+pub(super) struct Offsets {
+    /// Counted from `origin`.
+    pub(super) of: [u32; LANES],
+    pub(super) origin: usize,
+    pub(super) mask: Mask,
+    pub(super) shape: Shape,
+}
+
+impl Transfer {
+    pub(super) fn address(&self, registers: &Registers, lane: usize) -> u64 {
+        match self.base.bank {
+            Bank::Wide => u64::row(registers, self.base.index)[lane].wrapping_add(self.offset),
+            _ => u32::row(registers, self.base.index)[lane].wrapping_add(self.offset as u32).into(),
+        }
+    }
+}
+
+#[inline(always)]
+fn any(value: impl Fn(usize) -> u32) -> bool {
+    u32::collect(value).iter().fold(0, |all, bits| all | bits) != 0
+}
+
+impl Offsets {
+    /// Those lanes of `mask` that stay within the addresses `span` and are aligned. The first lane
+    /// is known to be one of them, and goes to `lead`.
+    #[inline(always)]
+    pub(super) fn gather(
+        transfer: &Transfer,
+        registers: &Registers,
+        (mut mask, lead): (Mask, u64),
+        span: Range<u64>,
+    ) -> Self {
+        let (size, first) = (transfer.size() as u32, mask.trailing_zeros());
+        let origin = (lead - span.start).saturating_sub(WINDOW / 2);
+        let start = span.start + origin;
+        let last = (span.end - start).min(WINDOW) as u32 - size;
+        let shift = transfer.offset.wrapping_sub(start);
+        let (mut of, high) = if transfer.base.bank == Bank::Wide {
+            let bases = u64::row(registers, transfer.base.index);
+            let wide = u64::collect(|lane| bases[lane].wrapping_add(shift));
+            (u32::collect(|lane| wide[lane] as u32), u32::collect(|lane| (wide[lane] >> 32) as u32))
+        } else {
+            let bases = u32::row(registers, transfer.base.index);
+            (u32::collect(|lane| bases[lane].wrapping_add(shift as u32)), [0; LANES])
+        };
+        let lead = (lead - start) as u32;
+        let flaws = u32::collect(|lane| {
+            high[lane] | (of[lane].max(last) ^ last) | (of[lane] ^ lead) & (size - 1)
+        });
+        let begin = lead.wrapping_sub(first * size);
+        let row = u32::collect(|lane| begin.wrapping_add(lane as u32 * size));
+        let shape = if mask == ALL && !any(|lane| flaws[lane]) {
+            let steps = u32::collect(|lane| of[lane].wrapping_sub(of[lane / OCTET * OCTET]));
+            match () {
+                () if !any(|lane| of[lane] ^ row[lane]) => Shape::Row,
+                () if !any(|lane| steps[lane]) => Shape::Same,
+                () if !any(|lane| steps[lane] ^ ((lane % OCTET) as u32 * size)) => Shape::Rows,
+                () => Shape::Loose,
+            }
+        } else {
+            mask &= bool::collect(|lane| flaws[lane] == 0);
+            let fits = begin <= lead && row[LANES - 1] <= last;
+            if fits && mask & bool::collect(|lane| of[lane] != row[lane]) == 0 {
+                of = row;
+                Shape::Row
+            } else {
+                of = u32::collect(|lane| if mask & 1 << lane != 0 { of[lane] } else { lead });
+                if any(|lane| of[lane] ^ lead) { Shape::Loose } else { Shape::Same }
+            }
+        };
+        Self { of, origin: origin as usize, mask, shape }
+    }
+
+    #[inline(always)]
+    pub(super) fn at(&self, lane: usize) -> usize {
+        self.origin + self.of[lane] as usize
+    }
+
+    /// The access as the race check on shared memory takes it.
+    #[inline(always)]
+    pub(super) fn visit(&self, touch: Touch, transfer: &Transfer) -> WarpTouch {
+        let mut mask = self.mask;
+        let is_read = matches!(transfer.action, Action::Load);
+        // Two lanes are enough to stand for a warp that reads one place.
+        if is_read
+            && self.shape == Shape::Same
+            && (1..4).all(|octet| self.of[octet * OCTET] == self.of[0])
+        {
+            mask = 1 << mask.trailing_zeros() | 1 << mask.ilog2();
+        }
+        let (size, is_row) = (transfer.size() as u8, self.shape == Shape::Row);
+        WarpTouch { touch, mask, size, is_read, is_row, offsets: self.of }
+    }
+
+    /// The bytes that the lanes cover, if they lie in one stretch with no gap.
+    #[inline(always)]
+    pub(super) fn stretch(&self, size: usize) -> Option<Range<usize>> {
+        let first = self.mask.trailing_zeros();
+        let is_unbroken = (self.mask >> first).wrapping_add(1) & self.mask >> first == 0;
+        (self.shape == Shape::Row && is_unbroken)
+            .then(|| self.at(first as usize % LANES)..self.at(self.mask.ilog2() as usize) + size)
+    }
+}

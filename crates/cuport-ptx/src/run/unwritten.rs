@@ -1,0 +1,65 @@
+//! Keeps track of which bytes have been written, and finds the loads that use others.
+
+use std::sync::atomic::Ordering;
+
+use super::offsets::Offsets;
+use crate::memory::Written;
+use crate::program::{Transfer, Use};
+use crate::registers::{Mask, lanes};
+
+/// Whether the access reads a byte that nothing has written, and has not been reported for that.
+#[inline(always)]
+pub(super) fn meets_gap(transfer: &Transfer, written: &Written, offsets: &Offsets) -> bool {
+    let size = transfer.size() as usize;
+    !(written.is_complete()
+        || transfer.uses.is_empty()
+        || transfer.warned.load(Ordering::Relaxed)
+        || match offsets.stretch(size) {
+            Some(stretch) => written.count(stretch.clone()) == stretch.len(),
+            None => written.has_all(offsets.origin, &offsets.of, size),
+        })
+}
+
+/// A lane and the offset at which it used what nothing has written.
+#[inline(never)]
+pub(super) fn first_use(
+    transfer: &Transfer,
+    written: &Written,
+    offsets: &Offsets,
+    is_global: bool,
+) -> Option<(usize, u64)> {
+    let element = transfer.ty.bytes() as usize;
+    // Libraries load whole tiles, and then ignore the items past the end.
+    if transfer.manner.in_library && !(is_global && written.is_untouched()) {
+        return None;
+    }
+    let is_unwritten = |start: usize, usage: Use| {
+        usage != Use::Never
+            && written.count(start..start + element) == 0
+            && (usage == Use::Computed || !written.may_be_padding(start))
+    };
+    lanes(offsets.mask).find_map(|lane| {
+        let mut elements = (offsets.at(lane)..).step_by(element).zip(&transfer.uses);
+        let (start, _) = elements.find(|&(start, &usage)| is_unwritten(start, usage))?;
+        Some((lane, start as u64))
+    })
+}
+
+/// Marks what a store writes, and returns the lanes that are the first to write their bytes.
+#[inline(always)]
+pub(super) fn mark(transfer: &Transfer, written: &mut Written, offsets: &Offsets) -> Mask {
+    let size = transfer.size() as usize;
+    if written.is_complete() {
+        return 0;
+    }
+    match offsets.stretch(size).map(|stretch| (written.count(stretch.clone()), stretch)) {
+        Some((count, stretch)) if count == stretch.len() => 0,
+        Some((0, stretch)) => {
+            written.mark(stretch);
+            offsets.mask
+        }
+        _ => lanes(offsets.mask).fold(0, |fresh, lane| {
+            fresh | Mask::from(written.mark(offsets.at(lane)..offsets.at(lane) + size)) << lane
+        }),
+    }
+}

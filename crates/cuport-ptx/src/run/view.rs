@@ -1,0 +1,241 @@
+//! Global memory as one of the emulator's threads sees it during a launch.
+
+use std::ops::{Deref, Range};
+
+use super::crew::GIVE_UP;
+use super::tally::Tally;
+use crate::memory::{Pages, Written};
+use crate::sharing::{History, Shadow, Used};
+use crate::{Allocation, Kind, Memory, Stop};
+
+/// The hint of an access that has none.
+pub(super) const NO_HINT: u32 = u32::MAX;
+
+/// Buffers that one launch leaves to the next, since fresh memory from the system is slow.
+#[derive(Default)]
+pub(crate) struct Desk {
+    pub(super) history: History,
+    pub(super) tally: Tally,
+    pub(super) indexes: Indexes,
+}
+
+/// Their entries may be out of date, and are checked at each use.
+#[derive(Default)]
+pub(super) struct Indexes {
+    /// The track of each of memory's slots.
+    by_slot: Vec<u32>,
+    /// The track that each accessor used last.
+    hints: Vec<u32>,
+    pub(super) spare: Vec<Pages>,
+}
+
+/// What a launch has done to one allocation.
+pub(super) struct Track {
+    pub(super) slot: usize,
+    pub(super) base: u64,
+    /// Zero once the allocation is freed.
+    pub(super) size: u64,
+    /// For the race check, if the launch may write to the allocation.
+    pub(super) shadow: Option<Shadow>,
+    /// For the launch's footprint, if that is to cover the allocation.
+    pub(super) used: Option<Box<Used>>,
+    /// A worker has these wherever it has a shadow.
+    pub(super) pages: Option<Pages>,
+    /// Whether a kernel has decided where to go by its contents.
+    pub(super) steers: bool,
+    pub(super) has_arrays: bool,
+    /// Whether its shadow has been given a load.
+    pub(super) is_read: bool,
+    /// Whether it was read past the shadow, as a texture or by `printf`.
+    pub(super) is_peeked: bool,
+}
+
+impl Track {
+    /// Whether its accesses have to be remembered.
+    #[inline(always)]
+    pub(super) fn is_followed(&self) -> bool {
+        self.shadow.is_some() || self.used.is_some()
+    }
+}
+
+pub(super) enum Hold<'a> {
+    /// The thread runs alone, and changes memory itself.
+    Alone(&'a mut Memory),
+    /// The thread is one of several workers, and keeps its changes to itself.
+    Shared(&'a Memory),
+}
+
+impl Deref for Hold<'_> {
+    type Target = Memory;
+
+    #[inline(always)]
+    fn deref(&self) -> &Memory {
+        match self {
+            Self::Alone(memory) => memory,
+            Self::Shared(memory) => memory,
+        }
+    }
+}
+
+impl Hold<'_> {
+    /// All of memory, for what only a thread that runs alone can do. A worker gives up.
+    pub(super) fn alone(&mut self) -> Result<&mut Memory, Stop> {
+        match self {
+            Self::Alone(memory) => Ok(memory),
+            Self::Shared(_) => Err(GIVE_UP),
+        }
+    }
+
+    pub(super) fn is_shared(&self) -> bool {
+        matches!(self, Self::Shared(_))
+    }
+}
+
+/// Which allocations a launch follows, besides those that it is known to write.
+#[derive(Clone, Copy)]
+pub(super) struct Interest {
+    /// Whether any allocation may be written, so that all reads have to be remembered.
+    pub(super) in_all_reads: bool,
+    pub(super) in_all_footprints: bool,
+}
+
+pub(super) struct View<'a> {
+    pub(super) memory: Hold<'a>,
+    pub(super) interest: Interest,
+    pub(super) tracks: Vec<Track>,
+    pub(super) indexes: Indexes,
+    /// The bytes that a worker may hold.
+    pub(super) room: usize,
+}
+
+impl<'a> View<'a> {
+    pub(super) fn new(
+        memory: Hold<'a>,
+        interest: Interest,
+        mut indexes: Indexes,
+        accessors: usize,
+    ) -> Self {
+        indexes.hints.resize(indexes.hints.len().max(accessors), 0);
+        Self { memory, interest, tracks: Vec::new(), indexes, room: 0 }
+    }
+
+    /// The track of the live allocation that holds `address`.
+    #[inline(always)]
+    pub(super) fn find(&mut self, address: u64, accessor: u32) -> Option<usize> {
+        let hint = self.indexes.hints.get(accessor as usize).map_or(0, |&hint| hint as usize);
+        match self.tracks.get(hint) {
+            Some(track) if address.wrapping_sub(track.base) < track.size => Some(hint),
+            _ => self.search(address, accessor),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&mut self, address: u64, accessor: u32) -> Option<usize> {
+        let slot = self.memory.slot_at(address)?;
+        let (found, by_slot) = (self.memory.slot(slot), &mut self.indexes.by_slot);
+        by_slot.resize(by_slot.len().max(slot + 1), 0);
+        let known = self.tracks.get(by_slot[slot] as usize).filter(|track| track.slot == slot);
+        if known.is_none_or(|track| track.size == 0) {
+            let is_read_only = matches!(found.kind, Kind::Constant(_));
+            let has_footprint = self.interest.in_all_footprints || found.kind.is_host_visible();
+            let track = Track {
+                slot,
+                base: found.base,
+                size: found.size,
+                shadow: None,
+                used: has_footprint.then(|| Used::new(found.size).into()),
+                pages: None,
+                steers: found.steers,
+                has_arrays: !found.arrays.is_empty(),
+                is_read: false,
+                is_peeked: false,
+            };
+            if known.is_some() {
+                self.tracks[by_slot[slot] as usize] = track;
+            } else {
+                by_slot[slot] = self.tracks.len() as u32;
+                self.tracks.push(track);
+            }
+            if self.interest.in_all_reads && !is_read_only {
+                self.watch(self.indexes.by_slot[slot] as usize);
+            }
+        }
+        let index = self.indexes.by_slot[slot];
+        self.indexes.hints.get_mut(accessor as usize).into_iter().for_each(|hint| *hint = index);
+        Some(index as usize)
+    }
+
+    /// Gives a track a shadow, so that races on its allocation are found from now on.
+    pub(super) fn watch(&mut self, track: usize) {
+        let track = &mut self.tracks[track];
+        track.shadow.get_or_insert_default();
+        if self.memory.is_shared() {
+            track.pages.get_or_insert_with(|| self.indexes.spare.pop().unwrap_or_default());
+        }
+    }
+
+    /// A kernel is about to free the allocation at `base`.
+    pub(super) fn forget(&mut self, base: u64) {
+        if let Some(track) = self.find(base, NO_HINT).map(|track| &mut self.tracks[track]) {
+            (track.size, track.shadow, track.used) = (0, None, None);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn allocation(&self, track: usize) -> &Allocation {
+        self.memory.slot(self.tracks[track].slot)
+    }
+
+    /// `size` bytes of a live allocation, for a read that the race check does not see.
+    pub(super) fn peek(&mut self, address: u64, size: u64) -> Option<&[u8]> {
+        let track = self.find(address, NO_HINT)?;
+        self.tracks[track].is_peeked = true;
+        let found = self.allocation(track);
+        found.bytes[(address - found.base) as usize..].get(..size as usize)
+    }
+
+    /// Whether a worker has read anything that another may have changed.
+    pub(super) fn may_be_stale(&self) -> bool {
+        self.tracks.iter().any(|track| track.pages.is_some() && (track.is_read || track.is_peeked))
+    }
+
+    /// The bytes that hold `span` of an allocation, their record, and where `span` starts in both.
+    #[inline(always)]
+    pub(super) fn readable(
+        &mut self,
+        track: usize,
+        span: Range<usize>,
+    ) -> Option<(&[u8], &Written, usize)> {
+        let track = &mut self.tracks[track];
+        let found = self.memory.slot(track.slot);
+        Some(match &mut track.pages {
+            Some(pages) if pages.bytes.len() >= self.room => return None,
+            Some(pages) => {
+                let start = pages.place_all(found, span)?;
+                (&pages.bytes, &pages.written, start)
+            }
+            None => (&found.bytes, &found.written, span.start),
+        })
+    }
+
+    /// As [`readable`](Self::readable), for a change.
+    #[inline(always)]
+    pub(super) fn writable(
+        &mut self,
+        track: usize,
+        span: Range<usize>,
+    ) -> Option<(&mut [u8], &mut Written, usize)> {
+        let track = &mut self.tracks[track];
+        match &mut self.memory {
+            Hold::Alone(memory) => {
+                let found = memory.slot_mut(track.slot);
+                Some((&mut found.bytes, &mut found.written, span.start))
+            }
+            Hold::Shared(memory) => {
+                let pages = track.pages.as_mut().filter(|pages| pages.bytes.len() < self.room)?;
+                let start = pages.place_all(memory.slot(track.slot), span)?;
+                Some((&mut pages.bytes, &mut pages.written, start))
+            }
+        }
+    }
+}
