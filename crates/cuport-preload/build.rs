@@ -5,7 +5,7 @@
 
 use std::error::Error;
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
@@ -29,6 +29,13 @@ path = "window.rs"
 [profile.release]
 panic = "abort"
 strip = true
+opt-level = 1
+# The time of a run goes to these. The others compile faster with less optimisation.
+[profile.release.package]
+cuport-data.opt-level = 2
+cuport-emu.opt-level = 2
+cuport-ptx.opt-level = 3
+matrixmultiply.opt-level = 3
 [workspace]
 [dependencies]
 cuport-emu = "*"
@@ -47,23 +54,42 @@ const LIBRARIES: [(&str, &[&str]); 3] = [
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::metadata=folder={}", env!("CARGO_MANIFEST_DIR"));
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let mut manifest = MANIFEST.to_owned();
+    // Beside the profiles' folders, so that they share one build.
+    let wrapper = out.ancestors().nth(4).filter(|target| target.join("CACHEDIR.TAG").exists());
+    let wrapper = wrapper.unwrap_or(&out).join("cuport-library");
+    fs::create_dir_all(&wrapper)?;
+    let turn = fs::File::create(wrapper.join("lock"))?;
+    turn.lock()?;
+    write_wrapper(&wrapper)?;
+
+    // An outer build that ignores the lock file, as `cargo install` does, may have fetched other versions.
+    if !cargo(&wrapper, &["fetch", "--offline"])?.stderr(Stdio::null()).status()?.success() {
+        cargo(&wrapper, &["fetch"])?.status()?;
+    }
+    let target = env::var("TARGET")?;
+    for (name, flags) in LIBRARIES {
+        let mut cargo =
+            cargo(&wrapper, &["rustc", "--release", "--frozen", "--target-dir=target"])?;
+        if !cargo.args(["--example", name, "--"]).args(flags).status()?.success() {
+            return Err(format!("the {name} did not build; cargo's messages are above").into());
+        }
+        let built = wrapper.join(format!("target/{target}/release/examples/lib{name}.so"));
+        fs::copy(built, out.join(name))?;
+    }
+    Ok(())
+}
+
+fn write_wrapper(wrapper: &Path) -> Result<(), Box<dyn Error>> {
+    let (own, mut manifest) = (PathBuf::from(env::var("CARGO_MANIFEST_DIR")?), MANIFEST.to_owned());
     for name in ["data", "emu", "finding", "ptx", "record", "replay", "source", "window"] {
-        let folder = env::var(format!("DEP_CUPORT_{}_FOLDER", name.to_uppercase()))?;
-        println!("cargo::metadata={name}={folder}");
+        let folder = cuport_toolkit::sibling(&own, &format!("cuport-{name}"))?;
+        let folder = folder.to_string_lossy();
         println!("cargo::rerun-if-changed={folder}/src");
         println!("cargo::rerun-if-changed={folder}/Cargo.toml");
         let escaped = folder.replace('\\', r"\\").replace('"', "\\\"");
         writeln!(manifest, "cuport-{name} = {{ path = \"{escaped}\" }}")?;
     }
-    // Beside the profiles' folders, so that they share one build.
-    let wrapper = out.ancestors().nth(4).filter(|target| target.join("CACHEDIR.TAG").exists());
-    let wrapper = wrapper.unwrap_or(&out).join("cuport-library");
-    fs::create_dir_all(&wrapper)?;
-    let lock = fs::File::create(wrapper.join("lock"))?;
-    lock.lock()?;
     let files = [
         ("Cargo.toml", &*manifest),
         ("emulator.rs", "extern crate cuport_emu;"),
@@ -76,51 +102,27 @@ fn main() -> Result<(), Box<dyn Error>> {
             fs::write(wrapper.join(name), text)?;
         }
     }
-
-    let target = env::var("TARGET")?;
-    let features = if target == env::var("HOST")? && has_wide_vectors() {
-        "-Ctarget-cpu=x86-64-v3"
-    } else {
-        ""
-    };
-    for (name, flags) in LIBRARIES {
-        let mut cargo = Command::new(env::var("CARGO")?);
-        cargo.current_dir(&wrapper).args([
-            "rustc",
-            "--release",
-            "--offline",
-            "--target-dir=target",
-            "--target",
-            &target,
-        ]);
-        cargo.args(["--example", name, "--"]).args(flags);
-        // What the outer build has asked for, such as lints or debug information, is not meant here.
-        for (name, _) in env::vars_os()
-            .filter(|(name, _)| name.as_encoded_bytes().starts_with(b"CARGO_PROFILE_"))
-        {
-            cargo.env_remove(name);
-        }
-        cargo
-            .env_remove("RUSTC_WORKSPACE_WRAPPER")
-            .env("CARGO_BUILD_BUILD_DIR", "target")
-            .env("CARGO_ENCODED_RUSTFLAGS", features);
-        if !cargo.stdout(Stdio::from(io::stderr())).status()?.success() {
-            return Err(format!("the {name} did not build; cargo's messages are above").into());
-        }
-        fs::copy(
-            wrapper.join(format!("target/{target}/release/examples/lib{name}.so")),
-            out.join(name),
-        )?;
+    // The lock file of the checkout or the package decides the versions. Cargo drops what is not needed.
+    if let Some(lock) =
+        own.ancestors().map(|above| above.join("Cargo.lock")).find(|lock| lock.is_file())
+    {
+        println!("cargo::rerun-if-changed={}", lock.display());
+        fs::write(wrapper.join("Cargo.lock"), fs::read(lock)?)?;
     }
     Ok(())
 }
 
-/// The emulator executes a warp as vectors, and needs a fused multiply-add to be fast.
-fn has_wide_vectors() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return is_x86_feature_detected!("avx2")
-        && is_x86_feature_detected!("fma")
-        && is_x86_feature_detected!("bmi2");
-    #[cfg(not(target_arch = "x86_64"))]
-    false
+/// A cargo command for the wrapper. It is spared what the outer build has asked for, such as lints,
+/// debug information or the instructions of one CPU.
+fn cargo(wrapper: &Path, arguments: &[&str]) -> Result<Command, env::VarError> {
+    let mut cargo = Command::new(env::var("CARGO")?);
+    cargo.current_dir(wrapper).args(arguments).args(["--target", &env::var("TARGET")?]);
+    for (name, _) in env::vars_os() {
+        if name.as_encoded_bytes().starts_with(b"CARGO_PROFILE_") {
+            cargo.env_remove(name);
+        }
+    }
+    cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env("CARGO_ENCODED_RUSTFLAGS", "");
+    cargo.env("CARGO_BUILD_BUILD_DIR", "target").stdout(io::stderr());
+    Ok(cargo)
 }

@@ -5,27 +5,20 @@ use std::error::Error;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+use cuport_toolkit::sibling;
 use toml_edit::{DocumentMut, Item};
 
-const DEPENDENCIES: [&str; 13] = [
-    "build", "data", "derive", "device", "draft", "finding", "kernel", "legacy", "matrix",
-    "preload", "replay", "sample", "toolkit",
-];
-/// `cuport-preload` says where these are.
-const PRELOADED: [&str; 5] = ["emu", "ptx", "record", "source", "window"];
+/// All but `cuport` itself, without the `cuport-` in front.
+const CRATES: &str = "build data derive device draft emu finding kernel legacy matrix preload ptx \
+    record replay sample source toolkit window";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut tar =
         tar::Builder::new(File::create(PathBuf::from(env::var("OUT_DIR")?).join("crates.tar"))?);
-    let direct =
-        DEPENDENCIES.map(|name| (format!("cuport-{name}"), format!("DEP_CUPORT_{name}_FOLDER")));
-    let preloaded =
-        PRELOADED.map(|name| (format!("cuport-{name}"), format!("DEP_CUPORT_PRELOAD_{name}")));
-    for (name, variable) in
-        direct.into_iter().chain(preloaded).chain([("cuport".into(), "CARGO_MANIFEST_DIR".into())])
-    {
-        let (inside, folder) =
-            (PathBuf::from(name), PathBuf::from(env::var(variable.to_uppercase())?));
+    let own = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
+    for name in CRATES.split(' ').map(|name| format!("cuport-{name}")).chain(["cuport".into()]) {
+        let folder = if name == "cuport" { own.clone() } else { sibling(&own, &name)? };
+        let inside = PathBuf::from(name);
         for entry in fs::read_dir(&folder)? {
             let (name, path) = entry.map(|entry| (entry.file_name(), entry.path()))?;
             match name.as_encoded_bytes() {

@@ -15,7 +15,7 @@ pub(crate) fn build() -> anyhow::Result<[PathBuf; 2]> {
     let own = env::current_exe()?;
     let built = cargo(&["build", "--release", "--workspace", "--exclude=xtask", "--bins"])?;
     ensure!(built == ExitCode::SUCCESS, "the benchmarks did not build");
-    // The alias builds this program with the same profile, so they lie beside it.
+    // This program was built with the same profile, so they lie beside it.
     Ok(["cuport-bench", "vec3-tree-legacy"].map(|name| own.with_file_name(name)))
 }
 

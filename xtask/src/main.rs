@@ -5,10 +5,11 @@ mod bench;
 
 use std::env;
 use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
 use clap::Parser;
-use cuport_matrix::{Bundle, Matrix, Review, RunBundle};
+use cuport_matrix::{Bundle, Matrix, Profile, Review, RunBundle};
 use cuport_toolkit::{GpuCore, Install, Toolkit};
 
 const MATRIX: &str = "cargo xtask test-matrix";
@@ -48,14 +49,14 @@ fn main() -> ExitCode {
 
 fn run(task: Task) -> anyhow::Result<ExitCode> {
     Ok(match task {
-        Task::TestMatrix(matrix) => matrix.run(MATRIX, "cargo xtask review")?,
+        Task::TestMatrix(matrix) => matrix.run(MATRIX, "cargo xtask review", Profile::Dev)?,
         Task::Test { with_packages } => {
             Toolkit::find(Install::ALOUD)?;
             cuport_toolkit::libclang(Install::ALOUD)?;
             GpuCore::obtain(Install::ALOUD)?;
             // The tests that build a project take turns, and no core should idle while they wait.
             let threads = (std::thread::available_parallelism()?.get() + 3).to_string();
-            let test = ["test", "--release", "--workspace", "--"];
+            let test = ["test", "--workspace", "--"];
             let mut status = cargo(&[&test[..], &["--test-threads", &threads]].concat())?;
             if with_packages && status == ExitCode::SUCCESS {
                 status = cargo(&[&test[..], &["--ignored", "inherited::", "window::"]].concat())?;
@@ -68,15 +69,26 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
             }
         }
         Task::Review(review) => review.run()?,
+        // These need optimised programs, and a bundle holds this very program.
+        Task::Bench { .. } | Task::Bundle(_) if cfg!(debug_assertions) => {
+            let mut optimised =
+                cargo_command(&["run", "--quiet", "--release", "--package=xtask", "--"]);
+            return Err(optimised.args(env::args_os().skip(1)).exec().into());
+        }
         Task::Bench { parts } => bench::run(parts)?,
         Task::Bundle(bundle) => bundle.run(MATRIX, &bench::build()?)?,
         Task::RunBundle(bundle) => bundle.run()?,
-        Task::Doctor => cargo(&["run", "--quiet", "--release", "--package", "cuport", "doctor"])?,
+        Task::Doctor => cargo(&["run", "--quiet", "--package", "cuport", "doctor"])?,
     })
 }
 
+fn cargo_command(arguments: &[&str]) -> Command {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| OsString::from("cargo")));
+    cargo.args(arguments);
+    cargo
+}
+
 fn cargo(arguments: &[&str]) -> anyhow::Result<ExitCode> {
-    let cargo = env::var_os("CARGO").unwrap_or_else(|| OsString::from("cargo"));
-    let passed = Command::new(cargo).args(arguments).status()?.success();
+    let passed = cargo_command(arguments).status()?.success();
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

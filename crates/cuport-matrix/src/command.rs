@@ -11,8 +11,8 @@ use crate::error::Error;
 use crate::judge::{Judge, Required, Verdict};
 use crate::lane::Cell;
 use crate::plan::{Job, Programs, Selection, by_case};
-use crate::project::Project;
-use crate::report::{Html, Junit, Report};
+use crate::project::{Profile, Project};
+use crate::report::{Html, Junit, Report, Text};
 use crate::results::{self, Record};
 use crate::run::Machine;
 use crate::spec::{Case, Sample};
@@ -24,6 +24,9 @@ pub struct Matrix {
     selection: Selection,
     #[command(flatten)]
     required: Required,
+    /// Show every cell, in place of a line for each sample and lane
+    #[arg(long)]
+    grid: bool,
     /// Write the results, with their verdicts, to this file
     #[arg(long, value_name = "F")]
     json: Option<PathBuf>,
@@ -40,11 +43,10 @@ pub struct Matrix {
 
 impl Matrix {
     /// Runs the command. The report's hints name it as `matrix`, and the review as `review`.
-    pub fn run(&self, matrix: &str, review: &str) -> Result<ExitCode, Error> {
-        let (project, reports) = (
-            Project::open()?,
-            Vec::from_iter([&self.json, &self.junit, &self.html].into_iter().flatten()),
-        );
+    pub fn run(&self, matrix: &str, review: &str, profile: Profile) -> Result<ExitCode, Error> {
+        let mut project = Project::open()?;
+        project.profile = profile;
+        let reports = Vec::from_iter([&self.json, &self.junit, &self.html].into_iter().flatten());
         cuport_toolkit::check_reports(&reports, &[&self.from[..], &project.inputs()].concat())
             .map_err(Error)?;
         let cells = self.selection.cells(&project.samples)?;
@@ -68,7 +70,7 @@ impl Matrix {
             );
         }
         // A closed pipe must not change the exit status.
-        let _ = write!(io::stdout(), "{report}");
+        let _ = write!(io::stdout(), "{}", Text { report: &report, has_grid: self.grid });
 
         if let Some(path) = &self.json {
             #[derive(Serialize)]

@@ -37,6 +37,7 @@ pub use bundle::{Bundle, RunBundle};
 pub use command::Matrix;
 pub use error::Error;
 pub use first::{FirstCase, FirstRun, Opened};
+pub use project::Profile;
 pub use review::Review;
 pub use run::usable_gpu;
 pub use trials::{Subject, Trial};

@@ -19,7 +19,26 @@ use crate::spec::{Case, Sample};
 const PARTS: [&str; 7] =
     ["Cargo.toml", "matrix.toml", "build.rs", "src", "legacy", "kernels", "faults"];
 
+/// The cargo profile in which the samples are built.
+#[derive(Debug, Clone, Copy)]
+pub enum Profile {
+    /// It compiles fastest.
+    Dev,
+    /// It runs fastest.
+    Release,
+}
+
+impl Profile {
+    fn flag(self) -> &'static str {
+        match self {
+            Self::Dev => "--profile=dev",
+            Self::Release => "--release",
+        }
+    }
+}
+
 pub(crate) struct Project {
+    pub(crate) profile: Profile,
     root: PathBuf,
     pub(crate) target: PathBuf,
     pub(crate) samples: Vec<Sample>,
@@ -58,6 +77,7 @@ impl Project {
         samples.sort_by(|a, b| a.name.cmp(&b.name));
         let snapshots = Snapshots::new(metadata.workspace_root.join(snapshot::FOLDER).into());
         Ok(Self {
+            profile: Profile::Release,
             root: metadata.workspace_root.into(),
             target: metadata.target_directory.into(),
             samples,
@@ -125,7 +145,11 @@ impl Project {
                 .map(|(name, _)| format!("--package={name}")),
         );
         if !stale.is_empty() {
-            cargo().args(["clean", "--release", "--quiet"]).args(stale).status().map_err(failed)?;
+            cargo()
+                .args(["clean", self.profile.flag(), "--quiet"])
+                .args(stale)
+                .status()
+                .map_err(failed)?;
             self.build(&mut programs, is_for_kernels)?;
         }
 
@@ -161,7 +185,7 @@ impl Project {
         let format = if is_for_kernels { "json" } else { "json-render-diagnostics" };
         let mut cargo = cargo()
             // Named by package, samples would get other features, and be built anew, at each choice.
-            .args(["build", "--release", "--workspace", "--message-format", format])
+            .args(["build", self.profile.flag(), "--workspace", "--message-format", format])
             .args(is_for_kernels.then_some("--keep-going"))
             .args(
                 programs

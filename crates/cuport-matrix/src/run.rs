@@ -1,7 +1,6 @@
 //! Runs jobs in parallel, and holds each port against the legacy program of its case. Nothing here
 //! looks at a snapshot.
 
-use std::io::{self, IsTerminal};
 use std::sync::OnceLock;
 
 use cuport_device::Gpu;
@@ -67,15 +66,6 @@ impl Machine {
                 progress.set_message(job.cell.to_string());
                 let outcome = meeting.outcome(job)?;
                 progress.inc(1);
-                // A log gets a line a cell in place of the bar.
-                if let (Outcome::Ran(output), false) = (&outcome, io::stderr().is_terminal()) {
-                    eprintln!(
-                        "[{}/{count}] {} ({:.2} s)",
-                        progress.position(),
-                        job.cell,
-                        output.seconds
-                    );
-                }
                 Ok((
                     job.cell.clone(),
                     Record { digest: Some(digest.clone()), ..self.record(job, outcome) },

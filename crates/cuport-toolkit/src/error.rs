@@ -34,6 +34,8 @@ pub enum Error {
         "{source_file} does not compile for the GPU ({cause}); install the rust-src of this very rustc"
     )]
     GpuCoreFailed { source_file: PathBuf, cause: String },
+    #[error("the crate {name} is not beside {beside}; keep all of cuport's crates in one folder")]
+    NoCrate { name: String, beside: PathBuf },
     #[error("there is no cache folder; set CUPORT_CACHE, XDG_CACHE_HOME or HOME")]
     NoCache,
     #[error("cannot write {path}: {cause}")]

@@ -3,6 +3,7 @@
 //! This crate is a part of cuport, and its interface is not stable.
 #![forbid(unsafe_code)]
 
+mod crates;
 mod environment;
 mod error;
 mod gpu_core;
@@ -16,6 +17,7 @@ pub mod store;
 mod toolkit;
 mod wheels;
 
+pub use crates::sibling;
 pub use environment::prepend;
 pub use error::Error;
 pub use gpu_core::{GPU_MODEL, GPU_TARGET, GpuCore};

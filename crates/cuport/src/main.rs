@@ -15,7 +15,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
-use cuport_matrix::{Bundle, Matrix, Review, RunBundle};
+use cuport_matrix::{Bundle, Matrix, Profile, Review, RunBundle};
 use cuport_toolkit::{GpuCore, Install, Toolkit};
 
 /// The exit status when the arguments are wrong, or building or set-up failed.
@@ -66,7 +66,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::New(command) => command.run(),
         Command::Update(command) => command.run(),
         Command::Replay(command) => command.run(),
-        Command::Matrix(matrix) => Ok(matrix.run(MATRIX, "cuport review")?),
+        Command::Matrix(matrix) => Ok(matrix.run(MATRIX, "cuport review", Profile::Release)?),
         Command::Review(review) => Ok(review.run()?),
         Command::Bundle(bundle) => Ok(bundle.run(MATRIX, &[])?),
         Command::RunBundle(bundle) => Ok(bundle.run()?),

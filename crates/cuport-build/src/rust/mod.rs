@@ -68,9 +68,10 @@ pub(crate) fn build(
         }
         found => found?,
     };
-    let [kernel, derive] = ["DEP_CUPORT_KERNEL_FOLDER", "DEP_CUPORT_KERNEL_DERIVE"]
-        .map(|name| env::var_os(name).map(PathBuf::from).ok_or(Error::NoKernelCrate));
-    let crates = [kernel?, derive?];
+    let kernel =
+        PathBuf::from(env::var_os("DEP_CUPORT_KERNEL_FOLDER").ok_or(Error::NoKernelCrate)?);
+    let derive = cuport_toolkit::sibling(&kernel, "cuport-derive")?;
+    let crates = [kernel, derive];
     crates.iter().for_each(|folder| crate::watch(&folder.join("src")));
     // Beside the profiles' folders, so that all crates share the build of the macros.
     let shared =

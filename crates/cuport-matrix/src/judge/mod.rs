@@ -15,6 +15,9 @@ use crate::results::{NO_PTX, Outcome, Record, Results};
 use crate::snapshot::{Contents, Snapshots};
 use crate::spec::{Case, Fault};
 
+/// How a cell has passed if its data could only be held against the snapshot's summary.
+pub(crate) const BY_SUMMARY: &str = "by summary";
+
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Verdict {

@@ -175,7 +175,7 @@ fn summary(
             }
         }
         if diff.is_empty() {
-            return Ok(Verdict::Passed(Some("by summary".into())));
+            return Ok(Verdict::Passed(Some(super::BY_SUMMARY.into())));
         }
         diff.extend(unused.into_iter().map(|line| marked('+', line)));
     }

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 pub(crate) use html::Html;
 pub(crate) use junit::Junit;
-pub(crate) use table::Indented;
+pub(crate) use table::{Indented, Text};
 
 use crate::judge::{Failure, Verdict};
 use crate::lane::{Cell, Lane};
@@ -62,8 +62,8 @@ impl Report {
 }
 
 /// How many have passed, have failed and were not run.
-fn tally(verdicts: &[Judged]) -> [usize; 3] {
-    verdicts.iter().fold([0; 3], |[passed, failed, skipped], (_, verdict)| match verdict {
+fn tally<'a>(verdicts: impl IntoIterator<Item = &'a Judged>) -> [usize; 3] {
+    verdicts.into_iter().fold([0; 3], |[passed, failed, skipped], (_, verdict)| match verdict {
         Verdict::Passed(_) => [passed + 1, failed, skipped],
         Verdict::Failed(_) => [passed, failed + 1, skipped],
         Verdict::NotRun(_) => [passed, failed, skipped + 1],

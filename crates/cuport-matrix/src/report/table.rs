@@ -1,18 +1,69 @@
-//! The report for a terminal: the table, each failure, and the totals.
+//! The report for a terminal: a summary or the grid, each failure, and the totals.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use console::{Alignment, measure_text_width, pad_str, style};
 
-use super::{ORPHANED, Report, cases};
+use super::{Judged, ORPHANED, Report, cases, tally};
 use crate::bytes::harmless;
-use crate::judge::Verdict;
+use crate::judge::{BY_SUMMARY, Verdict};
 use crate::lane::Lane;
 
 const MOST_LINES: usize = 60;
 
+/// A report as text.
+pub(crate) struct Text<'a> {
+    pub(crate) report: &'a Report,
+    /// Whether it shows every cell.
+    pub(crate) has_grid: bool,
+}
+
+/// What became of the cells of one sample in one lane, such as "12 passed, 2 not run".
+fn counts(cells: &[&Judged]) -> String {
+    let [passed, failed, skipped] = tally(cells.iter().copied());
+    let by_summary = |(_, verdict): &&&Judged| matches!(verdict, Verdict::Passed(Some(how)) if how.contains(BY_SUMMARY));
+    let weaker = match cells.iter().filter(by_summary).count() {
+        0 => String::new(),
+        count => format!(" ({count} {BY_SUMMARY})"),
+    };
+    let parts = [
+        (passed, style(format!("{passed} passed{weaker}")).green()),
+        (failed, style(format!("{failed} FAILED")).red().bold()),
+        (skipped, style(format!("{skipped} not run")).dim()),
+    ];
+    let parts = parts.iter().filter(|(count, _)| *count > 0).map(|(_, part)| part.to_string());
+    Vec::from_iter(parts).join(", ")
+}
+
 impl Report {
-    fn rows(&self) -> Vec<Vec<String>> {
+    /// A row for each sample and lane.
+    fn summary(&self) -> Vec<Vec<String>> {
+        let mut rows = Vec::new();
+        for sample in self.samples() {
+            for lane in Lane::ALL {
+                let cells = Vec::from_iter(sample.iter().filter(|(cell, _)| cell.lane == lane));
+                if let Some((cell, _)) = cells.first() {
+                    rows.push(vec![cell.sample.clone(), lane.to_string(), counts(&cells)]);
+                }
+            }
+        }
+        rows
+    }
+
+    /// Each reason why cells did not run, with their number.
+    fn obstacles(&self) -> BTreeMap<&str, usize> {
+        let mut counts = BTreeMap::new();
+        for (_, verdict) in &self.verdicts {
+            if let Verdict::NotRun(reason) = verdict {
+                *counts.entry(&**reason).or_default() += 1;
+            }
+        }
+        counts
+    }
+
+    /// A heading for each sample, and a row for each case.
+    fn grid(&self) -> Vec<Vec<String>> {
         let lanes = self.lanes();
         let mut rows = Vec::new();
         for sample in self.samples() {
@@ -35,9 +86,10 @@ impl Report {
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for Text<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rows = self.rows();
+        let report = self.report;
+        let rows = if self.has_grid { report.grid() } else { report.summary() };
         let width = |column: usize| {
             rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0)
         };
@@ -49,21 +101,28 @@ impl fmt::Display for Report {
                 .map(|(text, width)| pad_str(text, width + 2, Alignment::Left, None));
             writeln!(f, "{}", padded.collect::<String>().trim_end())?;
         }
+        for (index, (reason, count)) in
+            report.obstacles().iter().enumerate().filter(|_| !self.has_grid)
+        {
+            let (gap, cells) =
+                (if index == 0 { "\n" } else { "" }, if *count == 1 { "cell" } else { "cells" });
+            writeln!(f, "{gap}{count} {cells} not run: {}", harmless(reason))?;
+        }
 
         let failed = style("FAILED").red().bold();
-        for (cell, verdict) in &self.verdicts {
+        for (cell, verdict) in &report.verdicts {
             let Verdict::Failed(failure) = verdict else { continue };
             writeln!(f, "\n{failed} {cell}: {}", harmless(&failure.reason))?;
             write!(f, "{}", Indented(&failure.details()))?;
-            writeln!(f, "  repeat: {}", self.repeat(cell, failure))?;
+            writeln!(f, "  repeat: {}", report.repeat(cell, failure))?;
         }
-        for orphan in &self.orphans {
+        for orphan in &report.orphans {
             writeln!(f, "\n{failed} {}: {ORPHANED}", orphan.display())?;
         }
-        if self.pending > 0 {
-            writeln!(f, "\nsnapshots to review: {}; run `{}`", self.pending, self.commands[1])?;
+        if report.pending > 0 {
+            writeln!(f, "\nsnapshots to review: {}; run `{}`", report.pending, report.commands[1])?;
         }
-        writeln!(f, "\n{}", self.totals())
+        writeln!(f, "\n{}", report.totals())
     }
 }
 

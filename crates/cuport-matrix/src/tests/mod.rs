@@ -382,3 +382,20 @@ fn the_shards_hold_each_cell_once() {
     merged.sort();
     assert_eq!(merged, cells("1/1"));
 }
+
+impl std::fmt::Display for Report {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::report::Text { report: self, has_grid: true }.fmt(f)
+    }
+}
+
+#[test]
+fn the_summary_has_a_line_for_each_lane_and_gives_a_reason_once() {
+    let bench = Bench::recorded();
+    let report = bench.judge(&bench.run(None, RIGHT, "echo wrong", 60.0), false);
+    let text = crate::report::Text { report: &report, has_grid: false }.to_string();
+    let head = "s  legacy-gpu  1 not run\ns  port-gpu    1 not run\ns  legacy-emu  1 passed\n\
+        s  port-emu    1 FAILED\ns  port-cpu    1 FAILED\n\n2 cells not run: no GPU\n\nFAILED ";
+    assert!(console::strip_ansi_codes(&text).starts_with(head), "{text}");
+    assert!(text.ends_with("\n1 passed, 2 failed, 2 skipped\n"), "{text}");
+}

@@ -126,7 +126,7 @@ fn a_port_that_prints_the_same_passes_only_with_the_same_data() {
     // With no legacy program to run, the snapshot's summary stands in for it.
     if cuport_device::Gpu::probe().is_err() {
         edit(&spec, "data = true", "data = true\ngpu-only = true");
-        assert_prints(&matrix("", "--lane port-cpu"), 0, &["passed: by summary"]);
+        assert_prints(&matrix("", "--lane port-cpu"), 0, &["1 passed (1 by summary)"]);
         assert_prints(
             &matrix("short", "--lane port-cpu"),
             1,

@@ -13,7 +13,8 @@ pub(crate) fn shell(folder: &Path, line: &str) -> Ran {
     let path = format!("{}:{}", own.display(), env::var("PATH").unwrap());
     let mut shell = Command::new("sh");
     shell.current_dir(folder).args(["-c", line]).env("PATH", path);
-    // The crates that this workspace has built serve the new one too.
+    // All projects share their dependencies, and optimising them would take most of the tests' time.
+    shell.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
     ran(shell.env("CARGO_TARGET_DIR", own.parent().unwrap()).env("CARGO_NET_OFFLINE", "true"))
 }
 
@@ -29,12 +30,7 @@ pub(crate) fn turn_to_build() -> MutexGuard<'static, ()> {
 pub(crate) fn share_crates(project: &Path) {
     let path = format!("path = \"{}/", workspace("crates").display());
     let text = fs::read_to_string(project.join("Cargo.toml")).unwrap();
-    let name = text.split('"').nth(1).unwrap();
-    let quick = format!(
-        "[profile.release.package]\nclap_builder.opt-level = 0\n{name} = {{ opt-level = 0, strip = \"none\" }}\n"
-    );
-    fs::write(project.join("Cargo.toml"), text.replace("path = \"vendor/", &path) + &quick)
-        .unwrap();
+    fs::write(project.join("Cargo.toml"), text.replace("path = \"vendor/", &path)).unwrap();
 }
 
 /// Saves each block that names a file, and runs each `$` line. What follows one has to be printed.
