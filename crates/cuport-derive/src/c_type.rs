@@ -1,4 +1,5 @@
-//! The derive that makes a struct the twin of a C++ struct.
+//! The `CType` derive. It describes a struct's name and layout, so that the struct can be checked
+//! against its twin: the C++ struct of the same name.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -7,7 +8,8 @@ use syn::{Data, DeriveInput, Error, Field, Member, Result, parse_quote};
 
 use crate::structs::bounded;
 
-/// The names of the integers that bindgen puts in the place of what it cannot express.
+/// How the names start that bindgen gives to the filler which it puts in place of a type that it
+/// cannot express. A struct with such a name, or such a field, is described as opaque.
 const BLOBS: [&str; 3] = ["_bindgen_opaque_blob", "bindgen_union_field", "__BindgenOpaqueArray"];
 
 pub(crate) fn c_type(input: &DeriveInput) -> Result<TokenStream> {
@@ -47,7 +49,7 @@ pub(crate) fn c_type(input: &DeriveInput) -> Result<TokenStream> {
     })
 }
 
-/// The variant of `Kind` that describes it.
+/// The variant of `Kind` that describes the type `input`, with its fields if it has any.
 fn kind(input: &DeriveInput) -> TokenStream {
     let (kind, fields): (_, Vec<&Field>) = match &input.data {
         Data::Struct(data) => (quote!(Struct), data.fields.iter().collect()),

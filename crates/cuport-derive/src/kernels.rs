@@ -1,4 +1,4 @@
-//! The `kernels` attribute.
+//! The `kernels` attribute, which declares C++ kernels and generates a function that launches each.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -27,7 +27,8 @@ pub(crate) fn declare(file: &LitStr, block: &ItemForeignMod) -> Result<TokenStre
         )),
     });
     let functions = functions.collect::<Result<TokenStream>>()?;
-    // With the user's own keyword, so that a lint against unsafe code sees it.
+    // The output keeps an empty `unsafe extern` block with the span of the user's own `unsafe`
+    // keyword, so that the `unsafe_code` lint still fires on the declaration.
     let (attributes, promise) =
         (&block.attrs, quote_spanned!(promise.span=> #promise extern "C" {}));
     Ok(quote! {
@@ -41,13 +42,13 @@ pub(crate) fn declare(file: &LitStr, block: &ItemForeignMod) -> Result<TokenStre
 
 /// One declared parameter.
 struct Parameter {
-    /// What the caller passes.
+    /// The type that the caller of the launching function passes.
     passed: TokenStream,
-    /// The C++ parameters that it becomes.
+    /// The types of the C++ parameters that this parameter becomes. A slice becomes two.
     c: TokenStream,
-    /// The layouts of those.
+    /// The layouts of those C++ parameters.
     layouts: TokenStream,
-    /// The method of `Launch` that takes it.
+    /// The method of `Launch` that adds the argument to a launch.
     method: Ident,
 }
 
@@ -157,7 +158,9 @@ fn function(
     let entry =
         quote_spanned!(name.span()=> ::cuport_device::__private::entry(#ptx, #spelt, &[#c]));
     let entry = quote_spanned!(name.span()=> ::cuport_device::__private::twins(#entry, #cpp_layouts, &[#layouts]));
-    // An item is evaluated by `cargo check` too, and whether or not the kernel is launched.
+    // `entry` checks the declaration against the C++ kernel. A `const` item is evaluated by
+    // `cargo check` too, and even if the kernel is never launched. A generic declaration has to use
+    // an inline `const` instead, which is evaluated only for the types that it is launched with.
     let (item, entry) = match generics.params.is_empty() {
         true => (quote!(const ENTRY: &str = #entry;), quote!(ENTRY)),
         false => (quote!(), quote!(const { #entry })),

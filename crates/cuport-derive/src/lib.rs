@@ -49,13 +49,15 @@ pub fn kernels(name: TokenStream, block: TokenStream) -> TokenStream {
     finished(kernels::declare(&parse_macro_input!(name), &parse_macro_input!(block)))
 }
 
-/// Makes a function a kernel. On the host, its name is then that of a function that launches it.
+/// Makes a function a kernel. On the host, it is replaced by a function of the same name that
+/// launches the kernel.
 #[proc_macro_attribute]
 pub fn kernel(settings: TokenStream, function: TokenStream) -> TokenStream {
     finished(kernel::expand(settings.into(), parse_macro_input!(function)))
 }
 
-/// The half of `Flat` that kernels need, for the `#[repr(C)]` structs of `cuport-kernel` itself.
+/// Derives only those parts of `Flat` that kernels need. It is for the `#[repr(C)]` structs of
+/// `cuport-kernel` itself, which cannot depend on `cuport-device`.
 #[doc(hidden)]
 #[proc_macro_derive(Plain)]
 pub fn plain(input: TokenStream) -> TokenStream {

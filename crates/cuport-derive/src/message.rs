@@ -1,6 +1,8 @@
-//! Turns a format string and its arguments into calls that hand them to the host.
+//! Turns a format string and its arguments into calls with which a GPU sends them to the host,
+//! where they are formatted.
 //!
-//! The build for the host has the same source with the macros of `std`, and names any mistake in it.
+//! The host's build compiles the same source with the macros of `std`, which report any mistake in
+//! a format string. So this module needs no detailed errors of its own.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -9,7 +11,9 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Error, Expr, Ident, Lit, LitStr, Result, Token};
 
-/// `panic ["start"] (left, right) "{x}", ...`, where the brackets and the parentheses are optional.
+/// The macro's input, such as `panic ["start"] (left, right) "{x}", ...`. The first word is
+/// `panic`, `print` or `println`. The text in brackets, which goes before the message, is optional,
+/// and so is the pair in parentheses.
 pub(crate) struct Message {
     kind: Ident,
     start: Option<Expr>,
@@ -50,7 +54,8 @@ pub(crate) fn expand(message: Message) -> Result<TokenStream> {
     let Message { kind, start, sides, format, arguments } = message;
     let (kernel, panics) = (crate::stored::path(), kind == "panic");
     let text = match literal(&format) {
-        // A constant may panic too, and then only in the way that `core` knows.
+        // A panic with nothing to format stays `core::panic!`, because it may be in a constant or a
+        // `const fn`, where no other way to panic compiles.
         Some(text) if panics && start.is_none() && !text.value().contains('{') => {
             return Ok(quote!(::core::panic!(#text)));
         }
@@ -97,10 +102,11 @@ fn writer() -> Ident {
     Ident::new("to", Span::mixed_site())
 }
 
+/// The state while a format string is split into pieces of text and arguments to show.
 struct Pieces {
-    /// Each with its name, if it has one.
+    /// The arguments, each with its name. The name of a positional argument is empty.
     arguments: Vec<(String, Expr)>,
-    /// The argument that `{}` means.
+    /// The index of the argument that the next `{}` stands for.
     next: usize,
     span: Span,
     panics: bool,
@@ -111,7 +117,8 @@ impl Pieces {
         format_ident!("argument_{index}", span = Span::mixed_site().located_at(self.span))
     }
 
-    /// The variable that holds the argument which is written as `spelt`.
+    /// The variable that holds the argument which the format string writes as `spelt`: nothing, an
+    /// index or a name. An unknown name captures a variable, as it does in `format!`.
     fn argument(&mut self, spelt: &str) -> Option<Ident> {
         let known = self.arguments.iter().position(|(name, _)| name == spelt);
         let index = if spelt.is_empty() {
@@ -186,7 +193,7 @@ impl Pieces {
         }))
     }
 
-    /// Reads `12`, `name$` or `*`.
+    /// Reads a width or a precision: `12`, `name$` or `*`.
     fn count(&mut self, rest: &mut &str) -> Option<TokenStream> {
         let named = rest.split_once('$').filter(|(name, _)| !name.contains('.'));
         if let Some((name, after)) = rest.strip_prefix('*').map(|after| ("", after)).or(named) {

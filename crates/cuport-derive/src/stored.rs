@@ -1,4 +1,5 @@
-//! The halves of the derives that let a kernel reach a struct. They are compiled for a GPU too.
+//! The parts of the `Flat` and `DeepCopy` derives that let a kernel read and write a struct. The
+//! code that they generate is compiled for a GPU too.
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -70,7 +71,7 @@ pub(crate) fn deep(input: &DeriveInput) -> Result<TokenStream> {
     Ok(quote!(#stored #parts))
 }
 
-/// `layout` is the type that the struct has in memory.
+/// Implements `Stored`. `layout` is the type that the struct has in device memory.
 fn stored(
     input: &DeriveInput,
     generics: &Generics,
@@ -92,7 +93,9 @@ fn stored(
     }
 }
 
-/// The struct's twin in which each field leads to a cell, and is as visible as the struct's own.
+/// Implements `Fields` and `Parts`, so that a cell of the struct has a cell for each field. The
+/// cell dereferences to a generated twin of the struct, `CuportCells`. Each field of the twin
+/// dereferences to a cell, and has the same name and visibility as the struct's own field.
 fn parts(
     input: &DeriveInput,
     generics: &Generics,
@@ -141,7 +144,8 @@ fn parts(
     }
 }
 
-/// In the twin, `Self` would be the twin.
+/// Replaces `Self` in `code` by `own`, the user's struct. Inside the definition of `CuportCells`,
+/// `Self` would mean `CuportCells`.
 fn without_self(code: TokenStream, own: &TokenStream) -> TokenStream {
     let replaced = |token: TokenTree| match token {
         TokenTree::Ident(word) if word == "Self" => own.clone(),
@@ -153,7 +157,7 @@ fn without_self(code: TokenStream, own: &TokenStream) -> TokenStream {
     code.into_iter().map(replaced).collect()
 }
 
-/// Writes what `#[derive(Debug)]` would.
+/// The body of `Show::cuport_show`, which writes the same text as `#[derive(Debug)]` would.
 fn show(input: &DeriveInput, fields: &[&Field]) -> TokenStream {
     let (kernel, name, members) = (path(), input.ident.unraw().to_string(), members(fields));
     let (open, close) = match fields.first() {
@@ -165,7 +169,8 @@ fn show(input: &DeriveInput, fields: &[&Field]) -> TokenStream {
         let label = field.ident.as_ref().map(|name| format!("{}: ", name.unraw()));
         format!("{}{}", if index == 0 { open } else { ", " }, label.unwrap_or_default())
     });
-    // The braces copy a field, which may be a packed one.
+    // The braces in `&{ self.field }` copy the field, since Rust allows no reference to a field of
+    // a packed struct.
     quote! {
         to.text(#name);
         #(to.text(#labels); #kernel::Show::cuport_show(&{ self.#members }, to, _format);)*

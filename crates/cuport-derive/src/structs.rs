@@ -1,4 +1,4 @@
-//! The derives.
+//! The host's parts of the `Flat` and `DeepCopy` derives, and the helpers that all derives share.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -34,7 +34,7 @@ fn setting<T: syn::parse::Parse>(attributes: &[Attribute], key: &str) -> Result<
     Ok(found)
 }
 
-/// The C struct of a `DeepCopy` struct.
+/// The C struct that a `DeepCopy` struct names in `#[device(layout = ...)]`.
 pub(crate) fn layout(input: &DeriveInput) -> Result<TypePath> {
     setting(&input.attrs, "layout")?.ok_or_else(|| {
         Error::new(
@@ -96,7 +96,8 @@ pub(crate) fn deep_copy(input: &DeriveInput) -> Result<TokenStream> {
     let mut pattern = layout.path.clone();
     pattern.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
     let counts = counts.iter().map(|(count, _)| count);
-    // Each field of the C struct has to be named exactly once.
+    // This pattern compiles only if each field of the C struct is named exactly once, either as a
+    // field of the Rust struct or in `#[device(len = ...)]`.
     let whole = quote_spanned!(layout.span()=> let _ = |#pattern { #(#members: _,)* #(#counts: _,)* }: &#layout| (););
     let (declared, used, conditions) = input.generics.split_for_impl();
     Ok(quote! {

@@ -6,7 +6,9 @@ use cudarc::driver::{
 
 use crate::{DeepCopy, Device, Flat, Gpu};
 
-/// Device memory that is in use on a stream. No other crate can name it, which seals the traits.
+/// Device memory that is lent to work on a stream, such as a launch or a copy.
+///
+/// No other crate can name this type, so no other crate can implement `Array` or `ArrayMut`.
 pub struct Lent<'a> {
     pub(crate) address: u64,
     pub(crate) count: usize,
@@ -14,12 +16,13 @@ pub struct Lent<'a> {
     pub(crate) guard: SyncOnDrop<'a>,
 }
 
-/// Whose kernels can reach some memory.
+/// Whose kernels can reach an allocation: those of one CUDA context, or those that run on the CPU.
 #[derive(PartialEq)]
 pub(crate) enum Owner {
     Context(sys::CUcontext),
     Cpu,
-    /// Someone other than the one who asks.
+    /// The memory is CUDA's, but the `Gpu` that wants to borrow it is `Gpu::cpu`. No `Gpu` has this
+    /// owner, so the launch is refused.
     Other,
 }
 

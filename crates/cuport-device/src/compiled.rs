@@ -1,4 +1,4 @@
-//! What the build has made of a Rust kernel.
+//! The PTX of a Rust kernel, and what else a launcher knows about the kernel at compile time.
 
 use std::path::Path;
 
@@ -6,18 +6,18 @@ use cuport_kernel::{Plain, Thread};
 
 use crate::error::{Error, Result};
 
-/// One instance of a kernel.
+/// One instance of a kernel: the kernel with one choice of generic arguments.
 pub struct Compiled {
     pub(crate) name: &'static str,
-    /// Its `file!()`, and its package's folder.
+    /// The kernel's `file!()`, and the folder of its package.
     source: [&'static str; 2],
     pub(crate) max_threads: u32,
-    /// Or why there is none.
+    /// The PTX, or the reason why the build has made none.
     ptx: std::result::Result<&'static str, &'static str>,
 }
 
 impl Compiled {
-    /// For the macro.
+    /// Called by the code that `#[kernel]` generates.
     pub const fn new(
         name: &'static str,
         source: [&'static str; 2],
@@ -37,12 +37,14 @@ impl Compiled {
         })
     }
 
-    /// `cuport-build` says so at the start of the PTX.
+    /// Whether the kernel may print, which `cuport-build` notes in the first line of the PTX. A
+    /// kernel without PTX is assumed to print.
     pub(crate) fn may_print(&self) -> bool {
         self.ptx.ok().is_none_or(|ptx| ptx.starts_with("// cuport: Rust, prints"))
     }
 
-    /// A path from the build for a GPU, as the build for the host spells it: from the workspace on.
+    /// Rewrites a source path from the GPU build in the way that the host's build spells it, which
+    /// is relative to the workspace. A panic then names the same file on every back end.
     pub(crate) fn spelt_as_on_host(&self, file: &str) -> String {
         let [own, package] = self.source.map(Path::new);
         let is_root =
@@ -53,7 +55,8 @@ impl Compiled {
     }
 }
 
-/// The PTX that has the fingerprint `wanted`. Without one, the launch does not compile.
+/// Picks the PTX that has the fingerprint `wanted`. This runs at compile time, so if there is no
+/// such PTX, the launch fails to compile with the message `missing`.
 #[track_caller]
 pub const fn instance(
     wanted: u64,
@@ -70,11 +73,13 @@ pub const fn instance(
     panic!("{}", missing)
 }
 
-/// Makes a closure take a thread of any lifetime, so that it cannot keep what lasts only as long.
+/// Returns `body` unchanged. The bound makes the closure accept a `Thread` of any lifetime, so the
+/// closure cannot keep the thread or any reference that borrows from it.
 #[inline(always)]
 pub fn each_thread<F: Fn(Thread<'_>) + Sync>(body: F) -> F {
     body
 }
 
-/// Only a plain type lies in device memory as itself, and can be lent as a `&T`.
+/// Compiles only if `T` is `Plain`. Only such a type has the same layout in device memory as in
+/// Rust, so only such a type can be lent to a kernel as a `&T`.
 pub const fn is_plain<T: Plain>() {}

@@ -1,7 +1,8 @@
-//! Data that owns other data.
+//! The deep copy, for values that own other data through a `Vec`, a `Box` or an `Option`.
 //!
-//! A value's arrays are sent before the value itself, whose pointers are known by then. So a whole
-//! graph is one stream of bytes, and is read back in the same order.
+//! A value's inner arrays are sent before the value itself, so their addresses are known when the
+//! value's pointers are written. The value and all that it owns thus form one stream of bytes,
+//! which is read back in the same order.
 #![allow(unsafe_code)] // Only for implementing the trait.
 
 use std::{array, slice};
@@ -26,29 +27,32 @@ use crate::{CType, Flat};
 pub unsafe trait DeepCopy: Stored + Sync {
     /// The C type that a kernel sees.
     type Raw: CType;
-    /// That of an `Option<Self>`.
+    /// The C type that a kernel sees for an `Option<Self>`.
     #[doc(hidden)]
     type Optional: CType;
-    /// Whether it is `Flat`.
+    /// Whether the type is `Flat`.
     #[doc(hidden)]
     const IS_FLAT: bool = false;
 
-    /// Sends what it owns, and writes its `Raw` at the start of `out`, which is zeroed.
+    /// Sends the arrays that `self` owns, and writes `self` as a `Raw` at the start of `out`. The
+    /// caller has zeroed `out`.
     #[doc(hidden)]
     fn send(&self, sender: &mut Sender<'_>, out: &mut Bytes) -> Result<()>;
 
-    /// Receives what it owns. Its own numbers are zero until `assign`.
+    /// Builds a value by receiving the arrays that it owns. The numbers in the value itself stay
+    /// zero until `assign` sets them.
     #[doc(hidden)]
     fn receive(receiver: &mut Receiver<'_>) -> Result<Self>;
 
-    /// Takes its own numbers, and nothing else, from the `Raw` at the start of `bytes`.
+    /// Copies the numbers in the value itself from the `Raw` at the start of `bytes`. The pointers
+    /// and counts in `bytes` are ignored.
     #[doc(hidden)]
     fn assign(&mut self, _bytes: &[u8]) {}
 }
 
 macro_rules! pointer {
     ($type:ty, $elements:expr, $from_vector:expr) => {
-        // SAFETY: it is one pointer, to its elements.
+        // SAFETY: on the device, the type is one pointer to its elements.
         unsafe impl<T: DeepCopy> DeepCopy for $type {
             type Raw = *mut T::Raw;
             type Optional = Self::Raw;
@@ -70,7 +74,7 @@ pointer!(Vec<T>, Vec::as_slice, |receiver| Receiver::array(receiver, Role::Inner
 pointer!(Box<[T]>, Box::as_ref, |receiver| Receiver::array(receiver, Role::Inner).map(Vec::into));
 pointer!(Box<T>, slice::from_ref, |receiver| Receiver::one(receiver, Role::Inner).map(Box::new));
 
-// SAFETY: it is one pointer, which stays null for `None`.
+// SAFETY: on the device, an `Option` is one pointer, which stays null for `None`.
 unsafe impl<T: DeepCopy> DeepCopy for Option<T> {
     type Raw = T::Optional;
     type Optional = *mut Self::Raw;
@@ -94,7 +98,7 @@ unsafe impl<T: DeepCopy> DeepCopy for Option<T> {
     }
 }
 
-// SAFETY: its elements lie one after another.
+// SAFETY: an array's elements lie one after another, on the device too.
 unsafe impl<T: DeepCopy, const N: usize> DeepCopy for [T; N] {
     type Raw = [T::Raw; N];
     type Optional = *mut Self::Raw;
@@ -121,7 +125,7 @@ unsafe impl<T: DeepCopy, const N: usize> DeepCopy for [T; N] {
     }
 }
 
-// SAFETY: it is one byte, and is never read as a `bool`.
+// SAFETY: on the device, a `bool` is one byte, which is read back as a `u8` and never as a `bool`.
 unsafe impl DeepCopy for bool {
     type Raw = Self;
     type Optional = *mut Self;
@@ -140,7 +144,7 @@ unsafe impl DeepCopy for bool {
     }
 }
 
-/// Holds where a field's device type is the type `C` of the C struct's field.
+/// Implemented if a field whose type on the device is `Self` fits a field of type `C` in the C struct.
 #[diagnostic::on_unimplemented(
     message = "this field is a `{Self}` on the device, but the C struct has a `{C}`",
     note = "give it the type that the header declares; a `Vec<T>` or a `Box<T>` stands for a `T *`"
@@ -152,7 +156,8 @@ impl<T> Matches<T> for T {}
 #[diagnostic::do_not_recommend]
 impl<T> Matches<*const T> for *mut T {}
 
-/// Sends a field of the C struct `S`.
+/// Sends a field of the C struct `S`. The unused function tells the compiler the C field's type
+/// `C`, which the Rust field has to match.
 pub fn send_field<F: DeepCopy<Raw: Matches<C>>, S, C>(
     field: &F,
     _: fn(&S) -> *const C,
@@ -163,7 +168,7 @@ pub fn send_field<F: DeepCopy<Raw: Matches<C>>, S, C>(
     field.send(sender, &mut out[offset..])
 }
 
-/// What `#[device(len = ...)]` applies to.
+/// A field that has a length, and so can be marked `#[device(len = ...)]`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no length for `#[device(len = ...)]` to send"
 )]
@@ -190,7 +195,8 @@ impl<T: Counted> Counted for Option<T> {
     }
 }
 
-/// Sends the length of `array`, which shares its count in `S` with `first`.
+/// Writes the length of `array` into the count field at `offset` of the C struct `S`. Several
+/// arrays may share one count: `first` is the first of them, and `array` has to be as long.
 pub fn send_count<S, C: Flat + TryFrom<usize>>(
     label: &str,
     array: &impl Counted,

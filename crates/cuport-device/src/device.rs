@@ -21,10 +21,10 @@ use crate::{DeepCopy, Flat, Gpu};
 pub struct Device<T: ?Sized> {
     gpu: Gpu,
     memory: Memory,
-    /// The offset of the value itself, behind its arrays.
+    /// The offset of the uploaded value in the allocation. Its inner arrays come before it.
     root: usize,
     shape: Shape,
-    /// Invariant, since the shape holds only for this very type.
+    /// Makes `Device` invariant in `T`, since `shape` is right only for the very type that was uploaded.
     _type: PhantomData<fn(&T) -> &T>,
 }
 
@@ -70,7 +70,7 @@ impl<T: ?Sized> Device<T> {
         })
     }
 
-    /// Copies `count` values back from the byte `offset` on.
+    /// Downloads `count` values, starting `offset` bytes into the allocation.
     fn read<Part: Flat>(
         &self,
         offset: usize,
@@ -104,7 +104,7 @@ impl<T: DeepCopy> Device<T> {
         self.receive(|receiver| receiver.one(Role::Root))
     }
 
-    /// The bytes of its C struct.
+    /// Downloads the bytes of the value's C struct, with its device pointers as they are.
     pub(crate) fn raw(&self) -> Result<Vec<u8>> {
         self.read(self.root, size_of::<T::Raw>(), None)
     }
@@ -116,7 +116,7 @@ impl<T: DeepCopy> Device<[T]> {
         self.shape[0]
     }
 
-    /// Whether there are none.
+    /// Whether the array has no elements.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -129,7 +129,7 @@ impl<T: DeepCopy> Device<[T]> {
 }
 
 impl<T: Flat> Device<[T]> {
-    /// Overwrites the elements with as many `values`.
+    /// Overwrites all the elements. It is an error if `values` has another length than the array.
     pub fn write(&mut self, values: &[T]) -> Result<()> {
         if values.len() != self.len() {
             return Err(Error::Invalid(format!(
@@ -141,7 +141,7 @@ impl<T: Flat> Device<[T]> {
         self.write_first(values)
     }
 
-    /// Overwrites the first elements with `values`, of which there must not be more.
+    /// Overwrites the first elements with `values`. It is an error if `values` is longer than the array.
     pub fn write_first(&mut self, values: &[T]) -> Result<()> {
         if values.len() > self.len() {
             let (given, room) = (values.len(), self.len());
@@ -164,7 +164,7 @@ impl<T: Flat> Device<[T]> {
     ///
     /// # Panics
     ///
-    /// If the array is one of [`Gpu::cpu`], which cudarc cannot reach.
+    /// If the array belongs to [`Gpu::cpu`], whose memory cudarc cannot reach.
     pub fn view(&self) -> CudaView<'_, T> {
         // SAFETY: any bytes are a `T`.
         unsafe { self.memory.cuda().transmute(self.len()) }.expect("the memory holds its elements")

@@ -12,7 +12,7 @@ pub enum Error {
     /// The driver is there, but offers no GPU.
     #[error("the NVIDIA driver offers no usable GPU ({:?})", .0.0)]
     NoDevice(DriverError),
-    /// There is a GPU, but it or its driver is too old. The text says which, and the mend.
+    /// There is a GPU, but it or its driver is too old. The text says which, and what is needed instead.
     #[error("{0}")]
     TooOld(String),
     /// The driver refused a call.
@@ -27,7 +27,7 @@ pub enum Error {
     /// A kernel could not be launched, or failed as it ran.
     #[error("the kernel `{name}` failed with {:?}; `cuport exec --on emu` looks for the cause", .cause.0)]
     Kernel {
-        /// The name that it was declared with.
+        /// The kernel's name, as it was declared.
         name: &'static str,
         /// What the driver said.
         cause: DriverError,
@@ -35,12 +35,13 @@ pub enum Error {
     /// A thread of a Rust kernel panicked. What the launch has written is incomplete.
     #[error("{0}")]
     Panic(Box<Panic>),
-    /// The arguments cannot be worked on.
+    /// The arguments of a call are not valid. The text says why.
     #[error("{0}")]
     Invalid(String),
 }
 
-/// A failed index check, `assert!` or `panic!` in a kernel. If several threads fail, it is the first.
+/// A failed index check, `assert!` or `panic!` in a kernel. If several threads panic, only the
+/// first is reported.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Panic {
@@ -50,7 +51,7 @@ pub struct Panic {
     pub message: String,
     /// The source file.
     pub file: String,
-    /// The line in it.
+    /// The line in the source file.
     pub line: u32,
     /// `blockIdx`.
     pub block: [u32; 3],

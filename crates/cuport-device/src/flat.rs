@@ -39,8 +39,8 @@ pub(crate) fn bytes_of<T: Plain>(values: &[T]) -> &Bytes {
     unsafe { slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
 }
 
-/// Hands `visit` the bytes of values of `size` bytes, with zeros for all but the `stretches` of each,
-/// which hold its numbers.
+/// Passes `bytes` to `visit` with all padding replaced by zeros. `bytes` holds values of `size` bytes
+/// each, and `stretches` lists the offset and length of each part of a value that holds numbers.
 pub(crate) fn numbers_within<E>(
     bytes: &Bytes,
     size: usize,
@@ -54,7 +54,7 @@ pub(crate) fn numbers_within<E>(
     let mut copy = vec![0; size];
     bytes.chunks_exact(size).try_for_each(|value| {
         for &[start, length] in stretches {
-            // SAFETY: as above.
+            // SAFETY: a stretch holds only numbers, whose bytes are initialised.
             copy[start..][..length]
                 .copy_from_slice(unsafe { value[start..][..length].assume_init_ref() });
         }

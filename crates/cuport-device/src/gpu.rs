@@ -13,10 +13,11 @@ use crate::modules::Modules;
 use crate::recording;
 use crate::staging::Staging;
 
-/// The compute capability that all kernels are built for.
+/// The compute capability that all kernels are built for, and so the oldest that can run them.
 const OLDEST: (i32, i32) = (7, 5);
 
-/// Tells the emulator the offset and the size of each array within an allocation.
+/// A function that the emulator exports. A call tells the emulator the offset and the size of each
+/// array within the allocation at `base`, so that it can report an overrun of any one array.
 pub(crate) type MarkArrays = extern "C" fn(base: u64, arrays: *const [u64; 2], count: usize) -> i32;
 
 pub(crate) const NO_CUDARC: &str = "cudarc cannot work with `Gpu::cpu()`; use `Gpu::open()`";
@@ -28,20 +29,20 @@ pub(crate) const NO_CUDARC: &str = "cudarc cannot work with `Gpu::cpu()`; use `G
 pub struct Gpu(Arc<Shared>);
 
 struct Shared {
-    /// None where the CPU runs the kernels.
+    /// `None` for [`Gpu::cpu`].
     stream: Option<Arc<CudaStream>>,
-    /// The emulator's function, where inner arrays lie apart for it.
+    /// The emulator's `cuportMarkArrays`. If it is set, uploads leave gaps between their inner arrays.
     mark_arrays: Option<MarkArrays>,
-    /// Those that no thread uses now.
+    /// The staging buffers that no host thread is using now.
     staging: Mutex<Vec<Staging>>,
     modules: Mutex<Modules>,
-    /// Made for the first Rust kernel, and locked while one runs.
+    /// Made when the first Rust kernel is launched, and locked while a Rust kernel runs.
     mailbox: Mutex<Option<Mailbox>>,
 }
 
 impl Gpu {
-    /// The name of the first GPU, found without the cost of opening it. One that is too old to run
-    /// cuport's kernels is an error.
+    /// The name of the first GPU, found without the cost of opening it. It is an error if that GPU
+    /// is too old to run cuport's kernels.
     pub fn probe() -> Result<String> {
         // SAFETY: this loads libcuda, whose initialisers have no preconditions. Every other
         // cudarc call panics when the library is missing.
@@ -90,8 +91,8 @@ impl Gpu {
     }
 
     fn on(stream: Arc<CudaStream>) -> Self {
-        // SAFETY: there is a stream, so the library is loaded, and stays so. Only the emulator
-        // has this symbol, with this type.
+        // SAFETY: there is a stream, so libcuda is loaded, and it stays loaded. Only the emulator
+        // exports `cuportMarkArrays`, and it has the type `MarkArrays` there.
         let emulator = unsafe { sys::culib().get::<MarkArrays>(b"cuportMarkArrays\0") }
             .ok()
             .map(|symbol| *symbol);
@@ -109,7 +110,8 @@ impl Gpu {
         Self(Arc::new(Shared { stream, mark_arrays, staging, modules, mailbox }))
     }
 
-    /// The same GPU, with inner arrays side by side also on the emulator, as a real one gets them.
+    /// The same GPU, but its uploads put inner arrays side by side even on the emulator. That lets
+    /// tests cover the layout that a real GPU gets.
     #[doc(hidden)]
     pub fn packed(&self) -> Self {
         Self::new(self.cuda().cloned(), None)

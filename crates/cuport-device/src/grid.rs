@@ -13,7 +13,7 @@ pub struct Grid {
     pub(crate) blocks: [u32; 3],
     pub(crate) threads: [u32; 3],
     pub(crate) shared_bytes: u32,
-    /// Whether the caller has spelt out a `LaunchConfig`.
+    /// Whether the grid was made from a cudarc `LaunchConfig`, which exempts it from `check_row`.
     is_raw: bool,
 }
 
@@ -30,7 +30,7 @@ impl Grid {
 
     /// Blocks and their threads along x, y and z.
     pub fn new_3d(blocks: [usize; 3], threads: [u32; 3]) -> Self {
-        // Too many blocks are an error at the launch.
+        // A count beyond `u32` becomes `u32::MAX`, which the launch then refuses.
         let blocks = blocks.map(|count| count.try_into().unwrap_or(u32::MAX));
         Self { blocks, threads, shared_bytes: 0, is_raw: false }
     }
@@ -61,8 +61,9 @@ impl Grid {
         self.blocks.contains(&0)
     }
 
-    /// A `safe fn` in C++ may have been declared when `new` and `covering` made only rows. On any
-    /// other shape several of its threads get the same index, and race.
+    /// Refuses a 2-D or 3-D grid for a C++ kernel that is declared `safe fn`. Such a kernel may
+    /// read only `.x` of its indices. On any grid but a single row, several of its threads would
+    /// then get the same index, and race.
     pub(crate) fn check_row(&self, kernel: &str) -> Result<()> {
         match self.is_raw || (self.blocks[1..] == [1, 1] && self.threads[1..] == [1, 1]) {
             true => Ok(()),
@@ -72,7 +73,8 @@ impl Grid {
         }
     }
 
-    /// Holds a launch to CUDA's limits, also where the CPU could do more.
+    /// Checks the grid against CUDA's limits and the kernel's `max_threads`. The limits apply on
+    /// the CPU too, although the CPU could exceed them.
     pub(crate) fn check_limits(&self, kernel: &str, max_threads: u32) -> Result<()> {
         let Self { blocks, threads, shared_bytes, .. } = *self;
         let (count, most) =
@@ -94,7 +96,7 @@ impl Grid {
     }
 }
 
-/// Any kernel takes such a grid, whatever its shape.
+/// A grid that is made from a `LaunchConfig` may have any shape, even for a C++ `safe fn`.
 impl From<LaunchConfig> for Grid {
     fn from(LaunchConfig { grid_dim, block_dim, shared_mem_bytes }: LaunchConfig) -> Self {
         Self {

@@ -16,10 +16,12 @@ use crate::flat::bytes_of;
 use crate::mailbox::Mailbox;
 use crate::{Array, ArrayMut, DeepCopy, Device, Flat, Gpu, Grid, cpu, printing, recording};
 
-/// What a GPU of 2018 takes, and the driver's limit for the PTX version in use.
+/// The most bytes that a kernel's arguments may take. This is the limit of a GPU from 2018, and the
+/// driver's limit for the PTX version that the kernels use.
 const MOST_ARGUMENT_BYTES: usize = 4096;
 
-/// The arguments so far, which stay borrowed until the kernel has ended.
+/// A launch that is being prepared: the arguments added so far, which stay borrowed until the
+/// kernel has ended.
 pub struct Launch<'a> {
     gpu: &'a Gpu,
     bytes: Vec<MaybeUninit<u8>>,
@@ -28,12 +30,13 @@ pub struct Launch<'a> {
 }
 
 impl<'a> Launch<'a> {
-    /// With no arguments yet.
+    /// Starts a launch that has no arguments yet.
     pub fn new(gpu: &'a Gpu) -> Self {
         Self { gpu, bytes: Vec::new(), starts: Vec::new(), guards: Vec::new() }
     }
 
-    /// An empty grid counts too: for no items, a legacy program often launches one idle block.
+    /// Records the launch for the matrix, unless it runs on the CPU. A launch with an empty grid is
+    /// recorded too, because a legacy program that has no items often still launches one idle block.
     fn note(&self) {
         self.gpu.cuda().inspect(|_| recording::note(Event::Launch));
     }
@@ -64,15 +67,16 @@ impl<'a> Launch<'a> {
 
     /// # Safety
     ///
-    /// The arguments are those of `function`, which is memory-safe with them on this grid. The
-    /// caller waits for it before `self` is dropped, whatever happens.
+    /// The arguments match the parameters of `function`, which is memory-safe with them on this
+    /// grid. Whatever happens, the caller waits for the kernel to end before `self` is dropped.
     pub(crate) unsafe fn enqueue(
         &mut self,
         stream: &CudaStream,
         function: &CudaFunction,
         Grid { blocks, threads, shared_bytes, .. }: Grid,
     ) -> std::result::Result<(), DriverError> {
-        // Without leave, a block has 48 KiB for static and dynamic shared memory together.
+        // A block has only 48 KiB for static and dynamic shared memory together, unless the kernel
+        // asks for more through this attribute.
         if shared_bytes > 0
             && shared_bytes.saturating_add(function.shared_size_bytes()? as u32) > 48 << 10
         {
@@ -99,8 +103,8 @@ impl<'a> Launch<'a> {
     }
 }
 
-/// There is a method for each form of parameter in `#[kernel]`. Those for memory return its address
-/// and its length.
+/// Each public method but `start` adds an argument for one form of parameter in `#[kernel]`. The methods
+/// for device memory return its address and its length, which the kernel's body needs on the CPU.
 #[allow(missing_docs)]
 impl<'a> Launch<'a> {
     pub fn plain<T: Plain>(&mut self, value: &T) {
@@ -117,7 +121,8 @@ impl<'a> Launch<'a> {
 
     fn checked<T: Stored>(&mut self, mut lent: Lent<'a>, counted: bool) -> Result<(usize, usize)> {
         const { assert!(align_of::<T::InMemory>() <= 256, "device memory is aligned to at most 256") };
-        // A reference is never null, but cudarc's empty slices may be.
+        // The kernel gets a reference, which must not be null, but the address of an empty cudarc
+        // slice may be null. So memory of no size gets an aligned dummy address.
         if lent.count == 0 || size_of::<T::InMemory>() == 0 {
             lent.address = 256;
         }
@@ -141,7 +146,7 @@ impl<'a> Launch<'a> {
         self.checked::<T>(value.lend_mut(self.gpu), false)
     }
 
-    /// Runs a Rust kernel: as `body` on the CPU, else as its PTX.
+    /// Runs a Rust kernel and waits for it. `Gpu::cpu` runs `body`, and any other `Gpu` runs the PTX.
     ///
     /// # Safety
     ///
@@ -174,8 +179,8 @@ impl<'a> Launch<'a> {
             Some(mailbox) => mailbox,
             none => none.insert(Mailbox::new(stream)?),
         };
-        // SAFETY: the kernel is safe Rust, the fingerprint says that it takes these arguments, the
-        // block is within its bound, and `run` waits.
+        // SAFETY: the kernel is safe Rust, and its fingerprint shows that it takes these arguments.
+        // `check_limits` has held the block to `max_threads`, and `Mailbox::run` waits for the kernel.
         mailbox.run(&kernel, |function| unsafe { self.enqueue(stream, function, grid) })
     }
 }
@@ -221,7 +226,7 @@ impl<'a> Launch<'a> {
         self.memory(array.lend_mut(self.gpu), true).map(|()| self)
     }
 
-    /// Refuses a grid that a `safe fn` has promised nothing about.
+    /// Refuses a 2-D or 3-D grid, which the promise of a `safe fn` does not cover.
     pub fn in_a_row(self, name: &str, grid: Grid) -> Result<Self> {
         grid.check_row(name).map(|()| self)
     }

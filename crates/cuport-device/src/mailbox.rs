@@ -1,4 +1,6 @@
 //! Runs Rust kernels on a GPU, and collects their panics and what they print.
+//!
+//! The mailbox is a piece of pinned host memory, in which the first thread to panic leaves its report.
 #![allow(unsafe_code)]
 
 use std::collections::HashMap;
@@ -17,33 +19,35 @@ use crate::error::{Error, Panic, Result};
 use crate::pinned::{allocate_mapped, free_mapped};
 use crate::printing;
 
-/// How long the other threads get to end after a panic.
+/// How long a kernel's other threads get to end after a panic, before they are stopped by force.
 const GRACE: Duration = Duration::from_secs(5);
-/// From then on the host sleeps between its looks at the stream.
+/// Once a launch has run this long, the host stops spinning and sleeps between its queries of the
+/// stream.
 const LONG_LAUNCH: Duration = Duration::from_millis(100);
 
 type Driven<T> = std::result::Result<T, DriverError>;
 
 pub(crate) struct Mailbox {
     stream: Arc<CudaStream>,
-    /// That of the pinned `kernel::Mailbox`.
+    /// The address of the `kernel::Mailbox` in pinned memory.
     address: usize,
-    /// By the address of their PTX.
+    /// The kernels that have been loaded, by the address of their PTX.
     kernels: HashMap<usize, Arc<Loaded>>,
 }
 
-/// A module has one kernel.
+/// A loaded Rust kernel. Each has a CUDA module of its own.
 struct Loaded {
     module: Arc<CudaModule>,
     kernel: CudaFunction,
-    /// It traps. It is loaded beforehand, since loading waits for the kernels that run.
+    /// `cuport_stop`, a kernel that only traps, and so ends a launch by force. It is loaded
+    /// beforehand, because loading a function waits for the kernels that are running.
     stopper: CudaFunction,
 }
 
 impl Loaded {
     fn reset(&self, stream: &Arc<CudaStream>, mailbox: usize) -> Driven<()> {
         let state = State { failed: 0, printed: 0, mailbox: mailbox as u64 };
-        // SAFETY: it is three numbers.
+        // SAFETY: `State` is three `u64`s, with no padding.
         let bytes: [u8; 24] = unsafe { std::mem::transmute(state) };
         stream.memcpy_htod(&bytes, &mut self.module.get_global("cuport_state", stream)?)?;
         stream.synchronize()
@@ -83,7 +87,7 @@ impl Mailbox {
             Entry::Vacant(place) => place,
         };
         let module = self.stream.context().load_module(ptx.into())?;
-        // The first line ends with the entry's name.
+        // The first line of the PTX ends with the name of the kernel's entry.
         let entry = ptx.lines().next().and_then(|line| line.rsplit(' ').next()).unwrap_or_default();
         let (kernel, stopper) =
             (module.load_function(entry)?, module.load_function("cuport_stop")?);
@@ -92,7 +96,7 @@ impl Mailbox {
         Ok(place.insert(Arc::new(loaded)).clone())
     }
 
-    /// Has `enqueue` launch the kernel, and returns once it has ended.
+    /// Loads the kernel, calls `enqueue` to launch it, and returns once the kernel has ended.
     pub(crate) fn run(
         &mut self,
         kernel: &Compiled,
@@ -122,7 +126,8 @@ impl Mailbox {
         unsafe { AtomicU32::from_ptr(&raw mut (*(self.address as *mut kernel::Mailbox)).is_full) }
     }
 
-    /// Nothing here can panic, or return while the kernel still runs.
+    /// Waits for the kernel, and stops it with `stopper` if it still runs `GRACE` after a panic. The
+    /// kernel's arguments are only borrowed, so nothing here may panic or return while the kernel runs.
     fn wait(&self, stopper: &CudaFunction) -> Driven<()> {
         let (start, mut panicked, mut stopped) = (Instant::now(), None, false);
         loop {
@@ -148,7 +153,7 @@ impl Mailbox {
         if self.is_full().swap(0, Ordering::Acquire) == 0 {
             return None;
         }
-        // SAFETY: no kernel runs that has its address, and any bytes are a mailbox.
+        // SAFETY: no kernel that knows the mailbox's address is running, and any bytes are a `Mailbox`.
         let report = unsafe { &mut *(self.address as *mut kernel::Mailbox) };
         let text =
             |room: &[u8], bytes: u64| printing::rendered(&room[..room.len().min(bytes as usize)]);
@@ -169,10 +174,12 @@ impl Mailbox {
     }
 }
 
-/// Ends all kernels of the context, and the context with them.
+/// Launches `stopper` on a stream of its own. Its trap ends all kernels of the context, and leaves
+/// the context unusable.
 fn stop(stopper: &CudaFunction) -> Driven<()> {
     let (mut stream, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
-    // SAFETY: the kernel takes no arguments and touches no memory. The priority is cut to the highest.
+    // SAFETY: the kernel takes no arguments and touches no memory. The driver clamps the priority
+    // of -100 to the highest that it has.
     unsafe {
         sys::cuStreamCreateWithPriority(&mut stream, flags, -100).result()?;
         result::launch_kernel(stopper.cu_function(), (1, 1, 1), (1, 1, 1), 0, stream, &mut [])
@@ -181,7 +188,7 @@ fn stop(stopper: &CudaFunction) -> Driven<()> {
 
 impl Drop for Mailbox {
     fn drop(&mut self) {
-        // SAFETY: `new` allocated it, and `run` leaves no kernel running.
+        // SAFETY: `new` allocated the mailbox, and `run` leaves no kernel running.
         unsafe { free_mapped(&self.stream, self.address) };
     }
 }

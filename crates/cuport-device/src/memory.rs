@@ -19,13 +19,14 @@ pub(crate) enum Memory {
 }
 
 impl Memory {
-    /// The caller has to write all of it before anything reads it.
+    /// Allocates memory that may be uninitialised. The caller has to write all of it before
+    /// anything reads it.
     pub(crate) fn unfilled(gpu: &Gpu, bytes: usize) -> Result<Self> {
         if bytes > 1 << 48 {
             return Err(Error::OutOfMemory { bytes });
         }
         let Some(stream) = gpu.cuda() else { return HostMemory::zeroed(bytes).map(Self::Host) };
-        // SAFETY: both callers fill it.
+        // SAFETY: both callers, `zeroed` and `Gpu::send`, fill the memory before it is read.
         unsafe { stream.alloc(bytes.max(1)) }.map(Self::Cuda).map_err(|error| match error.0 {
             CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::OutOfMemory { bytes },
             _ => error.into(),
@@ -85,17 +86,18 @@ impl Memory {
     }
 }
 
-/// Bytes that are reached only by their address.
+/// An allocation on the host that is reached only through its address, never through a Rust reference.
 pub(crate) struct HostMemory {
     start: usize,
-    /// With room to align them: an allocation that is aligned from the start is zeroed by hand,
-    /// which touches every page.
+    /// The layout that was allocated. It has `align` spare bytes, so that the address can be
+    /// rounded up. If the allocator were asked for the alignment, it would zero the memory itself,
+    /// touching every page.
     layout: Layout,
     align: usize,
 }
 
 impl HostMemory {
-    /// Aligned as a GPU's allocations are.
+    /// Allocates zeroed memory that is aligned to 256 bytes, as a GPU's allocations are.
     pub(crate) fn zeroed(bytes: usize) -> Result<Self> {
         Self::aligned(bytes, 256)
     }
@@ -119,7 +121,7 @@ impl HostMemory {
     }
 
     pub(crate) fn fill(&mut self, byte: u8) {
-        // SAFETY: these bytes are its own.
+        // SAFETY: these bytes lie within the allocation that `self` owns.
         unsafe {
             ptr::with_exposed_provenance_mut::<u8>(self.address()).write_bytes(byte, self.len())
         };
@@ -128,19 +130,21 @@ impl HostMemory {
 
 impl Drop for HostMemory {
     fn drop(&mut self) {
-        // SAFETY: `aligned` allocated it so.
+        // SAFETY: `aligned` allocated `start` with this layout.
         unsafe { alloc::dealloc(ptr::with_exposed_provenance_mut(self.start), self.layout) };
     }
 }
 
-/// Copies as a bus would: padding that was uninitialised arrives as some bytes or other.
+/// Copies bytes in the way that a transfer to or from a GPU does: uninitialised padding arrives as
+/// arbitrary but initialised bytes.
 ///
 /// # Safety
 ///
-/// Both addresses have `bytes` bytes, apart from each other, that nothing else uses meanwhile.
+/// `from` and `to` each have `bytes` bytes, which do not overlap and which nothing else uses meanwhile.
 pub(crate) unsafe fn copy(from: usize, to: usize, bytes: usize) {
     let to = ptr::with_exposed_provenance_mut::<u8>(to);
-    // SAFETY: the caller's promise. For all that the compiler knows, the comment writes the bytes.
+    // SAFETY: the caller's promise. The `asm!` is only a comment, but the compiler has to assume
+    // that it writes the bytes at `to`, so they count as initialised.
     unsafe {
         to.copy_from_nonoverlapping(ptr::with_exposed_provenance(from), bytes);
         asm!("/* {} */", in(reg) to, options(nostack, preserves_flags));

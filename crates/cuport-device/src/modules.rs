@@ -1,11 +1,11 @@
-//! Loads kernels when they are first launched.
+//! Loads C++ kernels when they are first launched.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use cudarc::driver::{CudaContext, CudaFunction, CudaModule, DriverError};
 
-/// By the address of their PTX.
+/// The modules and kernels that have been loaded, by the address of their PTX.
 #[derive(Default)]
 pub(crate) struct Modules {
     whole: HashMap<usize, Arc<CudaModule>>,
@@ -39,8 +39,9 @@ impl Modules {
     }
 }
 
-/// The PTX without its other kernels, unless they may share a variable with this one. The driver
-/// compiles all that it is given, which for a few templates takes seconds.
+/// Returns `ptx` without any kernel but `entry`, because the driver compiles all that it is given,
+/// which takes seconds for a few templates. Returns `None` if the PTX has `.global` or `.const`
+/// variables: the kernels may share those, so they have to stay in one module.
 fn alone(ptx: &str, entry: &str) -> Option<String> {
     let (mut text, mut keeps) = (String::new(), true);
     for line in ptx.split_inclusive('\n') {

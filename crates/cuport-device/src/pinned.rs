@@ -20,9 +20,9 @@ pub struct Pinned<T> {
     gpu: Gpu,
     address: usize,
     count: usize,
-    /// Whether a kernel may have written it since the host last looked.
+    /// Whether a kernel may have written to the array since the host last read it.
     is_fresh: AtomicBool,
-    /// The memory, where the CPU runs the kernels.
+    /// Owns the memory on `Gpu::cpu`, where it is an ordinary allocation and not a pinned one.
     _ordinary: Option<HostMemory>,
     _type: std::marker::PhantomData<fn(T) -> T>,
 }
@@ -50,7 +50,7 @@ impl Gpu {
     }
 }
 
-/// Zeroed host memory that kernels reach at the same address.
+/// Allocates zeroed, pinned host memory that kernels reach at the same address as the host.
 pub(crate) fn allocate_mapped(stream: &CudaStream, bytes: usize) -> Result<usize> {
     stream.context().bind_to_thread()?;
     // SAFETY: the memory is zeroed before anything reads it.
@@ -75,9 +75,11 @@ impl<T: Flat> Deref for Pinned<T> {
 
     #[track_caller]
     fn deref(&self) -> &[T] {
-        // SAFETY: any bytes are a `T`, and a kernel writes only while a launch borrows this.
+        // SAFETY: any bytes are a `T`, and a kernel writes to the array only while a launch borrows
+        // `self` mutably.
         let values = unsafe { slice::from_raw_parts(self.address as *const T, self.count) };
-        // The first look at what a kernel has written is this memory's download.
+        // A `Pinned` array is never downloaded. So the host's first read after a kernel may have
+        // written to it is recorded as its download.
         if self.is_fresh.load(Ordering::Relaxed) && self.is_fresh.swap(false, Ordering::Relaxed) {
             recording::record::<T>((None, Location::caller()), bytes_of(values));
         }
@@ -97,7 +99,7 @@ impl<T: Flat> DerefMut for Pinned<T> {
 impl<T> Drop for Pinned<T> {
     fn drop(&mut self) {
         if let Some(stream) = self.gpu.cuda() {
-            // SAFETY: `pinned` allocated it, and no launch outlasts its borrow.
+            // SAFETY: `Gpu::pinned` allocated the memory, and no launch outlasts its borrow of `self`.
             unsafe { free_mapped(stream, self.address) };
         }
     }

@@ -32,7 +32,7 @@ impl Write for Output {
 }
 
 pub(crate) fn flush_output() {
-    // An error shows again at the program's own next write.
+    // An error is ignored here, because the program meets it again at its own next write.
     let _ = BUFFER.try_lock().map(|mut buffer| buffer.flush());
 }
 
@@ -40,7 +40,8 @@ pub(crate) fn print(written: &[u8]) {
     let _ = io::stdout().write_all(rendered(written).as_bytes());
 }
 
-/// The text that `written` stands for. A number that is cut off at the end is left out.
+/// Formats the bytes that a kernel has written: plain text mixed with `Number` records. A record
+/// that is cut off at the end is left out.
 pub fn rendered(mut written: &[u8]) -> String {
     let mut text = String::new();
     loop {
@@ -80,7 +81,8 @@ fn decoded(record: &[u8; size_of::<Number>()]) -> Number {
     }
 }
 
-/// A format string has to be known at compile time, so there is one for each letter.
+/// Formats `$value` with the format letter and the precision of `$number`. `format!` needs a
+/// literal, so the caller lists two for each letter: one without a precision and one with.
 macro_rules! spelt {
     ($value:expr, $number:expr; $($letter:literal $plain:literal $precise:literal),*) => {
         match ($number.flags[1], $number.precision) {
@@ -102,7 +104,7 @@ fn formatted(number: &Number, string: &str) -> String {
     let own_bits =
         bits & u128::MAX.unbounded_shr(128_u32.saturating_sub(8 * u32::from(number.size)));
     let (prefix, body) = match (number.kind, letter) {
-        // `Debug` pads no text.
+        // The `Debug` of a string or a `char` ignores the width, so these two are not padded.
         (b's', b'?') => return format!("{string:?}"),
         (b'c', b'?') => return format!("{:?}", char::from_u32(bits as u32).unwrap_or_default()),
         (b's', _) => ("", spelt!(string, number;)),

@@ -13,12 +13,14 @@ use crate::layout::{Layout, Of};
 use crate::transfer::Bytes;
 use crate::{CType, Flat};
 
-/// Where some data comes from: the name of a result, or none for a download, and the caller's line.
+/// Where recorded data comes from: the name of a result (`None` for a download), and the place of
+/// the call in the port.
 pub(crate) type Source<'a> = (Option<&'a str>, &'static Location<'static>);
 
 struct Recorder {
     log: Log,
-    /// By name, line and the address of the layout. With the stretches of an element that hold numbers.
+    /// The origins that the log already has, by the result's name, the caller's place and the address of
+    /// the element's layout. With each go the stretches of an element that hold numbers and not padding.
     origins: HashMap<OriginKey, (OriginId, Vec<[usize; 2]>)>,
 }
 
@@ -32,7 +34,8 @@ static RECORDER: LazyLock<Option<Mutex<Recorder>>> = LazyLock::new(|| {
 static WANTS_TRANSFERS: LazyLock<bool> =
     LazyLock::new(|| env::var_os(TRANSFERS_VARIABLE).is_some());
 
-/// A recording with a hole in it would blame the port for what it did produce.
+/// Ends the program when recording fails. With an incomplete recording, the matrix would blame the
+/// port for missing data that the port did produce.
 fn give_up(cause: &io::Error) -> ! {
     eprintln!("cuport: the port's data cannot be recorded: {cause}");
     process::exit(125)

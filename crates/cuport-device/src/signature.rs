@@ -1,4 +1,4 @@
-//! Holds a kernel's declaration against its C++ signature, at compile time.
+//! Checks a kernel's Rust declaration against its C++ signature, at compile time.
 //!
 //! `cuport-build` starts each PTX file with a line `//# name;entry;parameters` for each kernel.
 
@@ -8,10 +8,10 @@ use crate::text::{Text, same};
 /// A C++ type's name, and its template arguments.
 pub struct Name(pub &'static str, pub &'static [Name]);
 
-/// A type that has a twin in C++.
+/// A type that has a twin in C++: a type of the same name and layout.
 ///
-/// `cuport-build` derives it for bound structs. A twin is found by its name, and a kernel's
-/// declaration does not compile unless the two have the same layout.
+/// `cuport-build` derives this trait for the structs that it generates bindings for. A kernel's
+/// declaration does not compile unless each of its types has the same layout as its twin.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not known to be a C++ type",
     note = "use a struct from the build script's bindings, or add `#[derive(CType)]`"
@@ -19,7 +19,8 @@ pub struct Name(pub &'static str, pub &'static [Name]);
 pub trait CType {
     #[doc(hidden)]
     const NAME: Name;
-    /// Always `Self`. It is how a trait can ask for a layout at every depth.
+    /// Always `Self`. A bound cannot say "`Self: Described<D>` for every `D`", but the bound on
+    /// this associated type has that effect.
     #[doc(hidden)]
     type Described<D: Depth>: Described<D>;
 }
@@ -64,7 +65,8 @@ const fn split(text: &str, separator: u8) -> (&str, &str) {
     (text.split_at(index).0, text.split_at(if index < text.len() { index + 1 } else { index }).1)
 }
 
-/// The PTX entry of the kernel that has this name and these parameters, each a type and a suffix.
+/// Finds the PTX entry of the kernel that has this name and these parameters. Each parameter is a type
+/// and a suffix such as ` const*`. If no kernel matches, this panics, which is a compile error.
 #[track_caller]
 pub const fn entry(
     mut ptx: &'static str,

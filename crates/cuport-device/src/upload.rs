@@ -1,5 +1,6 @@
-//! Measures a graph, and sends it. One core gathers many small arrays far more slowly than the bus
-//! takes them, so a large slice is shared among threads.
+//! Uploads values with all that they own, in two passes: one measures the allocation, and one fills
+//! it. One core gathers many small arrays far more slowly than the bus can carry them, so a large
+//! slice is divided among several threads.
 
 use std::{panic, thread};
 
@@ -13,9 +14,10 @@ const BYTES_WORTH_THREADS: usize = 4 << 20;
 pub(crate) struct Upload<'a, T> {
     gpu: &'a Gpu,
     values: &'a [T],
-    /// What each thread sends, from where and up to which offset.
+    /// Each thread's share: its values, the cursor at which their inner arrays start, and the
+    /// offset at which they end. It is empty if the calling thread sends everything.
     shares: Vec<(&'a [T], Cursor, usize)>,
-    /// Where the calling thread goes on.
+    /// The cursor from which the calling thread sends whatever the shares leave.
     rest: Cursor,
     pub(crate) size: usize,
 }
@@ -37,7 +39,8 @@ impl<'a, T: DeepCopy> Upload<'a, T> {
         Ok(Self { gpu, values, shares, rest, size: sender.cursor.end.max(1) })
     }
 
-    /// Fills `size` bytes at `base`. Returns the offset of the values themselves, and their shape.
+    /// Fills the allocation of `self.size` bytes at `base`. Returns the offset of the values
+    /// themselves, which follow their inner arrays, and their `Shape`.
     pub(crate) fn send(&self, base: u64) -> Result<(usize, Shape)> {
         let Self { gpu, values, .. } = *self;
         let send_share = |&(share, from, end): &(&[T], Cursor, usize)| {

@@ -1,4 +1,4 @@
-//! The operations on cells with which threads may meet without a race.
+//! The atomic operations on cells, with which threads can communicate without a race.
 #![allow(unsafe_code)]
 
 use crate::machine::{self, Memory, Update};
@@ -15,7 +15,7 @@ mod sealed {
 
     pub trait Number: Sized {
         const ADD: Update;
-        /// The least and the greatest, where the machine has an instruction for them.
+        /// The updates for the minimum and the maximum, if the machine has instructions for them.
         const EXTREMES: Option<[Update; 2]>;
 
         fn cuport_word(self) -> u64;
@@ -87,10 +87,11 @@ const fn assert_one_access<T>() {
     );
 }
 
-/// These are for a value of at most 16 bytes that is aligned to its size, and move it in one access.
-/// A loop that waits for another thread has to read with them, or with an atomic update.
+/// These loads move a value in one access, so its type has to have at most 16 bytes and be aligned
+/// to its size. A loop that waits for another thread has to read with these loads or with an atomic
+/// update, not with `get`.
 impl<T: Plain, S: Space> Cell<T, S> {
-    /// Reads what some thread of the launch has written last, and orders nothing else.
+    /// Reads the value that a thread of the launch has written last. It does not order other accesses.
     #[inline(always)]
     #[track_caller]
     pub fn load_relaxed(&self) -> T {
@@ -101,7 +102,8 @@ impl<T: Plain, S: Space> Cell<T, S> {
         unsafe { machine::load::<T, <S::Memory as Memory>::Relaxed>(self.address()) }
     }
 
-    /// The same, and then sees all that the writer did before its `store_release`.
+    /// Reads as `load_relaxed` does. Afterwards this thread also sees all that the writer did
+    /// before its `store_release`.
     #[inline(always)]
     #[track_caller]
     pub fn load_acquire(&self) -> T {
@@ -114,7 +116,7 @@ impl<T: Plain, S: Space> Cell<T, S> {
 }
 
 impl<T: Plain, S: Writable> Cell<T, S> {
-    /// Writes the value for `load_relaxed`.
+    /// Writes the value in one access, for another thread to read with `load_relaxed`.
     #[inline(always)]
     #[track_caller]
     pub fn store_relaxed(&self, value: T) {
@@ -124,7 +126,8 @@ impl<T: Plain, S: Writable> Cell<T, S> {
         unsafe { machine::store::<T, <S::Memory as Memory>::Relaxed>(self.address(), value) }
     }
 
-    /// Writes the value for `load_acquire`, after all that this thread has done so far.
+    /// Writes the value in one access. A thread that reads it with `load_acquire` also sees all
+    /// that this thread has done so far.
     #[inline(always)]
     #[track_caller]
     pub fn store_release(&self, value: T) {
@@ -146,8 +149,8 @@ macro_rules! updates {
     )*};
 }
 
-/// Each returns the value that was there before. As in CUDA, they order nothing else; add
-/// [`Thread::fence`](crate::Thread::fence) for that. Integers wrap.
+/// Each atomic update returns the value that the cell held before. As in CUDA, the updates do not
+/// order other accesses; add [`Thread::fence`](crate::Thread::fence) for that. Integers wrap.
 impl<T: Atomic, S: Writable> Cell<T, S> {
     #[inline(always)]
     #[track_caller]
@@ -173,7 +176,7 @@ impl<T: Atomic, S: Writable> Cell<T, S> {
         self.apply(Update::Swap, value, value)
     }
 
-    /// `atomicCAS`: writes `value` if the cell holds the very bits of `expected`.
+    /// `atomicCAS`: writes `value` if the cell holds exactly the same bits as `expected`.
     #[inline(always)]
     #[track_caller]
     pub fn compare_swap(&self, expected: T, value: T) -> T {
@@ -181,14 +184,14 @@ impl<T: Atomic, S: Writable> Cell<T, S> {
         self.apply(Update::CompareSwap, expected, value)
     }
 
-    /// `atomicMin`. Floats pass over NaN.
+    /// `atomicMin`. If one of two floats is NaN, the other counts as the minimum.
     #[inline(always)]
     #[track_caller]
     pub fn atomic_min(&self, value: T) -> T {
         self.extreme(0, value)
     }
 
-    /// `atomicMax`. Floats pass over NaN.
+    /// `atomicMax`. If one of two floats is NaN, the other counts as the maximum.
     #[inline(always)]
     #[track_caller]
     pub fn atomic_max(&self, value: T) -> T {

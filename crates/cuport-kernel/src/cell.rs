@@ -26,7 +26,8 @@ pub type Shared<T> = Cell<T, spaces::Shared>;
 /// A cell that cannot be written, for reading a `DeepCopy` struct that the host passes by `&`.
 pub type ReadOnly<T> = Cell<T, spaces::ReadOnly>;
 
-/// Where a cell is. A helper that is generic over it serves every kind of cell.
+/// The kind of memory that a cell is in. A function that is generic over `Space` takes [`Global`],
+/// [`Shared`] and [`ReadOnly`] cells alike.
 pub trait Space: spaces::Reached {}
 
 /// The [`Space`] of a [`Global`] or a [`Shared`] cell.
@@ -36,7 +37,7 @@ pub trait Space: spaces::Reached {}
 )]
 pub trait Writable: Space {}
 
-/// No other crate can name these, which seals the traits.
+/// No other crate can name the items of this module, so none can implement `Space` or `Writable`.
 mod spaces {
     use crate::machine::{GlobalMemory, Memory, SharedMemory};
 
@@ -62,7 +63,8 @@ mod spaces {
 }
 
 impl<T: Stored, S: Space> Cell<T, S> {
-    /// Rust never follows a reference to a cell. Only the machine's instructions use its address.
+    /// The cell's address. Rust code never reads or writes through a reference to a cell; only the
+    /// inline assembly in `machine` does, by this address.
     #[inline(always)]
     pub(crate) fn address(&self) -> usize {
         ptr::from_ref(self).expose_provenance()
@@ -70,8 +72,8 @@ impl<T: Stored, S: Space> Cell<T, S> {
 
     /// # Safety
     ///
-    /// For `'a`, `address` is that of `length` aligned values in the space `S`, which nothing
-    /// reaches but through cells.
+    /// For all of `'a`, there are `length` aligned values at `address` in the space `S`, and they
+    /// are accessed only through cells.
     #[inline(always)]
     pub(crate) unsafe fn slice<'a>(address: usize, length: usize) -> &'a [Self] {
         // SAFETY: the caller's promise.
@@ -100,7 +102,7 @@ impl<T: Plain, S: Space> Cell<T, S> {
 }
 
 impl<T: Plain, S: Writable> Cell<T, S> {
-    /// Writes the value, in such pieces too.
+    /// Writes the value, in pieces as wide as its alignment, up to 16 bytes.
     #[inline(always)]
     #[track_caller]
     pub fn set(&self, value: T) {
@@ -109,7 +111,8 @@ impl<T: Plain, S: Writable> Cell<T, S> {
         unsafe { machine::store::<T, <S::Memory as Memory>::Unordered>(self.address(), value) }
     }
 
-    /// Reads the value and writes what `change` makes of it. Another thread can come in between.
+    /// Reads the value and writes what `change` makes of it. This is not atomic: another thread can
+    /// write between the two steps.
     #[inline(always)]
     #[track_caller]
     pub fn update(&self, change: impl FnOnce(T) -> T) {
@@ -120,7 +123,7 @@ impl<T: Plain, S: Writable> Cell<T, S> {
 impl<S: Space> Cell<bool, S> {
     #[inline(always)]
     fn byte(&self) -> &Cell<u8, S> {
-        // SAFETY: that is how a `bool` is stored.
+        // SAFETY: a `bool` is stored as a `u8`.
         unsafe { Cell::at(self.address()) }
     }
 

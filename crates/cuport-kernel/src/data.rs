@@ -13,13 +13,14 @@ use crate::show::Show;
     note = "that takes a number, an array, or a struct with `#[derive(Flat)]` or `#[derive(DeepCopy)]`"
 )]
 pub unsafe trait Stored: Sized {
-    /// A type of the size and the alignment that it has there.
+    /// A type with the size and the alignment that `Self` has in a kernel's memory.
     #[doc(hidden)]
     type InMemory;
-    /// Of its name and its layout, but not of what it points to.
+    /// A hash of the type's name and layout. It does not cover what the type points to.
     #[doc(hidden)]
     const FINGERPRINT: u64;
-    /// Whether it is a pointer, so that an `Option` of it needs no further one.
+    /// Whether the type is stored as a pointer. An `Option` of it is then the same pointer, null
+    /// for `None`.
     #[doc(hidden)]
     const IS_POINTER: bool = false;
 }
@@ -37,20 +38,21 @@ pub unsafe trait Stored: Sized {
 pub unsafe trait Plain:
     Stored<InMemory = Self> + Show + Copy + Send + Sync + 'static
 {
-    /// The size of its largest number.
+    /// The size of the largest number in the type.
     #[doc(hidden)]
     const LARGEST_NUMBER: usize;
-    /// Whether some of its bytes belong to no number.
+    /// Whether the type has padding: bytes that belong to no number.
     #[doc(hidden)]
     const HAS_PADDING: bool;
 }
 
-/// A hash that the build for the host and the build for a GPU both compute, at compile time.
+/// A hash that the host's build and the GPU build both compute at compile time, to check that they
+/// mean the same type or kernel.
 #[derive(Clone, Copy)]
 pub struct Fingerprint(pub u64);
 
 impl Fingerprint {
-    /// Starts with a name.
+    /// Starts a hash with a name.
     pub const fn of(name: &str) -> Self {
         Self(0x243f_6a88_85a3_08d3).text(name.as_bytes())
     }
@@ -73,7 +75,8 @@ impl Fingerprint {
         self.and(size_of::<T>() as u64).and(align_of::<T>() as u64)
     }
 
-    /// Adds a `module_path!()`, without the start, in which the two builds differ.
+    /// Adds a `module_path!()` without its start, in which the two builds differ. The start is the
+    /// crate's name, and on a GPU also the module `root` that `cuport-build` puts the user's modules in.
     pub const fn within(self, module: &str) -> Self {
         let mut colons = if cfg!(target_arch = "nvptx64") { 4 } else { 2 };
         let mut path = module.as_bytes();
@@ -94,17 +97,18 @@ pub const fn largest(numbers: &[usize]) -> usize {
     found
 }
 
-/// The part of a header that holds the length.
+/// The bits of a [`header`] that hold the array's length.
 pub(crate) const LENGTH: u64 = (1 << 40) - 1;
 
-/// The word that lies before each inner array: its length, and what its elements are.
+/// The word that lies before each inner array of a deep copy. Its low bits hold the array's length,
+/// and its high bits are those of the fingerprint of the element type `T`.
 pub const fn header<T: Stored>(length: usize) -> u64 {
     T::FINGERPRINT & !LENGTH | length as u64 & LENGTH
 }
 
 macro_rules! numbers {
     ($($type:ty),*) => {$(
-        // SAFETY: it lies in memory as itself.
+        // SAFETY: a number has the same layout in a kernel's memory as in Rust.
         unsafe impl Stored for $type {
             type InMemory = Self;
             const FINGERPRINT: u64 = Fingerprint::of(stringify!($type)).0;
@@ -120,13 +124,13 @@ macro_rules! numbers {
 
 numbers!(i8, u8, i16, u16, i32, u32, i64, u64, isize, usize, f32, f64);
 
-// SAFETY: it is a byte, which is never read as a `bool`.
+// SAFETY: a `bool` is stored as a byte, which is read as a `u8` and never as a `bool`.
 unsafe impl Stored for bool {
     type InMemory = u8;
     const FINGERPRINT: u64 = Fingerprint::of("bool").0;
 }
 
-// SAFETY: its elements lie one after another.
+// SAFETY: an array's elements lie one after another.
 unsafe impl<T: Stored, const N: usize> Stored for [T; N] {
     type InMemory = [T::InMemory; N];
     const FINGERPRINT: u64 = Fingerprint::of("array").and(T::FINGERPRINT).and(N as u64).0;

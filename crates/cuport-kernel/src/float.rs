@@ -8,7 +8,8 @@ use libm::Libm;
 use crate::Plain;
 use crate::machine::Native;
 
-/// Declares methods that `libm` has, each under the name that `std` gives it.
+/// Passes the macro `$then` the list of the methods that come from `libm`. Each entry has the
+/// method's name, which is the one in `std` where `std` has it, and then its name in `libm`.
 macro_rules! from_libm {
     ($then:ident!($($start:tt)*)) => {
         $then! {
@@ -52,9 +53,10 @@ macro_rules! provided {
 
 /// `f32` or `f64`, for generic kernels and for the fast functions.
 ///
-/// On a GPU the methods that `std` gives the two types come from here, with no import. The `fast_`
-/// ones are the hardware's approximations for `f32`, good to about six digits, with subnormal
-/// numbers taken as zero. For `f64`, and on the CPU, they are exact.
+/// On a GPU, which has no `std`, this trait supplies the float methods of `std`, and needs no
+/// import. The `fast_` methods are the hardware's approximations for `f32`. They are good to about
+/// six digits, and take subnormal numbers as zero. For `f64`, and on the CPU, they use the precise
+/// functions, except that a GPU's `fast_rsqrt` of an `f64` may be off in the last bit or two.
 pub trait Float:
     Plain
     + Native
@@ -103,7 +105,7 @@ pub trait Float:
         trunc(x) = x.abs().native_floor().copysign(x);
         /// C's `rint`.
         round_ties_even(x) = x.native_rint();
-        /// What `trunc` takes away.
+        /// The fractional part, `self - self.trunc()`.
         fract(x) = x - x.trunc();
         /// The logarithm to `base`.
         log(x, base) = x.ln() / base.ln();
@@ -131,10 +133,11 @@ pub trait Float:
         fast_powf(x, power) = x.native_log2().map_or_else(|| x.powf(power), |log| (log * power).fast_exp2());
     }
 
-    /// C's `frexp`: a fraction from 0.5 to 1 in size, and the power of two that it is to be multiplied by.
+    /// C's `frexp`: splits the number into a fraction whose magnitude is from 0.5 to 1, and the
+    /// exponent of the power of two that the fraction has to be multiplied by.
     #[inline]
     fn frexp(self) -> (Self, i32) {
-        // That of `libm` calls itself, which no kernel may do.
+        // The `frexp` of `libm` is recursive, and a kernel must not recurse.
         if self == Self::ZERO || !self.is_finite() {
             return (self, 0);
         }
@@ -150,7 +153,7 @@ pub trait Float:
         (self.sin(), self.cos())
     }
 
-    /// To a whole power, by squaring.
+    /// Raises the number to an integer power, by repeated squaring.
     #[inline]
     fn powi(self, power: i32) -> Self {
         let (mut product, mut square, mut left) = (Self::ONE, self, power.unsigned_abs());
@@ -185,7 +188,8 @@ macro_rules! floats {
 
 
 
-            // `core` has these four, and a type's own methods go first.
+            // `core` has these four as inherent methods, which take precedence over the trait's. So
+            // these calls do not recurse.
             provided! {
                 abs(x) = x.abs();
                 min(x, other) = x.min(other);

@@ -1,12 +1,12 @@
 //! The integer intrinsics that Rust has no method for.
 
-/// `__mul24`: the low 32 bits of the product of two 24-bit numbers. Today `*` is faster.
+/// `__mul24`: the low 32 bits of the product of two 24-bit numbers. On today's GPUs, `*` is faster.
 #[inline(always)]
 pub const fn mul24(a: i32, b: i32) -> i32 {
     (a << 8 >> 8).wrapping_mul(b << 8 >> 8)
 }
 
-/// `__umul24`: the same without signs.
+/// `__umul24`: as [`mul24`], for unsigned numbers.
 #[inline(always)]
 pub const fn umul24(a: u32, b: u32) -> u32 {
     (a & 0xff_ffff).wrapping_mul(b & 0xff_ffff)

@@ -1,7 +1,7 @@
 //! The kernel with which a sample's `layout` case measures its structs on a GPU.
 
-/// Defines `layouts`, which writes the number of facts, and then the size, the alignment and the
-/// offsets of each struct.
+/// Defines the kernel `layouts`. It writes the size, the alignment and the field offsets of each
+/// struct into `facts`, after a first element that says how many numbers follow.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! layouts {

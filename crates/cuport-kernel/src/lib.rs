@@ -7,7 +7,8 @@
     allow(internal_features)
 )]
 
-// The derives name this crate as users' code reaches it.
+// The derives generate paths that start with `::cuport_device`, as users' code needs. This alias
+// makes those paths work inside this crate too.
 extern crate self as cuport_device;
 
 mod atomic;

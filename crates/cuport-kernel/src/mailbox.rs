@@ -1,6 +1,6 @@
-//! What a kernel on a GPU and the host have in common besides its arguments.
+//! The memory through which a kernel on a GPU reports panics and printed text to the host.
 
-/// The bytes that one launch can print, with 33 for each number.
+/// The most bytes that one launch can print. Each formatted number takes 33 of them.
 pub const MOST_PRINTED: usize = 8 << 20;
 
 /// The global variable `cuport_state` of a kernel's module.
@@ -9,7 +9,8 @@ pub const MOST_PRINTED: usize = 8 << 20;
 pub struct State {
     /// Not zero once a thread has panicked.
     pub failed: u64,
-    /// The bytes that threads have claimed of the variable `cuport_printed`.
+    /// The number of bytes that threads have reserved in the print buffer, the variable
+    /// `cuport_printed`.
     pub printed: u64,
     /// The address of the [`Mailbox`].
     pub mailbox: u64,
@@ -20,15 +21,16 @@ pub struct State {
 #[repr(C)]
 #[allow(missing_docs)]
 pub struct Mailbox {
-    /// Not zero once the rest is written.
+    /// Not zero once all the other fields have been written.
     pub is_full: u32,
     pub line: u32,
     pub block: [u32; 3],
     pub thread: [u32; 3],
-    /// What the two would take, which may be more than there is room for.
+    /// The full lengths of the file's name and of the message, which may exceed the room in `file`
+    /// and `message`.
     pub file_bytes: u64,
     pub message_bytes: u64,
-    /// Whether the message has two `{}`, and the numbers for them.
+    /// A flag that says whether the message has two `{}`, and then the two numbers that replace them.
     pub numbers: [u64; 3],
     pub file: [u8; 4096],
     pub message: [u8; 8192],

@@ -1,4 +1,4 @@
-//! From a cell to the cells of its elements, its fields, and what it points to.
+//! How a cell leads to further cells: those of its elements, of its fields, and of what it points to.
 #![allow(unsafe_code)]
 
 use core::marker::PhantomData;
@@ -14,7 +14,7 @@ pub trait Parts: Stored {
     /// A slice of cells, one cell, or a struct of [`Field`]s.
     type Parts<S: Space>: ?Sized;
 
-    /// Those of `cell`.
+    /// The cells that `cell` leads to.
     fn cuport_parts<S: Space>(cell: &Cell<Self, S>) -> &Self::Parts<S>;
 }
 
@@ -32,7 +32,7 @@ impl<T: Stored, const N: usize> Parts for [T; N] {
 
     #[inline(always)]
     fn cuport_parts<S: Space>(cell: &Cell<Self, S>) -> &[Cell<T, S>] {
-        // SAFETY: an array is its elements.
+        // SAFETY: an array consists of its `N` elements and nothing else.
         unsafe { Cell::slice(cell.address(), N) }
     }
 }
@@ -43,20 +43,21 @@ impl<T: Stored, const N: usize> Parts for [T; N] {
 ///
 /// Only the derives may implement it.
 pub unsafe trait Fields: Stored {
-    /// Where each field is.
+    /// The offset of each field in a kernel's memory.
     const CUPORT_OFFSETS: &[usize];
 }
 
-/// The field number `INDEX` of the `Owner` at this address. It has no size, so that a struct of
-/// them can lie over the owner whatever the order of its fields in memory.
+/// Dereferences to the cell of field number `INDEX` in the `Owner` that lies at this value's own
+/// address. A `Field` has no size, so all the `Field`s of a struct have the owner's address, in
+/// whatever order the owner's fields lie in memory.
 pub struct Field<Owner, T, S, const INDEX: usize>(PhantomData<*mut (Owner, T, S)>);
 
 /// # Safety
 ///
-/// `Struct` has nothing but the [`Field`]s of `T`, with their right types and numbers.
+/// `Struct` has nothing but the [`Field`]s of `T`, each with the right type and index.
 #[inline(always)]
 pub unsafe fn fields<T: Fields, S: Space, Struct>(cell: &Cell<T, S>) -> &Struct {
-    // SAFETY: it has no size.
+    // SAFETY: `Struct` has no size, so the reference covers no memory.
     unsafe { &*ptr::with_exposed_provenance(cell.address()) }
 }
 
@@ -73,21 +74,23 @@ impl<Owner: Fields, T: Stored, S: Space, const INDEX: usize> Deref for Field<Own
             );
             offset
         };
-        // SAFETY: only `fields` makes one, over a cell of `Owner`.
+        // SAFETY: only `fields` makes a reference to a `Field`, and at the address of a cell of `Owner`.
         unsafe { Cell::at(ptr::from_ref(self).addr() + offset) }
     }
 }
 
-/// The address in a cell that holds a pointer. No kernel can write it, as it is not `Plain`.
+/// Reads the address in a cell that holds a pointer. No kernel can write such a cell, because a
+/// pointer type is not `Plain`.
 #[inline(always)]
 fn pointer<P: Stored<InMemory = usize>, S: Space>(cell: &Cell<P, S>) -> usize {
-    // SAFETY: that is how it is stored.
+    // SAFETY: `P` is stored as a `usize`.
     unsafe { Cell::<usize, S>::at(cell.address()) }.get()
 }
 
 /// # Safety
 ///
-/// `address` is one that the deep copy has written, of an array with a header before it.
+/// `address` is a pointer that the deep copy has written, so it leads to an array with a header
+/// before it.
 #[inline(always)]
 unsafe fn inner_array<'a, T: Stored, S: Space>(address: usize) -> &'a [Cell<T, S>] {
     // SAFETY: the caller's promise.
@@ -102,7 +105,7 @@ unsafe fn inner_array<'a, T: Stored, S: Space>(address: usize) -> &'a [Cell<T, S
 
 macro_rules! pointers {
     ($($type:ty => $parts:ty, $pick:expr;)*) => {$(
-        // SAFETY: the deep copy stores it as a pointer.
+        // SAFETY: the deep copy stores this type as a pointer.
         unsafe impl<T: Stored> Stored for $type {
             type InMemory = usize;
             const FINGERPRINT: u64 = Fingerprint::of("pointer").0;
@@ -114,7 +117,7 @@ macro_rules! pointers {
 
             #[inline(always)]
             fn cuport_parts<S: Space>(cell: &Cell<Self, S>) -> &$parts {
-                // SAFETY: the deep copy has written it, and it is never null.
+                // SAFETY: the deep copy has written the pointer, which is never null.
                 &(unsafe { inner_array(pointer(cell)) })[$pick]
             }
         }
@@ -127,21 +130,21 @@ pointers! {
     Box<T> => Cell<T, S>, 0;
 }
 
-// SAFETY: the deep copy stores it as a pointer, which is null for `None`.
+// SAFETY: the deep copy stores an `Option` as a pointer, which is null for `None`.
 unsafe impl<T: Stored> Stored for Option<T> {
     type InMemory = usize;
     const FINGERPRINT: u64 = Fingerprint::of("option").and(T::IS_POINTER as u64).0;
 }
 
 impl<T: Stored, S: Space> Cell<Option<T>, S> {
-    /// The cell of what it holds, if it holds anything.
+    /// The cell of the value in the `Option`, or `None` if there is no value.
     #[inline(always)]
     pub fn as_ref(&self) -> Option<&Cell<T, S>> {
         match pointer(self) {
             0 => None,
-            // SAFETY: it is that pointer itself.
+            // SAFETY: an `Option` of a pointer is stored as that pointer itself.
             _ if T::IS_POINTER => Some(unsafe { Cell::at(self.address()) }),
-            // SAFETY: the deep copy has written it.
+            // SAFETY: the deep copy has written the pointer.
             address => Some(&unsafe { inner_array(address) }[0]),
         }
     }

@@ -17,8 +17,9 @@ use crate::{Plain, Shared, Thread};
 /// }
 /// ```
 ///
-/// A block has one variable for each place in the source and each type, however often it gets there.
-/// It starts with some value or other; the emulator reports a read of that. A kernel may have 48 KiB.
+/// A block has one variable for each place in the source and each type, however often its threads
+/// run the declaration. The variable starts with an arbitrary value, and the emulator reports a
+/// read before the first write. A kernel's variables may take 48 KiB together.
 #[macro_export]
 macro_rules! shared {
     ($thread:expr, $($name:ident: $type:ty),+ $(,)?) => {$(

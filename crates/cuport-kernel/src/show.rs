@@ -1,12 +1,13 @@
-//! How a GPU formats: it does not. It writes text, and numbers with their format, for the host.
+//! Formatted output on a GPU. The GPU formats nothing itself: it writes text, and numbers together
+//! with their format, into a buffer, and the host formats them.
 //!
-//! `core::fmt` is no use there. With it a kernel needs up to 255 registers, and the driver takes
-//! half a minute to compile its code for floats.
+//! `core::fmt` is too costly on a GPU. With it a kernel needs up to 255 registers, and the driver
+//! takes half a minute to compile its code for floats.
 #![allow(unsafe_code)]
 
 use core::{mem, ptr};
 
-/// Starts a [`Number`]. UTF-8 never has this byte.
+/// The byte that comes before each [`Number`] in the buffer. It never occurs in UTF-8 text.
 pub const ESCAPE: u8 = 0xff;
 
 /// What stands after the colon in `{:>8.3e}`.
@@ -15,7 +16,7 @@ pub const ESCAPE: u8 = 0xff;
 #[allow(missing_docs)]
 pub struct Format {
     pub fill: u32,
-    /// `u16::MAX` if there is none.
+    /// `u16::MAX` if the format gives no precision.
     pub precision: u16,
     pub width: u16,
     /// One of `<^>`, or a space.
@@ -28,7 +29,7 @@ pub struct Format {
 }
 
 impl Format {
-    /// That of `{}`.
+    /// The format of `{}`.
     pub const PLAIN: Self = Self {
         fill: ' ' as u32,
         precision: u16::MAX,
@@ -41,7 +42,8 @@ impl Format {
     };
 }
 
-/// A value on its way to the host. It has no padding, and any bytes are one.
+/// A value and its format, as they are sent to the host. The struct has no padding, and any bytes
+/// are a valid `Number`.
 #[derive(Debug, Clone, Copy)]
 #[repr(C)]
 #[allow(missing_docs)]
@@ -52,19 +54,21 @@ pub struct Number {
     pub width: u16,
     /// `align`, `letter`, `plus`, `alternate` and `zero`.
     pub flags: [u8; 5],
-    /// `i`, `u`, `f` or `c`; or `s` for text of `bits[0]` bytes, which follow.
+    /// The kind of value: `i` (signed), `u` (unsigned), `f` (float), `c` (`char`) or `s` (string).
+    /// For a string, `bits[0]` is its length in bytes, and its text follows the `Number`.
     pub kind: u8,
-    /// The bytes of the type.
+    /// The size of the value's type, in bytes.
     pub size: u16,
 }
 
-/// Appends to a buffer. It counts what does not fit.
+/// Appends bytes to a buffer. Bytes that do not fit are dropped, but `at` still advances past them,
+/// so a writer also measures the whole output.
 pub struct Writer {
     pub(crate) at: usize,
     pub(crate) end: usize,
 }
 
-/// Returns where the next byte goes.
+/// Writes `count` bytes at `at`, or as many as fit before `end`. Returns `at + count` either way.
 #[inline(always)]
 fn put(at: usize, end: usize, count: usize, byte: impl Fn(usize) -> u8) -> usize {
     for index in crate::rolled(0..count.min(end.saturating_sub(at))) {
@@ -74,7 +78,8 @@ fn put(at: usize, end: usize, count: usize, byte: impl Fn(usize) -> u8) -> usize
     at + count
 }
 
-// Messages are rare, so each place that writes one should cost no more than a few calls.
+// Messages are rare, so these two are not inlined: each place that writes a message should add no
+// more than a few calls to the kernel's code.
 #[inline(never)]
 fn put_word(at: usize, end: usize, word: u64, count: usize) -> usize {
     put(at, end, count, |index| word.wrapping_shr(8 * index as u32) as u8)
@@ -88,7 +93,8 @@ fn put_text(at: usize, end: usize, text: &str) -> usize {
 }
 
 impl Writer {
-    /// Writes with `write` into `buffer`, and returns the bytes that all of it takes.
+    /// Lets `write` write into `buffer`. Returns the size of the whole output, which may be more
+    /// than fits.
     pub fn fill(buffer: &mut [u8], write: impl FnOnce(&mut Self)) -> usize {
         let start = buffer.as_mut_ptr().expose_provenance();
         let mut writer = Self { at: start, end: start + buffer.len() };
@@ -104,10 +110,10 @@ impl Writer {
         }
     }
 
-    /// The same, with no call.
+    /// As `text`, but inlined, so that it makes no call.
     #[inline(always)]
     pub(crate) fn text_in_place(&mut self, text: &str) {
-        // Indexing could panic, and this writes the message of a panic.
+        // This avoids indexing, which could panic while the message of a panic is being written.
         let byte = |index: usize| text.as_bytes().get(index).copied().unwrap_or_default();
         self.at = put(self.at, self.end, text.len(), byte);
     }
@@ -119,7 +125,7 @@ impl Writer {
             ([bits as u64, (bits >> 64) as u64], [align, letter, plus, alternate, zero]);
         let number = Number { bits, fill, precision, width, flags, kind, size: size as u16 };
         self.at = put_word(self.at, self.end, ESCAPE.into(), 1);
-        // SAFETY: it has no padding.
+        // SAFETY: `Number` has no padding.
         for word in unsafe { mem::transmute::<Number, [u64; 4]>(number) } {
             self.at = put_word(self.at, self.end, word, 8);
         }
@@ -132,7 +138,7 @@ impl Writer {
     note = "it prints numbers, `bool`, `char`, `&str`, `Flat` structs, and arrays, slices, tuples and options of those"
 )]
 pub trait Show {
-    /// Writes it as its `Display` or its derived `Debug` would.
+    /// Writes the value as its `Display` or its derived `Debug` would.
     #[doc(hidden)]
     fn cuport_show(&self, to: &mut Writer, format: Format);
 }
@@ -208,18 +214,19 @@ show! {
     };
 }
 
-/// An argument of a panic's message. One that a GPU cannot show becomes `_`.
+/// Wraps an argument of a panic's message. An argument whose type is not `Show` is then written as
+/// `_`, instead of being a compile error.
 pub struct Lenient<'a, T: ?Sized>(pub &'a T);
 
 impl<T: Show + ?Sized> Lenient<'_, T> {
-    /// Goes before the method of [`Unshown`].
+    /// Shows the argument. As an inherent method, this takes precedence over the method of [`Unshown`].
     #[inline(always)]
     pub fn cuport_show(&self, to: &mut Writer, format: Format) {
         self.0.cuport_show(to, format);
     }
 }
 
-/// The other case of [`Lenient`].
+/// The fallback of [`Lenient`], for an argument whose type is not `Show`.
 pub trait Unshown {
     /// Writes `_`.
     #[inline(always)]

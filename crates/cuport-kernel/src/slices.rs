@@ -1,11 +1,13 @@
-//! Wider and hinted accesses to slices. Each checks once.
+//! Casts of slices, for wider loads and stores, and reads with cache hints. A cast checks the
+//! alignment once for the whole slice.
 #![allow(unsafe_code)]
 
 use core::{ptr, slice};
 
 use crate::{Cell, Plain, Space, machine};
 
-/// The number of whole `U` in `bytes` at `address`, if that is aligned for them.
+/// The number of whole values of `U` that fit into `bytes` bytes, or `None` if `address` is not
+/// aligned for `U`.
 #[inline(always)]
 fn fitting<U>(address: usize, bytes: usize) -> Option<usize> {
     const { assert!(size_of::<U>() > 0, "a cast needs a type that has a size") };
@@ -17,8 +19,9 @@ fn assert_no_padding<T: Plain>(_: &[T]) {
     const { assert!(!T::HAS_PADDING, "the bytes of a type with padding cannot be read as another type") };
 }
 
-/// The same memory as values of another type, such as `float4` for 16-byte loads, if it is aligned
-/// for that. Bytes that fill no whole value are left out. The values must have no padding.
+/// Views `values` as values of another type, such as `float4` for 16-byte loads. It returns `None`
+/// if the slice is not aligned for that type. Bytes that fill no whole value are left out. The type
+/// of `values` must have no padding.
 #[inline(always)]
 pub fn cast<U: Plain>(values: &[impl Plain]) -> Option<&[U]> {
     assert_no_padding(values);
@@ -33,7 +36,8 @@ pub fn cast_mut<U: Plain>(values: &mut [impl Plain]) -> Option<&mut [U]> {
     assert_no_padding(values);
     assert_no_padding::<U>(&[]);
     let length = fitting::<U>(values.as_ptr().addr(), size_of_val(values))?;
-    // SAFETY: the bytes are aligned and enough, they stay initialised, and any are a value of either type.
+    // SAFETY: the bytes are aligned for `U` and hold `length` values. Neither type has padding, so
+    // the bytes stay initialised, and any bytes are a value of either type.
     Some(unsafe { slice::from_raw_parts_mut(values.as_mut_ptr().cast(), length) })
 }
 
@@ -53,7 +57,7 @@ pub fn cast_cells<U: Plain, S: Space>(cells: &[Cell<impl Plain, S>]) -> Option<&
 pub fn copy_bits<T: Plain, U: Plain>(from: &[T], to: &mut [U]) {
     assert_no_padding(from);
     assert!(size_of_val(from) == size_of_val(to), "`copy_bits` needs slices of as many bytes");
-    // SAFETY: the two are apart and equally large, and any initialised bytes are a `U`.
+    // SAFETY: `from` and `to` do not overlap and are equally large, and any initialised bytes are a `U`.
     unsafe {
         ptr::copy_nonoverlapping(
             from.as_ptr().cast(),
@@ -70,7 +74,8 @@ pub fn read_only<T: Plain>(value: &T) -> T {
     machine::read_only(value)
 }
 
-/// `__ldcs`: reads what will not be read again, so that it pushes nothing else out of the caches.
+/// `__ldcs`: reads a value that will not be read again, so that it pushes nothing else out of the
+/// caches.
 #[inline(always)]
 #[track_caller]
 pub fn read_once<T: Plain>(value: &T) -> T {

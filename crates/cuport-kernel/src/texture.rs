@@ -1,4 +1,5 @@
-//! Texture fetches, on slices. They are computed, with the rounding of a GPU's texture unit.
+//! Texture fetches on slices. They are computed in software, with the same rounding as a GPU's
+//! texture unit.
 
 use crate::{Float, Plain};
 use crate::{char2, char4, float2, float4, short2, short4, uchar2, uchar4, ushort2, ushort4};
@@ -11,9 +12,10 @@ pub fn fetch<T: Plain + Default>(texels: &[T], index: i32) -> T {
 
 /// A texel that can be read as floats.
 pub trait Texel: Plain + Default {
-    /// `f32`, `float2` or `float4`.
+    /// The type that the texel is read as: `f32`, `float2` or `float4`.
     type Floats;
-    /// The steps from 0 to 1 in which integers are blended, or 0 for floats.
+    /// A blend of integer texels is rounded to a multiple of `1 / STEPS`. For float texels this is
+    /// 0, and the blend is not rounded in that way.
     #[doc(hidden)]
     const STEPS: f64;
 
@@ -24,7 +26,8 @@ pub trait Texel: Plain + Default {
     #[doc(hidden)]
     fn of_channels(channels: [f32; 4]) -> Self::Floats;
 
-    /// `cudaReadModeNormalizedFloat`: integers run from 0, or from -1, to 1. Floats stay as they are.
+    /// The texel as `cudaReadModeNormalizedFloat` reads it. Unsigned integers are scaled to run
+    /// from 0 to 1, and signed ones from -1 to 1. Floats stay as they are.
     #[inline(always)]
     fn floats(self) -> Self::Floats {
         Self::of_channels(self.channels())
@@ -73,13 +76,13 @@ texels! {
 /// `cudaTextureAddressMode`: what lies beyond a texture's edge.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Edge {
-    /// The texture again. It needs normalized coordinates, and is `Clamp` without them.
+    /// The texture repeats. This needs normalised coordinates, and acts as `Clamp` without them.
     Wrap,
-    /// The last texel.
+    /// The texel at the edge repeats.
     Clamp,
-    /// The texture's mirror image. It needs normalized coordinates too.
+    /// The texture repeats as its mirror image. This too acts as `Clamp` without normalised coordinates.
     Mirror,
-    /// Zero.
+    /// Everything beyond the edge is zero.
     Border,
 }
 
@@ -102,7 +105,8 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    /// For so many texels along each axis, with no blending, coordinates in texels, and clamped edges.
+    /// A sampler for a texture with `size` texels along the three axes. It does not blend, takes
+    /// coordinates in texels, and clamps at the edges.
     pub const fn new(size: [u32; 3]) -> Self {
         Self {
             size,
@@ -113,7 +117,7 @@ impl Sampler {
         }
     }
 
-    /// With so many texels from one row to the next.
+    /// Sets the distance from one row to the next, in texels.
     pub const fn pitched(self, pitch: u32) -> Self {
         Self { pitch, ..self }
     }
@@ -128,7 +132,7 @@ impl Sampler {
         Self { is_linear: 1, ..self }
     }
 
-    /// With coordinates that run from 0 to 1.
+    /// Makes the coordinates run from 0 to 1, instead of counting texels.
     pub const fn normalized(self) -> Self {
         Self { is_normalized: 1, ..self }
     }
@@ -143,7 +147,8 @@ impl Sampler {
         }
     }
 
-    /// A coordinate in texels. One that is normalized is first cut to a fixed number of bits.
+    /// Converts a coordinate to texels. A normalised coordinate is first rounded down to a fixed
+    /// number of fractional bits, as in a GPU's texture unit.
     #[inline(always)]
     fn scaled(self, axis: usize, coordinate: f32) -> f64 {
         let repeats = matches!(self.edge(axis), Edge::Wrap | Edge::Mirror);
@@ -156,7 +161,8 @@ impl Sampler {
         Float::floor(at * steps) / steps * f64::from(self.size[axis])
     }
 
-    /// The texel that stands at `index`, unless that is the border.
+    /// Applies the axis's [`Edge`] to `index`. Returns an index within the texture, or `None` for
+    /// the border.
     #[inline(always)]
     fn inside(self, axis: usize, index: i64) -> Option<usize> {
         let size = i64::from(self.size[axis].max(1));
@@ -195,14 +201,15 @@ impl Sampler {
         self.texel(texels, place)
     }
 
-    /// The same as floats. A [`linear`](Self::linear) sampler blends the texels around the point.
+    /// Reads the texture at a point, as floats. A [`linear`](Self::linear) sampler blends the
+    /// texels around the point, and any other takes the [`nearest`](Self::nearest) texel.
     #[inline(always)]
     #[track_caller]
     pub fn sample<T: Texel, const N: usize>(self, texels: &[T], at: [f32; N]) -> T::Floats {
         if self.is_linear == 0 { self.nearest(texels, at).floats() } else { self.blend(texels, at) }
     }
 
-    /// The weights are whole 256ths.
+    /// Blends the texels around a point. As in a GPU's texture unit, each weight is a multiple of 1/256.
     #[inline]
     #[track_caller]
     fn blend<T: Texel, const N: usize>(self, texels: &[T], at: [f32; N]) -> T::Floats {

@@ -70,7 +70,7 @@ impl<'a> Thread<'a> {
         (at.z * size.y + at.y) * size.x + at.x
     }
 
-    /// The thread's number within its warp.
+    /// The thread's lane: its number within its warp, from 0 to 31.
     #[inline(always)]
     pub fn lane(self) -> u32 {
         self.0.lane()
@@ -107,13 +107,14 @@ impl<'a> Thread<'a> {
         self.sync_threads_count(vote) != 0
     }
 
-    /// `__threadfence`: all threads see this one's earlier accesses before its later ones.
+    /// `__threadfence`: all threads see this thread's accesses before the fence earlier than those
+    /// after it.
     #[inline(always)]
     pub fn fence(self) {
         machine::fence();
     }
 
-    /// `__threadfence_block`: the same, for the threads of this block.
+    /// `__threadfence_block`: as [`fence`](Self::fence), but only for the threads of this block.
     #[inline(always)]
     pub fn fence_block(self) {
         machine::fence_block();
@@ -125,7 +126,8 @@ impl<'a> Thread<'a> {
         Warp { thread: self.0, members: u32::MAX, width: WARP }
     }
 
-    /// The lanes of this thread's warp that have a bit in `members`. It panics unless this is one.
+    /// The lanes of this thread's warp whose bits are set in `members`. It panics if this thread's
+    /// own bit is not set.
     #[inline(always)]
     #[track_caller]
     pub fn lanes(self, members: u32) -> Warp<'a> {
@@ -133,24 +135,26 @@ impl<'a> Thread<'a> {
         Warp { members, ..self.warp() }
     }
 
-    /// `__activemask`: some lanes that are here at the same time. On the CPU it is this one alone.
+    /// `__activemask`: some lanes of this thread's warp that make this call at the same time. On
+    /// the CPU, that is this thread's lane alone.
     #[inline(always)]
     pub fn active_lanes(self) -> Warp<'a> {
         Warp { members: self.0.active_lanes(), ..self.warp() }
     }
 }
 
-/// `range`, for a `for` loop that is not to be unrolled, like `#pragma unroll 1`.
+/// Iterates over `range` in such a way that the `for` loop is not unrolled, like `#pragma unroll 1`.
 ///
-/// A loop of a fixed, short length is unrolled otherwise, which keeps its arrays in registers.
-/// A GPU counts faster in 32 bits than in `usize`.
+/// Without this, a loop of a short, fixed length is unrolled, which lets the arrays that it indexes stay
+/// in registers. Prefer a range of 32-bit integers, in which a GPU counts faster than in `usize`.
 #[inline(always)]
 pub fn rolled<T: AtomicInteger + Ord>(range: Range<T>) -> impl Iterator<Item = T> {
     let mut next = range.start;
     core::iter::from_fn(
         #[inline(always)]
         move || {
-            // LLVM cannot count the rounds now, but still knows that each index is below the end.
+            // `opaque` keeps LLVM from working out the number of iterations, which it needs for
+            // unrolling. LLVM still knows that each index is below the end.
             let index = machine::opaque(next);
             machine::stay_rolled();
             next = T::of_word(index.cuport_word().wrapping_add(1));

@@ -5,7 +5,8 @@ use core::ops;
 
 use crate::Float;
 
-/// Hands a macro the list of the vector types: the name, the number, the alignment and the fields.
+/// Calls the macro `$then` for each vector type, with the type's name, the type of its components,
+/// its alignment and its fields.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __vectors {
@@ -73,10 +74,10 @@ macro_rules! vector {
             $(pub $field: $number),*
         }
 
-        // SAFETY: it is numbers, laid out as in C.
+        // SAFETY: a vector holds only numbers, laid out as in C.
         #[cfg(feature = "cudarc")]
         unsafe impl cudarc::driver::DeviceRepr for $name {}
-        // SAFETY: zero is a number.
+        // SAFETY: all-zero bytes are a valid number.
         #[cfg(feature = "cudarc")]
         unsafe impl cudarc::driver::ValidAsZeroBits for $name {}
 

@@ -1,4 +1,4 @@
-//! What the lanes of a warp do together.
+//! What the lanes of a warp do together. A lane is one of the 32 threads of a warp.
 
 use crate::machine::{self, Handle, Shuffle};
 use crate::{AtomicInteger, Plain};
@@ -6,10 +6,12 @@ use crate::{AtomicInteger, Plain};
 /// The number of lanes in a warp.
 pub const WARP: u32 = 32;
 
-/// Some lanes of one warp. Each method waits until all of them that have not ended call it too.
+/// A set of lanes (threads) of one warp. Each warp operation waits until all of these lanes that
+/// have not ended call it too.
 ///
-/// A shuffle gives a lane its own value where the source would lie outside its segment, and some
-/// value or other where the source takes no part.
+/// In a shuffle, each lane reads the value of a source lane. A lane gets its own value back if the
+/// source would lie outside its [segment](Self::segments), and an arbitrary value if the source
+/// does not take part.
 #[derive(Clone, Copy)]
 pub struct Warp<'a> {
     pub(crate) thread: Handle<'a>,
@@ -34,14 +36,14 @@ macro_rules! shuffles {
 }
 
 impl Warp<'_> {
-    /// A bit for each of its lanes.
+    /// The mask that has a bit set for each of these lanes.
     #[inline(always)]
     pub fn members(self) -> u32 {
         self.members
     }
 
-    /// The same lanes, with shuffles that stay within segments of `width` lanes. It panics unless
-    /// that is a power of two up to 32.
+    /// The same lanes, with the warp divided into segments of `width` lanes that shuffles stay
+    /// within. It panics unless `width` is a power of two up to 32.
     #[inline(always)]
     #[track_caller]
     pub fn segments(self, width: u32) -> Self {

@@ -8,7 +8,8 @@ use super::{Kernel, local};
 use crate::stored::path;
 
 pub(super) fn entry(kernel: &Kernel) -> TokenStream {
-    // This tells the build for the host which kernel is to show an error of this build.
+    // `cuport-build` collects these lines. From them, the host's build learns which kernel's source
+    // holds the line of an error in the GPU build, and so which kernel has to report that error.
     let (file, first, last) = kernel.place();
     eprintln!("cuport kernel {first} {last} {file}");
 
@@ -21,7 +22,8 @@ pub(super) fn entry(kernel: &Kernel) -> TokenStream {
             Form::Value => (quote!(#value: #data), quote!(#value)),
             Form::Flag => (quote!(#value: u8), quote!(#value != 0)),
             Form::Memory { is_slice, access } => {
-                // A reference tells LLVM that nothing writes there, so it uses the read-only cache.
+                // Declaring the parameter as a reference tells LLVM that nothing writes to this
+                // memory, so LLVM loads it through the read-only cache.
                 let pointer = if access == Access::Plain { quote!(&()) } else { quote!(*const ()) };
                 let counted = is_slice.then(|| quote!(, #length: usize));
                 (

@@ -1,4 +1,5 @@
-//! The function that launches a kernel, with what `cuport-build` has made of it.
+//! A kernel's launcher: the host function that takes the kernel's name and launches it. It embeds
+//! the PTX that `cuport-build` has compiled from the kernel.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -63,7 +64,8 @@ pub(super) fn launcher(kernel: &Kernel) -> TokenStream {
             #errors
             let #body = {
                 #function
-                // This is never compiled to code. It has the host check the lists, and use their names.
+                // This function is never called. It makes the host's build type-check the lists in
+                // `instances(...)`, and count the names in them as used.
                 #[allow(dead_code)]
                 fn cuport_instances() { #(let _ = #name::<#listed>;)* }
                 #instance
@@ -80,7 +82,8 @@ pub(super) fn launcher(kernel: &Kernel) -> TokenStream {
     }
 }
 
-/// The errors of the build for a GPU that this kernel shows, and an expression for its PTX.
+/// Returns the errors of the GPU build that this kernel has to report, and an expression that gives
+/// the kernel's PTX or the reason why there is none.
 fn compiled(kernel: &Kernel) -> (TokenStream, TokenStream) {
     let folder = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()).join("rust-kernels");
     let read = |name: &str| fs::read_to_string(folder.join(name));
@@ -123,8 +126,11 @@ fn compiled(kernel: &Kernel) -> (TokenStream, TokenStream) {
     (quote!(), ptx)
 }
 
-/// `errors` has lines of `line column file\tmessage`, and `places` of `first last file`. A kernel
-/// shows the errors in its own lines, and the first kernel those that are in none.
+/// Turns errors of the GPU build into `compile_error!` calls. A kernel reports the errors that lie
+/// within its own lines, and the first kernel also reports those that lie within no kernel.
+///
+/// `errors` has a line `line column file\tmessage` for each error. `places` has a line
+/// `first last file` for each kernel, with the kernel's first and last line.
 fn own_errors(kernel: &Kernel, errors: &str, places: &str) -> TokenStream {
     fn place(text: &str) -> Option<(&str, usize, usize)> {
         let [first, second, file] = *text.splitn(3, ' ').collect::<Vec<&str>>() else {

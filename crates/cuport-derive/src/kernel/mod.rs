@@ -17,7 +17,7 @@ use crate::stored::path;
 struct Kernel {
     function: ItemFn,
     settings: Settings,
-    /// Those after the `Thread`.
+    /// The parameters that follow the `Thread`.
     parameters: Vec<Parameter>,
 }
 
@@ -62,7 +62,7 @@ pub(crate) fn expand(settings: TokenStream, function: ItemFn) -> Result<TokenStr
     })
 }
 
-/// A variable that the user's code cannot clash with.
+/// The name of a variable in generated code. It is hygienic, so the user's names cannot clash with it.
 fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
@@ -72,7 +72,7 @@ impl Kernel {
         self.function.sig.ident.unraw().to_string()
     }
 
-    /// Its source file, and its first and last line.
+    /// The kernel's source file, and the kernel's first and last line in that file.
     fn place(&self) -> (String, usize, usize) {
         let [first, last] =
             [self.function.sig.ident.span(), self.function.block.brace_token.span.close()];
@@ -84,7 +84,7 @@ impl Kernel {
         )
     }
 
-    /// The function with its generic parameters as arguments.
+    /// The function's name with its own generic parameters as arguments, such as `sum::<T, N>`.
     fn instance(&self) -> TokenStream {
         let (name, (_, used, _)) =
             (&self.function.sig.ident, self.function.sig.generics.split_for_impl());
@@ -92,7 +92,9 @@ impl Kernel {
         quote!(#name #used)
     }
 
-    /// A constant that is the same in both builds only if they agree on what the kernel takes.
+    /// A constant expression that hashes the kernel's name, module, `max_threads`, generic
+    /// arguments and parameters. The host's build and the GPU build get the same value only if they
+    /// agree on all of these.
     fn fingerprint(&self) -> TokenStream {
         let (kernel, name, max_threads) = (path(), self.name(), &self.settings.max_threads);
         let generics = self.function.sig.generics.params.iter().map(|generic| match generic {

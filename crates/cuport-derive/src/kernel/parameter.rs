@@ -1,7 +1,8 @@
 //! The forms that a kernel's parameter can have.
 //!
-//! They are told apart by their spelling. The generated code passes the real types to the user's
-//! function, so a type that only has one of these names does not compile.
+//! A macro sees no types, so it tells the forms apart by their spelling. The generated code passes
+//! the real `Global` or `ReadOnly` to the user's function, so another type of the same name does
+//! not compile.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -13,11 +14,13 @@ use crate::stored::path;
 
 pub(super) struct Parameter {
     pub(super) name: Ident,
-    /// The type of the value, or of what the host has in device memory.
+    /// The parameter's type if it is passed by value. Otherwise the `T` that lies in device memory.
     pub(super) data: Type,
     pub(super) form: Form,
 }
 
+/// How a parameter is passed: by value, as a `bool` (which travels as a byte), or as a reference to
+/// device memory.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Form {
     Value,
@@ -25,6 +28,7 @@ pub(super) enum Form {
     Memory { is_slice: bool, access: Access },
 }
 
+/// What a reference to device memory leads to: a `T`, a `ReadOnly<T>` or a `Global<T>`.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Access {
     Plain,
@@ -32,7 +36,7 @@ pub(super) enum Access {
     Global,
 }
 
-/// Without the invisible group that a `macro_rules!` puts round a type.
+/// Returns `ty` without the invisible group that a `macro_rules!` macro puts round a type.
 fn bare(ty: &Type) -> &Type {
     match ty {
         Type::Group(group) => bare(&group.elem),
@@ -94,7 +98,8 @@ impl Parameter {
         quote!(.and(#form).and(<#data as #kernel::Stored>::FINGERPRINT))
     }
 
-    /// For `cuport replay`: ` name:form:size:type`, with a place for the size.
+    /// Describes the parameter for `cuport replay`, as ` name:form:size:type`. The size is left as
+    /// `{}`, for `asm!` to fill in.
     pub(super) fn described(&self) -> String {
         let form = match self.form {
             Form::Value | Form::Flag => "value",
@@ -104,13 +109,15 @@ impl Parameter {
             Form::Memory { .. } => "reference",
         };
         let mut ty = self.data.to_token_stream().to_string();
-        // PTX is ASCII, and a brace would be an operand.
+        // The text goes into PTX through `asm!`. PTX has to be ASCII, and `asm!` would take a brace
+        // as the start of an operand.
         ty.retain(|c| c.is_ascii_graphic() && !"{}".contains(c));
         let name = self.name.unraw().to_string().replace(|c: char| !c.is_ascii(), "_");
         format!(" {name}:{form}:{{}}:{ty}")
     }
 
-    /// What the kernel gets for memory. It lasts no longer than `thread`.
+    /// The expression that makes the reference or slice which the kernel gets for a parameter in
+    /// device memory. The result borrows from `thread`, so that it cannot outlive the thread.
     pub(super) fn reference(
         &self,
         thread: &Ident,

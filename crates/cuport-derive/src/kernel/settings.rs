@@ -1,4 +1,4 @@
-//! What stands in the attribute's parentheses.
+//! The settings in the parentheses of `#[kernel(...)]`.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -9,9 +9,9 @@ const MOST_INSTANCES: usize = 1024;
 
 pub(super) struct Settings {
     pub(super) max_threads: TokenStream,
-    /// Zero if it is not given.
+    /// Zero if the attribute has no `min_blocks`.
     pub(super) min_blocks: TokenStream,
-    /// Whether a GPU may round a product and a sum once.
+    /// Whether a GPU may fuse a multiplication and an addition into one instruction, which rounds once.
     pub(super) is_fused: bool,
     /// The generic arguments of each instance.
     pub(super) instances: Vec<Vec<GenericArgument>>,

@@ -1,5 +1,8 @@
-//! One block. A fiber runs its threads one after another, and a new one takes over whenever a thread
-//! has to wait. So a kernel with no barrier needs a single fiber.
+//! Runs the threads of one block. A fiber runs them one after another. Whenever a thread has to
+//! wait, it keeps its fiber, and a new fiber takes over the threads that have not started. So a
+//! kernel that never waits needs a single fiber.
+//!
+//! A thread's rank is its number within the block.
 #![allow(unsafe_code)] // Only for implementing the trait.
 
 use std::alloc::{Layout, handle_alloc_error};
@@ -14,29 +17,33 @@ use super::{Launch, panics};
 use crate::error::{Error, Panic, Result};
 use crate::memory::HostMemory;
 
-/// What shared memory starts as. It makes a float NaN, so that a read before a write shows.
+/// The byte that shared memory is filled with when a block starts. A float made of it is NaN, so a
+/// read before the first write shows in the results.
 const UNWRITTEN: u8 = 0xff;
 
+/// The outcome of a block's turn, in which the block runs until none of its threads can go on.
 pub(super) enum Turn {
     Ended,
-    /// All its threads that are left wait, and some of them watch memory.
+    /// All the threads that have not ended are waiting, and some of them poll memory, which another
+    /// block may yet write.
     Waits,
 }
 
 pub(super) struct Block<'a> {
-    /// By the rank of the thread that has paused.
+    /// The fiber of each thread that has paused, indexed by the thread's rank.
     paused: Vec<Option<Fiber<'a>>>,
+    /// The ranks of the threads that have paused while polling memory. They go on in the next turn.
     polling: Vec<u32>,
     state: Rc<State<'a>>,
 }
 
-/// What the block's threads reach.
+/// The part of a block that its threads use as they run.
 struct State<'a> {
     launch: &'a Launch<'a>,
     index: Cell<[u32; 3]>,
     /// The rank and the index of the next thread to start.
     next: Cell<(u32, [u32; 3])>,
-    /// The rank of the one that runs, or ran last.
+    /// The rank of the thread that is running, or that ran last.
     running: Cell<u32>,
     meetings: RefCell<Meetings>,
     variables: RefCell<Vec<((u64, Layout), HostMemory)>>,
@@ -62,7 +69,7 @@ impl<'a> Block<'a> {
         Ok(block)
     }
 
-    /// Makes a block that has ended the one at `index`.
+    /// Reuses a block that has ended as the block at `index`.
     pub(super) fn restart(&mut self, index: [u32; 3]) {
         let state = &self.state;
         state.index.set(index);
@@ -145,7 +152,7 @@ impl State<'_> {
     }
 }
 
-// SAFETY: the memory is the state's own, and is filled only between blocks, when no thread runs.
+// SAFETY: the state owns the shared memory, and overwrites it only between blocks, when no thread runs.
 unsafe impl kernel::Block for State<'_> {
     fn barrier(&self, rank: u32, vote: Option<bool>) -> u32 {
         self.meetings.borrow_mut().arrive(rank, vote);

@@ -1,4 +1,5 @@
-//! Stacks on which a thread can wait while the others of its block run.
+//! Fibers: coroutines with stacks of their own, on which a kernel's thread can wait while the other
+//! threads of its block run.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
@@ -11,26 +12,28 @@ use corosensei::{Coroutine, Yielder};
 
 use crate::error::{Error, Result};
 
-/// Twice what a GPU gives a thread at most. Only the pages that are touched take memory.
+/// Twice the largest stack that a GPU gives a thread. Only the pages that are touched take memory.
 const STACK_BYTES: usize = 1 << 20;
-/// Each takes two mappings, of the 65,530 that Linux allows a process.
+/// The most stacks that a launch uses. Each stack takes two memory mappings, and Linux allows a
+/// process 65,530 of them.
 pub(super) const MOST_STACKS: usize = 24 << 10;
-/// The accesses that may be a wait, after which a thread lets others run.
+/// How often a thread may poll before it pauses to let others run. A poll is an access with which
+/// the thread may be waiting for another, such as `load_relaxed` or `compare_swap`.
 const POLLS_A_TURN: u32 = 64;
 
 static SPARE: Mutex<Vec<DefaultStack>> = Mutex::new(Vec::new());
 
 thread_local! {
-    /// Of the fiber that runs now, or null.
+    /// The yielder of the fiber that is running on this host thread, or null if there is none.
     static YIELDER: Cell<*const Yielder<(), Pause>> = const { Cell::new(ptr::null()) };
     static POLLS: Cell<u32> = const { Cell::new(0) };
 }
 
 /// Why a fiber has stopped before its end.
 pub(super) enum Pause {
-    /// Others wake it once they have come.
+    /// The thread waits at a barrier or in a warp operation. It goes on once the others have arrived.
     Meeting,
-    /// It watches memory.
+    /// The thread keeps polling memory, perhaps for a value that another thread has yet to write.
     Polling,
 }
 
@@ -44,7 +47,7 @@ impl Drop for Stacks {
     }
 }
 
-/// Dropping it before its end unwinds it.
+/// A coroutine that runs threads of a kernel. Dropping a fiber that has not ended unwinds its stack.
 pub(super) struct Fiber<'a>(Coroutine<(), Pause, (), DefaultStack>, PhantomData<&'a ()>);
 
 impl<'a> Fiber<'a> {
@@ -63,7 +66,8 @@ impl<'a> Fiber<'a> {
         Ok(Self(unsafe { Coroutine::with_stack_unchecked(stack, start) }, PhantomData))
     }
 
-    /// Runs it until it pauses, and then returns it, or until it ends.
+    /// Runs the fiber until it pauses or ends. A fiber that has paused is returned, with the
+    /// reason. One that has ended gives its stack back to `stacks`.
     pub(super) fn resume(mut self, stacks: &mut Stacks) -> Option<(Self, Pause)> {
         struct Restore(*const Yielder<(), Pause>);
 
@@ -84,10 +88,11 @@ impl<'a> Fiber<'a> {
     }
 }
 
-/// Stops the fiber that runs now.
+/// Pauses the fiber that is running, and returns once that fiber is resumed.
 pub(super) fn pause(why: Pause) {
     let yielder = YIELDER.get();
-    // SAFETY: it is set only while its fiber runs, on whose stack it lies.
+    // SAFETY: the yielder lies on its fiber's stack, and `YIELDER` points to it only while that
+    // fiber runs.
     if let Some(running) = unsafe { yielder.as_ref() } {
         running.suspend(why);
         YIELDER.set(yielder);

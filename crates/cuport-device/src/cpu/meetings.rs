@@ -1,11 +1,12 @@
-//! Which threads of a block wait at barriers and in warp operations, and when they may go on.
+//! Tracks which threads of a block wait in a meeting, and when they may go on. A meeting is a
+//! barrier or a warp operation, such as a shuffle. A lane is one of the 32 threads of a warp.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
 
 const LANES: usize = cuport_kernel::WARP as usize;
 
-/// The lanes that have met, and the word of each.
+/// The result of a warp operation: the mask of the lanes that took part, and the word that each offered.
 pub(super) type Exchanged = (u32, [u64; LANES]);
 
 #[derive(Default)]
@@ -14,10 +15,11 @@ pub(super) struct Meetings {
     pub(super) ready: VecDeque<u32>,
     /// The number of threads that have not ended.
     pub(super) live: u32,
-    /// Those at the plain barrier, and at the voting one.
+    /// The ranks of the threads that wait at the plain barrier, and of those at the voting barrier
+    /// (`sync_threads_count`).
     barriers: [Vec<u32>; 2],
     votes: u32,
-    /// The votes at the last voting barrier that was passed.
+    /// The number of true votes at the last voting barrier that the block passed.
     pub(super) tally: u32,
     warps: Vec<Warp>,
 }
@@ -48,7 +50,8 @@ impl Meetings {
         }
     }
 
-    /// No one waits for a thread that has ended.
+    /// Notes that the thread `rank` has ended. Meetings do not wait for such a thread, so this may
+    /// let others go on.
     #[inline]
     pub(super) fn end(&mut self, rank: u32) {
         let index = rank as usize / LANES;
@@ -83,7 +86,8 @@ impl Meetings {
         self.release_lanes(index, lane);
     }
 
-    /// Lets `lane` and its partners go on, if all of them have come.
+    /// Lets `lane` of the warp `index` go on together with the other live lanes of its mask, if all
+    /// of them are waiting with the same mask.
     fn release_lanes(&mut self, index: usize, lane: usize) {
         let warp = &mut self.warps[index];
         let partners = warp.members[lane] & warp.live;
@@ -105,7 +109,7 @@ impl Meetings {
         result.map(|result| *result).unwrap_or_default()
     }
 
-    /// Says where the threads are, once none can go on.
+    /// Says how many threads wait in each kind of meeting, for the error when no thread can go on.
     pub(super) fn deadlock(&self) -> String {
         let [plain, voting] = self.barriers.each_ref().map(Vec::len);
         let in_warps: u32 = self.warps.iter().map(|warp| warp.waiting.count_ones()).sum();

@@ -1,7 +1,9 @@
-//! Runs a Rust kernel natively: blocks on all cores, and a block's threads in turns on one.
+//! Runs a Rust kernel natively. The blocks are spread over all cores, and the threads of a block
+//! take turns on one core.
 //!
-//! Blocks start in the order of their numbers, as on a GPU, so one may wait for an earlier one. A core
-//! takes on further blocks while all of its own are waiting, so that one may wait for a later one too.
+//! Blocks start in the order of their numbers, as on a GPU, so a block may wait for an earlier
+//! block. A core starts further blocks while all the blocks that it holds are waiting, so a block
+//! may wait for a later block too.
 
 mod block;
 mod fibers;
@@ -20,7 +22,7 @@ use crate::Grid;
 use crate::compiled::Compiled;
 use crate::error::{Error, Result};
 
-/// The turns in which all of a core's blocks only wait, before it takes on another.
+/// The number of turns for which a core's blocks may keep waiting before the core starts another block.
 const PATIENCE: u32 = 32;
 
 struct Launch<'a> {
@@ -43,7 +45,8 @@ pub(crate) fn run(kernel: &Compiled, grid: Grid, body: &(dyn Fn(Thread<'_>) + Sy
         failure: OnceLock::new(),
     };
     let most_resident = MOST_STACKS / launch.threads() as usize;
-    // What a kernel prints comes in the order of its blocks.
+    // A kernel that prints runs on one core, so that its output comes in the order of its blocks.
+    // Only the PTX says whether a kernel prints, so a kernel without PTX runs on all cores.
     let cores = match kernel.ptx().is_ok() && kernel.may_print() {
         true => 1,
         false => rayon::current_num_threads().min(most_resident).min(blocks as usize),

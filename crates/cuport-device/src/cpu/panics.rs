@@ -1,4 +1,5 @@
-//! Turns a kernel's panic into data. Only a panic hook learns where a panic was.
+//! Catches a kernel's panic and returns it as data. This needs a panic hook, because `catch_unwind`
+//! does not give the panic's file and line.
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
@@ -9,10 +10,12 @@ thread_local! {
     static PLACE: Cell<Option<(String, u32)>> = const { Cell::new(None) };
 }
 
-/// Runs `work`. The error has the message, the file and the line of its panic, which is not printed.
+/// Runs `work`. If it panics, nothing is printed, and the error holds the panic's message, file and
+/// line.
 pub(super) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, (String, String, u32)> {
     static HOOK: Once = Once::new();
-    // A program that aborts at a panic needs the usual message. No hook can be set during a panic.
+    // The hook hides the panic's message, so it is not installed in a program that aborts at a
+    // panic and could never report the error. Nor does `std` allow setting a hook during a panic.
     if cfg!(panic = "unwind") && !std::thread::panicking() {
         HOOK.call_once(|| {
             let outer = panic::take_hook();
@@ -28,7 +31,7 @@ pub(super) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, (String, String, u
     outcome.map_err(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let message = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default();
-        // The program may have put a hook of its own in place of this one.
+        // The place is missing if the program has replaced this hook with one of its own.
         let (file, line) = PLACE.take().unwrap_or(("an unknown file".into(), 0));
         (message.to_owned(), file, line)
     })

@@ -1,18 +1,20 @@
-//! Holds the layouts of a declaration against those of its kernel, at compile time.
+//! Checks at compile time that the Rust types in a kernel's declaration have the same layouts as the C++
+//! types of its parameters. A Rust type and a C++ type that stand for each other are called twins.
 //!
-//! The two may group their numbers differently, as `[f32; 3]` and `float3` do. So both are taken
-//! apart until numbers meet. Each of C++'s has to meet its like; Rust may have more in C++'s padding.
+//! Twins may group their numbers differently, as `[f32; 3]` and `float3` do. So both are split into
+//! fields and elements until single numbers can be compared. Each number in C++ needs a number of
+//! the same kind, size and offset in Rust. Rust may have further fields where C++ has padding.
 
 use super::place::Place;
 use super::{Field, Kind, Layout};
 use crate::text::{Text, same};
 
-/// A mismatch has been written into the message.
+/// The error of a comparison. The mismatch itself has been described in `Comparison::details`.
 struct Differs;
 
 type Outcome = Result<(), Differs>;
 
-/// `?`, which a `const fn` cannot use.
+/// Stands in for `?`, which a `const fn` cannot use.
 macro_rules! check {
     ($outcome:expr) => {
         if let Err(differs) = $outcome {
@@ -21,19 +23,20 @@ macro_rules! check {
     };
 }
 
-/// The offsets from the first up to the second.
+/// A range of byte offsets: its start, and its exclusive end.
 type Span = (usize, usize);
 
 const MOST_STRUCTS: usize = 1024;
 
 struct Comparison {
-    /// The C++ and Rust types that have to be twins. Structs behind pointers join at the end, and
-    /// only once, since they may lead to each other.
+    /// The queue of C++ and Rust types that have to be twins. Structs behind pointers are added at
+    /// the end. Each pair is added only once, since structs may point to each other.
     pairs: [Option<(&'static Layout, &'static Layout)>; MOST_STRUCTS],
     details: Text,
 }
 
-/// Returns `entry`, if `declared` has the layouts that `kernels` lists for its parameters.
+/// Compares the `declared` layouts with those that `kernels` lists for the parameters of `entry`.
+/// It returns `entry` if they agree, and otherwise panics, which is a compile error.
 #[track_caller]
 pub const fn twins(
     entry: &'static str,
@@ -76,7 +79,8 @@ impl Comparison {
     const fn queue(&mut self, cpp: &'static Layout, rust: &'static Layout) {
         match (cpp.kind, rust.kind) {
             (Kind::Pointer(cpp), Kind::Pointer(rust)) => return self.queue(cpp, rust),
-            // A struct of no size is how Rust spells one that is only declared.
+            // Rust spells a struct that C++ only declares as a struct of no size, so there is
+            // nothing to compare.
             _ if cpp.size == 0 || rust.size == 0 => return,
             _ => {}
         }
@@ -113,7 +117,7 @@ impl Comparison {
         outcome
     }
 
-    /// Compares the bytes of `span` that belong to both.
+    /// Compares `cpp` and `rust` in those bytes of `span` that lie within both.
     const fn overlap(&mut self, cpp: &Place<'_>, rust: &Place<'_>, span: Span) -> Outcome {
         let from = larger(span.0, larger(cpp.start, rust.start));
         let mut to = smaller(span.1, smaller(cpp.end(), rust.end()));
@@ -121,7 +125,8 @@ impl Comparison {
             return Ok(());
         }
         let wrappers = (wrapped(cpp.layout, rust.layout), wrapped(rust.layout, cpp.layout));
-        // Of a wrapper, it is the struct inside that may be the other's twin.
+        // If either side only wraps a single field, the twin of the other side may be that field
+        // rather than the wrapper. So equal sizes say nothing yet.
         let look_alike = cpp.layout.size == rust.layout.size && matches!(wrappers, (None, None));
         if cpp.start == rust.start && (look_alike || same(cpp.layout.name, rust.layout.name)) {
             check!(self.namesakes(cpp, rust));
@@ -132,7 +137,8 @@ impl Comparison {
             _ => {}
         }
         if let (Kind::Array(a), Kind::Array(b)) = (cpp.layout.kind, rust.layout.kind) {
-            // The way that their elements meet repeats itself from there on.
+            // After the least common multiple of the two element sizes, the elements line up in the
+            // same way again. So the rest need not be compared.
             to = smaller(to, from + a.size / greatest_common_divisor(a.size, b.size) * b.size);
         }
         let splits_cpp = grain(cpp.layout) >= grain(rust.layout);
@@ -183,7 +189,7 @@ impl Comparison {
         self.gap(cpp, (from, to))
     }
 
-    /// Rust has no field in this span, so C++ may not have one either.
+    /// Checks that C++ has no field in a span in which Rust has none.
     const fn gap(&mut self, cpp: &Place<'_>, (from, to): Span) -> Outcome {
         if from >= to {
             return Ok(());
@@ -192,24 +198,27 @@ impl Comparison {
         self.overlap(cpp, &Place::outermost(&padding), (from, to))
     }
 
-    /// Compares what cannot be taken apart, and meets at the offset `from`.
+    /// Compares two parts that cannot be split any further, and whose overlap starts at the offset
+    /// `from`.
     const fn numbers(&mut self, cpp: &Place<'_>, rust: &Place<'_>, from: usize) -> Outcome {
         let coincide = cpp.start == rust.start && cpp.layout.size == rust.layout.size;
         match (cpp.layout.kind, rust.layout.kind) {
-            // A twin may have just one member of a union, which need not be the largest.
+            // The Rust twin of a union may hold just one member, which need not be the largest. So
+            // Rust may have padding within a C++ union, but not at its start.
             (Kind::Union(_) | Kind::Opaque, Kind::Padding) if from == cpp.start => {
                 self.places(cpp, rust)
             }
             (Kind::Union(_) | Kind::Opaque, _) | (Kind::Bits, Kind::Integer) => Ok(()),
             (Kind::Integer, Kind::Integer) | (Kind::Float, Kind::Float) if coincide => Ok(()),
-            // An address from cudarc is a `u64`.
+            // cudarc gives a device address as a `u64`, so an integer may stand for a C++ pointer.
             (Kind::Pointer(_), Kind::Integer) if coincide => Ok(()),
             (Kind::Pointer(a), Kind::Pointer(b)) if coincide => self.pointees(cpp, a, rust, b),
             _ => self.places(cpp, rust),
         }
     }
 
-    /// A pointer leads to any number of elements, so that `*mut f32` can stand for `float3 *`.
+    /// Compares `a` and `b`, the types that the pointers `cpp` and `rust` lead to. A pointer may
+    /// lead to any number of elements, so `*mut f32` can stand for `float3 *`.
     const fn pointees(
         &mut self,
         cpp: &Place<'_>,
@@ -223,7 +232,7 @@ impl Comparison {
                 self.queue(a, b);
                 return Ok(());
             }
-            // That is how bindgen points to a struct that it cannot express.
+            // bindgen writes a pointer to a struct that it cannot express as a pointer to a byte.
             (Kind::Struct(_) | Kind::Union(_), Kind::Integer) if b.size == 1 => return Ok(()),
             _ if a.size == 0 || b.size == 0 => return Ok(()),
             _ if !a.size.is_multiple_of(b.size) && !b.size.is_multiple_of(a.size) => {
@@ -242,7 +251,8 @@ impl Comparison {
         Ok(())
     }
 
-    /// Fields of the same name have to start at the same offset, or two of one type could be swapped.
+    /// Checks that fields of the same name start at the same offset on both sides. Otherwise two
+    /// fields of one type could be swapped unnoticed.
     const fn namesakes(&mut self, cpp: &Place<'_>, rust: &Place<'_>) -> Outcome {
         let has_union = matches!(
             (cpp.layout.kind, rust.layout.kind),
@@ -267,7 +277,8 @@ impl Comparison {
             if cpp.start != rust.start || has_union && cpp.layout.size != rust.layout.size {
                 return self.places(cpp, rust);
             }
-            // These are not compared by their offsets alone.
+            // `overlap` does not look into a union's members or into fillers when it goes through a
+            // struct by offset, so they are compared here.
             if has_union || namesake.is_filler {
                 check!(self.overlap(cpp, rust, (0, usize::MAX)));
             }
@@ -293,8 +304,8 @@ impl Comparison {
     }
 }
 
-/// Of two types, the one with the coarser grain is taken apart first. An array goes before a
-/// struct that is as large as its elements.
+/// The size of the pieces that a type is split into, as a rank: of two types, the one with the higher
+/// rank is split first. An array ranks above a struct that is as large as one of its elements.
 const fn grain(layout: &Layout) -> usize {
     match layout.kind {
         Kind::Array(element) => 2 * element.size + 1,
@@ -303,7 +314,8 @@ const fn grain(layout: &Layout) -> usize {
     }
 }
 
-/// The one field of a struct that has no other, unless it may stand for a member of the union `twin`.
+/// If `layout` is a struct that only wraps one field of the same size, returns that field. A field
+/// is not unwrapped if `twin` is a union and the field may stand for one of the union's members.
 const fn wrapped(layout: &Layout, twin: &Layout) -> Option<&'static Field> {
     let Kind::Struct([only]) = layout.kind else { return None };
     let is_member = matches!(twin.kind, Kind::Union(_)) && only.layout.fields().is_empty();
@@ -330,8 +342,8 @@ const fn named(layout: &Layout, name: &str) -> Option<Field> {
     inherited
 }
 
-/// The fields from the last one that starts at `offset` or before. It is a binary search, because
-/// the compiler allows a constant only so many steps.
+/// The fields from the last one that starts at or before `offset`. This is a binary search, because
+/// the compiler limits the number of steps that evaluating a constant may take.
 const fn from_offset(fields: &[Field], offset: usize) -> &[Field] {
     let (mut low, mut high) = (0, fields.len());
     while high - low > 1 {

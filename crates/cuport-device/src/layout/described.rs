@@ -1,7 +1,7 @@
 //! The layouts of Rust's types.
 //!
-//! A constant cannot refer to itself, as the layout of a tree's node would. So a type has a layout
-//! for each [`Depth`], and what a pointer leads to is described one level less deeply.
+//! A constant cannot refer to itself, which the layout of a tree's node would have to do. So a type has
+//! one layout for each [`Depth`], and the target of a pointer is described at a depth of one less.
 
 use core::ffi::c_void;
 use core::marker::PhantomData;
@@ -9,11 +9,12 @@ use core::marker::PhantomData;
 use super::{Kind, Layout};
 use crate::CType;
 
-/// How many more pointers are followed: none for `()`, and one more than `D` for `(D,)`.
+/// The number of pointers in a row that a layout still follows, written as a type: `()` is zero,
+/// and `(D,)` is one more than `D`.
 pub trait Depth {
-    /// The depth behind a pointer.
+    /// The depth that is left after following one pointer.
     type Less: Depth;
-    /// What a pointer to `T` is described as leading to.
+    /// The type that describes the target of a pointer to `T`. At depth zero it is `c_void`.
     type Pointee<T: CType>: Described<Self::Less>;
 }
 
@@ -31,7 +32,7 @@ type FourMore<D> = ((((D,),),),);
 
 /// A type with a layout.
 pub trait Described<D> {
-    /// It, and what lies behind up to `D` pointers in a row.
+    /// The type's layout, including what lies behind up to `D` pointers in a row.
     const LAYOUT: &'static Layout;
 }
 
@@ -40,18 +41,19 @@ pub const fn of<T: CType>() -> &'static Layout {
     Of::<T, FourMore<FourMore<()>>>::LAYOUT
 }
 
-/// Finds the layout of a field, whose type need not be a [`CType`]. Rust takes the inherent
-/// `LAYOUT` if it is one, and that of [`Undescribed`] if not.
+/// Finds the layout of a field's type `T`, which need not be a [`CType`]. If `T` is a `CType`,
+/// `Of::LAYOUT` resolves to the inherent constant. Otherwise it resolves to the constant of
+/// [`Undescribed`].
 pub struct Of<T, D>(PhantomData<(T, D)>);
 
 impl<T: CType, D: Depth> Of<T, D> {
-    /// That of `T`.
+    /// The layout of `T`.
     pub const LAYOUT: &'static Layout = <T::Described<D> as Described<D>>::LAYOUT;
 }
 
-/// See [`Of`].
+/// The fallback of [`Of`], for a type that is not a [`CType`].
 pub trait Undescribed {
-    /// Only a size and an alignment.
+    /// An opaque layout, which has only the type's size and alignment.
     const LAYOUT: &'static Layout;
 }
 

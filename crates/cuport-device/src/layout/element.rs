@@ -1,4 +1,4 @@
-//! A layout in the terms in which the matrix compares data.
+//! Converts a layout to the `Element` of `cuport-data`, with which the matrix compares recorded data.
 
 use cuport_data::{Element, Field, Number};
 
@@ -12,7 +12,7 @@ impl Layout {
             offset: field.offset as u64,
             element: field.layout.element(),
         };
-        // bindgen makes fields of padding.
+        // bindgen turns some padding into fields, whose bytes must not be compared.
         let has_numbers = |field: &&super::Field| {
             field.layout.size > 0 && !field.name.starts_with("__bindgen_padding")
         };

@@ -1,7 +1,7 @@
 //! Where the numbers of a type lie, as data that can be compared at compile time.
 //!
-//! The derives describe Rust's types so. `cuport-build` describes the parameters of C++ kernels in
-//! the same terms, as nvcc's device compiler has them.
+//! The derives describe Rust's types with these layouts. `cuport-build` describes the parameters of
+//! C++ kernels in the same way, as nvcc's device compiler lays them out.
 
 mod compare;
 mod described;
@@ -15,27 +15,28 @@ pub use described::{Depth, Described, Of, Undescribed, of};
 pub struct Layout {
     name: &'static str,
     size: usize,
-    /// It is 1 where it is not known.
+    /// The alignment, or 1 if it is not known.
     alignment: usize,
     kind: Kind,
-    /// Only for showing an integer.
+    /// Whether an integer is signed. This only decides how its recorded values are shown; the
+    /// comparison of layouts ignores it.
     is_signed: bool,
-    /// Tells layouts apart, since addresses cannot be compared at compile time.
+    /// A hash that tells layouts apart, since their addresses cannot be compared at compile time.
     fingerprint: u64,
 }
 
 /// What a type is made of.
 #[derive(Clone, Copy)]
 pub enum Kind {
-    /// Signed or not, an enum or a `bool`.
+    /// A signed or unsigned integer, an enum or a `bool`.
     Integer,
     /// A floating-point number.
     Float,
     /// The bytes that a bit-field has bits in.
     Bits,
-    /// A pointer to such a type.
+    /// A pointer to a type of this layout.
     Pointer(&'static Layout),
-    /// Such elements, as many as fill its size.
+    /// An array of elements of this layout, as many as fill the array's size.
     Array(&'static Layout),
     /// Fields, in the order of their offsets.
     Struct(&'static [Field]),
@@ -43,24 +44,25 @@ pub enum Kind {
     Union(&'static [Field]),
     /// Bytes that belong to no field.
     Padding,
-    /// Nothing is known of what it holds, so it matches anything.
+    /// A type whose contents are not known, so that it matches anything.
     Opaque,
 }
 
 /// A member of a struct or a union.
 pub struct Field {
-    /// It is empty for a base class, and for an anonymous struct or union.
+    /// The field's name, which is empty for a base class and for an anonymous struct or union.
     pub name: &'static str,
-    /// In bytes, from the start of its struct.
+    /// The offset in bytes from the start of the struct.
     pub offset: usize,
-    /// That of its type.
+    /// The layout of the field's type.
     pub layout: &'static Layout,
-    /// Whether its name says that it only fills a gap, so that a twin may leave it out.
+    /// Whether the field's name says that it only fills a gap, as `pad` does. The Rust twin may
+    /// leave such a field out.
     pub is_filler: bool,
 }
 
 impl Layout {
-    /// Of a type that is called `name`, which only structs and unions need.
+    /// The layout of a type called `name`. Only structs and unions need a name.
     pub const fn new(name: &'static str, size: usize, alignment: usize, kind: Kind) -> Self {
         let start = mix(mix(hash(name), size as u64), alignment as u64);
         let fingerprint = match kind {
@@ -74,7 +76,8 @@ impl Layout {
             }
             Kind::Array(element) => mix(start, element.fingerprint),
             Kind::Float => mix(start, 1),
-            // What it leads to may be the very layout that is being made.
+            // The pointer's target is left out of the hash, since it may be the very layout that is
+            // being made.
             Kind::Pointer(_) => mix(start, 2),
             Kind::Opaque => mix(start, 3),
             Kind::Integer | Kind::Bits | Kind::Padding => start,
@@ -82,7 +85,7 @@ impl Layout {
         Self { name, size, alignment, kind, is_signed: false, fingerprint }
     }
 
-    /// Of the Rust type `T`.
+    /// A layout with the size and the alignment of the Rust type `T`.
     pub const fn sized<T>(name: &'static str, kind: Kind) -> Self {
         Self::new(name, size_of::<T>(), align_of::<T>(), kind)
     }

@@ -1,4 +1,4 @@
-//! A part of a struct, and how an error speaks of it.
+//! A field or an element within a struct, and how an error message describes it.
 
 use super::{Field, Kind, Layout};
 use crate::text::Text;
@@ -10,7 +10,8 @@ enum Step {
     Pointee,
 }
 
-/// A layout at an offset in the outermost struct, and the way from that to it.
+/// A part of the outermost struct: its layout, its offset, and the path of fields, indices and
+/// pointers that leads to it.
 #[derive(Clone, Copy)]
 pub(super) struct Place<'a> {
     pub(super) layout: &'a Layout,
@@ -37,7 +38,8 @@ impl<'a> Place<'a> {
         Self { layout, start: self.start + index * layout.size, parent }
     }
 
-    /// Offsets behind a pointer count from where it points.
+    /// The place that this pointer leads to. Offsets there count from the address that the pointer
+    /// holds.
     pub(super) const fn pointee(&'a self, layout: &'a Layout, start: usize) -> Self {
         Self { layout, start, parent: Some((self, Step::Pointee)) }
     }

@@ -1,4 +1,5 @@
-//! The instructions of the machine that a kernel runs on. The two modules have the same items.
+//! The instructions of the machine that a kernel runs on. The modules `cpu` and `gpu` have the same
+//! items, and each build uses one of the two.
 #![allow(unsafe_code)]
 
 #[cfg(not(target_arch = "nvptx64"))]
@@ -14,6 +15,7 @@ pub(crate) use self::cpu::*;
 pub(crate) use self::gpu::*;
 use crate::Plain;
 
+/// One of `threadIdx`, `blockIdx`, `blockDim` and `gridDim`, in that order.
 #[derive(Clone, Copy)]
 pub(crate) enum Place {
     Thread,
@@ -49,17 +51,18 @@ pub enum Update {
     Decrement,
 }
 
-/// A family of load and store instructions. They are assembly, so a compiler can assume nothing
-/// about what they read, and what they write is no longer uninitialised.
+/// A way to access memory: a family of load and store instructions, such as the relaxed ones for
+/// global memory. They are inline assembly, so the compiler can assume nothing about the values
+/// that they read, and the bytes that they write count as initialised.
 pub trait Way {
-    /// Moves one piece of `T` from `address`.
+    /// Loads one [`piece`] of a `T` from `address` into `to`.
     ///
     /// # Safety
     ///
-    /// Both sides have room for a [`piece`], and are aligned for it.
+    /// `address` and `to` both have room for a [`piece`], and are aligned for it.
     unsafe fn load<T: Plain>(address: usize, to: *mut u8);
 
-    /// Moves one piece of `T` to `address`.
+    /// Stores one [`piece`] of a `T` from `from` at `address`.
     ///
     /// # Safety
     ///
@@ -71,12 +74,13 @@ pub trait Way {
 pub trait Memory {
     /// For `get` and `set`.
     type Unordered: Way;
-    /// For signals.
+    /// For `load_relaxed` and `store_relaxed`.
     type Relaxed: Way;
-    /// For signals that acquire and release.
+    /// For `load_acquire` and `store_release`.
     type Ordered: Way;
 
-    /// Returns the bits that were there. Only `CompareSwap` uses the second operand.
+    /// Updates the cell at `address` atomically, and returns the bits that it held before. Only
+    /// `CompareSwap` uses the second operand.
     ///
     /// # Safety
     ///
@@ -84,7 +88,8 @@ pub trait Memory {
     unsafe fn update<T>(address: usize, update: Update, operands: [u64; 2]) -> u64;
 }
 
-/// The maths that a machine has instructions for. The approximations are `None` where it has none.
+/// The maths that a machine has instructions for. An approximation returns `None` if the machine
+/// has no instruction for it.
 #[allow(missing_docs)]
 pub trait Native: Sized {
     fn native_sqrt(self) -> Self;
@@ -117,7 +122,8 @@ pub trait Native: Sized {
     }
 }
 
-/// The bytes of a `T` that one instruction moves.
+/// The size of a piece of `T`: the bytes that one instruction moves. It is the alignment of `T`, up
+/// to 16.
 pub(crate) const fn piece<T>() -> usize {
     if align_of::<T>() < 16 { align_of::<T>() } else { 16 }
 }
@@ -133,7 +139,7 @@ pub(crate) unsafe fn load<T: Plain, W: Way>(address: usize) -> T {
         unsafe { W::load::<T>(address + offset, value.as_mut_ptr().cast::<u8>().add(offset)) };
         offset += const { piece::<T>() };
     }
-    // SAFETY: all of it is written, and any bytes are a `T`.
+    // SAFETY: the loop has written all of `value`, and any bytes are a `T`.
     unsafe { value.assume_init() }
 }
 
@@ -150,7 +156,7 @@ pub(crate) unsafe fn store<T: Plain, W: Way>(address: usize, value: T) {
     }
 }
 
-/// Replaces each 32 bits of `value` by what `change` makes of them.
+/// Replaces each 32-bit word of `value` by what `change` makes of it.
 #[inline(always)]
 pub(crate) fn map_words<T: Plain>(value: T, change: impl Fn(u32) -> u32) -> T {
     #[repr(C, align(4))]
@@ -164,11 +170,11 @@ pub(crate) fn map_words<T: Plain>(value: T, change: impl Fn(u32) -> u32) -> T {
         word.write(change(if const { T::HAS_PADDING || !size_of::<T>().is_multiple_of(4) } {
             freeze(*word)
         } else {
-            // SAFETY: all its bytes belong to numbers.
+            // SAFETY: `T` fills the word and has no padding, so all the word's bytes are initialised.
             unsafe { word.assume_init() }
         }));
         index += 1;
     }
-    // SAFETY: all of it is written, and any bytes are a `T`.
+    // SAFETY: the loop has written every word, and any bytes are a `T`.
     unsafe { start.cast::<T>().read() }
 }

@@ -1,4 +1,5 @@
-//! Where a thread is, and how it meets others.
+//! A thread's position in the launch, its barriers and its warp operations, on the CPU. A lane is
+//! one of the 32 threads of a warp.
 
 use core::alloc::Layout;
 use core::{ptr, slice};
@@ -6,20 +7,23 @@ use core::{ptr, slice};
 use crate::machine::{Place, Shuffle};
 use crate::{Plain, Shared, Thread, WARP};
 
-/// A running block.
+/// A running block, which gives its threads barriers and shared memory. `cuport-device` implements
+/// it. In each method, `rank` is the calling thread's number within the block.
 ///
 /// # Safety
 ///
 /// Shared memory is initialised, has the layout asked for, lasts as long as the block, and is
 /// reached only through cells. Dynamic shared memory is aligned to 16.
 pub unsafe trait Block {
-    /// Waits at one of the block's two barriers, and returns the number of true votes.
+    /// Waits at the block's plain barrier, or at its voting barrier if there is a `vote`. The
+    /// voting barrier returns the number of true votes.
     fn barrier(&self, rank: u32, vote: Option<bool>) -> u32;
-    /// Waits for the lanes of `members`, and returns those that came and the word of each.
+    /// Offers `word`, and waits for the lanes in the mask `members` to do the same. Returns the
+    /// mask of the lanes that took part, and the word that each offered.
     fn exchange(&self, rank: u32, members: u32, word: u64) -> (u32, [u64; WARP as usize]);
-    /// The address of a variable.
+    /// The address of the shared variable that has this identity and layout.
     fn shared(&self, identity: u64, layout: Layout) -> usize;
-    /// The address and the bytes.
+    /// The address and the size in bytes of the dynamic shared memory.
     fn dynamic_shared(&self) -> (usize, usize);
 }
 
@@ -27,9 +31,9 @@ pub unsafe trait Block {
 pub struct Running<'a> {
     /// `threadIdx`, `blockIdx`, `blockDim` and `gridDim`.
     pub places: [[u32; 3]; 4],
-    /// Its number within the block.
+    /// The thread's number within the block.
     pub rank: u32,
-    /// The block.
+    /// The block that the thread belongs to.
     pub block: &'a dyn Block,
 }
 
@@ -93,7 +97,7 @@ impl Handle<'_> {
             .map_or(word, |source| words[source as usize] as u32)
     }
 
-    /// The lanes that offer the word `wanted`.
+    /// Offers `word` to the lanes in `members`, and returns the mask of the lanes that offered `wanted`.
     fn offering(self, members: u32, word: u64, wanted: u64) -> u32 {
         let (came, words) = self.0.block.exchange(self.0.rank, members, word);
         came & words.iter().rev().fold(0, |lanes, &word| lanes << 1 | u32::from(word == wanted))
@@ -119,17 +123,17 @@ impl Handle<'_> {
 
 /// # Safety
 ///
-/// The launch has lent `length` values at `address`, in a way that allows a `&[T]`.
+/// The launch has lent the kernel `length` values at `address`, and they may be accessed as a `&[T]`.
 #[inline(always)]
 pub unsafe fn slice_of<T>(_: Thread<'_>, address: usize, length: usize) -> &[T] {
     // SAFETY: the caller's promise.
     unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(address), length) }
 }
 
-/// The block's variable of this identity and type.
+/// The block's shared variable that has this identity and type. `shared!` computes the identity.
 #[inline]
 pub fn shared<T: Plain>(thread: Thread<'_>, identity: u64) -> &Shared<T> {
-    // SAFETY: the promise of `Block`.
+    // SAFETY: `Block` promises memory of this layout that is reached only through cells.
     unsafe { Shared::at(thread.0.0.block.shared(identity, Layout::new::<T>())) }
 }
 

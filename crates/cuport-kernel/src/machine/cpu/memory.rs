@@ -9,7 +9,7 @@ use core::mem::MaybeUninit;
 use crate::Plain;
 use crate::machine::{self, Memory, Update, Way, piece};
 
-/// Global and shared memory, which are the same here.
+/// Both global and shared memory, which need the same instructions on the CPU.
 pub enum AnyMemory {}
 
 macro_rules! each_piece {
@@ -79,7 +79,8 @@ macro_rules! update {
             let found: $word;
             asm!($exchange, in(reg) $address, in(reg) new, inout("rax") old => found, options(nostack));
             if found == old {
-                // An update that changes nothing is how old code reads a flag.
+                // Old code polls a flag with an update that changes nothing, such as adding zero.
+                // So the thread may be waiting, and has to let others run.
                 if new == old {
                     machine::poll();
                 }

@@ -1,4 +1,5 @@
-//! The CPU. `cuport-device` runs the threads, and is the [`Block`](exported::Block) here.
+//! The machine's operations on the CPU. `cuport-device` runs the threads, and implements
+//! [`Block`](exported::Block) to give them barriers and shared memory.
 
 mod lanes;
 mod memory;
@@ -26,14 +27,15 @@ pub(crate) mod exported {
 
 static POLL: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
 
-/// Has each access with which a thread may be waiting call `function`, which lets others run.
+/// Sets the function that is called at each poll: an access with which a thread may be waiting for
+/// another, such as `load_relaxed`. `cuport-device` uses it to let other threads run.
 pub fn poll_with(function: fn()) {
     POLL.store(function as *mut (), Ordering::Relaxed);
 }
 
 #[inline]
 pub(crate) fn poll() {
-    // SAFETY: it is null or a `fn()`.
+    // SAFETY: `POLL` holds either null or a `fn()`.
     let function: Option<fn()> = unsafe { mem::transmute(POLL.load(Ordering::Relaxed)) };
     function.inspect(|function| function());
 }
@@ -46,7 +48,7 @@ pub(crate) fn fence() {
     atomic::fence(Ordering::SeqCst);
 }
 
-/// A block's threads take turns on one core.
+/// Does nothing: a block's threads take turns on one core, so they see each other's accesses in order.
 #[inline(always)]
 pub(crate) fn fence_block() {}
 
@@ -58,10 +60,11 @@ pub(crate) fn opaque<T>(number: T) -> T {
 #[inline(always)]
 pub(crate) fn stay_rolled() {}
 
+/// Turns a word that may hold uninitialised padding into an initialised one, with arbitrary bits there.
 #[inline(always)]
 pub(crate) fn freeze(word: MaybeUninit<u32>) -> u32 {
     let copy;
-    // SAFETY: it is a comment.
+    // SAFETY: the assembly is only a comment.
     unsafe {
         core::arch::asm!("/* {:e} */", inout(reg) word => copy, options(nomem, nostack, preserves_flags))
     };

@@ -1,8 +1,9 @@
-//! Where a thread is, and how it meets others.
+//! A thread's position in the launch, its barriers and its warp operations, on a GPU. A lane is one
+//! of the 32 threads of a warp.
 //!
-//! These are LLVM's intrinsics rather than assembly, because LLVM knows that they are convergent
-//! and does not copy them into the arms of a branch. The barriers are the forms that need not be
-//! aligned, which are defined also where the threads of a warp arrive by different ways.
+//! Most of these are LLVM's intrinsics rather than assembly, because LLVM knows that the intrinsics are
+//! convergent and does not copy them into the arms of a branch. The barriers are PTX's forms without
+//! `.aligned`, which are well defined even if the threads of a warp arrive by different paths.
 
 use core::arch::asm;
 use core::marker::PhantomData;
@@ -46,7 +47,8 @@ intrinsics! {
     match_64(u32, u64) -> u32 = "match.any.sync.i64";
 }
 
-/// A reference to a shared cell holds its 32-bit address plus this, which keeps it from being null.
+/// A reference to a shared cell holds the cell's 32-bit address plus this offset. Zero is a valid
+/// address in shared memory, but a reference must not be null.
 const SHARED: usize = 1 << 32;
 
 #[derive(Clone, Copy)]
@@ -68,11 +70,12 @@ impl Handle<'_> {
         barrier(0);
     }
 
-    /// It uses another of the block's barriers, as PTX leaves it open what a mix of the two does.
+    /// Uses barrier 1, whereas the plain barrier uses barrier 0. PTX does not define what happens
+    /// when a plain and a counting barrier are mixed on the same number.
     #[inline(always)]
     pub(crate) fn counting_barrier(self, vote: bool) -> u32 {
         let count;
-        // SAFETY: it only waits.
+        // SAFETY: the assembly only waits and counts votes; it touches no memory.
         unsafe {
             asm!(
                 "{{ .reg .pred vote; setp.ne.u32 vote, {1}, 0; barrier.red.popc.u32 {0}, 1, vote; }}",
@@ -85,7 +88,7 @@ impl Handle<'_> {
     #[inline(always)]
     pub(crate) fn active_lanes(self) -> u32 {
         let lanes;
-        // SAFETY: it reads a register.
+        // SAFETY: the assembly only reads a register.
         unsafe { asm!("activemask.b32 {};", out(reg32) lanes, options(nomem, nostack)) };
         lanes
     }
@@ -131,7 +134,7 @@ impl Handle<'_> {
     #[inline(always)]
     pub(crate) fn dynamic_shared(self) -> (usize, usize) {
         let (address, bytes): (u32, u32);
-        // SAFETY: it reads two constants of the launch.
+        // SAFETY: the assembly only reads two values that are constant during the launch.
         unsafe {
             asm!(
                 "mov.u32 {}, cuport_dynamic; mov.u32 {}, %dynamic_smem_size;",
@@ -152,21 +155,23 @@ pub(super) fn place(place: Place) -> [u32; 3] {
     }
 }
 
-/// Starts a kernel. `body` has to take any lifetime, so it cannot keep what it is given.
+/// Runs a kernel's `body` with its `Thread`. `body` has to accept a `Thread` of any lifetime, so it
+/// cannot keep the thread or any reference that borrows from it.
 ///
 /// # Safety
 ///
 /// The block has at most `max_threads` threads.
 #[inline(always)]
 pub unsafe fn enter(max_threads: u32, body: impl FnOnce(Thread<'_>)) {
-    // SAFETY: the caller's promise. LLVM drops the checks of indices that follow from it.
+    // SAFETY: the caller's promise. Knowing this bound, LLVM drops the index checks that it makes
+    // redundant.
     unsafe { hint::assert_unchecked(thread_x() < max_threads) };
     body(Thread(Handle(PhantomData)));
 }
 
 /// # Safety
 ///
-/// The launch has lent `length` values at `start`, in a way that allows a `&[T]`.
+/// The launch has lent the kernel `length` values at `start`, and they may be accessed as a `&[T]`.
 #[inline(always)]
 pub unsafe fn slice_of<T>(_: Thread<'_>, start: *const (), length: usize) -> &[T] {
     // SAFETY: the caller's promise.
@@ -178,7 +183,7 @@ pub unsafe fn slice_of<T>(_: Thread<'_>, start: *const (), length: usize) -> &[T
 /// `address` is that of a shared variable with the size and the alignment of a `T`.
 #[inline(always)]
 pub unsafe fn shared_at<T: Plain>(_: Thread<'_>, address: u32) -> &Shared<T> {
-    // SAFETY: the caller's promise. Knowing the alignment, LLVM drops the check of a cast.
+    // SAFETY: the caller's promise. Knowing the alignment, LLVM drops the check in `cast_cells`.
     unsafe {
         hint::assert_unchecked((address as usize).is_multiple_of(align_of::<T>()));
         Shared::at(SHARED + address as usize)
@@ -191,7 +196,8 @@ macro_rules! __shared {
     ($thread:expr, $name:ident, $type:ty, $identity:expr) => {{
         let thread: $crate::Thread<'_> = $thread;
         let address: u32;
-        // SAFETY: `cuport-build` declares a variable of this size and alignment.
+        // SAFETY: `cuport-build` replaces this PTX comment by code that gives the address of a
+        // shared variable, which it declares with this size and alignment.
         unsafe {
             ::core::arch::asm!(
                 concat!("// cuport shared {} {} {} {} ", stringify!($name)),

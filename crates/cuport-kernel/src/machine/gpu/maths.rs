@@ -9,7 +9,7 @@ macro_rules! instructions {
         #[inline(always)]
         fn $name(self $(, $operand: Self)*) -> $result {
             let result: Self;
-            // SAFETY: it computes from registers alone.
+            // SAFETY: the instruction uses only registers.
             unsafe {
                 asm!($text, out($class) result, in($class) self, $(in($class) $operand,)* options(pure, nomem, nostack));
             }
@@ -18,7 +18,8 @@ macro_rules! instructions {
     )*};
 }
 
-// LLVM folds signs and constants into these, which it cannot do for assembly.
+// Fused multiply-adds are intrinsics, because LLVM can fold negations and constants into an
+// intrinsic but not into assembly.
 unsafe extern "unadjusted" {
     #[link_name = "llvm.fma.f32"]
     safe fn fma_32(a: f32, b: f32, c: f32) -> f32;
@@ -55,7 +56,8 @@ impl Native for f64 {
         native_sqrt() -> Self = "sqrt.rn.f64 {}, {};";
         native_floor() -> Self = "cvt.rmi.f64.f64 {}, {};";
         native_rint() -> Self = "cvt.rni.f64.f64 {}, {};";
-        // This one is a routine that is right to the last bit or two.
+        // Despite its name, `rsqrt.approx.f64` is a routine that is accurate but for the last bit
+        // or two.
         native_rsqrt() -> Option<Self> = "rsqrt.approx.f64 {}, {};";
     }
 }

@@ -1,10 +1,14 @@
 //! Loads, stores and atomic updates.
 //!
-//! A cell is accessed with `.relaxed.cta`. That costs no more than a weak access, but PTX's memory
-//! model lets it race, so the driver's compiler may not read a value again after it was checked.
-//! Signals have the scope `.gpu`; the emulator tells the two apart by that.
+//! `get` and `set` access a cell with `.relaxed.cta`. That costs no more than an ordinary (weak)
+//! access, but PTX's memory model allows it to race. So the driver's compiler may not read a value
+//! again after the kernel has checked it.
 //!
-//! The assembly is `nomem`: Rust never touches a cell, and such blocks keep their order anyway.
+//! Signals, which are the accesses of `load_relaxed`, `store_release` and the like, have the scope
+//! `.gpu`. The emulator tells them from `get` and `set` by that scope.
+//!
+//! The assembly is marked `nomem`. That is sound because Rust code never accesses a cell itself,
+//! and `asm!` blocks that are not `pure` keep their order anyway.
 
 use core::arch::asm;
 use core::mem::MaybeUninit;
@@ -48,7 +52,8 @@ macro_rules! ways {
     )*};
 }
 
-/// Picks the registers for a piece of `T`: as wide as its numbers, so that none has to be split.
+/// Picks the instruction's form and the registers for one piece of `T`. A type with 64-bit numbers uses
+/// 64-bit registers, so that no number is split over two. Adding 1 to the piece's size marks that case.
 macro_rules! each_form {
     ($then:ident) => {
         match const { piece::<T>() + (piece::<T>() >= 8 && T::LARGEST_NUMBER == 8) as usize } {
@@ -96,12 +101,13 @@ macro_rules! store_parts {
     }};
 }
 
-/// PTX has no register of one byte.
+/// Widens a part of a value to the size of its register. PTX has no 8-bit registers, so a byte
+/// needs a 16-bit one.
 #[inline(always)]
 fn widened<Part, Word>(part: MaybeUninit<Part>) -> MaybeUninit<Word> {
     const { assert!(size_of::<Part>() <= size_of::<Word>()) };
     let mut word = MaybeUninit::<Word>::zeroed();
-    // SAFETY: it fits, and both are integers.
+    // SAFETY: a `Part` fits into a `Word`, and both are integers.
     unsafe { word.as_mut_ptr().cast::<MaybeUninit<Part>>().write(part) };
     word
 }
@@ -181,7 +187,8 @@ memories! {
     SharedMemory: ".shared", reg32 as u32, SharedCell, SharedSignal, SharedOrdered;
 }
 
-/// The test is gone from the PTX wherever LLVM knows which memory a reference leads to.
+/// Reads `value` with the instructions of `W` if it lies in global memory, and with an ordinary load
+/// otherwise. Wherever LLVM knows which memory the reference leads to, it removes the test from the PTX.
 #[inline(always)]
 #[track_caller]
 fn read<T: Plain, W: Way>(value: &T) -> T {
@@ -190,7 +197,7 @@ fn read<T: Plain, W: Way>(value: &T) -> T {
         return *value;
     }
     machine::here();
-    // SAFETY: it is in global memory, where nothing behind a `&T` changes during a launch.
+    // SAFETY: `value` is in global memory, where nothing behind a `&T` changes during a launch.
     unsafe { machine::load::<T, W>(pointer.expose_provenance()) }
 }
 
@@ -210,7 +217,7 @@ pub(crate) fn read_once<T: Plain>(value: &T) -> T {
 pub(crate) fn prefetch<T: Plain>(value: &T) {
     let pointer = ptr::from_ref(value);
     if is_global(pointer.cast()) {
-        // SAFETY: it changes only what is in a cache.
+        // SAFETY: a prefetch changes only what is in a cache.
         unsafe { asm!("prefetch.global.L2 [{}];", in(reg64) pointer, options(nomem, nostack)) };
     }
 }

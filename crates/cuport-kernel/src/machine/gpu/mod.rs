@@ -1,5 +1,5 @@
-//! An NVIDIA GPU. `cuport-build` finishes the PTX: it acts on the comments that start with
-//! `cuport`, and declares the shared variables.
+//! The machine's operations on an NVIDIA GPU. Some of them emit PTX comments that start with `cuport`.
+//! `cuport-build` finishes the PTX: it acts on those comments, and declares the shared variables.
 
 mod lanes;
 mod maths;
@@ -23,17 +23,19 @@ pub(crate) mod exported {
     pub use super::report::{panic_with, print};
 }
 
-/// Gives the instructions that follow the line of the user's call. LLVM's own line for them is one
-/// in this crate, as it does not say in PTX where a function was inlined.
+/// Emits a marker from which `cuport-build` gives the following instructions the source line of the
+/// user's call. LLVM alone would give them a line in this crate, because its PTX does not say where
+/// a function was inlined.
 #[inline(always)]
 #[track_caller]
 pub(crate) fn here() {
-    // SAFETY: it is a comment.
+    // SAFETY: the assembly is only a comment.
     unsafe { asm!("// cuport at {}", in(reg64) Location::caller(), options(nomem, nostack)) };
 }
 
-/// Ends this thread if another has panicked, which this one may be waiting for. It looks for 2 µs
-/// in every 500, so that the threads which wait in a healthy launch do not crowd one cache line.
+/// Ends this thread if another thread has panicked, since this thread may be waiting for that one.
+/// The panic flag is read for only about 2 µs in every 500 µs, so that the waiting threads of a
+/// healthy launch do not all compete for its cache line.
 #[inline(always)]
 pub(crate) fn poll() {
     // SAFETY: a thread may end at any point, since nothing depends on what it would have done.
@@ -50,21 +52,21 @@ pub(crate) fn poll() {
 
 #[inline(always)]
 pub(crate) fn fence() {
-    // SAFETY: it only orders accesses.
+    // SAFETY: a fence only orders accesses.
     unsafe { asm!("fence.sc.gpu;", options(nomem, nostack)) };
 }
 
 #[inline(always)]
 pub(crate) fn fence_block() {
-    // SAFETY: it only orders accesses.
+    // SAFETY: a fence only orders accesses.
     unsafe { asm!("fence.sc.cta;", options(nomem, nostack)) };
 }
 
-/// `number`, in such a way that LLVM does not know it.
+/// Returns `number` unchanged, but hides its value from LLVM's optimiser.
 #[inline(always)]
 pub(crate) fn opaque<T: AtomicInteger>(number: T) -> T {
     let (mut narrow, mut wide) = (number.cuport_word() as u32, number.cuport_word());
-    // SAFETY: it copies a register to itself.
+    // SAFETY: the assembly only copies a register to itself.
     unsafe {
         if const { size_of::<T>() == 4 } {
             asm!("mov.b32 {0}, {0};", inout(reg32) narrow, options(pure, nomem, nostack));
@@ -79,14 +81,15 @@ pub(crate) fn opaque<T: AtomicInteger>(number: T) -> T {
 /// Keeps the driver's compiler from unrolling the loop that this is in.
 #[inline(always)]
 pub(crate) fn stay_rolled() {
-    // SAFETY: it is no instruction.
+    // SAFETY: the assembly is only a pragma, not an instruction.
     unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) };
 }
 
+/// Turns a word that may hold uninitialised padding into an initialised one, with arbitrary bits there.
 #[inline(always)]
 pub(crate) fn freeze(word: MaybeUninit<u32>) -> u32 {
     let copy;
-    // SAFETY: it copies a register.
+    // SAFETY: the assembly only copies a register.
     unsafe { asm!("mov.b32 {}, {};", out(reg32) copy, in(reg32) word, options(nomem, nostack)) };
     copy
 }

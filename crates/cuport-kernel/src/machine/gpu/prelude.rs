@@ -6,7 +6,9 @@ use core::marker::PhantomData;
 
 macro_rules! owners {
     ($($name:ident),*) => {$(
-        /// The type of a field that owns memory. A GPU cannot allocate, so there is no value of it.
+        /// Stands in for the type of the same name in `std`, so that a `DeepCopy` struct can have
+        /// such a field. A GPU cannot allocate, so no value of this type exists; a kernel reaches
+        /// the field through a cell.
         pub struct $name<T: ?Sized>(Infallible, PhantomData<T>);
 
         // The traits that a struct with such a field usually derives.
@@ -34,7 +36,7 @@ macro_rules! owners {
 
 owners!(Vec, Box);
 
-/// It is imported into every module of the build for a GPU.
+/// The prelude that is imported into every module of the GPU build.
 pub mod prelude {
     pub use core::prelude::rust_2024::*;
 

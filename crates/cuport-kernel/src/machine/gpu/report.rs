@@ -1,7 +1,8 @@
 //! Panics and printing.
 //!
-//! A thread that panics ends without a trap, which would end CUDA for the whole process. The others
-//! go on: barriers do not wait for it, and loops that do are ended by [`poll`](super::poll).
+//! A thread that panics exits rather than traps, because a trap would make CUDA unusable for the
+//! whole process. The other threads go on. Barriers do not wait for the thread that has exited, and
+//! [`poll`](super::poll) ends the threads that wait for it in a loop.
 
 use core::arch::asm;
 use core::fmt::{Arguments, Debug};
@@ -40,12 +41,13 @@ fn writer<const N: usize>(buffer: *mut [u8; N]) -> Writer {
     Writer { at: buffer.expose_provenance(), end: buffer.addr() + N }
 }
 
-/// Ends this thread unless it is the first to panic. Then it writes all but the message, and returns
-/// the writer for that.
+/// Claims the mailbox for this thread's panic, or ends the thread if another has panicked first. It
+/// writes the whole report except for the message, and returns the writer for the message.
 #[inline(always)]
 fn claim(location: &Location<'_>) -> Writer {
     let mailbox = mailbox();
-    // SAFETY: the swap lets one thread at the mailbox, which the host reads once it is full.
+    // SAFETY: the swap lets only one thread write to the mailbox, and the host reads the mailbox
+    // only once `is_full` is set.
     unsafe {
         if update(&raw mut STATE.failed, Update::Swap, 1) != 0 {
             asm!("exit;", options(noreturn, nostack));
@@ -58,11 +60,11 @@ fn claim(location: &Location<'_>) -> Writer {
     }
 }
 
-/// `message` is the writer from [`claim`].
+/// Marks the mailbox as full, and ends the thread. `message` is the writer that [`claim`] returned.
 #[inline(always)]
 fn deliver(message: Writer) -> ! {
     let mailbox = mailbox();
-    // SAFETY: this thread has claimed it.
+    // SAFETY: this thread has claimed the mailbox.
     unsafe {
         (*mailbox).message_bytes = (message.at - (&raw const (*mailbox).message).addr()) as u64;
         asm!("fence.sc.sys;", options(nostack));
@@ -71,7 +73,8 @@ fn deliver(message: Writer) -> ! {
     cuport_abandon()
 }
 
-/// The emulator ends the whole launch at a call of this.
+/// Ends a thread that has reported its panic. The emulator knows this function by name, and ends
+/// the whole launch when it is called.
 #[unsafe(no_mangle)]
 #[inline(never)]
 extern "C" fn cuport_abandon() -> ! {
@@ -88,9 +91,11 @@ pub fn panic_with(location: &Location<'_>, write: impl FnOnce(&mut Writer)) -> !
     deliver(message)
 }
 
-/// Panics with `text`, in which the host puts the numbers for two `{}`, if there are numbers.
+/// Panics with `text`. If `has_numbers` is set, the host puts `first` and `second` in place of the
+/// two `{}` in the text.
 ///
-/// Nearly every kernel reaches this, and gets as many registers as it takes. So it does little.
+/// Nearly every kernel can reach this function, and so needs at least as many registers as it does.
+/// That is why it does so little.
 #[inline(never)]
 #[cold]
 fn fail(location: &Location<'_>, text: &str, has_numbers: bool, first: usize, second: usize) -> ! {
@@ -103,12 +108,13 @@ fn fail(location: &Location<'_>, text: &str, has_numbers: bool, first: usize, se
     deliver(message)
 }
 
-/// Prints what `write` writes, in one piece. It is called twice: first to measure.
+/// Prints what `write` writes, without other threads' output in between. `write` is called twice:
+/// first to measure the output, and then to fill the space that is reserved for it.
 #[inline(always)]
 pub fn print(write: impl Fn(&mut Writer)) {
     let mut counter = Writer { at: 0, end: 0 };
     write(&mut counter);
-    // SAFETY: it is a field of the state.
+    // SAFETY: `printed` is a field of `STATE`.
     let start = unsafe { update(&raw mut STATE.printed, Update::Add, counter.at as u64) } as usize;
     let buffer = writer(&raw mut PRINTED);
     let at = buffer.at + start.min(MOST_PRINTED);
@@ -117,8 +123,9 @@ pub fn print(write: impl Fn(&mut Writer)) {
 
 #[panic_handler]
 fn panic(info: &PanicInfo<'_>) -> ! {
-    // SAFETY: it is a comment. It keeps LLVM from taking the message's values out of the functions
-    // that `cuport-build` replaces with those below.
+    // SAFETY: the assembly is only a comment. It makes `info` look used. Otherwise LLVM would
+    // remove the message's values from the parameters of the functions in `core` that
+    // `cuport-build` replaces with those below.
     unsafe { asm!("// {}", in(reg64) info, options(nostack)) };
     cuport_expect_failed(
         info.message().as_str().unwrap_or(UNFORMATTED),
@@ -128,8 +135,8 @@ fn panic(info: &PanicInfo<'_>) -> ! {
 
 const UNFORMATTED: &str = "a check in Rust's core library failed; the CPU back end says which";
 
-// `cuport-build` turns calls of the functions of `core` that have these names, less the prefix, into
-// calls of these. The first four would format their messages.
+// Each `cuport_NAME` below replaces the function `NAME` of `core`: `cuport-build` redirects the
+// calls. The originals of the first four would format their messages with `core::fmt`.
 
 #[unsafe(no_mangle)]
 fn cuport_panic_bounds_check(index: usize, length: usize, at: &Location<'_>) -> ! {
@@ -151,7 +158,8 @@ fn cuport_expect_failed(text: &str, at: &Location<'_>) -> ! {
     fail(at, text, false, 0, 0)
 }
 
-/// That of `Result`. The one of `Option` has fewer parameters, and a plain message.
+/// Replaces the `unwrap_failed` of `Result`. `Option`'s function of that name has fewer parameters
+/// and a message that needs no formatting, so it is not replaced.
 #[unsafe(no_mangle)]
 fn cuport_unwrap_failed(text: &str, _error: &dyn Debug, at: &Location<'_>) -> ! {
     cuport_expect_failed(text, at)
@@ -162,8 +170,8 @@ fn cuport_panic_fmt(message: Arguments<'_>, at: &Location<'_>) -> ! {
     cuport_expect_failed(message.as_str().unwrap_or(UNFORMATTED), at)
 }
 
-/// Calls each of those functions of `core` twice, with values that LLVM cannot know, so that it
-/// leaves their parameters as they are. No kernel calls this.
+/// Keeps LLVM from changing the parameters of the functions in `core` that `cuport-build` replaces. It
+/// calls each of the first four twice, with values that LLVM cannot know. No kernel calls this function.
 #[unsafe(no_mangle)]
 #[inline(never)]
 extern "C" fn cuport_anchor() {
@@ -180,10 +188,11 @@ extern "C" fn cuport_anchor() {
     black_box(black_box(Ok::<u8, u8>(0)).expect(black_box("")));
 }
 
-/// Comparing slices calls this, which nothing else defines on a GPU.
+/// Comparing slices calls `memcmp`, which nothing else defines on a GPU.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn memcmp(a: *const u8, b: *const u8, length: usize) -> i32 {
-    // SAFETY: both have `length` bytes. Volatile reads keep LLVM from making this a call of itself.
+    // SAFETY: `a` and `b` both have `length` bytes. The reads are volatile so that LLVM cannot turn
+    // this loop into a call of `memcmp` itself.
     let byte =
         |start: *const u8, index: usize| i32::from(unsafe { start.add(index).read_volatile() });
     (0..length).map(|index| byte(a, index) - byte(b, index)).find(|&gap| gap != 0).unwrap_or(0)
