@@ -10,21 +10,24 @@ use crate::error::{Error, Result};
 use crate::process::{Borrowed, Mapping, Part, Pointer, guard, signal};
 use crate::streams::Until;
 
-/// From this size on, pages are mapped, so that what is never touched is not even reserved.
+/// An allocation of at least this size gets mapped pages, so that the pages which are never touched
+/// take no memory.
 const LARGE: u64 = 1 << 20;
 const PITCH: u64 = 512;
 
-/// Linux lets a process have about 65,000 mappings, so only this many allocations get their own.
+/// Linux lets a process have about 65,000 mappings, so only this many host-visible allocations get a
+/// mapping of their own. Later ones share an arena.
 const MOST_MAPPINGS: usize = 16_384;
-/// The addresses that one mapping covers for the allocations after those.
+/// The size of an arena, which is one mapping that holds many host-visible allocations.
 const ARENA: u64 = 1 << 34;
 
 /// The live allocations that the host can reach.
 #[derive(Default)]
 pub(crate) struct Pinned {
-    /// The flags that each was made with.
+    /// The `cudaHostAlloc` flags of each allocation, by its address.
     flags: HashMap<u64, u32>,
-    /// The mappings that many small ones share, by their addresses. The gaps in them are not guarded.
+    /// The arenas, by their addresses. The gaps between the allocations in an arena are mapped, so a
+    /// host access to a gap is not caught.
     arenas: BTreeMap<u64, Mapping>,
 }
 
@@ -40,7 +43,7 @@ impl Pinned {
         let Some(end) = end(&self.arenas) else {
             return Some(Box::new(Mapping::new(Some(base), size)?));
         };
-        // What starts in an arena and does not fit gets the rest from the next.
+        // An allocation that runs past the end of its arena continues in a new arena right behind it.
         if base + size > end {
             self.arenas.insert(end, Mapping::new(Some(end), ARENA + size.next_multiple_of(ARENA))?);
         }
@@ -87,7 +90,8 @@ impl Device {
         Ok(base)
     }
 
-    /// With one address space for all, pinned memory is mapped whether or not that was asked for.
+    /// The result of `cudaHostGetFlags`. With unified addressing all pinned memory is mapped into the
+    /// device, so `cudaHostAllocMapped` is set whether or not the program asked for it.
     pub(crate) fn pinned_flags(&self, address: u64) -> Result<u32> {
         const MAPPED: u32 = 2;
         let found = self.memory.live(address, 1).filter(|found| found.kind.is_host_visible());
@@ -96,7 +100,7 @@ impl Device {
         Ok(self.pinned.flags.get(&base).unwrap_or(&0) | MAPPED)
     }
 
-    /// Returns the address and the pitch.
+    /// Allocates padded rows, as `cudaMallocPitch` does. Returns the address and the pitch.
     pub(crate) fn allocate_rows(&mut self, width: u64, rows: u64) -> Result<[u64; 2]> {
         let pitch = width.checked_next_multiple_of(PITCH).ok_or(Error::OutOfMemory)?;
         let address = self.allocate(pitch.saturating_mul(rows), Kind::Device)?;
@@ -106,7 +110,7 @@ impl Device {
         Ok([address, pitch])
     }
 
-    /// Frees memory of one of `kinds`.
+    /// Frees the allocation that starts at `address`, which has to be of one of `kinds`.
     pub(crate) fn free(&mut self, address: u64, kinds: &[Kind]) -> Result {
         if self.asynchronous.is_some() {
             self.flush()?
@@ -129,7 +133,7 @@ impl Device {
         Ok(())
     }
 
-    /// Frees the allocation at `base`, and gives up the guards on it.
+    /// Frees the allocation at `base`, and removes the guards from its pages.
     pub(crate) fn release(&mut self, base: u64, site: Site) {
         if let Some(found) = self.memory.live(base, 1).filter(|found| found.kind.is_host_visible())
         {
@@ -169,7 +173,7 @@ impl Device {
         self.free(address, &[Kind::Registered])
     }
 
-    /// Both sides use the same address for memory that they share.
+    /// The device pointer for host-visible memory, which is the same as the host's pointer.
     pub(crate) fn shared_address(&self, address: u64) -> Result<u64> {
         self.memory
             .live(address, 1)
@@ -178,7 +182,8 @@ impl Device {
             .ok_or(Error::InvalidValue)
     }
 
-    /// Checks a hint about where memory should live, which changes nothing here.
+    /// Checks the range given to a hint such as `cudaMemAdvise`. The hint itself has no effect on the
+    /// emulator.
     pub(crate) fn advise(&self, address: u64, size: u64) -> Result {
         Error::InvalidValue.unless(
             self.memory.live(address, size).is_some_and(|found| found.kind == Kind::Managed),

@@ -12,7 +12,7 @@ pub(crate) const MOST_THREADS: u64 = 1024;
 
 /// The offset of `totalGlobalMem` in the `cudaDeviceProp` of both versions.
 const TOTAL_MEMORY: usize = 288;
-/// Above this number there is no attribute yet.
+/// The highest attribute number that is accepted.
 const LAST: i32 = 160;
 
 /// An attribute's number, its value, and its offsets in the `cudaDeviceProp` of CUDA 12 and 13

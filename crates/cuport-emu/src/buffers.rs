@@ -7,10 +7,10 @@ use cuport_source::{Executable, Variable};
 
 use crate::process::{self, heap};
 
-/// How far above the present call a thread's stack is searched.
+/// An address is looked for on the stack only if it is less than this far above the current frame.
 const DEEPEST_STACK: u64 = 1 << 30;
 
-/// Where a buffer of the host's is kept.
+/// Where a host buffer is stored.
 #[derive(Clone, Copy)]
 pub(crate) enum Storage {
     Heap,
@@ -22,7 +22,7 @@ pub(crate) enum Storage {
 pub(crate) struct Buffers {
     executable: OnceCell<Executable>,
     globals: OnceCell<Vec<Variable>>,
-    /// By return address.
+    /// The local variables of a frame, cached by the return address that leads into that frame.
     locals: HashMap<u64, Vec<Variable>>,
 }
 
@@ -35,7 +35,7 @@ fn holds(variable: &Variable, address: u64) -> bool {
 }
 
 impl Buffers {
-    /// The buffer that `address` is in. One on the heap has no name.
+    /// The buffer that contains `address`. A heap block has an empty name.
     pub(crate) fn at(&mut self, address: u64) -> Option<(Storage, Variable)> {
         if let Some((start, size)) = heap::block_at(address) {
             return Some((Storage::Heap, Variable { name: String::new(), start, size }));
@@ -46,7 +46,9 @@ impl Buffers {
 
     fn local(&mut self, address: u64) -> Option<Variable> {
         (address.wrapping_sub((&raw const address) as u64) < DEEPEST_STACK).then_some(())?;
-        // A frame's canonical address is its caller's stack pointer.
+        // A frame's canonical frame address (DWARF's CFA) is its caller's stack pointer. The first
+        // frame whose stack pointer is above `address` is therefore the caller of the frame that holds
+        // it.
         let (mut inner, mut found) = (None, None);
         backtrace::trace(|frame| {
             let canonical = frame.sp() as u64;
@@ -68,7 +70,7 @@ impl Buffers {
     }
 
     fn global(&mut self, address: u64) -> Option<Variable> {
-        // Only what lies in a loaded file is worth reading the symbols for.
+        // Reading the symbol table is slow, so it is skipped for an address outside every loaded file.
         process::owner(address as usize)?;
         let globals = self.globals.get_or_init(|| self.executable.get_or_init(open).globals());
         let below = globals[..globals.partition_point(|global| global.start <= address)].last();

@@ -7,9 +7,10 @@ use crate::device::Device;
 use crate::error::{Error, Result};
 
 pub(crate) const CONTEXT: u64 = 0xc0_0000;
-/// The starts of the names of the driver's calls that work before `cuInit`.
+/// The name prefixes of the driver calls that work before `cuInit`.
 const EARLY: [&str; 3] = ["cuInit", "cuDriverGetVersion", "cuGetError"];
-/// Those of the calls that need a current context, since none of their arguments names one.
+/// The name prefixes of the driver calls that need a current context, since none of their arguments
+/// names one.
 const WITHIN: [&str; 12] = [
     "cuMemAlloc",
     "cuMemHostAlloc",
@@ -28,7 +29,7 @@ const WITHIN: [&str; 12] = [
 static IS_INITIALISED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    /// How often the context is on this thread's stack of them.
+    /// How many times the context is on this thread's context stack.
     static DEPTH: Cell<u32> = const { Cell::new(0) };
 }
 
@@ -48,15 +49,17 @@ pub(crate) fn pop() -> u64 {
 }
 
 impl Device {
-    /// For the child of a `fork`. What is still to be printed or reported is left to the parent.
+    /// Called in the child of a `fork`. Drops the buffered kernel output and the unread errors, which
+    /// the parent prints and reports.
     pub(crate) fn disown(&mut self) {
         self.is_inherited = IS_INITIALISED.load(Ordering::Relaxed);
         self.printed.clear();
         self.unread.failures.clear();
     }
 
-    /// Refuses the call in progress if the driver would. The runtime and the libraries set up for themselves;
-    /// with `needs_device`, that makes the context current.
+    /// Fails the call in progress if the real driver would: after a `fork`, before `cuInit`, or without
+    /// a current context. Calls of the runtime and the libraries initialise CUDA themselves, and with
+    /// `needs_device` they also make the context current.
     pub(crate) fn admit(&mut self, needs_device: bool) -> Result {
         let is_among = |starts: &[&str]| starts.iter().any(|start| self.call.starts_with(start));
         let is_drivers = matches!(self.call.as_bytes(), [b'c', b'u', b'A'..=b'Z', ..]);

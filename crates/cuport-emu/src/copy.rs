@@ -17,7 +17,7 @@ pub(crate) const TO_HOST: u32 = 2;
 pub(crate) const ON_DEVICE: u32 = 3;
 pub(crate) const ANY: u32 = 4;
 
-/// Bytes that a microsecond of the device's clock stands for.
+/// The bytes that a copy or a fill moves in one microsecond of the emulated clock.
 const RATE: u64 = 10_000;
 
 /// One side of a copy: where it starts, and the distances between rows and between planes.
@@ -50,15 +50,17 @@ impl Side {
     }
 }
 
-/// Whether a copy has ended when its call returns, by CUDA's "API synchronization behavior".
-/// `kinds` are those of the destination and the source; none stands for pageable memory.
+/// Whether a copy has ended when its call returns, according to the CUDA manual's section "API
+/// synchronization behavior". `kinds` are those of the destination and the source, and `None` means
+/// pageable host memory.
 fn host_waits(kinds: &[Option<Kind>; 2], is_asynchronous: bool) -> bool {
     let is_hosts =
         |kind: &Option<Kind>| matches!(kind, None | Some(Kind::Pinned | Kind::Registered));
     match kinds {
         [None, _] => true,
         _ if kinds.iter().all(is_hosts) => true,
-        // A pageable source has been staged by then, but may not have arrived.
+        // When the call returns, a pageable source has been copied to the driver's staging buffer, but
+        // the data may not have reached the device.
         _ => !is_asynchronous && kinds.iter().flatten().any(Kind::is_host_visible),
     }
 }
@@ -147,21 +149,23 @@ impl Device {
         self.finish(site, shape, footprint, host_waits(&kinds, self.asynchronous.is_some()))
     }
 
-    /// Whether other work, or the host, could use memory of this kind while a copy does.
+    /// Whether a copy's accesses to memory of this kind have to be tracked, because another stream or
+    /// the host could use the memory while the copy runs.
     fn is_tracked(&self, kind: Option<&Kind>) -> bool {
         kind.is_some_and(|kind| {
             self.streams.are_several() || (kind.is_host_visible() && self.asynchronous.is_some())
         })
     }
 
-    /// Whether a row holds already what is to be put there, so that no one could tell when that is done.
+    /// Whether `row` already holds the bytes that are about to be written, as judged by `is_new`. Such
+    /// a write changes nothing, so it cannot race with anything.
     fn holds(&self, row: Pointer, width: u64, is_new: impl FnOnce(&[u8]) -> bool) -> bool {
         let is_written =
             self.memory.live(row.address(), width).is_some_and(|found| !found.is_untouched());
         is_written && self.memory.read(row.address(), width).is_some_and(is_new)
     }
 
-    /// Puts a copy or a fill that has been done into its stream.
+    /// Enters a copy or a fill, whose bytes have already been moved, as pending work in its stream.
     fn finish(
         &mut self,
         site: Site,
@@ -175,8 +179,9 @@ impl Device {
         if host_waits { self.wait(Until::Stream(stream)) } else { Ok(()) }
     }
 
-    /// Returns whether the side is in the emulator's memory. As on a GPU, that may stand where
-    /// the direction says "host", but ordinary host memory may not stand for the device's.
+    /// Checks the source or the destination of a copy, and returns whether it is in memory that the
+    /// emulator allocated. As on a GPU, device memory is accepted where the direction says "host", but
+    /// ordinary host memory is not accepted where it says "device".
     fn check_side(
         &mut self,
         side: Side,
@@ -209,7 +214,7 @@ impl Device {
         Err(self.report_bad_copy(misfit, Error::InvalidValue))
     }
 
-    /// Lends out the host's buffer that a library is to fill.
+    /// Checks a host buffer that a library routine is to fill, and returns its bytes.
     pub(crate) fn host_buffer<'a>(&mut self, to: Pointer, size: u64) -> Result<&'a mut [u8]> {
         if size > 0 {
             self.check_side(Side::rows(to, size), [size, 1, 1], Role::Destination, false, false)?;
@@ -252,7 +257,8 @@ impl Device {
         self.fill(Side::rows(to, size), [size, 1, 1], pattern)
     }
 
-    /// Where a copy to or from a symbol goes. `usual` is the direction that its name implies.
+    /// The device address for `cudaMemcpyToSymbol` or `cudaMemcpyFromSymbol`. `usual` is the direction
+    /// that the call's name implies.
     pub(crate) fn symbol_side(
         &mut self,
         symbol: u64,

@@ -22,7 +22,8 @@ use crate::sites::Sites;
 use crate::streams::{Streams, Until};
 use crate::unread::Unread;
 
-/// By their numbers in `cudaLimit`: the stack, the `printf` buffer and the heap.
+/// The default limits, indexed by `cudaLimit`: the sizes of the stack, the `printf` buffer and the
+/// heap.
 const LIMITS: [u64; 3] = [1024, 1 << 20, 8 << 20];
 
 pub(crate) struct Device {
@@ -37,7 +38,8 @@ pub(crate) struct Device {
     pub(crate) pinned: Pinned,
     pub(crate) sites: Sites,
     pub(crate) journal: Journal,
-    /// It reads its plan late, so that the program starts with the heap that it has in other runs.
+    /// The state of `cuport replay`. Its plan is read at first use, so that the program starts with the
+    /// same heap as in a run without a replay.
     pub(crate) replayer: LazyLock<Option<Replayer>>,
     /// A kernel's failure, which every later call returns.
     pub(crate) sticky: Option<Error>,
@@ -45,26 +47,29 @@ pub(crate) struct Device {
     pub(crate) printed: Vec<u8>,
     pub(crate) limits: [u64; 3],
     pub(crate) flags: u32,
-    /// The driver API's holds on the context.
+    /// The context's reference count, which `cuCtxCreate` and `cuDevicePrimaryCtxRetain` raise.
     pub(crate) holds: u32,
     /// Whether this process was forked from one that had used CUDA.
     pub(crate) is_inherited: bool,
     /// The name of the call in progress.
     pub(crate) call: &'static str,
-    /// Whether its default stream is the calling thread's own.
+    /// Whether the call in progress uses the per-thread default stream (a `_ptds` or `_ptsz` name).
     pub(crate) is_per_thread: bool,
-    /// The stream that it was given, if it is an asynchronous copy or fill.
+    /// The stream of the call in progress, if that call is an asynchronous form such as
+    /// `cudaMemcpyAsync`.
     pub(crate) asynchronous: Option<u64>,
-    /// Why it fails, where there is more to say than the error's name.
+    /// Why the call in progress fails, where there is more to say than the error's name.
     pub(crate) cause: Option<String>,
     pub(crate) unread: Unread,
     pub(crate) buffers: Buffers,
-    /// The pages of each guarded stand-in of a device variable.
+    /// The sealed pages of each device variable's stand-in (see `modules`). Each range maps to itself,
+    /// so that a lookup by address gives the whole range.
     pub(crate) sealed: RangeMap<u64, Range<u64>>,
 }
 
 static DEVICE: LazyLock<Mutex<Device>> = LazyLock::new(|| {
-    // This library has its own copy of the standard library, so the hook is not the program's.
+    // This library has its own copy of the standard library, so setting the panic hook does not affect
+    // a program that is written in Rust.
     std::panic::set_hook(Box::new(|panic| {
         findings::unsupported(&format!("this program, because of a bug in cuport: it {panic}"))
     }));
@@ -103,6 +108,8 @@ impl Device {
         DEVICE.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Runs `work` with the device locked. `call` is the name of the CUDA function in progress, or
+    /// empty if there is none to report.
     pub(crate) fn with<T>(call: &'static str, work: impl FnOnce(&mut Self) -> T) -> T {
         let was_inside = process::set_inside(true);
         let mut device = Self::lock();
@@ -110,7 +117,8 @@ impl Device {
         (device.call, device.is_per_thread) = (plain.trim_end_matches("_v2"), plain != call);
         (device.asynchronous, device.cause) = (None, None);
         let result = work(&mut device);
-        // The handler of a signal opens a page, so that the access can be made.
+        // `call` is empty in the `SIGSEGV` handler, which has just opened a page so that the faulting
+        // access can go ahead. Applying the guards would close that page again.
         if !call.is_empty() {
             guard::apply();
         }
@@ -127,7 +135,8 @@ impl Device {
         self.sticky.map_or(Ok(()), Err)
     }
 
-    /// Shows what kernels have printed, and returns their failure.
+    /// Prints the kernels' buffered `printf` output, and returns the sticky error if a kernel has
+    /// failed.
     pub(crate) fn flush(&mut self) -> Result {
         if !self.printed.is_empty() {
             process::print(&std::mem::take(&mut self.printed));
@@ -168,12 +177,13 @@ impl Device {
         self.reachable(pointer, size_of::<T>() as u64).map(Pointer::read)
     }
 
-    /// Stores a result.
+    /// Stores a result through an out-parameter.
     pub(crate) fn put<T: NoUninit>(&mut self, out: Pointer<T>, value: T) -> Result {
         self.reachable(out, size_of::<T>() as u64).map(|out| out.write(value))
     }
 
-    /// Stores a result that `compute` is not asked for unless there is somewhere to put it.
+    /// Stores the result of `compute` through `out`. The pointer is checked first, so `compute` does
+    /// not run if `out` is bad.
     pub(crate) fn give<T: NoUninit>(
         &mut self,
         out: Pointer<T>,
@@ -183,7 +193,7 @@ impl Device {
         Ok(())
     }
 
-    /// Stores a result that the caller need not ask for.
+    /// Stores an optional result: a null `out` is not an error.
     pub(crate) fn offer<T: NoUninit>(&mut self, out: Pointer<T>, value: T) -> Result {
         if out.is_null() { Ok(()) } else { self.put(out, value) }
     }

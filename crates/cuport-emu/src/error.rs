@@ -32,17 +32,18 @@ pub(crate) enum Error {
 pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
 
 impl Error {
+    /// Fails with this error unless `condition` holds.
     pub(crate) fn unless(self, condition: bool) -> Result {
         if condition { Ok(()) } else { Err(self) }
     }
 
-    /// As `cudaGetErrorString` has it.
+    /// The text that `cudaGetErrorString` returns for this error.
     pub(crate) fn text(self) -> &'static str {
         let code = CODES.iter().find(|code| code.number == self as i32);
         code.and_then(|code| code.string.to_str().ok()).unwrap_or_default()
     }
 
-    /// What all later calls return, once a kernel has stopped so.
+    /// The sticky error that all later calls return once a kernel has ended with `stop`.
     pub(crate) fn after(stop: Stop) -> Option<Self> {
         Some(match stop {
             Stop::Abandoned => return None,

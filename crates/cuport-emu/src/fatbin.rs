@@ -26,7 +26,8 @@ pub(crate) fn in_memory(image: Pointer) -> Result<Vec<String>, String> {
             if wrapper.version != 2 {
                 return Ok(vec![fatbin(wrapper.fatbin)?]);
             }
-            // Separately compiled files keep their PTX in a list of what was linked.
+            // With separate compilation, the PTX is in the fatbins of the linked files, which the
+            // wrapper lists.
             let parts = (0..)
                 .map(|index| wrapper.linked.at(index).read())
                 .take_while(|part| !part.is_null());
@@ -58,7 +59,8 @@ pub(crate) fn in_file(bytes: &[u8]) -> Result<String, String> {
     Ok(String::from_utf8_lossy(&text).trim_end_matches('\0').to_owned())
 }
 
-/// The fields that start each entry of a fatbin. A header may be shorter, so each is read by itself.
+/// The header of a fatbin entry. A real header may be shorter than this struct, so the struct only
+/// supplies offsets and each field is read separately.
 #[repr(C)]
 struct EntryHeader {
     kind: u16,

@@ -31,7 +31,8 @@ pub(crate) struct Configuration {
     pub(crate) shared: u64,
     pub(crate) stream: u64,
     pub(crate) cooperative: bool,
-    /// Whether it was written with `<<<` and `>>>`, and so returns no error to look at.
+    /// Whether the launch was written with `<<<` and `>>>`, and so has no return value for the program
+    /// to check.
     pub(crate) has_brackets: bool,
 }
 
@@ -43,13 +44,13 @@ impl Configuration {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Parameters<'a> {
-    /// A pointer to each.
+    /// An array with a pointer to each argument.
     List(Pointer<Pointer>),
-    /// All of them, laid out already.
+    /// One buffer that holds all arguments at their offsets.
     Packed(&'a [u8]),
 }
 
-/// The numbers of `CUfunction_attribute`.
+/// The two values of `CUfunction_attribute` that a program can set.
 const DYNAMIC_LIMIT: u32 = 8;
 const CARVE_OUT: u32 = 9;
 
@@ -130,7 +131,8 @@ impl Device {
         self.modules.function(handle, &mut self.memory)
     }
 
-    /// As on a GPU, what goes wrong in the kernel shows only in later calls.
+    /// Runs a kernel. As on a GPU, an error in the kernel is returned by later calls, not by the
+    /// launch.
     pub(crate) fn launch(
         &mut self,
         handle: u64,

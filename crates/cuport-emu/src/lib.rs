@@ -1,9 +1,8 @@
 //! The CUDA runtime and driver entry points, on top of `cuport-ptx`.
 //!
-//! `cuport-preload` links this crate into a library that stands in for `libcudart` and `libcuda`, and
-//! for cuBLAS, cuFFT and cuRAND.
-//! It has no Rust interface. It does nothing until its first call, and then does all work at once,
-//! so a launch returns when its kernel has ended.
+//! `cuport-preload` links this crate into a shared library that replaces `libcudart`, `libcuda`,
+//! cuBLAS, cuFFT and cuRAND. The crate has no Rust interface. It does nothing until its first call. All
+//! work is done inside the call that asks for it, so a launch returns when its kernel has ended.
 
 mod allocate;
 mod attributes;

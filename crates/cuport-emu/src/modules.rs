@@ -1,4 +1,8 @@
 //! The program's device code, which is parsed when it is first needed.
+//!
+//! For each `__device__` or `__constant__` variable, nvcc emits a host variable that this crate calls
+//! its *stand-in*. The stand-in's address names the variable in calls such as `cudaMemcpyToSymbol`, but
+//! its bytes have nothing to do with those on the device.
 
 use std::collections::HashMap;
 
@@ -29,7 +33,7 @@ pub(crate) struct Modules {
 
 #[derive(Default)]
 struct Image {
-    /// What the runtime API registered, from which it can be loaded again after a reset.
+    /// The fatbin that the runtime API registered, from which the module is loaded again after a reset.
     embedded: Option<Pointer>,
     module: Option<Module>,
     /// Where the host expects the address of each managed variable.
@@ -106,7 +110,7 @@ impl Modules {
         self.images.iter().any(|image| image.embedded.is_some())
     }
 
-    /// Forgets what a reset has freed.
+    /// Drops the loaded modules and the decoded functions, since a reset has freed their memory.
     pub(crate) fn forget(&mut self) {
         self.images.iter_mut().for_each(|image| image.module = None);
         self.decoded.clear();
@@ -130,7 +134,7 @@ impl Modules {
         image.module.as_ref().ok_or(Error::InvalidHandle)
     }
 
-    /// A function, decoded.
+    /// The function with this handle, which is decoded at its first use.
     pub(crate) fn function(&mut self, handle: u64, memory: &mut Memory) -> Result<&mut Function> {
         if !self.decoded.contains_key(&handle) {
             let (module, name) =
@@ -151,7 +155,7 @@ impl Modules {
         self.decoded.get(&handle).ok_or(Error::InvalidHandle)
     }
 
-    /// The module of such a function.
+    /// The module that contains a function which has been decoded.
     pub(crate) fn around(&self, handle: u64) -> Result<&Module> {
         let image = self
             .functions

@@ -1,4 +1,5 @@
-//! Holds each piece of work, and the host, against the work that may still be running.
+//! Finds missing waits: checks each launch, copy and host access against the work that a GPU might
+//! still be running.
 
 use std::ops::Range;
 
@@ -15,7 +16,8 @@ impl Device {
         self.streams.resolve(handle, if self.is_per_thread { PER_THREAD } else { LEGACY })
     }
 
-    /// Notes work that has been done, as it would be on a GPU, some time from now on.
+    /// Enters work, which the emulator has already done, as pending in `stream`, since a GPU would
+    /// finish it later. Reports a conflict with pending work in another stream.
     pub(crate) fn issue(&mut self, stream: u64, site: Site, is_launch: bool, footprint: Footprint) {
         let mut work = self.streams.start(stream, site, is_launch);
         work.signals_host = footprint.signals_host;
@@ -32,7 +34,8 @@ impl Device {
         }
     }
 
-    /// Keeps the host from `span`, if it could reach it.
+    /// Guards the pages of `span` if the host can reach them, so that a host access which conflicts
+    /// with `work` raises a signal.
     fn guard(&self, operation: Operation, span: &Range<u64>, work: Work) {
         let level = if operation == Operation::Read { Level::Readable } else { Level::Closed };
         match self
@@ -41,7 +44,8 @@ impl Device {
             .filter(|_| !work.signals_host)
             .map(|found| &found.kind)
         {
-            // Other data of the program's lies on the first and the last page.
+            // Registered memory may share its first and its last page with other data, so only whole
+            // pages are guarded.
             Some(Kind::Registered) => guard::add(guard::pages_within(span), level),
             Some(Kind::Pinned | Kind::Managed) => guard::add(guard::pages_around(span), level),
             _ => {}
@@ -58,7 +62,8 @@ impl Device {
         self.flush()
     }
 
-    /// The host has touched a guarded page.
+    /// Called when the host has touched a guarded page. Reports the access if it uses a device
+    /// variable's stand-in or conflicts with pending work.
     pub(crate) fn check_host_use(&mut self, address: u64, is_write: bool) {
         let operation = if is_write { Operation::Write } else { Operation::Read };
         if let Some(pages) = self.sealed.get(&address).cloned() {
@@ -71,7 +76,8 @@ impl Device {
         }
     }
 
-    /// Keeps the host from the stand-in of a device variable, which has the pages of `bytes` to itself.
+    /// Guards the stand-in of a device variable for good, so that a direct use by the host is caught.
+    /// No other data may lie on the pages of `bytes`.
     pub(crate) fn seal(&mut self, bytes: Range<u64>) {
         let pages = guard::pages_within(&bytes);
         if pages.start == bytes.start && !pages.is_empty() {

@@ -13,7 +13,8 @@ pub(crate) fn is_wanted() -> bool {
     env::var_os(REPLAY_VARIABLE).is_some()
 }
 
-/// A replay that cannot keep its outcome must not pass for one that has found nothing.
+/// Unwraps the result of a replay's file operation, or ends the program. A replay that cannot save its
+/// outcome must not look like one that found no difference.
 pub(crate) fn kept<T>(result: io::Result<T>) -> T {
     result.unwrap_or_else(|cause| unsupported(&format!("a replay whose files fail ({cause})")))
 }

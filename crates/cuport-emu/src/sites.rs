@@ -1,4 +1,6 @@
-//! Places in the program. Calls record return addresses; only a finding turns them into lines.
+//! Sites: a site is the call stack of a CUDA call or of an instruction in a kernel, kept as a small
+//! number. A host stack is stored as return addresses, which are resolved to source lines only when
+//! needed.
 
 use std::collections::HashMap;
 use std::fs;
@@ -38,7 +40,7 @@ enum Stack {
     Device(Vec<Location>),
 }
 
-/// The default [`Site`] is none of these, and stands for an unknown place.
+/// All sites so far. They are numbered from 1, so the default [`Site`] stands for an unknown place.
 #[derive(Default)]
 pub(crate) struct Sites {
     stacks: Vec<Arc<Stack>>,
@@ -63,12 +65,14 @@ impl Sites {
         })
     }
 
-    /// `call` is empty in the handler of a signal.
+    /// The site of this thread's current stack. `call` is the CUDA function in progress, and is empty
+    /// in the signal handler.
     pub(crate) fn here(&mut self, call: &'static str) -> Site {
         let mut addresses = trace();
         if call.is_empty() {
-            // After this library's frames come the signal's return, and the instruction at fault.
-            // Lookups expect a return address, which lies just behind the instruction meant.
+            // This library's frames are followed by the signal's return trampoline, and then by the
+            // faulting instruction. A lookup expects a return address and steps back by one byte, so
+            // the faulting address is raised by one.
             let library = crate::process::owner(addresses[0]);
             let signal =
                 addresses.iter().position(|&address| crate::process::owner(address) != library);
@@ -87,7 +91,7 @@ impl Sites {
         self.stacks.get((site.0 as usize).checked_sub(1)?).map(Arc::as_ref)
     }
 
-    /// The CUDA function that was called there.
+    /// The CUDA function that was called at `site`.
     pub(crate) fn call(&self, site: Site) -> &'static str {
         match self.stack(site) {
             Some(Stack::Host(call, _)) => call,

@@ -1,7 +1,8 @@
 //! Streams and events, and which work they order.
 //!
-//! Work is done in the order of the calls, which every stream allows. But it counts as pending until
-//! the host has waited for it, so that what depends on that luck is found.
+//! The emulator does all work in the order of the calls, which is a valid order for any streams. A GPU
+//! may choose another, so work counts as *pending* until the host has waited for it. An access that
+//! conflicts with pending work, and is not ordered after it, is a missing wait.
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap};
@@ -20,22 +21,23 @@ const NON_BLOCKING: u32 = 1;
 const UNTIMED: u32 = 2;
 const OPERATIONS: [Operation; 3] = [Operation::Read, Operation::Write, Operation::Atomic];
 
-/// For each stream, the number of its latest work that something comes after.
+/// A vector clock. For each stream, it holds the number of the latest work there that the clock's owner
+/// (a stream or an event) is ordered after.
 type Clock = BTreeMap<u64, u64>;
 
 /// A launch, a copy or a fill.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Work {
-    /// Counted across all streams.
+    /// The position of this work in the order of issue, counted across all streams.
     number: u64,
     pub(crate) stream: u64,
     pub(crate) site: Site,
     pub(crate) is_launch: bool,
-    /// Whether it has a fence for the host, which may then watch its progress.
+    /// Whether the kernel used `__threadfence_system()`, in which case the host may watch its progress.
     pub(crate) signals_host: bool,
 }
 
-/// Pending work that is at odds with an access.
+/// Pending work that conflicts with an access.
 pub(crate) struct Overlap {
     pub(crate) work: Work,
     pub(crate) operation: Operation,
@@ -49,13 +51,13 @@ struct Stream {
     clock: Clock,
     /// The number of its latest work that the host has waited for.
     done: u64,
-    /// For each operation, the latest pending work that does it to each byte.
+    /// For each of `OPERATIONS`, the latest pending work that does that operation on each byte.
     pending: [RangeMap<u64, Work>; 3],
 }
 
 struct Event {
     timed: bool,
-    /// The time, and what had been issued before it.
+    /// The time at which the event was recorded, and the work that it comes after.
     recorded: Option<(u64, Clock)>,
 }
 
@@ -65,7 +67,8 @@ pub(crate) struct Streams {
     events: HashMap<u64, Event>,
     handles: u64,
     issued: u64,
-    /// In microseconds. It counts work, not time, so that a run prints the same every time.
+    /// The emulated time in microseconds. It advances with the amount of work and not with real time,
+    /// so that a program prints the same timings in every run.
     now: u64,
 }
 
@@ -117,7 +120,8 @@ impl Streams {
         handle
     }
 
-    /// The stream that `handle` stands for. 0 stands for `default`.
+    /// The stream that `handle` stands for. The handle 0 means `default`, which is `LEGACY` or
+    /// `PER_THREAD`.
     pub(crate) fn resolve(&mut self, handle: u64, default: u64) -> Result<u64> {
         thread_local! {
             static OWN: Cell<u64> = const { Cell::new(0) };
@@ -143,7 +147,7 @@ impl Streams {
         Ok(stream)
     }
 
-    /// Its work stays pending.
+    /// Destroys a stream. Its work stays pending until the host waits for it.
     pub(crate) fn destroy(&mut self, stream: u64) -> Result {
         let found =
             self.streams.get_mut(&stream).filter(|found| stream != LEGACY && !found.is_destroyed);
@@ -152,12 +156,12 @@ impl Streams {
         Ok(())
     }
 
-    /// Forgets all, but hands out no handle again.
+    /// Forgets all streams and events. Their handles are not reused.
     pub(crate) fn reset(&mut self) {
         *self = Self { handles: self.handles, ..Self::default() };
     }
 
-    /// Puts something at the end of `stream`, and returns what it comes after.
+    /// Appends a step (work, an event or a wait) to `stream`, and returns the stream's updated clock.
     fn issue(&mut self, stream: u64) -> &mut Clock {
         let own = self.streams.entry(stream).or_default();
         let (mut clock, is_non_blocking) = (std::mem::take(&mut own.clock), own.is_non_blocking);
@@ -181,7 +185,8 @@ impl Streams {
         Work { number: self.issued, stream, site, is_launch, signals_host: false }
     }
 
-    /// Pending work in another stream that `work` is not ordered after, and that is at odds with an access of its.
+    /// Finds pending work in another stream that conflicts with `work` doing `operation` on `span`, and
+    /// that `work` is not ordered after.
     pub(crate) fn rival(
         &self,
         work: Work,
@@ -195,7 +200,7 @@ impl Streams {
         })
     }
 
-    /// Pending work that is at odds with an access by the host.
+    /// Finds pending work that conflicts with an access by the host.
     pub(crate) fn rival_of_host(&self, operation: Operation, address: u64) -> Option<Overlap> {
         self.streams
             .values()
@@ -215,7 +220,8 @@ impl Streams {
         })
     }
 
-    /// The host has waited for all that `clock` comes after. Returns whether any of that was pending.
+    /// Marks all work that `clock` covers as waited for. Returns whether any of it may have been
+    /// pending.
     fn retire(&mut self, clock: &Clock) -> bool {
         let mut has_changed = false;
         for (handle, &number) in clock {
@@ -238,7 +244,8 @@ impl Streams {
         has_changed
     }
 
-    /// The host waits. Returns whether any of what it waits for was pending.
+    /// Notes that the host has waited. Returns whether any of the work that it waited for may have been
+    /// pending.
     pub(crate) fn wait(&mut self, until: Until) -> bool {
         let clock = match until {
             Until::Idle => self.streams.keys().map(|&stream| (stream, self.issued)).collect(),
@@ -257,7 +264,7 @@ impl Streams {
         handle
     }
 
-    /// What an event comes after, which is nothing until it is recorded.
+    /// The clock of the work that `event` comes after. It is empty until the event is recorded.
     pub(crate) fn before(&self, event: u64) -> Result<Clock> {
         let event = self.events.get(&event).ok_or(Error::InvalidHandle)?;
         Ok(event.recorded.as_ref().map(|(_, clock)| clock.clone()).unwrap_or_default())
@@ -279,7 +286,7 @@ impl Streams {
         self.before(event).map(|before| join(self.issue(stream), &before))
     }
 
-    /// In milliseconds.
+    /// The time between two recorded events, in milliseconds.
     pub(crate) fn elapsed(&self, start: u64, end: u64) -> Result<f32> {
         let time = |event: u64| {
             let recorded = self

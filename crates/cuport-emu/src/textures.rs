@@ -7,7 +7,7 @@ use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::process::Pointer;
 
-/// What a channel holds, its bytes, and the number of channels.
+/// The format of a texel: the type of its channels, the bytes in each, and their number.
 pub(crate) type Format = (Channel, u64, u64);
 
 pub(crate) fn image(
@@ -44,7 +44,8 @@ impl Device {
         Ok(array.address)
     }
 
-    /// One that has been freed is still known, so that its use is a finding.
+    /// The array with this handle. A freed array is still returned, so that using it gives a finding
+    /// and not just an error code.
     pub(crate) fn array(&self, handle: u64) -> Result<Image> {
         self.arrays.get(&handle).copied().ok_or(Error::InvalidHandle)
     }
@@ -63,7 +64,8 @@ impl Device {
         })
     }
 
-    /// Where a copy starts that runs on from row to row.
+    /// The start of a linear copy, such as `cudaMemcpyToArray`, which may run on from one row into the
+    /// next.
     pub(crate) fn array_start(&self, handle: u64, x: u64, y: u64) -> Result<Pointer> {
         self.array_side(handle, [x, y, 0], [0; 3]).map(|side| side.start)
     }

@@ -23,10 +23,11 @@ const HARMLESS: [&str; 9] = [
     "Advise",
     "Prefetch",
 ];
-/// A call is looked for among this many lines on either side of its own.
+/// This many source lines on either side of a call's line are read, since its statement may span
+/// several.
 const MOST_LINES: usize = 8;
 
-/// Whether there is anything to look at when the program ends.
+/// Whether any failure has been added, and so whether the list has to be checked when the program ends.
 pub(crate) static ANY: AtomicBool = AtomicBool::new(false);
 
 pub(crate) struct Failure {
@@ -39,7 +40,7 @@ pub(crate) struct Failure {
 
 #[derive(Default)]
 pub(crate) struct Unread {
-    /// One for each site, in their order.
+    /// At most one failure for each site, in the order in which they happened.
     pub(crate) failures: Vec<Failure>,
     /// Whether the source throws away what the call at a site returns.
     discards: HashMap<Site, bool>,
@@ -54,7 +55,7 @@ impl Unread {
     }
 }
 
-/// Whether a call of `name` at `place` is a statement of its own.
+/// Whether the call of `name` at `place` is a statement of its own, which throws its result away.
 fn is_discarded(name: &str, place: &Place) -> bool {
     let bytes = fs::read(&place.file).unwrap_or_default();
     let (text, line) = (String::from_utf8_lossy(&bytes), (place.line as usize).saturating_sub(1));
@@ -66,7 +67,7 @@ fn is_discarded(name: &str, place: &Place) -> bool {
         return false;
     };
     let (all, start) = (lines.concat(), before.iter().map(Vec::len).sum::<usize>());
-    // The header makes the one call of the other.
+    // In CUDA's C++ header, `cudaMallocHost` is a wrapper that calls `cudaHostAlloc`.
     let is_named =
         |token: &str| token == name || (token, name) == ("cudaMallocHost", "cudaHostAlloc");
     let mut calls = (start..start + own.len()).filter(|&index| is_named(all[index])).peekable();
@@ -78,7 +79,8 @@ fn is_discarded(name: &str, place: &Place) -> bool {
 }
 
 impl Device {
-    /// The call in progress is about to return `error`, over which there has been no finding.
+    /// Called when the call in progress is about to return `error` without having reported a finding.
+    /// If the source throws the result away, the error is kept for an `unchecked-error` finding.
     pub(crate) fn note_failure(&mut self, error: Error) {
         let (call, site) = (self.call, self.here());
         let discards = *self.unread.discards.entry(site).or_insert_with(|| {

@@ -18,7 +18,7 @@ pub struct Code {
     /// What `cudaGetErrorString` gives.
     pub string: &'static CStr,
     pub(crate) causes: &'static str,
-    /// The findings that explain it.
+    /// The kinds of finding that the emulator reports where a GPU gives this error.
     pub(crate) kinds: &'static [Kind],
 }
 

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use crate::{CODES, Code, Kind};
 
 impl Kind {
-    /// What it is, its usual causes, and the programs in `legacy-cu` that show it.
+    /// A description of this kind, its usual causes, and the programs in `legacy-cu` that show it.
     fn lesson(self) -> (&'static str, &'static [&'static str], &'static [&'static str]) {
         match self {
             Self::DevicePointerOnHost => (
@@ -241,8 +241,8 @@ fn of_code(&Code { number, old, name, string, causes, kinds, .. }: &Code) -> Str
     text + &samples(kinds)
 }
 
-/// Explains a finding's kind, or a CUDA error by its name, its text, or its number now or before
-/// CUDA 10.1. The error says what can be asked for.
+/// Explains a finding's kind, or a CUDA error given by its name, its text, or its number today or
+/// before CUDA 10.1. For an unknown query, the `Err` lists what can be asked for.
 pub fn explain(query: &str) -> Result<String, String> {
     let plain = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
     let wanted = plain(query);

@@ -43,7 +43,7 @@ impl fmt::Display for Place {
 pub struct Related {
     /// Such as "allocated here".
     pub label: String,
-    /// Where.
+    /// The line that the label describes.
     #[serde(flatten)]
     pub place: Place,
 }
@@ -76,14 +76,14 @@ pub struct Finding {
     /// The user's own line. A program built without line information has none.
     #[serde(flatten)]
     pub place: Option<Place>,
-    /// For a finding in a kernel.
+    /// The thread at fault, if the finding is in a kernel.
     #[serde(flatten)]
     pub thread: Option<Thread>,
-    /// Where it began.
+    /// Other lines that have a part in the bug, such as the callers and the allocation.
     pub related: Vec<Related>,
     /// Further facts.
     pub notes: Vec<String>,
-    /// The mend.
+    /// How to mend the bug.
     pub help: String,
 }
 
@@ -101,7 +101,7 @@ impl Finding {
         }
     }
 
-    /// Places it at the first line of `stack`, and names the nearest calls that led there.
+    /// Places the finding at the first line of `stack`, and adds the next two lines as its callers.
     #[must_use]
     pub fn at(mut self, stack: Vec<Place>) -> Self {
         let mut stack = stack.into_iter();

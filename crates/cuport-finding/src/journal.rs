@@ -1,7 +1,7 @@
 //! How emulated processes tell the command that started them what they found.
 //!
-//! Each appends lines of JSON to one file, so that a fault counts even where a script or a test
-//! harness hides the exit status.
+//! Each process appends lines of JSON to one shared file, the journal, so that a fault counts even
+//! where a script or a test harness hides the exit status.
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
@@ -20,7 +20,7 @@ pub const KEEP_GOING_VARIABLE: &str = "CUPORT_KEEP_GOING";
 pub const THREADS_VARIABLE: &str = "CUPORT_THREADS";
 /// Names the folder of a plan for `cuport replay`.
 pub const REPLAY_VARIABLE: &str = "CUPORT_REPLAY";
-/// If set, each launch leaves a map, as the first finding always does.
+/// If set, a map is saved at each launch. The map of the first finding is saved in any case.
 pub const MAP_VARIABLE: &str = "CUPORT_MAP";
 
 const ENTRIES: &str = "entries";
@@ -55,7 +55,7 @@ pub fn has_launched(folder: &Path) -> bool {
     folder.join(LAUNCHED).exists()
 }
 
-/// Keeps the map of a launch or of a fault, in place of the last such one.
+/// Saves the map of a fault or of a launch, replacing the previous map of the same sort.
 pub fn keep_map(folder: &Path, map: &Map, at_fault: bool) -> io::Result<()> {
     let scratch = folder.join(std::process::id().to_string());
     fs::write(&scratch, serde_json::to_vec(map)?)?;
@@ -87,7 +87,7 @@ impl Default for Report {
 }
 
 impl Report {
-    /// Reads the journal in `folder`, which is empty if nothing was found.
+    /// Reads the journal in `folder`. The report is empty if nothing was found.
     pub fn read(folder: &Path) -> Self {
         let mut report = Self::default();
         for line in fs::read_to_string(folder.join(ENTRIES)).unwrap_or_default().lines() {

@@ -10,8 +10,9 @@ use crate::Place;
 
 /// The compiler's own search path.
 const SYSTEM: [&str; 3] = ["/usr/include/", "/usr/lib/gcc/", "/usr/lib/llvm-"];
-/// A program that was built on another machine names files that are not here. Of those, only the
-/// path is known, and these parts of it.
+/// A program that was built on another machine names source files that do not exist here, so only their
+/// paths can be judged. These two lists are the parts of a path that mark a file as `Library` or as
+/// `Support`.
 const ABSENT_LIBRARIES: [&str; 4] = ["/cccl/", "/thrust/", "/cub/", "/cooperative_groups"];
 const ABSENT_SUPPORT: [&str; 8] = [
     "/bin/../",
@@ -24,19 +25,19 @@ const ABSENT_SUPPORT: [&str; 8] = [
     "/registry/src/",
 ];
 
-/// Whose a source file is.
+/// Who a source file belongs to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
-    /// The user's.
+    /// The user's own code.
     Own,
-    /// That of a library with parallel algorithms of its own: Thrust, CUB, libcu++ or cooperative groups.
+    /// A library with parallel algorithms of its own: Thrust, CUB, libcu++ or cooperative groups.
     Library,
-    /// The toolkit's, the compiler's, cuport's or a Rust dependency's.
+    /// The CUDA toolkit, the compiler, cuport or a Rust dependency.
     Support,
 }
 
 impl Origin {
-    /// That of the file at a path that the compiler saw.
+    /// The origin of `file`, which is a path as the compiler saw it.
     pub fn of(file: &str) -> Self {
         static KNOWN: LazyLock<Mutex<HashMap<String, Origin>>> = LazyLock::new(Mutex::default);
         let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
@@ -62,7 +63,7 @@ impl Origin {
         found.unwrap_or(if is_nvccs || is_systems { Self::Support } else { Self::Own })
     }
 
-    /// That of `file`, if `folder` is the top of something that is not the user's.
+    /// The origin of `file`, if its ancestor `folder` is the root of a known library or toolchain.
     fn within(folder: &Path, file: &Path) -> Option<Self> {
         let has = |name: &str| folder.join(name).exists();
         let part = file.strip_prefix(folder).ok()?.iter().next()?.to_str()?;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 pub struct Map {
     /// What happened at that moment.
     pub title: String,
-    /// Where.
+    /// The source line at which it happened.
     pub subtitle: String,
     /// The boxes, top to bottom on each side.
     pub nodes: Vec<Node>,
@@ -16,13 +16,13 @@ pub struct Map {
 /// An allocation, several that were made at the same place, or the arguments of a kernel.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Node {
-    /// Which side it is drawn on.
+    /// Whether the box is drawn on the device's side, and not the host's.
     pub on_device: bool,
     /// Its name.
     pub title: String,
     /// Its size, and where it was made.
     pub details: Vec<String>,
-    /// Whether it is gone.
+    /// Whether the memory has been freed.
     pub freed: bool,
     /// Whether the fault is about it.
     pub faulty: bool,
@@ -33,10 +33,10 @@ pub struct Node {
 /// One pointer, or several that lead from one box to another.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Pointer {
-    /// Where in its box it is.
+    /// Where the pointer is stored within its box, such as "argument 1".
     pub label: String,
     /// An index into [`Map::nodes`].
     pub target: usize,
-    /// Whether the fault came of following it.
+    /// Whether following this pointer caused the fault.
     pub faulty: bool,
 }

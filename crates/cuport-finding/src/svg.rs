@@ -18,7 +18,7 @@ const INK: &str = "#37474f";
 const STYLE: &str = "text{font:12px 'DejaVu Sans',Verdana,sans-serif;fill:#37474f}.b{font-weight:bold}\
     .h{font-size:14px;font-weight:bold}.d{font-size:11px;fill:#607d8b}.f{fill:#c62828;font-weight:bold}";
 
-/// Text that is cut to a length, and stays text.
+/// Text that displays escaped, and cut to the given number of characters.
 struct Text<'a>(&'a str, usize);
 
 impl fmt::Display for Text<'_> {

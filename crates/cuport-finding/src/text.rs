@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use crate::{Finding, Place, Thread};
 
-/// A place, with its line if that can be read.
+/// Adds `place` to `group`, and quotes its source line if the file can be read.
 fn quoted<'a>(group: Group<'a>, place: &'a Place, kind: AnnotationKind) -> Group<'a> {
     let here =
         env::current_dir().ok().and_then(|here| Path::new(&place.file).strip_prefix(here).ok());

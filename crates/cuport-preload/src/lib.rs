@@ -23,7 +23,7 @@ pub use crate::window::Window;
 
 static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/emulator"));
 
-/// The libraries that it stands in for.
+/// The names of the NVIDIA libraries that the emulator replaces.
 const ALIASES: [&str; 9] = [
     "libcudart.so.12",
     "libcudart.so.13",
@@ -38,7 +38,7 @@ const ALIASES: [&str; 9] = [
 
 /// One run on the emulator, of a program and of all that it starts.
 pub struct Emulation {
-    /// The emulator, and what shares its memory with OpenGL.
+    /// The emulator, and `cuport-window`, which copies buffers between the emulator and OpenGL.
     libraries: [Library; 2],
     journal: TempDir,
     /// Whether the program carries on after a fault.
@@ -52,7 +52,8 @@ pub struct Emulation {
 }
 
 impl Emulation {
-    /// Unpacks the library into the cache, unless it is there.
+    /// Unpacks both libraries into the cache, unless they are there, and makes a folder for the
+    /// journal.
     pub fn new() -> Result<Self, Error> {
         let libraries = [Library::unpack("emulator", LIBRARY, &ALIASES)?, window::library()?];
         let journal = tempfile::tempdir().map_err(Error::writing(&env::temp_dir()))?;
@@ -99,7 +100,7 @@ impl Emulation {
         journal::has_launched(self.journal())
     }
 
-    /// Memory at the fault, or else at the last launch.
+    /// The map of memory at the fault, or else at the last launch.
     pub fn map(&self) -> Option<Map> {
         journal::map(self.journal())
     }

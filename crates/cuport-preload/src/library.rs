@@ -13,7 +13,8 @@ pub(crate) struct Library {
 }
 
 impl Library {
-    /// Unpacks it, unless that has been done. It also answers to its `aliases`.
+    /// Writes `bytes` into the cache as a library, unless it is there already. Each of `aliases`
+    /// becomes a symbolic link to it.
     pub(crate) fn unpack(role: &str, bytes: &[u8], aliases: &[&str]) -> Result<Self, Error> {
         let (mut hasher, name) = (DefaultHasher::new(), format!("libcuport-{role}.so"));
         bytes.hash(&mut hasher);
@@ -28,9 +29,10 @@ impl Library {
         Ok(Self { folder, name })
     }
 
-    /// Puts it in front of all that `command` loads so far.
+    /// Makes `command` load this library ahead of all that it preloads so far.
     pub(crate) fn preload(&self, command: &mut Command) {
-        // Preloading wins over a program's own run path. It cannot take a path with a space.
+        // `LD_PRELOAD` wins over a program's own run path, but cannot hold a path with a space. In that
+        // case it gets only the file's name, which the loader finds through `LD_LIBRARY_PATH`.
         let path = self.folder.join(&self.name);
         let has_space = path.as_os_str().as_encoded_bytes().contains(&b' ');
         prepend(

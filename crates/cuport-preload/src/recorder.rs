@@ -15,8 +15,10 @@ static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/recorder"));
 pub struct Recorder(TempDir);
 
 impl Recorder {
-    /// A port records through its device layer. With `settings`, the library that records a legacy
-    /// program and sets clocks is preloaded too, so call this after [`Emulation::apply`](crate::Emulation::apply).
+    /// Makes `command` record into a new folder. A Rust port needs no library for that, since
+    /// `cuport-device` records. With `settings`, `cuport-record` is preloaded too, which records a
+    /// legacy program and sets its clocks. It has to come in front of the emulator, so call this after
+    /// [`Emulation::apply`](crate::Emulation::apply).
     pub fn apply(
         command: &mut Command,
         wants_transfers: bool,
@@ -35,7 +37,8 @@ impl Recorder {
         Ok(Self(folder))
     }
 
-    /// What has been recorded. It keeps its files open, and so outlasts their folder.
+    /// Opens the recording and deletes its folder. The [`Recording`] keeps its files open, so it stays
+    /// readable.
     pub fn finish(self) -> io::Result<Recording> {
         Recording::open(self.0.path())
     }

@@ -13,7 +13,7 @@ use crate::library::Library;
 
 static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/window"));
 
-/// As `cuport-window` reads them.
+/// These two names have to match those that `cuport-window` reads.
 const FRAMES_VARIABLE: &str = "CUPORT_FRAMES";
 const PIXELS_VARIABLE: &str = "CUPORT_PIXELS";
 
@@ -21,17 +21,18 @@ pub(crate) fn library() -> Result<Library, Error> {
     Library::unpack("window", LIBRARY, &[])
 }
 
-/// An X server with no screen, which ends with this.
+/// An Xvfb process: an X server with no screen. Dropping this value ends it.
 struct Server {
     process: Child,
     _guard: Guard,
 }
 
 impl Server {
-    /// Also returns its display.
+    /// Starts Xvfb, and returns it with its value for `DISPLAY`.
     fn start() -> io::Result<(Self, String)> {
         let (guard, mut command) = (Guard::new()?, Command::new("Xvfb"));
-        // It takes a free display, and prints that when it is ready. It leaves no socket file behind.
+        // With `-displayfd 1`, Xvfb picks a free display and prints its number when it is ready. With
+        // `-nolisten unix`, it leaves no socket file behind.
         command.args(
             "-displayfd 1 -screen 0 2048x2048x24 -nolisten tcp -nolisten unix -noreset".split(' '),
         );
@@ -57,7 +58,7 @@ impl Drop for Server {
     }
 }
 
-/// The surroundings of one run of a program that draws.
+/// What one run of an OpenGL program needs: a folder for its last frame, and perhaps an X server.
 pub struct Window {
     folder: TempDir,
     _server: Option<Server>,
@@ -69,7 +70,8 @@ impl Window {
         env::var_os("DISPLAY").is_some_and(|display| !display.is_empty())
     }
 
-    /// With `is_hidden`, `command` draws on Xvfb. Call this after [`Emulation::apply`](crate::Emulation::apply).
+    /// Preloads `cuport-window` into `command`, which then ends after `frames` if that is given. With
+    /// `is_hidden`, it draws on Xvfb. Call this after [`Emulation::apply`](crate::Emulation::apply).
     pub fn apply(
         command: &mut Command,
         frames: Option<NonZeroU32>,

@@ -19,11 +19,13 @@ pub(crate) enum Kind {
 pub(crate) struct Allocation {
     pub(crate) size: u64,
     pub(crate) kind: Kind,
-    /// Tells allocations apart by their age, since addresses differ from machine to machine.
+    /// The allocation's position in the order of creation. It is used for sorting, since addresses
+    /// differ from machine to machine.
     pub(crate) number: u64,
-    /// From the variable that its address was put into.
+    /// Guesses at its type, from the variable that received its address.
     pub(crate) declared: Vec<Guess>,
-    /// From the kernels' parameters, by the address that each was given.
+    /// Guesses at its type, from the kernel parameters that pointed into it, by the address that was
+    /// passed.
     pub(crate) passed: BTreeMap<u64, Guess>,
     /// A hash of its contents before the kernels that the host has not yet waited for.
     pub(crate) before: Option<u64>,
@@ -32,7 +34,7 @@ pub(crate) struct Allocation {
 #[derive(Default)]
 pub(crate) struct Allocations {
     all: BTreeMap<u64, Allocation>,
-    /// The addresses of those that both the host and kernels use.
+    /// The addresses of the managed and mapped allocations, which both the host and kernels use.
     shared: Vec<u64>,
     made: u64,
 }
@@ -67,7 +69,7 @@ impl Allocations {
         }
     }
 
-    /// The one that holds `address`, with its start.
+    /// The allocation that contains `address`, with its start.
     pub(crate) fn find(&mut self, address: u64) -> Option<(u64, &mut Allocation)> {
         let (&base, found) = self.all.range_mut(..=address).next_back()?;
         (address - base < found.size).then_some((base, found))
@@ -77,10 +79,12 @@ impl Allocations {
         self.find(address).map(|(_, found)| found.kind)
     }
 
-    /// Notes that kernels can reach `address`, as what a parameter says if it came through one.
+    /// Notes that kernels can reach `address`. If it was passed as a kernel's parameter, `guess` is the
+    /// type that the parameter points to.
     pub(crate) fn hand_over(&mut self, address: u64, guess: Option<&Guess>) {
         let Some((base, found)) = self.find(address) else { return };
-        // A kernel that clears memory takes it as bytes.
+        // A guess of plain bytes does not replace an earlier guess, since a kernel that only clears
+        // memory takes it as bytes.
         if let Some(guess) =
             guess.filter(|guess| !guess.element.is_byte() || !found.passed.contains_key(&address))
         {
@@ -92,14 +96,15 @@ impl Allocations {
         }
     }
 
-    /// What the types of the bytes from `address` on may be, the likeliest first.
+    /// The guesses at the type of the data at `address`, the likeliest first.
     pub(crate) fn guesses(&mut self, address: u64) -> Vec<Guess> {
         let Some((_, found)) = self.find(address) else { return Vec::new() };
         let passed = found.passed.range(..=address).next_back().or(found.passed.first_key_value());
         found.declared.iter().chain(passed.map(|(_, guess)| guess)).cloned().collect()
     }
 
-    /// Remembers what the memory that is shared with the host holds before a launch.
+    /// Hashes each allocation that the host and kernels share, so that `changed` can tell what a launch
+    /// wrote.
     pub(crate) fn before_launch(&mut self) {
         for &base in &self.shared {
             if let Some(found) = self.all.get_mut(&base).filter(|found| found.before.is_none()) {
@@ -112,7 +117,7 @@ impl Allocations {
         self.shared.iter().any(|base| self.all[base].before.is_some())
     }
 
-    /// The start and the size of each that kernels have changed, the oldest first.
+    /// The start and the size of each shared allocation that kernels have changed, the oldest first.
     pub(crate) fn changed(&mut self) -> Vec<[u64; 2]> {
         let mut changed = BTreeMap::new();
         for &base in &self.shared {

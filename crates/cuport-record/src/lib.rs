@@ -7,7 +7,7 @@
 mod allocations;
 mod debug;
 #[allow(unsafe_code, non_snake_case)]
-// Exports C functions, and calls those that they stand before.
+// Exports C functions, and calls the real functions that they intercept.
 mod hooks;
 #[allow(unsafe_code)] // Reads the program's memory, and asks the dynamic loader.
 mod process;

@@ -1,4 +1,5 @@
-//! The process that this library is a guest in.
+//! The recorder's access to the process that it is loaded into: its memory, and the real CUDA
+//! functions.
 
 use std::ffi::{CStr, c_void};
 use std::mem::MaybeUninit;
@@ -13,7 +14,7 @@ pub(crate) fn next(name: &CStr) -> *mut c_void {
         if !found.is_null() {
             return found;
         }
-        // The runtime keeps the driver to itself.
+        // The runtime loads the driver privately, so `RTLD_NEXT` does not find the driver's functions.
         let driver = libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
         if driver.is_null() { driver } else { libc::dlsym(driver, name.as_ptr()) }
     }
@@ -39,7 +40,8 @@ pub(crate) use call_next;
 pub(crate) static IS_EMULATED: LazyLock<bool> =
     LazyLock::new(|| !next(c"cuportUnwritten").is_null());
 
-/// Does `work`, whose reads the emulator is not to take for those of a program that has not waited.
+/// Runs `work` while the emulator knows that the recorder is at work, so that it does not report the
+/// recorder's reads as the program's missing waits.
 pub(crate) fn unseen<T>(work: impl FnOnce() -> T) -> T {
     let say = |is_at_work: i32| {
         if *IS_EMULATED { call_next!(cuportRecording(is_at_work: i32)) } else { 0 }
@@ -50,7 +52,8 @@ pub(crate) fn unseen<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Has the emulator set a bit for each of `size` bytes that nothing wrote, from bit `first` on.
+/// Asks the emulator which of the `size` bytes at `address` nothing has written. It sets a bit in
+/// `bits` for each, counting from bit `first`. Returns whether there were any.
 pub(crate) fn ask_unwritten(address: u64, size: u64, bits: &mut [u8], first: u64) -> bool {
     assert!((first + size).div_ceil(8) <= bits.len() as u64);
     let (bits, mut count) = (bits.as_mut_ptr(), 0);
@@ -61,7 +64,8 @@ pub(crate) fn ask_unwritten(address: u64, size: u64, bits: &mut [u8], first: u64
 
 /// Fills new memory on a GPU with a word.
 pub(crate) fn fill(address: u64, size: u64, word: u32) {
-    // An allocation is padded to far more than a word, but the driver checks the size that was asked for.
+    // The last bytes are set one by one. An allocation is padded well beyond a whole word, but the
+    // driver rejects a fill past the size that was asked for.
     let count = size / 4;
     call_next!(cuMemsetD32_v2(address: u64, word: u32, count: u64));
     for (place, byte) in (address + 4 * count..address + size).zip(word.to_le_bytes()) {
@@ -70,7 +74,8 @@ pub(crate) fn fill(address: u64, size: u64, word: u32) {
     call_next!(cuStreamSynchronize(0: u64));
 }
 
-/// Waits for all of a GPU's work. The emulator has none in progress, and must see only the program's waits.
+/// Waits for all work on a GPU. On the emulator the work is done already, and an extra wait would hide
+/// the program's missing ones.
 pub(crate) fn wait() {
     if !*IS_EMULATED {
         call_next!(cuCtxSynchronize());
@@ -113,7 +118,7 @@ impl Host {
     }
 
     pub(crate) fn text(self) -> String {
-        // SAFETY: CUDA has taken it for a string.
+        // SAFETY: CUDA has just read a C string at this address.
         unsafe { CStr::from_ptr(self.0 as *const _) }.to_string_lossy().into_owned()
     }
 
@@ -124,7 +129,7 @@ impl Host {
     }
 }
 
-/// Whether some code is CUDA's or the emulator's.
+/// Whether the address `code` is in one of NVIDIA's libraries or cuport's, judged by the file's name.
 pub(crate) fn is_in_cuda(code: usize) -> bool {
     let mut found = MaybeUninit::<libc::Dl_info>::zeroed();
     // SAFETY: any address may be asked about. The name is null or a string that the loader keeps.
@@ -143,7 +148,7 @@ pub(crate) fn entry() -> u64 {
     unsafe { libc::getauxval(libc::AT_ENTRY) }
 }
 
-/// Ends the program, since a recording with a hole in it could pass wrongly.
+/// Ends the program, since an incomplete recording could wrongly pass a comparison.
 pub(crate) fn give_up(cause: &io::Error) -> ! {
     eprintln!("cuport: the program's data cannot be recorded: {cause}");
     // SAFETY: null stands for every open stream. Destructors are skipped, as they may call CUDA.

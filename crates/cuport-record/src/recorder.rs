@@ -41,7 +41,7 @@ impl Rows {
         (0..depth).flat_map(move |z| (0..height).map(move |y| start + z * plane + y * pitch))
     }
 
-    /// Its rows, if it is on the host.
+    /// The bytes of each row. The rows have to be in host memory.
     pub(crate) fn bytes<'a>(self) -> impl Iterator<Item = &'a [u8]> {
         self.starts().map(move |start| Host(start).bytes(self.shape[0]))
     }
@@ -60,7 +60,8 @@ pub(crate) enum Source {
 /// A `__managed__` variable: its module, where its address is put, its size and its name.
 pub(crate) type Managed = (u64, Host, u64, String);
 
-/// A site, a variable and a type.
+/// What identifies the origin of a transfer: the site's number, the variable's name and the element
+/// type.
 type OriginKey = (usize, Option<Arc<str>>, Option<Arc<Element>>);
 
 #[derive(Default)]
@@ -71,7 +72,7 @@ pub(crate) struct Recorder {
     /// The host function of each kernel, by its handle.
     pub(crate) stubs: HashMap<u64, u64>,
     sites: Sites,
-    /// None for one that the case leaves out.
+    /// The log's id for each origin, or `None` if the matrix case skips that origin.
     origins: HashMap<OriginKey, Option<OriginId>>,
 }
 
@@ -83,7 +84,8 @@ thread_local! {
     static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs a call of the program's, and tells it whether it is one: CUDA may call its own functions.
+/// Runs a hook, and tells it whether to record. It does not record if there is no folder, or if the
+/// hook is nested in another, which happens when CUDA calls its own functions.
 pub(crate) fn entered(call: impl FnOnce(bool) -> i32) -> i32 {
     let was_inside = IS_INSIDE.replace(true);
     let status = call(!was_inside && FOLDER.is_some());
@@ -118,7 +120,8 @@ impl Recorder {
         Self::locked(|recorder| recorder.log()?.note(Event::Launch));
     }
 
-    /// `kernel` is a handle or a host function, and `arguments` points to each argument or is null.
+    /// Called before a launch, to note which allocations the kernel can reach. `kernel` is a handle or
+    /// a host function. `arguments` is an array of pointers to the arguments, or null.
     pub(crate) fn launching(&mut self, kernel: u64, arguments: Host) -> io::Result<()> {
         let stub = self.stubs.get(&kernel).copied().unwrap_or(kernel);
         for (module, slot, size, name) in self.managed.clone() {
@@ -145,7 +148,8 @@ impl Recorder {
         Ok(())
     }
 
-    /// The host has waited for the device, and may read what kernels wrote into shared memory.
+    /// Called when the host has waited for the device. Records the managed and mapped allocations that
+    /// kernels have changed, since the host may now read them.
     pub(crate) fn waited(&mut self) -> io::Result<()> {
         if !self.allocations.may_have_changed() {
             return Ok(());
@@ -158,7 +162,8 @@ impl Recorder {
         })
     }
 
-    /// A copy has succeeded. If `is_done`, the host has waited for it.
+    /// Called when a copy has succeeded, and records it if it brings data from the device to the host.
+    /// With `is_done`, the host has waited for the copy.
     pub(crate) fn copied(&mut self, to: Rows, from: Source, is_done: bool) -> io::Result<()> {
         let rows = match from {
             Source::Anywhere(rows) | Source::Device(rows) => Some(rows),
@@ -171,7 +176,8 @@ impl Recorder {
         if !is_from_device || stays || to.size() == 0 {
             return if is_done { self.waited() } else { Ok(()) };
         }
-        // This copy is how the host reads them, so they are not recorded a second time.
+        // The copy itself is recorded, so its two allocations must not be recorded again as changed at
+        // the next wait.
         for address in rows.iter().chain([&to]).map(|rows| rows.start) {
             self.allocations.find(address).into_iter().for_each(|(_, found)| found.before = None);
         }

@@ -19,18 +19,19 @@ pub(crate) enum Purpose {
     Wait,
 }
 
+/// A call stack from which the program calls CUDA.
 pub(crate) struct Site {
     /// The same for all calls that come from the same lines.
     pub(crate) number: usize,
     /// The user's line, and the lines of the calls that led there.
     places: Vec<Place>,
-    /// The likeliest first.
+    /// The guesses at the type of the call's memory, the likeliest first.
     pub(crate) guesses: Vec<Guess>,
 }
 
 #[derive(Default)]
 pub(crate) struct Sites {
-    /// Read at the first use.
+    /// The debug information, which is read at first use.
     program: Option<Program>,
     by_stack: HashMap<(Purpose, Vec<u64>), Arc<Site>>,
     lines: Vec<Vec<Place>>,
@@ -95,13 +96,15 @@ impl Sites {
         self.kernels[&stub].clone()
     }
 
-    /// The type of a `__managed__` variable, of which nvcc makes a pointer on the host.
+    /// The type of a `__managed__` variable. In the host's code, nvcc turns such a variable into a
+    /// pointer.
     pub(crate) fn managed(&mut self, name: &str) -> Vec<Guess> {
         Vec::from_iter(self.program().behind_global(name))
     }
 }
 
-/// Goes outwards through the calls until one of them knows more than `void *`.
+/// Guesses the type of a call's memory. It goes from the innermost frame outwards, until one gives a
+/// type that says more than `void *` or bytes.
 fn guesses(frames: &[Frame<'_>], purpose: Purpose) -> Vec<Guess> {
     let (mut guesses, mut is_direct) = (Vec::<Guess>::new(), true);
     for frame in frames {
@@ -123,7 +126,8 @@ fn guesses(frames: &[Frame<'_>], purpose: Purpose) -> Vec<Guess> {
             Statement { calls, is_cuda: true, .. } if is_direct && calls.len() == 1 => {
                 guesses.extend(typed(&calls[0]))
             }
-            // Any of these pointers may be the one, so they count only if they agree.
+            // Any of these pointers may be the one that reaches CUDA, so their types count only if they
+            // agree.
             Statement { calls, .. } => {
                 let mut all: Vec<Guess> = calls.iter().flat_map(typed).collect();
                 all.retain(|guess| !guess.element.is_byte());

@@ -9,7 +9,8 @@ use cuport_source::{bracketed, is_name, tokens};
 
 use crate::SETTINGS;
 
-/// A call's line is any of those that it takes up.
+/// This many lines on either side of a call's line are read, since the debug information may name any
+/// line of a call that spans several.
 const MOST_LINES: usize = 6;
 const CUDA_CALLS: [&str; 7] = [
     "cudaMemcpy",
@@ -21,7 +22,8 @@ const CUDA_CALLS: [&str; 7] = [
     "cuMemHostAlloc",
 ];
 
-/// These take all their arguments in one struct, which says nothing of the data.
+/// These calls take their arguments in one struct, whose type says nothing about the data that is
+/// copied.
 const WITH_STRUCT: [&str; 3] = ["cudaMemcpy3D", "cuMemcpy2D", "cuMemcpy3D"];
 
 /// What follows a variable's name.
@@ -37,7 +39,7 @@ pub(crate) enum Step {
 pub(crate) struct Operand {
     pub(crate) name: String,
     pub(crate) steps: Vec<Step>,
-    /// The number of `&` in front, less that of `*`.
+    /// The number of leading `&` minus the number of leading `*`.
     pub(crate) addresses: i32,
 }
 
@@ -92,14 +94,15 @@ fn operand(tokens: &[&str]) -> Option<Operand> {
             [] | ["+" | "-", ..] => return Some(found),
             _ => return None,
         };
-        // In `(*grid).cells`, the sign belongs before the step, where a member follows pointers anyway.
+        // In `(*grid).cells`, the `*` applies before the step. It can be dropped, because looking up a
+        // member follows pointers anyway.
         found.addresses = 0;
         found.steps.push(step);
     }
 }
 
 impl Operand {
-    /// Such as `grid.cells`.
+    /// The variable's name with its members but without indices, such as `grid.cells`.
     pub(crate) fn variable(&self) -> String {
         self.steps.iter().fold(self.name.clone(), |path, step| match step {
             Step::Member(name) => format!("{path}.{name}"),
@@ -108,7 +111,7 @@ impl Operand {
     }
 }
 
-/// It is empty if the file cannot be read.
+/// Parses the statement at `place`. The result is empty if the file cannot be read.
 pub(crate) fn statement(place: &Place) -> Statement {
     let moved = SETTINGS
         .moved_sources

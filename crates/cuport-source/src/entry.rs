@@ -23,7 +23,7 @@ impl<'a> Entry<'a> {
         Some(Self { unit, raw: unit.entry(offset).ok()? })
     }
 
-    /// That of its translation unit.
+    /// The root entry of this entry's translation unit.
     pub fn root(&self) -> Option<Self> {
         Self::at(self.unit, self.unit.header.root_offset())
     }
@@ -38,12 +38,13 @@ impl<'a> Entry<'a> {
         Self::at(self.unit, offset)
     }
 
-    /// What an inlined or an optimised copy is a copy of.
+    /// For an inlined or optimised copy of a function or a variable, the entry that it is a copy of.
     pub fn original(&self) -> Option<Self> {
         self.link(gimli::DW_AT_abstract_origin)
     }
 
-    /// Its own, or that of what it is a copy or the definition of.
+    /// The value of `attribute`. If this entry lacks it, it comes from the original that this entry is
+    /// a copy of, or from the declaration that this entry defines.
     pub fn value(&self, attribute: DwAt) -> Option<AttributeValue<Reader>> {
         let inherited =
             || self.original().or_else(|| self.link(gimli::DW_AT_specification))?.value(attribute);
@@ -55,7 +56,7 @@ impl<'a> Entry<'a> {
         self.value(attribute)?.udata_value()
     }
 
-    /// As the source spells it.
+    /// The entry's name, as the source spells it.
     pub fn name(&self) -> Option<String> {
         Some(
             self.unit
@@ -72,7 +73,8 @@ impl<'a> Entry<'a> {
         own.is_some_and(|own| own.slice() == name.as_bytes())
     }
 
-    /// Its type, or what it points to, without typedefs and qualifiers. None stands for `void`.
+    /// The entry's type, or for a pointer type the type that it points to, without typedefs and
+    /// qualifiers. `None` stands for `void`.
     pub fn of_type(&self) -> Option<Self> {
         let AttributeValue::UnitRef(offset) = self.value(gimli::DW_AT_type)? else { return None };
         let found = Self::at(self.unit, offset)?;
@@ -97,7 +99,7 @@ impl<'a> Entry<'a> {
         self.children().into_iter().filter(|child| tags.contains(&child.tag())).collect()
     }
 
-    /// A function's, as it is declared.
+    /// A function's parameters as they are declared, with parameter packs expanded.
     pub fn parameters(&self) -> Vec<Self> {
         let children = self.original().unwrap_or_else(|| self.clone()).children().into_iter();
         let each = children.flat_map(|child| match child.tag() {
@@ -135,7 +137,8 @@ impl<'a> Entry<'a> {
         operations.next().ok()?.filter(|_| matches!(operations.next(), Ok(None)))
     }
 
-    /// Whether a block has instructions, of which none is at `address`.
+    /// Whether this block is known not to contain `address`: it has address ranges, and none of them
+    /// covers it.
     pub fn excludes(&self, address: u64) -> bool {
         let (Ok(mut ranges), mut excludes) = (self.unit.die_ranges(&self.raw), false) else {
             return false;

@@ -8,11 +8,12 @@ use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use crate::{Entry, Reader};
 
-/// Without debug information and symbols, it knows nothing.
+/// The running program's executable. If it has no debug information or symbols, the lookups find
+/// nothing.
 pub struct Executable {
     file: Option<object::File<'static>>,
     context: Option<addr2line::Context<Reader>>,
-    /// From an address in the file to one in memory.
+    /// What is added to an address in the file to get the address in memory.
     shift: u64,
 }
 
@@ -29,16 +30,18 @@ pub struct Call<'a> {
 /// A variable on the stack or in static memory.
 #[derive(Clone)]
 pub struct Variable {
-    /// Mangled, if it is a symbol's.
+    /// The variable's name, which is mangled if it comes from the symbol table.
     pub name: String,
-    /// Its address, or its distance from its frame's canonical address, which wraps.
+    /// A global's address, or a local's offset from its canonical frame address (DWARF's CFA). A
+    /// negative offset is stored wrapped.
     pub start: u64,
-    /// Its bytes.
+    /// The variable's size in bytes.
     pub size: u64,
 }
 
 impl Executable {
-    /// `entry` is where the program's first instruction is in memory.
+    /// Reads `/proc/self/exe`. `entry` is the address in memory of the program's first instruction,
+    /// which tells where the file was loaded.
     pub fn open(entry: u64) -> Self {
         let bytes: &'static [u8] = fs::read("/proc/self/exe").unwrap_or_default().leak();
         let Ok(file) = object::File::parse(bytes) else {

@@ -5,7 +5,7 @@ pub fn is_name(token: &str) -> bool {
     token.starts_with(|first: char| first.is_alphabetic() || first == '_')
 }
 
-/// Words, `->`, `::` and single signs, without comments.
+/// Splits a line into words, `->`, `::`, `==` and single punctuation marks. Comments are dropped.
 pub fn tokens(mut line: &str) -> Vec<&str> {
     let mut found = Vec::new();
     while let Some(first) = line.chars().next().filter(|_| !line.starts_with("//")) {
@@ -21,7 +21,8 @@ pub fn tokens(mut line: &str) -> Vec<&str> {
     found
 }
 
-/// What stands in the brackets that `tokens` start with, and what follows them.
+/// If `tokens` starts with an opening bracket, returns the tokens inside that pair of brackets and the
+/// tokens after it.
 pub fn bracketed<'a, 'b>(tokens: &'a [&'b str]) -> Option<(&'a [&'b str], &'a [&'b str])> {
     let (open, mut depth) = (*tokens.first()?, 0);
     let close = [("(", ")"), ("[", "]"), ("<", ">")].into_iter().find(|pair| pair.0 == open)?.1;

@@ -11,13 +11,14 @@ pub(crate) fn give_up(what: &str) -> ! {
     std::process::exit(UNSUPPORTED)
 }
 
-/// The function of the library that this one stands before.
+/// Looks up the real function `name` in the libraries that come after this one.
 fn next(name: &CStr) -> *mut c_void {
     // SAFETY: the name is a string.
     unsafe { libc::dlsym(libc::RTLD_NEXT, name.as_ptr()) }
 }
 
-/// The function that the program itself would call.
+/// Looks up the function that the program itself would call, which may be the recorder's or the
+/// emulator's.
 fn first(name: &CStr) -> *mut c_void {
     // SAFETY: the name is a string.
     unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) }
@@ -34,8 +35,8 @@ macro_rules! foreign {
         pub(crate) fn $name($($parameter: $type),*) $(-> $result)? {
             static FOUND: OnceLock<usize> = OnceLock::new();
             let address = *FOUND.get_or_init(|| $find($symbol) as usize);
-            // SAFETY: the parameters are those of the function's header, and null is `None`. Callers in this
-            // crate pass pointers to as much memory as their other arguments say.
+            // SAFETY: the parameters are those of the function's header, and null is `None`. Callers in
+            // this crate pass pointers to as much memory as their other arguments say.
             match unsafe { std::mem::transmute::<usize, Option<extern "C" fn($($type),*) $(-> $result)?>>(address) } {
                 Some(function) => function($($parameter),*),
                 None => give_up(&format!("a program whose libraries lack {:?}", $symbol)),

@@ -45,7 +45,8 @@ fn pixels(buffer: u32) -> Vec<u8> {
     [&width.to_ne_bytes()[..], &height.to_ne_bytes(), &rows].concat()
 }
 
-/// A frame is complete in `buffer`.
+/// Counts a frame that is complete in OpenGL's colour buffer `buffer`. After the last frame that is
+/// wanted, saves it and ends the program.
 fn count(buffer: u32) {
     if Some(DRAWN.fetch_add(1, Ordering::Relaxed).wrapping_add(1)) == *WANTED {
         let saved =
@@ -63,7 +64,9 @@ extern "C" fn glXSwapBuffers(display: *mut c_void, drawable: u64) {
     foreign::swap(display, drawable);
 }
 
-/// A window with one buffer is never swapped, and one that waits for events is drawn only once.
+/// Wraps the program's display function. It counts a frame if that function swapped no buffers, as in a
+/// single-buffered window. It then asks for a redraw, since a window that waits for events would
+/// otherwise be drawn only once.
 extern "C" fn paint() {
     let window = foreign::current_window();
     let painter = PAINTERS.lock().unwrap_or_else(PoisonError::into_inner).get(&window).copied();
@@ -89,14 +92,16 @@ extern "C" fn glutDisplayFunc(painter: Option<extern "C" fn()>) {
     foreign::set_display(Some(paint));
 }
 
-/// Where frames are counted, they are the clock, so that an animation comes out the same every time.
+/// When frames are counted, `GLUT_ELAPSED_TIME` follows the number of frames, so that an animation
+/// comes out the same in every run.
 #[unsafe(no_mangle)]
 extern "C" fn glutGet(which: u32) -> i32 {
     static READINGS: AtomicU32 = AtomicU32::new(0);
     if which != GLUT_ELAPSED_TIME || WANTED.is_none() {
         return foreign::glut_get(which);
     }
-    // A program that polls the clock until its next frame is due must get there.
+    // The clock also gains a millisecond for every 1,000 readings. Otherwise a program that polls it
+    // until its next frame is due would wait for ever.
     let polled = READINGS.fetch_add(1, Ordering::Relaxed) / 1000;
     (u64::from(DRAWN.load(Ordering::Relaxed)) * 1000 / u64::from(FRAMES_A_SECOND)
         + u64::from(polled)) as i32

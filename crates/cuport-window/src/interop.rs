@@ -6,7 +6,8 @@ use std::sync::{Mutex, PoisonError};
 use crate::foreign;
 use crate::resource::{INVALID_HANDLE, INVALID_VALUE, Resource, Result};
 
-/// The old calls name a buffer by OpenGL's name, which is its handle here. The others' handles are above those.
+/// The old `cudaGL*` calls identify a buffer by its 32-bit OpenGL name, which serves as its handle
+/// here. The handles of the `cudaGraphics*` calls start above that range.
 const FIRST_HANDLE: u64 = 1 << 32;
 /// `GL_TEXTURE_2D` and `GL_TEXTURE_RECTANGLE`.
 const FLAT: [u32; 2] = [0x0de1, 0x84f5];
@@ -35,7 +36,8 @@ impl Registered {
         self.resources.remove(&handle.into()).ok_or(INVALID_HANDLE)?.release()
     }
 
-    /// Programs register a buffer again after they have resized it.
+    /// Registers a buffer for the old calls. It replaces an earlier registration, since programs
+    /// register a buffer again after resizing it.
     fn add_buffer(&mut self, buffer: u32) -> Result {
         let old = self.resources.insert(buffer.into(), Resource::new(buffer, false, 0)?);
         old.map_or(Ok(()), |mut old| old.release())

@@ -1,7 +1,9 @@
-//! Stands between a program and OpenGL: it copies the buffers that CUDA shares with it, and counts frames.
+//! Intercepts a program's use of OpenGL: copies the buffers that it shares with CUDA, and counts
+//! frames.
 //!
-//! `cuport-preload` links this crate into a library that is preloaded in front of the emulator, or of the
-//! real runtime where NVIDIA's driver does not draw the window. It uses only the public calls of both APIs.
+//! `cuport-preload` links this crate into a library that is preloaded in front of the emulator, or in
+//! front of the real runtime where NVIDIA's driver does not draw the window. It uses only the public
+//! calls of CUDA and OpenGL.
 
 #[allow(unsafe_code)] // Calls the C functions of other libraries.
 mod foreign;
@@ -11,7 +13,8 @@ mod frames;
 mod interop;
 mod resource;
 
-/// Names the number of frames after which the program is ended.
+/// The environment variable that holds the number of frames after which the program is ended.
 const FRAMES_VARIABLE: &str = "CUPORT_FRAMES";
-/// Names the file for the last of them: its width and its height as `u32`, and then its RGB rows from the bottom up.
+/// The environment variable that names the file for the last frame. The file holds the width and the
+/// height as `u32`s, and then the RGB rows from the bottom up.
 const PIXELS_VARIABLE: &str = "CUPORT_PIXELS";

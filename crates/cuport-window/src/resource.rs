@@ -30,13 +30,13 @@ fn checked(code: i32) -> Result {
     if code == 0 { Ok(()) } else { Err(code) }
 }
 
-/// The first level of a flat texture.
+/// The size and the format of level 0 of a 2D or rectangle texture.
 #[derive(Clone, Copy, PartialEq)]
 struct Picture {
     size: [i32; 2],
-    /// As a `cudaChannelFormatDesc`.
+    /// The texel's format, laid out as a `cudaChannelFormatDesc`.
     channels: [i32; 5],
-    /// OpenGL's format and type for those.
+    /// The `format` and `type` arguments with which OpenGL transfers such texels.
     pixels: [u32; 2],
 }
 
@@ -59,7 +59,8 @@ impl Picture {
         let (class, scalar) = match (kind, red) {
             (FLOAT, 16) => (2, 0x140b),
             (FLOAT, _) => (2, FLOAT as u32),
-            // GL_BYTE and GL_UNSIGNED_BYTE, and then their like for 16 and for 32 bits.
+            // From 0x1400 on, OpenGL numbers the signed and the unsigned type of 8, then 16, then 32
+            // bits.
             _ => (i32::from(!is_signed), 0x1400 + 2 * (red as u32 / 16) + u32::from(!is_signed)),
         };
         let pixels = [formats[usize::from(is_whole)], scalar];
@@ -80,12 +81,13 @@ enum Shape {
 }
 
 pub(crate) struct Resource {
-    /// OpenGL's.
+    /// OpenGL's name for the buffer or the texture.
     name: u32,
     is_texture: bool,
-    /// Those for registering and for mapping say "read-only" in the same way.
+    /// The flags from registering or for mapping. Both sets use the same bit for "read-only".
     pub(crate) flags: u32,
-    /// An address or an array. It lasts while the shape does, since programs keep the pointer.
+    /// The copy on the device (an address or an array's handle) and its shape. It is reused until the
+    /// shape changes, since programs keep the pointer from one mapping to the next.
     copy: Option<(u64, Shape)>,
     is_mapped: bool,
 }
@@ -156,7 +158,7 @@ impl Resource {
             checked(foreign::copy(address, bytes.as_ptr() as u64, size, TO_DEVICE))?;
         }
         self.is_mapped = true;
-        // The copy comes before the work of every stream.
+        // Wait for the copy, so that later work in any stream sees the data.
         checked(foreign::wait(0))
     }
 

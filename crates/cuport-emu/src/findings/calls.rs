@@ -38,19 +38,20 @@ pub(crate) enum Misfit {
         width: u64,
     },
     Null(Role),
-    /// A side that has to be on the device is not; the other one may be.
+    /// A pointer that has to be device memory is not. `swapped` says that the other pointer is a device
+    /// address.
     OnHost {
         role: Role,
         address: u64,
         swapped: bool,
     },
-    /// A side is not within one live allocation.
+    /// The source or the destination does not lie within one live allocation.
     Outside {
         role: Role,
         address: u64,
         size: u64,
     },
-    /// A side runs past the end of the host's buffer that it starts in.
+    /// The source or the destination runs past the end of the host buffer that it starts in.
     SmallBuffer {
         role: Role,
         address: u64,
@@ -79,8 +80,8 @@ impl Device {
         self.journal.report(finding, None, || scene.draw());
     }
 
-    /// Reports that the host, or a call on its behalf, touched `address`. The program cannot go on
-    /// from that. Returns only if the address has nothing to do with any allocation.
+    /// Reports that host code, or a CUDA call acting on the host, touched `address`, and then exits,
+    /// since the access cannot be completed. Returns only if no allocation is near the address.
     pub(crate) fn report_host_access(&mut self, address: u64) {
         let Some(found) = self.memory.nearest(address) else { return };
         let place = format!(
@@ -114,7 +115,8 @@ impl Device {
         process::exit(FAULT);
     }
 
-    /// Reports that host code has used the stand-in at `address`.
+    /// Reports that host code has used a device variable directly, through its host stand-in at
+    /// `address`.
     pub(crate) fn report_use_of_stand_in(&mut self, address: u64, operation: Operation) {
         let name = words::variable(self.modules.stand_in(address).unwrap_or_default());
         let (what, help) = match operation {
@@ -179,7 +181,8 @@ impl Device {
         self.report(finding, None);
     }
 
-    /// Returns `error`, for the call to return if the program is to keep going.
+    /// Reports a `bad-copy` finding. Under `--keep-going` it returns `error`, for the CUDA call to
+    /// return.
     pub(crate) fn report_bad_copy(&mut self, misfit: Misfit, error: Error) -> Error {
         let call = self.call;
         let finding = |message: String, help: &str| Finding::new(Kind::BadCopy, message, help);

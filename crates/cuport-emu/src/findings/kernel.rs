@@ -14,11 +14,14 @@ use crate::process;
 use crate::progress::Progress;
 use crate::sites::{Sites, own_lines};
 
-/// A kernel that prints without end must not fill the host's memory.
+/// Buffered `printf` output is flushed beyond this size, so that a kernel that prints without end
+/// cannot fill the host's memory.
 const MOST_PRINTED: usize = 1 << 20;
-/// A GPU maps memory in pages of this size, and lets an access within them pass.
+/// A GPU maps memory in pages of this size, so an access that misses its allocation by less is taken
+/// not to stop the kernel.
 const SLACK: u64 = 2 << 20;
-/// Where Linux puts a program's memory, also after it is given back.
+/// The addresses at which Linux puts a program's memory. A pointer in this range is taken for a host
+/// pointer even if its memory has since been unmapped.
 const HOST_ADDRESSES: std::ops::Range<u64> = 0x5500_0000_0000..1 << 47;
 
 pub(crate) struct KernelHost<'a> {
@@ -34,12 +37,12 @@ pub(crate) struct KernelHost<'a> {
 
 pub(super) struct Diagnosis {
     pub(super) finding: Finding,
-    /// What makes it one bug, if not its line.
+    /// The key by which repeats of this finding are recognised. The default is the source line.
     pub(super) identity: Option<String>,
-    /// The address that was followed, and where it came from.
+    /// The pointer that the kernel followed. `carrier` is where that pointer was stored.
     followed: Option<u64>,
     carrier: Option<Carrier>,
-    /// What a GPU does about it.
+    /// Whether a GPU carries on after this fault, or how it stops the kernel.
     outcome: Result<(), Stop>,
 }
 
@@ -61,7 +64,8 @@ impl Host for KernelHost<'_> {
         if let Some(carrier) = carrier {
             finding = carrier.explain(finding, memory, self.sites);
         }
-        // Where the whole kernel is a library's, the user's line is the one that called it.
+        // If no line of the kernel's stack is the user's, as in a Thrust kernel, the finding is placed
+        // at the user's line that led to the launch.
         let inside = own_lines(&fault.stack);
         finding = match inside.is_empty() {
             true => finding.at(self.sites.places(self.arguments.site)),
@@ -232,7 +236,8 @@ impl KernelHost<'_> {
     }
 
     fn stray(&self, access: &Access, origins: &[u64], memory: &Memory) -> Diagnosis {
-        // An index that is far off leads away from the allocation that it was added to.
+        // A wild index can lead into the neighbourhood of an unrelated allocation. So the allocation
+        // that a base pointer in `origins` points into is preferred to the one nearest the address.
         let intended = origins.iter().filter_map(|&origin| {
             memory.nearest(origin).filter(|found| found.distance(origin) == 0)
         });
@@ -295,7 +300,8 @@ impl KernelHost<'_> {
         }
     }
 
-    /// For an address that has nothing to do with any allocation.
+    /// Diagnoses an address that is near no allocation: a host pointer, a truncated device pointer, a
+    /// null pointer or a wild one.
     fn unowned(&self, action: &str, address: u64, origins: &[u64], memory: &Memory) -> Diagnosis {
         let (host, outcome) = (HostMemory::read(), Err(Stop::IllegalAddress));
         let kind = |pointer: u64| {

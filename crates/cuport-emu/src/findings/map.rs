@@ -1,4 +1,5 @@
-//! Sums memory up in a few boxes. Allocations that were made at one place share a box.
+//! Builds the pointer map, in which allocations are boxes and pointers are arrows. Allocations that
+//! were made at the same site share a box.
 
 use std::collections::HashMap;
 
@@ -12,15 +13,16 @@ use crate::sites::Sites;
 
 const MOST_BOXES: usize = 12;
 const MOST_ARROWS: usize = 8;
-/// Pointers are looked for in this much of each allocation.
+/// Only this many bytes at the start of each allocation are searched for pointers.
 const SEARCHED: usize = 1 << 16;
 
+/// The state of memory from which a map is drawn.
 pub(super) struct Scene<'a> {
     pub(super) memory: &'a Memory,
     pub(super) sites: &'a Sites,
-    /// Those of the kernel that is running. Without them, host code is at fault.
+    /// The arguments of the running kernel. `None` means that host code is at fault.
     pub(super) arguments: Option<Arguments<'a>>,
-    /// The address that the fault is about, and the pointer that led there.
+    /// The address that the fault is about. `carrier` is where the pointer to it was stored.
     pub(super) followed: Option<u64>,
     pub(super) carrier: Option<Carrier>,
 }
@@ -32,7 +34,8 @@ enum Group {
     Host(&'static str),
     One(u64),
     Made(Site, bool),
-    /// All that has found no room, on the device or not.
+    /// The allocations that did not get a box because of `MOST_BOXES`. The flag is true for those on
+    /// the device.
     Rest(bool),
 }
 

@@ -35,20 +35,22 @@ fn folder() -> Option<PathBuf> {
     env::var_os(FOLDER_VARIABLE).map(PathBuf::from)
 }
 
-/// A journal that cannot be written is no reason to keep a finding from the user.
+/// Appends `entry` to the journal file. A failure is only printed, so that the run still ends with the
+/// finding.
 fn record(entry: &Entry) {
     if let Some(Err(error)) = folder().map(|folder| journal::append(&folder, entry)) {
         say(&format!("cuport: the finding could not be recorded: {error}\n"));
     }
 }
 
-/// Tells the matrix, once, that this program uses the device.
+/// Notes in the journal, once, that this program has launched a kernel. The test matrix checks for
+/// that.
 pub(crate) fn note_launch() {
     static NOTED: std::sync::Once = std::sync::Once::new();
     NOTED.call_once(|| _ = folder().map(|folder| journal::note_launch(&folder)));
 }
 
-/// Ends the program over something that the emulator lacks.
+/// Reports that the emulator does not support `what`, and ends the program.
 pub(crate) fn unsupported(what: &str) -> ! {
     say(&journal::unsupported(what));
     record(&Entry::Unsupported(what.to_owned()));
@@ -58,10 +60,10 @@ pub(crate) fn unsupported(what: &str) -> ! {
 pub(crate) struct Journal {
     keeps_going: bool,
     draws: bool,
-    /// The findings so far, each by what makes it one bug.
+    /// The kind and the identity of each finding so far, by which repeats are dropped.
     seen: HashSet<(Kind, String)>,
     remarked: HashSet<Site>,
-    /// How often an error has been met, also again.
+    /// The number of errors so far, repeats included.
     pub(crate) errors: u64,
 }
 
@@ -77,8 +79,8 @@ impl Journal {
         }
     }
 
-    /// Reports a finding unless one of its kind has had the same `identity`, by default its line.
-    /// An error ends the program, unless it is to keep going.
+    /// Reports a finding, unless one with the same kind and `identity` has been reported. The default
+    /// identity is the source line. An error ends the program, except under `--keep-going`.
     fn report(&mut self, finding: Finding, identity: Option<String>, draw: impl FnOnce() -> Map) {
         let line = || {
             finding.place.as_ref().map_or_else(
@@ -118,7 +120,8 @@ impl Journal {
         }
     }
 
-    /// Gives the reason for an error code that the program may well ignore.
+    /// Prints a note on why a call returns an error code, since the program may well ignore the code.
+    /// Each site gets one note.
     pub(crate) fn remark(&mut self, sites: &Sites, site: Site, text: &str) {
         if self.remarked.insert(site) {
             say(&format!(

@@ -7,7 +7,8 @@ use super::words;
 use crate::device::Device;
 
 impl Device {
-    /// The operand `name`, of `size` bytes in elements of `element`, is not aligned within one allocation.
+    /// Reports that the operand `name` is misaligned or does not lie within one live allocation. It
+    /// spans `size` bytes, in elements of `element` bytes.
     pub(crate) fn report_operand(&mut self, name: &str, address: u64, size: u64, element: u64) {
         let what = format!("`{name}` of `{}`", self.call);
         let finding = match self.memory.nearest(address) {

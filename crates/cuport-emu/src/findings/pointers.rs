@@ -10,7 +10,7 @@ use super::words;
 use crate::process;
 use crate::sites::Sites;
 
-/// Pointers are looked for in this much of an allocation.
+/// Only this many bytes at the start of each allocation are searched for pointers.
 const SEARCHED: usize = 1 << 26;
 
 /// A launch's arguments.
@@ -22,10 +22,11 @@ pub(crate) struct Arguments<'a> {
     pub(crate) site: Site,
 }
 
-/// Where a pointer is kept.
+/// Where a pointer is stored: in a kernel's argument, or at an offset in an allocation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Carrier {
-    /// Counted from 1. There is an offset if the argument is a struct.
+    /// `number` counts from 1. There is an `offset` if the argument is larger than a pointer, such as a
+    /// struct.
     Argument {
         number: usize,
         offset: Option<usize>,
@@ -52,7 +53,7 @@ impl Arguments<'_> {
     }
 }
 
-/// What may be pointers in the first `limit` bytes of an allocation.
+/// The aligned 8-byte words in the first `limit` bytes of an allocation, any of which may be a pointer.
 pub(super) fn stored(found: &Allocation, limit: usize) -> impl Iterator<Item = (Carrier, u64)> {
     let bytes =
         &found.bytes()[..if found.is_untouched() { 0 } else { found.bytes().len().min(limit) }];
@@ -60,7 +61,8 @@ pub(super) fn stored(found: &Allocation, limit: usize) -> impl Iterator<Item = (
         .map(|(offset, word)| (Carrier::Stored { base: found.base, offset: offset as u64 }, word))
 }
 
-/// Finds one of the `exact` pointers, or else the highest in `range`; in an argument if possible.
+/// Finds where a pointer within `range` is stored: one of the `exact` values if possible, and otherwise
+/// the highest. The kernel's arguments are searched before the allocations.
 pub(super) fn carrier(
     arguments: &Arguments<'_>,
     memory: &Memory,
@@ -80,7 +82,7 @@ pub(super) fn carrier(
 }
 
 impl Carrier {
-    /// Adds to a finding how the pointer got here.
+    /// Adds notes to `finding` that say where the pointer is stored and how it got there.
     pub(super) fn explain(self, finding: Finding, memory: &Memory, sites: &Sites) -> Finding {
         match self {
             Self::Argument { number, offset: None } => {
@@ -104,7 +106,7 @@ impl Carrier {
     }
 }
 
-/// The program's own memory, as the kernel lists it.
+/// The program's own memory, as Linux lists it in `/proc/self/maps`.
 pub(super) struct HostMemory(Vec<(Range<u64>, &'static str)>);
 
 impl HostMemory {
@@ -118,7 +120,8 @@ impl HostMemory {
                 Some("[stack]") => "the host's stack",
                 Some("[heap]") => "the host's heap",
                 Some(_) => "the host's static data",
-                // Zeroed static data is mapped from no file.
+                // Zero-initialised static data (`.bss`) is an anonymous mapping, so the list gives no
+                // file for it.
                 None if process::owner(start as usize).is_some() => "the host's static data",
                 None => "host memory",
             };

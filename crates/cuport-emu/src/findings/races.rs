@@ -46,7 +46,8 @@ pub(super) fn in_shared(
         )
 }
 
-/// `block` is that of the later access.
+/// The finding for a race on global memory. `block` is the block that makes `access`, the later of the
+/// two accesses.
 pub(super) fn in_global(
     access: &Access,
     other: &Other,

@@ -1,4 +1,4 @@
-//! The findings about how threads get along: races, stalls and stacks.
+//! The findings about a kernel's threads: races, divergent barriers, stalls and stack overflows.
 
 use cuport_finding::{Finding, Kind};
 use cuport_ptx::{Fault, Memory, Problem, Stall, Stop};
@@ -23,7 +23,8 @@ impl KernelHost<'_> {
                     races::in_shared(access, &array, *offset, other, *hazard),
                     Ok(()),
                 );
-                // An unrolled loop has the same bug on each of its lines.
+                // A loop that is unrolled by hand repeats one bug on many lines, so the finding is
+                // identified by its kernel and its array, not by its line.
                 diagnosis.identity =
                     Some(format!("{} {array}", kernel.split('<').next().unwrap_or_default()));
                 diagnosis
@@ -39,7 +40,8 @@ impl KernelHost<'_> {
                     "the threads of a block meet at different `__syncthreads` calls",
                     "CUDA leaves that undefined; move the barrier out of the branches, so that all threads reach the same one",
                 );
-                // Where both are in one function, the calls that led there differ.
+                // If both threads wait at the same line of one function, their callers differ. So show
+                // the first line of the other thread's stack that this thread's stack lacks.
                 let own = own_lines(&fault.stack);
                 let other = own_lines(other_stack).into_iter().find(|place| !own.contains(place));
                 Diagnosis::new(

@@ -1,4 +1,4 @@
-//! The findings about a host that does not wait for the device, or does not look at what it says.
+//! The findings about host code that does not wait for the device, or does not check its errors.
 
 use cuport_finding::{Finding, Kind};
 use cuport_ptx::Operation;
@@ -25,7 +25,8 @@ impl Device {
         }
     }
 
-    /// Reports that `work`, or else the host, does `operation` where `rival` may still be at work.
+    /// Reports that `work` does `operation` on memory that the pending `rival` may still be using. If
+    /// `work` is `None`, the access is the host's.
     pub(crate) fn report_overlap(
         &mut self,
         work: Option<Work>,

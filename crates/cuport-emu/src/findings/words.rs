@@ -1,4 +1,4 @@
-//! Names for things, and the findings that the host and kernels have in common.
+//! The wording that findings share, and the findings that apply to both host code and kernels.
 
 use cuport_finding::{Finding, Kind as Sort};
 use cuport_ptx::{Access, Allocation, Kind, Memory, Operation, Region};
@@ -26,7 +26,7 @@ pub(super) fn variable(symbol: &str) -> String {
     demangled(symbol).rsplit("::").next().unwrap_or_default().to_owned()
 }
 
-/// A block's or a thread's.
+/// Formats the index of a block or a thread.
 pub(super) fn index([x, y, z]: [u32; 3]) -> String {
     format!("({x},{y},{z})")
 }
@@ -126,7 +126,8 @@ pub(super) fn with_place(
     )
 }
 
-/// Gives an overrun of an allocation with padded rows the mend that it most likely needs.
+/// If `found` is a live pitched allocation, replaces the help of an overrun with advice on the pitch,
+/// which is the likeliest cause.
 pub(super) fn with_pitch(mut finding: Finding, found: &Allocation) -> Finding {
     let Some([width, pitch]) = found.rows.filter(|_| found.freed.is_none()) else { return finding };
     finding.help = format!(
@@ -140,7 +141,8 @@ pub(super) fn with_pitch(mut finding: Finding, found: &Allocation) -> Finding {
     ))
 }
 
-/// The live allocation that `pointer` led into, if it has since been kept in an `int` or an `unsigned`.
+/// If `pointer` looks like a device pointer that was cut to 32 bits by being kept in an `int` or an
+/// `unsigned`, returns the live allocation that it pointed into.
 pub(super) fn cut_from(pointer: u64, memory: &Memory) -> Option<&Allocation> {
     // Small numbers are null pointers with an offset.
     let is_cut = (1 << 16..1 << 32).contains(&pointer) || pointer >= i32::MIN as u64;
@@ -151,7 +153,7 @@ pub(super) fn cut_from(pointer: u64, memory: &Memory) -> Option<&Allocation> {
     holders.min_by_key(|found| offset(found))
 }
 
-/// The finding for such a pointer. Its message starts with `lead`.
+/// The finding for a device pointer that was cut to 32 bits. Its message starts with `lead`.
 pub(super) fn cut_pointer(
     kind: Sort,
     lead: &str,

@@ -15,10 +15,10 @@ pub(crate) type Shape = [u64; 3];
 /// How the signals lie in an array, counted in its elements.
 #[derive(Clone, Copy)]
 pub(crate) struct Layout {
-    /// The box that each is embedded in.
+    /// The sizes of the larger array that each signal is embedded in: cuFFT's `inembed` or `onembed`.
     pub(crate) embedding: Shape,
     pub(crate) stride: u64,
-    /// From one signal to the next.
+    /// The distance from the start of one signal of a batch to the next.
     pub(crate) distance: u64,
 }
 
@@ -26,7 +26,7 @@ pub(crate) struct Layout {
 pub(crate) struct Transform {
     pub(crate) shape: Shape,
     pub(crate) batch: u64,
-    /// These two are for the input and for the output.
+    /// In `elements` and `layouts`, index 0 is the input and index 1 is the output.
     pub(crate) elements: [Element; 2],
     pub(crate) layouts: Option<[Layout; 2]>,
 }
@@ -71,7 +71,8 @@ fn transform_along(
 }
 
 impl Transform {
-    /// What the input (0) or the output (1) holds of a signal. Of a real one's spectrum, that is half.
+    /// The shape of one signal as it is stored in the input (`side` 0) or the output (`side` 1). Only
+    /// half the spectrum of a real signal is stored.
     fn held(&self, side: usize) -> Shape {
         let ([z, y, x], is_half) = (self.shape, !self.elements[1 - side].is_complex);
         [z, y, if is_half { x / 2 + 1 } else { x }]
@@ -86,7 +87,7 @@ impl Transform {
         self.layouts.map_or(Layout { embedding, stride: 1, distance }, |layouts| layouts[side])
     }
 
-    /// Like cuFFT, it does not scale the result.
+    /// Runs the transform. Like cuFFT, it does not scale the result.
     pub(crate) fn execute(
         &self,
         routine: &mut Routine<'_>,
@@ -109,7 +110,8 @@ impl Transform {
         }
         let direction = if is_forward { FftDirection::Forward } else { FftDirection::Inverse };
         let (mut planner, length) = (FftPlanner::new(), self.shape[2] as usize);
-        // In place, a signal's output may lie over the input of later ones.
+        // All signals are loaded first, because in place one signal's output may overwrite the input of
+        // later ones.
         let load = |signal: u64| {
             let mut values = Vec::new();
             input.1.runs(signal, input.2).for_each(|run| routine.load(input.0, run, &mut values));

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 
 pub(crate) use operands::{Element, Operand, Routine, Value};
 
-/// What the handles stand for.
+/// The objects behind the libraries' handles.
 #[derive(Default)]
 pub(crate) struct Libraries {
     handles: u64,

@@ -1,4 +1,6 @@
-//! The arrays that a library's routine reads and writes, which get the checks that a kernel's accesses do.
+//! The arrays that a library routine reads and writes. They get the same checks as a kernel's accesses.
+//!
+//! A *run* is a range of indices of adjacent elements in such an array.
 
 use std::ops::Range;
 
@@ -11,7 +13,7 @@ use crate::findings;
 use crate::process;
 use crate::streams::Until;
 
-/// Holds any element exactly.
+/// A complex double, which can hold an element of any of the four types exactly.
 pub(crate) type Value = Complex64;
 
 /// The type of an array's elements.
@@ -57,18 +59,18 @@ impl Element {
 /// An array in device memory.
 #[derive(Clone, Copy)]
 pub(crate) struct Operand {
-    /// As the library's manual calls it.
+    /// The parameter's name in the library's manual.
     pub(crate) name: &'static str,
     pub(crate) start: u64,
     pub(crate) element: Element,
 }
 
-/// A call of a library that is at work on the device.
+/// A library call in progress on the device.
 pub(crate) struct Routine<'a> {
     pub(crate) device: &'a mut Device,
     site: Site,
     footprint: Footprint,
-    /// Whether it returns a result to the host, and so has ended when it returns.
+    /// Whether the call returns a result to the host, which means that the host waits for it.
     pub(crate) host_waits: bool,
 }
 
@@ -95,7 +97,7 @@ impl Device {
 }
 
 impl Routine<'_> {
-    /// Fails with `cause` unless an argument `is_valid`.
+    /// Checks an argument. Unless `is_valid`, prints `cause` as a note and fails with `InvalidValue`.
     pub(crate) fn demand(&mut self, is_valid: bool, cause: impl FnOnce() -> String) -> Result {
         if !is_valid {
             let (cause, device) = (cause(), &mut *self.device);
@@ -119,7 +121,8 @@ impl Routine<'_> {
         Err(Error::IllegalAddress)
     }
 
-    /// The bytes of a run of elements that has been reached, noted as read or written.
+    /// Returns the addresses of a run, which `reach` must have checked. The access goes into the
+    /// footprint if the host or another stream could use that memory.
     fn touch(&mut self, operand: Operand, run: &Range<u64>, operation: Operation) -> Range<u64> {
         let [start, end] =
             [run.start, run.end].map(|index| operand.start + index * operand.element.size());
@@ -150,7 +153,7 @@ impl Routine<'_> {
         }
     }
 
-    /// Lends out the bytes of a run of elements, to be overwritten.
+    /// Returns the bytes of a run of elements, for the caller to overwrite.
     pub(crate) fn overwrite(&mut self, operand: Operand, run: Range<u64>) -> &mut [u8] {
         let span = self.touch(operand, &run, Operation::Write);
         self.device
@@ -159,7 +162,7 @@ impl Routine<'_> {
             .unwrap_or_default()
     }
 
-    /// Takes as many `values` as the run has elements.
+    /// Fills a run of elements from `values`, taking only as many as it needs.
     pub(crate) fn store(
         &mut self,
         operand: Operand,

@@ -10,7 +10,7 @@ const SUBSEQUENCES: u64 = 4096;
 pub(crate) enum Distribution {
     Bits,
     Uniform,
-    /// With the mean, the standard deviation, and whether it is the logarithm that is so distributed.
+    /// The mean, the standard deviation, and whether the distribution is log-normal.
     Normal(f64, f64, bool),
 }
 
@@ -20,13 +20,14 @@ pub(crate) struct Generator {
     pub(crate) is_on_host: bool,
     pub(crate) stream: u64,
     seed: u64,
-    /// The number of turns that have been taken or skipped.
+    /// The number of turns that have been taken or skipped. In each turn the next subsequence gives one
+    /// value, or one pair of normal values.
     offset: u64,
-    /// Made when they are first needed.
+    /// The state of each subsequence, computed at first use.
     states: Vec<Xorwow>,
 }
 
-/// Above 0, and up to 1.
+/// A uniform value above 0 and at most 1.
 fn uniform(state: &mut Xorwow, is_double: bool) -> f64 {
     let bits = state.draw();
     if is_double {

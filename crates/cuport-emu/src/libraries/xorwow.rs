@@ -5,10 +5,12 @@ use std::sync::LazyLock;
 /// What each step adds to the counter.
 const WEYL: u32 = 362_437;
 
-/// The part of the state that is linear over bits.
+/// The xorshift part of the state. A step is linear over its bits, so many steps can be taken at once
+/// by a matrix.
 type Words = [u32; 5];
 
-/// Where some number of steps takes each bit of [`Words`].
+/// The matrix that advances [`Words`] by some number of steps. Entry `i` is the result for a state with
+/// only bit `i` set.
 #[derive(Clone)]
 struct Jump(Vec<Words>);
 
@@ -40,7 +42,7 @@ pub(super) struct Xorwow {
 }
 
 impl Xorwow {
-    /// The start of subsequence 0, and then `steps` further.
+    /// The state of subsequence 0 after `steps` steps.
     pub(super) fn new(seed: u64, steps: u64) -> Self {
         let low = (seed as u32 ^ 0xaad2_6b49).wrapping_mul(1_099_087_573);
         let high = ((seed >> 32) as u32 ^ 0xf7dc_efdd).wrapping_mul(2_591_861_531);
@@ -59,7 +61,7 @@ impl Xorwow {
         }
     }
 
-    /// The same place in the next subsequence.
+    /// The state at the same position in the next subsequence.
     pub(super) fn neighbour(&self) -> Self {
         Self { words: JUMPS[67].apply(self.words), ..*self }
     }

@@ -1,5 +1,6 @@
-//! Stands before the functions that hand a buffer to Linux. On a guarded page Linux fails the call
-//! and raises no signal, so each such page is touched here first.
+//! Intercepts the libc functions that pass a buffer to Linux, such as `read` and `write`. On a guarded
+//! page the system call would fail without raising a signal, so each guarded page of the buffer is
+//! touched here first.
 
 use super::guard;
 use super::next::call_next;
@@ -49,7 +50,7 @@ touching! {
     pwrite64(file, buffer, size, offset) => touch(buffer, size, false);
     send(socket, buffer, size, flags) => touch(buffer, size, false);
     writev(file, parts, count) => for index in 0..count as i32 {
-        // SAFETY: the caller has passed so many parts.
+        // SAFETY: the caller passes `count` entries of type `iovec`.
         let [buffer, size] = unsafe { (parts as *const [u64; 2]).offset(index as isize).read() };
         touch(buffer, size, false);
     };

@@ -1,4 +1,4 @@
-//! Keeps the emulator whole across a `fork`.
+//! Keeps the emulator's state consistent across a `fork`.
 
 use std::cell::RefCell;
 use std::sync::MutexGuard;
@@ -6,8 +6,8 @@ use std::sync::MutexGuard;
 use crate::device::Device;
 
 thread_local! {
-    /// The device's lock, while this thread forks. The child has no other thread, so one that held the
-    /// lock in the middle of a call would leave it locked there for good.
+    /// The device's lock, which this thread holds while it forks. Only the forking thread exists in the
+    /// child, so a lock that another thread held at that moment would never be released there.
     static HELD: RefCell<Option<MutexGuard<'static, Device>>> = const { RefCell::new(None) };
 }
 
@@ -28,7 +28,7 @@ extern "C" fn in_child() {
     }
 }
 
-/// To be called once.
+/// Installs the `fork` handlers. Call it only once.
 pub(crate) fn watch() {
     // SAFETY: the handlers last as long as the process, and glibc lets them allocate.
     unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };

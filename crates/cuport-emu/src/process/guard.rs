@@ -1,7 +1,7 @@
-//! Takes the host's access to pages away, so that a use of them raises a signal.
+//! Guards: page protections that make a host access raise `SIGSEGV`, so that the emulator can check it.
 //!
-//! A page may also hold bytes that are free to use. A use of those, or one by the emulator itself,
-//! opens the page until the next CUDA call ends.
+//! A guarded page may also hold bytes that the host is allowed to use. An access to those bytes, or any
+//! access by the emulator itself, opens the page until the next CUDA call ends.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -26,11 +26,12 @@ pub(crate) enum Level {
 
 #[derive(Default)]
 struct Guards {
-    /// The pages that are not to be open.
+    /// The level that each guarded page is meant to have.
     wanted: RangeMap<u64, Level>,
-    /// The pages that may not be as they are wanted.
+    /// The pages whose actual protection may differ from `wanted`, until `apply` runs.
     stale: RangeSet<u64>,
-    /// All that have been guarded, since a signal may arrive after its guard has gone.
+    /// The pages that are or have been guarded, since a signal may arrive after its guard has been
+    /// cleared.
     known: RangeSet<u64>,
 }
 
@@ -66,7 +67,8 @@ fn protect(pages: &Range<u64>, level: Level) {
     unsafe { libc::mprotect(pages.start as *mut _, (pages.end - pages.start) as usize, access) };
 }
 
-/// Guards `pages` at least so strictly, from the end of the call in progress on.
+/// Guards `pages` at `level`, unless they have a stricter guard. It takes effect when the call in
+/// progress ends.
 pub(crate) fn add(pages: Range<u64>, level: Level) {
     let Guards { wanted, stale, known } = &mut *guards();
     if pages.is_empty() || wanted.len() >= MOST_RANGES {
@@ -100,7 +102,7 @@ pub(crate) fn remove(pages: Range<u64>) {
     }
 }
 
-/// Makes each page what it is wanted to be.
+/// Gives each stale page the protection that it is meant to have.
 pub(crate) fn apply() {
     if !IS_IN_USE.load(Ordering::Relaxed) {
         return;
@@ -108,7 +110,8 @@ pub(crate) fn apply() {
     let Guards { wanted, stale, .. } = &mut *guards();
     for pages in std::mem::take(stale) {
         protect(&pages, Level::Open);
-        // A handler of the program's own would take the signal for a crash.
+        // If the program has installed its own `SIGSEGV` handler, the pages stay open, since that
+        // handler would take the signal for a crash.
         for (part, &level) in wanted.overlapping(&pages).filter(|_| signal::is_ours()) {
             protect(&(part.start.max(pages.start)..part.end.min(pages.end)), level);
         }

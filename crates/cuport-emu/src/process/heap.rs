@@ -1,4 +1,5 @@
-//! Stands before the C allocator, and so `new`, to learn the sizes of the program's buffers.
+//! Intercepts the C allocator, which C++'s `new` also uses, to learn the sizes of the program's
+//! buffers.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -12,16 +13,18 @@ static BLOCKS: Mutex<BTreeMap<u64, u64>> = Mutex::new(BTreeMap::new());
 static IS_WATCHED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    /// Set while the table allocates for itself.
+    /// Set while this thread uses `BLOCKS`, so that the table's own allocations are not recorded.
     static IS_BUSY: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Starts to note blocks. Processes that never call CUDA, such as make, are spared that.
+/// Starts recording heap blocks. This waits for the first CUDA call, so that processes which make none,
+/// such as `make`, do not pay for it.
 pub(crate) fn watch() {
     IS_WATCHED.store(true, Ordering::Relaxed);
 }
 
-/// For the child of a `fork`. Another thread may have held the table's lock, and that thread is gone.
+/// Stops recording in the child of a `fork`. Another thread may have held the lock on `BLOCKS`, and
+/// that thread does not exist in the child.
 pub(super) fn stop() {
     IS_WATCHED.store(false, Ordering::Relaxed);
 }
@@ -57,7 +60,8 @@ extern "C" fn malloc(size: u64) -> u64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn calloc(count: u64, size: u64) -> u64 {
-    // Before glibc 2.34, finding the next `calloc` calls `calloc`, and copes with a refusal.
+    // Before glibc 2.34, `dlsym` calls `calloc` while it looks up the real `calloc`. It copes with a
+    // null result, so the nested call returns null.
     thread_local! {
         static IS_NESTED: Cell<bool> = const { Cell::new(false) };
     }

@@ -38,7 +38,8 @@ impl DerefMut for Borrowed {
 pub(crate) struct Mapping(Borrowed);
 
 impl Mapping {
-    /// Maps at `address`, where the program can reach the pages too, or else anywhere.
+    /// Maps `size` bytes at exactly `address`, which host-visible memory needs, or anywhere if that is
+    /// `None`.
     pub(crate) fn new(address: Option<u64>, size: u64) -> Option<Self> {
         let flags = libc::MAP_PRIVATE
             | libc::MAP_ANONYMOUS

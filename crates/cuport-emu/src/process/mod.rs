@@ -1,4 +1,4 @@
-//! The process that the emulator is a guest in.
+//! The emulator's access to the process that it is loaded into: its memory, its signals and libc.
 
 mod files;
 pub(crate) mod fork;
@@ -33,7 +33,7 @@ fn is_inside() -> bool {
     IS_INSIDE.get()
 }
 
-/// Says whether this thread runs cuport's code from now on, and returns whether it did.
+/// Sets whether this thread is running cuport's code, and returns the previous value.
 pub(crate) fn set_inside(is_inside: bool) -> bool {
     IS_INSIDE.replace(is_inside)
 }
@@ -44,7 +44,8 @@ pub(crate) fn entry() -> u64 {
     unsafe { libc::getauxval(libc::AT_ENTRY) }
 }
 
-/// Writes out what the program's C streams hold, so that a message comes after it.
+/// Flushes the program's C streams, so that the emulator's next message comes after the program's
+/// output.
 pub(crate) fn flush() {
     // SAFETY: null stands for every open stream.
     unsafe { libc::fflush(std::ptr::null_mut()) };
@@ -66,7 +67,8 @@ pub(crate) fn print(bytes: &[u8]) {
     }
 }
 
-/// Formats one argument under a conversion that was chosen for its type.
+/// Formats one argument of a kernel's `printf` with C's `snprintf`. `conversion` has to match the
+/// argument's type.
 pub(crate) fn format(conversion: &[u8], argument: Argument) -> Vec<u8> {
     let conversion = CString::new(conversion).unwrap_or_default();
     let format = |buffer: &mut [u8]| {
@@ -108,7 +110,7 @@ pub(crate) fn with_default_floats<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// The file of the library or program that holds some code.
+/// The path of the loaded library or executable that contains the address `code`.
 pub(crate) fn owner(code: usize) -> Option<String> {
     let mut found = MaybeUninit::<libc::Dl_info>::zeroed();
     // SAFETY: any address may be asked about. The name is null or a string that the loader keeps.

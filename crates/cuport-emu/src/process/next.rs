@@ -1,10 +1,10 @@
-//! Finds the functions of libc that this library stands before.
+//! Finds the real libc functions behind the ones that this library intercepts.
 
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// The address of the next function called `name`, which `known` keeps. It takes no lock, since
-/// `malloc` needs it.
+/// The address of the next definition of `name` after this library's, cached in `known`. It takes no
+/// lock, because `malloc` calls it and may be re-entered.
 pub(super) fn find(name: &str, known: &AtomicUsize) -> usize {
     if known.load(Ordering::Relaxed) == 0
         && let Ok(name) = CStr::from_bytes_until_nul(name.as_bytes())

@@ -8,12 +8,13 @@ use cuport_ptx::Memory;
 
 use super::structs::FromC;
 
-/// An argument of a CUDA call, or something reached from one.
+/// A pointer that was passed to a CUDA call, or was read through such a pointer.
 ///
-/// Rust code cannot make one that points into host memory. It comes in through an exported function,
-/// and those are `unsafe`: as with the real libraries, the caller vouches that the pointer is good for
-/// what the call does with it. That is the reason for each `unsafe` here. `Device::reachable` checks
-/// that it is neither null nor an address on the device.
+/// Rust code cannot create a `Pointer` into host memory. Such a pointer comes in through an exported
+/// function, and those are `unsafe`: as with the real libraries, the caller vouches that the pointer is
+/// valid for what the call does with it. That justifies each `unsafe` block in this file.
+/// `Device::reachable` checks that a pointer is neither null nor an address that only the device can
+/// reach.
 #[repr(transparent)]
 pub(crate) struct Pointer<T = u8>(u64, PhantomData<T>);
 
@@ -62,7 +63,8 @@ impl Pointer {
         Pointer(self.0, PhantomData)
     }
 
-    /// An address that the emulator has handed out, which is never followed as the host's.
+    /// Wraps a device address that the emulator has handed out. Any other address becomes null, so that
+    /// it is never dereferenced as host memory.
     pub(crate) fn on_device(address: u64) -> Self {
         Self(if Memory::ADDRESSES.contains(&address) { address } else { 0 }, PhantomData)
     }

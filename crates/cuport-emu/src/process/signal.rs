@@ -1,4 +1,5 @@
-//! Catches the host touching device memory, at whose addresses nothing is mapped, and guarded pages.
+//! The `SIGSEGV` handler. It catches host accesses to guarded pages, and to device memory, at whose
+//! addresses nothing is mapped.
 
 use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
@@ -16,8 +17,9 @@ pub(crate) fn install() {
         // SAFETY: all zeros is a valid `sigaction`, and the handler has the type that the flag says.
         unsafe {
             let (mut action, mut previous): (libc::sigaction, libc::sigaction) = mem::zeroed();
-            // Not on an alternate stack, which would be too small to read debug information on.
-            // A report may itself read a guarded page, so the handler can be entered again.
+            // The handler does not use an alternate stack, which would be too small for reading debug
+            // information. It sets `SA_NODEFER` because writing a report may itself touch a guarded
+            // page.
             (action.sa_sigaction, action.sa_flags) =
                 (handle as *const () as usize, libc::SA_SIGINFO | libc::SA_NODEFER);
             libc::sigaction(libc::SIGSEGV, &action, &mut previous);
@@ -54,8 +56,9 @@ fn was_write(context: *mut c_void) -> Option<bool> {
 extern "C" fn handle(signal: c_int, details: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes valid details.
     let (address, was_sent) = unsafe { ((*details).si_addr() as u64, (*details).si_code <= 0) };
-    // Allocating and locking are not safe in every handler, but are in this one: the allocator never
-    // touches device memory or a guarded page, and the emulator does not while it changes guards.
+    // Signal handlers usually must not allocate or lock. This one may, because the signals that it
+    // handles cannot interrupt either: the allocator never touches device memory or a guarded page, and
+    // nor does the emulator while it changes the guards.
     if !was_sent && guard::covers(&(address..address.saturating_add(1))) {
         if super::is_inside() {
             return guard::open_around(address);
@@ -72,7 +75,8 @@ extern "C" fn handle(signal: c_int, details: *mut libc::siginfo_t, context: *mut
     } else if !was_sent && Memory::ADDRESSES.contains(&address) {
         Device::with("", |device| device.report_host_access(address));
     }
-    // Any other crash happens again on return, and goes where it would have gone.
+    // Any other crash is not the emulator's concern. The previous handler is restored, and gets the
+    // signal when the faulting instruction runs again.
     // SAFETY: this is the action that was replaced.
     unsafe {
         libc::sigaction(signal, PREVIOUS.get().map_or(ptr::null(), ptr::from_ref), ptr::null_mut());

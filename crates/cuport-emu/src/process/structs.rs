@@ -20,7 +20,8 @@ integers!(u8, u16, u32, i32, u64);
 
 // SAFETY: an array has nothing but its elements.
 unsafe impl<T: FromC, const N: usize> FromC for [T; N] {}
-// SAFETY: it is an address, and the program vouches for those that it stores as for those that it passes.
+// SAFETY: any bytes are an address. The program vouches for the pointers inside its structs just as for
+// those that it passes directly.
 unsafe impl<T> FromC for Pointer<T> {}
 
 /// Declares structs as C lays them out. The number behind a name is the size that it must have.
@@ -164,13 +165,14 @@ structs! {
     }
 }
 
-/// The start of a `cudaResourceDesc` or a `CUDA_RESOURCE_DESC`, which differ in their format `F`.
-/// Behind `kind` is a union. This is its largest member, and the others are prefixes of that.
+/// The start of a `cudaResourceDesc` or a `CUDA_RESOURCE_DESC`, which differ in their format `F`. In C,
+/// a union follows `kind`. The fields here are its largest member, and its other members are prefixes
+/// of that one.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Resource<F> {
     pub(crate) kind: u32,
-    /// Of the memory, or the handle of an array.
+    /// The address of the memory, or the handle of an array.
     pub(crate) address: u64,
     pub(crate) format: F,
     /// For linear memory, its size in bytes.

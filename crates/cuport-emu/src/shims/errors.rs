@@ -32,7 +32,8 @@ extern "C" fn cudaGetErrorString(number: i32) -> *const c_char {
     text(number, |code| code.string).unwrap_or(UNKNOWN.as_ptr())
 }
 
-/// A program that has seen the last error knows that something has failed.
+/// Returns `code`. A program that is given an error here knows that something has failed, so the unread
+/// errors are forgotten.
 fn read(code: i32) -> i32 {
     if code != 0 {
         Device::with("", |device| device.unread.failures.clear());

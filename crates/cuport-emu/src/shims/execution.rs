@@ -18,9 +18,11 @@ use crate::process::structs::LaunchConfig;
 struct Dim3([u32; 3]);
 
 thread_local! {
-    /// `<<<...>>>` pushes in the user's own function; the stub that then pops and launches has
-    /// the lines of the kernel's definition. So the place is noted here.
-    /// It is never dropped, since destructors that run at exit may still launch.
+    /// The configurations that `<<<...>>>` has pushed, each with its site. The push happens in the
+    /// user's function, while the stub that pops and launches has the line numbers of the kernel's
+    /// definition. So the site of the launch is taken at the push.
+    ///
+    /// The stack is never dropped, since destructors that run at exit may still launch kernels.
     static PUSHED: ManuallyDrop<RefCell<Vec<(Configuration, Site)>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
     static POPPED: Cell<Option<Site>> = const { Cell::new(None) };
 }
@@ -41,7 +43,8 @@ fn launch(
     )
 }
 
-/// Reads the list of keys and values in which the driver API may pass arguments.
+/// Reads the `extra` parameter of `cuLaunchKernel`, a list of keys and values that gives a buffer of
+/// arguments (key 1) and its size (key 2).
 fn packed<'a>(extra: Pointer<Pointer>) -> Parameters<'a> {
     let word = |index: u64| extra.at(index).read();
     let value = |key: u64| {
@@ -82,7 +85,8 @@ export! {
             let attribute = device.get(attributes.at(index.into()))?;
             match attribute.id {
                 2 => configuration.cooperative = attribute.value[0] != 0,
-                // Caching, waiting, priority, and leave to overlap with the kernel before.
+                // These attributes have no effect here. They concern caching, how the host waits,
+                // priority, and permission to overlap with the previous kernel.
                 0 | 1 | 3 | 6 | 8 | 9 | 10 | 14 => {}
                 other => unsupported(&format!("launch attribute {other} of `cudaLaunchKernelEx`")),
             }

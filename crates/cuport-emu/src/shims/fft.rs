@@ -18,7 +18,8 @@ const FORWARD: i32 = -1;
 const INVERSE: i32 = 1;
 const VERSION: i32 = 12_000;
 
-/// Returns a `cufftResult`. Its other errors stand here under the names of CUDA's that are most like them.
+/// Runs a call, and returns a `cufftResult`. This module spells cuFFT's errors as the closest CUDA
+/// errors, such as `InvalidPitch` for `CUFFT_INVALID_SIZE`, and they are translated here.
 fn cufft(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
     let statuses = [
         (Error::InvalidHandle, 1),
@@ -109,7 +110,7 @@ fn plan(device: &mut Device, handle: u32) -> Result<&mut Plan> {
     device.libraries.plans.get_mut(&handle.into()).ok_or(Error::InvalidHandle)
 }
 
-/// No plan needs a work area here.
+/// Completes a plan from `cufftCreate`. The emulator needs no work area, so `work_size` is set to 0.
 fn make(device: &mut Device, handle: u32, transform: Transform, work_size: Pointer<u64>) -> Result {
     plan(device, handle)?.transform = Some(transform);
     device.offer(work_size, 0)

@@ -50,7 +50,7 @@ export! {
         // No GPU gives a thread more than 512 KiB of stack.
         Error::InvalidValue.unless(which != 0 || value <= 512 << 10).map(|()| *device.limit(which) = value)
     };
-    // Preferences for caches and profilers, of which there are none.
+    // The emulator has no caches and no profiler, so these calls do nothing.
     call cudaDeviceSetCacheConfig, cudaThreadSetCacheConfig, cuCtxSetCacheConfig, cudaDeviceSetSharedMemConfig,
         cudaProfilerStart, cudaProfilerStop, cuProfilerStart, cuProfilerStop() => |_| Ok(());
     call cudaDeviceGetCacheConfig, cudaThreadGetCacheConfig, cuCtxGetCacheConfig(out: Pointer<i32>) => |device| device.put(out, 0);

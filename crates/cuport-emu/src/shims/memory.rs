@@ -37,7 +37,8 @@ fn allocate(device: &mut Device, out: Pointer<u64>, size: u64, kind: Kind) -> Re
     device.give(out, |device| device.allocate(size, kind))
 }
 
-/// `cuport-record` says with this whether it is at work, and so may read what the program may not yet.
+/// `cuport-record` calls this before and after its own work. In between, reads of guarded pages are not
+/// reported as the program's missing waits. Returns the previous setting.
 #[unsafe(no_mangle)]
 extern "C" fn cuportRecording(is_at_work: i32) -> i32 {
     process::guard::apply();
@@ -74,12 +75,14 @@ export! {
         let room = device.memory.room();
         device.offer(free, room.0).and(device.offer(total, room.1))
     };
-    // This one is cuport's own; `cuport-device` calls it.
+    // `cuportMarkArrays` is not part of CUDA. `cuport-device` calls it to divide one allocation into
+    // arrays whose bounds are checked separately.
     call cuportMarkArrays(base: u64, arrays: Pointer<[u64; 2]>, count: u64) => |device| {
         let arrays: Vec<[u64; 2]> = (0..count).map(|index| arrays.at(index).read()).collect();
         device.memory.divide(base, &arrays).ok_or(Error::InvalidValue)
     };
-    // So is this one, for `cuport-record`. From bit `first` on, it sets one for each byte that nothing wrote.
+    // `cuportUnwritten` is not part of CUDA either; `cuport-record` calls it. For each byte that
+    // nothing has written, it sets a bit in `bits`, counting from bit `first`, and adds 1 to `count`.
     query cuportUnwritten(address: u64, size: u64, bits: Pointer<u8>, first: u64, count: Pointer<u64>) => |device| {
         let Some(found) = device.memory.live(address, size) else { return Ok(()) };
         let start = (address - found.base) as usize;
@@ -92,7 +95,8 @@ export! {
         });
         Ok(())
     };
-    // The host's stand-in for a device variable has these bytes, padded to whole pages, to itself.
+    // `cuportSeal` guards the host's stand-in for a device variable. The build has padded the stand-in
+    // to whole pages, which it shares with nothing else.
     query cuportSeal(start: u64, size: u64) => |device| {
         device.seal(start..start.saturating_add(size));
         Ok(())

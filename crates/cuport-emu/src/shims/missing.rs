@@ -1,5 +1,5 @@
-//! Every other function of the runtime, the driver and the libraries, so that a program which calls one is told
-//! so, and one which merely could is not stopped by the loader.
+//! Stubs for every function of the runtime, the driver and the libraries that is not emulated. With
+//! them, a program that only links such a function still loads, and one that calls it is told its name.
 
 use crate::device::Device;
 use crate::findings::unsupported;
@@ -7,7 +7,8 @@ use crate::{process, sites};
 
 fn stop(name: &'static str) -> ! {
     let _ = Device::with(name, Device::flush);
-    // A copy of the real runtime starts by asking the driver for its private interfaces.
+    // The real runtime, when linked into the program or a library, starts by asking the driver for its
+    // private interfaces through these three functions. That case gets a message of its own below.
     if !["cuGetExportTable", "cuGetProcAddress", "cuGetProcAddress_v2"].contains(&name) {
         let place = Device::with(name, |device| {
             let site = device.here();

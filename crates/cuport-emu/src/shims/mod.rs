@@ -27,7 +27,7 @@ thread_local! {
     static LAST_ERROR: Cell<i32> = const { Cell::new(0) };
 }
 
-/// A call that works after a kernel has failed.
+/// Runs a CUDA call that still works after a kernel has failed, and returns its error code.
 fn query(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
     answer(name, |device| device.admit(false).and_then(|()| work(device)))
 }
@@ -47,7 +47,8 @@ fn answer(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
     code
 }
 
-/// A call that does not.
+/// Runs an ordinary CUDA call, and returns its error code. Once a kernel has failed, `work` is skipped
+/// and the sticky error is returned.
 fn call(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
     answer(name, |device| match device.sticky {
         Some(_) => device.flush(),
@@ -63,7 +64,8 @@ fn enqueue(name: &'static str, stream: u64, work: impl FnOnce(&mut Device) -> Re
     })
 }
 
-/// Exports each body under its names, as a [`call`], a [`query`] or a library's like of those. The names behind a `|` are the
+/// Exports each body under all of its names. An entry starts with the function that runs the body:
+/// [`call`], [`query`] or a library's equivalent, such as `cublas`. The names after a `|` are the
 /// asynchronous forms, which take a stream as one more parameter.
 macro_rules! export {
     ($($mode:ident $($name:ident),+ $(| $($later:ident),+)? ($($parameter:tt)*) => $body:expr;)*) => {$(

@@ -20,7 +20,8 @@ fn curand(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
     match super::call(name, work) {
         0 => 0,
         code if code == Error::InvalidHandle as i32 => 101,
-        // The one value that can be wrong is an odd number of normal values.
+        // The only source of `InvalidValue` that is expected here is an odd count of normal values,
+        // which is `CURAND_STATUS_LENGTH_NOT_MULTIPLE`.
         code if code == Error::InvalidValue as i32 => 105,
         _ => 201,
     }

@@ -10,7 +10,7 @@ export! {
     call cudaStreamCreateWithFlags, cudaStreamCreateWithPriority, cuStreamCreate, cuStreamCreateWithPriority(out: Pointer<u64>, flags: u32) =>
         |device| device.give(out, |device| Ok(device.streams.create(flags)));
     call cudaStreamDestroy, cuStreamDestroy, cuStreamDestroy_v2(stream: u64) => |device| device.streams.destroy(stream);
-    // A query says that the work has ended, and so is as good as a wait.
+    // A query always answers that the work has ended, so it counts as a wait.
     call cudaStreamSynchronize, cudaStreamSynchronize_ptsz, cudaStreamQuery, cudaStreamQuery_ptsz, cuStreamSynchronize, cuStreamQuery(stream: u64) =>
         |device| device.stream(stream).and_then(|stream| device.wait(Until::Stream(stream)));
     call cudaStreamWaitEvent, cudaStreamWaitEvent_ptsz, cuStreamWaitEvent(stream: u64, event: u64) =>
@@ -33,11 +33,13 @@ export! {
         |device| device.give(out, |device| device.streams.elapsed(start, end));
 }
 
-/// Runs a function of the program's once the device is free for it to call.
+/// Waits for `stream`, and then runs the program's callback. The device is unlocked by then, so the
+/// callback may call CUDA.
 fn call_back(name: &'static str, stream: u64, function: Option<impl FnOnce()>) -> i32 {
     let code = call(name, |device| {
         Error::InvalidValue.unless(function.is_some())?;
-        // The function may tell the rest of the program that the stream has come so far.
+        // The callback may tell the rest of the program that the stream has got this far, so it counts
+        // as a wait by the host.
         let (stream, site) = (device.stream(stream)?, device.here());
         device.streams.start(stream, site, false);
         device.wait(Until::Stream(stream))

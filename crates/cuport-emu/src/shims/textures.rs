@@ -1,4 +1,4 @@
-//! Arrays, textures and surfaces. The runtime and the driver describe them in like structs.
+//! Arrays, textures and surfaces. The runtime and the driver describe them in similar structs.
 
 use cuport_ptx::{Channel, Edge, Image, Kind, Sampler};
 
@@ -132,7 +132,8 @@ export! {
         let as_floats = flags & 1 == 0 && image.channel != Channel::Float && image.bytes < 4;
         device.create_object(image, Sampler { as_floats, normalized: flags & 2 != 0, border, ..sampler(edges, filter) })
     });
-    // A surface is always made of an array, and for one the two APIs' structs agree.
+    // A surface is always made from an array, and for an array the resource structs of the two APIs
+    // agree.
     call cudaCreateSurfaceObject, cuSurfObjectCreate(out: Pointer<u64>, memory: Pointer<Resource<RuntimeFormat>>) => |device| device.give(out, |device| {
         let image = device.get(memory).and_then(|memory| resource(device, memory, runtime_format))?;
         device.create_object(image, Sampler::default())

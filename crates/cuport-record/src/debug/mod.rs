@@ -11,12 +11,13 @@ use cuport_source::{Call, Entry, Executable};
 
 use crate::process;
 
-/// What some memory may hold.
+/// A guess at the element type of some memory, and at the name of its variable.
 #[derive(Clone)]
 pub(crate) struct Guess {
     pub(crate) element: Arc<Element>,
     pub(crate) variable: Option<Arc<str>>,
-    /// For the address of a variable or a member, its size. A longer copy goes on into something else.
+    /// If the pointer is the address of one variable or member, the size of that. A longer copy runs on
+    /// into other data, so the guess does not fit it.
     most_bytes: Option<u64>,
 }
 
@@ -34,7 +35,7 @@ pub(crate) struct Frame<'a> {
     address: u64,
 }
 
-/// Without debug information, it knows nothing.
+/// The running program's debug information. If there is none, every lookup finds nothing.
 pub(crate) struct Program(Executable);
 
 impl Guess {
@@ -50,7 +51,8 @@ impl Program {
         Self(Executable::open(process::entry()))
     }
 
-    /// The calls of a stack of return addresses, each of which lies just behind its call.
+    /// The frames for a stack of return addresses. A return address lies just past its call, so the
+    /// byte before it is looked up.
     pub(crate) fn frames(&self, stack: &[u64]) -> Vec<Frame<'_>> {
         stack
             .iter()
@@ -60,7 +62,7 @@ impl Program {
             .collect()
     }
 
-    /// Those of the kernel whose host function is `stub`.
+    /// The pointers among the parameters of the kernel whose host function is `stub`.
     pub(crate) fn pointers(&self, stub: u64) -> Vec<Pointer> {
         let function = self.0.calls_at(stub).and_then(|mut calls| calls.pop()?.function);
         let mut pointers = Vec::new();
@@ -77,7 +79,8 @@ impl Program {
         pointers
     }
 
-    /// What the global pointer `name` leads to, if one of the calls in progress can see it.
+    /// The type that the global pointer `name` points to, if it is declared in the translation unit of
+    /// a call in progress.
     pub(crate) fn behind_global(&self, name: &str) -> Option<Guess> {
         let mut found = None;
         backtrace::trace(|call| {

@@ -17,7 +17,8 @@ const CONTAINERS: [&str; 7] = [
     "shared_ptr<",
 ];
 
-/// A type, and how many more pointers or arrays lie around it.
+/// The type of an expression: a type entry, and the number of pointer or array levels that are wrapped
+/// around it.
 struct Value<'a>(Entry<'a>, u32);
 
 pub(super) fn global<'a>(function: &Entry<'a>, name: &str) -> Option<Entry<'a>> {
@@ -48,7 +49,7 @@ impl<'a> Value<'a> {
         Some(Self(if is_reference { found.of_type()? } else { found }, 0))
     }
 
-    /// What it points to or holds.
+    /// The type that this pointer points to, or that this array or container holds.
     fn element(self) -> Option<Self> {
         let Self(found, around) = self;
         let is_container = || {
@@ -71,11 +72,13 @@ impl<'a> Value<'a> {
 }
 
 impl<'a> Frame<'a> {
-    /// The declaration that `name` means here: the last one before the line, in a block around it.
+    /// The declaration that `name` refers to here: the last one up to this line in an enclosing block,
+    /// or else a member of `this`, or else a global.
     fn variable(&self, name: &str) -> Option<Entry<'a>> {
         let function = self.function.as_ref()?;
         let local = |name: &str| {
-            // The optimiser's copy of a function may lack the variables that it has done away with.
+            // An optimised or inlined copy of a function may lack the variables that were optimised
+            // away, so the original's entry is searched too.
             let (mut scopes, mut found) = (Vec::from_iter(function.original()), Vec::new());
             scopes.push(function.clone());
             while let Some(child) = scopes.pop().map(|scope| scope.children()) {
@@ -104,7 +107,8 @@ impl<'a> Frame<'a> {
             .or_else(|| global(function, name))
     }
 
-    /// What lies `depth` pointers behind an argument.
+    /// The type that is reached by dereferencing an argument `depth` times: once for a copy's pointer,
+    /// and twice for the out-parameter of an allocation.
     pub(crate) fn target(&self, operand: &Operand, depth: i32) -> Option<Guess> {
         let mut value = Value::of(&self.variable(&operand.name)?)?;
         for step in &operand.steps {
@@ -127,7 +131,8 @@ impl<'a> Frame<'a> {
         Some(Guess { most_bytes, ..types::guess(&target, Some(operand.variable().into()))? })
     }
 
-    /// What a library's function copies, if its first two pointers lead to the same type.
+    /// For a frame in a library such as Thrust, the element type that it copies: the type that its
+    /// first two pointer parameters point to, if they agree.
     pub(crate) fn copied(&self) -> Option<Guess> {
         let pointers = self
             .function

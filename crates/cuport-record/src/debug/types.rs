@@ -1,4 +1,4 @@
-//! C++ types as elements.
+//! Converts the C++ types in the debug information into the `Element`s of `cuport-data`.
 
 use std::sync::Arc;
 
@@ -27,7 +27,7 @@ pub(super) fn members<'a>(class: &Entry<'a>) -> Vec<(u64, Entry<'a>)> {
         .collect()
 }
 
-/// None for a type that is only declared.
+/// The layout of a type, or `None` if the type is declared but not defined.
 pub(super) fn element(found: &Entry<'_>) -> Option<Element> {
     if is_pointer(found) {
         return Some(Element::Ignored(8));

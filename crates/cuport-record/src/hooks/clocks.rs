@@ -1,4 +1,5 @@
-//! The clocks of a program whose case sets them. CUDA itself keeps the real ones, for its time-outs.
+//! Replaces libc's clocks when the matrix case sets a clock. CUDA's own libraries still get the real
+//! clocks, which they need for their time-outs.
 
 use std::arch::naked_asm;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -18,13 +19,15 @@ enum Kind {
     Monotonic,
 }
 
-/// The microseconds that the clock shows to the code at `caller`, unless that gets the real one.
+/// The time in microseconds to show to the code at `caller`, or `None` if that code gets the real
+/// clock.
 fn reading(kind: Kind, caller: usize) -> Option<u64> {
     let clock = SETTINGS.clock.filter(|clock| {
         (clock.is_total || kind != Kind::Monotonic) && !process::is_in_cuda(caller)
     })?;
     let passed = clock.step * READINGS.fetch_add(1, Ordering::Relaxed);
-    // Programs seed by the other clocks too, so those depend on the start as well.
+    // Programs also seed random numbers from the processor and monotonic clocks, so those depend on
+    // `clock.start` too.
     Some(passed + if kind == Kind::Calendar { clock.start } else { clock.start % (1000 * MILLION) })
 }
 
@@ -36,7 +39,9 @@ fn show(place: u64, reading: Option<u64>, scale: u64) {
     }
 }
 
-/// Exports a function of up to two arguments. Its body gets libc's result, and the return address.
+/// Exports clock functions of up to two arguments. Each calls libc's function first. The body gets the
+/// arguments, libc's result and the caller's return address, which a naked wrapper reads from the
+/// stack.
 macro_rules! clocks {
     ($($name:ident($first:pat, $second:pat, $caller:ident) -> $real:ident $body:block)*) => {$(
         #[unsafe(no_mangle)]

@@ -7,12 +7,14 @@ use crate::recorder::{Recorder, Rows, Source};
 /// The values of `cudaMemcpyKind`.
 const TO_HOST: u32 = 2;
 const ANY: u32 = 4;
-/// Those of `CUmemorytype`.
+/// The values of `CUmemorytype`.
 const HOST: u32 = 1;
 const DEVICE: u32 = 2;
 const ARRAY: u32 = 3;
 
-/// `from` is None for a symbol or an array.
+/// Tells the recorder of a copy that has succeeded. `to` or `from` is `None` if that side is a symbol
+/// or an array, and `to` also if it is known to be device memory. `is_done` says that the call has
+/// waited for the copy.
 fn copied(to: Option<Rows>, from: Option<Rows>, direction: u32, is_done: bool) {
     let source = from.map_or(
         Source::Opaque,
@@ -29,7 +31,8 @@ fn flat(start: u64, size: u64) -> Option<Rows> {
     Some(Rows::flat(start, size))
 }
 
-/// `cudaMemcpy3DParms`. Each half has an array, a position and a pitched pointer.
+/// Reads a `cudaMemcpy3DParms`. Its source and its destination each have an array, a position and a
+/// pitched pointer.
 fn copied_3d(copy: Host, is_done: bool) {
     let [width, height, depth] = [128, 136, 144].map(|offset| copy.at(offset).word());
     // With an array, the width is in its texels.
@@ -52,7 +55,8 @@ fn copied_3d(copy: Host, is_done: bool) {
     copied(side(copy.at(64)), side(copy), copy.at(152).int(), is_done);
 }
 
-/// `CUDA_MEMCPY2D`, or `CUDA_MEMCPY3D`, whose halves have two more words in front and two more behind.
+/// Reads a `CUDA_MEMCPY2D` or a `CUDA_MEMCPY3D`. Each starts with two halves, the source and the
+/// destination. A 3D half has two more 8-byte words after `x` and `y`, and two more around the pitch.
 fn copied_by_driver(copy: Host, is_3d: bool, is_done: bool) {
     let (more, half) = if is_3d { (16, 88) } else { (0, 56) };
     let deep = |place: Host, otherwise: u64| if is_3d { place.word() } else { otherwise };
@@ -77,7 +81,8 @@ fn copied_by_driver(copy: Host, is_3d: bool, is_done: bool) {
     );
 }
 
-/// `columns` runs of `rows` elements of `size` bytes. Each side has its start, and the elements from one run to the next.
+/// A cuBLAS copy of `columns` runs of `rows` elements of `size` bytes. `sides` are the destination and
+/// the source, each as its start and the number of elements from one run to the next.
 fn copied_by_blas(shape: [i32; 3], sides: [(u64, i32); 2], is_done: bool) {
     let [rows, columns, size] = shape.map(|count| count as u64);
     let [to, from] = sides.map(|(start, step)| match sides.iter().all(|side| side.1 == shape[0]) {
@@ -87,7 +92,8 @@ fn copied_by_blas(shape: [i32; 3], sides: [(u64, i32); 2], is_done: bool) {
     copied(to, from, TO_HOST, is_done);
 }
 
-/// Each has a form that waits and one that does not.
+/// Hooks each copy in its synchronous form (before the `|`) and its asynchronous form. The body is told
+/// whether the call has waited.
 macro_rules! copies {
     ($($($waiting:ident)+ | $($other:ident)+ ($($parameters:tt)*) => $body:expr;)*) => {$(
         hook! {

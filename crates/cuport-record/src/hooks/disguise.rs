@@ -1,4 +1,5 @@
-//! Makes the device look like another, to show which of a program's lines depend on that.
+//! Changes the device's name, its addresses and its event timings, to show which lines of a program's
+//! output depend on them.
 
 use std::sync::Once;
 
@@ -13,7 +14,8 @@ fn rename(name: Host, room: usize) {
     }
 }
 
-/// Takes up the addresses that the program would have got.
+/// In a disguised run, makes two dummy allocations before the program's first, so that the program gets
+/// different device addresses.
 pub(super) fn shift_addresses() {
     static SHIFT: Once = Once::new();
     SHIFT.call_once(|| {

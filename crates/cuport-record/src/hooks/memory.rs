@@ -19,7 +19,8 @@ fn change(change: impl FnOnce(&mut Allocations)) {
 hook! {
     cudaMalloc(out: Host, size: u64) before { disguise::shift_addresses() } => allocated(out.word(), size, Kind::Device);
     cuMemAlloc_v2(out: Host, size: u64) => allocated(out.word(), size, Kind::Device);
-    // Such memory cannot be filled before its stream gets to it.
+    // Stream-ordered memory cannot be used before its stream reaches the allocation, so it is not
+    // filled with the mark for unwritten bytes.
     cudaMallocAsync, cudaMallocAsync_ptsz, cuMemAllocAsync(out: Host, size: u64, stream: u64) =>
         change(|all| all.add(out.word(), size, Kind::Device, Vec::new()));
     cudaMallocPitch, cuMemAllocPitch_v2(out: Host, pitch: Host, width: u64, height: u64, access: u32) =>
@@ -39,7 +40,8 @@ hook! {
         change(|all| all.add(out.word(), size.word(), Kind::Device, Vec::new()));
     };
 
-    // Once the call has returned, another thread may get the address.
+    // The allocation is removed before the call, because another thread may be given the same address
+    // as soon as it is freed.
     cudaFree, cudaFreeAsync, cudaFreeAsync_ptsz, cudaFreeHost, cudaHostUnregister, cuMemFree_v2, cuMemFreeAsync, cuMemFreeHost,
         cuMemHostUnregister(address: u64, stream: u64) before { change(|all| all.remove(address)) } => {};
     cudaDeviceReset, cuCtxDestroy_v2, cuCtxDetach, cuDevicePrimaryCtxReset_v2(context: u64) => change(|all| *all = Allocations::default());

@@ -1,4 +1,4 @@
-//! The exported functions. Each calls the one of the same name that it stands before.
+//! The exported functions. Each intercepts a function of CUDA or libc, and calls the real one.
 
 mod clocks;
 mod copies;

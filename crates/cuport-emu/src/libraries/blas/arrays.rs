@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::libraries::operands::runs;
 use crate::libraries::{Operand, Value};
 
-/// A vector is one column.
+/// A matrix with all its elements present. A vector is a matrix of one column.
 pub(super) type Dense = Array2<Value>;
 
 /// Which of a matrix's elements are stored, and what the others are.
@@ -39,7 +39,8 @@ impl Form {
         }
     }
 
-    /// The element at a place that is not stored, or is on the diagonal, given its mirror image.
+    /// The value of an element that is not stored or is on the diagonal. `mirrored` is the element with
+    /// its row and column swapped.
     fn implied(self, is_on_diagonal: bool, mirrored: Value) -> Value {
         match (self, is_on_diagonal) {
             (Self::Hermitian(_), true) => mirrored.re.into(),
@@ -60,7 +61,7 @@ impl Operation {
         }
     }
 
-    /// The shape of a matrix that this turns into one of `shape`.
+    /// The shape that a matrix has before this operation, given its shape afterwards.
     pub(super) fn before(self, [rows, columns]: [i32; 2]) -> [i32; 2] {
         if self == Self::None { [rows, columns] } else { [columns, rows] }
     }
@@ -81,7 +82,7 @@ impl Blas<'_, '_> {
         Ok((operand, runs(0, count, step)))
     }
 
-    /// With a negative increment, a vector is stored from its last element to its first.
+    /// Loads a vector. With a negative increment, it is stored from its last element to its first.
     pub(super) fn vector(&mut self, stored: Stored, count: i32) -> Result<Dense> {
         let ((operand, runs), mut values) = (self.vector_at(stored, count)?, Vec::new());
         runs.for_each(|run| self.routine.load(operand, run, &mut values));

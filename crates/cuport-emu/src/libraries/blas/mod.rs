@@ -43,7 +43,7 @@ pub(crate) struct Blas<'r, 'a> {
     pub(crate) element: Element,
 }
 
-/// What BLAS takes for the size of a complex number.
+/// The magnitude of a complex number as `amax` and `asum` define it.
 fn magnitude(value: &Value) -> f64 {
     value.re.abs() + value.im.abs()
 }
@@ -62,7 +62,8 @@ fn substitute(matrix: &Dense, is_upper: bool, mut right: Dense) -> Dense {
 }
 
 impl Blas<'_, '_> {
-    /// Without an imaginary part, a product is four times as fast, and an infinity stays one.
+    /// Returns `factor * a * b`. Real operands are multiplied as reals, which is four times as fast and
+    /// does not turn an infinity into a NaN.
     fn times(&self, factor: Value, a: &Dense, b: &Dense) -> Dense {
         let product = match self.element.is_complex {
             true => a.dot(b),
@@ -71,7 +72,8 @@ impl Blas<'_, '_> {
         scaled(factor, product)
     }
 
-    /// As in BLAS, what is multiplied by zero is not read.
+    /// Loads a matrix that is going to be multiplied by `factor`. As in BLAS, it is not read if
+    /// `factor` is zero, and zeros are returned.
     fn factor(
         &mut self,
         factor: Value,
@@ -102,12 +104,14 @@ impl Blas<'_, '_> {
         self.set_matrix(c, &(term + scaled(beta, old)), form)
     }
 
-    /// One of the routines that do nothing unless the increment is positive.
+    /// Loads `x` for a routine that does nothing unless the increment is positive, such as `scal`. With
+    /// any other increment the vector is empty.
     fn forward(&mut self, n: i32, x: Stored) -> Result<Dense> {
         self.vector(x, if x.2 > 0 { n } else { 0 })
     }
 
-    /// The place of the first of the largest or the smallest, counted from 1.
+    /// `amax` and `amin`: the index, counted from 1, of the first element with the largest or the
+    /// smallest magnitude.
     pub(crate) fn extreme(&mut self, n: i32, x: Stored, is_largest: bool) -> Result<i32> {
         let sizes = self
             .forward(n, x)?
@@ -196,13 +200,14 @@ impl Blas<'_, '_> {
         self.set_vector(y, &if old.is_empty() { term } else { term + scaled(beta, old) })
     }
 
-    /// `alpha * a * b'`, where `turn` is the `'`. If it `is_doubled`, that plus its own transpose or adjoint.
+    /// Returns `alpha * a * turn(b)`, where `turn` is the transpose or the adjoint. With `is_doubled`,
+    /// `turn` of that product is added to it, as `syr2` and `her2k` need.
     fn outer(&self, alpha: Value, [a, b]: [Dense; 2], turn: Operation, is_doubled: bool) -> Dense {
         let term = self.times(alpha, &a, &turn.of(b));
         if is_doubled { turn.of(term.clone()) + term } else { term }
     }
 
-    /// `ger`, `syr`, `her`, `syr2` and `her2`. Without `y`, `x` stands for it.
+    /// `ger`, `syr`, `her`, `syr2` and `her2`. If there is no `y`, `x` is used for both vectors.
     pub(crate) fn rank_one(
         &mut self,
         [m, n]: [i32; 2],
@@ -217,7 +222,7 @@ impl Blas<'_, '_> {
         self.accumulate(self.outer(alpha, vectors, turn, is_doubled), Value::ONE, a, form)
     }
 
-    /// `syrk`, `herk`, `syr2k` and `her2k`. Without `b`, `a` stands for it.
+    /// `syrk`, `herk`, `syr2k` and `her2k`. If there is no `b`, `a` is used for both matrices.
     pub(crate) fn rank_k(
         &mut self,
         [n, k]: [i32; 2],
@@ -283,7 +288,7 @@ impl Blas<'_, '_> {
         self.accumulate(term, beta, c, Form::General)
     }
 
-    /// Multiplies `b` by `a` or, if it `solves`, by its inverse.
+    /// Multiplies `b` by `a`, or by the inverse of `a` if `solves` is set.
     fn triangular(
         &mut self,
         a: Triangular,
@@ -331,7 +336,8 @@ impl Blas<'_, '_> {
     }
 }
 
-/// A real factor is kept real, so that it makes no NaN of an infinity.
+/// Multiplies `matrix` by `factor`. A real factor is applied as a real, because its zero imaginary part
+/// times an infinite element would give a NaN.
 fn scaled(factor: Value, matrix: Dense) -> Dense {
     matrix.mapv_into(|value| if factor.im == 0.0 { value * factor.re } else { value * factor })
 }

@@ -1,7 +1,8 @@
 //! The kinds of arguments and results that the two forms of cuBLAS pass differently.
 //!
-//! The old form takes letters and scalars by value, and returns a result. The new one takes numbers and
-//! pointers, and stores a result through a last pointer.
+//! The old form (`cublas.h`) takes options as letters and scalars by value, and returns its result. The
+//! new form (`cublas_v2.h`) takes options as enum values and scalars by pointer, and stores its result
+//! through a last pointer argument.
 
 use std::marker::PhantomData;
 
@@ -68,6 +69,8 @@ pub(super) struct Call<'r, 'a> {
     pub(super) points_to_device: bool,
 }
 
+/// A kind of argument. `Old` and `New` are its C types in the two forms, and `Meant` is the value that
+/// both stand for.
 pub(super) trait Argument {
     type Old;
     type New;
@@ -97,12 +100,13 @@ macro_rules! same_in_both {
 
 same_in_both!(i32, u64);
 
-/// Whether the special matrix stands on the left.
+/// The `side` argument: whether the symmetric, Hermitian or triangular matrix is the left factor.
 pub(super) struct Left;
 /// Whether a triangular matrix has ones on its diagonal.
 pub(super) struct Unit;
 
-/// Each choice has its letters, in the order of its numbers.
+/// Implements [`Argument`] for options. Each entry lists the old form's letters in the order of the new
+/// form's enum values.
 macro_rules! choices {
     ($($type:ty => $meant:ty: $what:literal $letters:literal $values:expr;)*) => {$(
         impl Argument for $type {
@@ -173,6 +177,8 @@ impl<T: Number> Argument for Scalar<T> {
     }
 }
 
+/// A kind of result. `Meant` is what the routine computes, and `Old` is the C type that the old form
+/// returns.
 pub(super) trait Outcome {
     type Old: Default;
     type Meant;
@@ -206,7 +212,7 @@ impl<T: Number> Outcome for Scalar<T> {
     }
 }
 
-/// A place in a vector.
+/// An index into a vector, as `amax` and `amin` return.
 impl Outcome for i32 {
     type Old = i32;
     type Meant = i32;

@@ -14,11 +14,12 @@ use crate::error::{Error, Result};
 use crate::libraries::blas::Handle;
 use crate::process::Pointer;
 
-/// The handle that the old form has no parameter for.
+/// The implicit handle of the old form, whose routines take no handle.
 const IMPLIED: u64 = u64::MAX;
 const VERSION: i32 = 130_100;
 
-/// The status of the last routine of the old form, which returns none.
+/// The status of the last routine of the old form. Those routines return no status, so the program asks
+/// `cublasGetError`.
 static LAST_STATUS: AtomicI32 = AtomicI32::new(0);
 
 /// Returns a `cublasStatus_t`.
@@ -46,7 +47,8 @@ fn handle(device: &mut Device, handle: u64) -> Result<&mut Handle> {
     handles.get_mut(&handle).ok_or(Error::InvalidHandle)
 }
 
-/// Copies `columns` runs of `rows` elements. Each side has its start, and the elements from one run to the next.
+/// Copies `columns` runs of `rows` elements of `size` bytes. `sides` are the source and the
+/// destination, each as its start and the number of elements from one run to the next.
 fn copy(
     device: &mut Device,
     [rows, columns, size]: [i32; 3],
@@ -65,7 +67,7 @@ fn copy(
     }
 }
 
-/// Makes the copy in progress one that does not wait.
+/// Makes the copy in progress an asynchronous one in `stream`.
 fn later(device: &mut Device, stream: u64) -> Result<&mut Device> {
     device.asynchronous = Some(device.stream(stream)?);
     Ok(device)
@@ -101,7 +103,7 @@ export! {
     cublas cublasGetStream_v2(id: u64, out: Pointer<u64>) => |device| device.give(out, |device| Ok(handle(device, id)?.stream));
     cublas cublasSetPointerMode_v2(id: u64, mode: u32) => |device| handle(device, id).map(|found| found.points_to_device = mode == 1);
     cublas cublasGetPointerMode_v2(id: u64, out: Pointer<u32>) => |device| device.give(out, |device| Ok(handle(device, id)?.points_to_device.into()));
-    // These allow a GPU to be less exact.
+    // These modes only allow a GPU to be less exact, so the emulator ignores them.
     cublas cublasSetAtomicsMode, cublasSetMathMode(id: u64) => |device| handle(device, id).map(drop);
 
     cublas cublasSetVector(count: i32, size: i32, from: Pointer, from_step: i32, to: Pointer, to_step: i32) =>

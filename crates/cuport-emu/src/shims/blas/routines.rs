@@ -16,7 +16,8 @@ use crate::unread::Failure;
 
 type Real<T> = Scalar<<T as Number>::Real>;
 
-/// Returns the status. It is not generic, since there are hundreds of callers.
+/// Runs a routine, and returns its `cublasStatus_t`. `work` is a trait object, so that the hundreds of
+/// callers share one copy of this function.
 fn run(
     name: &'static str,
     id: u64,
@@ -42,8 +43,12 @@ fn run(
     })
 }
 
-/// Each entry has its forms, its name for each type `T`, its parameters, and the method of [`Blas`] that it is.
-/// In the new form, one without a result does not look at the last pointer, which it has not been given.
+/// Exports BLAS routines. Each entry gives the forms to export (`old`, `new` or `both`), the routine's
+/// name for each element type `T`, its parameters and result, and the method of [`Blas`] that computes
+/// it.
+///
+/// Every function of the new form declares a last parameter `out`. A routine without a result is not
+/// passed one, and never uses it.
 macro_rules! routines {
     ($($form:ident [$($type:ident $name:literal),+] $parameters:tt -> $outcome:ty => $method:ident $arguments:tt;)*) => {$($(
         const _: () = {
