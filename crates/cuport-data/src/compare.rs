@@ -7,37 +7,40 @@ use crate::recording::{Piece, Recording};
 use crate::stream::{Stream, each_number};
 use crate::{Element, Tolerance};
 
-/// The most patches along a strip, and along each side of an array that has rows.
+/// The most patches in the picture of an array that has one row.
 const STRIP: u64 = 256;
+/// The most patches along each side of the picture of an array that has several rows.
 const SIDE: u64 = 64;
 
-/// Legacy data that the port does not have.
+/// A report of data from the legacy program that the port lacks, or has with other values.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Difference {
     /// Which transfer it is, and how much of it differs.
     pub headline: String,
-    /// The first and the worst element, and what they were held against.
+    /// Further lines, such as the first and the worst element, and the port's data that was
+    /// compared.
     pub notes: Vec<String>,
     /// Where the differences lie.
     pub picture: Option<Picture>,
 }
 
-/// An array, cut into patches.
+/// A coarse map of where an array differs. The array is cut into patches of neighbouring elements.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Picture {
     /// The array's columns and rows. A plain array has one row.
     pub shape: [u64; 2],
-    /// A digit for each patch: 0 if all of it agrees, and up to 9 for the share that does not.
+    /// A string for each row of patches, with a digit for each patch. The digit is 0 if the whole
+    /// patch agrees, and otherwise 1 to 9, by the share of its elements that differ.
     pub rows: Vec<String>,
 }
 
-/// Some pieces of a recording, one after another.
+/// One side of a comparison: some pieces of a recording, which are read as one array.
 #[derive(Clone, Copy)]
 pub(crate) struct Side<'a>(pub(crate) &'a Recording, pub(crate) &'a [Piece]);
 
-/// What the numbers are compared as.
+/// The element type and the tolerance with which two sides are compared.
 pub(crate) struct Measure {
     pub(crate) element: Element,
     runs: Vec<Run>,
@@ -53,15 +56,15 @@ struct Spot {
     distance: f64,
 }
 
-/// All that differs between two sides.
+/// The count and the places of the elements that differ between two sides.
 pub(crate) struct Tally {
-    /// In elements.
+    /// The number of elements that differ.
     pub(crate) differing: u64,
     total: u64,
     first: Spot,
     worst: Spot,
     shape: [u64; 2],
-    /// The elements along each side of a patch.
+    /// The width and the height of a patch, in elements.
     patch: [u64; 2],
     patches: Vec<u64>,
 }
@@ -71,7 +74,8 @@ impl Measure {
         Self { runs: element.runs(), element, tolerance }
     }
 
-    /// Calls `visit` for each number that differs, until a chunk in which it has returned false.
+    /// Calls `visit` for each number that differs. Once `visit` has returned false, the scan stops
+    /// at the end of the current chunk.
     fn scan(
         &self,
         expected: Side<'_>,
@@ -90,7 +94,8 @@ impl Measure {
                     let distance = match bits.map(|bits| number.float(bits)) {
                         _ if bits[0] == bits[1] => return,
                         [Some(x), Some(y)] if self.tolerance.allows(x, y) => return,
-                        // A NaN counts as the farthest.
+                        // `min` turns a NaN into infinity, so that a NaN counts as the worst
+                        // difference.
                         [Some(x), Some(y)] => (x - y).abs().min(f64::INFINITY),
                         _ => number.integer(bits[0]).abs_diff(number.integer(bits[1])) as f64,
                     };
@@ -102,7 +107,7 @@ impl Measure {
         Ok(())
     }
 
-    /// The two sides have as many bytes.
+    /// Whether all numbers of the two sides agree. The sides must have the same size in bytes.
     pub(crate) fn agree(&self, expected: Side<'_>, found: Side<'_>) -> io::Result<bool> {
         let mut agree = true;
         self.scan(expected, found, |_| {
@@ -112,7 +117,7 @@ impl Measure {
         Ok(agree)
     }
 
-    /// None if they agree.
+    /// Counts and locates the elements that differ. Returns `None` if the two sides agree.
     pub(crate) fn tally(&self, expected: Side<'_>, found: Side<'_>) -> io::Result<Option<Tally>> {
         let size = self.element.size();
         let total = expected.1.iter().map(|piece| piece.size).sum::<u64>().div_ceil(size);
@@ -146,7 +151,8 @@ impl Measure {
 }
 
 impl Tally {
-    /// `what` names the legacy side, and `against` the port's.
+    /// Words the tally for a report. `what` names the legacy program's data, and `against` the
+    /// port's.
     pub(crate) fn described(&self, element: &Element, what: &str, against: &str) -> Difference {
         let Self { differing, total, shape, patch, .. } = *self;
         let spot = |title: &str, Spot { offset, number, bits, .. }: Spot| {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-/// A number of so many bytes.
+/// The type of one number. The `u8` of `Signed`, `Unsigned` and `Float` is the size in bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -18,17 +18,18 @@ pub enum Number {
     },
 }
 
-/// Where the numbers of a type lie.
+/// A type, described by where its numbers lie and of what kind they are.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Element {
     /// One number.
     Number(Number),
-    /// So many bytes that are never compared, such as a pointer.
+    /// This many bytes that are never compared, such as those of a pointer.
     Ignored(u64),
-    /// So many of one type.
+    /// An array: the type of its items, and their count.
     Array(Box<Element>, u64),
-    /// A name, a size and fields. Bytes that are in no field are padding.
+    /// A struct: its name, its size in bytes and its fields. Bytes that are in no field are
+    /// padding.
     Struct(String, u64, Vec<Field>),
 }
 
@@ -37,7 +38,7 @@ pub enum Element {
 #[allow(missing_docs)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Field {
-    /// It is empty for a base class, and for an anonymous struct or union.
+    /// The name is empty for a base class, and for an anonymous struct or union.
     pub name: String,
     pub offset: u64,
     pub element: Element,
@@ -73,7 +74,7 @@ impl Number {
         }
     }
 
-    /// The value of these bits, if it is a float.
+    /// The value of `bits`, or `None` if this type is not a float.
     #[inline]
     pub fn float(self, bits: u64) -> Option<f64> {
         match self {
@@ -126,16 +127,19 @@ impl fmt::Display for Number {
 }
 
 impl Element {
-    /// What memory of an unknown type is taken for.
+    /// The type that is assumed for memory whose real type is unknown.
     pub const BYTE: Self = Self::Number(Number::Unsigned(1));
 
-    /// So many bytes, which are compared exactly.
+    /// An array of `count` bytes, which are compared exactly.
     pub fn bytes(count: u64) -> Self {
         Self::Array(Self::BYTE.into(), count)
     }
 
-    /// A union is compared as its largest member. If only some members hold floats, it is compared as
-    /// bytes, since an integer that is read as a float passes under any tolerance.
+    /// Describes a union, which is compared as its largest member.
+    ///
+    /// If the members do not all hold the same sizes of float, the union is compared as bytes,
+    /// because an integer that is read as a float is tiny and would pass under any tolerance. A
+    /// union that holds a pointer is not compared at all.
     pub fn union(name: String, size: u64, members: Vec<Field>) -> Self {
         let kinds = |member: &Field| member.element.float_sizes();
         let fields = if members.iter().any(|member| member.element.has_ignored()) {
@@ -148,7 +152,7 @@ impl Element {
         Self::Struct(name, size, fields)
     }
 
-    /// In bytes.
+    /// The size in bytes.
     pub fn size(&self) -> u64 {
         match self {
             Self::Number(number) => number.size() as u64,
@@ -157,7 +161,7 @@ impl Element {
         }
     }
 
-    /// Itself, or if it is an array, what that is an array of.
+    /// The item type of an array, through any levels of nesting. Any other type returns itself.
     pub fn innermost(&self) -> &Self {
         match self {
             Self::Array(element, _) => element.innermost(),
@@ -165,12 +169,13 @@ impl Element {
         }
     }
 
-    /// Whether it says no more of some memory than that it has bytes.
+    /// Whether this is a one-byte number or an array of those, which says nothing about what the
+    /// memory really holds.
     pub fn is_byte(&self) -> bool {
         matches!(self.innermost(), Self::Number(number) if number.size() == 1)
     }
 
-    /// Whether there is a pointer in it.
+    /// Whether the type contains bytes that are never compared, such as a pointer.
     pub fn has_ignored(&self) -> bool {
         match self.innermost() {
             Self::Struct(_, _, fields) => fields.iter().any(|field| field.element.has_ignored()),
@@ -178,7 +183,8 @@ impl Element {
         }
     }
 
-    /// The sum of the sizes that its floats come in: 0, 4, 8 or 12.
+    /// The sizes of the floats in this type, as a set of bits: 4 for `f32`, 8 for `f64`, 12 for
+    /// both and 0 for neither.
     pub(crate) fn float_sizes(&self) -> u8 {
         match self.innermost() {
             Self::Number(Number::Float(size)) => *size,
@@ -189,7 +195,7 @@ impl Element {
         }
     }
 
-    /// Its numbers, in the order of its fields.
+    /// The runs of numbers in this type, in the order of its fields.
     pub(crate) fn runs(&self) -> Vec<Run> {
         let mut runs = Vec::new();
         self.add_runs(0, &mut runs);
@@ -213,12 +219,12 @@ impl Element {
         }
     }
 
-    /// The stretches of bytes, as offsets and sizes, that hold its numbers.
+    /// The offset and the size, in bytes, of each stretch of this type that holds numbers.
     pub fn stretches(&self) -> Vec<[usize; 2]> {
         self.runs().iter().map(|run| [run.offset, run.count * run.number.size()]).collect()
     }
 
-    /// How C spells the way to the `number` at `offset`, such as `.cell[2].x`.
+    /// The C path to the `number` at `offset` within this type, such as `.cell[2].x`.
     pub(crate) fn path(&self, offset: u64, number: Number) -> Option<String> {
         match self {
             Self::Number(own) => (offset == 0 && *own == number).then(String::new),
@@ -238,7 +244,7 @@ impl Element {
         }
     }
 
-    /// Appends it to a line of a log, each word after a tab.
+    /// Appends this type to a line of a log, with a tab before each word.
     pub(crate) fn write(&self, line: &mut String) {
         match self {
             Self::Number(Number::Bits { shift, width }) => {

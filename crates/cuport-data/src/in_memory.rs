@@ -6,18 +6,18 @@ use crate::{Element, Tolerance};
 /// How two arrays differ.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Mismatch {
-    /// The elements that differ.
+    /// The number of elements that differ.
     pub count: u64,
     /// Where the first number that differs starts, in bytes.
     pub offset: u64,
-    /// The way to it within its element, such as `.x`.
+    /// The path to that number within its element, such as `.x`.
     pub field: String,
-    /// Its expected value, and the one found.
+    /// The expected value of that number, and the value that was found.
     pub values: [String; 2],
 }
 
 impl Mismatch {
-    /// That of two equally long arrays of `element`, unless they agree.
+    /// Compares two equally long arrays of `element`. Returns `None` if they agree.
     pub fn between(
         expected: &[u8],
         found: &[u8],

@@ -1,7 +1,9 @@
 //! Records what a program brings back from the device, and compares two such recordings.
 //!
-//! A recording is a folder with a log for each process. It lasts only as long as its run, and is read
-//! in pieces, so its size is bounded by the disk and not by memory.
+//! A transfer is one copy of data from the device, and its origin is the place in the program that
+//! makes it. A recording is a folder that holds a log of transfers for each process. It is kept
+//! only until the run has been compared, and is read in chunks, so its size is limited by the disk
+//! and not by memory.
 //!
 //! This crate is a part of cuport, and its interface is not stable.
 #![forbid(unsafe_code)]

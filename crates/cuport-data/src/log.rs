@@ -1,7 +1,8 @@
 //! Writes one process's log.
 //!
-//! It is lines of words between tabs. A project's `vendor/` writes it and the command reads it, so a
-//! later release has to read this format too.
+//! A log consists of lines of tab-separated words. A port writes its log with the copy of this
+//! crate in its project's `vendor/`, and the `cuport` command that reads the log may be newer.
+//! Later releases therefore have to go on reading this format.
 //!
 //! | line | means |
 //! |---|---|
@@ -24,12 +25,12 @@ pub(crate) const ENDING: &str = "log";
 const MOST_GIB: u64 = 8;
 const MOST_TRANSFERS: u64 = 4_000_000;
 
-/// What is noted once, however often it happens.
+/// Something that a log notes only once, however often it happens.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Event {
     /// A kernel was launched on a device.
     Launch,
-    /// The program can launch kernels that this log does not see.
+    /// The program can launch kernels that this log does not see, for example through cudarc.
     Unseen,
 }
 
@@ -39,23 +40,24 @@ pub struct OriginId(usize);
 
 /// What is known of a transfer besides its bytes.
 pub struct Transfer<'a> {
-    /// Where it comes from.
+    /// The place in the program that made the transfer.
     pub origin: OriginId,
-    /// In bytes.
+    /// The size in bytes.
     pub size: u64,
-    /// The bytes in a row of a 2-D or 3-D copy, or 0.
+    /// The bytes in a row of a 2-D or 3-D copy, or 0 for a plain copy.
     pub row: u64,
-    /// A bit for each byte, set if nothing wrote it.
+    /// A bit for each byte, which is set if nothing ever wrote that byte.
     pub gaps: Option<&'a [u8]>,
 }
 
 struct Origin {
     keeps_only_last: bool,
-    /// The start and the length of its last transfer, with the line before it.
+    /// The offset and the length in the file of this origin's last transfer, including its `+`
+    /// line.
     last: Option<[u64; 2]>,
 }
 
-/// An open log. All that it has been given is in its file, so a program may end at any point.
+/// An open log. Every call flushes what it writes, so the program may end between any two calls.
 pub struct Log {
     file: BufWriter<File>,
     length: u64,
@@ -65,7 +67,8 @@ pub struct Log {
 }
 
 impl Log {
-    /// Starts one in the folder of a recording. `writer` tells it from others of this process.
+    /// Creates a log in the folder of a recording. `writer` goes into the file's name, which keeps
+    /// the logs of one process apart.
     pub fn create(folder: &Path, writer: &str) -> io::Result<Self> {
         let file = File::create(folder.join(format!("{:010}-{writer}.{ENDING}", process::id())))?;
         let (origins, noted) = Default::default();
@@ -84,7 +87,7 @@ impl Log {
         writeln!(self.file, "{line}").and_then(|()| self.file.flush())
     }
 
-    /// Notes an event, unless that has been done.
+    /// Notes `event`, unless the log has it already.
     pub fn note(&mut self, event: Event) -> io::Result<()> {
         if self.noted.contains(&event) {
             return Ok(());
@@ -106,7 +109,7 @@ impl Log {
         self.line(&line).map(|()| OriginId(self.origins.len() - 1))
     }
 
-    /// Adds a transfer, all of whose bytes `fill` writes.
+    /// Appends a transfer. `fill` must write exactly `size` bytes, which are the transfer's data.
     pub fn add(
         &mut self,
         Transfer { origin: OriginId(id), size, row, gaps }: Transfer<'_>,

@@ -1,7 +1,8 @@
-//! Finds, for each transfer of the legacy program, the port's data that stands for it.
+//! Pairs each transfer of the legacy program with its twin: the port's data that agrees with it.
 //!
-//! The port may download in another order, in other portions, and more. Each of its bytes stands for
-//! at most one transfer, and the transfers of one source line have to come in their order.
+//! The port may download its data in another order and in other portions, and it may download more.
+//! Each byte of the port's data is the twin of at most one transfer, and the twins of one source
+//! line's transfers have to come in the same order as those transfers.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -11,24 +12,26 @@ use crate::compare::{Difference, Measure, Side, Tally};
 use crate::recording::{Origin, Piece, Recording};
 use crate::{Element, Tolerance};
 
-/// How many of the port's pieces are looked at for data that comes in other portions.
+/// The most pieces of the port that are searched when none has exactly the size of the transfer.
 const MOST_REGROUPED: usize = 4096;
-/// How many are measured to find the one that a failed transfer is nearest to.
+/// The most candidates that are compared in full, to find the closest match for a failed transfer.
 const MOST_SUSPECTS: usize = 4;
 const MOST_LISTED: usize = 8;
 
-/// The number of one of the port's pieces, and an offset into it.
+/// A position in the port's data: the index of a piece, and an offset into it in bytes.
 type Key = (usize, u64);
 
 struct Pairing<'a> {
     legacy: &'a Recording,
     port: &'a Recording,
     tolerance: Tolerance,
-    /// What stands for nothing yet: all of it, the whole pieces by size, and all of it by origin.
+    /// Where each stretch of the port's data starts that is not yet the twin of a transfer.
     unused: BTreeSet<Key>,
+    /// The unused pieces that are still whole, by their size.
     by_size: BTreeMap<u64, BTreeSet<Key>>,
+    /// The keys of `unused`, for each origin of the port.
     by_origin: Vec<BTreeSet<Key>>,
-    /// For pairs of origins.
+    /// A cache, whose key is an origin of the legacy program and an origin of the port.
     measures: BTreeMap<[usize; 2], Measure>,
 }
 
@@ -45,14 +48,15 @@ fn after(keys: &BTreeSet<Key>, last: Option<Key>) -> impl Iterator<Item = Key> {
 }
 
 impl Origin {
-    /// Its element, unless that says nothing.
+    /// The element type, unless it is unknown or only bytes, which say nothing about the data.
     fn telling(&self) -> Option<&Element> {
         self.element.as_ref().filter(|element| !element.is_byte())
     }
 }
 
 impl Recording {
-    /// What `port` lacks of this recording's data: at most one difference for each source line.
+    /// Compares this recording, the legacy program's, with the `port`'s. Returns a difference for
+    /// the first transfer of each origin that has no twin.
     pub fn differences(&self, port: &Self, tolerance: Tolerance) -> io::Result<Vec<Difference>> {
         let (mut pairing, mut all) =
             (Pairing::new(self, port, tolerance), vec![Progress::default(); self.origins.len()]);
@@ -72,7 +76,9 @@ impl Recording {
         failed.map(|(pieces, progress)| pairing.explain(&pieces, &progress)).collect()
     }
 
-    /// The same for two files, whose parts are compared in their places.
+    /// Compares two recordings that [`of_file`](Self::of_file) has made, the legacy program's and
+    /// the `port`'s. Nothing is searched for: each part is compared with the same part of the other
+    /// file.
     pub fn file_differences(
         &self,
         port: &Self,
@@ -109,7 +115,7 @@ impl<'a> Pairing<'a> {
         pairing
     }
 
-    /// The rest of a piece of the port's.
+    /// The part of one of the port's pieces from `offset` to its end.
     fn piece(&self, (index, offset): Key) -> Piece {
         let whole = self.port.pieces[index];
         Piece { start: whole.start + offset, size: whole.size - offset, has_gaps: false, ..whole }
@@ -124,7 +130,7 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    /// Uses up the first `size` bytes at `key`.
+    /// Marks the first `size` bytes at `key` as used. The rest of the piece stays available.
     fn take(&mut self, key: Key, size: u64) {
         let piece = self.piece(key);
         self.unused.remove(&key);
@@ -135,14 +141,16 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    /// Whether the two can be of one type. Integers would pass for floats that are near zero.
+    /// Whether `expected` and the port's piece at `key` can be of the same type. Without this test,
+    /// the port's integers would pass for floats that are near zero.
     fn fits(&self, expected: &Piece, key: Key) -> bool {
         let port = &self.port.origins[self.piece(key).origin];
         let both = self.legacy.origins[expected.origin].telling().zip(port.telling());
         both.is_none_or(|(legacy, port)| legacy.float_sizes() == port.float_sizes())
     }
 
-    /// The port's data, starting at `key`, that could stand for `size` bytes. It stays in one origin.
+    /// Gathers `size` unused bytes of the port's data, from `key` on, out of the pieces of a single
+    /// origin. Returns `None` if that origin has too few.
     fn portion(&self, key: Key, mut size: u64) -> Option<Vec<(Key, Piece)>> {
         let mut parts = Vec::new();
         for &key in self.by_origin[self.piece(key).origin].range(key..) {
@@ -156,14 +164,16 @@ impl<'a> Pairing<'a> {
         None
     }
 
-    /// Where the data for `expected` may start: at a piece of its very size if there is one, and else
-    /// at a larger one, or at an origin's first smaller one.
+    /// The positions after `last` at which the twin of `expected` may start.
+    ///
+    /// These are the pieces of exactly the right size. If there is none, they are the larger pieces
+    /// and the first piece of each origin.
     fn candidates(&self, expected: Piece, last: Option<Key>) -> Box<dyn Iterator<Item = Key> + '_> {
         let fits = move |key: &Key| self.fits(&expected, *key);
         let exact =
             self.by_size.get(&expected.size).into_iter().flat_map(move |keys| after(keys, last));
         let mut exact = exact.filter(fits).peekable();
-        // The rest of a piece that this origin has begun comes first.
+        // If the previous twin used only part of a piece, the rest of that piece is tried first.
         let begun =
             after(&self.unused, last).next().filter(|key| Some(key.0) == last.map(|last| last.0));
         if exact.peek().is_some() {
@@ -175,7 +185,8 @@ impl<'a> Pairing<'a> {
         }))
     }
 
-    /// The legacy program's type counts, unless only the port knows one.
+    /// Chooses how to compare `expected` with the data at `key`. The legacy program's type is used,
+    /// unless only the port knows a type.
     fn measure(&self, expected: &Piece, key: Key) -> Measure {
         let (legacy, port) =
             (&self.legacy.origins[expected.origin], &self.port.origins[self.piece(key).origin]);
@@ -183,7 +194,8 @@ impl<'a> Pairing<'a> {
         Measure::new(element.cloned().unwrap_or(Element::BYTE), self.tolerance)
     }
 
-    /// Uses up the first data after `last` that agrees, and returns where its last part starts.
+    /// Finds the first data after `last` that agrees with `expected`, and marks it as used. Returns
+    /// where the last part of that data starts, or `None` if there is no twin.
     fn pair(&mut self, expected: &Piece, last: Option<Key>) -> io::Result<Option<Key>> {
         let (mut measures, mut found) = (std::mem::take(&mut self.measures), None);
         for key in self.candidates(*expected, last) {
@@ -227,7 +239,7 @@ impl<'a> Pairing<'a> {
         }
         if let Some((tally, measure, key)) = nearest {
             let against = format!("the port's {}", self.port.origins[self.piece(key).origin].label);
-            // The next transfer that fails is held against other data.
+            // Mark the data as used, so that the next failed transfer is compared with other data.
             self.take(key, expected.size);
             return Ok(tally.described(&measure.element, &what, &against));
         }

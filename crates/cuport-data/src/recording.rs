@@ -22,9 +22,10 @@ pub(crate) struct Piece {
     pub(crate) origin: usize,
     pub(crate) start: u64,
     pub(crate) size: u64,
-    /// The bytes in a row, or 0.
+    /// The bytes in a row of a 2-D or 3-D array, or 0 for a plain one.
     pub(crate) row: u64,
-    /// Whether its bytes are followed by a bit for each, which is set if nothing wrote it.
+    /// Whether a bitmap follows the data in the file, with a bit set for each byte that nothing
+    /// wrote.
     pub(crate) has_gaps: bool,
 }
 
@@ -33,7 +34,7 @@ pub(crate) struct Piece {
 pub struct Recording {
     pub(crate) files: Vec<File>,
     pub(crate) origins: Vec<Origin>,
-    /// In the order in which they were made.
+    /// The transfers, in the order in which they were made.
     pub(crate) pieces: Vec<Piece>,
     has_launched: bool,
     has_unseen: bool,
@@ -51,7 +52,9 @@ impl Recording {
         Ok(recording)
     }
 
-    /// A file as two transfers: `header` bytes, and then elements in rows of `row` bytes, or 0.
+    /// Treats a file as a recording of up to three transfers: the `header` bytes, the whole
+    /// elements, and any bytes that are left over. `row` is the size of a row in bytes, or 0 if
+    /// there are no rows.
     pub fn of_file(
         path: &Path,
         label: &str,
@@ -123,7 +126,8 @@ impl Recording {
         Ok(())
     }
 
-    /// Takes in a line that ends at `start`, and returns the number of bytes that belong to it.
+    /// Parses a line of a log, which ends at the offset `start` in the file. Returns the number of
+    /// bytes of data that follow the line, or `None` if the line is malformed.
     fn entry(&mut self, line: &str, start: u64, first_origin: usize) -> Option<u64> {
         let words = &mut line.split('\t');
         match words.next()? {

@@ -3,23 +3,27 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-/// Names the folder of the recording. Without it, nothing is recorded.
+/// The environment variable that names the folder of the recording. Without it, nothing is
+/// recorded.
 pub const FOLDER_VARIABLE: &str = "CUPORT_RECORDING";
-/// If set, transfers are recorded, and not only whether a kernel was launched.
+/// If this environment variable is set, transfers are recorded. Otherwise the log only says whether
+/// a kernel was launched.
 pub const TRANSFERS_VARIABLE: &str = "CUPORT_TRANSFERS";
 
-/// The name of a device that is in disguise.
+/// The name that the device reports when [`Settings::is_disguised`] is set.
 pub const OTHER_DEVICE: &str = "Another Card 9000 GX";
 
-/// What a case says of the legacy program's transfers. Each key is a `FILE:LINE` or a variable.
+/// A case's rules for the legacy program's transfers. Each rule names its transfers by a
+/// `FILE:LINE` or by a variable.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Rules {
-    /// These are left out.
+    /// The transfers that are not recorded.
     pub skip: Vec<String>,
-    /// Of each of these, only the last counts.
+    /// The places of which only the last transfer is kept.
     pub last: Vec<String>,
-    /// These hold such numbers, whatever the program declares.
+    /// The type of number, such as `f32`, that overrides what the program declares for these
+    /// transfers.
     pub types: BTreeMap<String, String>,
 }
 
@@ -27,15 +31,15 @@ pub struct Rules {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Clock {
-    /// In microseconds since 1970.
+    /// The time of the first reading, in microseconds since 1970.
     pub start: u64,
     /// The microseconds from one reading to the next.
     pub step: u64,
-    /// Whether the monotonic clocks and CUDA's events follow it too.
+    /// Whether the monotonic clocks and the times of CUDA events follow this clock too.
     pub is_total: bool,
 }
 
-/// What the library that is preloaded into a program does there.
+/// The settings of the recorder, which is the library that is preloaded into a program.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Settings {
@@ -43,16 +47,18 @@ pub struct Settings {
     pub rules: Rules,
     /// Whether the program counts on new device memory being zero.
     pub needs_zeros: bool,
-    /// In place of the real clock.
+    /// A clock that the program reads in place of the real one.
     pub clock: Option<Clock>,
-    /// Whether the device gets another name, and its memory other addresses.
+    /// Whether the device reports another name and allocates at other addresses, to show which
+    /// output depends on those.
     pub is_disguised: bool,
-    /// A folder of sources as the debug information names it, and where it is now.
+    /// If the sources have moved, as in a bundle: their folder according to the debug information,
+    /// and their folder now.
     pub moved_sources: Option<[PathBuf; 2]>,
 }
 
 impl Settings {
-    /// Where they are kept, as JSON, given the folder of the recording.
+    /// The JSON file that holds the settings, in the `folder` of a recording.
     pub fn file(folder: &Path) -> PathBuf {
         folder.join("settings.json")
     }

@@ -2,35 +2,36 @@
 
 use crate::Element;
 
-/// A kernel of the legacy program, or an instance of one.
+/// A kernel of the legacy program, or one instance of a template kernel.
 #[derive(Debug, Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Signature {
-    /// As in C.
+    /// The name in the C++ source.
     pub name: String,
-    /// As its draft has it, with the arguments of its template. No other kernel has the same.
+    /// The name in the Rust draft, with the template arguments. It is unique in the program.
     pub instance: String,
-    /// In PTX.
+    /// The name in PTX.
     pub symbol: String,
-    /// Whether it may take a pointer out of memory.
+    /// Whether the kernel may load a pointer from memory and follow it.
     pub may_follow_pointers: bool,
-    /// Its parameters, and then the variables from outside that it uses.
+    /// The kernel's parameters, followed by the variables that it uses from outside its body.
     pub arguments: Vec<Argument>,
 }
 
-/// A parameter or a variable. A struct with pointers in it counts as its members.
+/// A parameter or a variable. A struct that holds pointers is split into an argument for each
+/// member.
 #[derive(Debug, Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Argument {
-    /// As in C. That of a member is `struct_member`.
+    /// The name in the C++ source. A member of a struct is named `struct_member`.
     pub name: String,
-    /// What holds it.
+    /// The parameter or the variable that holds this argument.
     pub holder: Holder,
-    /// Where it is in that.
+    /// The offset of this argument within its holder, in bytes.
     pub offset: u64,
-    /// What it is.
+    /// Whether this argument is a value, an array, a pointer or a texture.
     pub form: Form,
-    /// The value, or one element of what it leads to.
+    /// The type of the value, or of one element of the array, the pointer's target or the texture.
     pub element: Element,
 }
 
@@ -38,19 +39,19 @@ pub struct Argument {
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Holder {
-    /// The parameter of this index.
+    /// The kernel's parameter with this index.
     Parameter(usize),
-    /// The variable that has one of these names in PTX.
+    /// A variable, whose name in PTX is either its mangled symbol or its plain name.
     Variable([String; 2]),
 }
 
-/// What an [`Argument`] is.
+/// How an [`Argument`] gives the kernel its data.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[allow(missing_docs)]
 pub enum Form {
     Value,
-    /// With its number of elements.
+    /// An array with this many elements.
     Array(u64),
     Pointer,
     Texture,

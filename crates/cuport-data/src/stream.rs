@@ -12,17 +12,18 @@ const CHUNK_BYTES: u64 = 1 << 20;
 pub(crate) struct Stream<'a> {
     recording: &'a Recording,
     pieces: &'a [Piece],
-    /// Within the first of `pieces`.
+    /// How many bytes of the first of `pieces` have been read.
     offset: u64,
     chunk_bytes: u64,
     /// The chunk that was read last.
     pub(crate) bytes: Vec<u8>,
-    /// For each of its bytes, whether nothing wrote it. It ends early if the rest was written.
+    /// For each byte of the chunk, whether nothing wrote it. Bytes past the end of this list were
+    /// written.
     gaps: Vec<bool>,
 }
 
 impl<'a> Stream<'a> {
-    /// Its chunks hold whole elements, but for the last.
+    /// Starts a stream. Every chunk but the last holds a whole number of `element`s.
     pub(crate) fn new(recording: &'a Recording, pieces: &'a [Piece], element: &Element) -> Self {
         let chunk_bytes = CHUNK_BYTES.next_multiple_of(element.size());
         Self { recording, pieces, offset: 0, chunk_bytes, bytes: Vec::new(), gaps: Vec::new() }
@@ -55,7 +56,8 @@ impl<'a> Stream<'a> {
         Ok(!self.bytes.is_empty())
     }
 
-    /// Copies the chunk's bytes that nothing wrote from `other`, or makes them zero if there is none.
+    /// Replaces each unwritten byte of the chunk with the byte at the same place in `other`, so
+    /// that the two compare equal there. Without `other`, such bytes become zero.
     pub(crate) fn fill_gaps(&mut self, other: Option<&[u8]>) {
         for (place, _) in self.gaps.iter().enumerate().filter(|(_, is_gap)| **is_gap) {
             self.bytes[place] = other.map_or(0, |other| other[place]);
@@ -63,7 +65,8 @@ impl<'a> Stream<'a> {
     }
 }
 
-/// Calls `visit` with the offset and the kind of each whole number in `length` bytes of elements.
+/// Calls `visit` with the offset and the type of each whole number in an array of `length` bytes.
+/// Each element has `size` bytes, and holds the numbers that `runs` describe.
 #[inline]
 pub(crate) fn each_number(
     runs: &[Run],

@@ -14,7 +14,7 @@ pub struct Summary {
     transfers: usize,
     amount: String,
     integers: Integers,
-    /// Its floats, of which there may be none.
+    /// The figures of the floats. Their count is zero if there are none.
     pub floats: Floats,
 }
 
@@ -25,25 +25,26 @@ struct Integers {
     digest: u64,
 }
 
-/// Figures that move no further than the floats do, so that they can be held to a tolerance.
+/// Statistics of some floats. The range and the means change by no more than the floats themselves
+/// do, so they can be compared under the same tolerance.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Floats {
-    /// How many are finite. Only they count in the other figures.
+    /// The number of finite floats. The range and the sums leave out infinities and NaNs.
     pub count: u64,
     not_finite: u64,
     range: [f64; 2],
-    /// Each has a weight that depends on its place.
+    /// The sum of the weights. A float's weight depends on its position, so that the order matters.
     weights: f64,
     sum: f64,
     sum_of_sizes: f64,
-    /// The least size other than zero, or infinity.
+    /// The smallest absolute value other than zero, or infinity if there is none.
     pub smallest: f64,
-    /// Whether any is an `f32`.
+    /// Whether any of the floats is an `f32`.
     pub has_single: bool,
 }
 
 impl Origin {
-    /// Such as `64 x i32`.
+    /// Words a size in `bytes` as a count of this origin's elements, such as `64 x i32`.
     pub(crate) fn amount(&self, bytes: u64) -> String {
         match &self.element {
             Some(element) => format!("{} x {element}", bytes.div_ceil(element.size())),
@@ -58,7 +59,7 @@ impl Integers {
         let value = number.integer(bits);
         self.count += 1;
         self.range = [self.range[0].min(value), self.range[1].max(value)];
-        // Each step is one to one, so a change to a single number always shows.
+        // Each step is invertible, so a change to a single number always changes the digest.
         let product = (self.digest ^ bits).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         self.digest = (product ^ product >> 32).wrapping_add(1);
     }
@@ -72,7 +73,7 @@ impl Floats {
             self.not_finite += 1;
             return;
         }
-        // A tiny scale keeps the sums finite.
+        // The weights are scaled by 2^-48 so that the sums cannot overflow.
         let weight =
             f64::from(256 + ((place as u32).wrapping_mul(0x9e37_79b9) >> 22)) * 2.0_f64.powi(-48);
         self.count += 1;
@@ -85,14 +86,14 @@ impl Floats {
         }
     }
 
-    /// The weighted mean of their sizes.
+    /// The weighted mean of the absolute values.
     pub fn size(&self) -> f64 {
         self.sum_of_sizes / self.weights
     }
 }
 
 impl Recording {
-    /// One for each origin that has brought back numbers.
+    /// A summary for each origin that has brought back any numbers.
     pub fn summaries(&self) -> io::Result<Vec<Summary>> {
         let mut summaries = Vec::new();
         for (origin, pieces) in self.origins.iter().zip(self.by_origin()) {
@@ -110,7 +111,8 @@ impl Recording {
             let element = origin.element.as_ref().unwrap_or(&Element::BYTE);
             let (runs, size) = (element.runs(), element.size());
             floats.has_single = element.float_sizes() & 4 != 0;
-            // After a transfer that ends within an element, the next starts with a whole one.
+            // A transfer may end in the middle of an element. The next transfer starts with a whole
+            // element, so it needs a new stream.
             for stretch in pieces.split_inclusive(|piece| !piece.size.is_multiple_of(size)) {
                 let mut stream = Stream::new(self, stretch, element);
                 while stream.advance()? {
@@ -161,8 +163,9 @@ impl fmt::Display for Summary {
 }
 
 impl Summary {
-    /// Whether two such lines can be of data that agrees. Where it came from does not count, so that an
-    /// edit which moves a source line leaves the snapshot valid.
+    /// Whether two summary lines could describe data that agrees under `tolerance`. The label
+    /// before the first `;` is ignored, so an edit that moves a source line leaves the snapshot
+    /// valid.
     pub fn lines_agree(expected: &str, found: &str, tolerance: Tolerance) -> bool {
         let [expected, found] =
             [expected, found].map(|line| Vec::from_iter(line.split("; ").skip(1)));
@@ -171,7 +174,7 @@ impl Summary {
         expected.len() == found.len() && expected.iter().zip(&found).all(agree)
     }
 
-    /// How many numbers of each kind such a line stands for.
+    /// The counts in a summary line, such as `64 integers` and `4 floats`.
     pub fn counts(line: &str) -> Vec<&str> {
         line.split("; ").skip(1).filter_map(|part| part.split(" from ").next()).collect()
     }
@@ -183,7 +186,7 @@ fn floats_agree(expected: &str, found: &str, tolerance: Tolerance) -> Option<boo
         Vec::from_iter(words.filter_map(|word| word.parse().ok())).try_into().ok()
     };
     let (a @ [count, least, most, _, size], b) = (figures(expected)?, figures(found)?);
-    // The sums are rounded too.
+    // The means also carry the rounding error of their own sums, which needs a margin.
     let rounding =
         if tolerance.is_zero() { 0.0 } else { size * f64::EPSILON * (4.0 + count.sqrt()) };
     let [extremes, means] =

@@ -11,7 +11,7 @@ fn floats(values: impl IntoIterator<Item = f32>) -> Vec<u8> {
     values.into_iter().flat_map(f32::to_le_bytes).collect()
 }
 
-/// A label that ends with `!` keeps only its last transfer.
+/// Records `transfers`. An origin whose label ends with `!` keeps only its last transfer.
 fn recorded(
     element: Option<&Element>,
     transfers: &[(&str, Vec<u8>)],
@@ -88,7 +88,7 @@ fn each_download_counts_once_and_a_line_s_transfers_keep_their_order() {
     assert_eq!(found[0].headline, "b: the port never produced these 1 x i32");
     let steps = [("a", ints([1])), ("a", ints([2]))];
     assert_eq!(compared(&INT, &steps, &[("x", ints([2])), ("x", ints([1]))]).len(), 1);
-    // A longer array that happens to start with the right number is no excuse.
+    // A longer array that happens to start with the right number must not count as the twin.
     let found = compared(&INT, &[("a", ints([1]))], &[("x", ints(1..9)), ("y", ints([2]))]);
     assert_eq!(found[0].headline, "a: 1 of 1 elements differ");
 }

@@ -26,7 +26,7 @@ impl TryFrom<f64> for Margin {
 }
 
 impl Tolerance {
-    /// Both are finite, and zero or more.
+    /// Makes a tolerance. Both margins must be finite, and zero or more.
     pub fn new(absolute: f64, relative: f64) -> Self {
         Self { absolute: Margin(absolute), relative: Margin(relative) }
     }
@@ -36,7 +36,7 @@ impl Tolerance {
         self == Self::default()
     }
 
-    /// How far a value of this size may be off.
+    /// The difference that is allowed from an expected value of `size`.
     pub fn at(self, size: f64) -> f64 {
         self.absolute.0 + self.relative.0 * size.abs()
     }

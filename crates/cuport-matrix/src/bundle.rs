@@ -40,9 +40,11 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    /// Runs the command. The running program goes into the bundle, so it has to offer
-    /// [`RunBundle`] as its subcommand `run-bundle`. The hint names the matrix as `matrix`.
-    /// `benchmarks` are further programs to take along.
+    /// Runs the command.
+    ///
+    /// The running executable is packed into the bundle, so it has to offer [`RunBundle`] as its
+    /// subcommand `run-bundle`. `matrix` is the command that runs the matrix, for the printed hint.
+    /// `benchmarks` are further programs to pack.
     pub fn run(&self, matrix: &str, benchmarks: &[PathBuf]) -> Result<ExitCode, Error> {
         let project = Project::open()?;
         let out = self.out.clone().unwrap_or(project.target.join(format!("{FOLDER}.tar.gz")));
@@ -64,7 +66,8 @@ impl Bundle {
                 let fresh = beside(Path::new(&format!("inputs/{}", places.len())), input);
                 *input = places.entry(input.clone()).or_insert(fresh).clone();
             }
-            // The types of the legacy program's transfers are found through its source.
+            // The recorder reads the legacy sources to find the types of transfers, so the sources
+            // are packed too.
             if let Some(folder) =
                 project.legacy_folder(&job.cell.sample).filter(|_| job.compares_data())
             {
@@ -152,7 +155,7 @@ impl RunBundle {
                 *path = folder.join(&path);
             }
         }
-        // This machine's toolkit, if it has one, has built nothing here.
+        // The programs were built elsewhere, so the GPU need not suit any toolkit on this machine.
         let machine = Machine::with(cuport_device::Gpu::probe());
         let records: Vec<_> = machine.run(&jobs)?.into_values().collect();
         let (ran, count) = (records.iter().filter_map(Record::output).count(), records.len());

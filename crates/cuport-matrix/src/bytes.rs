@@ -1,13 +1,15 @@
-//! A program's bytes as text, in such a way that different bytes stay different.
+//! Turns a program's output into text, in such a way that different bytes give different text.
 
 use std::fmt::Write;
 use std::io::{self, Read};
 
 use sha2::{Digest, Sha256};
 
-/// Starts the escape of a byte: `\u{fffd}xE9;`. Releases before the escape put it in place of any.
+/// The character that starts an escaped byte, as in `\u{fffd}xE9;`. Files from releases that had no
+/// escapes hold this character alone in place of any bytes that are not UTF-8.
 pub(crate) const ESCAPE: char = char::REPLACEMENT_CHARACTER;
-/// More than this of what is not text would only clog a snapshot.
+/// Binary output that is longer than this would clog a snapshot, so only its size and hash are
+/// kept.
 const MOST_ESCAPED_BYTES: usize = 64 << 10;
 
 fn escape(text: &mut String, bytes: &[u8]) {
@@ -19,7 +21,8 @@ pub(crate) fn as_text(bytes: &[u8]) -> String {
     if !is_text && bytes.len() > MOST_ESCAPED_BYTES && bytes.contains(&0) {
         return fingerprint(bytes).unwrap_or_default();
     }
-    // A snapshot loses carriage returns, and white space at its end. In an image those are pixels.
+    // A snapshot drops carriage returns and trailing white space. In binary output, such as an
+    // image, those bytes are data, so they are escaped.
     let kept = if is_text { bytes } else { bytes.trim_ascii_end() };
     let mut text = String::new();
     for chunk in kept.utf8_chunks() {
@@ -53,7 +56,7 @@ pub(crate) fn fingerprint(mut source: impl Read) -> io::Result<String> {
     Ok(format!("{size} bytes, sha256:{:x}", hash.finalize()))
 }
 
-/// Text for a terminal, on which a program's escape sequences would act.
+/// Escapes the control characters in `line`, so that a program's output cannot act on the terminal.
 pub(crate) fn harmless(line: &str) -> String {
     let shown = |character: char| match character.is_control() && character != '\t' {
         true => character.escape_default().to_string(),

@@ -42,7 +42,8 @@ pub struct Matrix {
 }
 
 impl Matrix {
-    /// Runs the command. The report's hints name it as `matrix`, and the review as `review`.
+    /// Runs the command. `matrix` and `review` are the commands that the report's hints tell the
+    /// user to type, to run the matrix again and to review snapshots.
     pub fn run(&self, matrix: &str, review: &str, profile: Profile) -> Result<ExitCode, Error> {
         let mut project = Project::open()?;
         project.profile = profile;
@@ -95,7 +96,8 @@ impl Matrix {
     }
 }
 
-/// `is_stored` says that the results are from an earlier run, since which a case may have changed.
+/// Judges each of `cells`. `is_stored` says that the results come from an earlier run, so each is
+/// checked against the digest of its case, which may have changed since.
 pub(crate) fn report(
     judge: &Judge<'_>,
     samples: &[Sample],

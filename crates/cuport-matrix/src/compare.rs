@@ -7,8 +7,9 @@ use cuport_data::Tolerance;
 use regex::Regex;
 use similar::{Change, ChangeTag, TextDiff};
 
-/// A number with a decimal point or an exponent, and not part of a word such as `0x1e5`. Without a
-/// point it does not start with 0, as a hash such as `0000e123` may.
+/// Matches a number that has a decimal point or an exponent, and is not part of a word such as
+/// `0x1e5`. A number without a point must not have leading zeros, so that a hash such as `0000e123`
+/// is not taken for a float.
 pub(crate) static FLOAT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"-?\b([0-9]+\.[0-9]+([eE][-+]?[0-9]+)?|[1-9][0-9]*[eE][-+]?[0-9]+|0[eE][-+]?0+)\b")
         .expect("a valid pattern")
@@ -18,11 +19,12 @@ static NAN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)\bnan\b").expect("a valid pattern"));
 
 const MOST_DIFF_LINES: usize = 500;
-/// Of a longer line, a diff shows only what stands near the first difference.
+/// If a line is longer than this, a diff shows only the part around its first difference.
 const WIDEST: usize = 200;
 const CONTEXT: usize = 40;
 
-/// A decimal number exactly: its sign, its digits without the zeros around them, and its exponent.
+/// Splits a decimal number, without rounding, into its sign, its digits with no leading or trailing
+/// zeros, and its exponent. Two spellings of the same value give the same parts.
 fn decimal(number: &str) -> Option<(bool, String, i64)> {
     let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
     let (whole, fraction) = mantissa
@@ -48,7 +50,8 @@ fn floats_agree(tolerance: Tolerance, expected: &str, found: &str) -> bool {
         || decimal(expected).is_some_and(|exact| Some(exact) == decimal(found))
 }
 
-/// The bytes of each line that come before the first place where they disagree, if they do.
+/// The byte offset, in each of the two lines, of the first place where they disagree. Returns
+/// `None` if they agree.
 fn disagreement(tolerance: Tolerance, expected: &str, found: &str) -> Option<[usize; 2]> {
     let (lines, mut done) = ([expected, found], [0, 0]);
     while expected[done[0]..] != found[done[1]..] {
@@ -120,7 +123,8 @@ fn write_stretch(text: &mut String, tolerance: Tolerance, stretch: &[Change<&str
 /// A diff of the lines that disagree, if any do.
 pub(crate) fn difference(tolerance: Tolerance, expected: &str, found: &str) -> Option<String> {
     let expected: Vec<&str> = expected.lines().collect();
-    // A line that agrees is replaced by its twin, so that rounding stays out of the diff.
+    // A line that agrees within the tolerance is replaced by the expected line, so that rounding
+    // stays out of the diff.
     let found: Vec<&str> = (found.lines().enumerate())
         .map(|(i, line)| {
             expected
@@ -138,7 +142,7 @@ pub(crate) fn difference(tolerance: Tolerance, expected: &str, found: &str) -> O
         .diff_slices(&expected, &found);
     let (mut text, mut room, mut left_out) = (String::new(), MOST_DIFF_LINES, 0);
     for operation in diff.grouped_ops(2).into_iter().flatten() {
-        // Both sides of a long stretch get their share of the room.
+        // The removed and the added lines are each cut short, so that neither crowds out the other.
         let (old, new): (Vec<_>, Vec<_>) =
             diff.iter_changes(&operation).partition(|change| change.tag() == ChangeTag::Delete);
         let shown = [&old, &new].map(|side| &side[..side.len().min(room / 2).min(16)]).concat();
@@ -151,7 +155,8 @@ pub(crate) fn difference(tolerance: Tolerance, expected: &str, found: &str) -> O
     Some(text)
 }
 
-/// The first line that holds a NaN, which equals nothing, not even itself in a snapshot.
+/// The first line that holds a NaN. A NaN equals nothing, so a printed one must not pass just
+/// because the snapshot has one too.
 pub(crate) fn line_with_nan(text: &str) -> Option<&str> {
     text.lines().find(|line| NAN.is_match(line))
 }

@@ -23,31 +23,35 @@ pub(crate) struct Comparison {
 /// What the results keep of a run's data.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Data {
-    /// The snapshot's lines. For a port they are those of the lane that it was held `against`, if any.
+    /// The summary lines, as a snapshot has them. A port that was compared with a legacy program
+    /// has that program's lines here.
     pub(crate) summary: Vec<String>,
+    /// The legacy lane that a port's data was compared with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) against: Option<Lane>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) differences: Vec<Difference>,
 }
 
-/// A run's data. Its files are open, and have no names any more.
+/// The data that a run has brought back. Its files have been deleted, but are still open for
+/// reading.
 #[derive(Default)]
 pub(crate) struct Brought {
     pub(crate) transfers: Recording,
-    /// For each of the case's outputs.
+    /// An entry for each of the case's outputs, which is `None` unless that file is compared as
+    /// data.
     pub(crate) files: Vec<Option<Recording>>,
 }
 
 impl Brought {
-    /// Of the transfers, and of the outputs that have a type.
+    /// The summaries of the transfers, and of the output files that have a type.
     pub(crate) fn summaries(&self, outputs: &[OutputFile]) -> io::Result<Vec<Summary>> {
         let typed = self.files.iter().zip(outputs).filter(|(_, output)| output.is_typed());
         let all = [&self.transfers].into_iter().chain(typed.flat_map(|(file, _)| file));
         Ok(all.map(Recording::summaries).collect::<io::Result<Vec<_>>>()?.concat())
     }
 
-    /// What differs between these, a legacy program's, and the `port`'s.
+    /// Compares this data, which is the legacy program's, with the `port`'s.
     pub(crate) fn differences(
         &self,
         port: &Self,

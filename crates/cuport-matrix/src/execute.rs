@@ -14,13 +14,13 @@ use crate::plan::{Job, Rustc};
 use crate::process::{self, End, Output};
 use crate::stage::FRAME;
 
-/// A run, with what only this machine has of it.
+/// A finished run: its output, and also the data that is too large to go into the results file.
 pub(crate) struct Executed {
     pub(crate) output: Output,
     pub(crate) brought: Brought,
-    /// Of a legacy program's data.
+    /// The summaries of a legacy program's data. A port has none here.
     pub(crate) summaries: Vec<Summary>,
-    /// Whether it launched a kernel on the device, if that is known.
+    /// Whether the program launched a kernel on the device, if that is known.
     pub(crate) has_launched: Option<bool>,
 }
 
@@ -32,7 +32,7 @@ impl Job {
         self.execute_in(folder.path())
     }
 
-    /// `folder` holds its inputs.
+    /// Runs the program in `folder`, which must already hold its inputs.
     pub(crate) fn execute_in(&self, folder: &Path) -> Result<Executed, Error> {
         let (mut command, lane) = (self.command(), self.cell.lane);
         command.current_dir(folder).stdin(self.stage.stdin()?);
@@ -64,7 +64,7 @@ impl Job {
         output.files = written.collect();
         let transfers = match recorder.map(Recorder::finish).transpose() {
             Ok(transfers) => transfers.unwrap_or_default(),
-            // A program that was stopped may have been in the middle of a transfer.
+            // The log may be cut off, because the program was stopped in the middle of a transfer.
             Err(_) if output.end != End::Status(self.status.into()) => Default::default(),
             Err(cause) => {
                 return Err(Error(format!("the data of `{}` cannot be read: {cause}", self.cell)));
@@ -95,7 +95,8 @@ impl Job {
 
     fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
-        // Old programs print their own name, which has to be the port's too.
+        // Old programs print `argv[0]`, so the legacy program and the port both get the sample's
+        // name.
         command.arg0(&self.cell.sample);
         if let Some(Rustc { arguments, out_dir }) = &self.rustc {
             command = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));

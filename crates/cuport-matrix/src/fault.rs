@@ -8,7 +8,7 @@ use crate::judge::Failure;
 use crate::process::{End, Output};
 use crate::spec::{InPort, OnEmulator, OnGpu};
 
-/// Returns what was seen.
+/// Checks that the program ended on the GPU as `expected`. Returns a label such as `error 700`.
 pub(crate) fn on_gpu(output: &Output, expected: &OnGpu) -> Result<String, Failure> {
     let reported = output
         .stderr
@@ -60,7 +60,8 @@ pub(crate) fn on_emulator<'a>(
     }
 }
 
-/// A finding for a snapshot: without folders and excerpts, which a bundle does not have.
+/// Words a finding for a snapshot. Folders and source excerpts are left out, because a run from a
+/// bundle does not have them.
 pub(crate) fn described(finding: &Finding) -> String {
     let mut text = format!("{}: {}\n", finding.kind, finding.message);
     let places = finding.place.iter().map(|place| format!("at {place}"));

@@ -6,12 +6,12 @@ use regex::Regex;
 use serde::Deserialize;
 
 const NUMBER: &str = r"[-+]?(?:[0-9]+\.?[0-9]*(?:e[-+]?[0-9]+)?|inf|nan)";
-/// Of a time or of a rate.
+/// Matches the unit of a time or of a rate.
 const UNIT: &str = r"(?:[mun]?s|[mu]?sec(?:ond)?s?|(?:milli|micro)seconds?|cycles|[a-z]*flops|fps|[a-z]{2,}(?:/| per )s(?:ec(?:ond)?)?)";
 const LABEL: &str = r"(?:time|elapsed|took|speed-?up|throughput|bandwidth|per second|[a-z]*flops)";
 
 static TIMINGS: LazyLock<[Rule; 2]> = LazyLock::new(|| {
-    // The padding goes too, as it depends on the number's width.
+    // The padding before a number is replaced too, because it depends on the number's width.
     let before_unit = format!(r"(?i-u)(^|[\s:=(\[,])[ \t]*{NUMBER}([ \t]*\(?{UNIT}\b)");
     let after_label = format!(r"(?i-u)(\b{LABEL}(?: ?[(\[]{UNIT}[)\]])?[ \t]*[:=]?)[ \t]*{NUMBER}");
     [Rule::known(&before_unit, "$1[time]$2"), Rule::known(&after_label, "$1 [time]")]

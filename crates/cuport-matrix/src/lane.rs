@@ -3,7 +3,8 @@ use std::fmt;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-/// One way to run a case.
+/// A column of the matrix: which program runs, and on what. It has nothing to do with a warp's
+/// lanes.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, ValueEnum, Serialize, Deserialize,
 )]
@@ -36,7 +37,7 @@ impl Lane {
         matches!(self, Self::LegacyEmu | Self::PortEmu)
     }
 
-    /// What comes before a case's own arguments.
+    /// The arguments that this lane passes before the case's own.
     pub(crate) fn arguments(self) -> &'static [&'static str] {
         match self {
             Self::LegacyGpu | Self::LegacyEmu => &[],

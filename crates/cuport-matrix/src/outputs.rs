@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use crate::bytes;
 use crate::process::OUTPUT_LIMIT_MIB;
 
-/// The type of a picture, whose pixels are compared as floats from 0 to 1.
+/// The `type` of a PNG output, whose colour channels are compared as floats from 0 to 1.
 const PNG: &str = "png";
-/// In bytes, once it is decoded.
+/// The largest PNG that is compared, in bytes after decoding.
 const LARGEST_PICTURE: usize = 64 << 20;
 
 /// An entry of a case's `outputs`.
@@ -21,10 +21,11 @@ const LARGEST_PICTURE: usize = 64 << 20;
 #[serde(try_from = "serde_json::Value")]
 pub(crate) struct OutputFile {
     pub(crate) file: PathBuf,
-    /// Its numbers, if it is compared as data.
+    /// The type of the file's numbers, such as `f32`, or `png`. A file with a type is compared as
+    /// data.
     #[serde(rename = "type")]
     element: Option<String>,
-    /// The bytes before those.
+    /// The number of bytes before the first number.
     header: u64,
 }
 
@@ -60,7 +61,8 @@ impl OutputFile {
         self.element.is_some()
     }
 
-    /// A text itself, and of anything else or too long its size and its hash.
+    /// The text that stands for this file in a snapshot. That is the contents of a text file, the
+    /// size of a file with a type, or the size and hash of any other file or of a very long text.
     pub(crate) fn text(&self, folder: &Path) -> io::Result<String> {
         let path = folder.join(&self.file);
         let about = fs::metadata(&path)?;
@@ -82,7 +84,7 @@ impl OutputFile {
         }
     }
 
-    /// Its numbers, if it has a type or is an image.
+    /// The file as a recording, if it has a type or is a binary PGM or PPM image.
     pub(crate) fn data(&self, folder: &Path) -> Option<Recording> {
         let path = Some(folder.join(&self.file)).filter(|path| path.is_file())?;
         if self.element.as_deref() == Some(PNG) {
@@ -109,7 +111,8 @@ impl OutputFile {
     }
 }
 
-/// The size of a PNG, and its red, green and blue, however it is encoded.
+/// Decodes a PNG of any colour type into its width and height, and the red, green and blue of each
+/// pixel.
 fn picture(path: &Path) -> io::Result<([u32; 2], Vec<f32>)> {
     let mut decoder = png::Decoder::new(io::BufReader::new(File::open(path)?));
     decoder.set_transformations(png::Transformations::normalize_to_color8());
@@ -123,7 +126,8 @@ fn picture(path: &Path) -> io::Result<([u32; 2], Vec<f32>)> {
     Ok(([about.width, about.height], values.map(|value| f32::from(value) / 255.0).collect()))
 }
 
-/// The length of the header, the pixel, and the bytes in a row of a binary PGM or PPM file.
+/// Reads the header of a binary PGM or PPM file. Returns the header's length, the type of a pixel,
+/// and the bytes in a row.
 fn image(path: &Path) -> Option<(u64, Element, u64)> {
     let mut start = Vec::new();
     File::open(path).ok()?.take(4096).read_to_end(&mut start).ok()?;
@@ -132,7 +136,7 @@ fn image(path: &Path) -> Option<(u64, Element, u64)> {
     let (whole, numbers) = header.captures(&start)?.extract::<3>();
     let [kind, width, brightest] =
         numbers.map(|digits| String::from_utf8_lossy(digits).parse::<u32>().ok());
-    // A deep sample has its high byte first.
+    // A 16-bit sample is big-endian, so it is described as two separate bytes.
     let sample = if brightest? > 255 {
         Element::Struct("sample".into(), 2, fields(&["high", "low"], &Element::BYTE))
     } else {

@@ -14,7 +14,7 @@ use crate::outputs::OutputFile;
 use crate::spec::{Case, Sample};
 use crate::stage::Stage;
 
-/// A cell and how to run it. A bundle carries these, with paths relative to itself.
+/// A cell and how to run it. A bundle stores its jobs with paths that are relative to the bundle.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Job {
     pub(crate) cell: Cell,
@@ -24,16 +24,18 @@ pub(crate) struct Job {
     pub(crate) timeout_seconds: f64,
     pub(crate) gpu_only: bool,
     pub(crate) keep_going: bool,
-    /// The exit status that it should have.
+    /// The exit status that the program should have.
     pub(crate) status: u8,
-    /// None for a fault.
+    /// How the data is compared. It is `None` for a fault.
     pub(crate) comparison: Option<Comparison>,
     pub(crate) settings: Settings,
-    /// Whether it is no cell of the selection, and runs only if a port is to be held against it.
+    /// Whether this is a legacy run outside the selection. It gets no cell in the results, and runs
+    /// only if a port has to be compared with it.
     pub(crate) is_reference: bool,
-    /// Why the port has no PTX, if this lane needs that.
+    /// If this lane needs the port's PTX and none was built, the advice on how to get it.
     pub(crate) lacks_ptx: Option<String>,
-    /// Whether `program` is Rust source for this compiler, which a bundle does not have.
+    /// Whether `program` is the Rust source of a fault, which `rustc` has to reject. A bundle
+    /// cannot run such a job, because it has no compiler.
     pub(crate) is_source: bool,
     #[serde(skip)]
     pub(crate) rustc: Option<Rustc>,
@@ -85,8 +87,8 @@ impl Selection {
         self.shard.is_some()
     }
 
-    /// The selected cells in table order. A shard holds whole cases, so that a legacy program and
-    /// its port always meet.
+    /// The selected cells, in the order of the report's table. A shard holds whole cases, so that a
+    /// legacy program and its port always run on the same machine.
     pub(crate) fn cells<'a>(&self, samples: &'a [Sample]) -> Result<Vec<(Cell, &'a Case)>, Error> {
         let wanted =
             |names: &[String], name: &str| names.is_empty() || names.iter().any(|n| n == name);
@@ -142,7 +144,7 @@ pub(crate) struct Programs {
     pub(crate) lacks_ptx: Option<String>,
 }
 
-/// What compiles a program against a sample.
+/// What `rustc` needs to compile a fault's Rust source against a sample's libraries.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Rustc {
     pub(crate) arguments: Vec<String>,
@@ -181,7 +183,8 @@ impl Job {
         }
     }
 
-    /// The jobs of some cells of one case, with the legacy programs that its ports may need.
+    /// The jobs for `cells`, which all belong to one case. If a port is among them, the legacy
+    /// lanes that are not selected are added as references.
     pub(crate) fn of_case(cells: &[(Cell, &Case)], programs: &Programs) -> Vec<Self> {
         let mut jobs: Vec<Self> =
             cells.iter().map(|(cell, case)| Self::new(cell, case, programs)).collect();
@@ -204,8 +207,9 @@ impl Job {
             || self.stage.outputs.iter().any(OutputFile::is_typed)
     }
 
-    /// Stands for all that its case feeds in but the arguments, and for how data is compared, since
-    /// that cannot be done afresh later.
+    /// A hash by which a stale result is recognised. It covers the case's stdin, inputs and clock,
+    /// but not the arguments, which a record has in full. It also covers how data is compared,
+    /// because a stored result has no data that could be compared again.
     pub(crate) fn digest(&self) -> Result<String, Error> {
         let Settings { rules, clock, needs_zeros, .. } = &self.settings;
         let compared = self.compares_data().then_some((
@@ -220,7 +224,7 @@ impl Job {
     }
 }
 
-/// The cells of each case.
+/// Splits `cells` into a slice for each case.
 pub(crate) fn by_case<'a, 'b>(
     cells: &'a [(Cell, &'b Case)],
 ) -> impl Iterator<Item = &'a [(Cell, &'b Case)]> {

@@ -48,15 +48,16 @@ pub(crate) struct Output {
     pub(crate) stdout: String,
     pub(crate) stderr: String,
     pub(crate) seconds: f64,
-    /// The files that the case names as its outputs.
+    /// The text of each file that the case names as an output.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) files: BTreeMap<PathBuf, String>,
-    /// What the emulator found, and what it lacked.
+    /// The faults and the warnings that the emulator found.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) findings: Vec<Finding>,
+    /// The features that the program needed and the emulator lacks.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) unsupported: Vec<String>,
-    /// Memory at the first finding.
+    /// The pointer map of the program's memory at the first finding.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) map: Option<Map>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -113,7 +114,8 @@ fn supervise(command: &mut Command, limit: Duration, output: &mut Output) -> io:
                 if let Ok(Event::Ended(end)) = event {
                     output.end = end;
                 }
-                // The output follows as soon as the group is dead.
+                // Dropping the guard kills the program's process group. That closes the pipes, so
+                // the output arrives soon after.
                 guard = None;
                 deadline = Instant::now() + Duration::from_secs(5);
             }

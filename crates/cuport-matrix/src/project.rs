@@ -15,16 +15,16 @@ use crate::plan::{Job, Programs, by_case};
 use crate::snapshot::{self, Snapshots};
 use crate::spec::{Case, Sample};
 
-/// What a sample's folder holds.
+/// The files and folders of a sample that its build and its runs read.
 const PARTS: [&str; 7] =
     ["Cargo.toml", "matrix.toml", "build.rs", "src", "legacy", "kernels", "faults"];
 
 /// The cargo profile in which the samples are built.
 #[derive(Debug, Clone, Copy)]
 pub enum Profile {
-    /// It compiles fastest.
+    /// The `dev` profile, which compiles fastest.
     Dev,
-    /// It runs fastest.
+    /// The `release` profile, which runs fastest.
     Release,
 }
 
@@ -116,8 +116,9 @@ impl Project {
             .ok()
     }
 
-    /// Builds the samples of `cells`, first installing the toolkit if there is none.
-    /// With `is_for_kernels`, their host code need not compile.
+    /// Builds the samples of `cells`, first installing the toolkit if there is none. With
+    /// `is_for_kernels`, only their kernels have to compile, and errors in their host code are
+    /// tolerated.
     pub(crate) fn programs<'a>(
         &self,
         cells: &'a [(Cell, &Case)],
@@ -130,7 +131,8 @@ impl Project {
         }
         Toolkit::find(Install::ALOUD)?;
         cuport_toolkit::libclang(Install::ALOUD)?;
-        // Without it the build goes on, and only the lanes that need it are left out.
+        // Without `core` for a GPU the build still goes on. Only the lanes that need PTX do not
+        // run.
         if self.has_rust_kernels
             && let Err(missing) = GpuCore::obtain(Install::ALOUD)
         {
@@ -184,7 +186,8 @@ impl Project {
     ) -> Result<(), Error> {
         let format = if is_for_kernels { "json" } else { "json-render-diagnostics" };
         let mut cargo = cargo()
-            // Named by package, samples would get other features, and be built anew, at each choice.
+            // With `--package`, the features of the dependencies would change with each selection
+            // of samples, and cargo would rebuild them. `--workspace` keeps them the same.
             .args(["build", self.profile.flag(), "--workspace", "--message-format", format])
             .args(is_for_kernels.then_some("--keep-going"))
             .args(
@@ -230,7 +233,8 @@ impl Project {
             match name.as_ref().map(|name| name.strip_prefix(sample)) {
                 None => {
                     (found.faults, found.folder) = (path.join("faults").into(), folder.clone());
-                    // The build has printed the whole reason, which ends with the mend.
+                    // The build has already printed the whole reason, so only the advice at its end
+                    // is kept.
                     let reason = fs::read_to_string(path.join("rust-kernels/not-built")).ok();
                     found.lacks_ptx =
                         reason.and_then(|reason| Some(reason.rsplit_once("); ")?.1.to_owned()));

@@ -1,4 +1,4 @@
-//! The results file, which joins running on one machine to judging on another.
+//! The results file, which lets cells run on one machine and be judged on another.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -11,7 +11,7 @@ use crate::lane::Cell;
 use crate::process::Output;
 
 const FORMAT: u32 = 1;
-/// How the reason starts for a port whose kernels were built for the CPU alone.
+/// The start of the "not run" reason of a port whose kernels were built for the CPU alone.
 pub(crate) const NO_PTX: &str = "no PTX";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -19,10 +19,10 @@ pub(crate) struct Record {
     #[serde(flatten)]
     pub(crate) cell: Cell,
     pub(crate) arguments: Vec<String>,
-    /// Of all that the case fed in. The first release kept none.
+    /// The `Job::digest` of the case when it ran. Files from the first release have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) digest: Option<String>,
-    /// The GPU, for a lane that needs one.
+    /// The name of the GPU, for a lane that needs one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) device: Option<String>,
     #[serde(flatten)]

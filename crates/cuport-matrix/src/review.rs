@@ -88,7 +88,8 @@ impl Review {
             .map_err(&terminal)
     }
 
-    /// Whether to accept. The end of the input skips.
+    /// Asks whether to accept a proposal. Returns `None` to skip it, as also at the end of the
+    /// input.
     fn decide(&self, answers: &mut dyn BufRead, out: &mut dyn Write) -> io::Result<Option<bool>> {
         if self.accept || self.reject {
             return Ok(Some(self.accept));

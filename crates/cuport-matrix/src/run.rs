@@ -1,5 +1,5 @@
-//! Runs jobs in parallel, and holds each port against the legacy program of its case. Nothing here
-//! looks at a snapshot.
+//! Runs jobs in parallel, and compares each port's data with that of the legacy program in the same
+//! case. Nothing here reads a snapshot.
 
 use std::sync::OnceLock;
 
@@ -16,7 +16,7 @@ use crate::plan::Job;
 use crate::process::{End, Output};
 use crate::results::{NO_PTX, Outcome, Record, Results};
 
-/// What the lanes can run on.
+/// The GPU of this machine, if it has a usable one.
 pub(crate) struct Machine {
     pub(crate) gpu: Option<String>,
     /// Why the GPU lanes cannot run, if they cannot.
@@ -25,11 +25,12 @@ pub(crate) struct Machine {
 
 /// The name of a GPU that can run what this machine's toolkit builds.
 pub fn usable_gpu() -> Result<String, cuport_device::Error> {
-    // Asking the toolkit takes time, which a machine with no GPU is spared.
+    // Asking for the toolkit's release is slow, so it is done only once a GPU has been found.
     Gpu::probe().and_then(|_| Gpu::probe_for(Toolkit::release()))
 }
 
-/// The jobs of one case. Each runs when it is first asked for.
+/// The jobs of one case, where ports meet the legacy runs that they are compared with. Each job
+/// runs at most once, when its result is first needed.
 struct Meeting<'a> {
     machine: &'a Machine,
     jobs: Vec<(&'a Job, OnceLock<Result<Executed, Error>>)>,
@@ -48,7 +49,7 @@ impl Machine {
         Self { gpu: gpu.ok(), lack }
     }
 
-    /// The jobs of a case stand together.
+    /// Runs `jobs`, in which the jobs of each case have to be adjacent.
     pub(crate) fn run(&self, jobs: &[Job]) -> Result<Results, Error> {
         let count = jobs.iter().filter(|job| !job.is_reference).count();
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}");
@@ -102,7 +103,8 @@ impl Machine {
 }
 
 impl Meeting<'_> {
-    /// None if the case has no job in that lane which can run here.
+    /// The run in `lane`, which is started now if need be. Returns `None` if the case has no job in
+    /// that lane, or if the job cannot run here.
     fn executed(&self, lane: Lane) -> Result<Option<&Executed>, Error> {
         let found = self
             .jobs
@@ -113,8 +115,9 @@ impl Meeting<'_> {
             .transpose()
     }
 
-    /// The legacy run that the port of `job` is held against: one that ended well, on the same device if
-    /// that can be. The emulator knows best which bytes nothing wrote.
+    /// The legacy run that the port of `job` is compared with, which must have ended with the
+    /// expected status. A port on the GPU prefers the legacy run on the GPU. Any other port prefers
+    /// the one on the emulator, which knows exactly which bytes were never written.
     fn reference(&self, job: &Job) -> Result<Option<(Lane, &Executed)>, Error> {
         let lanes = [Lane::LegacyEmu, Lane::LegacyGpu];
         for lane in if job.cell.lane.needs_gpu() { [lanes[1], lanes[0]] } else { lanes } {

@@ -13,13 +13,14 @@ use crate::lane::{Cell, Lane};
 use crate::results::Record;
 use crate::spec::Sample;
 
-/// Format 2 has escaped bytes or data. A snapshot with neither is written as format 1.
+/// The latest format, which adds escaped bytes and a summary of data. A snapshot that needs neither
+/// is written as format 1.
 const FORMAT: u32 = 2;
-/// Where a workspace keeps them.
+/// The folder of a workspace's snapshots.
 pub(crate) const FOLDER: &str = "tests/snapshots";
 const DATA: &str = "== data from the device ==";
 
-/// What a case is held to.
+/// The text and the data that a case's programs have to produce.
 #[derive(Debug, Clone)]
 pub(crate) struct Contents {
     pub(crate) text: String,
@@ -28,7 +29,7 @@ pub(crate) struct Contents {
 }
 
 impl Contents {
-    /// As it stands in the file.
+    /// The contents as they are written in the file, below its header.
     pub(crate) fn body(&self) -> String {
         let data = self
             .data
@@ -84,7 +85,8 @@ impl Snapshot {
         Ok(Self { contents, description, format })
     }
 
-    /// The file that holds `contents` as the output of `record`.
+    /// The text of a snapshot file that holds `contents`, with a header that describes the run of
+    /// `record`.
     pub(crate) fn file(record: &Record, contents: &Contents) -> String {
         let (Record { cell, arguments, device, .. }, text) = (record, contents.body());
         let format =
@@ -92,7 +94,7 @@ impl Snapshot {
         let origin =
             [format!("format {format}"), cell.lane.to_string()].into_iter().chain(device.clone());
         let command = arguments.join(" ");
-        // A JSON string is a YAML string.
+        // A JSON string is also a valid YAML string, so `serde_json` does the quoting.
         let [description, expression] =
             [origin.collect::<Vec<_>>().join(", "), format!("{} {command}", cell.sample)]
                 .map(|text| serde_json::Value::from(text.trim_end()));
@@ -126,7 +128,8 @@ impl Snapshots {
         self.file(&cell.sample, &cell.case)
     }
 
-    /// The snapshot of a cell's case, or why its cells fail.
+    /// Reads the snapshot of a cell's case. If it is unusable, the error is the failure of that
+    /// case's cells.
     pub(crate) fn read(&self, cell: &Cell) -> Result<Snapshot, Failure> {
         let snapshot = Snapshot::read(&self.path(cell))
             .map_err(|cause| Failure::new(cause.to_string(), ""))?;
@@ -144,7 +147,8 @@ impl Snapshots {
         }
     }
 
-    /// Offers `contents` for review as the snapshot of `record`'s case, unless a later release has written that.
+    /// Writes `contents` for review, as the new snapshot of `record`'s case. Nothing is proposed if
+    /// the present snapshot comes from a later release of cuport.
     pub(crate) fn propose(&self, record: &Record, contents: &Contents) -> Result<(), Error> {
         if matches!(Snapshot::read(&self.path(&record.cell)), Err(Unusable::Later(..))) {
             return Ok(());
@@ -153,7 +157,8 @@ impl Snapshots {
         Ok(cuport_toolkit::store::write(&path, Snapshot::file(record, contents).as_bytes())?)
     }
 
-    /// Drops a proposal that a later run has overtaken.
+    /// Deletes the proposal for a cell's case, because a later run agrees with the present
+    /// snapshot.
     pub(crate) fn withdraw(&self, cell: &Cell) {
         let _ = fs::remove_file(self.path(cell).with_added_extension("new"));
     }
@@ -162,7 +167,8 @@ impl Snapshots {
         self.ending_in(".snap.new")
     }
 
-    /// The matrix's snapshots that belong to no case. Other tests may keep theirs here too.
+    /// The matrix's snapshots that belong to no case. Other insta tests may share the folder. Their
+    /// snapshots name a source file, and are left out.
     pub(crate) fn orphans(&self, samples: &[Sample]) -> Vec<PathBuf> {
         let owned = |path: &PathBuf| {
             samples.iter().any(|sample| {

@@ -25,7 +25,7 @@ const DEFAULT_TIMEOUT: Seconds = Seconds(120.0);
 pub(crate) struct Sample {
     pub(crate) name: String,
     pub(crate) cases: Vec<Case>,
-    /// The port's name for each kernel that has got another.
+    /// The port's name for each legacy kernel that it has renamed.
     pub(crate) renamed: BTreeMap<String, String>,
 }
 
@@ -35,7 +35,7 @@ pub(crate) enum Case {
     Fault(Fault),
 }
 
-/// A run of the legacy program and of the port, which must print the snapshot.
+/// A case in which the legacy program and the port both run, and must match the snapshot.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Working {
@@ -57,12 +57,12 @@ pub(crate) struct Working {
     data_last: Vec<Transfers>,
     #[serde(default)]
     data_types: BTreeMap<Transfers, NumberName>,
-    /// Whether the port may do without a kernel.
+    /// Whether the port may launch no kernel even though the legacy program launches one.
     #[serde(default)]
     pub(crate) allow_idle: bool,
     /// The time that both programs are told, in seconds since 1970.
     clock: Option<u32>,
-    /// The frames after which a program with a window is ended.
+    /// The number of frames after which a program with a window is ended.
     frames: Option<NonZeroU32>,
     #[serde(default)]
     pub(crate) filters: Vec<Filter>,
@@ -70,17 +70,17 @@ pub(crate) struct Working {
     pub(crate) status: u8,
     #[serde(default)]
     pub(crate) tolerance: Tolerance,
-    /// Too large for the emulator.
+    /// Whether the case is too large for the emulator.
     #[serde(default)]
     pub(crate) gpu_only: bool,
     /// The findings that the legacy program may have.
     #[serde(default)]
     allow: Vec<Kind>,
-    /// Those that the port may have.
+    /// The findings that the port may have.
     #[serde(default)]
     allow_in_port: Vec<Kind>,
     timeout: Option<Seconds>,
-    /// That of its matrix.toml.
+    /// The folder of the case's `matrix.toml`, to which its paths are relative.
     #[serde(skip)]
     folder: PathBuf,
 }
@@ -100,11 +100,12 @@ pub(crate) struct Fault {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct InPort {
-    /// A part of the first error.
+    /// Text that the compiler's first error must contain.
     pub(crate) compile_error: String,
 }
 
-/// Stated apart from the snapshot, so that accepting one cannot change a verdict.
+/// The finding that the emulator must report for a fault. It is stated in `matrix.toml` and not in
+/// the snapshot, so that accepting a snapshot cannot change which finding passes.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct OnEmulator {
@@ -154,7 +155,7 @@ impl TryFrom<f64> for Seconds {
     }
 }
 
-/// The transfers of a source line, or those into a variable.
+/// A name for some transfers: the source line that makes them, or the variable that they fill.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
 struct Transfers(String);
@@ -187,7 +188,8 @@ impl TryFrom<String> for NumberName {
 }
 
 impl Working {
-    /// The key that lists the findings which the program of `lane` may have, and those findings.
+    /// The findings that the program of `lane` may have, after the name of the key in `matrix.toml`
+    /// that lists them.
     pub(crate) fn allowed(&self, lane: Lane) -> (&'static str, &[Kind]) {
         if lane.is_legacy() {
             ("allow", &self.allow)
@@ -200,7 +202,7 @@ impl Working {
         self.outputs.iter().map(Spanned::get_ref)
     }
 
-    /// Whether its snapshot has a summary of data.
+    /// Whether the case compares data, so that its snapshot has summary lines.
     pub(crate) fn compares_data(&self) -> bool {
         self.data || self.outputs().any(OutputFile::is_typed)
     }
@@ -209,7 +211,7 @@ impl Working {
         Comparison { transfers: self.data, tolerance: self.tolerance }
     }
 
-    /// For the library that is preloaded into its programs.
+    /// The settings for the recorder that is preloaded into the case's programs.
     pub(crate) fn settings(&self) -> Settings {
         let names = |list: &[Transfers]| list.iter().map(|name| name.0.clone()).collect();
         let types = self
@@ -240,7 +242,8 @@ impl Working {
         }
     }
 
-    /// The first path that cannot serve, and why.
+    /// The first unusable path among the case's `stdin-file`, `inputs` and `outputs`, and what is
+    /// wrong with it.
     fn bad_path(&self) -> Option<(Spanned<PathBuf>, &'static str)> {
         let (mut names, folder) = (HashSet::new(), &self.folder);
         let outputs = Vec::from_iter(

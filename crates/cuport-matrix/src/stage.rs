@@ -15,14 +15,18 @@ use crate::outputs::OutputFile;
 
 pub(crate) const FRAME: &str = "frame.png";
 
+/// The stage of a run: its stdin, the inputs that are copied into its folder, and the outputs that
+/// are collected from there.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Stage {
     pub(crate) stdin: Option<String>,
     pub(crate) stdin_file: Option<PathBuf>,
-    /// Files and folders, each of which is copied under its last name.
+    /// Files and folders. Each is copied into the run's folder under the last component of its
+    /// path.
     pub(crate) inputs: Vec<PathBuf>,
     pub(crate) outputs: Vec<OutputFile>,
-    /// The frames that it draws, of which the last is left there as [`FRAME`].
+    /// The number of frames that a program with a window draws. The last one is saved in the run's
+    /// folder as [`FRAME`].
     pub(crate) frames: Option<NonZeroU32>,
 }
 
@@ -53,7 +57,7 @@ impl Stage {
         })
     }
 
-    /// What the program reads.
+    /// The program's standard input, which is empty if the case gives none.
     pub(crate) fn stdin(&self) -> Result<Stdio, Error> {
         if let Some(path) = &self.stdin_file {
             return Ok(File::open(path).map_err(Error::at(path))?.into());
@@ -66,7 +70,8 @@ impl Stage {
         Ok(text().map_err(Error::at(&std::env::temp_dir()))?.into())
     }
 
-    /// A line for the standard input and for each input, which changes when its contents do.
+    /// A line with the size and the hash of the standard input, and one for each input file. The
+    /// number of frames follows, if there is one.
     pub(crate) fn fingerprints(&self) -> Result<String, Error> {
         let of_file =
             |path: &Path| File::open(path).and_then(bytes::fingerprint).map_err(Error::at(path));

@@ -12,16 +12,17 @@ use crate::process::End;
 use crate::project::Project;
 use crate::spec::{Case, Sample};
 
-/// The port runs too, and after a difference both kernels run again.
+/// The factor on a case's time limit. A replay also runs the port's kernels, and after a difference
+/// it runs both kernels again.
 const MORE_TIME: f64 = 4.0;
 
 /// A sample that has been built.
 pub struct Subject {
-    /// Its package's.
+    /// The name of the sample's package.
     pub name: String,
-    /// Where its build script has written.
+    /// The `OUT_DIR` of the sample's build script.
     pub out: PathBuf,
-    /// The port's name for each kernel that has got another.
+    /// The port's name for each legacy kernel that it has renamed.
     pub renamed: BTreeMap<String, String>,
     /// The chosen cases that the emulator can run.
     pub trials: Vec<Trial>,
@@ -32,7 +33,7 @@ pub struct Trial {
     job: Job,
     /// The findings that the case expects.
     allowed: Vec<cuport_finding::Kind>,
-    /// That of the case.
+    /// The tolerance of the case.
     pub tolerance: Tolerance,
 }
 
@@ -63,7 +64,8 @@ impl Trial {
         (!job.gpu_only).then_some(Self { job, allowed, tolerance: working.tolerance })
     }
 
-    /// Those of a `matrix.toml` that is not written yet. Its paths start at `folder`.
+    /// The trials for `spec`, the text of a `matrix.toml` that has not been written yet. The paths
+    /// in it are relative to `folder`.
     pub fn of_spec(sample: &str, spec: &str, folder: &Path) -> Result<Vec<Self>, Error> {
         let cell = |case: &Case| Cell {
             sample: sample.into(),
@@ -74,12 +76,13 @@ impl Trial {
         Ok(cases.iter().filter_map(|case| Self::new(&cell(case), case)).collect())
     }
 
-    /// Its case's.
+    /// The name of the case.
     pub fn name(&self) -> &str {
         &self.job.cell.case
     }
 
-    /// Runs `program` under the plan in `folder`. Returns how it has ended, unless that is as the case says.
+    /// Runs `program` with the replay plan in `folder`. Returns `None` if the program ends as the
+    /// case expects, and otherwise a description of what went wrong.
     pub fn run(&self, program: &Path, folder: &Path) -> Result<Option<String>, Error> {
         let mut job =
             Job { program: program.into(), replay: Some(folder.into()), ..self.job.clone() };

@@ -5,14 +5,16 @@ use std::fmt;
 const LONG_LAG: usize = 31;
 const SHORT_LAG: usize = 3;
 
-/// glibc's `rand` and `random`, which are one sequence. The default is that of a program that never seeds.
+/// glibc's `rand` and `random`, which share one sequence. `Rand::default()` gives the sequence of a
+/// program that never calls `srand`.
 ///
 /// ```
 /// assert_eq!(cuport_sample::Rand::default().rand(), 1_804_289_383);
 /// ```
 #[derive(Debug, Clone)]
 pub struct Rand {
-    /// Each new number is the sum of those 31 and 3 places before it.
+    /// The last 31 numbers, as a ring. Each new number is the sum of those 31 and 3 places before
+    /// it.
     recent: [u32; LONG_LAG],
     oldest: usize,
 }
@@ -55,7 +57,8 @@ impl Default for Rand {
     }
 }
 
-/// glibc's `drand48` and its kin. The default is the sequence of a program that never seeds.
+/// glibc's `drand48`, `lrand48` and `mrand48`. `Rand48::default()` gives the sequence of a program
+/// that never calls `srand48`.
 pub struct Rand48(drand48::DRAND48);
 
 impl Rand48 {

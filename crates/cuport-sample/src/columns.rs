@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use anyhow::{Context, anyhow, bail, ensure};
 
-/// These stand for a number, although they start as a comment does.
+/// What a spreadsheet writes in place of a number. These start with `#`, but are not comments.
 const SPREADSHEET_ERRORS: [&str; 7] =
     ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"];
 
@@ -24,7 +24,7 @@ pub fn read_input(path: &Path) -> anyhow::Result<Vec<u8>> {
     read.map(|_| bytes).with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// One number, as it is written.
+/// The text of one value in a row.
 #[derive(Debug, Clone, Copy)]
 pub struct Cell<'a> {
     text: &'a str,
@@ -32,7 +32,8 @@ pub struct Cell<'a> {
 }
 
 impl Cell<'_> {
-    /// Where semicolons part the columns, a comma is a decimal point.
+    /// The text as Rust parses it. A Unicode minus becomes `-`, and in a file whose columns are
+    /// separated by semicolons, a comma becomes a decimal point.
     fn plain(&self) -> Cow<'_, str> {
         let mut text = Cow::from(self.text);
         if self.separator == ';' && text.contains(',') {
@@ -48,7 +49,8 @@ impl Cell<'_> {
         self.plain().parse::<f64>().is_ok()
     }
 
-    /// Whether it reads as a whole number too, with `mark` parting the thousands.
+    /// Whether the text could also be a whole number with `mark` as its thousands separator, as
+    /// `1.234` could.
     fn may_have_thousands(&self, mark: char) -> bool {
         let digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
         self.text.trim_start_matches(['+', '-', '−']).split_once(mark).is_some_and(|(high, low)| {
@@ -60,12 +62,12 @@ impl Cell<'_> {
         })
     }
 
-    /// Its value, which has to be finite.
+    /// Parses the cell as a `T`. It is an error if the number is not finite.
     pub fn parse<T: FromStr>(&self) -> anyhow::Result<T> {
         let (text, shown) = (self.plain(), self.text.chars().take(40).collect::<String>());
         let is_finite = text.bytes().all(|byte| byte.is_ascii_digit())
             || text.parse().is_ok_and(f64::is_finite);
-        // A table of floats is saved with its whole numbers as `7.0`.
+        // A table of floats saves its whole numbers as `7.0`, which has to parse as an integer too.
         let whole = || text.trim_end_matches('0').strip_suffix('.')?.parse().ok();
         text.parse().ok().or_else(whole).filter(|_| is_finite).ok_or_else(|| match text.parse::<f64>() {
             Ok(value) if value.is_finite() => anyhow!("`{shown}` does not fit an {}", type_name::<T>()),
@@ -88,7 +90,7 @@ fn cells(line: &str, separator: char) -> impl Iterator<Item = Cell<'_>> + Clone 
         .map(move |part| Cell { text: part.trim().trim_matches('"').trim(), separator })
 }
 
-/// The lines that hold something, numbered, without their comments.
+/// The lines that are not blank, each with its line number and without its comment.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
     let lines = text.lines().flat_map(|line| line.split('\r')).map(|line| {
         let is_comment = |&(at, _): &(usize, &str)| {
@@ -108,8 +110,9 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
 
 /// Gives each row of a column file to `take`.
 ///
-/// The columns are `names`, in that order, unless a header has them all. Text may stand above the
-/// first row; below it, everything but a comment is a row.
+/// The columns are `names`, in that order, unless a header names them all and so sets their order.
+/// Any text may come before the first row. After it, every line but a comment or a blank one is a
+/// row.
 pub fn read_columns<const N: usize>(
     bytes: &[u8],
     names: [&str; N],
@@ -121,7 +124,8 @@ pub fn read_columns<const N: usize>(
             cells(line, separator).count(),
             cells(line, separator).filter(Cell::is_number).count(),
         );
-        // Two words make a title of `Run 5 of 2010`; one may be a slip in a row.
+        // A line with two or more words, such as `Run 5 of 2010`, is a title. A line with only one
+        // word may be a row with a mistake in it.
         let is_title = separator == ' ' && count - numbers > 1 && 2 * numbers <= count;
         numbers > 0 && 2 * numbers >= count && !is_title
     };
@@ -173,7 +177,8 @@ pub fn read_columns<const N: usize>(
     let header =
         text.lines().flat_map(|line| line.split('\r')).take(first - 1).filter_map(by_name).last();
     let (positions, width) = header.unwrap_or((std::array::from_fn(|index| index), N));
-    // Only where semicolons part the columns can a file have both decimal marks.
+    // Find the first line with each decimal mark. Only a file whose columns are separated by
+    // semicolons can have both decimal points and decimal commas.
     let first_with = |mark: char| {
         let has_mark =
             |line: &str| cells(line, ';').any(|cell| cell.text.contains(mark) && cell.is_number());

@@ -42,7 +42,7 @@ impl Default for Digest {
 }
 
 impl Digest {
-    /// Takes in an integer.
+    /// Adds an integer to the hash.
     pub fn add(&mut self, value: i32) {
         for byte in value.to_le_bytes() {
             self.0 = (self.0 ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
@@ -56,7 +56,7 @@ impl fmt::Display for Digest {
     }
 }
 
-/// A summary of floats that can be compared under a tolerance, as a hash cannot.
+/// A summary of floats that, unlike a hash, can be compared under a tolerance.
 ///
 /// Each value has its own weight, of size 1/2 to 3/2 and random sign, so order matters. `asinh`
 /// keeps an outlier from drowning the rest. After division by √n, rounding errors of size ε move

@@ -5,7 +5,8 @@ use std::io::Write;
 use anyhow::ensure;
 use cuport_device::{Device, Error, Flat, Gpu, Grid};
 
-/// What a kernel has measured. The twin of the struct in `cuport/layout.h`.
+/// The sizes, alignments and offsets that a kernel has measured. This matches the struct of the
+/// same name in `cuport/layout.h`.
 #[derive(Debug, Clone, Copy, Flat)]
 #[repr(C)]
 pub struct LayoutFacts {
@@ -14,7 +15,8 @@ pub struct LayoutFacts {
 }
 
 impl LayoutFacts {
-    /// Has one thread of `kernel` list its facts.
+    /// Launches `kernel` with one thread, and returns the sizes, alignments and offsets that it
+    /// lists.
     pub fn measure(
         gpu: &Gpu,
         kernel: fn(&Gpu, Grid, &mut Device<Self>) -> Result<(), Error>,
@@ -26,7 +28,7 @@ impl LayoutFacts {
             .map(|Self { count, values }| values.into_iter().take(count as usize).collect())
     }
 
-    /// The same for the kernel of `cuport_kernel::layouts!`.
+    /// As `measure`, for the Rust kernel that `cuport_kernel::layouts!` generates.
     #[doc(hidden)]
     pub fn measure_in_rust(
         gpu: &Gpu,

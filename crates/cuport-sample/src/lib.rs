@@ -1,7 +1,7 @@
 //! What the ports' binaries share.
 //!
-//! The generator, the digests and the layout lines have twins in `cuport/sample.h`, so that a
-//! legacy program and its port work on the same data and print the same text.
+//! `cuport/sample.h` has the same generator, digests and layout lines in C++, so that a legacy
+//! program and its port work on the same data and print the same text.
 #![forbid(unsafe_code)]
 
 mod backend;
@@ -26,8 +26,8 @@ pub use status::{command, run};
 
 /// Names a result, for the matrix to compare with what the legacy program brings back from the device.
 ///
-/// All that a `Gpu` downloads counts without this call. It is for a hand-written CPU path, and for
-/// data that the port keeps in another shape. Outside the matrix it does nothing.
+/// Everything that a `Gpu` downloads is recorded without this call. Use it for a hand-written CPU
+/// path, and for data that the port keeps in another shape. Outside the matrix it does nothing.
 #[track_caller]
 pub fn result<T: cuport_device::Flat>(name: &str, values: &[T]) {
     cuport_device::__private::record_result(name, values);

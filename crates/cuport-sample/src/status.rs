@@ -5,11 +5,12 @@ use std::process::ExitCode;
 
 use cuport_device::Error;
 
-/// As the `cuport` command has them.
+/// The exit statuses that the `cuport` command also uses.
 const FAULT: u8 = 86;
 const SETUP_FAILED: u8 = 125;
 
-/// Prints an error, and gives the status that `status` picks for it.
+/// Runs `body`. If it fails, prints the error and returns the exit status that `status` picks for
+/// it.
 fn reported(
     body: impl FnOnce(&mut dyn Write) -> anyhow::Result<ExitCode>,
     status: fn(&anyhow::Error) -> u8,
@@ -27,13 +28,14 @@ fn reported(
 
 /// Runs the body of a port's `main`, which prints to the writer it is given.
 ///
-/// An error is printed and gives status 2; legacy programs have claimed 1 for success.
+/// An error is printed, and gives the exit status 2, because some legacy programs exit with 1 on
+/// success.
 pub fn run(body: impl FnOnce(&mut dyn Write) -> anyhow::Result<ExitCode>) -> ExitCode {
     reported(body, |_| 2)
 }
 
-/// As [`run`], but it also reads the arguments, and has the exit statuses of `cuport`: 86 if a kernel
-/// has failed, and 125 for wrong arguments and any other error.
+/// As [`run`], but also parses the arguments, and uses the exit statuses of `cuport`: 86 if a
+/// kernel has failed, and 125 for wrong arguments and any other error.
 pub fn command<A: clap::Parser>(
     body: impl FnOnce(A, &mut dyn Write) -> anyhow::Result<ExitCode>,
 ) -> ExitCode {

@@ -4,7 +4,7 @@ use cuport_kernel::{DeepCopy, Global, Thread, kernel};
 
 use crate::bindings;
 
-/// The owner of what `struct dummy` points to.
+/// The Rust form of `struct dummy`. It owns the array that the C struct points to.
 #[derive(Debug, Clone, PartialEq, DeepCopy)]
 #[device(layout = bindings::dummy)]
 pub struct Dummy {
@@ -12,7 +12,7 @@ pub struct Dummy {
     pub arr: Vec<f64>,
 }
 
-/// The owner of what `struct row` points to and counts.
+/// The Rust form of `struct row`. It owns the array, whose length is the C struct's `n`.
 #[derive(Debug, Clone, PartialEq, DeepCopy)]
 #[device(layout = bindings::row)]
 pub struct Row {

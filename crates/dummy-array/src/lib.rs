@@ -22,7 +22,7 @@ use cuport_device::Grid;
 pub use cuport_device::{Error, Gpu};
 use cuport_sample::LayoutFacts;
 pub use kernels::{Dummy, Row};
-// For the programs in `faults`.
+// Exported only for the programs in `faults`.
 #[doc(hidden)]
 pub use kernels::running_totals;
 
@@ -43,7 +43,8 @@ impl Port {
         array.download().map(|filled| values.copy_from_slice(&filled))
     }
 
-    /// Sets every element through the struct, as the legacy kernel does that takes it by value.
+    /// Sets every element of the struct's array. This is the port of the legacy kernel that takes
+    /// the struct by value.
     pub fn fill_by_value(&self, dummy: &mut Dummy, value: f64) -> Result<(), Error> {
         let mut copy = self.0.upload(dummy)?;
         kernels::fill_dummy(&self.0, Grid::covering(dummy.arr.len()), &mut copy, value)?;
@@ -64,7 +65,7 @@ impl Port {
         copy.download().map(|mut totals| rows.swap_with_slice(&mut totals))
     }
 
-    /// The sizes, alignments and offsets of the header's structs in a kernel.
+    /// The sizes, alignments and offsets of the header's structs, as a kernel sees them.
     #[doc(hidden)]
     pub fn kernel_layouts(&self) -> Result<Option<Vec<u32>>, Error> {
         LayoutFacts::measure_in_rust(&self.0, kernels::layouts).map(Some)

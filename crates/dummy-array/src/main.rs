@@ -98,8 +98,8 @@ fn bare(port: &Port, length: u32, out: &mut dyn Write) -> anyhow::Result<()> {
     Ok(print(&values, out)?)
 }
 
-/// The legacy kernels print for themselves. Here the host prints what a kernel has read through
-/// the struct and written back.
+/// Prints what the reported program prints. The legacy kernels call `printf` themselves, whereas
+/// here a kernel reads the array through the struct and writes it back, and the host prints it.
 fn reported(port: &Port, random: &mut Random, out: &mut dyn Write) -> anyhow::Result<()> {
     writeln!(out, "test")?;
     bare(port, 10, out)?;

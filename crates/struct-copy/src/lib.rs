@@ -56,7 +56,7 @@ impl Port {
         Ok(())
     }
 
-    /// The sizes, alignments and offsets of the header's structs in a kernel.
+    /// The sizes, alignments and offsets of the header's structs, as a kernel sees them.
     #[doc(hidden)]
     pub fn kernel_layouts(&self) -> Result<Option<Vec<u32>>, Error> {
         LayoutFacts::measure_in_rust(&self.0, kernels::layouts).map(Some)

@@ -5,7 +5,8 @@ use cuport_device::{Array, ArrayMut, Device, Grid, Pinned};
 use crate::kernels::{self, BLOCK, EPOCHS, MAX, MIN, Message, SUM, TILE_BYTES};
 use crate::{Error, Gpu, Key, Operation, Value};
 
-/// Fixed, rather than fitted to the GPU, so that all GPUs add floats in the same order.
+/// The most blocks of a `reduce` launch. It does not depend on the GPU, so that all GPUs add floats
+/// in the same order.
 const MOST_BLOCKS: usize = 2048;
 
 /// Reduces arrays that are on the device. It keeps its scratch memory from call to call.
@@ -14,7 +15,8 @@ pub struct Reducer {
     gpu: Gpu,
     partials: Device<[u64]>,
     messages: Device<[Message]>,
-    /// Tells this call's messages from those of earlier ones, which saves clearing them.
+    /// The number of the latest `reduce_by_key` call. Each message carries it, so the messages of
+    /// earlier calls need not be cleared.
     epoch: u64,
     result: Pinned<u64>,
 }
@@ -31,7 +33,7 @@ impl Reducer {
         })
     }
 
-    /// All `values` combined, if there are any.
+    /// Combines all `values`. Returns `None` if there are none.
     pub fn reduce<V: Value>(
         &mut self,
         values: &impl Array<V>,
@@ -55,7 +57,8 @@ impl Reducer {
 
     /// Writes the key and the combined value of each run, and returns the number of runs.
     ///
-    /// It is an error if they do not fit; there are at most as many as items.
+    /// It is an error if the runs do not fit into the outputs. There are never more runs than
+    /// items.
     pub fn reduce_by_key<K: Key, V: Value>(
         &mut self,
         keys: &impl Array<K>,
@@ -83,7 +86,7 @@ impl Reducer {
         crate::check_room(result[0] as usize, room)
     }
 
-    /// The bytes of device memory that it holds.
+    /// The bytes of device memory that the reducer holds as scratch space.
     pub fn scratch_bytes(&self) -> usize {
         8 * self.partials.len() + size_of::<Message>() * self.messages.len()
     }

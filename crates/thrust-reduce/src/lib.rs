@@ -47,7 +47,7 @@ impl Port {
         Self(gpu.cloned())
     }
 
-    /// All `values` combined, if there are any.
+    /// Combines all `values`. Returns `None` if there are none.
     pub fn reduce<V: Value>(&self, values: &[V], operation: Operation) -> Result<Option<V>, Error> {
         match &self.0 {
             Some(gpu) => Reducer::new(gpu)?.reduce(&gpu.upload_slice(values)?, operation),
@@ -112,7 +112,7 @@ impl Port {
             .inspect(|_| cpu::write_runs(keys, values, operation, &ends, run_keys, run_values))
     }
 
-    /// The sizes, alignments and offsets of the header's structs in a kernel.
+    /// The sizes, alignments and offsets of the header's structs, as a kernel sees them.
     #[doc(hidden)]
     pub fn kernel_layouts(&self) -> Result<Option<Vec<u32>>, Error> {
         LayoutFacts::measure_in_rust(&self.0.clone().unwrap_or_else(Gpu::cpu), kernels::layouts)

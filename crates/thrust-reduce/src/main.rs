@@ -109,7 +109,8 @@ fn made_up(port: &Port, arguments: &Arguments, out: &mut dyn Write) -> anyhow::R
 
     result("sum", &[sum]);
     result("runs", &[runs.keys.len() as i32]);
-    // The legacy program brings back all the room that it had for runs.
+    // The legacy program downloads its whole output arrays, which have room for every item, so the
+    // runs are padded with zeros to that length.
     for (name, found) in [("keys", &runs.keys), ("values", &runs.values)] {
         result(name, &[found, &vec![0; keys.len() - found.len()][..]].concat());
     }
@@ -125,7 +126,8 @@ fn made_up(port: &Port, arguments: &Arguments, out: &mut dyn Write) -> anyhow::R
     Ok(writeln!(out, "digest of the runs: {digest}")?)
 }
 
-/// Values are 64-bit integers if all of them are, and otherwise doubles.
+/// Reduces the columns of a file. The values are read as 64-bit integers if all of them fit that
+/// type, and otherwise as doubles.
 fn from_file(
     port: &Port,
     path: &Path,
@@ -168,7 +170,8 @@ fn from_file(
     }
 }
 
-/// The library's sums wrap, as Thrust's do. For a file of measurements that would be a wrong answer.
+/// The key of the first run whose sum overflows an `i64`. The library's sums wrap, as Thrust's do,
+/// but for a file of measurements that would be a wrong answer.
 fn first_to_wrap(keys: &[i64], values: &[i64]) -> Option<i64> {
     let mut values = values.iter().map(|&value| i128::from(value));
     let mut wraps =

@@ -23,12 +23,12 @@ pub trait Key: Flat + Eq + Default + sealed::Sealed {}
 
 /// A 32- or 64-bit integer or float.
 pub trait Value: Flat + Default + sealed::Sealed {
-    /// What changes no value that it is combined with.
+    /// The identity of `operation`: combining it with any value gives that value.
     #[doc(hidden)]
     fn identity(operation: Operation) -> Self;
     #[doc(hidden)]
     fn combine(self, other: Self, operation: Operation) -> Self;
-    /// The value that a kernel has left at the start of a word.
+    /// Reads the value that a kernel has stored in the low bytes of `word`.
     #[doc(hidden)]
     fn from_word(word: u64) -> Self;
     #[doc(hidden)]

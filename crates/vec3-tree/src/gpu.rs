@@ -7,8 +7,9 @@ use crate::kernels::{self, DIGITS, FORCES_WARPS, SAMPLES, SORT_WARPS, TILE};
 use crate::records::{Body, Field, Gravity, Moments, Node, Source, Tally};
 use crate::{Error, Gpu};
 
-/// Seals `Real`, and leads from it to the kernels. `Real` cannot extend their `Float`, whose methods
-/// have the same names as those of `num_traits`.
+/// Seals `Real`, and calls the kernels for `f32` and `f64`. `Real` cannot simply extend
+/// `cuport_kernel::Float`, which the kernels need, because that trait's methods have the same names
+/// as those of `num_traits::Float`.
 pub trait OnGpu: Sized {
     #[doc(hidden)]
     fn advance_on_gpu(resident: &mut Resident<Self>, kick: Self, drift: Self) -> Result<(), Error>;
@@ -33,15 +34,16 @@ macro_rules! on_gpu {
 
 on_gpu!(f32, f64);
 
-/// From 1 to 2^26 bodies, and room to work on them. All arrays that are indexed by a body have the
-/// same length, and so have those that are indexed by a node.
+/// A system of 1 to 2^26 bodies in device memory, with the scratch arrays for its tree. All arrays
+/// that are indexed by body have one length, and all that are indexed by node have another.
 #[derive(Debug)]
 pub struct Resident<T> {
     gpu: Gpu,
     pub(crate) bodies: Device<[Body<T>]>,
     pub(crate) fields: Device<[Field<T>]>,
     cube: Device<[f64]>,
-    /// Each with a spare to sort into.
+    /// The Morton keys. This and `order` each have a second array, into which a pass of the sort
+    /// writes.
     keys: [Device<[u64]>; 2],
     order: [Device<[u32]>; 2],
     digit_counts: Device<[u32]>,
@@ -123,7 +125,8 @@ impl<T: Flat + Float> Resident<T> {
         if tally.download()?[0].not_finite == 0 { Ok(()) } else { Err(crate::not_finite()) }
     }
 
-    /// Makes the nodes. Returns where each level starts, with the end, and the number of groups.
+    /// Builds the nodes, a level at a time. Returns the index of each level's first node followed
+    /// by the total number of nodes, and also the number of groups.
     fn split(&mut self) -> Result<(Vec<u32>, u32), Error> {
         let Self { gpu, nodes, groups, tally, .. } = self;
         let empty = Node { first: 0, count: 0, children: 0, parent_count: 0 };

@@ -34,7 +34,7 @@ use cuport_sample::LayoutFacts;
 
 use self::records::Gravity;
 use self::units::Units;
-// For the programs in `faults`.
+// Exported only for the programs in `faults`.
 #[doc(hidden)]
 pub use kernels::advance;
 pub use models::Model;
@@ -122,7 +122,7 @@ impl Port {
         system.fields()
     }
 
-    /// The sizes, alignments and offsets of the header's structs in a kernel.
+    /// The sizes, alignments and offsets of the header's structs, as a kernel sees them.
     #[doc(hidden)]
     pub fn kernel_layouts(&self) -> Result<Option<Vec<u32>>, Error> {
         LayoutFacts::measure_in_rust(&self.0.clone().unwrap_or_else(Gpu::cpu), kernels::layouts)
@@ -135,7 +135,7 @@ impl Port {
 pub struct System<T> {
     place: Place<T>,
     gravity: Gravity<T>,
-    /// Those of `place` and `gravity`.
+    /// The units of the numbers in `place` and `gravity`.
     units: Units,
     dt: f64,
 }
@@ -185,7 +185,7 @@ impl<T: Real> System<T> {
         }
     }
 
-    /// The field at each.
+    /// The field at each body, in the same order as [`bodies`](Self::bodies).
     pub fn fields(&self) -> Result<Vec<Field<T>>, Error> {
         let mut fields = match &self.place {
             Place::Cpu(_, fields) => fields.clone(),

@@ -4,7 +4,7 @@ use cuport_sample::Random;
 
 use crate::{Body, Real, Vec3};
 
-/// A way to make bodies up.
+/// A way to generate initial conditions.
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 #[non_exhaustive]
 pub enum Model {
@@ -58,7 +58,8 @@ fn direction(random: &mut Random) -> Vec3<f64> {
 fn plummer_body(count: u32, random: &mut Random) -> Body<f64> {
     const SCALE: f64 = 0.589;
     let r = loop {
-        // The greatest of three uniform numbers is distributed as the cube root of one.
+        // The greatest of three uniform numbers has the same distribution as the cube root of one
+        // such number.
         let s = random.unit().max(random.unit()).max(random.unit());
         let r = s / (1.0 - s * s).sqrt();
         if r <= 100.0 {

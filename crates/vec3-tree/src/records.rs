@@ -1,4 +1,4 @@
-//! What the kernels and the host have in common.
+//! The structs that the kernels and the host share.
 #![allow(missing_docs)] // The fields are described with their structs.
 
 use cuport_kernel::Flat;
@@ -14,7 +14,8 @@ pub struct Body<T> {
     pub velocity: vec3<T>,
 }
 
-/// The gravity of all other bodies at one: `acceleration`, and `potential` energy a unit of mass.
+/// The gravity of all other bodies at one body: the `acceleration`, and the `potential` energy for
+/// each unit of mass.
 #[derive(Debug, Clone, Copy, PartialEq, Flat)]
 #[repr(C)]
 pub struct Field<T> {
@@ -22,7 +23,7 @@ pub struct Field<T> {
     pub potential: T,
 }
 
-/// A point mass: a body, or a node from afar.
+/// A point mass: a body, or a node as it looks from far away.
 #[derive(Debug, Clone, Copy, PartialEq, Flat)]
 #[repr(C)]
 pub struct Source<T> {
@@ -30,7 +31,9 @@ pub struct Source<T> {
     pub mass: T,
 }
 
-/// The sorted bodies from `first` on. A node has two children, side by side, or none (0).
+/// A node of the tree, which holds the `count` sorted bodies from `first` on. `children` is the
+/// index of the first of its two adjacent children, or 0 for a leaf. `parent_count` is its parent's
+/// `count`.
 #[derive(Debug, Clone, Copy, PartialEq, Flat)]
 #[repr(C)]
 pub struct Node {
@@ -40,19 +43,22 @@ pub struct Node {
     pub parent_count: u32,
 }
 
-/// What a node's bodies come to. The unused numbers make it five vectors of four.
+/// The mass, the quadrupole and the bounding box (`low` to `high`) of a node's bodies. The unused
+/// fields pad it to five vectors of four numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Flat)]
 #[repr(C)]
 pub struct Moments<T> {
-    /// The centre of mass.
+    /// The centre of mass, and the total mass.
     pub centre: Source<T>,
-    /// The sums of 3 m x x, 3 m y y and 3 m z z, from the centre.
+    /// The sums of 3 m x², 3 m y² and 3 m z² over the bodies, with positions measured from the
+    /// centre.
     pub squares: vec3<T>,
-    /// The same for x y, x z and y z.
+    /// The sums of 3 m x y, 3 m x z and 3 m y z, measured in the same way.
     pub products: vec3<T>,
-    /// No body is further from the centre.
+    /// An upper bound on the distance of any of the bodies from the centre.
     pub radius: T,
-    /// It is taken whole from beyond the root of this.
+    /// The square of the distance beyond which the node is not opened, and acts through these
+    /// moments.
     pub reach2: T,
     pub low: vec3<T>,
     pub high: vec3<T>,
@@ -60,7 +66,7 @@ pub struct Moments<T> {
     pub unused1: T,
 }
 
-/// The counters of one evaluation.
+/// The counters that the kernels share during one evaluation of the forces.
 #[derive(Debug, Clone, Copy, PartialEq, Flat)]
 #[repr(C)]
 pub struct Tally {
@@ -70,7 +76,7 @@ pub struct Tally {
     pub not_finite: u32,
 }
 
-/// What decides the forces, apart from the bodies.
+/// The parameters of the force calculation.
 #[derive(Debug, Clone, Copy, Flat)]
 #[repr(C)]
 pub struct Gravity<T> {

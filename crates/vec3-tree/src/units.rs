@@ -1,13 +1,14 @@
 //! The units in which a back end sees lengths and masses.
 //!
-//! The forces take up to the fourth power of a distance, so a galaxy in metres would leave the range of
-//! `f32`. Both units are powers of two, so changing to them rounds nothing.
+//! The force calculation uses up to the fourth power of a distance, so a galaxy in metres would
+//! leave the range of `f32`. Both units are powers of two, so converting to them rounds nothing.
 
 use std::collections::HashMap;
 
 use crate::{Body, Error, Field, Real, Vec3};
 
-/// The exponents of two between which the size and the mass of a system are left alone, for `f32`.
+/// For `f32`, a system's size and mass are not rescaled if they lie between two to these powers.
+/// The range is widened for `f64`.
 const COMFORTABLE: [f64; 2] = [-10.0, 30.0];
 
 #[derive(Debug, Clone, Copy)]
@@ -16,12 +17,12 @@ pub(crate) struct Units {
     mass: f64,
 }
 
-/// The largest size of a coordinate.
+/// The largest absolute value among the coordinates of `position`.
 fn reach<T: Real>(position: Vec3<T>) -> f64 {
     position.x.abs().max(position.y.abs()).max(position.z.abs()).into()
 }
 
-/// `what` does not fit the precision `T`.
+/// The error for something, described by `what`, that does not fit the precision `T`.
 fn beyond<T>(what: &str) -> Error {
     let mend = if size_of::<T>() == 4 { "use double precision" } else { "choose other units" };
     Error::Invalid(format!("{what} for this precision; {mend}"))
@@ -46,11 +47,13 @@ impl Units {
         }
     }
 
-    /// The numbers of two bodies whose softened distance is above zero, but has a square that is not.
-    /// A back end would take them for one place, and leave out their pull.
+    /// Finds two bodies whose softened distance is above zero, but so small that its square
+    /// underflows in `T`. A back end would treat them as coincident, and leave out their pull.
+    /// Returns their numbers, counted from 1.
     fn merged_pair<T: Real>(self, bodies: &[Body<T>], eps: f64) -> Option<[usize; 2]> {
         let least = T::min_positive_value().into().sqrt() * self.length;
-        // Only close to zero can two different numbers be that near.
+        // Two different coordinates can be as near as `least` only if they are close to zero, where
+        // floats are densest.
         let is_fine = |x: T| x != T::zero() && x.abs().into() * T::epsilon().into() < 2.0 * least;
         let has_fine = |body: &Body<T>| {
             is_fine(body.position.x) || is_fine(body.position.y) || is_fine(body.position.z)
@@ -58,7 +61,8 @@ impl Units {
         if eps.abs() >= least || (eps == 0.0 && !bodies.iter().any(has_fine)) {
             return None;
         }
-        // Two near bodies share a cell in at least one of four grids that are shifted along the diagonal.
+        // Two bodies that are that near share a cell in at least one of four grids, which are
+        // shifted against each other along the diagonal.
         (0..4).find_map(|shift: u8| {
             let mut firsts = HashMap::<[u64; 3], usize>::new();
             bodies.iter().enumerate().find_map(|(index, body)| {
@@ -71,12 +75,13 @@ impl Units {
         })
     }
 
-    /// Multiplies an acceleration in these units, or its factor, into the user's.
+    /// Converts an acceleration from these units to the user's. It also serves to scale a factor
+    /// that will multiply an acceleration, such as the time of a kick.
     pub(crate) fn acceleration(self, value: f64) -> f64 {
         value * (self.mass / self.length) / self.length
     }
 
-    /// Velocities stay in the user's units.
+    /// Converts a body's mass and position to these units. Its velocity stays in the user's units.
     pub(crate) fn enter<T: Real>(self, body: &Body<T>) -> Body<T> {
         Body {
             mass: T::rounded(body.mass.into() / self.mass),

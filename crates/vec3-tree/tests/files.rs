@@ -21,7 +21,8 @@ fn read(bytes: &[u8]) -> Result<String, String> {
     run(folder.path(), "--input=bodies --steps=0 --eps=0")
 }
 
-/// A body of gas, a dark one and a star, each of mass 2 and speed 1, at x = 0, 1 and 2.
+/// A tipsy file with a body of gas, one of dark matter and a star. Each has mass 2 and speed 1, and
+/// they are at x = 0, 1 and 2.
 fn tipsy(bytes: fn(u32) -> [u8; 4]) -> Vec<u8> {
     let mut words = vec![0, 0, 3, 3, 1, 1, 1, 0xdead];
     for (x, length) in [(0.0, 12), (1.0, 9), (2.0, 11)] {

@@ -1,4 +1,5 @@
-//! Filters for exactly the words that were seen to vary from run to run.
+//! Finds masks. A mask is a filter that hides exactly the words of a line that were seen to vary
+//! from run to run.
 
 use std::fmt::Write;
 use std::sync::LazyLock;
@@ -13,11 +14,12 @@ use crate::process::Output;
 const MARK: &str = "[varies]";
 const NUMBER: &str = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|inf|nan|NaN)";
 const ADDRESS: &str = r"(?:0x)?[0-9a-fA-F]+";
-/// Stands for the name of the device while a line is cut into words.
+/// A private-use character that replaces the device's name, so that the name counts as one word.
 const DEVICE: &str = "\u{e000}";
 const MOST_MASKS: usize = 100;
 
-/// A word with the padding in front of it, which depends on its width.
+/// Matches a word together with the padding before it, because the padding depends on the word's
+/// width.
 static WORD: LazyLock<Regex> = LazyLock::new(|| {
     let address = r"0x[0-9a-fA-F]+|[57][0-9a-f]{11}\b";
     let number = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|(?:inf|nan|NaN)\b)";
@@ -27,8 +29,9 @@ static WORD: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) struct Mask {
     pattern: Regex,
     replacement: String,
-    /// The numbers of the lines that it touches, and the first of those lines.
+    /// The indices of the lines that the mask matches.
     touched: Vec<usize>,
+    /// The line that the mask was made from.
     example: String,
 }
 
@@ -38,7 +41,7 @@ pub(super) struct Seen<'a> {
     pub(super) device: &'a str,
 }
 
-/// All of a run that filters apply to.
+/// The text of a run that filters apply to: its stdout, followed by its output files.
 pub(super) fn text(output: &Output) -> String {
     let lines =
         [&output.stdout].into_iter().chain(output.files.values()).flat_map(|text| text.lines());
@@ -64,8 +67,9 @@ static IS_NUMBER: LazyLock<Regex> =
 static IS_ADDRESS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(&format!("^{ADDRESS}$")).expect("a valid pattern"));
 
-/// A pattern for the versions of one line, and its replacement. The words that stay are kept, and the
-/// numbers among them may be any unless `is_literal`.
+/// Builds a pattern that matches all `versions` of one line, and a replacement that masks the words
+/// that vary and keeps the others. A number that does not vary is matched literally if
+/// `is_literal`, and otherwise as any number.
 fn rule(versions: &[String], tolerance: Tolerance, is_literal: bool) -> (String, String) {
     let words: Vec<Vec<&str>> = versions
         .iter()
@@ -78,7 +82,8 @@ fn rule(versions: &[String], tolerance: Tolerance, is_literal: bool) -> (String,
     let from_start = |index: usize| Vec::from_iter(words.iter().map(|line| line[index]));
     let from_end =
         |index: usize| Vec::from_iter(words.iter().map(|line| line[line.len() - 1 - index]));
-    // Where the number of words varies, all between the steady ends is one.
+    // Each column holds the versions of one word. If the versions have different numbers of words,
+    // everything between their common start and their common end is masked as one word.
     let columns: Vec<Vec<&str>> = match words.iter().all(|line| line.len() == shortest) {
         true => (0..shortest).map(from_start).collect(),
         false => {
@@ -120,8 +125,8 @@ fn rule(versions: &[String], tolerance: Tolerance, is_literal: bool) -> (String,
     (pattern + r")\s*$", replacement)
 }
 
-/// Masks that make the `runs` agree, or else the versions of a line for which none was found. The first
-/// run is the one that the snapshot is made of.
+/// Finds masks that make the `runs` agree. If a line cannot be masked, the error holds that line as
+/// each run printed it. The first run is the one that becomes the snapshot.
 pub(super) fn find(runs: &[Seen<'_>], tolerance: Tolerance) -> Result<Vec<Mask>, Vec<String>> {
     let lines: Vec<Vec<&str>> = runs.iter().map(|run| run.text.lines().collect()).collect();
     if lines.iter().any(|run| run.len() != lines[0].len()) {
@@ -153,7 +158,7 @@ pub(super) fn find(runs: &[Seen<'_>], tolerance: Tolerance) -> Result<Vec<Mask>,
                 (0..varying.len())
                     .filter(|&other| pattern.is_match(&on_line(&masks, lines[0][other]))),
             );
-            // It must not reach a line that is steady.
+            // A mask must not match any line that is the same in all runs.
             let example = lines[0][index].to_owned();
             touched.iter().all(|&other| varying[other]).then_some(Mask {
                 pattern,
@@ -191,7 +196,7 @@ impl Mask {
     }
 }
 
-/// Those of `matrix.toml`.
+/// The `filters` entry of `matrix.toml` for these masks.
 pub(super) fn lines(masks: &[Mask]) -> String {
     if masks.is_empty() {
         return String::new();

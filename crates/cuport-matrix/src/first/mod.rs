@@ -23,21 +23,21 @@ use crate::run::Machine;
 use crate::snapshot::{self, Snapshot, Snapshots};
 use crate::spec::{Case, Sample};
 
-/// A new sample's legacy program, which runs on the GPU if there is one.
+/// Runs a new sample's legacy program, on the GPU if there is one and otherwise on the emulator.
 pub struct FirstRun {
     machine: Machine,
     cell: Cell,
     programs: Programs,
 }
 
-/// What a new sample starts with.
+/// The case and the snapshot that a new sample starts with.
 #[derive(Debug)]
 pub struct FirstCase {
-    /// Its `matrix.toml`.
+    /// The text of the sample's `matrix.toml`.
     pub spec: String,
-    /// The exit status that it states.
+    /// The exit status that the case expects.
     pub status: u8,
-    /// The snapshot's place in a workspace.
+    /// The path of the snapshot, relative to the workspace.
     pub path: PathBuf,
     /// The snapshot, or why the run is not fit to be one.
     pub snapshot: Result<String, String>,
@@ -46,7 +46,7 @@ pub struct FirstCase {
 }
 
 impl FirstRun {
-    /// The paths of its cases start at `folder`.
+    /// Prepares to run `program`. The paths in the sample's cases are relative to `folder`.
     pub fn new(sample: &str, folder: &Path, program: &Path) -> Self {
         let machine = Machine::detect();
         let lane = if machine.gpu.is_some() { Lane::LegacyGpu } else { Lane::LegacyEmu };
@@ -74,8 +74,9 @@ impl FirstRun {
         Opened::watch(&self.plan(spec)?.1, &self.programs.folder)
     }
 
-    /// Runs the only case of `spec`. Its exit status, its warnings, a tolerance, and filters for what
-    /// varies from run to run are added to it.
+    /// Runs the only case of `spec`, and completes the case with what the runs show: the exit
+    /// status, the warnings to allow, a tolerance, and filters for the words that vary from run to
+    /// run.
     pub fn record(&self, mut spec: String) -> Result<FirstCase, Error> {
         let real = self.plan(&spec)?.1.execute()?;
         add_ending(&mut spec, &real.output);
@@ -106,7 +107,7 @@ impl FirstRun {
     }
 }
 
-/// States the warnings that a run has had, and its exit status.
+/// Appends to `spec` an `allow` line for the run's warnings, and a `status` line if it is needed.
 fn add_ending(spec: &mut String, output: &Output) {
     let warnings = output.findings.iter().filter(|finding| finding.kind.is_warning());
     let mut kinds: Vec<String> = warnings.map(|finding| finding.kind.to_string()).collect();
@@ -118,7 +119,8 @@ fn add_ending(spec: &mut String, output: &Output) {
             "# The emulator warns of these in the legacy program.\nallow = {kinds:?}"
         );
     }
-    // Some old programs end with 1 when all went well.
+    // Some old programs exit with 1 on success, so the status is taken as the expected one unless
+    // there is a sign that an error stopped the program.
     let was_stopped = !output.unsupported.is_empty()
         || output.findings.iter().any(|finding| !finding.kind.is_warning())
         || ["CUDA error ", "data cannot be recorded"]

@@ -16,15 +16,15 @@ use crate::process::End;
 /// What one run did with its folder.
 #[derive(Debug, Default)]
 pub struct Opened {
-    /// Those of its inputs that it read, as the case names them. None if that is not known: the program
-    /// was stopped, or has opened too many.
+    /// The inputs that the program read, by their paths in the case. This is `None` if the list may
+    /// be incomplete, because the program was stopped or the inotify queue overflowed.
     pub read: Option<BTreeSet<PathBuf>>,
-    /// The files that it wrote, below its folder.
+    /// The files that the program wrote, relative to the folder that it ran in.
     pub written: BTreeSet<PathBuf>,
 }
 
 impl Opened {
-    /// `sample` is the folder at which the paths of the case start.
+    /// Runs `job` and watches its folder with inotify. The case's paths are relative to `sample`.
     pub(super) fn watch(job: &Job, sample: &Path) -> Result<Self, Error> {
         let folder = tempfile::tempdir().map_err(Error::at(&env::temp_dir()))?;
         let failed = |cause: rustix::io::Errno| Error::at(folder.path())(io::Error::from(cause));
@@ -47,7 +47,8 @@ impl Opened {
                 inside,
             );
         }
-        // The matrix would read the outputs, which is not the program's doing.
+        // The job is run without outputs, or the matrix's own reads of them would count as the
+        // program's.
         let mut job = job.clone();
         job.stage.outputs.clear();
         let output = job.execute_in(folder.path())?.output;

@@ -1,5 +1,5 @@
-//! Runs a program again under other clocks, on a device with another name and at other addresses, to
-//! see what of its output depends on those.
+//! Finds out what a program's output depends on. A probe is a further run of the program under a
+//! fake clock, and perhaps in disguise: with another device name and other device addresses.
 
 use std::fs;
 use std::sync::LazyLock;
@@ -17,25 +17,29 @@ use crate::execute::Executed;
 use crate::plan::Job;
 use crate::run::Machine;
 
-/// In microseconds since 1970. They differ in each field of a date, in any time zone.
+/// Two start times, in microseconds since 1970. They differ in each field of a date, in any time
+/// zone.
 const STARTS: [u64; 2] = [1_234_567_890_123_456, 1_339_417_025_654_321];
-/// From one reading of a clock to the next. Under the slow one, even whole seconds pass.
+/// The microseconds from one reading of a fake clock to the next. `SLOW` is long enough to show in
+/// a program that counts whole seconds.
 const QUICK: u64 = 1_001;
 const SLOW: u64 = 7_345_678;
 
-/// How a program shows the first start: by its year, as a time of day, or in seconds.
+/// Matches the ways in which a program may print `STARTS[0]`: its year, a time of day, or seconds
+/// since 1970.
 static DATE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\b2009\b|\b[0-9]{1,2}:[0-9]{2}:[0-9]{2}\b|\b123456789[0-9]")
         .expect("a valid pattern")
 });
-/// The host's addresses change by themselves.
+/// Matches a pointer. Host addresses change from run to run even when nothing else does.
 static POINTER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\b(0x[0-9a-fA-F]{6,16}|[57][0-9a-f]{11})\b").expect("a valid pattern")
 });
 
 const OFFER: &str = "# The results depend on the clock. This tells both programs the same time.\n# clock = 1234567890\n";
 
-/// What gives a program away that does not repeat, and what that means.
+/// Strings in an executable that point to a source of randomness, each with its wording for a
+/// message.
 const CHANCES: [(&str, &str); 5] = [
     ("/dev/urandom", "reads /dev/urandom"),
     ("/dev/random", "reads /dev/random"),
@@ -49,10 +53,10 @@ pub(super) struct Probed {
     pub(super) instability: Option<Instability>,
 }
 
-/// Why a program can have no snapshot as its case stands.
+/// Why a program cannot have a snapshot until its case or its source is changed.
 pub(super) struct Instability {
     pub(super) reason: String,
-    /// Lines for the case.
+    /// Commented-out lines for the case, which would solve the problem. It may be empty.
     pub(super) offer: &'static str,
 }
 
@@ -63,7 +67,7 @@ fn probe(job: &Job, start: u64, step: u64, is_disguised: bool) -> Result<Execute
     job.execute()
 }
 
-/// The first thing in which the data or the endings of two runs differ.
+/// Describes the first difference between two runs, in how they ended or in their data.
 fn data_change(a: &Executed, b: &Executed, tolerance: Tolerance) -> Option<String> {
     let [a_lines, b_lines] =
         [a, b].map(|run| Vec::from_iter(run.summaries.iter().map(Summary::to_string)));
@@ -89,7 +93,8 @@ fn shown(versions: &[String]) -> String {
     format!("one run printed {}", versions[..versions.len().min(2)].join(", and another "))
 }
 
-/// The same with their text, but for pointers, and for lines of `a` that are `excused`.
+/// As `data_change`, but also compares the text of the runs. Pointers are ignored, and so are the
+/// lines of `a` for which `excused` is true.
 fn change(
     a: &Executed,
     b: &Executed,
@@ -110,7 +115,8 @@ fn change(
 
 fn by_chance(job: &Job, change: String) -> Instability {
     let program = String::from_utf8_lossy(&fs::read(&job.program).unwrap_or_default()).into_owned();
-    // The debug information names much that the program does not use; its imports come before that.
+    // Only the part of the executable before its debug information is searched. That part has the
+    // imports, whereas the debug information names many things that the program never uses.
     let used = program
         .split(".debug_")
         .next()
@@ -157,7 +163,8 @@ pub(super) fn run(job: &Job, real: &Executed) -> Result<Probed, Error> {
         return Ok(Probed { masks: Vec::new(), instability: None });
     }
 
-    // Something varies. It may be masked only if chance and the date play no part in it.
+    // Something varies. It may be masked only if neither chance nor the date is the cause, so one
+    // more probe repeats the first exactly, and another changes only the date.
     let more = all(&[(STARTS[0], QUICK, false), (STARTS[1], QUICK, false)])?;
     if let Some(change) = change(quick, &more[0], tolerance, |_| false) {
         return Ok(Probed { masks: Vec::new(), instability: Some(by_chance(job, change)) });
@@ -167,7 +174,8 @@ pub(super) fn run(job: &Job, real: &Executed) -> Result<Probed, Error> {
             "the program does not repeat, because its results depend on the clock, as with srand(time(0)): {change}.\n\
              To fix the clock for it and for the port, take the `#` from `clock = 1234567890` in the case."
         );
-        // Under one date, only its timings vary.
+        // These two probes share a date, so the masks hide only what would still vary with `clock`
+        // set.
         let masks = seen(&[(&more[1], false), (disguised, true)]).unwrap_or_default();
         return Ok(Probed { masks, instability: Some(Instability { reason, offer: OFFER }) });
     }

@@ -1,4 +1,5 @@
-//! A tolerance that allows for rounding, and under which zero passes for none of the recorded values.
+//! Derives a tolerance from a first run. It allows for rounding, but is tight enough that a zero
+//! cannot pass for any non-zero value of that run.
 
 use cuport_data::Tolerance;
 
@@ -6,14 +7,15 @@ use super::masks::{self, Mask};
 use crate::compare::FLOAT;
 use crate::execute::Executed;
 
-/// As powers of ten: the absolute and the relative part. None if there are no floats.
+/// The absolute and the relative tolerance, as exponents of ten. The absolute one is `None` if it
+/// is to be zero, and the whole result is `None` if the run has no floats.
 fn exponents(real: &Executed, masks: &[Mask]) -> Option<(Option<i32>, i32)> {
     let floats = Vec::from_iter(
         real.summaries.iter().map(|summary| summary.floats).filter(|floats| floats.count > 0),
     );
     let is_double = !floats.is_empty() && floats.iter().all(|floats| !floats.has_single);
     let text = masks::applied(masks, &masks::text(&real.output));
-    // Each printed value, and a unit of its last digit.
+    // For each printed float: its absolute value, and the value of a 1 in its last digit.
     let printed = Vec::from_iter(FLOAT.find_iter(&text).filter_map(|number| {
         let (mantissa, exponent) =
             number.as_str().split_once(['e', 'E']).unwrap_or((number.as_str(), "0"));
@@ -27,7 +29,8 @@ fn exponents(real: &Executed, masks: &[Mask]) -> Option<(Option<i32>, i32)> {
         return None;
     }
     let relative = if is_double { -10 } else { -5 };
-    // A result near zero has the rounding of the larger values that it came from.
+    // A result near zero carries the rounding error of the larger values that it was computed from,
+    // so the absolute tolerance follows the mean size of the data.
     let of_data = floats
         .iter()
         .map(|floats| (floats.size() * 10_f64.powi(relative)).min(floats.smallest / 10.0));
@@ -43,7 +46,7 @@ pub(super) fn derived(real: &Executed, masks: &[Mask]) -> Tolerance {
     })
 }
 
-/// Those of `matrix.toml`.
+/// The `tolerance` entry of `matrix.toml`, or nothing if the run has no floats.
 pub(super) fn lines(real: &Executed, masks: &[Mask]) -> String {
     let Some((absolute, relative)) = exponents(real, masks) else { return String::new() };
     let absolute = absolute.map_or("0".into(), |exponent| format!("1e{exponent}"));

@@ -1,4 +1,4 @@
-//! Turns what ran into verdicts.
+//! Turns the results of runs into verdicts.
 
 mod working;
 
@@ -15,13 +15,14 @@ use crate::results::{NO_PTX, Outcome, Record, Results};
 use crate::snapshot::{Contents, Snapshots};
 use crate::spec::{Case, Fault};
 
-/// How a cell has passed if its data could only be held against the snapshot's summary.
+/// The note on a cell that has passed, but whose data could only be compared with the snapshot's
+/// summary, because no legacy program ran.
 pub(crate) const BY_SUMMARY: &str = "by summary";
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Verdict {
-    /// With what was seen, for a fault.
+    /// The cell has passed. The note says how a fault showed itself, or is `BY_SUMMARY`.
     Passed(Option<String>),
     Failed(Failure),
     NotRun(String),
@@ -32,10 +33,11 @@ pub(crate) struct Failure {
     pub(crate) reason: String,
     /// A diff, or the end of the program's stderr.
     pub(crate) detail: String,
-    /// What the removed lines are from, if it is a diff.
+    /// If `detail` is a diff, what its removed lines come from: the snapshot or a legacy lane.
     #[serde(skip)]
     pub(crate) against: Option<String>,
-    /// The results have them already, with the data.
+    /// The differences in the data. They are not serialised, because the cell's record has them
+    /// already.
     #[serde(skip)]
     pub(crate) differences: Vec<Difference>,
 }
@@ -61,11 +63,11 @@ impl Failure {
         Self { differences: differences.clone(), ..Self::new(reason, "") }
     }
 
-    /// All that is known of it besides its reason.
+    /// The text that a report shows below the failure's reason.
     pub(crate) fn details(&self) -> String {
         let mut text = String::new();
         for (index, Difference { headline, notes, .. }) in self.differences.iter().enumerate() {
-            // The reason has the first headline.
+            // The first headline is left out, because it is part of the reason.
             text.extend((index > 0).then(|| format!("also {headline}\n")));
             text.extend(notes.iter().map(|note| format!("  {note}\n")));
         }
@@ -97,7 +99,8 @@ pub(crate) struct Required {
 }
 
 impl Judge<'_> {
-    /// `digest` is that of what the case feeds in now, where that may have changed since the run.
+    /// Judges one cell. For a stored result, `digest` is the case's present `Job::digest`, and a
+    /// result that was made with another digest fails as stale.
     pub(crate) fn verdict(
         &self,
         cell: &Cell,
@@ -150,7 +153,8 @@ impl Judge<'_> {
         Ok(judged.map_or_else(Verdict::Failed, Verdict::Passed))
     }
 
-    /// The stated finding has to be the only one, and its wording has to match the snapshot.
+    /// Judges a fault on the emulator. The stated finding has to be the only one, and its wording
+    /// has to match the snapshot.
     fn found(
         &self,
         record: &Record,

@@ -74,7 +74,8 @@ impl Judge<'_> {
         contents(output, case, lane).ok().map(|contents| contents.text)
     }
 
-    /// A port's text has to agree with the snapshot and with each legacy program of the same run.
+    /// Compares a cell's text with the snapshot. A port's text also has to agree with the text of
+    /// each legacy lane in the same results.
     fn text(
         &self,
         cell: &Cell,
@@ -87,7 +88,8 @@ impl Judge<'_> {
             [Lane::LegacyGpu, Lane::LegacyEmu].into_iter().filter(|_| !cell.lane.is_legacy())
         {
             let Some(legacy) = self.legacy_text(cell, lane, case) else { continue };
-            // Where only one of the two matches the snapshot, the other one takes the blame.
+            // If only one of the two programs matches the snapshot, the other fails for that
+            // already, so they are not compared with each other.
             if against(snapshot, case.tolerance, &legacy).is_ok() == verdict.is_ok()
                 && let Some(diff) = difference(case.tolerance, &legacy, text)
             {
@@ -97,7 +99,12 @@ impl Judge<'_> {
         verdict
     }
 
-    /// The emulator proposes a snapshot only where no GPU has had a say, or to add data to what it said.
+    /// Proposes a legacy run's output as the snapshot, or withdraws the proposal if the snapshot
+    /// agrees.
+    ///
+    /// A GPU's output takes precedence. The emulator proposes nothing if a GPU has run the case in
+    /// these results. It replaces a snapshot from a GPU only if the text agrees, and the snapshot
+    /// has no data yet or has other counts of numbers.
     fn offer_own(
         &self,
         record: &Record,
@@ -139,7 +146,7 @@ pub(super) fn against(
         .map_or(Ok(()), |diff| Err(Failure::differs("the snapshot", diff)))
 }
 
-/// Holds the summary of some data against the snapshot's.
+/// Compares the summary lines of `data` with those of the snapshot.
 fn summary(
     data: &Data,
     lane: Lane,
@@ -166,7 +173,8 @@ fn summary(
             }
         }
     } else {
-        // With no legacy program to run here, each line needs a twin among the port's own.
+        // No legacy program ran, so each line of the snapshot has to agree with one of the port's
+        // own lines, in any order.
         let mut unused: Vec<&String> = data.summary.iter().collect();
         for line in stored {
             match unused.iter().position(|found| agree(line, found)) {
@@ -188,7 +196,8 @@ fn summary(
     }
 }
 
-/// The output of a run that is fit to be compared, or to become a snapshot.
+/// The filtered text and the data summary of a run. It is a failure if the run is not fit to be
+/// compared or to become a snapshot, as after a finding or with the wrong exit status.
 pub(crate) fn contents(output: &Output, case: &Working, lane: Lane) -> Result<Contents, Failure> {
     let ((key, allowed), kinds) =
         (case.allowed(lane), output.findings.iter().map(|finding| &finding.kind));

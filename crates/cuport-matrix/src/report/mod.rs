@@ -20,11 +20,11 @@ const ORPHANED: &str = "no case has this snapshot; delete or rename it";
 type Judged = (Cell, Verdict);
 
 pub(crate) struct Report {
-    /// By sample, then by case.
+    /// The verdicts, grouped by sample and then by case.
     pub(crate) verdicts: Vec<Judged>,
     pub(crate) orphans: Vec<PathBuf>,
     pub(crate) pending: usize,
-    /// How the user started the matrix, and how they start a review.
+    /// The commands that the user types to run the matrix, and to review snapshots.
     pub(crate) commands: [String; 2],
 }
 
@@ -52,7 +52,8 @@ impl Report {
         self.verdicts.chunk_by(|a, b| a.0.sample == b.0.sample)
     }
 
-    /// The command that shows a failure again. A port's twin runs too, if it was held against that.
+    /// The command that reproduces a failure. If a port's text differs from that of a legacy lane,
+    /// the command selects that lane too.
     fn repeat(&self, Cell { sample, case, lane }: &Cell, failure: &Failure) -> String {
         let twin = failure.against.iter().filter(|against| against.starts_with("legacy-"));
         let lanes: String =

@@ -7,7 +7,7 @@ use cuport_data::Picture;
 const WIDEST: f64 = 768.0;
 const TALLEST: f64 = 320.0;
 const STRIP_HEIGHT: f64 = 36.0;
-/// The room for the indices, at the left and below.
+/// The room for the index labels, to the left of the picture and below it.
 const MARGINS: [f64; 2] = [70.0, 20.0];
 
 pub(super) fn draw(f: &mut Formatter<'_>, Picture { shape, rows }: &Picture) -> fmt::Result {

@@ -15,7 +15,7 @@ const MOST_LINES: usize = 60;
 /// A report as text.
 pub(crate) struct Text<'a> {
     pub(crate) report: &'a Report,
-    /// Whether it shows every cell.
+    /// Whether to show every cell, in place of a line for each sample and lane.
     pub(crate) has_grid: bool,
 }
 
@@ -51,7 +51,7 @@ impl Report {
         rows
     }
 
-    /// Each reason why cells did not run, with their number.
+    /// Each reason why cells did not run, with the number of those cells.
     fn obstacles(&self) -> BTreeMap<&str, usize> {
         let mut counts = BTreeMap::new();
         for (_, verdict) in &self.verdicts {

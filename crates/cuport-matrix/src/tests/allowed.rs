@@ -1,4 +1,4 @@
-//! A finding fails its cell, until the case has the line that the failure shows.
+//! A finding fails its cell until the case allows it, with the line that the failure suggests.
 
 use cuport_finding::journal::Entry;
 use cuport_finding::{Finding, Kind};

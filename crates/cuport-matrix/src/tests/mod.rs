@@ -23,6 +23,7 @@ use crate::{Review, command};
 const CASE: &str = "[[case]]\nname = 'c'\ntolerance = { absolute = 0.1 }";
 const RIGHT: &str = "echo 'sum 42 mean 1.50'";
 
+/// A temporary project with one sample, whose programs are shell scripts.
 struct Bench {
     folder: TempDir,
     samples: [Sample; 1],
@@ -39,7 +40,7 @@ impl Bench {
         Self { folder, samples, snapshots }
     }
 
-    /// With the output of `RIGHT` as its accepted snapshot.
+    /// A bench whose case has the output of `RIGHT` as its accepted snapshot.
     fn recorded() -> Self {
         let bench = Self::new(CASE);
         bench.matrix(RIGHT, RIGHT);

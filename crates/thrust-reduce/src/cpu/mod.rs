@@ -8,11 +8,12 @@ pub(crate) use self::runs::{find_ends, reduce_in_order, write_runs};
 use crate::{Operation, Value};
 
 const CHUNK: usize = 1 << 16;
-/// Items that are worked on as a vector.
+/// The number of items that are combined at once, as the lanes of a SIMD vector.
 const LANES: usize = 16;
 const STREAMS: usize = 4;
 
-/// Evaluates `$body` with `$operation` as a constant, so that its loops have no cases.
+/// Evaluates `$body` with `$operation` as a constant, so that the loops in `$body` do not branch on
+/// it.
 macro_rules! specialised {
     ($operation:ident => $body:expr) => {
         specialised!($operation => $body; Sum, Min, Max)
@@ -45,7 +46,8 @@ fn fold<V: Value>(values: &[V], operation: Operation) -> V {
         .fold(V::identity(operation), |total, &value| total.combine(value, operation))
 }
 
-/// Reads several places side by side, since a core fetches only so far ahead at each.
+/// Combines `values`, reading `STREAMS` parts of the slice side by side. A core prefetches only a
+/// short way ahead of each place that it reads, so several places keep more loads in flight.
 #[inline(always)]
 fn fold_streams<V: Value>(values: &[V], operation: Operation) -> V {
     let length = values.len() / (STREAMS * LANES);
@@ -54,7 +56,8 @@ fn fold_streams<V: Value>(values: &[V], operation: Operation) -> V {
         std::array::from_fn(|k| &whole.as_chunks::<LANES>().0[k * length..][..length]);
     let mut totals = [V::identity(operation); LANES];
     for index in 0..length {
-        // LLVM would vectorise across the rounds too, with gathers that are slow on many CPUs.
+        // Without this barrier, LLVM also vectorises across the iterations of this loop, with
+        // gather instructions that are slow on many CPUs.
         std::hint::black_box(());
         for stream in streams {
             totals =

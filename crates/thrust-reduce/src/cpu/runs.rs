@@ -1,4 +1,5 @@
-//! `reduce_by_key`: one pass over the keys finds where runs end, and one over the values writes them.
+//! `reduce_by_key` on the CPU. One pass over the keys finds where runs end, and one pass over the
+//! values writes the runs. A run is open while its end has not been reached.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
@@ -9,14 +10,14 @@ use rayon::prelude::*;
 use super::{CHUNK, fold};
 use crate::{Key, Operation, Value};
 
-/// Items whose ends are the bits of one word.
+/// The number of items in a group. One `u64` has a bit for each, which is set if a run ends there.
 const GROUP: usize = 64;
-/// By how many groups prefetching leads.
+/// How many groups ahead `fetch` prefetches.
 const AHEAD: usize = 16;
-/// Up to this many runs in a group are folded one by one, each as a vector.
+/// If at most this many runs end in a group, each is combined on its own with vector instructions.
 const FEW: usize = 4;
 
-/// Asks for the group that lies `AHEAD` of the `index`-th. By itself, a core fetches too late.
+/// Prefetches the group at `index + AHEAD`, because the hardware's own prefetching comes too late.
 #[inline(always)]
 fn fetch<T>(groups: &[[T; GROUP]], index: usize) {
     #[cfg(target_arch = "x86_64")]
@@ -25,9 +26,10 @@ fn fetch<T>(groups: &[[T; GROUP]], index: usize) {
     }
 }
 
-/// Where runs end, apart from the very last. With it, the keys inside a run are read only once.
+/// Where each run ends, except for the last run. With this, the second pass need not read the keys
+/// inside a run again.
 pub(crate) struct Ends {
-    /// For each chunk: how many there are, and a bit for each item.
+    /// For each chunk: the number of runs that end in it, and a bit for each item that ends a run.
     chunks: Vec<(usize, Vec<u64>)>,
     pub(crate) runs: usize,
 }
@@ -40,7 +42,7 @@ fn find_in_chunk<K: Key>(keys: &[K], next: &[K]) -> (usize, Vec<u64>) {
         for ((byte, a), b) in bytes.iter_mut().zip(keys).zip(next) {
             *byte = u8::from(a != b);
         }
-        // The product has the lowest bits of eight bytes in its top byte.
+        // The multiplication gathers the lowest bit of each of the eight bytes into the top byte.
         let packed =
             |eight| (u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
         u64::from_le_bytes(std::array::from_fn(|i| packed(bytes.as_chunks().0[i])))
@@ -64,7 +66,8 @@ pub(crate) fn find_ends<K: Key>(keys: &[K]) -> Ends {
     Ends { chunks, runs }
 }
 
-/// The outputs have room for `ends.runs`.
+/// Writes the key and the combined value of each run. `run_keys` and `run_values` must have room
+/// for `ends.runs` items.
 pub(crate) fn write_runs<K: Key, V: Value>(
     keys: &[K],
     values: &[V],
@@ -99,8 +102,9 @@ pub(crate) fn write_runs<K: Key, V: Value>(
     (run_keys[run], run_values[run]) = (last_key, carry.combine(last_value, operation));
 }
 
-/// Both passes for one chunk after another, so that the second finds the keys in the cache. This suits
-/// a single thread. The outputs have room for every item. Returns the number of runs.
+/// Does both passes on one chunk before the next, so that the second pass finds the keys in the
+/// cache. This suits a single thread. The outputs must have room for every item. Returns the number
+/// of runs.
 pub(crate) fn reduce_in_order<K: Key, V: Value>(
     keys: &[K],
     values: &[V],
@@ -130,8 +134,9 @@ pub(crate) fn reduce_in_order<K: Key, V: Value>(
     run + 1
 }
 
-/// Adds `carry`, the unfinished run of the chunks before, to the first run that ends in a chunk. `open`
-/// is the value of the items behind the chunk's last end. Returns the carry for the next chunk.
+/// Combines `carry`, the value of the run that earlier chunks left open, into the first run that
+/// ends in this chunk. `open` is the value of the items after the chunk's last run end. Returns the
+/// carry for the next chunk.
 fn join<V: Value>(mut carry: V, run_values: &mut [V], open: V, operation: Operation) -> V {
     if let Some(first) = run_values.first_mut() {
         *first = std::mem::replace(&mut carry, V::identity(operation)).combine(*first, operation);
@@ -139,7 +144,8 @@ fn join<V: Value>(mut carry: V, run_values: &mut [V], open: V, operation: Operat
     carry.combine(open, operation)
 }
 
-/// Writes the runs that end here, and returns the value of what follows them.
+/// Writes the runs that end in this chunk, and returns the combined value of the items after the
+/// last of them.
 #[multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))]
 fn write_chunk<K: Key, V: Value>(
     keys: &[K],
@@ -175,7 +181,7 @@ struct Writer<'a, K, V> {
 }
 
 impl<K: Key, V: Value> Writer<'_, K, V> {
-    /// Takes up to a group of items, with runs that end at `bits`.
+    /// Processes at most one group of items. `bits` has a bit set for each item that ends a run.
     #[inline(always)]
     fn take(&mut self, keys: &[K], values: &[V], mut bits: u64, operation: Operation) {
         let (count, identity) = (bits.count_ones() as usize, V::identity(operation));
@@ -197,7 +203,8 @@ impl<K: Key, V: Value> Writer<'_, K, V> {
             self.open = fold_within(values, start..GROUP as i32, operation);
             return;
         }
-        // Each item gets its run's value so far, so that there is no branch on where a run ends.
+        // Store the value of the run so far for every item, so that no branch depends on where runs
+        // end.
         let (mut so_far, mut rest) = ([identity; GROUP], bits);
         for (so_far, &value) in so_far.iter_mut().zip(values) {
             *so_far = self.open.combine(value, operation);
@@ -211,7 +218,8 @@ impl<K: Key, V: Value> Writer<'_, K, V> {
     }
 }
 
-/// Looks at all the values, which is quicker than a loop of unknown length.
+/// Combines the `values` in `range`. It visits the whole group and masks the other values out,
+/// which is faster than a loop of unknown length.
 #[inline(always)]
 fn fold_within<V: Value>(values: &[V], range: Range<i32>, operation: Operation) -> V {
     let mut kept = [V::identity(operation); GROUP];

@@ -1,4 +1,5 @@
-//! `reduce_by_key`: a block takes a tile, and writes the runs that end in it.
+//! The `reduce_by_key` kernel. Each block takes a tile, which is a fixed number of consecutive
+//! items, and writes the runs that end in it. A lane is a thread of a warp.
 
 use cuport_kernel::{
     Flat, Global, Plain, Shared, Thread, cast, cast_cells, copy_bits, kernel, prefetch, read_once,
@@ -9,16 +10,19 @@ use super::messages::{Board, Message, Stretch};
 use super::{BLOCK, BYTES_A_THREAD, MAX, MIN, SUM, TILE_BYTES, WARP, WARPS, combine, identity};
 use crate::numbers::{Key, Value};
 
-/// The blocks on a multiprocessor, and by how many tiles prefetching leads.
+/// The number of blocks that have to fit on a multiprocessor at once.
 const RESIDENT: usize = 5;
+/// How many tiles ahead a block prefetches.
 const AHEAD: usize = 256;
-/// A thread's arrays have room for the narrowest items. It uses the first [`items`] places.
+/// The length of a thread's arrays, which suits 4-byte items. With wider items, only the first
+/// [`items`] places are used.
 const MOST_ITEMS: usize = BYTES_A_THREAD / 4;
 const MOST_VECTORS: usize = BYTES_A_THREAD / 16;
-/// Room for a tile's keys and values, with a gap after each 32 runs.
+/// The size of the shared buffer, in 16-byte vectors. It holds a tile's keys and values, with a gap
+/// after every 32 runs.
 const ROOM: usize = 2 * TILE_BYTES / 16 * (WARP + 1) / WARP;
 
-/// The items that each thread takes.
+/// The number of items that each thread takes.
 pub(crate) const fn items<K, V>() -> usize {
     BYTES_A_THREAD / if size_of::<K>() > size_of::<V>() { size_of::<K>() } else { size_of::<V>() }
 }
@@ -30,14 +34,18 @@ struct Found<K, V> {
     value: V,
 }
 
-/// The runs that end in a tile. With the gaps, lanes that are [`items`] apart use other banks.
+/// The slot in shared memory for the tile's run number `index`. One slot is skipped after every 32,
+/// so that lanes whose runs are [`items`] apart use different banks.
 #[inline(always)]
 fn found<K: Key, V: Value>(room: &[Shared<uint4>], index: u32) -> &Shared<Found<K, V>> {
     &cast_cells(room).unwrap()[(index + index / WARP as u32) as usize]
 }
 
-/// `messages` are as many as `messages_for` says, and none is of this `epoch`. Runs that find no room
-/// are only counted.
+/// Writes the key and the combined value of each run, and the number of runs to `result[0]`. Runs
+/// that do not fit into the outputs are only counted.
+///
+/// `messages` must have at least the length that `messages_for` gives, and none of them may carry
+/// this `epoch` yet.
 #[kernel(
     max_threads = BLOCK,
     min_blocks = RESIDENT,
@@ -71,7 +79,8 @@ pub(crate) fn reduce_by_key<K: Key, V: Value, const OP: usize>(
     }
     t.sync_threads();
 
-    // A warp's stores start at a multiple of 32 items, so that they fill whole lines.
+    // The threads are shifted so that each warp stores from a multiple of 32 items on, and so fills
+    // whole cache lines.
     let (start, runs) = (runs_before.get() as usize, tile_runs.get());
     let mut index = thread.wrapping_sub((start % WARP) as u32);
     if index == 0 && runs > 0 {
@@ -87,7 +96,7 @@ pub(crate) fn reduce_by_key<K: Key, V: Value, const OP: usize>(
     let most = (BLOCK * items::<K, V>()).min(run_keys.len()).min(run_values.len());
     let stop = runs.min(most as u32);
     while (index as i32) < stop as i32 {
-        // All are read before the first is written.
+        // Load all four runs from shared memory before storing the first.
         let (place, mut runs) =
             (|k: usize| index.wrapping_add((k * BLOCK) as u32), [Found::<K, V>::default(); 4]);
         for k in 0..4 {
@@ -105,7 +114,7 @@ pub(crate) fn reduce_by_key<K: Key, V: Value, const OP: usize>(
     }
 }
 
-/// A thread's items, which lie in a row.
+/// The consecutive items that one thread works on.
 struct Items<K, V> {
     keys: [K; MOST_ITEMS],
     values: [V; MOST_ITEMS],
@@ -117,7 +126,7 @@ impl<K: Key, V: Value> Items<K, V> {
     #[inline(always)]
     fn load<const OP: usize>(t: Thread, keys: &[K], values: &[V], room: &[Shared<uint4>]) -> Self {
         let (thread, count) = (t.thread_idx().x, items::<K, V>());
-        // From here on, places count from the tile's start, and fit into 32 bits.
+        // From here on, indices count from the start of the tile, so they fit into 32 bits.
         let tile = t.block_idx().x as usize * BLOCK * count;
         let (keys, values) = (&keys[tile..], &values[tile..]);
         let length = keys.len().min(u32::MAX as usize) as u32;
@@ -125,7 +134,7 @@ impl<K: Key, V: Value> Items<K, V> {
         let is_last_lane = thread % WARP as u32 == WARP as u32 - 1;
         let after = first + count as u32;
         let next = if is_last_lane && after < length { keys[after as usize] } else { K::default() };
-        // This keeps memory busy while blocks wait for each other.
+        // Prefetching a later tile keeps the memory system busy while blocks wait for each other.
         let ahead = first + (AHEAD * BLOCK * count) as u32;
         if thread.is_multiple_of(2) && ahead < length {
             prefetch(&keys[ahead as usize]);
@@ -167,10 +176,12 @@ impl<K: Key, V: Value> Items<K, V> {
     }
 }
 
-/// A warp reads whole lines, and then passes the items round so that each lane has its own in a row.
+/// One lane's part of a coalesced load. A warp reads whole cache lines, so neighbouring vectors
+/// land in different lanes. `turn` then exchanges them through shared memory, so that each lane
+/// holds consecutive items.
 struct Deal {
     vectors: [uint4; MOST_VECTORS],
-    /// How many of them are in use.
+    /// How many of `vectors` are in use.
     count: usize,
     lane: usize,
 }
@@ -199,7 +210,8 @@ impl Deal {
     }
 }
 
-/// Makes each of the first `LANES` lanes stand for itself and all lanes before it.
+/// An inclusive scan over the first `LANES` lanes of a warp. Each lane gets the number of runs that
+/// end in it and in the lanes before it, and the value of the run that is still open after it.
 #[inline(always)]
 fn scan<V: Value, const OP: usize, const LANES: usize>(
     t: Thread,
@@ -217,7 +229,8 @@ fn scan<V: Value, const OP: usize, const LANES: usize>(
     (runs, open)
 }
 
-/// Puts the tile's runs into `room`, and posts what the tile comes to.
+/// Writes the runs that end in this tile into `room`, and posts the tile's count of runs and its
+/// open value on the `board`.
 #[inline(always)]
 fn collect<K: Key, V: Value, const OP: usize>(
     t: Thread,
@@ -231,7 +244,8 @@ fn collect<K: Key, V: Value, const OP: usize>(
         (t.thread_idx().x as usize, items::<K, V>(), identity::<V, OP>());
     let (lane, warp) = (thread % WARP, thread / WARP);
 
-    // The runs before this thread, and the open value: in its warp, and then in the block.
+    // Find the number of runs that end before this thread, and the value of the run that is open at
+    // its start: first within the warp, and then within the block.
     let mut open = nothing;
     for i in 0..count {
         open = if ends >> i & 1 != 0 { nothing } else { combine::<V, OP>(open, values[i]) };
@@ -257,7 +271,8 @@ fn collect<K: Key, V: Value, const OP: usize>(
     }
 
     if ends != 0 {
-        // It is never more. Told so, the compiler needs no check for each run.
+        // `runs` never exceeds this bound. Stating it lets the compiler drop the bounds check for
+        // each run.
         runs = runs.min(((BLOCK - 1) * count) as u32);
         for i in 0..count {
             open = combine::<V, OP>(open, values[i]);

@@ -1,23 +1,27 @@
-//! How a tile learns what those before it come to: how many runs ended there, and the value of the
-//! run that is still open.
+//! How the block of a tile learns two things about the tiles before it: how many runs end in them,
+//! and the value of the run that they leave open.
 //!
-//! Each tile posts those two of itself. The first tile of each 32, a group, also posts them of the
-//! group before, and of all tiles before. So a fixed set of messages tells a tile all, and it waits
-//! for them side by side.
+//! Blocks exchange these two numbers as messages in global memory. Each tile posts a message about
+//! its own items. Every 32 consecutive tiles form a group, and the first tile of a group posts two
+//! more: one about the whole previous group, and one about all earlier tiles. A tile therefore
+//! needs only a fixed set of messages, and the lanes of one warp wait for them in parallel.
 
 use cuport_kernel::{Flat, Global, Thread};
 
 use super::{SUM, WARP, across_warp, combine, identity};
 use crate::numbers::Value;
 
-/// The groups whose tiles' messages are read singly. Their sums would come too late.
+/// The number of groups, counting back from a tile's own, for which it reads the message of each
+/// tile. The messages that sum up such recent groups are posted too late to be worth waiting for.
 const NEAR: usize = 3;
-/// A message's status is the call that it is from, and a count of runs in this many bits.
+/// The low bits of a message's status, which hold a count of runs. The other bits hold the epoch,
+/// which is the number of the call that posted the message.
 const COUNT_BITS: u32 = 44;
 const COUNT: u64 = (1 << COUNT_BITS) - 1;
 pub(crate) const EPOCHS: u64 = 1 << (64 - COUNT_BITS);
 
-/// It is read and written in one 16-byte access.
+/// A `Stretch` with its epoch. It is read and written in one 16-byte access, so a reader never sees
+/// half of a message.
 #[derive(Debug, Clone, Copy, Flat)]
 #[repr(C, align(16))]
 pub(crate) struct Message {
@@ -25,24 +29,27 @@ pub(crate) struct Message {
     value: u64,
 }
 
-/// One for each tile, and two for each group.
+/// The number of messages that a launch needs: one for each tile, and two for each whole group.
 pub(crate) fn messages_for(tiles: usize) -> usize {
     tiles + 2 * (tiles / WARP)
 }
 
-/// What a stretch of items comes to: the runs that end in it, and the value of those that follow.
+/// A summary of consecutive items: the number of runs that end among them, and the combined value
+/// of the items after the last of those ends.
 #[derive(Clone, Copy)]
 pub(super) struct Stretch<V> {
     pub(super) runs: u64,
     pub(super) open: V,
 }
 
-/// The messages of one launch.
+/// The array in which the blocks of one launch post their messages. The messages of the tiles come
+/// first, then those of the groups, and then those about all tiles up to the end of each group.
 #[derive(Clone, Copy)]
 pub(super) struct Board<'a> {
     t: Thread<'a>,
     messages: &'a [Global<Message>],
-    /// The upper bits of a status. Other messages are from earlier calls.
+    /// This launch's epoch, shifted into the upper bits of a status. A message with other upper
+    /// bits is left over from an earlier call.
     epoch: u64,
 }
 
@@ -62,15 +69,18 @@ impl<'a> Board<'a> {
         self.messages[index as usize].store_relaxed(self.message(stretch));
     }
 
-    /// A warp sums up all tiles before its own: those of the `NEAR` latest groups singly, 31 groups,
-    /// and the rest.
+    /// Sums up all tiles before this block's own. A whole warp calls it.
+    ///
+    /// It reads a message for each tile of the `NEAR` latest groups, one for each of the 31 groups
+    /// before those, and one for everything earlier.
     #[inline(always)]
     pub(super) fn look_back<V: Value, const OP: usize>(self) -> Stretch<V> {
         const GROUP: u32 = WARP as u32;
         let (lane, own, tiles) =
             (self.t.thread_idx().x % GROUP, self.t.block_idx().x, self.t.grid_dim().x);
         let (group, of_groups, up_to_groups) = (own / GROUP, tiles, tiles + tiles / GROUP);
-        // A group before the first wraps round to a tile that is not before this one.
+        // If `back` reaches before the first group, the subtraction wraps to a huge index, which
+        // fails the test against `own`.
         let of_tile = |back: u32| {
             let tile = (group * GROUP + GROUP - 1 - lane).wrapping_sub(back * GROUP);
             (tile < own).then_some(tile)
@@ -92,7 +102,9 @@ impl<'a> Board<'a> {
         all
     }
 
-    /// A warp waits for `N` messages a lane, and sums them up. They are in order, the latest first.
+    /// Waits for the messages at `sources`, `N` for each lane of the warp, and sums them up. They
+    /// go from the latest items to the earliest: first `sources[0]` of every lane, then
+    /// `sources[1]`, and so on.
     #[inline(always)]
     fn gather<V: Value, const OP: usize, const N: usize>(
         self,

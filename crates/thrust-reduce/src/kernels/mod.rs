@@ -1,6 +1,7 @@
 //! `reduce` and `reduce_by_key`, each in one pass. Floats are combined in an order that depends only
 //! on the input's length and keys, so a result is the same from run to run.
-// A GPU keeps an array in registers only if its loop is unrolled, as a loop over indices always is.
+// A GPU keeps an array in registers only if the loops over it are unrolled. Loops over a range of
+// indices always are, so the kernels use those in place of iterators.
 #![allow(clippy::needless_range_loop)]
 
 mod by_key;
@@ -18,11 +19,12 @@ use crate::numbers::{Operation, Value};
 const WARP: usize = cuport_kernel::WARP as usize;
 pub(crate) const BLOCK: usize = 256;
 const WARPS: usize = BLOCK / WARP;
-/// What a thread reads of one array at a time.
+/// The bytes that a thread reads from one array for each tile.
 const BYTES_A_THREAD: usize = 64;
 pub(crate) const TILE_BYTES: usize = BLOCK * BYTES_A_THREAD;
 
-// A kernel has its operation as a generic constant, so that its loops have no cases.
+// A kernel takes its operation as a const generic, so that its loops do not branch on the
+// operation.
 pub(crate) const SUM: usize = Operation::Sum as usize;
 pub(crate) const MIN: usize = Operation::Min as usize;
 pub(crate) const MAX: usize = Operation::Max as usize;

@@ -1,4 +1,5 @@
-//! `reduce`: each block combines its share, and the block that ends last combines what all have found.
+//! The `reduce` kernel. Each block combines its share of the values into a partial result, and the
+//! block that finishes last combines the partial results.
 
 use cuport_kernel::{
     Global, Thread, cast, cast_cells, copy_bits, kernel, read_only, shared, uint4,
@@ -9,7 +10,8 @@ use crate::numbers::Value;
 
 const LOADS: usize = BYTES_A_THREAD / 16;
 
-/// `partials` has a word for each block, behind a counter that starts and ends at zero.
+/// Combines all `values` into `result[0]`. `partials[0]` counts the finished blocks, and is zero
+/// before and after a launch. A word for each block's partial result follows it.
 #[kernel(max_threads = BLOCK, instances(V = [i32, u32, i64, u64, f32, f64], OP = [SUM, MIN, MAX]))]
 pub(crate) fn reduce<V: Value, const OP: usize>(
     t: Thread,
@@ -52,7 +54,8 @@ pub(crate) fn reduce<V: Value, const OP: usize>(
     }
 }
 
-/// Combines one thread's items of the tile that `rest` starts with: 16 bytes from each quarter.
+/// Combines one thread's items from the tile at the start of `rest`. The thread reads 16 bytes from
+/// each quarter of the tile.
 #[inline(always)]
 fn share<V: Value, const OP: usize>(rest: &[V], thread: usize) -> V {
     let (mut items, width) = ([identity::<V, OP>(); BYTES_A_THREAD / 4], 16 / size_of::<V>());
@@ -71,7 +74,7 @@ fn share<V: Value, const OP: usize>(rest: &[V], thread: usize) -> V {
     (0..LOADS * width).fold(identity::<V, OP>(), |part, i| combine::<V, OP>(part, items[i]))
 }
 
-/// The result is in the first warp.
+/// Combines the `value` of every thread in the block. Only the first warp gets the result.
 #[inline(always)]
 fn across_block<V: Value, const OP: usize>(t: Thread, value: V) -> V {
     shared!(t, of_warps: [V; WARPS]);

@@ -21,7 +21,7 @@ pub(crate) fn numbers<T: Real>(&Body { mass, position: p, velocity: v }: &Body<T
 /// The bodies that have been read so far.
 pub(crate) struct Rows<T> {
     bodies: Vec<Body<T>>,
-    /// The largest size in each column, before rounding.
+    /// The largest absolute value in each column, before rounding to `T`.
     largest: Row,
 }
 
@@ -45,7 +45,8 @@ impl<T: Real> Rows<T> {
         Ok(())
     }
 
-    /// One tiny number may round to zero beside larger ones, but not all of its kind.
+    /// Returns the bodies. A tiny number may round to zero beside larger ones, but it is an error
+    /// if all masses, all positions or all velocities are too small for `T`.
     fn finish(self) -> anyhow::Result<Vec<Body<T>>> {
         for (kind, columns) in [("masses", 0..1), ("positions", 1..4), ("velocities", 4..7)] {
             let largest = self.largest[columns].iter().copied().fold(0.0, f64::max);
@@ -58,7 +59,7 @@ impl<T: Real> Rows<T> {
     }
 }
 
-/// The bodies, and the time at which they are so. Columns have the time 0.
+/// Reads the bodies, and the simulation time of the file. A column file has the time 0.
 pub(crate) fn read<T: Real>(path: &Path) -> anyhow::Result<(Vec<Body<T>>, f64)> {
     let bytes = read_input(path)?;
     let parse = || {
@@ -77,7 +78,8 @@ fn columns<T: Real>(bytes: &[u8], rows: &mut Rows<T>) -> anyhow::Result<()> {
     read_columns(bytes, COLUMNS, |cells| {
         let mut row: Row = [0.0; 7];
         for (number, cell) in row.iter_mut().zip(cells) {
-            // Rounding a text twice, first to a double, could miss the float that it was written from.
+            // Parse straight to `T`. Going through a double rounds twice, and could miss the float
+            // that the text was written from.
             let exact = cell.parse::<T>().ok().filter(|exact| exact.is_normal());
             *number = exact.map_or_else(|| cell.parse(), |exact| Ok(exact.into()))?;
         }
@@ -95,7 +97,8 @@ pub(crate) fn is_tipsy(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("tipsy"))
 }
 
-/// Columns have the fewest digits that read back exactly.
+/// Writes the bodies as tipsy or as columns, by the ending of `path`. Columns get the fewest digits
+/// that read back exactly.
 pub(crate) fn write<T: Real>(
     path: &Path,
     bodies: &[Body<T>],

@@ -112,7 +112,7 @@ fn simulate<T: Real>(
         !is_tipsy || size_of::<T>() == 4,
         "tipsy holds only floats; give --output a name such as bodies.csv"
     );
-    // A file that cannot be written is better found now than after a long run.
+    // Check now that the outputs can be written, so that a long run is not wasted.
     let outputs = Vec::from_iter(arguments.output.iter().chain(&arguments.plot));
     cuport_toolkit::check_reports(&outputs, &[]).map_err(anyhow::Error::msg)?;
     for path in outputs {
@@ -151,7 +151,8 @@ fn simulate<T: Real>(
     Ok(if within { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Takes all steps from the time `epoch` on. Shows a bar on a terminal, and gives a log a line every two seconds.
+/// Takes all steps, starting at the simulation time `epoch`. Progress is shown as a bar if stderr
+/// is a terminal, and otherwise as a line every two seconds.
 fn integrate<T: Real>(
     system: &mut System<T>,
     epoch: f64,

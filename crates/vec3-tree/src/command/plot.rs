@@ -1,4 +1,5 @@
-//! Draws the bodies from above, each pixel as bright as the logarithm of the number in it.
+//! Draws the bodies as seen along z. A pixel's brightness follows the logarithm of the number of
+//! bodies in it.
 
 use std::path::Path;
 
@@ -14,7 +15,8 @@ fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
 }
 
 pub(crate) fn draw<T: Real>(path: &Path, bodies: &[Body<T>]) -> anyhow::Result<()> {
-    // The view holds most bodies, however far the others are.
+    // The view is fitted to quantiles, so that it shows most bodies however far away the others
+    // are.
     let points = || bodies.iter().map(|body| body.position.cast::<f64>());
     let middle = |axis: fn(Vec3<f64>) -> f64| {
         quantile(points().map(axis), 0.1).midpoint(quantile(points().map(axis), 0.9))

@@ -28,7 +28,8 @@ impl Totals {
         totals
     }
 
-    /// The change in energy, as a share of what it was unless that was zero.
+    /// The change in total energy since `before`, relative to the energy then. If that energy was
+    /// zero, the change is absolute.
     pub(crate) fn drift_from(&self, before: &Self) -> f64 {
         let (now, then) = (self.kinetic + self.potential, before.kinetic + before.potential);
         (now - then) / if then == 0.0 { 1.0 } else { then.abs() }
@@ -41,7 +42,8 @@ impl fmt::Display for Totals {
         [("mass", self.mass), ("kinetic", self.kinetic), ("potential", self.potential)]
             .iter()
             .try_for_each(|&(name, value)| match value.abs() {
-                // In some units, fixed decimals would show nothing.
+                // Very small and very large values get an exponent, since fixed decimals would not
+                // show them well.
                 0.0 | 1e-6..1e15 => writeln!(f, "{name} {value:.14}"),
                 _ => writeln!(f, "{name} {value:.14e}"),
             })
@@ -53,7 +55,7 @@ pub(crate) fn summary<T: Real>(
     fields: &[Field<T>],
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    // The legacy program has an array for each.
+    // The legacy program downloads each of these quantities as an array of its own.
     result("positions", &Vec::from_iter(bodies.iter().map(|body| body.position)));
     result("velocities", &Vec::from_iter(bodies.iter().map(|body| body.velocity)));
     result("accelerations", &Vec::from_iter(fields.iter().map(|field| field.acceleration)));
@@ -72,7 +74,8 @@ fn sums(
     writeln!(out, "{name} {x:.14} {y:.14} {z:.14}")
 }
 
-/// Prints how many of a sample of the forces are beyond `bound`, and returns whether none is.
+/// Checks a sample of the forces against a direct sum, and prints how many have an error above
+/// `bound`. Returns true if none has.
 pub(crate) fn check<T: Real>(
     bodies: &[Body<T>],
     fields: &[Field<T>],

@@ -5,7 +5,8 @@ use vec3_tree::{Body, MOST_BODIES, Real};
 
 use crate::files::{Row, Rows, numbers};
 
-/// The bytes of each kind of record. Each starts with the mass, the position and the velocity.
+/// The size in bytes of a record of gas, of dark matter and of a star. Each record starts with the
+/// mass, the position and the velocity.
 const RECORDS: [usize; 3] = [48, 36, 44];
 const HEADER: usize = 32;
 
@@ -16,7 +17,8 @@ pub(crate) enum Order {
 }
 
 impl Order {
-    /// Tipsy has no magic number, but its header says that there are three dimensions.
+    /// The byte order of a tipsy file, or `None` if `bytes` are not tipsy. The format has no magic
+    /// number, so this looks at the header's count of dimensions, which has to be 3.
     pub(crate) fn of(bytes: &[u8]) -> Option<Self> {
         match bytes.get(12..16)? {
             [3, 0, 0, 0] => Some(Self::Little),

@@ -1,7 +1,9 @@
-//! The tree: bodies in Morton order, split in two at the highest bit in which their keys differ.
+//! The tree. The bodies are sorted by their Morton keys, and each node splits its bodies in two at
+//! the highest bit in which their keys differ.
 //!
-//! That is an octree with a node for each halving. Nodes keep the bounds of their own bodies, so
-//! the keys decide only how good the tree is, never whether it is right.
+//! This amounts to an octree with a node for each halving along an axis. Each node keeps the bounds
+//! of its own bodies, so the keys affect only how efficient the tree is, and never whether it is
+//! correct.
 
 use std::ops::Range;
 
@@ -20,7 +22,7 @@ pub(super) struct Node<T> {
 pub(super) struct Tree<T> {
     pub(super) root: Node<T>,
     pub(super) sources: Vec<Source<T>>,
-    /// Each source's key, and the caller's index of it.
+    /// For each of `sources`: its key, and the index of its body in the caller's array.
     pub(super) order: Vec<(u64, u32)>,
 }
 
@@ -41,8 +43,9 @@ impl<T: Real> Tree<T> {
     }
 }
 
-/// The centre of the keys' cube, and half its edge. It is fitted to a sample's bulk, since around
-/// a far outlier all other bodies would have the same key.
+/// The centre of the cube that the Morton keys divide up, and half of its edge. The cube is fitted
+/// to the bulk of a sample of the bodies. If it had to hold a far outlier, all other bodies would
+/// get the same key.
 fn cube<T: Real>(bodies: &[Body<T>]) -> (Vec3<f64>, f64) {
     let ranked = |rank: usize, measure: &dyn Fn(Vec3<f64>) -> f64| {
         let mut values: [f64; SAMPLES] =
@@ -107,7 +110,8 @@ fn merged<T: Real>(
     parts: impl Iterator<Item = Moments<T>> + Clone,
     gravity: Gravity<T>,
 ) -> Moments<T> {
-    // Measured from one of them, coincident bodies have a radius of exactly zero.
+    // Positions are measured from the first part, so that coincident bodies get a radius of exactly
+    // zero.
     let origin = parts.clone().next().map_or(Vec3::zero(), |first| first.centre.position);
     let mass = parts.clone().fold(T::zero(), |mass, part| mass + part.centre.mass);
     let share =
@@ -132,11 +136,11 @@ fn merged<T: Real>(
     Moments { reach2: reach(&whole, gravity).powi(2), ..whole }
 }
 
-/// The distance from which a node is taken whole.
+/// The distance beyond which a node is not opened, and acts through its moments alone.
 ///
-/// For evenly spread bodies this is about their cube's edge over theta. A node with much of the
-/// mass adds more to the error, so it has to be further away, and a light one may be nearer. The
-/// constants give the fewest interactions for a given error on a Plummer sphere.
+/// For evenly spread bodies this is about the edge of their cube divided by theta. A node with much
+/// of the total mass adds more to the error, so it has to be further away, and a light one may be
+/// nearer. The constants give the fewest interactions for a given error on a Plummer sphere.
 fn reach<T: Real>(
     &Moments { centre, squares, radius, .. }: &Moments<T>,
     Gravity { theta, total_mass, .. }: Gravity<T>,

@@ -1,5 +1,6 @@
-//! Walks the tree once for each group of bodies that lie together, and then has a vector of the
-//! group's bodies at a time interact with all that was found. `kernels::forces` is its twin.
+//! Computes the forces. The tree is walked once for each group, which is a node of at most
+//! `GROUP_SIZE` bodies, to list the far nodes and the near bodies. The group's bodies then interact
+//! with both lists, `LANES` at a time as a SIMD vector. `kernels::forces` does the same on a GPU.
 
 use std::array;
 use std::ops::Range;
@@ -40,7 +41,9 @@ impl<'a, T: Real> Lists<'a, T> {
         let distance2 = (low - centre.position)
             .zip(centre.position - high, |a, b| larger(larger(a, b), zero))
             .norm2();
-        // Bodies that are all at the group's own place are one mass, or without softening none.
+        // A node outside the group may have all its bodies at one point within the group's bounds.
+        // With softening, it acts as a single mass. Without softening, it is skipped if the whole
+        // group is at that point too.
         let coincides = radius == zero
             && distance2 == zero
             && (node.bodies.start >= group.bodies.end || node.bodies.end <= group.bodies.start);

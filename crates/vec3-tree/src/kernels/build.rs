@@ -1,4 +1,4 @@
-//! Builds the tree. `cpu::tree` is its twin, and gives the reasons.
+//! Builds the tree on a GPU. `cpu::tree` builds it in the same way, and explains the method.
 
 use cuport_kernel::{Float, Global, Thread, kernel, rolled, shared};
 
@@ -9,7 +9,8 @@ use crate::records::{Body, Gravity, Moments, Node, Source, Tally};
 pub(crate) const SAMPLES: usize = 256;
 const LEVELS: u32 = 21;
 
-/// Each thread of the block gives a value, and gets the one that has `rank` others before it.
+/// Each thread of the block passes one `value`. All of them get back the value that has the index
+/// `rank` in sorted order.
 fn ranked(t: Thread, value: f64, rank: usize) -> f64 {
     shared!(t, values: [f64; SAMPLES], found: f64);
     let own = t.thread_idx().x as usize;
@@ -34,7 +35,7 @@ fn ranked(t: Thread, value: f64, rank: usize) -> f64 {
     value
 }
 
-/// Writes the centre of the keys' cube, and half its edge.
+/// Writes to `cube` the centre of the cube that the Morton keys divide up, and half of its edge.
 #[kernel(max_threads = SAMPLES, instances(T = [f32, f64]))]
 pub(crate) fn choose_cube<T: Float>(t: Thread, bodies: &[Body<T>], cube: &[Global<f64>]) {
     let own = t.thread_idx().x as usize;
@@ -51,7 +52,8 @@ pub(crate) fn choose_cube<T: Float>(t: Thread, bodies: &[Body<T>], cube: &[Globa
     }
 }
 
-/// The key of a point in the cube from -1 to 1, or of the nearest one that is.
+/// The Morton key of a point in the cube from -1 to 1. A point outside the cube gets the key of the
+/// nearest point inside.
 pub(crate) fn key(vec3 { x, y, z }: vec3<f64>) -> u64 {
     const STEPS: [(u32, u64); 5] = [
         (32, 0x1f_0000_0000_ffff),
@@ -99,8 +101,9 @@ pub(crate) fn gather<T: Float>(
     }
 }
 
-/// Splits the nodes of one level, and lists the groups among them. Children that find no room are
-/// only counted.
+/// Splits the nodes from `begin` to `end`, which are one level, and adds the groups among them to
+/// `groups`. Children that do not fit into `nodes` are only counted, so that the host can try again
+/// with more room.
 #[kernel]
 pub(crate) fn split(
     t: Thread,
@@ -151,7 +154,7 @@ fn point<T: Float>(centre: Source<T>) -> Moments<T> {
     }
 }
 
-/// Sums up the bodies of a leaf, or two children.
+/// Combines the moments of `parts`, which are the bodies of a leaf or the two children of a node.
 #[inline(always)]
 fn merged<T: Float>(parts: impl Iterator<Item = Moments<T>> + Clone) -> Moments<T> {
     let mut offset = vec3::new(T::ZERO, T::ZERO, T::ZERO);
@@ -181,7 +184,8 @@ fn merged<T: Float>(parts: impl Iterator<Item = Moments<T>> + Clone) -> Moments<
     }
 }
 
-/// Sums up the nodes of one level, whose children are done.
+/// Computes the moments of the nodes from `begin` to `end`, which are one level. The moments of
+/// their children must have been computed already.
 #[kernel(max_threads = 256, instances(T = [f32, f64]))]
 pub(crate) fn sum_up<T: Float>(
     t: Thread,

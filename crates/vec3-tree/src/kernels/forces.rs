@@ -1,6 +1,7 @@
-//! Walks the tree. A warp takes a group of bodies that lie together, tests 32 nodes at a time against
-//! the group's bounds, and collects the far nodes and the near bodies. Whenever it has 32 of either,
-//! all of the group interact with them.
+//! Computes the forces by walking the tree. A warp takes a group, which is a node of at most
+//! `GROUP_SIZE` bodies. Its 32 lanes (threads) each test a node against the group's bounds, and
+//! list the far nodes and the near bodies. Whenever a list has 32 entries, all bodies of the group
+//! interact with that batch.
 
 use cuport_kernel::{
     Flat, Float, Global, Shared, Thread, cast, cast_cells, kernel, read_only, shared, uint4,
@@ -14,10 +15,12 @@ pub(crate) const FORCES_WARPS: usize = 4;
 const LANES: u32 = WARP as u32;
 const MOST_EACH: u32 = (GROUP_SIZE / ROW) as u32;
 const STACK: usize = 512;
-/// No tree is deeper than 63 bits of key and 26 halvings of equal keys.
+/// A bound on the depth of the tree: 63 splits on the bits of a key, and 26 halvings of bodies with
+/// equal keys.
 const DEEPEST: u32 = 90;
 
-/// One warp's.
+/// The work lists of one warp, in shared memory. `staged` holds the batch that the group is
+/// interacting with.
 #[derive(Clone, Copy, Flat)]
 #[repr(C)]
 struct Lists<T> {
@@ -27,12 +30,12 @@ struct Lists<T> {
     staged: [[Four<T>; WARP]; 3],
 }
 
-/// The kernel's arrays, as vectors.
+/// What a warp needs for a walk. The kernel's arrays are cast to vectors of four, for wide loads.
 #[derive(Clone, Copy)]
 struct Walk<'a, T: Float> {
     t: Thread<'a>,
     nodes: &'a [uint4],
-    /// As many as `nodes`, so that one check serves both.
+    /// This has the same length as `nodes`, so that one bounds check serves both.
     moments: &'a [[Four<T>; 5]],
     sources: &'a [Four<T>],
     order: &'a [u32],
@@ -41,8 +44,11 @@ struct Walk<'a, T: Float> {
     eps2: T,
 }
 
-/// Warps take the next group as they become free. They go through the list once for each size, the
-/// largest first: the walks for all sizes together do not fit the instruction cache.
+/// Computes the field at every body.
+///
+/// Each warp takes the next group when it becomes free. `Walk::group` is compiled once for each
+/// number of bodies in a lane, and all those versions together do not fit the instruction cache. So
+/// the warps go through `groups` once for each version, starting with the largest groups.
 #[kernel(
     max_threads = FORCES_WARPS * WARP,
     min_blocks = if size_of::<T>() == 4 { 4 } else { 2 },
@@ -88,20 +94,20 @@ pub(crate) fn forces<T: Float>(
     }
 }
 
-/// How long the lists are.
+/// The number of entries in each of a warp's `Lists`.
 struct Lengths {
     stacked: u32,
     far: u32,
     near: u32,
 }
 
-/// The bodies that walk together.
+/// The range of sorted bodies that a warp walks the tree for, and their bounding box.
 struct Group<T> {
     begin: u32,
     end: u32,
     low: [T; 3],
     high: [T; 3],
-    /// Whether they are all at one place, and there is no softening.
+    /// Whether the bodies are all at one point, and there is no softening.
     is_singular: bool,
 }
 
@@ -135,14 +141,16 @@ impl<T: Float> Walk<'_, T> {
             eps2: self.eps2,
         };
 
-        // The stack holds the first of each pair of children. Node 1 is the root's empty twin.
+        // The stack holds the first node of each pair of siblings. Node 1 is an empty sibling for
+        // the root.
         let mut lengths = Lengths { stacked: 1, far: 0, near: 0 };
         if self.lane() == 0 {
             self.lists.stack[0].set(0);
         }
         while lengths.stacked > 0 {
             self.test_nodes(&group, &mut lengths);
-            // The last batch is filled up with copies that have no mass.
+            // Only full batches are processed until the stack is empty. The last batch is then
+            // padded with copies that have no mass.
             let least = if lengths.stacked > 0 { LANES } else { 1 };
             while lengths.far >= least {
                 self.far_batch(&mut lengths.far, &mut targets);
@@ -165,7 +173,7 @@ impl<T: Float> Walk<'_, T> {
         }
     }
 
-    /// Appends the items of the lanes for which `wanted` holds.
+    /// Appends to `list` the `item` of each lane in which `wanted` is true.
     #[inline(always)]
     fn append(self, list: &[Shared<u32>], length: &mut u32, wanted: bool, item: u32) {
         let lanes = self.t.warp().ballot(wanted);
@@ -175,11 +183,13 @@ impl<T: Float> Walk<'_, T> {
         *length += lanes.count_ones();
     }
 
-    /// Takes nodes off the stack, and puts each on the list where it belongs.
+    /// Pops nodes off the stack, one for each lane. A far node goes on the far list. Any other node
+    /// pushes its children, or if it is a leaf, puts its bodies on the near list.
     #[inline(always)]
     fn test_nodes(self, group: &Group<T>, Lengths { stacked, far, near }: &mut Lengths) {
         let (warp, lane, lists, zero) = (self.t.warp(), self.lane(), self.lists, T::ZERO);
-        // When the stack is nearly full, the walk goes depth first.
+        // When the stack is nearly full, only one pair is popped at a time. The walk then goes
+        // depth first, and needs at most `DEEPEST` more entries.
         let taken =
             (*stacked).min(if *stacked + LANES + DEEPEST < STACK as u32 { LANES / 2 } else { 1 });
         *stacked -= taken;
@@ -197,7 +207,9 @@ impl<T: Float> Walk<'_, T> {
         let gaps = [0, 1, 2]
             .map(|axis| (group.low[axis] - at[axis]).max(at[axis] - group.high[axis]).max(zero));
         let distance2 = dot(gaps, gaps);
-        // Bodies that are all at the group's own place are one mass, or without softening none.
+        // A node outside the group may have all its bodies at one point within the group's bounds.
+        // With softening, it acts as a single mass. Without softening, it is skipped if the whole
+        // group is at that point too.
         let coincides = (radius == zero)
             & (distance2 == zero)
             & ((first >= group.end) | (first + count <= group.begin));

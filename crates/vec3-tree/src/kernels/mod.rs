@@ -1,5 +1,6 @@
 //! The port's kernels.
-// A GPU keeps an array in registers only if its loop is unrolled, as a loop over indices always is.
+// A GPU keeps an array in registers only if the loops over it are unrolled. Loops over a range of
+// indices always are, so the kernels use those in place of iterators.
 #![allow(clippy::needless_range_loop)]
 
 mod build;
@@ -20,7 +21,8 @@ const WARP: usize = cuport_kernel::WARP as usize;
 pub(crate) const LEAF_SIZE: usize = 16;
 pub(crate) const GROUP_SIZE: usize = 64;
 
-/// Kicks each body's velocity by its field, and then lets it drift.
+/// Adds `kick` times its acceleration to each body's velocity, and then `drift` times the new
+/// velocity to its position.
 #[kernel(instances(T = [f32, f64]))]
 pub fn advance<T: Float>(
     t: Thread,
@@ -37,7 +39,8 @@ pub fn advance<T: Float>(
     }
 }
 
-/// The sum of `value` over this lane and those before it. The kernels' blocks are rows of threads.
+/// The sum of `value` over this thread and the threads before it in its warp. The block has to be
+/// one-dimensional.
 #[inline(always)]
 fn inclusive_sum(t: Thread, mut value: u32) -> u32 {
     for distance in (0..WARP.ilog2()).map(|step| 1 << step) {

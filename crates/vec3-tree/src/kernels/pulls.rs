@@ -4,14 +4,17 @@ use cuport_kernel::{Flat, Float, Shared, rolled};
 
 use super::WARP;
 
-/// The lanes form this many rows, which share the sources out. A row holds the whole group, with
-/// several bodies in a lane, so that few lanes idle whatever the group's size.
+/// The 32 lanes (threads) of a warp form this many slices, of `ROW` lanes each. Every slice holds
+/// the whole group, with several bodies in each lane, and takes its own share of the sources. Few
+/// lanes are then idle, whatever the size of the group.
 pub(super) const SLICES: usize = 4;
 pub(super) const ROW: usize = WARP / SLICES;
-/// The sources in one round of a loop. A warp gives way to others in each round of a loop that reads
-/// cells, which costs about 20 cycles; longer rounds crowd the instruction cache.
+/// The number of sources in one iteration of a loop. A warp yields to other warps in each iteration
+/// of a loop that reads `Shared` cells, which costs about 20 cycles. Fewer and longer iterations
+/// would crowd the instruction cache.
 const STEPS: usize = 2;
-/// Marks a near body that may be one of the group, or at the same place as one.
+/// A bit in the index of a near body. It is set if the body may belong to the group, or be at the
+/// same place as a body of the group.
 pub(super) const TOUCHES: u32 = 1 << 31;
 
 /// Four numbers that are moved as a vector.
@@ -24,24 +27,26 @@ pub(super) struct Four<T> {
     pub(super) w: T,
 }
 
-/// A lane's `EACH` bodies: that at `first`, and those a row apart.
+/// The `EACH` bodies for which one lane sums up the field. Their indices are `first`,
+/// `first + ROW`, and so on.
 pub(super) struct Targets<T, const EACH: usize> {
     pub(super) bodies: [Four<T>; EACH],
-    /// The acceleration, and -2 times the potential, which saves a step for each far node.
+    /// The acceleration in `x`, `y` and `z`, and -2 times the potential in `w`. That factor saves
+    /// an operation for each far node.
     pub(super) fields: [Four<T>; EACH],
     pub(super) first: u32,
     pub(super) slice: usize,
     pub(super) eps2: T,
 }
 
-/// `a[0] * b[0] + a[1] * b[1] + a[2] * b[2]`, with no rounding between.
+/// `a[0] * b[0] + a[1] * b[1] + a[2] * b[2]`, with fused multiply-adds.
 #[inline(always)]
 pub(super) fn dot<T: Float>(a: [T; 3], b: [T; 3]) -> T {
     a[0].mul_add(b[0], a[1].mul_add(b[1], a[2] * b[2]))
 }
 
 impl<T: Float, const EACH: usize> Targets<T, EACH> {
-    /// The way from a body to `source`, and the softened square of its length.
+    /// The vector from body `i` to `source`, and its squared length plus `eps2`.
     #[inline(always)]
     fn towards(&self, i: usize, source: Four<T>) -> ([T; 3], T) {
         let [x, y, z] =
@@ -49,7 +54,9 @@ impl<T: Float, const EACH: usize> Targets<T, EACH> {
         ([x, y, z], x.mul_add(x, y.mul_add(y, z.mul_add(z, self.eps2))))
     }
 
-    /// Adds the pull of near bodies. Their `indices` are given if one may touch the group.
+    /// Adds the pull of a batch of near bodies. `indices` is given if any of them has the `TOUCHES`
+    /// bit, so that a body's pull on itself, and any pull over a softened distance of zero, can be
+    /// left out.
     #[inline(always)]
     pub(super) fn pull_near(
         &mut self,

@@ -1,4 +1,5 @@
-//! One pass of a stable radix sort, on 8 bits. A warp takes a tile of keys.
+//! One pass of a stable radix sort, on a digit of 8 bits. Each warp takes a tile of `TILE`
+//! consecutive keys. A lane is a thread of a warp.
 
 use cuport_kernel::{Global, Thread, kernel, rolled, shared};
 
@@ -7,10 +8,11 @@ use super::{WARP, inclusive_sum};
 pub(crate) const SORT_WARPS: usize = 8;
 pub(crate) const DIGITS: usize = 256;
 pub(crate) const TILE: usize = 2048;
-/// The keys that a lane has on their way from memory at a time.
+/// The number of keys that a lane loads at once, so that the loads overlap.
 const BATCH: usize = 8;
 
-/// Where a warp is.
+/// A thread's place: its warp in the block, its lane in the warp, and the `index` of the warp's
+/// tile among the `total` tiles.
 struct Tile {
     warp: usize,
     lane: usize,
@@ -35,7 +37,7 @@ impl Tile {
         &rest[..rest.len().min(TILE)]
     }
 
-    /// This lane's items of a batch. Past the end they are zero.
+    /// Loads this lane's items of batch `number`. Items past the end of `part` are zero.
     #[inline(always)]
     fn batch<T: Copy + Default>(&self, part: &[T], number: usize) -> [T; BATCH] {
         std::array::from_fn(|k| part.get(self.place(number, k)).copied().unwrap_or_default())
@@ -69,7 +71,8 @@ pub(crate) fn count_digits(t: Thread, keys: &[u64], shift: u32, counts: &[Global
     tile.digits().for_each(|digit| counts[digit * tile.total + tile.index].set(seen[digit].get()));
 }
 
-/// A warp turns one digit's row into the counts before each tile, and puts its total behind all rows.
+/// Each warp takes one digit's row of `counts`, and replaces each count with the sum of those
+/// before it. The digit's total goes into an extra row at the end of `counts`.
 #[kernel(max_threads = SORT_WARPS * WARP)]
 pub(crate) fn sum_digits(t: Thread, counts: &[Global<u32>], tiles: usize) {
     let Tile { index: digit, lane, .. } = Tile::of(t);
