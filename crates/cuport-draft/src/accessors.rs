@@ -1,15 +1,16 @@
-//! Puts the body of a function that only returns a pointer or a reference in place of each call of it.
-//! A function of a draft returns neither, since a pointer is a slice and an offset there.
+//! Inlines accessors, which are functions whose only statement returns a pointer or a mutable
+//! reference. A drafted function can return neither, since a draft represents a pointer as a slice
+//! and an offset.
 
 use std::collections::BTreeMap;
 
 use crate::syntax::{Function, Id, Kind, Node, Program};
 use crate::types::Type;
 
-/// An accessor may call further ones, to this depth.
+/// Accessors that call other accessors are inlined up to this depth.
 const DEEPEST: usize = 8;
 
-/// The parameters, and what is returned.
+/// If `function` is an accessor, its parameters and the expression that it returns.
 fn accessor(function: &Function) -> Option<(Vec<Id>, Node)> {
     let [Node { kind: Kind::Return, children, .. }] = &function.body.children[..] else {
         return None;

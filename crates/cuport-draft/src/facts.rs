@@ -6,7 +6,7 @@ use std::rc::Rc;
 use crate::syntax::{Function, Id, Kind, Node, Program, Storage};
 use crate::types::Type;
 
-/// Whether a function of CUDA's writes through an argument.
+/// Whether the built-in function `name` writes through one of its arguments.
 pub(crate) fn writes(name: &str) -> bool {
     ["atomic", "sincos", "__sincos", "frexp", "modf"].iter().any(|start| name.starts_with(start))
         || (name.starts_with("operator") && name.ends_with('='))
@@ -14,26 +14,32 @@ pub(crate) fn writes(name: &str) -> bool {
 
 #[derive(Default)]
 pub(crate) struct Facts {
-    /// The variables whose memory is written: for a pointer or a reference, what it leads to.
+    /// The variables whose memory is written. For a pointer or a reference, that is the memory it
+    /// refers to.
     pub(crate) written: BTreeSet<Id>,
-    /// The pointers that are themselves changed, and those of them that may get another array.
+    /// The pointers that are assigned to or incremented. `redirected` holds those of them that may
+    /// then point into another array.
     pub(crate) moved: BTreeSet<Id>,
     pub(crate) redirected: BTreeSet<Id>,
-    /// The pointers of which more is used than what they point to directly.
+    /// The pointers that may reach more than the one element they point to, and so have to become
+    /// slices.
     pub(crate) indexed: BTreeSet<Id>,
-    /// The variables from outside that it or its callees use.
+    /// The variables from outside any function that this function or its callees use.
     pub(crate) outer: BTreeSet<Id>,
-    /// The textures that are sampled, and not only fetched from.
+    /// The textures that are read with `tex2D` or the like, and so need a sampler. `tex1Dfetch`
+    /// needs none.
     pub(crate) sampled: BTreeSet<Id>,
     pub(crate) is_recursive: bool,
-    /// Whether it takes a pointer out of memory, or may.
+    /// Whether the function may load a pointer from memory, or make one from an integer.
     pub(crate) follows: bool,
-    /// Whether it multiplies floats, and whether it anywhere asks for a rounding by name.
+    /// Whether the function multiplies floats. `rounds` says whether it calls an intrinsic with
+    /// explicit rounding, such as `__fmul_rn`. Together they decide whether a kernel is marked
+    /// `fused`.
     pub(crate) multiplies: bool,
     pub(crate) rounds: bool,
 }
 
-/// The variables that a place or a pointer may lead into.
+/// The variables whose memory the expression `node`, a place or a pointer, may refer to.
 pub(crate) fn roots(node: &Node) -> Vec<Id> {
     let inner = |children: &[Node]| {
         children
@@ -52,7 +58,7 @@ pub(crate) fn roots(node: &Node) -> Vec<Id> {
         | Kind::Assign(_) => roots(&node.children[0]),
         Kind::Choice => inner(&node.children[1..]),
         Kind::Binary(_) | Kind::Call(_) if node.ty.element().is_some() => inner(&node.children),
-        // It may return a reference to its object.
+        // A call may return a reference to its first argument, which for a method is the object.
         Kind::Call(_) => node.children.first().map(roots).unwrap_or_default(),
         _ => Vec::new(),
     }
@@ -60,7 +66,8 @@ pub(crate) fn roots(node: &Node) -> Vec<Id> {
 
 #[derive(Default)]
 pub(crate) struct Analysis {
-    /// A function that is still being looked at has `None`.
+    /// The facts of each function. They are `None` while it is being analysed, which reveals
+    /// recursion.
     known: BTreeMap<Id, Option<Rc<Facts>>>,
 }
 
@@ -100,7 +107,8 @@ impl Analysis {
                 }
                 ref kind => matches!(kind, Kind::Unknown(_)),
             };
-            // What another thread may change has to be read through a cell.
+            // Another thread may change `volatile` memory, so it counts as written and is read
+            // through a cell.
             facts.written.extend(roots(node).into_iter().filter(|_| node.is_volatile));
             // `*p`, `p->x` and `p[0]` need no more than one element.
             let is_direct = |index: usize| match &node.kind {
@@ -194,7 +202,8 @@ impl Analysis {
                 _ => {}
             }
         }
-        // What one pointer may lead into has to be of one kind, so a write to a part is a write to all.
+        // All arrays that one pointer may point into need the same type of slice. So if the pointer
+        // or one of those arrays is written, they all count as written.
         loop {
             let count = facts.written.len();
             for (pointer, sources) in &links {

@@ -24,7 +24,7 @@ use crate::syntax::{Id, Program, Storage};
 use crate::types::Type;
 pub use crate::write::identifier;
 
-/// Something that was left to do by hand.
+/// A part of the original that could not be translated, and is left to do by hand.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Gap {
     /// The original's file and line.
@@ -36,9 +36,9 @@ pub struct Gap {
 /// A module of kernels.
 #[derive(Debug, Clone)]
 pub struct Draft {
-    /// It is not formatted.
+    /// The module's source, which is not formatted.
     pub text: String,
-    /// Each kernel's name in Rust, and the gaps in it and in what it calls.
+    /// Each kernel's name in Rust, with the gaps in the kernel and in the functions that it calls.
     pub kernels: Vec<(String, Vec<Gap>)>,
     /// Templates of kernels that the program never instantiates, and that are therefore not drafted.
     pub unused: Vec<String>,
@@ -46,23 +46,26 @@ pub struct Draft {
 
 /// What a draft depends on besides the sources.
 pub struct Wishes {
-    /// The symbols of the kernels that are not wanted.
+    /// The symbols of the kernels to leave out of the draft.
     pub left_out: BTreeSet<String>,
-    /// Whether nvcc has been left to fuse products and sums.
+    /// Whether nvcc may fuse multiplications with additions in the original, as it does without
+    /// `-fmad=false`.
     pub is_fused: bool,
-    /// The kernels and parameters, by their names in Rust, whose slices come with an offset.
+    /// The pointer parameters that become a slice and an offset. Each is given by the Rust names of
+    /// the kernel and of the parameter.
     pub with_offsets: BTreeSet<[String; 2]>,
 }
 
 /// The device code of a program.
 pub struct Kernels(Program);
 
-/// The functions, by their names in Rust, whose drafts the compiler has refused, each with its message.
+/// The Rust names of the functions whose drafts do not compile, each with rustc's message.
 pub type Refused = BTreeMap<String, String>;
 
 impl Kernels {
-    /// `flags` are the preprocessor's, and have to lead to CUDA's headers, cuport's and the compiler's own.
-    /// `built` is the program that nvcc has made of these sources.
+    /// Parses the `.cu` files among `sources`. `flags` are for the preprocessor, and have to name
+    /// the folders of CUDA's headers, cuport's headers and the compiler's own. `built` is the
+    /// binary that nvcc has made of these sources, which shows the instances of kernel templates.
     pub fn read(
         libclang: &Path,
         sources: &[PathBuf],
@@ -76,7 +79,8 @@ impl Kernels {
         for source in sources.iter().filter(is_cuda) {
             parse::read(&mut program, libclang, source, flags, &mentions)?;
         }
-        // A kernel in a header is met again in each source, and kernels may overload each other.
+        // A kernel in a header is found once for each source that includes it, and only the first
+        // is kept. Overloaded kernels get a number, so that their Rust names differ.
         let mut seen = Vec::new();
         for id in std::mem::take(&mut program.kernels) {
             let Some(function) = program.functions.get_mut(&id) else { continue };
@@ -116,7 +120,7 @@ impl Kernels {
         Argument { name: variable.name.clone(), holder, offset, form, element: element.layout() }
     }
 
-    /// Those of all kernels, in the order of the sources.
+    /// The signatures of all kernels, in the order of the sources.
     pub fn signatures(&self) -> Vec<Signature> {
         let mut analysis = Analysis::default();
         let signature = |id: &Id| {
@@ -142,13 +146,13 @@ impl Kernels {
         self.0.kernels.iter().map(signature).collect()
     }
 
-    /// Whether any of it computes with floats.
+    /// Whether any device function uses a float or a vector type.
     pub fn has_floats(&self) -> bool {
         let is_float = |ty: &Type| matches!(ty, Type::Real(_)) || ty.is_vector();
         self.0.functions.values().any(|function| function.body.all().any(|node| is_float(&node.ty)))
     }
 
-    /// The same wishes give the same text.
+    /// Writes the kernels as a Rust module. The same arguments always give the same text.
     pub fn draft(&self, wishes: &Wishes, refused: &Refused) -> Draft {
         write::module(&self.0, wishes, refused)
     }

@@ -1,12 +1,13 @@
-//! Turns a variable whose struct has pointers in it into a variable for each member, since no struct of a
-//! draft can hold a slice. What is still used as a whole after that is left to do by hand.
+//! Splits each struct variable that contains pointers into one variable for each member, since a
+//! drafted struct cannot hold a slice. Any remaining use of the struct as a whole is left to do by
+//! hand.
 
 use std::collections::BTreeMap;
 
 use crate::syntax::{Id, Kind, Node, Program, Storage, Variable};
 use crate::types::{Record, Type};
 
-/// The variables that stand for the members of each such variable.
+/// For each struct variable that is split, the variables that replace its members.
 struct Members(BTreeMap<Id, Vec<Id>>);
 
 fn with_pointers(ty: &Type) -> Option<&Record> {
@@ -22,7 +23,8 @@ fn with_pointers(ty: &Type) -> Option<&Record> {
     (has_any && record.obstacle.is_none()).then_some(record)
 }
 
-/// Each member of a value.
+/// An expression for each member of `node`, if that is a struct with pointers and has no side
+/// effects.
 fn parts(node: &Node) -> Option<Vec<Node>> {
     let record = with_pointers(&node.ty).filter(|_| !node.has_effects())?;
     let member = |(name, ty, _): &(String, Type, u64)| Node {
@@ -47,7 +49,7 @@ impl Members {
         })
     }
 
-    /// A value for each variable that `id` has become.
+    /// Splits `value` into one expression for each variable that replaces `id`.
     fn values(&self, id: Id, value: Node) -> Vec<Node> {
         match self.0.get(&id) {
             None => vec![value],
@@ -117,7 +119,7 @@ impl Members {
             node.children = std::mem::take(&mut node.children).into_iter().flat_map(flat).collect();
         }
         let (Kind::Member(name), [owner]) = (&node.kind, &node.children[..]) else { return };
-        // `this->x` has arrived as `(*&self).x`.
+        // The parser represents `this->x` as `(*&self).x`, so the `*&` is skipped.
         let whole = if owner.kind == Kind::Unary("*") && owner.children[0].kind == Kind::Unary("&")
         {
             &owner.children[0].children[0]

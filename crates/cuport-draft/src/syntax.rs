@@ -1,11 +1,13 @@
-//! The device code of a program, with the type of each expression. It no longer needs libclang.
+//! The syntax tree of a program's device code, with the type of each expression. The tree does not
+//! depend on libclang.
 
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use crate::types::Type;
 
-/// A function or a variable, in the order in which they were met.
+/// Identifies a function or a variable. Ids are numbered in the order in which the parser meets
+/// them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Id(pub(crate) usize);
 
@@ -22,66 +24,71 @@ pub(crate) enum Number {
     Real(f64),
 }
 
-/// What a node is. Each comment lists its children.
+/// What a node is. Each comment also says what the node's children are.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Kind {
     Number(Number),
     Text(String),
-    /// A macro, an enumerator, a `const` or a template's parameter: its definition.
+    /// A named constant: a macro, an enumerator, a `const` or, with `is_local`, a template
+    /// parameter. The child is its value.
     Named {
         name: String,
         is_local: bool,
     },
     Variable(Id),
-    /// `threadIdx` and its like.
+    /// `threadIdx`, `blockIdx`, `blockDim` or `gridDim`.
     Place(String),
-    /// The struct.
+    /// An access to the member of this name. The child is the struct.
     Member(String),
-    /// The pointer, and the index.
+    /// `a[i]`. The children are the pointer or array, and the index.
     Index,
-    /// The operand.
+    /// A prefix operator. The child is the operand.
     Unary(&'static str),
-    /// `++` or `--`: the operand.
+    /// `++` or `--`. The child is the operand.
     Step {
         operator: &'static str,
         is_postfix: bool,
     },
-    /// Both operands.
+    /// A binary operator. The children are the two operands.
     Binary(String),
-    /// The place, and the value. The operator is empty for `=`.
+    /// An assignment, whose operator is `+` for `+=` and empty for `=`. The children are the target
+    /// and the value.
     Assign(String),
-    /// The condition, and both values.
+    /// `a ? b : c`. The children are the condition and the two values.
     Choice,
-    /// The operand. It may be implicit.
+    /// An explicit or implicit conversion. The child is the operand.
     Cast,
-    /// The arguments. A method's first is its object.
+    /// A call of one of the program's functions. The children are the arguments, starting with the
+    /// object for a method.
     Call(Id),
-    /// A function of CUDA's or of C's, by its name: the arguments.
+    /// A call of the CUDA or C function of this name. The children are the arguments.
     Builtin(String),
-    /// The first members or elements. The rest are zero.
+    /// An initialiser list. The children are the first members or elements, and the rest are zero.
     List,
 
-    /// The statements.
+    /// A block. The children are its statements.
     Block,
-    /// Its first value, if it has one.
+    /// The declaration of one variable. The child, if there is one, is its initial value.
     Declare(Id),
-    /// The statements of one declaration.
+    /// A declaration statement such as `int a, b;`. It has a child for each thing that it declares.
     Declarations,
-    /// The condition, and one or two statements.
+    /// The children are the condition, the first branch and, if there is one, the `else` branch.
     If,
-    /// The start, the condition, the step and the body. One that is absent is an empty block.
+    /// A `for` or a `while` loop. The children are the start, the condition, the step and the body.
+    /// A part that is absent is an empty block.
     For,
-    /// The body, and the condition.
+    /// The children are the body and the condition.
     Do,
-    /// The value, and the body.
+    /// The children are the tested value and the body.
     Switch,
-    /// Its value, unless it is the default, and then its statement.
+    /// A `case` or a `default`. The children are the value, which `default` lacks, and the
+    /// statement.
     Case,
     Break,
     Continue,
-    /// The value, if there is one.
+    /// The child, if there is one, is the returned value.
     Return,
-    /// What the translator does not know.
+    /// Code that cannot be translated, with a description for the user.
     Unknown(String),
 }
 
@@ -110,22 +117,24 @@ pub(crate) struct Variable {
     pub(crate) ty: Type,
     pub(crate) storage: Storage,
     pub(crate) is_outside_functions: bool,
-    /// Its name in PTX.
+    /// The variable's name in PTX. It is empty unless the storage is `Global`.
     pub(crate) symbol: String,
     /// The expressions that give an array's lengths.
     pub(crate) lengths: Vec<Node>,
-    /// If it stands for a member, the variable that has it, and its offset there.
+    /// If this variable replaces a member of a split struct (see `members`), the outermost struct
+    /// variable and the member's byte offset in it.
     pub(crate) within: Option<(Id, u64)>,
 }
 
 #[derive(Debug, Clone)]
 pub(crate) struct Function {
     pub(crate) name: String,
-    /// The arguments of a template, each after an underscore.
+    /// What tells this function from others of its name, such as `_f32_256` for a template's
+    /// instance.
     pub(crate) suffix: String,
-    /// That of a kernel, in PTX.
+    /// A kernel's symbol in PTX. It is empty for any other function.
     pub(crate) symbol: String,
-    /// The struct of a method or a constructor.
+    /// The struct that a method or a constructor belongs to.
     pub(crate) owner: Option<Type>,
     /// The object that a constructor makes.
     pub(crate) made: Option<Id>,
@@ -137,7 +146,7 @@ pub(crate) struct Function {
 
 #[derive(Default)]
 pub(crate) struct Program {
-    /// How many have been handed out.
+    /// How many `Id`s have been given out.
     pub(crate) ids: usize,
     pub(crate) kernels: Vec<Id>,
     pub(crate) functions: BTreeMap<Id, Function>,
@@ -155,7 +164,7 @@ impl Program {
         file.and_then(|bytes| bytes.get(from.offset..to.offset)).unwrap_or_default()
     }
 
-    /// The source of a position's file before it, and from it on.
+    /// The text of the file that `at` is in, split at that position.
     pub(crate) fn around(&self, at: &Position) -> (&[u8], &[u8]) {
         self.files
             .get(&at.file)
@@ -165,7 +174,7 @@ impl Program {
 }
 
 impl Node {
-    /// Itself and all below it, parents first.
+    /// This node and all its descendants, with each parent before its children.
     pub(crate) fn all(&self) -> impl Iterator<Item = &Self> {
         let mut pending = vec![self];
         std::iter::from_fn(move || {
@@ -183,7 +192,7 @@ impl Node {
         self.all().any(|node| node.kind == Kind::Variable(id))
     }
 
-    /// Without the casts around it.
+    /// This expression without the casts around it.
     pub(crate) fn bare(&self) -> &Self {
         if self.kind == Kind::Cast { self.children[0].bare() } else { self }
     }

@@ -8,30 +8,31 @@ use cuport_data::{Element, Field, Number};
 pub(crate) enum Type {
     Void,
     Bool,
-    /// Whether it is signed, and its bits.
+    /// An integer, with whether it is signed and its width in bits.
     Whole(bool, u32),
     Real(u32),
     Pointer(Rc<Type>),
-    /// With whether it is to something constant.
+    /// A reference, with whether its target is `const`. An rvalue reference counts as `const`.
     Reference(Rc<Type>, bool),
     Array(Rc<Type>, u64),
     Record(Rc<Record>),
     /// A texture reference, with the type of its texels.
     Texture(Rc<Type>),
-    /// As C++ spells it.
+    /// Any other type, by its name in C++.
     Other(String),
 }
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Record {
     pub(crate) name: String,
-    /// The name, the type and the offset of each.
+    /// The name, the type and the byte offset of each field.
     pub(crate) fields: Vec<(String, Type, u64)>,
     pub(crate) size: u64,
     pub(crate) alignment: u64,
-    /// Whether `cuport-kernel` has it, as it has `float3`.
+    /// Whether it is a CUDA vector type, such as `float3`, that `cuport-kernel` provides.
     pub(crate) is_vector: bool,
-    /// Whether it is a union or has an unnamed member, and is kept as one field of words.
+    /// Whether it is a union or has an anonymous member. If so, its only field is `bits`, an array
+    /// of unsigned integers.
     pub(crate) is_overlaid: bool,
     /// Why it cannot be a Rust struct.
     pub(crate) obstacle: Option<&'static str>,
@@ -62,7 +63,7 @@ impl Type {
         if let Self::Reference(inner, _) = self { inner } else { self }
     }
 
-    /// Rust's name for a number.
+    /// The Rust name of a numeric type, such as `u32`.
     pub(crate) fn number(&self) -> String {
         match self {
             Self::Whole(is_signed, bits) => format!("{}{bits}", if *is_signed { 'i' } else { 'u' }),
@@ -71,7 +72,7 @@ impl Type {
         }
     }
 
-    /// What it adds to the name of a template's instance.
+    /// The word that stands for this type in the name of a template's instance.
     pub(crate) fn tag(&self) -> String {
         match self {
             Self::Record(record) => record.name.clone(),
@@ -102,7 +103,7 @@ impl Type {
         }
     }
 
-    /// Where its numbers lie, for comparing them.
+    /// The type's layout, which replay uses to compare values number by number.
     pub(crate) fn layout(&self) -> Element {
         let size = self.size() as u8;
         match self {

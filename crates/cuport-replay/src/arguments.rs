@@ -5,10 +5,10 @@ use cuport_ptx::{Channel, Memory};
 
 use crate::{Bound, Given, Original, Parameter, Passing};
 
-/// What an empty slice points to: not null, and aligned for anything.
+/// The address of an empty slice, which must not be null and must be aligned for any type.
 const DANGLING: u64 = 4096;
 
-/// The bytes from `address` to the end of its allocation.
+/// The number of bytes from `address` to the end of its allocation.
 fn rest(memory: &Memory, address: u64) -> Option<u64> {
     memory.live(address, 0).map(|found| found.base + found.size - address)
 }
@@ -68,7 +68,7 @@ pub(crate) fn given(
     })
 }
 
-/// A number as one of another type, as `as` converts it.
+/// Converts the number in `bytes` from the type `from` to the type `to`, which has `size` bytes.
 fn converted(bytes: &[u8], from: Number, to: Number, size: u64) -> Vec<u8> {
     let bits = from.bits(bytes);
     let (real, whole) = from
@@ -82,7 +82,8 @@ fn converted(bytes: &[u8], from: Number, to: Number, size: u64) -> Vec<u8> {
     }
 }
 
-/// The parameters in PTX that one in Rust takes.
+/// The bytes of the PTX parameters for one Rust parameter. A slice has two, its address and its
+/// length.
 pub(crate) fn words(
     parameter: &Parameter,
     bound: Bound,
@@ -115,7 +116,8 @@ pub(crate) fn words(
         [address, size / parameter.size.max(1)].map(|word| Vec::from(word.to_le_bytes()));
     Ok(match parameter.passing {
         Passing::Slice(_) => vec![start, length],
-        // The compiler drops a variable that the original never reads.
+        // `Nothing(0)` is accepted, because nvcc drops a device variable that the original never
+        // reads.
         Passing::Single(_) if size < parameter.size && given[index] != Given::Nothing(0) => {
             return Err(format!("`{}` leads to less than one `{}`", parameter.name, parameter.ty));
         }

@@ -1,4 +1,4 @@
-//! Compares the memory that the two kernels have left.
+//! Compares the memory after the original kernel with the memory after its port.
 
 use std::path::Path;
 
@@ -7,10 +7,10 @@ use cuport_ptx::{Allocation, Kind, Memory};
 
 use crate::Given;
 
-/// Some memory that is compared as one array.
+/// A range of memory that is compared as one array.
 pub(crate) struct Stretch {
     name: String,
-    /// Where the element 0 is, which need not be the start.
+    /// The address of element 0, where the argument points. The stretch may start before it.
     origin: u64,
     start: u64,
     size: u64,
@@ -20,20 +20,21 @@ pub(crate) struct Stretch {
 /// The first element that differs.
 pub(crate) struct Found {
     pub(crate) address: u64,
-    /// How C spells it.
+    /// The element as a C expression, such as `out[3].x`.
     pub(crate) name: String,
     pub(crate) values: [String; 2],
-    /// How much of its array differs.
+    /// A sentence that says how many elements of the array differ.
     pub(crate) extent: String,
 }
 
-/// A source line, by the name of its file.
+/// Formats a source line as `name:line`, without the file's folder.
 pub(crate) fn short(file: &str, line: u32) -> String {
     format!("{}:{line}", Path::new(file).file_name().unwrap_or_default().display())
 }
 
-/// Arguments that lead into one allocation divide it among them. A variable that no argument stands for
-/// is compared as bytes.
+/// The stretches to compare. If several arguments point into one allocation, each stretch ends
+/// where the next argument points. A device variable that no argument refers to is compared as
+/// bytes.
 pub(crate) fn stretches(arguments: &[Argument], given: &[Given], memory: &Memory) -> Vec<Stretch> {
     let starts =
         Vec::from_iter(given.iter().zip(arguments).filter_map(|(given, argument)| match *given {
@@ -91,7 +92,8 @@ impl Stretch {
         let span = (start - first.base) as usize..(start - first.base + size) as usize;
         let (expected, mut found) =
             (&first.bytes()[span.clone()], std::borrow::Cow::from(&second.bytes()[span.clone()]));
-        // Memory starts as zeros here, but on a GPU a store of zero cannot be left out.
+        // The emulator's memory starts as zeros, but a GPU's does not, so a port must not omit a
+        // store of zero. Each byte that only the original has written is therefore made to differ.
         second.each_unwritten(span.clone(), &mut |gap| {
             let mut written = gap.start;
             let mut spoil = |from: usize, to: usize| {

@@ -1,4 +1,5 @@
-//! What the command and the emulator tell each other. The files last only as long as one run.
+//! The files through which `cuport replay` and the emulator communicate. They last only for one
+//! run.
 
 use std::path::Path;
 use std::time::SystemTime;
@@ -16,64 +17,68 @@ const OUTCOME: &str = "outcome";
 /// What is to be replayed.
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
-    /// The program's own kernels, each with those of the port that may stand for it.
+    /// The program's own kernels, each with the instances of the Rust kernel that may replace it.
     pub kernels: Vec<(Signature, Vec<Port>)>,
-    /// That of the case.
+    /// The tolerance of the case that is being run.
     pub tolerance: Tolerance,
 }
 
 /// What one process has done.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Outcome {
-    /// In the order of their first launches.
+    /// One tally for each kernel, in the order of their first launches.
     pub tallies: Vec<Tally>,
-    /// The tally of the kernel whose port is running, and when that will have taken far longer than its original.
+    /// While a port runs, the index of its tally and a deadline that allows far more time than the
+    /// original took. If the program ends badly after the deadline, the port is blamed.
     pub running: Option<(usize, SystemTime)>,
-    /// The first call from each place, in their order.
+    /// The first call from each call site, in the order in which they were made.
     pub steps: Vec<Step>,
-    /// Whether there were more such places than are kept.
+    /// Whether there were more call sites than `steps` can hold.
     pub has_more_steps: bool,
 }
 
 /// The launches of one kernel.
 #[derive(Serialize, Deserialize)]
 pub struct Tally {
-    /// Its index in the plan, unless it is a library's.
+    /// The kernel's index in the plan, or `None` for a library's kernel.
     pub planned: Option<usize>,
-    /// Its name in C++.
+    /// The kernel's name in C++.
     pub name: String,
-    /// How many there were.
+    /// How many times the kernel was launched.
     pub launches: u64,
-    /// How many of them were replayed, and came out equal.
+    /// How many launches were replayed and gave an equal result.
     pub equal: u64,
-    /// Whether one was passed over because the original had a finding in it.
+    /// Whether a launch that did not match was ignored, because the original had a finding in it
+    /// and so has no single right result.
     pub has_open_result: bool,
-    /// The bytes of memory that were copied for that.
+    /// How many bytes of memory have been copied for this kernel's replays.
     pub copied: u64,
-    /// What has ended its replays.
+    /// The failure or the obstacle after which the kernel is no longer replayed.
     pub verdict: Option<Verdict>,
 }
 
 /// Why a kernel does not pass.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Verdict {
-    /// With the reason.
+    /// The kernel cannot be replayed, for this reason.
     Skipped(String),
-    /// With a headline and further lines, and what in the launch may be the cause.
+    /// The port is wrong. This holds the lines of the message, headline first, and the possible
+    /// causes.
     Failed(Vec<String>, Vec<Hint>),
 }
 
-/// A call of the host's.
+/// An allocation, a copy, a fill or a launch that the host code makes at one call site.
 #[derive(Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct Step {
     pub place: Option<Place>,
-    /// How often it was made from there.
+    /// How many times the call was made from this site.
     pub times: u64,
     pub action: Action,
 }
 
-/// What a [`Step`] did the first time. Sizes are in bytes, and the host's memory has no address.
+/// What a [`Step`] did the first time. Sizes are in bytes, and an address of `None` means host
+/// memory.
 #[derive(Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub enum Action {
@@ -104,18 +109,19 @@ pub enum Action {
 pub enum Given {
     /// A parameter's value.
     Bytes(Vec<u8>),
-    /// A variable, or what a pointer leads to up to the end of its allocation.
+    /// A device variable, or the memory from a pointer's target to the end of its allocation.
     #[allow(missing_docs)]
     Memory { address: u64, size: u64 },
-    /// The texels, and the fields of `cuport_kernel::Sampler`.
+    /// A texture: the memory of its texels, and the fields of its `cuport_kernel::Sampler`.
     #[allow(missing_docs)]
     Texture { address: u64, size: u64, sampler: [u32; 9], is_half: bool },
-    /// A pointer into no allocation, or 0 for what is not there at all.
+    /// The address of a pointer into no allocation. It is 0 for a null pointer, and for an argument
+    /// that cannot be found.
     Nothing(u64),
 }
 
 impl Plan {
-    /// Puts it where the emulator will look.
+    /// Writes the plan into `folder`, where the emulator reads it.
     pub fn write(&self, folder: &Path) -> io::Result<()> {
         fs::write(folder.join(PLAN), serde_json::to_vec(self)?)
     }
@@ -132,7 +138,7 @@ impl Outcome {
         fs::rename(&scratch, scratch.with_extension(OUTCOME))
     }
 
-    /// Those of all processes.
+    /// Reads the outcomes that all processes have written into `folder`.
     pub fn read_all(folder: &Path) -> io::Result<Vec<Self>> {
         let mut paths =
             fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;

@@ -1,4 +1,5 @@
-//! What a launch does with its arguments that a kernel's source does not show, and that can make a port fail.
+//! Finds properties of a launch's arguments that can make a port fail, and that the kernel's source
+//! does not show.
 
 use std::fmt;
 
@@ -7,10 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Bound, Given, Parameter, Passing};
 
-/// Each has the names of the port's parameters.
+/// A possible cause of a failed replay. The strings are names of the port's parameters.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Hint {
-    /// One array is both read-only and written.
+    /// One array is passed both as the first parameter, which is read-only, and as the second,
+    /// which is written.
     Overlap(String, String),
     /// A texture holds 16-bit floats.
     Halves(String),
@@ -41,7 +43,8 @@ impl fmt::Display for Hint {
     }
 }
 
-/// `panic` is the port's message, if it has panicked.
+/// The hints for a launch whose replay has failed. `panic` is the port's message, if it has
+/// panicked.
 pub(crate) fn of(
     parameters: &[Parameter],
     bound: &[Bound],

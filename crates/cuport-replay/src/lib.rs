@@ -1,8 +1,9 @@
-//! Runs a port's kernel on the input of its original's launch, and compares what the two leave.
+//! Runs a port's kernel on the input of a launch of its original, and compares the memory
+//! afterwards.
 //!
-//! The command writes a [`Plan`] into a folder and starts the legacy program. The emulator there hands
-//! each launch to a [`Replayer`], which keeps an [`Outcome`] in that folder. Memory is copied for one
-//! launch at a time, so a long program takes no more of it than a short one.
+//! `cuport replay` writes a [`Plan`] into a folder and starts the legacy program on the emulator.
+//! The emulator hands each launch to a [`Replayer`], which keeps an [`Outcome`] in that folder.
+//! Memory is copied for one launch at a time, so a long run needs no more memory than a short one.
 //!
 //! This crate is a part of cuport, and its interface is not stable.
 #![forbid(unsafe_code)]

@@ -4,21 +4,22 @@ use cuport_data::{Argument, Element, Form, Holder, Number, Signature};
 
 use crate::{Parameter, Passing};
 
-/// What a parameter of the port gets, by the index of the original's argument.
+/// What a parameter of the port receives. Each variant holds the index of one of the original's
+/// arguments.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Bound {
-    /// That argument.
+    /// The argument itself.
     Argument(usize),
-    /// The sampler of that texture.
+    /// The sampler of the argument, which is a texture.
     Sampler(usize),
-    /// How many elements of this size into its allocation that pointer is.
+    /// The offset of the pointer argument in its allocation, counted in elements of the given size.
     Offset(usize, u64),
-    /// All of that allocation.
+    /// The whole allocation that the pointer argument points into.
     Whole(usize),
 }
 
 impl Bound {
-    /// That of the argument.
+    /// The index of the original's argument.
     pub fn index(self) -> usize {
         let (Self::Argument(index)
         | Self::Sampler(index)
@@ -28,12 +29,13 @@ impl Bound {
     }
 }
 
-/// So that `numItems` finds `num_items`.
+/// A name without underscores and in lower case, so that `numItems` matches `num_items`.
 fn plain(name: &str) -> String {
     name.replace('_', "").to_lowercase()
 }
 
-/// With `is_named`, the names agree, so that an integer may become a float.
+/// Whether `argument` can be passed as `parameter`. `is_named` says that their names match, and
+/// only then may an integer be converted to a float or the other way round.
 fn fits(parameter: &Parameter, argument: &Argument, is_named: bool) -> bool {
     let is_variable = matches!(argument.holder, Holder::Variable(_));
     let is_float = |number: Number| matches!(number, Number::Float(_));
@@ -50,8 +52,8 @@ fn fits(parameter: &Parameter, argument: &Argument, is_named: bool) -> bool {
     }
 }
 
-/// Parameters are paired by their names, and those that are left by their order.
-/// The port may leave an argument out, as it will a slice's length.
+/// Pairs the port's parameters with the original's arguments, first by name and then in order. The
+/// port may omit an argument, such as a length that its slice already has.
 pub fn pair(parameters: &[Parameter], signature: &Signature) -> Result<Vec<Bound>, String> {
     let arguments = &signature.arguments;
     let named = |name: &str| {

@@ -1,4 +1,4 @@
-//! A kernel of the port: what it takes, and running it on the emulator.
+//! Reads the parameters of a port's kernel, and runs the kernel on the emulator.
 
 use cuport_data::Number;
 use cuport_ptx::{
@@ -7,7 +7,8 @@ use cuport_ptx::{
 };
 use serde::{Deserialize, Serialize};
 
-/// Where the mailbox's address is in `cuport_kernel`'s `State`, and where the parts of its `Mailbox` are.
+/// The offset of the mailbox's address in `cuport_kernel`'s `State`. The mailbox is the memory into
+/// which a kernel writes its panic. The constants after this one give the layout of that `Mailbox`.
 const MAILBOX: u64 = 16;
 const LINE: usize = 4;
 const BLOCK: usize = 8;
@@ -21,26 +22,28 @@ const MAILBOX_SIZE: u64 = MESSAGE as u64 + 8192;
 /// One instance of a Rust kernel.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Port {
-    /// As in Rust.
+    /// The kernel's name in Rust.
     pub name: String,
-    /// As `cuport-build` has written it.
+    /// The PTX that `cuport-build` has written, whose first two lines name the entry and the
+    /// parameters.
     pub ptx: String,
 }
 
 /// A parameter of a [`Port`].
 #[derive(Debug, Clone)]
 pub struct Parameter {
-    /// As in Rust.
+    /// The parameter's name in Rust.
     pub name: String,
     /// How it is passed.
     pub passing: Passing,
-    /// The bytes of the value, or of one element.
+    /// The size in bytes of the value, or of one element of a slice.
     pub size: u64,
-    /// The type of that, as the source spells it.
+    /// The type of the value or of one element, as the source spells it.
     pub ty: String,
 }
 
-/// How a [`Parameter`] is passed. Memory comes with whether it can be written.
+/// How a [`Parameter`] is passed: by value, as a reference to one element, or as a slice. The flag
+/// says whether the kernel can write the memory.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[allow(missing_docs)]
 pub enum Passing {
@@ -56,9 +59,10 @@ impl Parameter {
     }
 }
 
-/// Why a launch has not come to its end.
+/// Why a launch of the port did not end cleanly.
 pub(crate) enum Mishap {
-    /// With the message, and where it was.
+    /// The port panicked. This holds the message, and then the source line, the block and the
+    /// thread.
     Panic(String, String),
     Fault(Box<Fault>),
     Stop(Stop),
@@ -71,13 +75,15 @@ pub(crate) struct Watcher(Option<Fault>);
 impl Host for Watcher {
     fn fault(&mut self, fault: Fault, _: &Memory) -> Result<(), Stop> {
         let is_harmless = match &fault.problem {
-            // A cell of fewer than four bytes has no way to say `volatile`.
+            // A cell of fewer than four bytes has no equivalent of `volatile`, so a race on one
+            // within a warp is tolerated.
             Problem::Race { hazard, other, access, .. }
             | Problem::GlobalRace { hazard, other, access } => {
                 (other.is_same_warp && access.size < 4)
                     || matches!(hazard, Hazard::Lockstep | Hazard::Guard)
             }
-            // Where such a value matters, the results differ.
+            // If an uninitialised value or a divergent barrier matters, the comparison of the
+            // results shows it.
             problem => {
                 matches!(problem, Problem::Uninitialized { .. } | Problem::DivergentBarrier { .. })
             }
@@ -96,7 +102,7 @@ impl Host for Watcher {
 }
 
 impl Port {
-    /// Those after the `Thread`.
+    /// The kernel's parameters after the `Thread`, from the `// takes:` line of its PTX.
     pub fn parameters(&self) -> Vec<Parameter> {
         let line = self.ptx.lines().nth(1).and_then(|line| line.strip_prefix("// takes:"));
         let parameter = |word: &str| {
@@ -111,8 +117,9 @@ impl Port {
         line.unwrap_or_default().split_whitespace().filter_map(parameter).collect()
     }
 
-    /// Runs it in the shape of `launch`. `words` are the bytes of its parameters in PTX, two for a slice.
-    /// The outer error says why it cannot be started.
+    /// Runs the kernel with the grid, the block and the shared memory size of `launch`. `words`
+    /// holds the bytes of each PTX parameter, of which a slice has two. An `Err` says why the
+    /// kernel cannot be started.
     pub(crate) fn run(
         &self,
         launch: Launch<'_>,
@@ -158,7 +165,8 @@ impl Port {
 
 fn panic_in(mailbox: &[u8]) -> Mishap {
     let number = |size: u8, at: usize| Number::Unsigned(size).bits(&mailbox[at..]);
-    // The values of a message follow a byte that is no text, and are left out here.
+    // A message's formatted values follow a byte that is not valid UTF-8. They are shown as `...`
+    // here.
     let text = |room: &[u8], length: u64| {
         let chunk = room[..room.len().min(length as usize)].utf8_chunks().next();
         chunk.map_or(String::new(), |chunk| {

@@ -13,9 +13,11 @@ use crate::compare::{self, short};
 use crate::port::{Mishap, Watcher};
 use crate::{Action, Given, Outcome, Plan, Port, Step, Tally, Verdict, arguments, hints, pair};
 
-/// Each launch of a kernel is replayed up to this one. After it, 16 are each time that their number doubles.
+/// A kernel's launches are all replayed up to this number. After that, about 16 are replayed each
+/// time the number of launches doubles.
 const ALL_UP_TO: u64 = 256;
-/// Once so many bytes have been copied for a kernel, only two are.
+/// Once this many bytes have been copied for a kernel, only two launches are replayed for each
+/// doubling.
 const MOST_COPIED: u64 = 256 << 20;
 const MOST_STEPS: usize = 200;
 
@@ -29,7 +31,7 @@ pub struct Original<'a> {
     pub site: Site,
 }
 
-/// What a launch has started with.
+/// The arguments and a copy of the memory from just before a launch, kept for the port to run on.
 pub struct Kept {
     tally: usize,
     planned: usize,
@@ -43,13 +45,14 @@ pub struct Replayer {
     folder: PathBuf,
     plan: Plan,
     outcome: Outcome,
-    /// Indices into the outcome.
+    /// The index in `outcome.tallies` for each kernel symbol. `steps` likewise indexes
+    /// `outcome.steps`.
     tallies: HashMap<String, usize>,
     steps: HashMap<(Site, Option<usize>), usize>,
 }
 
 fn is_sampled(&Tally { launches, copied, .. }: &Tally) -> bool {
-    // An odd stride keeps from always hitting the same one of two launches that take turns.
+    // The stride is odd, so that if two kinds of launch alternate, both are sampled.
     match copied < MOST_COPIED {
         true => {
             launches <= ALL_UP_TO || launches.is_multiple_of(launches.next_power_of_two() / 32 + 1)
@@ -58,7 +61,8 @@ fn is_sampled(&Tally { launches, copied, .. }: &Tally) -> bool {
     }
 }
 
-/// nvcc and clang mangle a `static` kernel, and one in an unnamed namespace, in different ways.
+/// Demangles a kernel's symbol. Kernels are matched by this form, because nvcc and clang mangle a
+/// `static` kernel, or one in an anonymous namespace, in different ways.
 fn demangled(symbol: &str, options: cpp_demangle::DemangleOptions) -> String {
     let parsed = cpp_demangle::Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"));
     parsed.and_then(|parsed| parsed.demangle_with_options(&options).ok()).unwrap_or(symbol.into())
@@ -92,7 +96,7 @@ fn described(fault: &Fault) -> Verdict {
 }
 
 impl Replayer {
-    /// Takes up the plan in `folder`.
+    /// Reads the plan in `folder`.
     pub fn open(folder: PathBuf) -> io::Result<Self> {
         let (outcome, tallies, steps) = Default::default();
         Ok(Self { plan: Plan::read(&folder)?, folder, outcome, tallies, steps })
@@ -103,7 +107,7 @@ impl Replayer {
         self.outcome.write(&self.folder)
     }
 
-    /// Notes a call of the host's that is no launch.
+    /// Records an allocation, a copy or a fill that the host code makes.
     pub fn note(&mut self, site: Site, place: &dyn Fn() -> Option<Place>, action: Action) {
         self.add_step((site, None), place, || action);
     }
@@ -137,7 +141,8 @@ impl Replayer {
                     .filter(|&index| demangled(&kernels[index].0.symbol, options) == name),
             )
         };
-        // The two compilers may have other types for a parameter, as they have for a texture.
+        // nvcc and clang may give a parameter different types, as they do for a texture. If no full
+        // signature matches, the name alone is used, provided that only one kernel has it.
         let bare = whole.no_params().no_return_type();
         let planned = alike(whole)
             .first()
@@ -198,8 +203,9 @@ impl Replayer {
         Some(Kept { tally: index, planned, given, memory, start: Instant::now() })
     }
 
-    /// Runs the port on what was kept, and holds it against `memory`, which the original has left.
-    /// Unless `is_sound`, the original has had a finding, and what it left is only one of its possible results.
+    /// Runs the port on the input in `kept`, and compares its result with `memory`, the state after
+    /// the original. `is_sound` is false if the original had a finding. Its result is then only one
+    /// of several possible ones, so a difference is not a failure.
     pub fn after(
         &mut self,
         kept: &Kept,
@@ -213,7 +219,8 @@ impl Replayer {
             SystemTime::now() + 20 * kept.start.elapsed() + Duration::from_secs(1),
         ));
         self.save()?;
-        // Of a generic kernel's instances, one that fits will do. It is tried first from then on.
+        // It is enough that one instance of a generic kernel gives an equal result. That instance
+        // is tried first from then on.
         let (mut verdict, ports) = (None, &self.plan.kernels[kept.planned].1);
         let equal = ports.iter().position(|port| match self.judge(port, kept, original, memory) {
             Ok(()) => true,
@@ -297,7 +304,8 @@ impl Replayer {
             return fault.map_or(Ok(()), Err);
         };
         drop(memory);
-        // Both run again, this time with an eye on that element.
+        // Both kernels run again with a watch on the differing element, to find the line that last
+        // wrote it.
         let writer = |run: &dyn Fn(&mut Memory)| {
             let mut memory = kept.memory.excerpt(|_| true);
             memory.watch(found.address);

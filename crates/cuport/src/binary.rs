@@ -1,4 +1,4 @@
-//! What a binary asks of the loader.
+//! Reads which shared libraries a binary links.
 
 use std::fs;
 use std::path::Path;
@@ -8,7 +8,8 @@ use cuport_toolkit::Library;
 use object::Endianness;
 use object::read::elf::{ElfFile64, FileHeader};
 
-/// NVIDIA's libraries for which the emulator has no stand-in. They hold machine code, which it cannot run.
+/// The file prefixes and the names of NVIDIA's libraries for which the emulator has no replacement.
+/// They hold machine code, which the emulator cannot run.
 const LIBRARIES: [(&str, &str); 7] = [
     ("cusparse", "cuSPARSE"),
     ("cusolver", "cuSOLVER"),
@@ -19,7 +20,7 @@ const LIBRARIES: [(&str, &str); 7] = [
     ("nccl", "NCCL"),
 ];
 
-/// Which of them a header or a shared object belongs to.
+/// The name of the library in `LIBRARIES` that a header or a shared object belongs to.
 pub(crate) fn library_of(file: &str) -> Option<&'static str> {
     let stem = file.trim_start_matches("lib");
     LIBRARIES.iter().find(|(prefix, _)| stem.starts_with(prefix)).map(|&(_, name)| name)
@@ -30,7 +31,7 @@ pub(crate) fn library_of(file: &str) -> Option<&'static str> {
 pub(crate) struct Needs(Vec<String>);
 
 impl Needs {
-    /// The first of those libraries.
+    /// The first linked library for which the emulator has no replacement.
     pub(crate) fn unsupported(&self) -> Option<&'static str> {
         self.0.iter().find_map(|name| library_of(name))
     }
@@ -49,7 +50,8 @@ impl Needs {
     }
 }
 
-/// Checks that `path` can be run.
+/// Checks that `path` is a script or a 64-bit Linux program, and returns the shared objects that it
+/// links.
 pub(crate) fn needs(path: &Path) -> anyhow::Result<Needs> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     if bytes.starts_with(b"#!") {

@@ -14,7 +14,8 @@ use rayon::prelude::*;
 use crate::binary::library_of;
 use crate::kept::Kept;
 
-/// The variables by which nvcc and the host compiler can be told to build something else.
+/// The environment variables that change what nvcc and the host compiler build. They are part of a
+/// cached program's key.
 const VARIABLES: [&str; 6] = [
     "NVCC_PREPEND_FLAGS",
     "NVCC_APPEND_FLAGS",
@@ -38,7 +39,8 @@ pub(crate) struct Flags {
     /// Link this library
     #[arg(short = 'l', value_name = "NAME")]
     pub(crate) libraries: Vec<String>,
-    /// A Makefile's flags of nvcc that change results.
+    /// The nvcc flags that change results, such as `-fmad=false`. No command-line option sets them;
+    /// they come from a Makefile or from `cuport replay`.
     #[arg(skip)]
     pub(crate) arithmetic: Vec<String>,
     /// Whether a Makefile asks for OpenMP.
@@ -47,7 +49,7 @@ pub(crate) struct Flags {
 }
 
 impl Flags {
-    /// nvcc's flags, but for the header folders.
+    /// The flags for nvcc, except `-I`, whose folders come from `header_folders`.
     pub(crate) fn for_compiler(&self) -> Vec<String> {
         let defines = self.defines.iter().map(|define| format!("-D{define}"));
         defines
@@ -56,7 +58,7 @@ impl Flags {
             .collect()
     }
 
-    /// Those with `-l`.
+    /// The `-l` flags for the linker, including OpenMP's library if that is needed.
     pub(crate) fn for_linker(&self) -> Vec<String> {
         self.libraries
             .iter()
@@ -66,7 +68,8 @@ impl Flags {
             .collect()
     }
 
-    /// Those of `-I`, and then those that the SDK's Makefiles searched.
+    /// The folders to search for headers: those given with `-I`, and then each source's own folder,
+    /// `inc` and `../inc`, which the SDK's Makefiles searched.
     pub(crate) fn header_folders(&self, sources: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
         let beside = sources
             .iter()
@@ -83,9 +86,9 @@ impl Flags {
 }
 
 pub(crate) enum Built {
-    /// With the files that went into it.
+    /// The path of the program, and the files that it was built from.
     Program(PathBuf, Vec<PathBuf>),
-    /// One of NVIDIA's libraries, which the toolkit lacks.
+    /// The name of an NVIDIA library that the sources include and the toolkit lacks.
     Needs(&'static str),
 }
 
@@ -192,7 +195,8 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyh
     Ok(Built::Program(kept.program(), inputs))
 }
 
-/// The files in a rule of nvcc's for make, which has one on each line.
+/// Reads the prerequisites from a make rule that `nvcc -MD` has written, with one file on each
+/// line.
 fn dependencies(rule: &[u8]) -> Vec<PathBuf> {
     let rule = String::from_utf8_lossy(rule);
     let lines = rule.split_once(" : ").map_or("", |(_, files)| files).lines();

@@ -11,21 +11,23 @@ use cuport_toolkit::{Error, store};
 /// A program that has not been run for this long is removed.
 const LIFETIME: Duration = Duration::from_secs(30 * 86_400);
 
-/// When a file's contents or its name last changed, and which file that is.
+/// A file's ctime (seconds and nanoseconds) and its inode number, or `None` if the file is missing.
+/// An edit or a rename changes the ctime.
 type Stamp = Option<([i64; 2], u64)>;
 
 fn stamp(path: &Path) -> Stamp {
     fs::metadata(path).ok().map(|file| ([file.ctime(), file.ctime_nsec()], file.ino()))
 }
 
-/// Holds the lock on the program's folder.
+/// The cache folder of one program, which is locked for as long as this value lives.
 pub(crate) struct Kept {
     folder: PathBuf,
     _lock: File,
 }
 
 impl Kept {
-    /// `recipe` is everything but the contents of files that decides what is built.
+    /// Locks the folder that belongs to `recipe`. The recipe holds everything that decides what is
+    /// built, apart from the contents of files.
     pub(crate) fn open(recipe: impl Hash) -> Result<Self, Error> {
         let mut hasher = DefaultHasher::new();
         recipe.hash(&mut hasher);
@@ -40,12 +42,12 @@ impl Kept {
         self.folder.join("program")
     }
 
-    /// What its build has said that explains a wrong result, and so is said on every run.
+    /// The build's warnings that can explain a wrong result. They are printed again on every run.
     pub(crate) fn warnings(&self) -> Vec<u8> {
         fs::read(self.folder.join("warnings")).unwrap_or_default()
     }
 
-    /// The files that went into the program, unless one has changed since.
+    /// The files that the program was built from, or `None` if it has to be built again.
     pub(crate) fn fresh_inputs(&self) -> Option<Vec<PathBuf>> {
         let inputs =
             fs::read(self.folder.join("inputs")).ok().filter(|_| self.program().exists())?;
@@ -53,7 +55,8 @@ impl Kept {
         inputs.into_iter().map(|(path, then)| (stamp(&path) == then).then_some(path)).collect()
     }
 
-    /// Forgets the program and those long unused, and returns an empty folder to build in.
+    /// Marks this program as out of date, removes the programs that have not been run within
+    /// `LIFETIME`, and returns an empty folder to build in.
     pub(crate) fn scratch(&self) -> Result<PathBuf, Error> {
         for other in self
             .folder
@@ -70,7 +73,8 @@ impl Kept {
         }
         let _ = fs::remove_file(self.folder.join("inputs"));
         let _ = fs::remove_dir_all(self.folder.join("work"));
-        // The compiler of a killed run may not have died yet, so no folder is used twice.
+        // The compiler of a killed run may still be writing, so each process builds in its own
+        // folder.
         let scratch = self.folder.join(format!("work/{}", std::process::id()));
         store::write(&self.folder.join("work/started"), b"")?;
         fs::create_dir(&scratch).map_err(Error::writing(&scratch))?;
@@ -89,7 +93,8 @@ impl Kept {
         let _ = fs::remove_dir_all(self.folder.join("work"));
         let inputs: Vec<(&PathBuf, Stamp)> =
             inputs.iter().map(|path| (path, stamp(path))).collect();
-        // A file that was saved during the build may have been read before that.
+        // If an input was saved during the build, the compiler may have read its old contents. The
+        // list of inputs is then not written, so the next run builds again.
         if inputs.iter().all(|(_, stamp)| stamp.map(|(time, _)| time) <= started) {
             store::write(&self.folder.join("inputs"), &serde_json::to_vec(&inputs)?)?;
         }

@@ -40,7 +40,7 @@ pub(crate) struct Launch {
     /// Draw memory and its pointers, at the fault or else at the last launch
     #[arg(long, value_name = "F.svg")]
     map: Option<PathBuf>,
-    /// The cores that the emulator runs on, which changes no result [default: all]
+    /// How many cores the emulator runs on; results do not depend on it [default: all]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroU16>,
     /// End a program with a window after it has drawn this many frames
@@ -63,7 +63,8 @@ impl Launch {
         cuport_toolkit::check_reports(&reports, inputs).map_err(anyhow::Error::msg)
     }
 
-    /// No report may replace one of `files`, a file among the `arguments`, or the standard input.
+    /// Chooses between the GPU and the emulator. It fails if a report would overwrite one of
+    /// `files`, a file named in `arguments`, or the file that is the standard input.
     pub(crate) fn target(
         self,
         files: &[PathBuf],
@@ -108,7 +109,8 @@ impl Target {
         self.emulation.is_some()
     }
 
-    /// Refuses a report that would replace one of these further `inputs`.
+    /// Fails if a report would overwrite one of `inputs`. This is for files that become known only
+    /// after `Launch::target`, such as the headers.
     pub(crate) fn spare(&self, inputs: &[PathBuf]) -> anyhow::Result<()> {
         self.launch.spare(inputs)
     }
@@ -129,7 +131,8 @@ impl Target {
         } else if !(needs.window() && is_hidden) {
             return Ok(None);
         }
-        // Many such programs have a mode in which they open no window.
+        // Many OpenGL programs have a mode that opens no window, so the program still runs if no
+        // hidden window can be set up.
         let window = Window::apply(command, None, true);
         match &window {
             Ok(_) => eprintln!(
@@ -140,7 +143,8 @@ impl Target {
         Ok(window.ok())
     }
 
-    /// `needs` are those of the command itself, and not of what it starts.
+    /// Runs `command` and writes the reports. `needs` lists the libraries that the command itself
+    /// links, and not those of the programs that it starts.
     pub(crate) fn run(self, command: &mut Command, needs: &Needs) -> anyhow::Result<ExitCode> {
         match &self.emulation {
             Some(emulation) => emulation.apply(command),
@@ -192,7 +196,8 @@ impl Target {
     }
 }
 
-/// Installs those of NVIDIA's libraries that a program links and the machine lacks.
+/// Installs the NVIDIA libraries that the program links and `ldd` cannot find, and adds them to the
+/// command's `LD_LIBRARY_PATH`.
 fn lend_libraries(command: &mut Command, needs: &Needs) -> anyhow::Result<()> {
     for library in needs.libraries() {
         let listed = Command::new("ldd").arg(command.get_program()).output()?.stdout;
@@ -204,8 +209,8 @@ fn lend_libraries(command: &mut Command, needs: &Needs) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Runs a command in the foreground. Should this process be killed, a guard that reads from it
-/// ends the command and removes `scratch`.
+/// Runs `command` in the foreground. A guard shell reads a pipe from this process. If this process
+/// is killed, the pipe closes, and the guard ends the command and removes the `scratch` paths.
 fn supervise(command: &mut Command, scratch: &[&Path]) -> anyhow::Result<ExitStatus> {
     const GUARD: &str =
         r#"read _ || { kill -TERM "$0"; sleep 1; kill -KILL "$0"; rm -rf -- "$@"; }"#;

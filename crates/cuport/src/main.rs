@@ -52,7 +52,7 @@ fn main() -> ExitCode {
     match Command::try_parse().map(run) {
         Ok(Ok(status)) => return status,
         Ok(Err(error)) => eprintln!("error: {error:#}"),
-        // The help and the version are no errors.
+        // clap returns `--help` and `--version` as errors, but they exit with success.
         Err(message) if !message.use_stderr() => message.exit(),
         Err(message) => drop(message.print()),
     }
@@ -72,7 +72,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::RunBundle(bundle) => Ok(bundle.run()?),
         Command::Explain { code } => {
             let text = cuport_finding::explain(&code.join(" ")).map_err(anyhow::Error::msg)?;
-            // A closed pipe is no error.
+            // A reader such as `head` may close the pipe early, which is not an error.
             let _ = io::stdout().write_all(text.as_bytes());
             Ok(ExitCode::SUCCESS)
         }
@@ -80,7 +80,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Setup => {
             Toolkit::find(Install::ALOUD)?;
             cuport_toolkit::libclang(Install::ALOUD)?;
-            // Old programs run without it.
+            // Only Rust kernels need `core` for the GPU, so set-up does not fail without it.
             if let Err(missing) = GpuCore::obtain(Install::ALOUD) {
                 eprintln!("cuport: {missing}");
             }

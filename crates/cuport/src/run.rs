@@ -48,7 +48,8 @@ impl Run {
                 Built::Needs(library) => return Err(compile::lacking(library)),
                 Built::Program(program, headers) => {
                     target.spare(&headers)?;
-                    // Old programs look for their data beside themselves.
+                    // Old programs look for their data beside `argv[0]`, so that is set to a path
+                    // beside the first source, and not to the path in the cache.
                     (program, path::absolute(sources[0].with_extension(""))?)
                 }
             },
@@ -75,7 +76,8 @@ impl Exec {
     pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
         let target = self.launch.target(&[], &self.command)?;
         let mut command = Command::new(&self.command[0]);
-        // A program that is named by its path may need no compiler, so none is installed for it.
+        // A command that is given as a path may be a built program that needs no compiler, so a
+        // missing toolkit is not installed for it.
         let install = if self.command[0].as_encoded_bytes().contains(&b'/') {
             Install::Never
         } else {

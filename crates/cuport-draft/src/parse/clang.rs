@@ -1,7 +1,8 @@
 //! libclang's C interface, as safe calls.
 //!
-//! A cursor or a type borrows the [`Source`] that it is from, which is all that libclang asks for.
-//! That is the reason for each `unsafe` here that gives no other.
+//! A cursor or a type borrows the [`Source`] that it comes from, so the translation unit outlives
+//! it. That is libclang's only requirement, and it justifies each `unsafe` block here that has no
+//! comment.
 #![allow(unsafe_code, clippy::undocumented_unsafe_blocks)]
 
 use std::ffi::{CStr, CString, OsStr, c_ulong};
@@ -27,7 +28,8 @@ fn owned(text: CXString) -> String {
     }
 }
 
-/// A macro's argument is where it is written, and the rest of a macro is where that is used.
+/// The file position of `location`. For a macro's argument, that is where the argument is written.
+/// For the rest of a macro's expansion, it is where the macro is used.
 fn position(location: CXSourceLocation) -> Position {
     let (mut file, mut line, mut offset) = (null_mut(), 0, 0);
     unsafe {
@@ -44,7 +46,8 @@ pub(super) fn load(library: &Path) -> Result<(), String> {
     if is_loaded() {
         return Ok(());
     }
-    // SAFETY: this variable is the only way to say where it is. No other thread of cuport's is at work then.
+    // SAFETY: no other thread of cuport is at work at this point. `LIBCLANG_PATH` is the only way
+    // to tell clang-sys where the library is.
     unsafe { std::env::set_var("LIBCLANG_PATH", library) };
     clang_sys::load()?;
     let is_recent = clang_getCursorBinaryOperatorKind::is_loaded();
@@ -122,7 +125,7 @@ pub(super) struct Cursor<'a>(CXCursor, PhantomData<&'a Source>);
 #[derive(Clone, Copy)]
 pub(super) struct Type<'a>(CXType, PhantomData<&'a Source>);
 
-/// Each is one call of libclang on `self`, whose result is then converted.
+/// Defines methods that each call one libclang function on `self` and convert its result.
 macro_rules! queries {
     ($($name:ident($($index:ident)?) -> $result:ty = $call:ident, $convert:expr;)*) => {$(
         pub(super) fn $name(self $(, $index: u32)?) -> $result {
@@ -174,7 +177,7 @@ impl<'a> Cursor<'a> {
         position() -> Position = clang_getCursorLocation, position;
         binary_operator() -> String = clang_getCursorBinaryOperatorKind, |kind| owned(unsafe { clang_getBinaryOperatorKindSpelling(kind) });
         unary_operator() -> CXUnaryOperatorKind = clang_getCursorUnaryOperatorKind, std::convert::identity;
-        // The same for each declaration of one thing, within one source.
+        // A key that all declarations of one entity share, within one `Source`.
         identity() -> usize = clang_getCanonicalCursor, |first: CXCursor| first.data[0] as usize;
     }
 
@@ -199,7 +202,7 @@ impl<'a> Cursor<'a> {
             _: CXCursor,
             all: CXClientData,
         ) -> CXChildVisitResult {
-            // SAFETY: it is the vector below.
+            // SAFETY: `all` points to the vector that `children` passes to libclang below.
             unsafe { &mut *all.cast::<Vec<CXCursor>>() }.push(child);
             CXChildVisit_Continue
         }
@@ -244,7 +247,7 @@ impl<'a> Type<'a> {
         self.0.kind
     }
 
-    /// In bytes. The member may be one of an unnamed struct inside.
+    /// The offset of `member` in bytes. It may be a member of an anonymous struct inside this type.
     pub(super) fn offset_of(self, member: &str) -> Option<u64> {
         let name = CString::new(member).ok()?;
         size(unsafe { clang_Type_getOffsetOf(self.0, name.as_ptr()) }).map(|bits| bits / 8)
@@ -252,7 +255,7 @@ impl<'a> Type<'a> {
 
     pub(super) fn fields(self) -> Vec<Cursor<'a>> {
         extern "C" fn collect(field: CXCursor, all: CXClientData) -> CXVisitorResult {
-            // SAFETY: it is the vector below.
+            // SAFETY: `all` points to the vector that `fields` passes to libclang below.
             unsafe { &mut *all.cast::<Vec<CXCursor>>() }.push(field);
             CXVisit_Continue
         }

@@ -7,7 +7,7 @@ use super::clang::Cursor;
 use crate::syntax::{Function, Id, Kind, Node, Storage, Variable};
 use crate::types::Type;
 
-/// A kernel's name in PTX. libclang gives that of its stub on the host.
+/// A kernel's symbol in PTX, made from the symbol of its host stub, which is what libclang gives.
 fn kernel_symbol(stub: &str) -> String {
     const MARK: &str = "__device_stub__";
     let Some((before, after)) = stub.split_once(MARK) else { return stub.into() };
@@ -92,7 +92,7 @@ impl Reader<'_> {
         id
     }
 
-    /// The assignments that a constructor's list of members stands for.
+    /// Turns a constructor's member initialiser list into assignments to the members of `object`.
     fn initializers(&mut self, constructor: Cursor<'_>, object: Id) -> Vec<Node> {
         let children = constructor.children();
         let pairs = children
@@ -162,7 +162,8 @@ impl Reader<'_> {
             ..0,
             made.map(|object| self.initializers(definition, object)).unwrap_or_default(),
         );
-        // The parser has left out what it could not read, so nothing of such a function is trusted.
+        // libclang drops the code that it cannot parse, so a function with an error becomes one gap
+        // as a whole.
         let is_inside = |at: &crate::syntax::Position| {
             at.file == start.file && (start.offset..=end.offset).contains(&at.offset)
         };

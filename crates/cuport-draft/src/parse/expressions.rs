@@ -8,7 +8,8 @@ use crate::syntax::{Kind, Node, Number, Position};
 use crate::types::{INT, Type};
 
 const PLACES: [&str; 4] = ["threadIdx", "blockIdx", "blockDim", "gridDim"];
-/// Of what `cutil_math.h` defines, the Rust vectors have these, and all operators.
+/// The functions of `cutil_math.h` that `cuport-kernel`'s vectors have as methods. The vectors also
+/// have all of that header's operators.
 const OF_VECTORS: [&str; 4] = ["dot", "cross", "length", "normalize"];
 
 fn operands(cursor: Cursor<'_>) -> Vec<Cursor<'_>> {
@@ -16,7 +17,8 @@ fn operands(cursor: Cursor<'_>) -> Vec<Cursor<'_>> {
 }
 
 impl Reader<'_> {
-    /// The name that stands in the source where an expression is, if that is a macro or a template's parameter.
+    /// The source text of an expression, if that is a single identifier. For a constant, it is the
+    /// name of a macro or of a template parameter.
     fn written_name(&self, [start, end]: &[Position; 2]) -> Option<String> {
         let text = str::from_utf8(self.program.between(start, end)).ok()?;
         let is_name = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
@@ -29,7 +31,8 @@ impl Reader<'_> {
         self.named(node)
     }
 
-    /// Gives a constant the name of the macro that it is all of.
+    /// If a constant expression is the whole expansion of a macro or a template parameter, wraps it
+    /// in a `Kind::Named` with that name.
     fn named(&self, node: Node) -> Node {
         let is_constant = |part: &Node| {
             matches!(
@@ -62,7 +65,9 @@ impl Reader<'_> {
         }
     }
 
-    /// An operand that shares a macro with its parent or with a neighbour is only a part of that macro.
+    /// Reads the operands of `parent`. An operand whose extent equals its parent's or overlaps
+    /// another operand's is only a part of a macro's expansion, so it does not get the macro's
+    /// name.
     fn parts(&mut self, parent: Cursor<'_>, cursors: &[Cursor<'_>]) -> Vec<Node> {
         let (whole, extents) =
             (parent.extent(), Vec::from_iter(cursors.iter().map(|part| part.extent())));
@@ -158,7 +163,7 @@ impl Reader<'_> {
         let inner = match given {
             [inner] => *inner,
             [.., inner] if is_explicit => *inner,
-            // A default argument, or a value that is left to be zero.
+            // This is a default argument or an implicit zero, which has no operand to read.
             _ => return self.constant(cursor, "this implicit value"),
         };
         let (inner, ty) = (self.parts(cursor, &[inner]).remove(0), self.ty(cursor.ty()));
@@ -177,7 +182,8 @@ impl Reader<'_> {
 
     fn reference(&mut self, cursor: Cursor<'_>) -> Node {
         let Some(target) = cursor.referenced() else {
-            // That is how a template's parameter arrives where it is handed on to another template.
+            // libclang gives no declaration for a template parameter that is passed on to another
+            // template, but can evaluate it.
             return self.constant(cursor, "a name that libclang does not know");
         };
         let (name, is_variable) =
@@ -229,7 +235,8 @@ impl Reader<'_> {
         self.node(cursor, Kind::Unary("&"), vec![object])
     }
 
-    /// The struct before a `.` or a `->`, or else `*this`.
+    /// The struct whose member is accessed: the operand of `.`, the target of `->`, or else
+    /// `*this`.
     fn owner(&mut self, member: Cursor<'_>, given: Option<Cursor<'_>>) -> Node {
         let Some(given) = given else { return self.this(member) };
         let owner = self.unnamed(given);
@@ -256,7 +263,8 @@ impl Reader<'_> {
         if !record.is_overlaid {
             return self.node(cursor, Kind::Member(cursor.name()), vec![owner]);
         }
-        // The member is reached as C would reach it through a cast: `((T *)u.bits)[offset / sizeof(T)]`.
+        // A union has the one field `bits`, so a member becomes
+        // `((T *)u.bits)[offset / sizeof(T)]`.
         let class = given
             .map(Cursor::ty)
             .map(|ty| if ty.kind() == CXType_Pointer { ty.pointee() } else { ty });
@@ -306,7 +314,8 @@ impl Reader<'_> {
         };
         let given =
             Vec::from_iter((0..cursor.argument_count()).filter_map(|index| cursor.argument(index)));
-        // libclang takes a copy that may be left out for the call that makes the original.
+        // A copy that C++ may elide is skipped, because libclang confuses it with the call that
+        // makes the copied object.
         let copied = matches!(given[..], [only] if only.extent() == cursor.extent() && self.ty(only.ty()) == self.ty(cursor.ty()));
         if copied {
             return self.unnamed(given[0]);
@@ -346,7 +355,7 @@ impl Reader<'_> {
         self.node(cursor, kind, arguments)
     }
 
-    /// Whether a constructor that the compiler has written calls one that does something.
+    /// Whether an implicit constructor calls a member's default constructor that is not empty.
     fn has_constructed_members(&mut self, constructor: Cursor<'_>) -> bool {
         let fields = constructor.parent().map(|class| class.ty().fields()).unwrap_or_default();
         fields.into_iter().any(|field| {

@@ -1,5 +1,6 @@
-//! libclang does not show what `template void launch<int>();` instantiates. So the instances are taken from the
-//! program that nvcc has built, and a function that mentions each is put behind the source.
+//! Makes the instances of kernel templates visible to libclang, which does not show what
+//! `template void launch<int>();` instantiates. Their names are read from the binary that nvcc has
+//! built, and a function that mentions each instance is appended to the source.
 
 use std::collections::BTreeSet;
 
@@ -22,7 +23,9 @@ fn mention(symbol: &[u8]) -> Option<String> {
     )
 }
 
-/// `program` holds its PTX as text. A mention is an error in a source that lacks its template, which does no harm.
+/// The source of a function that mentions each template instance in the binary `program`, which
+/// holds its PTX as text. In a source that lacks the template, a mention is an error, but a
+/// harmless one.
 pub(crate) fn mentions(program: &[u8]) -> String {
     let starts =
         memchr::memmem::find_iter(program, ENTRY).map(|start| &program[start + ENTRY.len() - 2..]);

@@ -21,19 +21,22 @@ use crate::syntax::{Id, Kind, Node, Position, Program};
 use crate::types::Type;
 
 const PRELUDE: [&str; 2] = ["/cuport/prelude.h", include_str!("prelude.h")];
-/// Old code is C++14 at the newest. Every error is wanted, since the parser leaves out what has one.
+/// libclang's flags. Old code is C++14 at the newest. The number of errors is not limited, because
+/// libclang drops code that has an error, and each function that is affected has to be known.
 const FLAGS: &str = "-x cuda --cuda-host-only -nocudainc -nocudalib -std=c++14 -ferror-limit=0 -fno-spell-checking -w -Wno-c++11-narrowing -Wno-reserved-user-defined-literal -Wno-return-type -Wno-address-of-temporary -include";
 
-/// Reading and writing recurse, and must not run out of stack.
+/// The deepest nesting that is read. The reader and the writer recurse, and must not overflow the
+/// stack.
 const DEEPEST: usize = 300;
 
 struct Reader<'a> {
     program: &'a mut Program,
-    /// By libclang's identity.
+    /// The `Id` of each declaration, by its `Cursor::identity`. `records` has the same keys.
     ids: HashMap<usize, Id>,
     records: HashMap<usize, Type>,
     errors: Vec<(Position, String)>,
-    /// The object of the method that is being read, and the parameters of its templates.
+    /// The variable for `*this` in the method that is being read. `template_parameters` names the
+    /// non-type parameters of the current function's template and of its class's.
     this: Option<Id>,
     template_parameters: Vec<String>,
     depth: usize,
@@ -56,7 +59,8 @@ pub(crate) fn read(
     let source = Source::parse(&arguments, [["/cuport/instances.cu", mentions], PRELUDE])
         .ok_or_else(|| format!("libclang cannot read {}", file.display()))?;
     let (ids, records, mut errors) = (HashMap::new(), HashMap::new(), source.errors());
-    // The prelude makes every function the host's too, which is harmless for a kernel that is declared twice.
+    // The prelude makes every function `__host__ __device__`. For a kernel that is declared twice,
+    // clang reports that this conflicts with `__global__`, but that error is harmless.
     errors.retain(|(_, message)| {
         !(message.contains("'global'") && message.ends_with("are not compatible"))
     });
@@ -90,7 +94,8 @@ fn is_kernel(function: Cursor<'_>) -> bool {
     function.children().iter().any(|child| child.kind() == CXCursor_CUDAGlobalAttr)
 }
 
-/// An instance of a template is no child of anything. It is found where it is used, perhaps by another instance.
+/// Collects the kernels and the names of the kernel templates below `parent`. A template's instance
+/// is not a child of any cursor, so it is found through its uses, which may be in another instance.
 fn find_kernels<'a>(
     parent: Cursor<'a>,
     kernels: &mut Vec<Cursor<'a>>,
@@ -128,7 +133,7 @@ fn find_kernels<'a>(
 }
 
 impl Reader<'_> {
-    /// Returns the identity's `Id`, and whether it is new.
+    /// Returns the declaration's `Id`, and whether the declaration is seen for the first time.
     fn id(&mut self, declaration: Cursor<'_>) -> (Id, bool) {
         match self.ids.get(&declaration.identity()) {
             Some(&known) => (known, false),

@@ -20,7 +20,7 @@
 #define __managed__ __device__
 #define __launch_bounds__(...)
 #define __noinline__
-/* clang has one of its own, which no host function may call. */
+/* clang has a built-in __syncthreads that no host function may call, so the name is replaced. */
 #define __syncthreads syncthreads
 #define __CUDACC__ 1
 #define __CUDA_ARCH__ 750
@@ -45,7 +45,7 @@ bool any(bool), all(bool);
 unsigned __ballot(int), ballot(bool), __ballot_sync(unsigned, int), __activemask();
 long long clock64();
 
-/* As templates, these give way to a program's own. */
+/* These are templates, so that a program's own function of the same name is preferred. */
 #define CUPORT_SHUFFLE(name) \
     template <class T> T name(T, int, int = 32); \
     template <class T> T name##_sync(unsigned, T, int, int = 32);

@@ -26,7 +26,7 @@ impl Reader<'_> {
                     vec![absent.clone(), self.statement(condition), absent, self.statement(body)];
                 return self.node(cursor, Kind::For, parts);
             }
-            // This is how a loop with `#pragma unroll` arrives.
+            // libclang wraps a loop that has `#pragma unroll` in an unexposed statement.
             CXCursor_UnexposedStmt
                 if let Some(inner) =
                     cursor.children().into_iter().rfind(|child| child.is_statement()) =>
@@ -50,7 +50,7 @@ impl Reader<'_> {
             CXCursor_GotoStmt | CXCursor_LabelStmt => return self.unknown(cursor, "`goto`"),
             CXCursor_AsmStmt => return self.unknown(cursor, "inline assembly"),
             _ if cursor.is_statement() => return self.unknown(cursor, "this kind of statement"),
-            // A type is declared, and is read where it is used.
+            // This declares a type, which is read later, where it is used.
             _ => return self.absent(cursor),
         };
         let children = self.statements(cursor);
@@ -65,12 +65,13 @@ impl Reader<'_> {
     fn declaration(&mut self, cursor: Cursor<'_>) -> Node {
         let id = self.variable(cursor);
         let value = cursor.initializer().map(|value| self.expression(value));
-        // That is how an object with no constructor of its own is left as it is.
+        // An empty list here is the call of an implicit default constructor, which sets nothing.
         let value = value.filter(|value| !(value.kind == Kind::List && value.children.is_empty()));
         self.node(cursor, Kind::Declare(id), Vec::from_iter(value))
     }
 
-    /// libclang leaves out the parts that are absent, so those that are there are told by the semicolons.
+    /// Reads a `for` loop. libclang omits the parts of the header that are empty, so each remaining
+    /// part is identified by the number of semicolons before it.
     fn for_loop(&mut self, cursor: Cursor<'_>) -> Node {
         let (given, [start, _]) = (cursor.children(), cursor.extent());
         let mut parts = vec![self.absent(cursor); 4];

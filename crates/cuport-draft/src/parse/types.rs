@@ -22,7 +22,7 @@ impl Reader<'_> {
             CXType_Char_S | CXType_SChar | CXType_Short | CXType_Int | CXType_Long
             | CXType_LongLong => Type::Whole(true, bits()),
             CXType_Float => Type::Real(32),
-            // A kernel has no wider type.
+            // In device code, `long double` is the same as `double`.
             CXType_Double | CXType_LongDouble => Type::Real(64),
             CXType_Enum => {
                 ty.declaration().map_or(crate::types::INT, |found| self.ty(found.underlying()))
@@ -42,7 +42,8 @@ impl Reader<'_> {
         }
     }
 
-    /// The arguments of a template's instance, each after an underscore.
+    /// The suffix for the name of a template's instance, such as `_f32_256`, made from its
+    /// arguments.
     pub(super) fn suffix(&mut self, instance: Cursor<'_>) -> String {
         let tag = |index: u32| match instance.template_argument_kind(index) {
             CXTemplateArgumentKind_Type => {
@@ -62,7 +63,7 @@ impl Reader<'_> {
         } else if declaration.name() == "texture" && declaration.is_in_system() {
             return Type::Texture(self.ty(ty.template_argument(0)).into());
         }
-        // A pointer to the struct may be among its own fields.
+        // The struct may hold a pointer to its own type. This placeholder ends that recursion.
         self.records.insert(declaration.identity(), Type::Other(ty.spelling()));
         let name = match declaration.name() {
             name if name.is_empty() || name.contains('(') => "Unnamed".into(),

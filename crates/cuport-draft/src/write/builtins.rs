@@ -22,7 +22,8 @@ impl Writer<'_, '_> {
         nodes.iter().map(|node| self.value(node)).collect()
     }
 
-    /// A vote, which C passes as an `int`.
+    /// The predicate of a vote such as `__any` or `__syncthreads_count`, as a `bool`. C passes it
+    /// as an `int`.
     fn vote(&mut self, node: &Node) -> Result<Value> {
         let is_widened = node.kind == Kind::Cast && node.children[0].ty == Type::Bool;
         Ok(self.value(if is_widened { &node.children[0] } else { node })?.converted(&Type::Bool))
@@ -80,7 +81,7 @@ impl Writer<'_, '_> {
         Ok(Value::atom(text, ty))
     }
 
-    /// What `cutil_math.h` and CUDA's headers have for vectors.
+    /// Translates a vector function or operator of `cutil_math.h` or of CUDA's headers.
     fn of_vectors(&mut self, name: &str, node: &Node) -> Result<Value> {
         let (mut values, ty) = (self.values(&node.children)?, &node.ty);
         let (Some(operator), Type::Record(vector)) = (name.strip_prefix("operator"), ty) else {
@@ -161,7 +162,8 @@ impl Writer<'_, '_> {
         })
     }
 
-    /// Those that are more than an expression in Rust.
+    /// Translates the built-in functions that become statements in Rust: `printf`, `sincos` and the
+    /// compound assignments of vectors. Returns `None` for any other.
     pub(super) fn builtin_statement(&mut self, name: &str, node: &Node) -> Result<Option<String>> {
         let children = &node.children;
         Ok(Some(match name {
@@ -194,7 +196,8 @@ impl Writer<'_, '_> {
         }))
     }
 
-    /// Takes the conversions that Rust prints in the same way.
+    /// Translates `printf` to `print!`. Only the conversions that Rust prints in the same way are
+    /// accepted.
     fn printing(&mut self, arguments: &[Node]) -> Result {
         let Kind::Text(quoted) = &arguments[0].bare().kind else {
             return Err("`printf` with a format that is no literal".into());

@@ -28,14 +28,15 @@ pub(super) fn returns_first(function: &Function) -> bool {
 }
 
 impl Writer<'_, '_> {
-    /// How a callee gets one argument, and the text for that. The three flags are of the callee's parameter.
+    /// How one argument is passed, and its Rust text. The three flags say how the callee uses the
+    /// parameter.
     fn argument(
         &mut self,
         node: &Node,
         declared: &Type,
         [is_written, is_indexed, is_sampled]: [bool; 3],
     ) -> Result<(Passing, String)> {
-        // What is only read need not be lent for writing.
+        // A local variable that the callee only reads is passed as `&`, and not as `&mut`.
         let lent =
             |space: Space| if space == Space::Local && !is_written { Space::Plain } else { space };
         match declared {
@@ -83,7 +84,7 @@ impl Writer<'_, '_> {
                 } else {
                     self.place(node)?
                 };
-                // A temporary is nobody's, so it may be changed.
+                // Nothing else refers to a temporary, so the callee may get it as `&mut`.
                 let is_temporary = !matches!(
                     node.kind,
                     Kind::Variable(_) | Kind::Member(_) | Kind::Index | Kind::Unary(_)
@@ -99,7 +100,8 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// A variable from outside, as its type is for passing it on.
+    /// The expression and the parameter type with which the outer variable `id` is passed on to a
+    /// callee.
     fn passed_on(&mut self, id: Id, at: &Node) -> Result<(Node, Type)> {
         let ty = self.program.variables[&id].ty.clone();
         let declared = match self.binding(id)? {
@@ -183,8 +185,9 @@ impl Writer<'_, '_> {
         Ok(if before.is_empty() { call } else { call.after(&before) })
     }
 
-    /// Rust lets no other argument mention a variable that one lends for writing. Returns the statements that
-    /// take the values first, and that lend several elements of one array at once.
+    /// Rewrites `arguments` for the borrow checker, which lets no other argument use a variable
+    /// that is passed as `&mut`. Returns the statements to put before the call. They evaluate the
+    /// other arguments first, and borrow several elements of one array with `get_disjoint_mut`.
     fn untangle(
         &mut self,
         all: &[(Id, Node, Type)],
@@ -204,7 +207,8 @@ impl Writer<'_, '_> {
                 other != index && root(other).is_some_and(|root| node.mentions(root))
             };
             if passings[index] == Passing::Value && lent.iter().any(meets) {
-                // Through a reference the callee would see its own writes.
+                // In C++ the callee would see its own writes through this second reference, so a
+                // copy would change the result.
                 let is_same = |&other: &usize| {
                     arguments[other].strip_prefix("&mut ").unwrap_or(&arguments[other])
                         == arguments[index].trim_start_matches('*')
@@ -248,12 +252,14 @@ impl Writer<'_, '_> {
         Ok(before)
     }
 
-    /// Whether a function that returns a reference can return a copy. A write to that is refused as one to read-only memory.
+    /// Whether `callee` returns a reference to a number, so that its draft can return a copy. An
+    /// assignment to that copy becomes a gap, like any write to read-only memory.
     fn is_getter(&self, callee: &Function) -> bool {
         callee.result.unreferenced().is_number()
     }
 
-    /// A function that returns a pointer is taken only where it hands out the dynamic shared memory, which is a common idiom.
+    /// Translates a call that returns a pointer. The only supported case is the common idiom of a
+    /// function that returns the `extern __shared__` array.
     pub(super) fn returned_pointer(&mut self, id: Id, node: &Node) -> Result<Pointer> {
         let callee = &self.program.functions[&id];
         let returned = callee

@@ -1,8 +1,9 @@
-//! Carries the source's comments over.
+//! Copies the comments of the C source into the draft.
 
 use crate::syntax::{Position, Program};
 
-/// Each comment in `gap`, which lies between two statements, and whether a line has ended before it.
+/// Each comment line in `gap`, the source between two statements, with whether it belongs on a line
+/// of its own. Otherwise it follows the first statement on the same line.
 fn comments(gap: &[u8]) -> Vec<(String, bool)> {
     let (text, mut found) = (String::from_utf8_lossy(gap), Vec::new());
     let (mut rest, mut is_on_own_line) = (&*text, false);
@@ -22,7 +23,8 @@ fn comments(gap: &[u8]) -> Vec<(String, bool)> {
     found
 }
 
-/// What stands between the end of one statement and the start of the next: a line's end, and any comments.
+/// The text to put between two drafted statements: a newline, with any comments and one blank line
+/// if the source has them between `from` and `to`.
 pub(super) fn between(program: &Program, from: &Position, to: &Position) -> String {
     let gap = program.between(from, to);
     let has_blank_line = gap

@@ -47,7 +47,8 @@ impl Writer<'_, '_> {
     fn constant(&mut self, name: &str, is_local: bool, definition: &Node) -> Result<Value> {
         let (value, ty) = (self.value(definition)?, &definition.ty);
         let (kind, text) = (ty.number(), &value.text);
-        // A conversion from `bool` is a call, which a constant cannot make.
+        // A conversion from `bool` calls `from`, which a `const` cannot do, so the value is written
+        // in place.
         if text.contains("::from(") {
             return Ok(value);
         }
@@ -66,7 +67,7 @@ impl Writer<'_, '_> {
         Ok(Value::atom(name, ty).at_most(value.most))
     }
 
-    /// An array or a struct, of which `given` are the first parts.
+    /// An array or a struct whose first elements or members are `given`. The rest are zero.
     fn aggregate(&mut self, ty: &Type, given: &[Node]) -> Result<Value> {
         let mut part = |index: usize, ty: &Type| match given.get(index) {
             Some(part) if *ty == Type::Bool => {
@@ -125,7 +126,8 @@ impl Writer<'_, '_> {
         Ok(if operator == "-" { result.clone().spelt_as("i64", &result.ty) } else { result })
     }
 
-    /// `*(int *)&x`, which reads the bits of a number as another.
+    /// Translates a dereference such as `*(int *)&x`, which reads a number's bits as another type
+    /// of the same size. Returns `None` for any other dereference.
     fn punned(&mut self, node: &Node) -> Result<Option<Value>> {
         let pointer = &node.children[0];
         let (Kind::Cast, Kind::Unary("&")) = (&pointer.kind, &pointer.bare().kind) else {
@@ -201,7 +203,9 @@ impl Writer<'_, '_> {
         })
     }
 
-    /// The statements that bind a place which is to be used twice, if finding it has effects.
+    /// Prepares a place that is both read and written. If its expression has side effects, as
+    /// `a[i++]` has, this also returns a `let` that borrows the place, so that the effects happen
+    /// only once.
     fn settled(&mut self, node: &Node) -> Result<(String, Place)> {
         let place = self.place(node)?;
         if !node.has_effects() {
@@ -214,7 +218,8 @@ impl Writer<'_, '_> {
         ))
     }
 
-    /// What an assignment or a step makes of the `old` value. `given` is its right side.
+    /// The new value after the assignment, `++` or `--` in `node`. `given` is an assignment's right
+    /// side.
     fn updated(node: &Node, old: Value, given: Option<Value>) -> Value {
         let ty = old.ty.clone();
         let (operator, given) = match (&node.kind, given) {
@@ -230,7 +235,7 @@ impl Writer<'_, '_> {
         old.converted(&common).binary(operator, given).converted(&ty)
     }
 
-    /// An assignment or a step whose value is used.
+    /// Translates an assignment, `++` or `--` whose value is used.
     fn changed_value(&mut self, node: &Node) -> Result<Value> {
         let (target, name) = (&node.children[0], self.temporary("value"));
         let kept = Value::atom(&name, &node.ty);
@@ -258,7 +263,8 @@ impl Writer<'_, '_> {
         Ok(kept.after(&statements))
     }
 
-    /// Whether a function may change a variable of its caller's.
+    /// Whether the function takes a mutable reference besides `this`, and so may change its
+    /// caller's variable.
     fn is_writer(&self, id: Id) -> bool {
         let is_lent = |parameter: &Id| {
             matches!(self.program.variables[parameter].ty, Type::Reference(_, false))
@@ -274,7 +280,8 @@ impl Writer<'_, '_> {
         }
         let mut given = node.children.get(1).map(|given| self.value(given)).transpose()?;
         let is_plain = node.kind == Kind::Assign(String::new());
-        // C++ evaluates the right side first, where Rust would look at a cell's place first.
+        // C++ evaluates an assignment's right side first, but `cells[i].set(value)` evaluates the
+        // place first. Where the order can matter, the right side goes into a temporary.
         let mut before = String::new();
         let writes = |node: &Node| {
             node.all().any(|part| {
@@ -321,7 +328,7 @@ impl Writer<'_, '_> {
         })
     }
 
-    /// An expression as statements.
+    /// Translates an expression whose value is not used, as statements.
     pub(super) fn effect(&mut self, node: &Node) -> Result {
         let children = &node.children;
         Ok(match &node.kind {

@@ -12,16 +12,17 @@ use crate::Gap;
 use crate::syntax::{Id, Kind, Storage};
 use crate::types::Type;
 
-/// A constant up to this size is passed to a kernel by value.
+/// A device variable that is only read, and has at most this many bytes, is passed to a kernel by
+/// value. Arrays have a rule of their own.
 const LARGEST_VALUE: u64 = 256;
 
 /// How a function gets an argument.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Passing {
     Value,
-    /// As a reference to one element, with whether a `bool` is a byte there.
+    /// A reference to one element, with whether a `bool` is stored there as a `u8`.
     Reference(Space, bool),
-    /// With whether an offset comes with it.
+    /// A slice, with whether an offset parameter follows it.
     Slice(Space, bool),
     Texture,
 }
@@ -54,7 +55,7 @@ const OPERATORS: [(&str, &str); 18] = [
     ("~", "invert"),
 ];
 
-/// A name for an operator that is a function.
+/// The Rust name of a function. An operator gets a word, such as `add_assign` for `operator+=`.
 fn function_name(name: &str) -> String {
     let Some(sign) = name
         .strip_prefix("operator")
@@ -86,7 +87,8 @@ impl Module<'_> {
                         .with_offsets
                         .contains(&[kernel.clone(), identifier(&variable.name)]),
                 ),
-                // `Default` ends at 32 elements.
+                // Only arrays of up to 32 elements implement `Default`, so a longer one is passed
+                // as a slice.
                 Type::Array(element, 1..=32)
                     if element.is_number()
                         && !is_written
@@ -109,7 +111,8 @@ impl Module<'_> {
         self.function(id, passings)
     }
 
-    /// `passings` are for its parameters, and then for the variables from outside.
+    /// Writes the function, unless it has already been written for these `passings`. They are for
+    /// its parameters, followed by the outer variables that it uses.
     pub(super) fn function(&mut self, id: Id, passings: Vec<Passing>) -> Rc<Written> {
         let key = (id, passings);
         if let Some(known) = self.written.get(&key) {
@@ -153,12 +156,13 @@ impl Module<'_> {
 }
 
 impl Writer<'_, '_> {
-    /// Whether it returns `*this` or another reference only so that calls can be chained.
+    /// Whether the function returns `*this` or its first argument only so that calls can be
+    /// chained. Its draft then returns nothing.
     pub(super) fn returns_its_object(&self) -> bool {
         super::calls::returns_first(self.function)
     }
 
-    /// What a constructor returns.
+    /// The name of the variable that a constructor returns. It is empty in any other function.
     pub(super) fn made_object(&mut self) -> String {
         self.function.made.and_then(|id| self.binding(id).ok()).map_or(String::new(), |binding| {
             match binding {
@@ -168,7 +172,8 @@ impl Writer<'_, '_> {
         })
     }
 
-    /// Returns its declaration, and the statements that it needs at the function's start.
+    /// Binds a parameter. Returns its declaration, and any statements that it needs at the
+    /// function's start.
     fn parameter(&mut self, id: Id, passing: &Passing) -> Result<(String, String)> {
         let variable = &self.program.variables[&id];
         let (ty, is_object) = (variable.ty.unreferenced(), variable.name == "self");
@@ -308,7 +313,8 @@ impl Writer<'_, '_> {
             .then(|| self.module.items.type_of(function.result.unreferenced()).unwrap_or_default());
 
         let mut wanted = function_name(&function.name) + &function.suffix;
-        // A kernel keeps its name, by which it is paired with its original.
+        // Replay pairs a kernel with its original by name, so a device function of the same name is
+        // renamed.
         let mut kernels = self.program.kernels.iter().map(|id| &self.program.functions[id]);
         if !is_kernel
             && owner.is_empty()
@@ -338,7 +344,8 @@ impl Writer<'_, '_> {
             body += "unreachable!(\"the original returns no value here\")";
         }
 
-        // Nothing tells the type of a pointer that is only set in gaps.
+        // rustc cannot infer the element type of a pointer that is only assigned in gaps, so it
+        // gets `u8`.
         for binding in self.bindings.values() {
             if let Binding::Unset(name, _) = binding {
                 body = body

@@ -6,7 +6,7 @@ use std::fmt;
 use super::Result;
 use crate::types::{Record, Type};
 
-/// Stands for an item's name in its text, until that name is settled.
+/// A placeholder for an item's name in its text. It is replaced when the module is printed.
 pub(super) const NAME: &str = "\u{1}";
 
 const RESERVED: &str = "abstract as async await become box crate dyn final fn gen impl in let loop macro match mod move mut \
@@ -14,7 +14,8 @@ const RESERVED: &str = "abstract as async await become box crate dyn final fn ge
     Edge Texel Thread Global Shared Cell Flat Float Sampler Warp WARP Default Option cast cast_cells cast_mut fetch mul24 umul24 \
     u8 u16 u32 u64 i8 i16 i32 i64 f32 f64 usize isize";
 
-/// A name of C's that Rust takes too.
+/// Turns a C name into a Rust identifier. A name that Rust or `cuport-kernel` reserves gets a `_`
+/// at its end.
 pub fn identifier(name: &str) -> String {
     let plain = name.replace(|c: char| !c.is_alphanumeric() && c != '_', "_");
     if RESERVED.split_whitespace().any(|word| word == plain) { plain + "_" } else { plain }
@@ -29,7 +30,7 @@ pub(super) enum Sort {
 
 struct Item {
     sort: Sort,
-    /// The struct of a method.
+    /// The struct that a method belongs to. It is empty for any other item.
     owner: String,
     wanted: String,
     name: String,
@@ -39,12 +40,14 @@ struct Item {
 #[derive(Default)]
 pub(super) struct Items {
     all: Vec<Item>,
-    /// The names of all variables, which Rust would take for patterns if a constant had one.
+    /// The names of all variables. No constant may have one of them, because Rust would read
+    /// `let name` as a pattern that matches the constant.
     pub(super) variables: BTreeSet<String>,
 }
 
 impl Items {
-    /// Returns the item's name. Items of one name and text are one; others get a number.
+    /// Adds an item, and returns its name. An item with the same wanted name and text is reused. If
+    /// only the name is the same, the new item's name gets a number.
     pub(super) fn define(&mut self, sort: Sort, owner: &str, wanted: &str, text: String) -> String {
         let wanted = identifier(wanted);
         let mut neighbours = self.all.iter().filter(|item| item.owner == owner);

@@ -13,7 +13,7 @@ pub(super) struct Range<'n> {
     start: &'n Node,
     comparison: &'n str,
     limit: &'n Node,
-    /// None for 1.
+    /// The amount of `+=`, or `None` for `++` and `--`.
     step: Option<&'n Node>,
 }
 
@@ -24,14 +24,15 @@ fn is_positive_constant(node: &Node) -> bool {
     }
 }
 
-/// Whether `node` has a `switch` that becomes a block with a label, out of which a plain jump cannot lead.
+/// Whether the loop body `node` has a `switch` outside any inner loop. A `switch` may become a
+/// labelled block, and Rust requires a label on each `break` or `continue` inside one.
 fn has_switch(node: &Node) -> bool {
     node.kind == Kind::Switch
         || (!matches!(node.kind, Kind::For | Kind::Do) && node.children.iter().any(has_switch))
 }
 
 impl Writer<'_, '_> {
-    /// Whether `body` leaves the value of `node` as it is.
+    /// Whether the expression `node` has the same value before and after the statements in `body`.
     fn is_steady(&mut self, node: &Node, body: &[&Node]) -> bool {
         !node.has_effects()
             && node.all().filter_map(Node::variable).all(|id| {
@@ -100,10 +101,11 @@ impl Writer<'_, '_> {
             }),
             start.ty.clone(),
         );
-        // Rust would give a counter with no type of its own the type of its first use.
+        // If both ends are untyped, Rust would infer the counter's type from its first use.
         let start = if limit.is_untyped() { start.typed() } else { start };
         let bound = |value: &Value| value.within(Level::Or);
-        // A range with `..=` is never unrolled, and can be several times slower on a GPU.
+        // These ranges avoid `..=`, which is never unrolled and can be several times slower on a
+        // GPU.
         let range = match *comparison {
             "<" => format!("{}..{}", bound(&start), bound(&limit)),
             "<=" => format!("{}..{}", bound(&start), bound(&limit.successor())),
@@ -123,7 +125,8 @@ impl Writer<'_, '_> {
         Ok(format!("for {name} in {range}"))
     }
 
-    /// A loop that starts with `head`, in each round of which `tail` follows `body`, also after a `continue`.
+    /// Writes a loop that starts with `head`. In each iteration, `tail` runs after `body`, even if
+    /// the body ends with a `continue`.
     fn rounds(&mut self, head: &str, body: &Node, tail: &str) -> String {
         let (outer, round) = (self.label("rounds"), self.label("round"));
         let has_round = !tail.is_empty() && has_jump(body, &Kind::Continue);
@@ -132,7 +135,7 @@ impl Writer<'_, '_> {
         self.exits.push(Exit { leave: format!("break{label};"), go_on: Some(go_on) });
         let inside = self.body(body, false);
         self.exits.pop();
-        // The body's variables must not hide those of the tail.
+        // If the body declares a name that the tail uses, the body gets its own block.
         let names =
             |node: &Node| {
                 Vec::from_iter(node.all().filter_map(|part| {
@@ -157,7 +160,8 @@ impl Writer<'_, '_> {
 
     pub(super) fn for_loop(&mut self, node: &Node) -> Result {
         let [start, condition, step, body] = [0, 1, 2, 3].map(|index| &node.children[index]);
-        // A counter that is declared outside keeps its last value, which a range would lose.
+        // A counter that is declared outside the loop keeps its last value afterwards, which a Rust
+        // `for` would lose. So only a counter that belongs to the loop can become a range.
         let is_own = |id: Id| {
             start.kind == Kind::Declarations
                 || (self.postponed.contains(&id) && !self.bindings.contains_key(&id))
@@ -193,7 +197,8 @@ impl Writer<'_, '_> {
         };
         let tail = if step.is_empty() { String::new() } else { self.effect(step)? };
         let text = first + "\n" + &self.rounds(&head, body, &tail);
-        // Its variable may hide one that is used after the loop.
+        // The loop's variable is declared before the `while`, where it may shadow a variable that
+        // is used after the loop. If so, both go into a block.
         let hides = |id: &Id| {
             let name = &self.program.variables[id].name;
             self.function.body.all().filter_map(Node::variable).any(|other| {

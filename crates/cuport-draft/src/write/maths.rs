@@ -4,12 +4,14 @@ use super::value::Value;
 use crate::syntax::Number;
 use crate::types::{INT, Type, UNSIGNED};
 
-/// The functions that are methods of Rust's floats, by their names for doubles. Those with no second name keep theirs.
+/// The C functions that are methods of Rust's floats, as `c_name:rust_name`, or as one name if both
+/// are the same. The C name also matches with the `f` suffix of its `float` version.
 const METHODS: &str = "sqrt cbrt exp exp2 expm1:exp_m1 log:ln log2 log10 log1p:ln_1p pow:powf hypot sin cos tan asin acos atan atan2 \
     sinh cosh tanh asinh acosh atanh erf erfc lgamma tgamma floor ceil trunc round rint:round_ties_even nearbyint:round_ties_even \
     fmod fabs:abs fmin:min fmax:max copysign fma:mul_add rsqrt __fmaf_rn:mul_add __fsqrt_rn:sqrt __sin:fast_sin __cos:fast_cos \
     __tan:fast_tan __exp:fast_exp __log:fast_ln __log2:fast_log2 __pow:fast_powf __fdivide:fast_div";
-/// The tests, which have the same name for each type.
+/// The C functions that classify a float, with their Rust methods. They have no `f` suffix for
+/// `float`.
 const TESTS: [(&str, &str); 4] = [
     ("isnan", "is_nan"),
     ("isinf", "is_infinite"),
@@ -30,7 +32,7 @@ fn whole(number: i128, ty: &Type) -> Value {
     Value::literal(Number::Whole(number), ty)
 }
 
-/// The bits of a number as another of the same size.
+/// Reinterprets the bits of `value` as the type `ty`, which has the same size.
 pub(super) fn reinterpreted(value: Value, ty: &Type) -> Value {
     let bits = Type::Whole(false, 8 * ty.size() as u32);
     match (&value.ty, ty) {
@@ -42,7 +44,7 @@ pub(super) fn reinterpreted(value: Value, ty: &Type) -> Value {
     }
 }
 
-/// The low 24 bits of an integer, with its sign if it has one.
+/// The low 24 bits of an integer, sign-extended if its type is signed.
 fn low_24(value: Value) -> Value {
     let ty = value.ty.clone();
     match value.most {
@@ -52,7 +54,8 @@ fn low_24(value: Value) -> Value {
     }
 }
 
-/// A call of `name`, whose result has the type `ty`.
+/// Translates a call of `name`, whose result has the type `ty`. Returns `None` for an unknown
+/// function.
 pub(super) fn call(name: &str, arguments: &[Value], ty: &Type) -> Option<Value> {
     let (first, others) = arguments.split_first()?;
     let (first, second) = (first.clone(), others.first().cloned());
@@ -66,7 +69,7 @@ pub(super) fn call(name: &str, arguments: &[Value], ty: &Type) -> Option<Value> 
         .into_iter()
         .find(|(ending, _)| name.ends_with(ending));
     Some(match name {
-        // For floats, CUDA's is the approximate instruction.
+        // For `float`, CUDA's `rsqrt` is the GPU's approximate instruction.
         "rsqrt" | "rsqrtf" if ty.size() == 4 => first.method("fast_rsqrt", &[], ty),
         _ if let Some((_, method)) = method => {
             first.converted(ty).method(method, &as_result(others), ty)
@@ -146,7 +149,8 @@ pub(super) fn call(name: &str, arguments: &[Value], ty: &Type) -> Option<Value> 
             first.method("leading_zeros", &[], &UNSIGNED).at_most(Some(64)).converted(ty)
         }
         "__ffs" | "__ffsll" => {
-            // One more than the trailing zeros, and 0 where all bits are.
+            // `__ffs` is the number of trailing zeros plus one. The remainder turns that into 0
+            // when no bit is set.
             let (places, zeros) = (
                 8 * first.ty.size() as i128 + 1,
                 first.method("trailing_zeros", &[], &UNSIGNED).at_most(Some(64)),

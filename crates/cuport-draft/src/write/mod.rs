@@ -1,7 +1,11 @@
 //! Writes the tree as Rust.
 //!
-//! A pointer becomes a slice and, if it is ever moved, an offset. A function is written once for each kind of
-//! memory that it is given. A variable from outside a function becomes a further parameter of it.
+//! A pointer becomes a slice and, if it is ever moved, an offset. A function is written once for
+//! each combination of memory spaces that its arguments are in. A variable from outside any
+//! function becomes an extra parameter of each function that uses it.
+//!
+//! A cell is a `Global<T>` or a `Shared<T>` of `cuport-kernel`, through which threads write memory
+//! that they share. A gap is a `todo!` in place of code that cannot be translated.
 
 mod builtins;
 mod calls;
@@ -53,14 +57,16 @@ struct Module<'a> {
     written: HashMap<(Id, Vec<Passing>), Rc<Written>>,
 }
 
-/// What a variable of C's is in Rust.
+/// How a C variable is represented in Rust.
 #[derive(Clone)]
 enum Binding {
-    /// With a bound on its value, if it is an integer that has one and is never negative.
+    /// A plain variable. If it is an integer that is never negative, it may have a known upper
+    /// bound.
     Place(Place, Option<u64>),
-    /// With the name of its offset if it is moved, and whether it has a slice of its own.
+    /// A pointer, with the name of its offset variable if it has one, and whether its slice is a
+    /// variable of its own that may be assigned again.
     Pointer(Pointer, Option<String>, bool),
-    /// The names of its texels and of its sampler.
+    /// A texture, with the names of its slice of texels and of its sampler.
     Texture(String, String),
     /// A pointer that has not been given a value yet: the names of its slice and of its offset.
     Unset(String, String),
@@ -73,14 +79,15 @@ struct Writer<'m, 'a> {
     function: &'a Function,
     facts: Rc<Facts>,
     bindings: HashMap<Id, Binding>,
-    /// The names that no further variable may hide.
+    /// The names that a new variable must not shadow.
     taken: BTreeSet<String>,
-    /// The name of the `Thread`, and whether it has been used.
+    /// The name of the `Thread` parameter. A device function gets that parameter only if
+    /// `uses_thread`.
     thread: String,
     uses_thread: bool,
-    /// What comes before the first statement.
+    /// The declarations that go before the function's first statement.
     preamble: BTreeSet<String>,
-    /// The variables that are declared where they are first set, and not where C has them.
+    /// The variables whose declaration is moved to the statement that first assigns to them.
     postponed: BTreeSet<Id>,
     exits: Vec<Exit>,
     gaps: BTreeSet<Gap>,

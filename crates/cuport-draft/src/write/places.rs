@@ -9,9 +9,9 @@ use crate::types::Type;
 /// The kinds of memory, each of which has its own type of slice.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Space {
-    /// A thread's own, which it may write: `&mut [T]`.
+    /// A thread's own memory, which it may write: `&mut [T]`.
     Local,
-    /// Any that is only read: `&[T]`.
+    /// Any memory that is only read: `&[T]`.
     Plain,
     Global,
     Shared,
@@ -38,14 +38,15 @@ impl Space {
     }
 }
 
+/// A Rust place expression, such as `a[i].x`, that can be read or written.
 #[derive(Clone)]
 pub(super) struct Place {
     pub(super) text: String,
     pub(super) space: Space,
     pub(super) ty: Type,
-    /// Whether `text` is a reference to the place, or a slice for an array.
+    /// Whether `text` is a reference to the place (a slice, for an array) and not the place itself.
     pub(super) is_reference: bool,
-    /// Whether a `bool` is a byte there.
+    /// Whether the place is in an array, a struct or a cell, where a `bool` is stored as a `u8`.
     pub(super) is_stored: bool,
     pub(super) is_volatile: bool,
 }
@@ -53,12 +54,15 @@ pub(super) struct Place {
 /// The type of an offset, which is an `isize`.
 pub(super) const OFFSET: Type = Type::Whole(true, 64);
 
+/// A C pointer, represented as an array and an offset into it.
 #[derive(Clone)]
 pub(super) struct Pointer {
-    /// The array or the slice that it leads into. If it is no array, the pointer leads to this place alone.
+    /// The array or the slice that the pointer points into. For a pointer to a single variable or
+    /// member, it is that place.
     pub(super) base: Place,
     pub(super) element: Type,
-    /// The terms of its offset, each in its own type, and whether it is subtracted.
+    /// The terms whose sum is the offset. Each keeps its own type, and comes with whether it is
+    /// subtracted.
     pub(super) terms: Vec<(Value, bool)>,
 }
 
@@ -85,7 +89,7 @@ impl Place {
         }
     }
 
-    /// As the left side of `=`.
+    /// The place as it is written on the left of `=`.
     pub(super) fn direct(&self) -> String {
         format!("{}{}", if self.is_reference { "*" } else { "" }, self.text)
     }
@@ -123,7 +127,7 @@ impl Place {
 }
 
 impl Pointer {
-    /// To the start of the slice of this name.
+    /// A pointer to the start of the slice `name`.
     pub(super) fn slice(name: &str, space: Space, element: &Type) -> Self {
         let base = Place::variable(name, space, &Type::Array(element.clone().into(), 0), true);
         Self { base, element: element.clone(), terms: Vec::new() }
@@ -140,7 +144,8 @@ impl Pointer {
         self.base.ty == self.element
     }
 
-    /// Whether the slice is a variable's name, and so stays the same.
+    /// Whether the base is just the name of an array or a slice, so that repeating it gives the
+    /// same memory.
     pub(super) fn has_plain_base(&self) -> bool {
         self.base.text.chars().all(|c| c.is_alphanumeric() || c == '_') && !self.is_single()
     }
@@ -161,7 +166,8 @@ impl Pointer {
         sum.unwrap_or(Value::literal(Number::Whole(0), &OFFSET))
     }
 
-    /// A negative offset becomes a huge index, which is refused as any other that is out of bounds.
+    /// The offset as a `usize`. A negative offset becomes a huge index, which fails the bounds
+    /// check.
     fn index(&self) -> String {
         let only = match &self.terms[..] {
             [(only, false)] => only.clone(),
@@ -173,7 +179,8 @@ impl Pointer {
         }
     }
 
-    /// The whole of what it leads into.
+    /// A reference to the whole array that the pointer points into. A single place becomes a slice
+    /// of one.
     pub(super) fn whole(&self) -> String {
         match self.base.space {
             _ if !self.is_single() => self.base.borrowed(),
@@ -182,7 +189,8 @@ impl Pointer {
         }
     }
 
-    /// The same as a slice, also where nothing says that one is wanted.
+    /// Like `whole`, but always a slice, for places where Rust does not coerce an array reference
+    /// to one.
     pub(super) fn whole_slice(&self) -> String {
         match self.is_single() || self.base.is_reference {
             true => self.whole(),
@@ -243,7 +251,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// What a pointer leads to directly.
+    /// The place `*pointer`.
     pub(super) fn pointee(&mut self, pointer: &Node) -> Result<Place> {
         match pointer.kind {
             Kind::Unary("&") => self.place(&pointer.children[0]),
@@ -251,7 +259,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// The same memory as elements of another type.
+    /// Casts `pointer` to a pointer to `element`.
     fn recast(&mut self, pointer: Pointer, element: &Type) -> Result<Pointer> {
         let (old, new) =
             (self.module.items.stored(&pointer.element)?, self.module.items.stored(element)?);
@@ -264,7 +272,9 @@ impl Writer<'_, '_> {
             _ => format!("cast_cells::<{new}, _>"),
         };
         let (from, to) = (pointer.element.size(), element.size().max(1));
-        // With smaller elements the offset can be kept, and with it the way back.
+        // If the new element's size divides the old one's, the whole slice is cast and the offset
+        // is scaled, so the pointer can still move backwards. Otherwise the new slice starts at the
+        // pointer.
         let (slice, terms) = match from.is_multiple_of(to) || pointer.terms.is_empty() {
             true if pointer.terms.is_empty() || from == to => {
                 (pointer.whole_slice(), pointer.terms.clone())
@@ -290,7 +300,8 @@ impl Writer<'_, '_> {
         Ok(Pointer { terms, ..Pointer::slice(&text, pointer.base.space, element) })
     }
 
-    /// A pointer into a row of a matrix may run on into the next row.
+    /// A pointer to the start of `array`. If that is a row of a matrix, the pointer's slice is the
+    /// whole matrix, because C code may run on into the next row.
     fn flattened(&mut self, array: &Node, element: &Type) -> Result<Pointer> {
         let is_row =
             array.kind == Kind::Index && matches!(array.children[0].bare().ty, Type::Array(..));
@@ -303,7 +314,8 @@ impl Writer<'_, '_> {
         self.recast(row, element)
     }
 
-    /// A pointer that is kept or passed on, and so may be moved beyond the row that it starts in.
+    /// Like `pointer`, for a pointer that is stored or passed on. Such a pointer may later leave
+    /// the row of a matrix that it starts in, so it gets the whole matrix.
     pub(super) fn lasting_pointer(&mut self, node: &Node) -> Result<Pointer> {
         let (children, element) = (&node.children, node.ty.element().unwrap_or(&Type::Void));
         match &node.kind {

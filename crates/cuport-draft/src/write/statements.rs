@@ -10,12 +10,14 @@ use crate::types::Type;
 
 /// A loop or a `switch` that is being written.
 pub(super) struct Exit {
-    /// What a `break` and a `continue` in it become. A `switch` has no `continue` of its own.
+    /// The Rust statement for a `break`. `go_on` is the one for a `continue`, and is `None` in a
+    /// `switch`.
     pub(super) leave: String,
     pub(super) go_on: Option<String>,
 }
 
-/// Whether `node` has a `break` or a `continue` that is meant for the statement around it.
+/// Whether `node` has a `jump` (`break` or `continue`) that belongs to the loop or `switch` around
+/// `node`.
 pub(super) fn has_jump(node: &Node, jump: &Kind) -> bool {
     let is_own_target = matches!(node.kind, Kind::For | Kind::Do)
         || (node.kind == Kind::Switch && *jump == Kind::Break);
@@ -23,7 +25,7 @@ pub(super) fn has_jump(node: &Node, jump: &Kind) -> bool {
         || (!is_own_target && node.children.iter().any(|child| has_jump(child, jump)))
 }
 
-/// Whether what follows `node` cannot be reached from it.
+/// Whether `node` always ends in a `return`, a `break` or a `continue`.
 pub(super) fn leaves(node: &Node) -> bool {
     match node.kind {
         Kind::Return | Kind::Break | Kind::Continue => true,
@@ -33,7 +35,7 @@ pub(super) fn leaves(node: &Node) -> bool {
     }
 }
 
-/// The statements of a block, with each declared variable as one of them.
+/// The statements of a block. A declaration of several variables gives one statement for each.
 pub(super) fn statements_of(node: &Node) -> Vec<&Node> {
     let all =
         if node.kind == Kind::Block { &node.children[..] } else { std::slice::from_ref(node) };
@@ -52,7 +54,8 @@ pub(super) fn first_value(node: &Node) -> Option<(Id, &Node)> {
 }
 
 impl Writer<'_, '_> {
-    /// Marks what cannot be translated.
+    /// Records a gap at `at`. Returns its `todo!`, below a comment with the reason and the original
+    /// line.
     pub(super) fn gap(&mut self, at: &Position, reason: &str) -> String {
         let name = Path::new(&*at.file).file_name().unwrap_or_default().display();
         let (place, line) = (format!("{name}:{}", at.line), comments::line_at(self.program, at));
@@ -64,7 +67,8 @@ impl Writer<'_, '_> {
         text
     }
 
-    /// One that cannot be translated leaves what depends on it standing.
+    /// Translates a condition. If that fails, only the condition becomes a gap, and the branches or
+    /// the loop body are still drafted.
     pub(super) fn condition(&mut self, node: &Node) -> Value {
         self.value(node).unwrap_or_else(|reason| {
             let gap = self.gap(&node.extent[0], &reason);
@@ -72,7 +76,8 @@ impl Writer<'_, '_> {
         })
     }
 
-    /// Whether a variable with no value of its own is better declared by the statements of `scope` that set it.
+    /// Whether the declaration of `id`, which has no initial value, can move to the statements of
+    /// `scope` that first assign to it.
     fn is_set_later(&mut self, id: Id, scope: &[&Node]) -> bool {
         let mut users = scope.iter().filter(|node| node.mentions(id));
         let Some(first) = users.clone().next() else { return false };
@@ -98,7 +103,8 @@ impl Writer<'_, '_> {
                 .all(|body| self.is_set_later(id, &statements_of(body)))
     }
 
-    /// The statements, with the comments among them. `extent` is that of the block around them.
+    /// Translates a list of statements, with the comments among them. `extent` is that of the
+    /// enclosing block.
     pub(super) fn sequence(
         &mut self,
         all: &[&Node],
@@ -163,7 +169,7 @@ impl Writer<'_, '_> {
             .map_or("\n".into(), |(end, [_, close])| comments::between(self.program, end, close))
     }
 
-    /// The inside of a pair of braces.
+    /// Translates a block or a single statement, without the braces around it.
     pub(super) fn body(&mut self, node: &Node, is_last: bool) -> String {
         self.sequence(
             &statements_of(node),
@@ -172,14 +178,16 @@ impl Writer<'_, '_> {
         )
     }
 
-    /// With `is_last`, the function ends after it.
+    /// Translates one statement. `is_last` says that the function ends after it, so that a `return`
+    /// can become the function's final expression.
     pub(super) fn statement(&mut self, node: &Node, is_last: bool) -> Result {
         let children = &node.children;
         Ok(match node.kind {
             Kind::Block => format!("{{{}}}", self.body(node, is_last)),
             Kind::If => {
                 let condition = self.condition(&children[0]).text;
-                // Without an `else`, the branch cannot be the function's value.
+                // Unless all its branches return, an `if` cannot be the function's final
+                // expression.
                 let is_last = is_last && (self.function.result == Type::Void || leaves(node));
                 let first = format!("if {condition} {{{}}}", self.body(&children[1], is_last));
                 match children.get(2).filter(|other| !other.is_empty()) {
@@ -231,7 +239,8 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// A case that falls through gets a copy of what follows it.
+    /// Translates a `switch` to a `match`. A case that falls through gets a copy of the statements
+    /// after it.
     fn switch(&mut self, node: &Node) -> Result {
         let (value, mut statements) = (self.value(&node.children[0])?, Vec::new());
         let mut arms = Vec::<(Vec<Option<&Node>>, usize)>::new();
@@ -250,7 +259,8 @@ impl Writer<'_, '_> {
                 }
                 statement = inner.ok_or("an empty `case`")?;
             }
-            // The braces of a case may hold its `break`.
+            // In `case 1: { ...; break; }` the `break` is inside the braces, so such a block is
+            // flattened.
             let ends_inside = statement.kind == Kind::Block
                 && statement.children.last().is_some_and(|last| last.kind == Kind::Break);
             statements.extend(if ends_inside || statement.is_empty() {

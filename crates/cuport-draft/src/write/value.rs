@@ -3,7 +3,7 @@
 use crate::syntax::Number;
 use crate::types::Type;
 
-/// How tightly an expression binds, from the least.
+/// The precedence of a Rust expression, from the loosest to the tightest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Level {
     Block,
@@ -26,11 +26,14 @@ pub(super) struct Value {
     pub(super) text: String,
     pub(super) level: Level,
     pub(super) ty: Type,
-    /// If `text` takes its type from its surroundings, as `2 * 3` does, the same with a type of its own.
+    /// If Rust infers the type of `text` from its context, as for `2 * 3`, this is the same
+    /// expression with an explicit type, such as `2_i32 * 3`.
     typed: Option<String>,
-    /// If it is a literal.
+    /// The value, if the expression is a literal.
     pub(super) number: Option<Number>,
-    /// A bound on an integer that is never negative. Where that rules a wrap out, the plain operator serves.
+    /// An upper bound, if the value is an integer that is never negative. Where the bounds show
+    /// that unsigned arithmetic cannot wrap, the draft has `+` in place of `wrapping_add`, and so
+    /// on.
     pub(super) most: Option<u64>,
 }
 
@@ -108,7 +111,7 @@ impl Value {
         Self { text, level, ty: ty.clone(), typed, number: Some(number), most }
     }
 
-    /// The same in hexadecimal, if it is an integer literal.
+    /// Writes an integer literal of 10 or more in hexadecimal. Any other value is unchanged.
     pub(super) fn in_hex(self) -> Self {
         let Some(Number::Whole(whole @ 10..)) =
             self.number.filter(|_| matches!(self.ty, Type::Whole(..)))
@@ -122,7 +125,7 @@ impl Value {
         }
     }
 
-    /// As an operand that has to bind at least so tightly.
+    /// The text, in parentheses if the expression binds less tightly than `level`.
     pub(super) fn within(&self, level: Level) -> String {
         if self.level < level { format!("({})", self.text) } else { self.text.clone() }
     }
@@ -131,7 +134,7 @@ impl Value {
         self.typed.is_some()
     }
 
-    /// With a type that does not depend on its surroundings.
+    /// The same value, written so that its type does not depend on its context.
     pub(super) fn typed(self) -> Self {
         Self { text: self.typed.unwrap_or(self.text), typed: None, number: None, ..self }
     }
@@ -141,7 +144,8 @@ impl Value {
         Self::atom(format!("{}.{name}({arguments})", self.typed().within(Level::Atom)), ty)
     }
 
-    /// With `as`, to a type that C need not have.
+    /// Casts with `as` to the Rust type `name`, which may be one that `Type` lacks, such as
+    /// `usize`.
     pub(super) fn spelt_as(self, name: &str, ty: &Type) -> Self {
         Self::new(format!("{} as {name}", self.typed().within(Level::Cast)), Level::Cast, ty)
     }
@@ -164,11 +168,12 @@ impl Value {
             (Type::Bool, _) => {
                 Self::atom(format!("{}::from({})", ty.number(), self.text), ty).at_most(Some(1))
             }
-            // A GPU converts to 32 bits first, which shows where a value is out of range.
+            // A GPU converts a float to 32 bits first and then narrows it, which matters for a
+            // value that is out of range.
             (Type::Real(_), &Type::Whole(is_signed, ..32)) => {
                 self.converted(&Type::Whole(is_signed, 32)).converted(ty)
             }
-            // `global_x` is a `usize`, of which one cast takes the same bits as two.
+            // `global_x()` is a `usize`, and `as i32` gives the same bits as `as u32 as i32`.
             (_, Type::Whole(true, 32))
                 if let Some(index) = self.text.strip_suffix("() as u32").filter(|text| {
                     text.rsplit_once('.').is_some_and(|(_, last)| last.starts_with("global_"))
@@ -180,7 +185,7 @@ impl Value {
         }
     }
 
-    /// One more than an integer.
+    /// This integer plus one. A literal is folded, and `n - 1` becomes `n`.
     pub(super) fn successor(self) -> Self {
         let shorter = self
             .text
@@ -216,7 +221,8 @@ impl Value {
         }
     }
 
-    /// A bound on the exact result of `self operator other`, if it cannot be negative.
+    /// An upper bound on the mathematical result of `self operator other`, if that cannot be
+    /// negative.
     fn bound(&self, operator: &str, other: &Self) -> Option<u64> {
         let exact = |value: &Self| {
             if let Some(Number::Whole(whole)) = value.number {
@@ -239,7 +245,7 @@ impl Value {
         }
     }
 
-    /// Both operands have been converted already.
+    /// Applies a binary operator. The caller has already applied C's conversions to both operands.
     pub(super) fn binary(self, operator: &str, other: Self) -> Self {
         let level = match operator {
             "||" => Level::Or,
@@ -262,21 +268,23 @@ impl Value {
         if let (Some((_, name)), Type::Whole(false, _), None) = (wrapping, &ty, most) {
             return self.method(name, &[other], &ty);
         }
-        // A GPU shifts all bits out where C leaves the result open, and programs count on that, as in `x << 32 - n`.
+        // C leaves a shift by the type's width or more undefined, but a GPU shifts all bits out.
+        // Programs rely on that, as in `x << 32 - n`.
         if level == Level::Shift && other.most.is_none_or(|most| most >= 8 * ty.size()) {
             let name = if operator == "<<" { "unbounded_shl" } else { "unbounded_shr" };
             return self
                 .method(name, &[other.converted(&crate::types::UNSIGNED)], &ty)
                 .at_most(most);
         }
-        // Bit operations keep parentheses that Rust does not need, since few readers know their order.
+        // The operands of a bitwise operator keep parentheses that Rust does not need, since few
+        // readers know the precedence of these operators.
         let is_bitwise = (Level::BitOr..=Level::Shift).contains(&level);
         let operand = |value: &Self, is_left: bool| {
             let is_mixed = is_bitwise && value.level != level && value.level < Level::Cast;
             let is_grouped = value.level < level
                 || is_mixed
                 || (value.level == level && (!is_left || level == Level::Comparison));
-            // After a type's name, `<` would open its arguments.
+            // In `x as u32 < y`, Rust would read the `<` as the start of generic arguments.
             let ends_in_type = is_left
                 && ["<", "<<"].contains(&operator)
                 && value.text.rsplit(' ').nth(1) == Some("as");
@@ -289,7 +297,7 @@ impl Value {
         let joined = |left: &Self, right: &Self| {
             format!("{} {operator} {}", operand(left, true), operand(right, false))
         };
-        // A shift's operands do not lend each other their types.
+        // Rust does not infer the type of one operand of a shift from the other.
         let other =
             if level == Level::Shift && other.number.is_none() { other.typed() } else { other };
         let is_untyped = self.is_untyped() && (other.is_untyped() || level == Level::Shift);
@@ -312,7 +320,7 @@ impl Value {
             .at_most(first.most.zip(second.most).map(|(a, b)| a.max(b)))
     }
 
-    /// After some statements.
+    /// A block that runs `statements` and then has this value.
     pub(super) fn after(self, statements: &str) -> Self {
         let value = self.typed();
         Self::new(format!("{{ {statements} {} }}", value.text), Level::Block, &value.ty)

@@ -15,7 +15,7 @@ pub(super) fn is_null(node: &Node) -> bool {
 }
 
 impl Writer<'_, '_> {
-    /// A name that hides nothing that is still needed.
+    /// A name for a temporary that shadows no constant and no variable of this function.
     pub(super) fn temporary(&mut self, wanted: &str) -> String {
         let mut name = identifier(wanted);
         let is_variable = |name: &str| {
@@ -32,11 +32,12 @@ impl Writer<'_, '_> {
         name
     }
 
-    /// With `is_lasting`, other variables are written in terms of it, so none may hide it.
+    /// Chooses the Rust name of a variable. With `is_lasting`, the text of other variables, such as
+    /// pointers into it, may contain this name, so no later variable may shadow it.
     pub(super) fn name(&mut self, id: Id, is_lasting: bool) -> String {
         let own = &self.program.variables[&id].name;
         let mut name = if own.is_empty() { "_unnamed".into() } else { identifier(own) };
-        // An offset is known by this ending.
+        // Only the offset of a pointer may have a name that ends in `_at`.
         name.extend(name.ends_with("_at").then_some('_'));
         while self.taken.contains(&name) || self.module.items.is_constant(&name) {
             name.push('_');
@@ -46,7 +47,8 @@ impl Writer<'_, '_> {
         name
     }
 
-    /// An array's type, with its lengths as the source has them.
+    /// The Rust type `ty`, with array lengths written as in the source where possible, such as
+    /// `[f32; N as usize]`. With `fill`, it is an array expression of that value and not a type.
     fn spelt(&mut self, id: Id, ty: &Type, fill: Option<&str>) -> Result {
         let Type::Array(element, length) = ty else {
             return fill.map_or_else(|| self.module.items.stored(ty), |fill| Ok(fill.into()));
@@ -84,9 +86,10 @@ impl Writer<'_, '_> {
         })
     }
 
-    /// Whether anything in `scope` changes the variable, or may.
+    /// Whether any statement in `scope` may change the variable.
     pub(super) fn is_changed(&mut self, id: Id, scope: &[&Node]) -> bool {
-        // A path through a pointer leads to other memory, and a copy of a struct is no path.
+        // Whether `node` is the variable `id`, or is reached from it through members, indices,
+        // casts and operators. A copy that a call returns does not count.
         fn is_within(node: &Node, id: Id) -> bool {
             match node.kind {
                 Kind::Variable(own) => own == id,
@@ -138,7 +141,7 @@ impl Writer<'_, '_> {
             })
     }
 
-    /// `scope` is all that can use the variable.
+    /// Translates the declaration of `id`. `scope` holds all the code that can use the variable.
     pub(super) fn declare(&mut self, id: Id, value: Option<&Node>, scope: &[&Node]) -> Result {
         let variable = &self.program.variables[&id];
         let ty = variable.ty.unreferenced();
@@ -196,7 +199,7 @@ impl Writer<'_, '_> {
         Ok(format!("let {}{name}{annotation} = {text};", if is_changed { "mut " } else { "" }))
     }
 
-    /// The start of a declaration whose value is left to do by hand.
+    /// The start of a declaration, up to its `=`, for a variable whose initial value is a gap.
     pub(super) fn declare_undone(&mut self, id: Id) -> Result {
         let ty = self.program.variables[&id].ty.unreferenced();
         let Type::Pointer(element) = ty else {
@@ -218,7 +221,8 @@ impl Writer<'_, '_> {
         Ok(format!("{offset}let mut {name}: {kind} = "))
     }
 
-    /// Whether `scope` gives a pointer any other value, and whether one in another array.
+    /// Whether `scope` changes the pointer `id`, and whether it may make it point into another
+    /// array. `first` is the pointer's initial value.
     fn moves(&self, id: Id, first: Option<&Node>, scope: &[&Node]) -> (bool, bool) {
         let changes = scope
             .iter()
@@ -226,7 +230,8 @@ impl Writer<'_, '_> {
             .filter(|node| matches!(node.kind, Kind::Assign(_) | Kind::Step { .. }));
         let changes =
             Vec::from_iter(changes.filter(|node| node.children[0].variable() == Some(id)));
-        // A pointer that starts in an array, or in that of a pointer which stays there, may be set to any place in it.
+        // `home` is the array, or the pointer that never changes its array, from which the initial
+        // value is derived. Assigning another position in `home` changes only the offset.
         let home = first.and_then(|first| {
             roots(first)
                 .pop()
@@ -242,7 +247,8 @@ impl Writer<'_, '_> {
         (!changes.is_empty(), changes.iter().any(redirects))
     }
 
-    /// Binds `id` to `pointer`, and gives it an offset of its own if it needs one. Returns the statement for that.
+    /// Binds `id` to `pointer`. If the pointer has an offset or is moved, it gets an offset
+    /// variable, and this returns the declaration of that variable.
     pub(super) fn bind_pointer(
         &mut self,
         id: Id,
@@ -275,7 +281,8 @@ impl Writer<'_, '_> {
             return Ok(format!("let mut {name}: &[_] = &[]; let mut {name}_at: isize = 0;"));
         };
         let (pointer, name) = (self.lasting_pointer(value)?, self.name(id, true));
-        // The variable that it would borrow its slice from may get another.
+        // The new pointer cannot share the slice variable of another pointer that may be given
+        // another slice.
         let is_steady = self.bindings.values().all(|other| !matches!(other, Binding::Pointer(known, _, true) if known.base.text == pointer.base.text));
         let is_compared = |node: &Node| {
             matches!(node.kind, Kind::Binary(_))
@@ -304,7 +311,7 @@ impl Writer<'_, '_> {
         Ok(slice + &self.bind_pointer(id, &name, own, is_moved, is_redirected))
     }
 
-    /// An assignment to a pointer, or a step of one.
+    /// Translates an assignment to a pointer, or a `++` or `--` of one.
     pub(super) fn move_pointer(&mut self, node: &Node) -> Result {
         let id =
             node.children[0].variable().ok_or("a pointer that is kept in a struct or an array")?;
@@ -345,7 +352,7 @@ impl Writer<'_, '_> {
     }
 }
 
-/// Whether `value` is the pointer `id` with something added.
+/// Whether `value` is the pointer `id`, with or without an offset added.
 fn is_step_from(value: &Node, id: Id) -> bool {
     match &value.kind {
         Kind::Binary(_) => {

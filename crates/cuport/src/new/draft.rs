@@ -21,19 +21,21 @@ use crate::compile::Flags;
 use crate::replay::{self, Program, Report, Standing};
 use crate::vendor;
 
-/// Of a template with more instances, only those are drafted that the first case launches.
+/// If a kernel template has more instances than this, only those that the first case launches are
+/// drafted.
 const MOST_INSTANCES: usize = 8;
-/// The gaps that the summary names for one kernel.
+/// The summary names at most this many gaps for one kernel.
 const MOST_NAMED: usize = 3;
 
 pub(super) struct Drafted {
-    /// `src/kernels.rs` and `src/steps.rs`.
+    /// The text of `src/kernels.rs`. The next field is the text of `src/steps.rs`.
     pub(super) kernels: String,
     pub(super) steps: Option<String>,
     pub(super) summary: String,
 }
 
-/// Without rustfmt it stays as it is, and still compiles.
+/// Formats `text` with rustfmt. If rustfmt is missing or fails, the text is returned unchanged, and
+/// still compiles.
 fn formatted(text: String) -> String {
     let format = || {
         let mut file = tempfile::tempfile().ok()?;
@@ -59,7 +61,8 @@ fn recipe(original: &Original, flags: &Flags) -> Recipe {
     }
 }
 
-/// A function whose draft does not compile becomes a gap, until all of it does.
+/// Drafts the kernels and compiles them to PTX. Each function that rustc refuses is replaced by a
+/// gap (a `todo!`), and the module is drafted again until all of it compiles.
 fn compiled(draft: impl Fn(&Refused) -> Draft) -> anyhow::Result<(Draft, Vec<Port>)> {
     let (core, work, mut refused) =
         (GpuCore::obtain(Install::ALOUD)?, vendor::unpacked()?, Refused::new());
@@ -67,7 +70,7 @@ fn compiled(draft: impl Fn(&Refused) -> Draft) -> anyhow::Result<(Draft, Vec<Por
     turn.lock()?;
     loop {
         let (mut draft, count) = (draft(&refused), refused.len());
-        // rustfmt does not always come to rest in one pass.
+        // A second pass of rustfmt can still change the text, so it runs twice.
         draft.text = formatted(formatted(draft.text));
         let errors = match compile_alone(&draft.text, &work, &core).map_err(anyhow::Error::msg)? {
             Ok(files) => return Ok((draft, replay::ports(files))),
@@ -102,7 +105,8 @@ fn summary(draft: &Draft, report: &Report, left_out: usize) -> String {
             .map_or(Standing::Skipped("it has no original"), |line| report.standing(line))
         {
             _ if !gaps.is_empty() => {
-                // The first is often the cause of those after it.
+                // The earliest gaps are named, because the first is often the cause of the later
+                // ones.
                 let mut seen = BTreeSet::new();
                 let named = gaps.iter().filter(|gap| seen.insert(&gap.reason)).take(MOST_NAMED);
                 let named =
@@ -154,7 +158,7 @@ fn summary(draft: &Draft, report: &Report, left_out: usize) -> String {
     text
 }
 
-/// Each kernel that has failed, with each thing in its launch that may be the cause.
+/// The hints about why a replay failed, each with the name of its kernel.
 fn hints(report: &Report) -> impl Iterator<Item = (&str, &Hint)> {
     report.lines.iter().flat_map(|line| {
         let hints =
@@ -163,7 +167,8 @@ fn hints(report: &Report) -> impl Iterator<Item = (&str, &Hint)> {
     })
 }
 
-/// Marks what only the run has shown to need a hand.
+/// Adds a "To do by hand" comment and a gap for each hint. These problems show only when a kernel
+/// is replayed, and not in its source.
 fn mark(draft: &mut Draft, report: &Report) {
     for (kernel, hint) in hints(report) {
         let head = format!("pub fn {kernel}(");
@@ -175,7 +180,8 @@ fn mark(draft: &mut Draft, report: &Report) {
     }
 }
 
-/// The symbols of the instances that are not worth a draft.
+/// The symbols of the template instances to leave out of the draft: those that are never launched,
+/// of templates with more than `MOST_INSTANCES` instances.
 fn idle_instances(
     signatures: &[Signature],
     run: impl Fn(&[Port]) -> anyhow::Result<Report>,
@@ -189,7 +195,7 @@ fn idle_instances(
     let lines = run(&[])?.lines;
     let is_idle = |&index: &usize| {
         let all = twins(&signatures[index].name);
-        // One instance stays in any case.
+        // If no instance of a template is launched, its first instance is still drafted.
         all.len() > MOST_INSTANCES
             && lines[index].launches == 0
             && (all[0] != index || all.iter().any(|&twin| lines[twin].launches > 0))
@@ -200,7 +206,7 @@ fn idle_instances(
         .collect())
 }
 
-/// None if the program has no kernel of its own.
+/// Drafts and replays the program's kernels. Returns `None` if it has no kernel of its own.
 pub(super) fn make(
     original: &Original,
     flags: &Flags,
@@ -225,7 +231,8 @@ pub(super) fn make(
     let idle = idle_instances(&signatures, run)?;
     let is_fused = flags.arithmetic.iter().all(|flag| !flag.ends_with("fmad=false"));
     let mut wishes = Wishes { left_out: idle, is_fused, with_offsets: BTreeSet::new() };
-    // A kernel that reaches back before a pointer is drafted again, to take all of that array.
+    // If the replay shows that a kernel reads or writes before the place that a pointer parameter
+    // points to, the kernel is drafted again to take the whole array and an offset.
     let (mut draft, ports, report) = loop {
         let (draft, ports) = compiled(|refused| kernels.draft(&wishes, refused))?;
         let (report, count) =

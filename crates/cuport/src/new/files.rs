@@ -1,4 +1,4 @@
-//! Files that are held in memory until all of them are known.
+//! Collects the files of a new sample in memory, so that they can be written together.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -16,7 +16,8 @@ pub(super) struct Files {
     copied_bytes: u64,
 }
 
-/// The files in or at `path`, but for hidden ones.
+/// The files below the folder `path`, except hidden ones. If `path` is a file, it is the only
+/// result.
 pub(super) fn below(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
     let mut files = Vec::new();
@@ -43,7 +44,7 @@ impl Files {
         self.contents.entry(path.into()).or_default().extend(text.bytes());
     }
 
-    /// Adds a file or a folder as `to`.
+    /// Adds the file or the folder `from` under the path `to`.
     pub(super) fn copy(&mut self, from: &Path, to: &Path) -> anyhow::Result<()> {
         for file in below(from)? {
             self.copied_bytes += fs::metadata(&file)?.len();

@@ -16,11 +16,13 @@ use super::files;
 use crate::compile::{self, Flags};
 
 const NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
-/// How far up a Makefile may reach, as with `include ../../common/make.config`.
+/// How many folders above its own a Makefile may refer to, as in
+/// `include ../../common/make.config`.
 const MOST_LEVELS: usize = 5;
-/// A larger file is data, and is linked into the copy.
+/// A file above this size is taken to be data, and the copy of the folder gets only a symbolic link
+/// to it.
 const MOST_COPIED_BYTES: u64 = 1 << 20;
-/// cuport links these by itself.
+/// The libraries that cuport provides anyway, so a Makefile's `-l` flags for them are dropped.
 const PROVIDED: [&str; 9] =
     ["cudart", "cuda", "cutil", "shrutil", "paramgl", "stdc++", "m", "pthread", "dl"];
 /// The flags that change what a program computes.
@@ -40,7 +42,8 @@ pub(super) fn is_in(folder: &Path) -> bool {
     NAMES.iter().any(|name| folder.join(name).is_file())
 }
 
-/// Copies `folder` below `scratch`, among links to all that lies around it, and returns the copy.
+/// Copies `folder` below `scratch`, and returns the copy. Its parent folders are recreated with
+/// symbolic links to their other entries, so that paths with `..` still work.
 fn mirror(folder: &Path, scratch: &Path) -> anyhow::Result<PathBuf> {
     let (levels, mut copy) =
         (Vec::from_iter(folder.ancestors().take(MOST_LEVELS + 1)), scratch.to_owned());
@@ -68,7 +71,8 @@ fn mirror(folder: &Path, scratch: &Path) -> anyhow::Result<PathBuf> {
 }
 
 impl Call {
-    /// `place` turns a path of the call into the user's.
+    /// Parses a compiler's arguments. `place` maps a path in the copy to the path in the user's
+    /// folder. Returns `None` for a call that makes no object or program, such as one with `-E`.
     fn read(words: &[&str], place: impl Fn(&str) -> PathBuf) -> Option<Self> {
         let (mut call, mut words) =
             (Self { links: true, ..Self::default() }, words.iter().copied());
@@ -106,7 +110,7 @@ impl Call {
         Some(call)
     }
 
-    /// Whether `other` takes what this call makes.
+    /// Whether the output of this call is one of the objects that `other` takes.
     fn feeds(&self, other: &Self) -> bool {
         let stem = |path: &'_ PathBuf| path.file_stem().map(OsStr::to_owned);
         match &self.output {
@@ -154,8 +158,9 @@ fn watch(folder: &Path, tools: &Tools) -> anyhow::Result<(Vec<Call>, String)> {
     Ok((calls.collect(), complaint))
 }
 
-/// The sources of the program that the Makefile in `folder` builds, whose flags are added to `flags`.
-/// Of several programs it takes the one that is called `name`. None if it builds nothing.
+/// Returns the sources of the program that the Makefile in `folder` builds, and adds the program's
+/// flags to `flags`. If the Makefile builds several programs, the one called `name` is chosen.
+/// Returns `None` if make compiles nothing.
 pub(super) fn sources(
     folder: &Path,
     name: &str,
@@ -182,7 +187,8 @@ pub(super) fn sources(
             .map_or("a.out".into(), |name| name.to_string_lossy().into_owned())
     };
     let chosen = match programs.iter().find(|program| title(program) == name) {
-        // With one program, a library of the Makefile's own belongs to it too.
+        // If there is only one program, all calls belong to it, including those that build a
+        // library.
         _ if programs.len() <= 1 => Vec::from_iter(&calls),
         Some(program) => parts(program),
         None => bail!(
@@ -205,7 +211,8 @@ pub(super) fn sources(
         );
     }
 
-    // The toolkit's folders would hide the old headers, and are no part of the program.
+    // The folders of a toolkit or an SDK are dropped. They are not part of the program, and their
+    // headers would hide cuport's cutil-era ones.
     let is_own = |folder: &&PathBuf| {
         folder.is_dir()
             && !folder.starts_with(&cache)
@@ -226,7 +233,8 @@ pub(super) fn sources(
         add_new(&mut flags.libraries, own.libraries.iter().filter(is_needed));
         add_new(&mut flags.arithmetic, own.arithmetic.iter());
         for define in &own.defines {
-            // One that was given on the command line wins.
+            // A `-D` on cuport's command line overrides the Makefile's definition of the same
+            // macro.
             let is_set = flags
                 .defines
                 .iter()

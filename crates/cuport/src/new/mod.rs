@@ -89,7 +89,8 @@ impl New {
         Ok((first, stage))
     }
 
-    /// Puts the drafts in place of the example. Returns what the user is told, and whether there are any.
+    /// Replaces the template's example kernel in `sample` with the drafted kernels. Returns a
+    /// summary for the user, and whether anything was drafted.
     fn add_drafts(
         &self,
         original: &Original,

@@ -12,7 +12,7 @@ use super::files::{self, Files};
 use super::makefile;
 use crate::compile::{self, Built, Flags};
 
-/// What lies beside sources, and is not read by their program.
+/// The extensions of files that are often found beside sources, and are not data for the program.
 const NO_DATA: [&str; 16] = [
     "o", "a", "so", "d", "h", "cuh", "hpp", "inl", "mk", "md", "pdf", "doc", "sln", "vcproj",
     "vcxproj", "exe",
@@ -20,11 +20,11 @@ const NO_DATA: [&str; 16] = [
 
 pub(super) struct Original {
     pub(super) program: PathBuf,
-    /// All files that went into it.
+    /// All files that the program was built from, including system headers.
     pub(super) inputs: Vec<PathBuf>,
-    /// The folder that all of the following are in.
+    /// The deepest folder that contains all the paths in the fields below.
     root: PathBuf,
-    /// What is compiled, and that with all that it includes.
+    /// The translation units. `sources` holds these and the program's own files that they include.
     pub(super) units: Vec<PathBuf>,
     pub(super) sources: BTreeSet<PathBuf>,
     pub(super) header_folders: Vec<PathBuf>,
@@ -33,7 +33,8 @@ pub(super) struct Original {
 }
 
 impl Original {
-    /// A Makefile's flags are added to `flags`.
+    /// Builds the program from the files or folders in `from`. If a folder has a Makefile, its
+    /// flags are added to `flags`.
     pub(super) fn build(name: &str, from: &[PathBuf], flags: &mut Flags) -> anyhow::Result<Self> {
         let (mut named, mut data) = (BTreeSet::new(), BTreeSet::new());
         for given in from {
@@ -54,7 +55,7 @@ impl Original {
             let built = makefile::is_in(&path).then(|| makefile::sources(&path, name, flags));
             named.extend(built.transpose()?.flatten().unwrap_or(sources));
         }
-        // Headers come along if they are included.
+        // Headers are not compiled by themselves. They are found below, if a source includes them.
         named.retain(|file| {
             !file
                 .extension()
@@ -72,7 +73,8 @@ impl Original {
         let mut header_folders = flags.header_folders(&units)?;
         let foreign = [store::cache()?, toolkit.include().to_owned()]
             .map(|folder| folder.canonicalize().unwrap_or(folder));
-        // The compiler names a file by the way that it got there, which starts at one of these.
+        // The compiler reports an included file by the path that it followed, such as `inc/../x.h`.
+        // For the program's own files, that path starts with one of the header folders.
         let own = inputs
             .iter()
             .filter(|file| header_folders.iter().any(|folder| file.starts_with(folder)));
@@ -93,7 +95,7 @@ impl Original {
         Ok(Self { program, inputs, root, units, sources, header_folders, data })
     }
 
-    /// Where one of its files is in the new crate.
+    /// The path that one of the program's files has in the new crate, below `legacy/`.
     pub(super) fn inside(&self, path: &Path) -> String {
         let below = path.strip_prefix(&self.root).unwrap_or(path);
         Path::new("legacy").iter().chain(below).collect::<PathBuf>().display().to_string()
@@ -103,7 +105,8 @@ impl Original {
         self.sources.iter().try_for_each(|path| sample.copy(path, self.inside(path).as_ref()))
     }
 
-    /// Lets a sample that is written out at `stage` reach all the data.
+    /// Links all the data files into the temporary copy of the sample at `stage`, so that a trial
+    /// run can show which of them the program reads.
     pub(super) fn link_data(&self, stage: &Path) -> anyhow::Result<()> {
         for file in self
             .data
@@ -125,7 +128,8 @@ impl Original {
             .try_for_each(|path| fs::create_dir_all(stage.join(self.inside(path))))?)
     }
 
-    /// Copies the data that the program has `read`, or all if that is not known, and forgets the rest.
+    /// Copies the data files in `read` into `sample`, or all data files if `read` is `None`. An
+    /// entry of `self.data` from which nothing is copied is removed.
     pub(super) fn copy_data(
         &mut self,
         read: Option<&BTreeSet<PathBuf>>,

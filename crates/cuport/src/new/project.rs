@@ -16,10 +16,10 @@ use crate::vendor;
 const MEMBERS: &str = "crates/*";
 
 pub(super) struct Project {
-    /// Relative to the current folder, as the others are.
+    /// The workspace's root. Like the other paths here, it is relative to the current folder.
     pub(super) root: PathBuf,
     sample: PathBuf,
-    /// The workspace's, if it exists.
+    /// The workspace's `Cargo.toml`, or `None` if the sample becomes a project of its own.
     manifest: Option<DocumentMut>,
     /// Where the workspace keeps the legacy program, if that is outside the crate.
     legacy: Option<PathBuf>,
@@ -28,7 +28,8 @@ pub(super) struct Project {
     is_edited: bool,
 }
 
-/// Adds `cuport-kernel` to a workspace's dependencies if it lies beside their `cuport-build`.
+/// Adds `cuport-kernel` to the workspace's dependencies, if there is a folder of that name beside
+/// the folder of the `cuport-build` dependency.
 fn adopt_kernel_crate(root: &Path, manifest: &mut DocumentMut) -> Option<()> {
     let dependencies = &mut manifest["workspace"]["dependencies"];
     let mut entry = dependencies["cuport-build"].clone();
@@ -97,7 +98,8 @@ impl Project {
         Ok(project)
     }
 
-    /// Returns the sample's folder, which appears whole or not at all.
+    /// Writes the sample and its snapshot, and returns the sample's folder. The folder is written
+    /// elsewhere and then renamed, so it appears whole or not at all.
     pub(super) fn create(
         &self,
         mut sample: Files,

@@ -1,4 +1,5 @@
-//! Writes what the legacy program did on the device as Rust, for the host's side of the port to start from.
+//! Writes the legacy program's allocations, copies and launches as Rust, as a starting point for
+//! the port's host code.
 
 use std::fmt::Write;
 
@@ -20,12 +21,13 @@ use crate::kernels;
 pub fn recorded(gpu: &Gpu) -> anyhow::Result<()> {
 ";
 
-/// An allocation, or a variable that a kernel takes as memory.
+/// A `cudaMalloc` allocation, or a device variable that a drafted kernel takes as a slice.
 struct Buffer {
     name: String,
     base: u64,
     size: u64,
-    /// The type and the size of an element, as the first kernel takes it.
+    /// The Rust type and the size of an element, according to the first kernel that takes the
+    /// buffer.
     element: Option<(String, u64)>,
 }
 
@@ -34,7 +36,7 @@ struct Listing<'a> {
     buffers: Vec<Buffer>,
 }
 
-/// A type of the module `kernels`, as another module has to spell it.
+/// Adds the module path that a parameter's type needs outside the module `kernels`.
 fn qualified(ty: &str) -> String {
     let inner = ty.trim_start_matches('[');
     let name = inner.split(';').next().unwrap_or_default();
@@ -101,7 +103,8 @@ impl Listing<'_> {
             .position(|buffer| (buffer.base..buffer.base + buffer.size).contains(&address))
     }
 
-    /// The drafted kernel of a launch, and what each of its parameters gets.
+    /// The signature of the kernel with the index `planned`, and each parameter of its draft with
+    /// the original's argument that it is paired with.
     fn bound(&self, planned: Option<usize>) -> Option<(&Signature, Vec<(Parameter, Bound)>)> {
         let (signature, ports) = &self.kernels[planned?];
         let parameters = ports.first()?.parameters();
@@ -109,7 +112,8 @@ impl Listing<'_> {
         Some((signature, parameters.into_iter().zip(bound).collect()))
     }
 
-    /// Gives the buffers their types, and returns the declarations of those that are variables in C.
+    /// Finds the buffers, and gives them names and element types. Returns the declarations of the
+    /// buffers that are device variables in C, since no step allocates those.
     fn survey(&mut self, steps: &[Step]) -> String {
         let mut variables = String::new();
         for Step { place, action, .. } in steps {
@@ -168,7 +172,8 @@ impl Listing<'_> {
         variables
     }
 
-    /// The error says why the call has to be written by hand.
+    /// The Rust expression for one argument of a launch. An error says why the launch has to be
+    /// written by hand.
     fn argument(
         &self,
         (parameter, bound): &(Parameter, Bound),
@@ -312,7 +317,7 @@ impl Listing<'_> {
     }
 }
 
-/// `src/steps.rs`. It is not formatted.
+/// The unformatted text of `src/steps.rs`.
 pub(super) fn module(outcome: &Outcome, kernels: &[(Signature, Vec<Port>)]) -> String {
     let mut listing = Listing { kernels, buffers: Vec::new() };
     let mut text = HEAD.to_owned() + &listing.survey(&outcome.steps);

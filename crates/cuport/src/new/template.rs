@@ -23,12 +23,12 @@ const FILES: [(&str, &str); 4] = [
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kernels {
     Rust,
-    /// For a workspace whose copies of cuport's crates are from before `cuport-kernel`.
+    /// For a workspace whose copy of cuport is too old to have `cuport-kernel`.
     Cpp,
 }
 
 impl Kernels {
-    /// The first two are those that the user fills in.
+    /// The paths and the texts of the port's source files. The user fills in the first two files.
     pub(super) fn files(self) -> &'static [(&'static str, &'static str)] {
         match self {
             Self::Rust => &[
@@ -47,7 +47,8 @@ impl Kernels {
     }
 }
 
-/// Rust's keywords, cargo's folders, and the crates that a sample uses.
+/// The names that a sample cannot have: Rust's keywords, cargo's folders, and the crates that a
+/// sample uses.
 const TAKEN: &str = "abstract as async await become box break const continue crate do dyn else enum extern \
     false final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self static \
     struct super trait true try type typeof unsafe unsized use virtual where while yield \
@@ -111,7 +112,7 @@ pub(super) fn sample(
     files
 }
 
-/// `src/lib.rs` beside drafted kernels.
+/// The text of `src/lib.rs` for a sample whose kernels are drafted.
 pub(super) fn library(has_steps: bool) -> String {
     let lines = include_str!("../../template/lib.rs").split_inclusive('\n');
     let text = String::from_iter(lines.filter(|line| !line.starts_with("    // ")));
@@ -119,7 +120,7 @@ pub(super) fn library(has_steps: bool) -> String {
     text.replace("pub mod kernels;", modules).replace("src/kernels.rs and ", "")
 }
 
-/// `matrix.toml`. The files that its case reads are added to `sample`.
+/// Returns the text of `matrix.toml`, and adds the files that its case reads to `sample`.
 pub(super) fn spec(
     mut case: Case,
     original: &Original,
@@ -162,7 +163,7 @@ pub(super) fn spec(
     if crate::binary::needs(&original.program)?.window() {
         spec += "# The program is ended after this many frames. To compare the last one, add\n# { file = \"frame.png\", type = \"png\" } to the outputs.\nframes = 3\n";
     }
-    // Crates from before `cuport-kernel` cannot record a port's data either.
+    // A copy of cuport that is too old to have `cuport-kernel` cannot record a port's data either.
     if kernels == Kernels::Rust {
         spec += "# What comes back from the device is compared too.\ndata = true\n";
     }

@@ -26,7 +26,8 @@ const HEAD: &str = "// The legacy program's types, without their functions, for 
 pub(super) struct Types {
     pub(super) header: String,
     pub(super) names: Vec<String>,
-    /// Those that need more than plain C++, such as a member from a library.
+    /// The types that are left out of the header because they do not compile by themselves, such as
+    /// a struct with a member whose type comes from a library.
     left_out: Vec<String>,
 }
 
@@ -62,7 +63,8 @@ pub(super) fn extract(original: &Original, flags: &Flags) -> anyhow::Result<Type
         );
     }
 
-    // The compiler says which of them cannot stand alone. It takes each for a file of its own.
+    // The first declaration with an error is removed, until the rest compile. A `#line` directive
+    // gives each declaration its index as a file name, so an error message says which one failed.
     let (trial, mut left_out) = (scratch.path().join("types.cpp"), Vec::new());
     loop {
         let numbered = found

@@ -1,4 +1,4 @@
-//! `cuport replay`: each Rust kernel against its original, launch by launch.
+//! `cuport replay`: compares each Rust kernel with its original, launch by launch.
 
 mod program;
 mod report;
@@ -31,7 +31,8 @@ pub(crate) struct Replay {
     sample: Vec<String>,
 }
 
-/// `files` are the names and the texts that `cuport-build` has made.
+/// Makes a `Port` of each PTX file that `cuport-build` has written. `files` holds file names and
+/// contents.
 pub(crate) fn ports(files: impl IntoIterator<Item = (String, String)>) -> Vec<Port> {
     let port = |(file, ptx): (String, String)| {
         Some(Port { name: file.strip_suffix(".ptx")?.rsplit_once('-')?.0.into(), ptx })
@@ -39,7 +40,8 @@ pub(crate) fn ports(files: impl IntoIterator<Item = (String, String)>) -> Vec<Po
     files.into_iter().filter_map(port).collect()
 }
 
-/// The instances of the port's kernel that stands for an original. `vecAdd` also finds `vec_add`.
+/// The instances of the Rust kernel that replaces the original kernel `signature`. If no name
+/// matches exactly, letter case and underscores are ignored, so `vecAdd` also finds `vec_add`.
 pub(crate) fn ports_of(
     signature: &Signature,
     ports: &[Port],
@@ -63,7 +65,7 @@ fn built_ports(Subject { name, out, .. }: &Subject) -> anyhow::Result<Vec<Port>>
         bail!("the kernels of {name} cannot be replayed: {reason}");
     }
     let mut files = BTreeMap::new();
-    // A port with kernels in C++ has no such folder.
+    // A port whose kernels are in C++ has no `rust-kernels` folder.
     for entry in fs::read_dir(&folder).into_iter().flatten() {
         let entry = entry?;
         files.insert(entry.file_name().display().to_string(), fs::read_to_string(entry.path())?);

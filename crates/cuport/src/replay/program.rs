@@ -1,4 +1,4 @@
-//! A legacy program that computes what its source says, and its device code.
+//! Builds a legacy program for replay, with exact arithmetic, and parses its device code.
 
 use std::ffi::OsString;
 use std::fs;
@@ -17,8 +17,12 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    /// nvcc fuses products and sums as it sees fit, and may have been told to be fast. A port on the emulator does
-    /// neither, and a last digit can turn into another pixel or another branch. So this build does neither.
+    /// Builds the program with `-fmad=false` and without fast maths, and returns its path and its
+    /// input files.
+    ///
+    /// A Rust kernel on the emulator neither fuses a multiplication with an addition nor uses fast
+    /// maths. The original has to round in the same way, because a difference in the last digit can
+    /// select another pixel or another branch.
     pub(crate) fn build(recipe: &Recipe) -> anyhow::Result<(PathBuf, Vec<PathBuf>)> {
         let mut flags =
             Flags { arithmetic: vec!["-fmad=false".into(), "-w".into()], ..Flags::default() };
@@ -37,7 +41,8 @@ impl Program {
         }
     }
 
-    /// `inputs` are the files that went into `program`, which is any build of it.
+    /// Parses the program's device code. `program` is any build of `recipe`, and `inputs` are the
+    /// files that it was built from.
     pub(crate) fn read(
         recipe: &Recipe,
         program: &Path,

@@ -8,7 +8,7 @@ use cuport_data::Signature;
 use cuport_matrix::Trial;
 use cuport_replay::{Hint, Outcome, Plan, Port, Tally, Verdict};
 
-/// One kernel, over all cases.
+/// The results of one kernel, summed over all cases.
 #[derive(Default)]
 pub(crate) struct Line {
     pub(crate) name: String,
@@ -28,11 +28,14 @@ pub(crate) enum Standing<'a> {
 
 #[derive(Default)]
 pub(crate) struct Report {
-    /// The program's own kernels in their order, and then those of libraries.
+    /// One line for each of the program's own kernels, in source order, and then for each library
+    /// kernel.
     pub(crate) lines: Vec<Line>,
-    /// The cases that have not ended as they should, so that launches may be missing.
+    /// A message for each case whose program did not end as expected. Such a case may lack some
+    /// launches.
     pub(crate) troubles: Vec<String>,
-    /// That of the first case's busiest process.
+    /// The outcome of the first case. If the case has several processes, it is the one with the
+    /// most steps.
     pub(crate) first: Option<Outcome>,
     has_cases: bool,
 }
@@ -88,7 +91,8 @@ impl Report {
     }
 
     fn add(&mut self, tally: &Tally, case: &str) {
-        // A library's kernels come in many instances with long names.
+        // A library's kernels come in many instances with long names. Without the template
+        // arguments and the namespaces, all instances share one line.
         let name = tally
             .name
             .split('<')
@@ -141,7 +145,8 @@ impl Report {
         }
     }
 
-    /// Those that passed, failed and were skipped. A case in trouble is a failure.
+    /// The numbers of kernels that passed, failed and were skipped. Each entry of `troubles` also
+    /// counts as a failure.
     pub(crate) fn counts(&self) -> [usize; 3] {
         let mut counts = [0, self.troubles.len(), 0];
         for line in &self.lines {
