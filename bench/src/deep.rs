@@ -1,4 +1,5 @@
-//! The deep copy against allocating, copying and patching each struct.
+//! Times the port's deep copy against the usual idiom, which allocates and copies each struct's
+//! array separately and then patches the struct's pointer.
 
 use anyhow::ensure;
 use cuport_device::Gpu;
@@ -12,7 +13,7 @@ pub(crate) fn run(gpu: &Gpu) -> anyhow::Result<()> {
         let structs: Vec<Dummy> =
             (0..count).map(|i| Dummy { arr: (i..i + 64).map(f64::from).collect() }).collect();
         ensure!(gpu.upload_slice(&structs)?.download()? == structs, "the deep copy is wrong");
-        // As for the idiom, freeing is not timed.
+        // The copies are kept so that freeing is not timed, just as it is not for the usual idiom.
         let mut copies = Vec::new();
         let port = median(7, || Ok(gpu.upload_slice(&structs).map(|copy| copies.push(copy))?))?;
         print!("| {count} | {port:.2} | {:.0} |", port * 1e6 / f64::from(count));

@@ -1,4 +1,5 @@
-//! The ports against their peers, in one run. Results are checked before anything is timed.
+//! Times the ports against their peers, which are other implementations of the same work, in one
+//! run. Results are checked before anything is timed.
 
 mod deep;
 mod peers;

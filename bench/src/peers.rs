@@ -1,4 +1,4 @@
-//! The functions of `peers.cu`.
+//! Safe wrappers for the C++ peers in `peers.cu`.
 #![allow(unsafe_code)]
 
 use std::time::Instant;
@@ -33,36 +33,39 @@ fn address<T: Flat>(gpu: &Gpu, array: &Device<[T]>) -> u64 {
 }
 
 pub(crate) fn sum_on_gpu(gpu: &Gpu, values: &Device<[i32]>) -> i32 {
-    // SAFETY: it reads that many values.
+    // SAFETY: `cub_sum` reads `values.len()` values and no more.
     unsafe { cub_sum(address(gpu, values), values.len() as i32) }
 }
 
 pub(crate) fn sum_on_cpu(parallel: bool, values: &[i32]) -> i32 {
-    // SAFETY: it reads that many values.
+    // SAFETY: `host_sum` reads `values.len()` values and no more.
     unsafe { host_sum(parallel, values.as_ptr(), values.len() as i32) }
 }
 
-/// CUB, or else Thrust. The arrays are keys, values, and the same for the runs.
+/// Reduces by key with CUB if `cub` is set, or else with Thrust, and returns the number of runs.
+/// `arrays` holds the input keys, the input values, the output keys and the output values.
 pub(crate) fn by_key_on_gpu(gpu: &Gpu, cub: bool, arrays: &mut [Device<[i32]>; 4]) -> usize {
     let ([a, b, c, d], count) = (
         arrays.each_ref().map(|array| address(gpu, array)),
         arrays.iter().map(Device::<[i32]>::len).min(),
     );
-    // SAFETY: all four arrays are long enough.
+    // SAFETY: `count` is the length of the shortest array, and there are at most `count` runs.
     unsafe { peer_by_key((!cub).into(), a, b, count.unwrap_or(0) as i32, c, d) as usize }
 }
 
-/// Thrust with OpenMP, or else on one core.
+/// As `by_key_on_gpu`, but with Thrust on the host: on OpenMP if `parallel` is set, or else on one
+/// core.
 pub(crate) fn by_key_on_cpu(parallel: bool, arrays: &mut [Vec<i32>; 4]) -> usize {
     let ([a, b, c, d], count) = (
         arrays.each_mut().map(|array| array.as_mut_ptr() as u64),
         arrays.iter().map(Vec::len).min(),
     );
-    // SAFETY: all four arrays are long enough.
+    // SAFETY: `count` is the length of the shortest array, and there are at most `count` runs.
     unsafe { peer_by_key(2 + i32::from(parallel), a, b, count.unwrap_or(0) as i32, c, d) as usize }
 }
 
-/// The milliseconds that the usual idiom takes.
+/// Returns the milliseconds that it takes to upload `structs` with the usual idiom, which makes an
+/// allocation and a copy for each struct.
 pub(crate) fn deep_copy(gpu: &Gpu, structs: &[Dummy]) -> anyhow::Result<f64> {
     let rows: Vec<*const f64> = structs.iter().map(|dummy| dummy.arr.as_ptr()).collect();
     let (count, length) =
@@ -80,7 +83,7 @@ pub(crate) fn deep_copy(gpu: &Gpu, structs: &[Dummy]) -> anyhow::Result<f64> {
         )
     };
     let time = start.elapsed().as_secs_f64() * 1e3;
-    // SAFETY: these are the allocations that it has made.
+    // SAFETY: `arrays` holds the `count` allocations that `usual_deep_copy` has made.
     unsafe { free_all(arrays.as_ptr(), count) };
     anyhow::ensure!(table.download()? == arrays && !arrays.contains(&0), "the usual idiom failed");
     Ok(time)

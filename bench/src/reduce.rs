@@ -1,4 +1,5 @@
-//! thrust-reduce against CUB, Thrust (which is the legacy program's call) and a plain copy.
+//! Times the thrust-reduce port against CUB, against Thrust (which the legacy program calls), and
+//! against a plain copy of memory.
 
 use std::hint::black_box;
 
@@ -12,7 +13,8 @@ use crate::{median, peers};
 
 const ROUNDS: usize = 21;
 
-/// Keys in runs of random lengths, and values.
+/// Returns `count` keys, in runs of random lengths that average `mean_run`, and a random value for
+/// each key.
 fn items(count: usize, mean_run: u32) -> (Vec<i32>, Vec<i32>) {
     let (mut random, mut key) = (Random::new(mean_run), 0);
     let item = |_| {
@@ -165,7 +167,7 @@ pub(crate) fn on_cpu() -> anyhow::Result<()> {
     kernels_on_cpu()
 }
 
-/// The port's hand-written CPU path against its kernels on the CPU.
+/// Times the port's hand-written CPU path against its GPU kernels run on the CPU.
 fn kernels_on_cpu() -> anyhow::Result<()> {
     let ((keys, values), ports) = (items(1 << 22, 64), [None, Some(&Gpu::cpu())].map(Port::new));
     let runs = |port: &Port| port.reduce_by_key(&keys, &values, Sum);

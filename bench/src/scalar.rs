@@ -4,16 +4,19 @@ use vec3_tree::{Body, Vec3};
 
 const LEAF_SIZE: usize = 8;
 
-/// Cells lie depth first, so a walk needs no stack. A body is a cell of no size.
+/// A node of the octree. Cells are stored in depth-first order, so a walk needs no stack. Each body
+/// is stored as a cell too, one of no size.
 struct Cell {
     centre: Vec3<f32>,
     mass: f32,
+    /// The square of the distance beyond which the cell counts as a single mass.
     reach2: f32,
-    /// The cell that follows its subtree.
+    /// The index of the first cell after this cell's subtree.
     skip: u32,
 }
 
-/// Sorts `members` into the order of the tree.
+/// Appends to `cells` the subtree for the cube of edge `size` around `middle`, and sorts `members`,
+/// the bodies in that cube, into the order of the tree.
 fn add(
     cells: &mut Vec<Cell>,
     members: &mut [(usize, Body<f32>)],
@@ -53,7 +56,7 @@ fn add(
     cells[index].skip = cells.len() as u32;
 }
 
-/// The accelerations of the bodies that are `wanted`. No two bodies may coincide.
+/// Returns the accelerations of the first `wanted` bodies. No two bodies may coincide.
 pub(crate) fn accelerations(
     bodies: &[Body<f32>],
     theta: f32,

@@ -1,4 +1,5 @@
-//! vec3-tree on a Plummer sphere: against the legacy program, and on the CPU a scalar Barnes-Hut.
+//! Times the vec3-tree port on a Plummer sphere: on a GPU against the legacy program, and on the
+//! CPU against a scalar Barnes-Hut.
 
 use std::process::Command;
 use std::time::Instant;
@@ -11,7 +12,8 @@ use vec3_tree::{Body, Model, Port, Settings, System, Vec3};
 use crate::{median, scalar};
 
 const SETTINGS: Settings = Settings { theta: 0.5, eps: 0.001, dt: 0.0 };
-/// The bodies are in random order, so the first ones are a sample.
+/// How many bodies have their error measured. The bodies are in random order, so the first ones are
+/// a fair sample.
 const SAMPLE: usize = 4096;
 const GOAL: f64 = 5e-4;
 
@@ -21,7 +23,7 @@ fn direct(bodies: &[Body<f32>]) -> Vec<Vec3<f64>> {
         let r2 = towards.norm2() + SETTINGS.eps * SETTINGS.eps;
         towards * (f64::from(other.mass) / (r2 * r2.sqrt()))
     };
-    // Several at a time, so that the bodies are read less often.
+    // Eight sums are formed at a time, so that the array of bodies is read less often.
     let sums = bodies[..SAMPLE].par_chunks(8).flat_map_iter(|some| {
         let at: [Vec3<f64>; 8] = std::array::from_fn(|i| some[i].position.cast());
         bodies.iter().fold([Vec3::zero(); 8], |sums, other| {
@@ -48,7 +50,8 @@ fn checked(system: &System<f32>, exact: &[Vec3<f64>]) -> anyhow::Result<[f64; 2]
     Ok(found)
 }
 
-/// One evaluation by the legacy program, which lies beside this one. Its error is larger.
+/// Returns the time that the legacy program reports for one evaluation of the forces. Its
+/// executable lies beside this one. Its error is larger than the port's.
 fn legacy(count: u32) -> anyhow::Result<f64> {
     let program = std::env::current_exe()?.with_file_name("vec3-tree-legacy");
     let output = Command::new(&program)
@@ -69,7 +72,7 @@ pub(crate) fn on_gpu(gpu: &Gpu) -> anyhow::Result<()> {
             .and_then(|()| gpu.stream().context().mem_get_info())
             .map(|(free, _)| free)
     };
-    // This loads the kernels, whose code is not the bodies' memory.
+    // Load the kernels first, so that their code is not counted as memory that the bodies take.
     Port::new(Some(gpu)).load(&Model::Plummer.bodies::<f32>(1000, 1), SETTINGS)?;
     for log in [20, 23] {
         let (bodies, before) = (Model::Plummer.bodies(1 << log, 1), free()?);
@@ -94,7 +97,8 @@ pub(crate) fn on_cpu() -> anyhow::Result<()> {
         .build()?
         .install(|| median(5, || Ok(system.evaluate()?)))?;
 
-    // The peer gets the last angle at which it is still less accurate.
+    // To be fair to the scalar peer, give it the smallest opening angle at which it is still less
+    // accurate than the port.
     let angles = (0..40).map(|step| 0.8 * 0.95_f32.powi(step));
     let theta = angles
         .take_while(|&theta| {

@@ -1,4 +1,5 @@
-//! `include_dir!` notices an edit to a header, but not one that is added or removed. This does.
+//! Makes cargo rebuild the crate when a header is added or removed. `include_dir!` by itself
+//! notices only edits to the headers that it has embedded.
 
 fn main() {
     println!("cargo::rerun-if-changed=include");

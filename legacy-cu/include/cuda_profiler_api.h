@@ -1,4 +1,5 @@
-/* The runtime has these, but NVIDIA's wheels lack their header. */
+/* The runtime library has these functions, but NVIDIA's wheels lack the header that declares
+ * them. */
 #pragma GCC system_header
 
 #include <cuda_runtime_api.h>

@@ -6,7 +6,8 @@
 #else
 #define CUPORT_CUDA_RUNTIME_H
 
-/* The toolkit's own use instructions that are gone, so they give up their names. */
+/* The toolkit's any, all and ballot use instructions that no longer exist. They are renamed here,
+ * so that warps.h can define those names. */
 #define any(vote) cuportUnsynchronisedAny(vote)
 #define all(vote) cuportUnsynchronisedAll(vote)
 #define ballot(vote) cuportUnsynchronisedBallot(vote)

@@ -17,9 +17,10 @@
 #define CUPORT_ARGUMENTS(...)                                                                      \
     CUPORT_THIRD(__VA_ARGS__, CUPORT_WITH_ARGUMENTS, CUPORT_WITHOUT_ARGUMENTS, 0)(__VA_ARGS__)
 
-/* In some releases these were brace blocks, so callers may leave out the semicolon. In others they
- * were statements, so callers put a semicolon before an `else`. cuport's compilers drop that one,
- * and know the block by how it ends. */
+/* In some SDK releases the macros below were brace blocks, so callers may leave out the semicolon.
+ * In others they were statements, so callers put a semicolon before an `else`. Here they are
+ * blocks, and cuport's compilers drop a semicolon between such a block and an `else`. They
+ * recognise the block by the `(void)0;` at its end. */
 /* clang-format off */
 #define CUPORT_BLOCK(...) { __VA_ARGS__; (void)0; }
 #define CUDA_SAFE_CALL(call) CUPORT_BLOCK(cuportCheckAndWait((call), #call, __FILE__, __LINE__))
@@ -38,7 +39,8 @@
 #define CUT_EXIT(argc, argv) CUPORT_BLOCK(cuportExit((argc), (const char **)(argv), EXIT_SUCCESS))
 
 #ifdef _DEBUG
-/* The call may have been made without a context, or have ended it. */
+/* Waits only if there is a context: the call may have been made without one, or have destroyed
+ * it. */
 #define CU_SAFE_CALL(call) CUPORT_BLOCK(CUcontext context_ = NULL; CU_SAFE_CALL_NO_SYNC(call) \
     cuCtxGetCurrent(&context_); if (context_) CU_SAFE_CTX_SYNC())
 #define CUT_SAFE_CALL(call) CUPORT_BLOCK(cuportCheckTrue((call), #call, __FILE__, __LINE__))
@@ -52,7 +54,7 @@
 #define CUTIL_API
 #define DLL_MAPPING
 
-/* Only -deviceemu counted bank conflicts. */
+/* A plain access: only builds with -deviceemu counted bank conflicts. */
 #define CUT_BANK_CHECKER(array, index) (array)[index]
 
 #endif

@@ -1,4 +1,4 @@
-/* Checks for OpenGL's errors, which only a build with _DEBUG makes. */
+/* Checks for OpenGL's errors. The macros check only in a build with _DEBUG. */
 #ifndef CUPORT_CUTIL_GL_ERROR_H
 #define CUPORT_CUTIL_GL_ERROR_H
 #pragma GCC system_header

@@ -1,4 +1,4 @@
-/* Choosing a device for OpenGL, which no longer differs from choosing any. */
+/* Choosing a device for OpenGL, which is now the same as choosing a device for any other work. */
 #ifndef CUPORT_CUTIL_GL_INLINE_H
 #define CUPORT_CUTIL_GL_INLINE_H
 #pragma GCC system_header

@@ -48,7 +48,7 @@ static inline CUdevice cuportInitDriver(int argc, const char **argv, int *ordina
     return device;
 }
 
-/* Where the next argument goes, for cuParamSet. */
+/* Rounds `offset` up to where the next kernel argument goes, for the cuParamSet functions. */
 #define ALIGN_OFFSET(offset, alignment)                                                            \
     ((offset) = ((offset) + (alignment)-1) / (alignment) * (alignment))
 

@@ -11,8 +11,8 @@
 typedef unsigned int uint;
 typedef unsigned short ushort;
 
-/* Templates give way to the functions that a program has defined because its release lacked them.
- */
+/* Every function is a template, so that a program's own function of the same name is preferred.
+ * Programs defined the functions that their SDK release lacked. */
 #define CUPORT_MATH                                                                                \
     template <class... None>                                                                       \
     inline __host__ __device__

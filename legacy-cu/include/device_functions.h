@@ -1,2 +1,2 @@
-/* What this declared now comes with the runtime. CMake knows a toolkit by this file. */
+/* The runtime's header now declares what this one did. CMake recognises a toolkit by this file. */
 #include <cuda_runtime.h>

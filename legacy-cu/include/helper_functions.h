@@ -3,7 +3,7 @@
 #define CUPORT_HELPER_FUNCTIONS_H
 #pragma GCC system_header
 
-/* Programs count on getting these too. */
+/* Programs expect this header to include these headers too. */
 #include <algorithm>
 #include <assert.h>
 #include <fstream>

@@ -15,7 +15,9 @@
 #define checkCmdLineFlag cutCheckCmdLineFlag
 #define getCmdLineArgumentString cutGetCmdLineArgumentstr
 
-/* These read as much of a number as there is, also right behind the name as in -n5, or give 0. */
+/* Returns the text of the number for `name`, which may also follow the name directly, as in -n5.
+ * Returns "0" if there is none. The two functions below read as much of that text as is a
+ * number. */
 static inline const char *cuportArgumentNumber(int argc, const char **argv, const char *name)
 {
     const char *text = cuportArgumentValue(argc, argv, name);

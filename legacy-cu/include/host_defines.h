@@ -1,2 +1,2 @@
-/* What this declared now comes with the runtime. */
+/* The runtime's header now declares what this one did. */
 #include <cuda_runtime.h>

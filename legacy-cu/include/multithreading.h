@@ -12,7 +12,7 @@
 typedef pthread_t CUTThread;
 typedef void *(*CUT_THREADROUTINE)(void *);
 
-/* Routines are declared without a result, and cast. */
+/* Programs declare a thread's routine without a result, and cast it to CUT_THREADROUTINE. */
 #define CUT_THREADPROC void
 #define CUT_THREADEND
 

@@ -1,4 +1,4 @@
-/* The host's vectors, and matrices in OpenGL's order. */
+/* Vectors and matrices for host code. Matrices are stored column by column, as in OpenGL. */
 #ifndef CUPORT_NVMATH_H
 #define CUPORT_NVMATH_H
 #pragma GCC system_header
@@ -108,7 +108,8 @@ class matrix4
         return turned;
     }
 
-    /* The operations on columns that make `m` the identity make the identity its inverse. */
+    /* Gauss-Jordan elimination: the column operations that turn `m` into the identity also turn the
+     * identity into the inverse of `m`. */
     friend matrix4 inverse(matrix4 m)
     {
         matrix4 result;

@@ -7,7 +7,7 @@
 
 #include "param.h"
 
-/* Between these two, coordinates are pixels from the window's top left corner. */
+/* From beginWinCoords to endWinCoords, coordinates are pixels from the window's top left corner. */
 inline void beginWinCoords()
 {
     glMatrixMode(GL_PROJECTION);
@@ -97,7 +97,7 @@ class ParamListGL : public ParamList
         endWinCoords();
     }
 
-    /* These two return whether the event was for a slider. */
+    /* Mouse and Motion return whether the event was for a slider. */
     bool Mouse(int x, int y, int button = GLUT_LEFT_BUTTON, int state = GLUT_DOWN)
     {
         const bool is_inside =

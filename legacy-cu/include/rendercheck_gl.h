@@ -5,7 +5,7 @@
 
 #include <GL/glew.h>
 #include <GL/glut.h>
-/* Programs count on getting these too. */
+/* Programs expect this header to include these headers too. */
 #include <assert.h>
 #include <map>
 #include <string>
@@ -17,7 +17,7 @@ using std::map;
 using std::string;
 using std::vector;
 
-/* Somewhere to draw other than the window. */
+/* An off-screen framebuffer, to draw into in place of the window. */
 class CFrameBufferObject
 {
     GLuint buffer, colours, depths;
@@ -63,7 +63,7 @@ class CFrameBufferObject
     }
 };
 
-/* An image in host memory. It makes no call of OpenGL until it is told to read one back. */
+/* An image in host memory. The class makes no OpenGL call until readback is called. */
 class CheckRender
 {
     typedef std::vector<unsigned char> Bytes;
@@ -85,7 +85,8 @@ class CheckRender
         return rows;
     }
 
-    /* The name itself if there is no such file, so that the reader can say which is missing. */
+    /* Returns the path of the file `name`, or `name` itself if it is not found, so that the
+     * function that reads it can say which file is missing. */
     std::string find(const char *name)
     {
         char *const found = cuportFindShared(name, program.c_str());
@@ -104,7 +105,8 @@ class CheckRender
         return bytes;
     }
 
-    /* Samples give `count` in bytes as often as in values, so no more is compared than there is. */
+    /* Samples give `count` in bytes as often as in values, so it is capped at the number of values
+     * in the file `made`. */
     template <class T, class Compare>
     bool compare(const char *made, const char *reference, size_t count, float epsilon,
                  float threshold, Compare agree)
@@ -130,7 +132,8 @@ class CheckRender
     bool IsFBO() { return source; }
     unsigned char *imageData() { return &image[0]; }
 
-    /* From a framebuffer object, or else from where OpenGL reads at present. */
+    /* Reads the image from the framebuffer object `buffer`, or else from `source`, or else from the
+     * framebuffer that is bound for reading. */
     bool readback(GLuint, GLuint, GLuint buffer = 0)
     {
         GLint before = 0;

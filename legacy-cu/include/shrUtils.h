@@ -3,7 +3,7 @@
 #define CUPORT_SHRUTILS_H
 #pragma GCC system_header
 
-/* Programs count on getting these too. */
+/* Programs expect this header to include these headers too. */
 #include <assert.h>
 #include <stdarg.h>
 #ifdef __cplusplus
@@ -109,15 +109,17 @@ CUPORT_HELPER int shrLogEx(int mode, int error, const char *format, ...)
     return error;
 }
 
-/* Whether an argument that is either an int or a text is the int. No text lies that near to 0. */
+/* Whether an argument that is either a small int or a string is the int. No string has an address
+ * that near to 0. */
 static inline int cuportIsNumber(const char *argument)
 {
     const size_t bits = (size_t)argument;
     return (bits >> 32 == 0 || ~bits >> 32 == 0) && (unsigned)bits + 0x8000 < 0x10000;
 }
 
-/* Before SDK 3.0 a mode came first, and then an int or a double. A program's own header may declare
- * any of the three forms, so this one function tells them apart. */
+/* Before SDK 3.0, shrLog took a mode and then an int or a double ahead of the format. A program's
+ * own header may declare any of the three forms, so this one function tells them apart at run
+ * time. */
 CUPORT_HELPER int shrLog(const char *format, ...)
 {
     int mode = LOGBOTH, error = 0;
@@ -137,7 +139,8 @@ CUPORT_HELPER int shrLog(const char *format, ...)
 
 #define shrLog(first, ...) shrLog((const char *)(size_t)(first), ##__VA_ARGS__)
 
-/* Unlike cutil's, this fills a buffer that it is given, which it takes to be large enough. */
+/* Unlike cutLoadPPM4ub, this fills the buffer in `*data` if there is one, and assumes that the
+ * buffer is large enough. */
 CUPORT_HELPER CUTBoolean shrLoadPPM4ub(const char *path, unsigned char **data, unsigned int *width,
                                        unsigned int *height)
 {
@@ -184,7 +187,7 @@ static inline void cuportCheckEqual(long found, long expected, void (*cleanUp)(i
 
 __attribute__((weak)) double cuportLastTimes[3];
 
-/* The seconds since the last call for the same one of three counters. */
+/* Returns the seconds since the last call with the same `counter`, of which there are three. */
 CUPORT_HELPER double shrDeltaT(int counter)
 {
     double *const last = &cuportLastTimes[(unsigned)counter % 3], then = *last;

@@ -1,7 +1,8 @@
-//! The ports against those of another release, on a GPU.
+//! Times the ports against those of another release of cuport, on a GPU.
 //!
-//! It uses only released interfaces, so this file also builds in a checkout of that release. Given
-//! that build's path, it runs the two in turns, checks that they agree, and prints the ratios.
+//! This file uses only released interfaces, so it also builds in a checkout of the other release.
+//! Given the path of that build, the program runs both builds in turns, checks that their results
+//! agree, and prints the ratios of their times. With no argument, it prints its own measurements.
 #![forbid(unsafe_code)]
 
 use std::path::Path;
@@ -24,7 +25,8 @@ fn middle(mut times: Vec<f64>) -> f64 {
     times[times.len() / 2]
 }
 
-/// Prints the name, the median time in milliseconds, and a number that stands for the result.
+/// Prints `name`, the median time of `work` in milliseconds, and a checksum from `result` by which
+/// two releases are compared.
 fn measure<T>(
     name: &str,
     state: &mut T,
@@ -92,7 +94,8 @@ fn measure_all(gpu: &Gpu) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// The name, the time and the result of each measurement.
+/// Runs `program`, a build of this benchmark, and returns the name, the time and the checksum of
+/// each measurement.
 fn rows(program: &Path) -> anyhow::Result<Vec<(String, f64, f64)>> {
     let output = Command::new(program).output().with_context(|| program.display().to_string())?;
     ensure!(

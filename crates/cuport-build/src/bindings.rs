@@ -12,12 +12,14 @@ use syn::punctuated::Punctuated;
 
 use crate::{Error, Sample, preprocessor};
 
-/// What bindgen writes that cannot be copied byte for byte: pointers, types of which not all bytes
-/// are a value, and numbers that are not `Flat`, such as the `u128` that stands for `long double`.
+/// Words in bindgen's output that mark a type which cannot be copied byte for byte. They stand for
+/// pointers, for types in which some bit patterns are not valid values, and for numbers that are
+/// not `Flat`, such as the `u128` that bindgen writes for `long double`.
 const NOT_FLAT: [&str; 8] =
     ["*", "fn", "bool", "PhantomData", "ManuallyDrop", "c_void", "i128", "u128"];
 
-/// Headers are looked for as nvcc does: in `legacy`, in the folders of the flags, and in `includes`.
+/// Returns the Rust source of the sample's bound types. Headers are searched for in nvcc's order:
+/// in `legacy`, in the folders that the flags name, and then in `includes`.
 pub(crate) fn generate(
     libclang: &Path,
     legacy: &Path,
@@ -31,7 +33,8 @@ pub(crate) fn generate(
         env::set_var("LIBCLANG_PATH", libclang);
     }
 
-    // The libclang wheel has no `stddef.h` and friends; the host compiler's serve.
+    // The libclang wheel lacks the compiler's built-in headers, such as `stddef.h`, so the host
+    // compiler's are used.
     let host = cuport_toolkit::host_compiler()?;
     let builtin = Command::new(&host).arg("-print-file-name=include").output();
     let builtin = builtin.map_err(Error::at(&host))?.stdout;
@@ -120,14 +123,15 @@ fn definitions(file: &mut syn::File) -> impl Iterator<Item = Definition<'_>> {
     file.items.iter_mut().filter_map(definition)
 }
 
-/// The names in some code, and `*` if it has a pointer.
+/// Returns the identifiers in `code`, and also `*` if the code has a pointer.
 fn words<'a, T: ToTokens + 'a>(code: impl IntoIterator<Item = &'a T>) -> HashSet<String> {
     let text: String =
         code.into_iter().map(|part| format!("{} ", part.to_token_stream())).collect();
     text.split(|c: char| !c.is_alphanumeric() && !"_*".contains(c)).map(str::to_owned).collect()
 }
 
-/// `names`, and all types that have one of those in a field that `counts`, however indirectly.
+/// Returns `names` together with every type that uses one of them, directly or through other types.
+/// A field or an alias is followed only if `counts` accepts the words of its type.
 fn with_users(
     file: &mut syn::File,
     mut names: HashSet<String>,
@@ -155,7 +159,8 @@ fn with_users(
     }
 }
 
-/// bindgen spells out the padding before an aligned struct, which Rust adds by itself.
+/// Removes the padding field that bindgen writes before a field of one of the `aligned` types,
+/// since Rust adds that padding by itself.
 fn drop_padding(Definition { fields, .. }: &mut Definition<'_>, aligned: &[String]) {
     let mut rest = std::mem::take(*fields).into_iter().peekable();
     while let Some(field) = rest.next() {
@@ -168,8 +173,9 @@ fn drop_padding(Definition { fields, .. }: &mut Definition<'_>, aligned: &[Strin
     }
 }
 
-/// bindgen gives a template a `PhantomData<UnsafeCell<T>>` for each parameter, which keeps
-/// `vec3<T>` from being shared between threads. It is needed only for a parameter no field uses.
+/// Removes the `PhantomData<UnsafeCell<T>>` that bindgen adds to a template for each parameter,
+/// because it keeps a type such as `vec3<T>` from being shared between threads. The markers stay if
+/// there is a parameter that no real field uses, since Rust then needs them.
 fn drop_markers(Definition { fields, generics, .. }: &mut Definition<'_>) {
     let is_marker = |field: &syn::Field| {
         field.ident.iter().any(|name| name.to_string().starts_with("_phantom_"))

@@ -40,10 +40,10 @@ pub mod __private {
     pub use crate::rust::{Compiled, compile_alone};
 }
 
-/// The folder of the kernels that are C++.
+/// The folder of a crate's C++ kernels.
 const KERNELS: &str = "kernels";
 const BINDINGS: &str = "bindings.rs";
-/// Those that choose the tools.
+/// The environment variables that choose the tools. A change to one makes the build run again.
 const VARIABLES: [&str; 4] = ["CUDA_HOME", "LIBCLANG_PATH", "CUPORT_CACHE", "CXX"];
 
 #[derive(Debug, thiserror::Error)]
@@ -118,9 +118,11 @@ impl Sample {
         self
     }
 
-    /// Compiles the module `src/MODULE.rs`, with those inside it, for a GPU as well. Name each module
-    /// that has a `#[kernel]`, and each that those use. They also see the bindings, as
-    /// `crate::bindings`, in which CUDA's vector types are then those of `cuport-kernel`.
+    /// Compiles the module `src/MODULE.rs` and its submodules for a GPU as well as for the host.
+    /// Name each module that has a `#[kernel]`, and each module that the kernels use.
+    ///
+    /// These modules can use the bindings as `crate::bindings`. Once any module is named, CUDA's
+    /// vector types in the bindings are those of `cuport-kernel`.
     #[must_use]
     pub fn kernels(mut self, module: impl Into<String>) -> Self {
         self.modules.push(module.into());
@@ -211,7 +213,8 @@ impl Sample {
         for (source, name) in cuda_files(KERNELS.as_ref()) {
             nvcc.ptx(&source, &out.join(format!("{name}.ptx")))?;
         }
-        // Clippy links nothing, and what it builds is kept apart from other builds.
+        // The programs are not built under clippy, which links nothing. Its output is kept apart
+        // from that of other builds, so they do not miss the programs.
         if cfg!(clippy) {
             return Ok(String::new());
         }

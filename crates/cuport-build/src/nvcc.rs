@@ -26,8 +26,9 @@ impl Nvcc {
     ) -> Result<Self, Error> {
         let (host, tools) = (host_compiler()?, Tools::new(toolkit, out)?);
         let mut build = cc::Build::new();
-        // `cuda` selects the static runtime, so `cudart` has to follow it. Cargo's metadata would
-        // link the runtime into the port too, which has to start where there is none.
+        // cc's `cuda(true)` selects the static runtime, so `cudart("none")` has to come after it.
+        // Cargo metadata is off because it would link the runtime into the port too, and the port
+        // has to start on a machine without one.
         build.cuda(true).cudart("none").cargo_metadata(false).compiler(tools.nvcc());
         build.no_default_flags(true).inherit_rustflags(false).debug(false).warnings(false);
         let (link, compile): (Vec<&String>, _) =
@@ -44,7 +45,8 @@ impl Nvcc {
         sources: &[impl AsRef<Path>],
     ) -> Result<Vec<OsString>, Error> {
         let mut arguments = Vec::new();
-        // One by one: given several, cc makes device code that has to be linked.
+        // Each file is compiled separately. Given several files, cc makes relocatable device code,
+        // which would need a device link step.
         for source in sources {
             arguments.extend(
                 self.build
@@ -63,8 +65,8 @@ impl Nvcc {
         run(link.args(self.link_arguments(&[source])?).arg("-o").arg(output), source)
     }
 
-    /// Writes the PTX of `source`, with the signatures of its kernels in front, and the layouts of
-    /// their parameters beside it.
+    /// Writes the PTX of `source` to `output`, with the signatures of its kernels as comments at
+    /// the top. The layouts of the kernels' parameters go into a `.layouts.rs` file beside it.
     pub(crate) fn ptx(&self, source: &Path, output: &Path) -> Result<(), Error> {
         let (bare, probe) = (output.with_extension("bare"), output.with_extension("cu"));
         let nvcc = |file: &Path| -> Result<Command, Error> {
@@ -92,7 +94,9 @@ impl Nvcc {
         }
         let layouts = layouts::table(source, &kernels, |around| {
             write_probe(around).ok()?;
-            // The source must not see a difference, and its warnings have been shown already.
+            // `-G` defines `__CUDACC_DEBUG__`, which is removed so that the source compiles as it
+            // does without `-G`. nvcc's messages are dropped, since the first compilation has shown
+            // them.
             let ran = nvcc(&probe).ok()?.args(["-G", "-U__CUDACC_DEBUG__"]).output().ok()?;
             ran.status.success().then(|| fs::read_to_string(&bare).ok())?
         });

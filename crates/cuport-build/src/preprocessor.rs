@@ -1,7 +1,8 @@
-//! The flags for nvcc that decide what a header declares, which bindgen has to get as well.
+//! Picks out nvcc's preprocessor flags. They decide what a header declares, so bindgen has to get
+//! them too.
 
-/// Their short and long names, in the order in which nvcc hands them to the preprocessor. So `-D`
-/// wins over `-U`, whichever was given first.
+/// The short and the long name of each flag, in the order in which nvcc hands the flags to the
+/// preprocessor. Because of that order, `-D` wins over `-U` whichever was given first.
 const OPTIONS: [(&str, &str); 6] = [
     (HOST, "--compiler-options"),
     ("-I", "--include-path"),
@@ -12,7 +13,7 @@ const OPTIONS: [(&str, &str); 6] = [
 ];
 const HOST: &str = "-Xcompiler";
 
-/// Each as its name for clang, and its value.
+/// Returns each preprocessor option in `flags` as clang's name for it and its value.
 pub(crate) fn options(flags: &[String]) -> Vec<(&'static str, String)> {
     let mut given = named(flags);
     given.sort_by_key(|(name, _)| OPTIONS.iter().position(|(short, _)| short == name));
@@ -36,7 +37,8 @@ pub(crate) fn folders(flags: &[String]) -> Vec<String> {
     found.map(|(_, folder)| folder).collect()
 }
 
-/// A value is the next flag, or is joined to its name with `=`, a space or nothing.
+/// Returns the short name and the value of each flag that is in `OPTIONS`. The value is either the
+/// next flag, or is joined to the name with `=`, a space or nothing.
 fn named(flags: &[String]) -> Vec<(&'static str, &str)> {
     let (mut flags, mut found) = (flags.iter(), Vec::new());
     while let Some(flag) = flags.next() {
@@ -71,7 +73,7 @@ fn items(list: &str) -> Vec<String> {
 mod tests {
     use super::*;
 
-    /// What is expected is what `nvcc --dryrun` shows.
+    /// The expected options are those that `nvcc --dryrun` shows.
     #[test]
     fn each_spelling_is_read_as_nvcc_reads_it() {
         let flags = r#"-DA=1,B|-UA|-D C=3|-D|E|-D=F|-DG=a\,b|-DH="x,y"|--define-macro=J|-O3|-lm|-Ia b,c|--include-path|d|-isystem=e|-include|f.h|-Xcompiler|-DK,-O1 -U L"#;

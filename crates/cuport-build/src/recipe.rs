@@ -1,4 +1,5 @@
-//! How the legacy program is built, for `cuport replay`, which builds it again with exact arithmetic.
+//! Records how the legacy program is built, so that `cuport replay` can build it again with exact
+//! arithmetic.
 
 use std::fs;
 use std::path::{self, Path, PathBuf};
@@ -10,17 +11,18 @@ use crate::{Error, preprocessor};
 const FILE: &str = "recipe";
 const SOURCE: &str = "source";
 const OTHER: &str = "other";
-/// The starts of the further flags without which a program may not compile.
+/// The prefixes of the other flags that are recorded, because a program may not compile without
+/// them.
 const NEEDED: [&str; 5] = ["-std=", "--std=", "-arch=", "--expt-", "-Xcompiler=-fopenmp"];
 
-/// The sources of a legacy program and its flags, with whole paths.
+/// The sources of a legacy program and its flags, with absolute paths.
 #[derive(Debug, Default)]
 pub struct Recipe {
-    /// What is compiled.
+    /// The source files.
     pub sources: Vec<PathBuf>,
-    /// Those of the preprocessor and of the linker, each as its name and its value.
+    /// The options for the preprocessor and the linker, each as its name and its value.
     pub options: Vec<(String, String)>,
-    /// Those for nvcc alone.
+    /// The flags that only nvcc takes.
     pub others: Vec<String>,
 }
 
@@ -43,7 +45,7 @@ pub(crate) fn write(out: &Path, sources: &[PathBuf], flags: &[String]) -> Result
 }
 
 impl Recipe {
-    /// The one that a build script has left in `out`.
+    /// Reads the recipe that a build script has left in `out`.
     pub fn read(out: &Path) -> Option<Self> {
         let (text, mut recipe) = (fs::read_to_string(out.join(FILE)).ok()?, Self::default());
         for (name, value) in text.lines().filter_map(|line| line.split_once(' ')) {

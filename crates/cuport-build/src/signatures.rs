@@ -10,7 +10,9 @@ fn entries(ptx: &str) -> impl Iterator<Item = &str> {
         .filter_map(|line| line.split_once(".entry ")?.1.split('(').next())
 }
 
-/// C++ that has the parameters of each `extern "C"` kernel as the arguments of a template.
+/// Returns C++ that reveals the parameter types of each `extern "C"` kernel, whose own name is not
+/// mangled. It instantiates a template kernel, the probe, with those types as its arguments, so
+/// they appear in the probe's mangled name.
 pub(crate) fn probes(ptx: &str) -> String {
     let mut source = String::new();
     for name in entries(ptx).filter(|name| !name.starts_with("_Z")) {
@@ -30,23 +32,25 @@ pub(crate) struct Kernel {
     pub(crate) entry: String,
     /// See [`identity`].
     pub(crate) identity: String,
-    /// As C++ spells them.
+    /// The types of the parameters, as C++ spells them.
     pub(crate) parameters: Vec<String>,
 }
 
-/// Those with mangled names, and those that [`probes`] stand for.
+/// Returns the kernels in `ptx` that have mangled names. Each of the [`probes`] is returned as the
+/// `extern "C"` kernel that it stands for.
 pub(crate) fn kernels(ptx: &str) -> impl Iterator<Item = Kernel> {
     entries(ptx).filter_map(kernel)
 }
 
-/// What a function is known by in any file that includes its source. The mangled name of an
-/// anonymous namespace differs from file to file.
+/// Returns a name for the function `entry` that is the same in every file that includes its source.
+/// The mangled name will not do, since that of an anonymous namespace differs from file to file.
 pub(crate) fn identity(entry: &str) -> String {
     demangled(entry).unwrap_or_else(|| entry.to_owned())
 }
 
 fn demangled(entry: &str) -> Option<String> {
-    // A plain name such as `f` would be read as that of a type.
+    // Only names that start with `_Z` are demangled: a plain name such as `f` would be read as a
+    // type.
     let symbol = cpp_demangle::Symbol::new(entry).ok().filter(|_| entry.starts_with("_Z"))?;
     let options = cpp_demangle::DemangleOptions::new().no_return_type();
     Some(symbol.demangle_with_options(&options).ok()?.replace("(anonymous namespace)::", ""))
@@ -78,9 +82,11 @@ fn kernel(entry: &str) -> Option<Kernel> {
 }
 
 impl Kernel {
-    /// The line that `cuport-device` holds declarations against.
+    /// The comment line in the PTX against which `cuport-device` checks the kernel's Rust
+    /// declaration.
     pub(crate) fn line(&self) -> String {
-        // Rust has one type for each of these pairs, and bindgen's names have no namespace.
+        // The spelling is normalised to what Rust can tell apart. `long long` and `long` are one
+        // type there, as are `signed char` and `char`, and bindgen's names have no namespace.
         let parameters = self.parameters.join(", ").replace("long long", "long").replace(" >", ">");
         let word = |word: &str| word.rsplit("::").next().unwrap_or_default().to_owned();
         let words = parameters.split_inclusive([' ', '<']).map(word);

@@ -26,7 +26,8 @@ pub(crate) fn cached(
     if let Some(result) = fs::read_to_string(file).unwrap_or_default().strip_prefix(&stamp) {
         return Ok(result.to_owned());
     }
-    // A build that fails half way has overwritten what the old stamp stood for.
+    // Remove the old stamp first: a build that fails half way has overwritten the files that the
+    // stamp vouches for.
     let _ = fs::remove_file(file);
     let result = build()?;
     store::write(file, (stamp + &result).as_bytes())?;

@@ -1,4 +1,5 @@
-//! Compiles and links as the tools of the time did, by trying again with a mend for what has failed.
+//! Compiles and links as leniently as the old tools did. After a failure it tries again with a
+//! mend, which is a set of extra flags that works around that failure.
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -8,14 +9,17 @@ use std::process::{Command, Output, Stdio};
 use crate::mends::Mend;
 use crate::{messages, say_once};
 
-/// Each caller stays on the stack, for a finding to name. `-Wcomment` tells of swallowed lines.
+/// The flags that the host compiler always gets. `-fno-optimize-sibling-calls` keeps every caller
+/// on the stack, so that a finding can name it. `-Wcomment` reports a `//` comment that swallows
+/// the next line.
 const ALWAYS: &str = "-fno-optimize-sibling-calls -fno-strict-aliasing -fcommon -Wno-narrowing -Wno-write-strings -Wno-deprecated-declarations -Wcomment -Wno-error=comment";
 
-/// nvcc, or a host compiler that a build calls by itself.
+/// A call of nvcc, or of a host compiler that a build runs directly.
 pub(crate) struct Compiler<'a> {
     pub(crate) program: &'a Path,
     pub(crate) arguments: Vec<OsString>,
-    /// The host compiler, and what has to stand before a flag for it.
+    /// The host compiler, and the prefix that passes a flag to it: `-Xcompiler=` under nvcc, or
+    /// else nothing.
     pub(crate) host: (&'a Path, &'a str),
     pub(crate) tools: &'a Path,
 }
@@ -35,17 +39,18 @@ impl Compiler<'_> {
     }
 
     fn attempt<'a>(&self, mends: impl IntoIterator<Item = &'a Mend>) -> io::Result<Output> {
-        // Some of the warnings that `-w` hides are needed here.
+        // `-w` is dropped, because some mends are chosen by the warnings that it would hide.
         let given = self.arguments.iter().filter(|word| *word != "-w");
         let mut command = Command::new(self.program);
         command.args(ALWAYS.split(' ').map(|flag| self.for_host(flag))).args(given);
         command.args(mends.into_iter().flat_map(|mend| &mend.flags));
         cuport_toolkit::prepend(&mut command, "PATH", self.tools.join("steps").as_os_str());
-        // The mends are chosen by the English messages.
+        // The mends are chosen by matching the compiler's messages, so those have to be in English.
         command.env("LC_ALL", "C").stdin(Stdio::inherit()).output()
     }
 
-    /// Returns the last attempt that the user should hear of, with the mends that went into it.
+    /// Compiles again and again, adding mends, until no new mend applies. Returns the output that
+    /// the user should see, and the mends that produced it.
     fn persist(&self) -> io::Result<(Output, Vec<Mend>)> {
         let mut mends = Vec::<Mend>::new();
         loop {
@@ -65,7 +70,8 @@ impl Compiler<'_> {
                     break;
                 }
                 let retried = self.attempt(mends.iter().chain([&lenient]))?;
-                // One that gets further may meet something else that has a mend.
+                // A lenient attempt that gets further may run into another error, for which there
+                // is a mend.
                 further = unknown(&retried)?;
                 if retried.status.success() && further.is_empty() {
                     mends.push(lenient);

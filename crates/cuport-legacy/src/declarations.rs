@@ -8,9 +8,9 @@ use crate::rewrite::{TOKEN, is_name};
 /// A declaration that holds no code.
 #[derive(Debug, PartialEq)]
 pub struct Declaration {
-    /// As C++, inside its namespaces.
+    /// The declaration as C++, wrapped in its namespaces.
     pub text: String,
-    /// The types that it defines.
+    /// The names of the types that it defines.
     pub names: Vec<String>,
 }
 
@@ -24,7 +24,7 @@ struct Token<'a> {
 const KINDS: [&str; 4] = ["struct", "class", "union", "enum"];
 const INTEGERS: [&str; 5] = ["int", "unsigned", "long", "size_t", "uint"];
 
-/// Those of the files that `is_own` accepts, in their order.
+/// Returns the declarations that come from the files that `is_own` accepts, in source order.
 pub fn declarations(preprocessed: &[u8], is_own: impl Fn(&Path) -> bool) -> Vec<Declaration> {
     let source = String::from_utf8_lossy(preprocessed);
     let (mut tokens, mut files, mut wanted, mut end) = (Vec::new(), HashMap::new(), false, 0);
@@ -38,7 +38,7 @@ pub fn declarations(preprocessed: &[u8], is_own: impl Fn(&Path) -> bool) -> Vec<
             Some(file) if text.starts_with("# ") => {
                 wanted = *files.entry(file).or_insert_with(|| is_own(file.as_ref()))
             }
-            // Of the pragmas, only this one changes a layout.
+            // Directives are skipped except for `#pragma pack`, the only one that changes a layout.
             _ if text.starts_with('#') && !text.starts_with("#pragma pack") => {}
             _ if wanted => tokens.push(Token { space: &gap[gap.rfind('\n').unwrap_or(0)..], text }),
             _ => {}
@@ -49,7 +49,8 @@ pub fn declarations(preprocessed: &[u8], is_own: impl Fn(&Path) -> bool) -> Vec<
     found
 }
 
-/// How many tokens there are up to the bracket that closes the first, or one.
+/// If the first token opens a bracket, returns the number of tokens up to and including the closing
+/// bracket. Otherwise returns one.
 fn extent(tokens: &[Token<'_>]) -> usize {
     let mut depth = 0;
     let closes = |token: &Token<'_>| {
@@ -60,10 +61,11 @@ fn extent(tokens: &[Token<'_>]) -> usize {
     tokens.iter().position(closes).map_or(tokens.len(), |last| last + 1)
 }
 
-/// What ends with `;` or with a function's body.
+/// A run of tokens that ends with `;` or with the body of a function or a namespace. A pragma and
+/// an access label are statements too.
 struct Statement<'a, 'b> {
     tokens: &'b [Token<'a>],
-    /// Its words outside brackets, and the bracket that starts each of those.
+    /// The tokens outside brackets, with each bracketed group reduced to its opening bracket.
     outline: Vec<&'a str>,
     is_function: bool,
 }
@@ -79,7 +81,8 @@ fn statements<'a, 'b>(mut tokens: &'b [Token<'a>]) -> impl Iterator<Item = State
                 outline.pop();
                 continue;
             }
-            // `(*f)(int)` is a pointer, and after `=` a bracket belongs to a value.
+            // A `(` marks a function, except in a function pointer such as `(*f)(int)`, and after
+            // `=`, where it is part of a value.
             is_function |= token.text == "operator"
                 || token.text == "("
                     && after != Some("*")
@@ -103,14 +106,16 @@ fn statements<'a, 'b>(mut tokens: &'b [Token<'a>]) -> impl Iterator<Item = State
 }
 
 impl<'a, 'b> Statement<'a, 'b> {
-    /// The tokens up to its `{`, those inside, and the rest.
+    /// Splits the statement at its first pair of braces: the tokens up to and including `{`, those
+    /// between the braces, and the rest.
     fn parts(&self) -> Option<[&'b [Token<'a>]; 3]> {
         let open = self.tokens.iter().position(|token| token.text == "{")?;
         let close = (open + extent(&self.tokens[open..]) - 1).max(open + 1);
         Some([&self.tokens[..=open], &self.tokens[open + 1..close], &self.tokens[close..]])
     }
 
-    /// Its text without member functions. A virtual one stays, since it makes the type larger.
+    /// The statement's text without member functions. A virtual function stays, since it makes the
+    /// type larger.
     fn data(&self) -> String {
         let spelt = |tokens: &[Token<'_>]| {
             tokens.iter().flat_map(|token| [token.space, token.text]).collect::<String>()
@@ -148,7 +153,8 @@ fn collect(tokens: &[Token<'_>], namespace: &str, found: &mut Vec<Declaration>) 
             (["typedef", .., "{", alias, ";"], _) => vec![*alias],
             (["typedef", ..], _) => Vec::from_iter(tag),
             ([.., "{", _, _] | [.., "{", _, "[", ";"], Some([head, body, _])) if tag.is_some() => {
-                // The variable is of no use.
+                // The statement defines a type and also a variable of that type. Only the type is
+                // kept.
                 statement.tokens = &statement.tokens[..=head.len() + body.len()];
                 Vec::from_iter(tag)
             }
@@ -156,7 +162,7 @@ fn collect(tokens: &[Token<'_>], namespace: &str, found: &mut Vec<Declaration>) 
             (["template", .., "{", ";"], _) => Vec::from_iter(tag),
             (["struct" | "class" | "union", _, ";"], _) => Vec::new(),
             ([pragma], _) if pragma.starts_with('#') => Vec::new(),
-            // An array's length may be one of these.
+            // An integer constant is kept, because a type may use it as an array's length.
             (["const", ..] | ["static", "const", ..], None)
                 if outline
                     .array_windows()

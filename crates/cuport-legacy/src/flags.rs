@@ -8,7 +8,8 @@ use cuport_toolkit::DEVICE_FLAGS;
 const OLDEST: u32 = 75;
 const ARCHITECTURES: [&str; 7] =
     ["arch", "code", "gencode", "gpu-architecture", "gpu-code", "generate-code", "gpu-name"];
-/// These have a value. cuport picks the host compiler, the runtime and the word size.
+/// The flags that are dropped together with their value. cuport itself picks the host compiler, the
+/// runtime and the word size.
 const DROPPED_WITH_VALUE: [&str; 12] = [
     "po",
     "Xopencc",
@@ -62,14 +63,16 @@ pub(crate) fn translate(given: &[OsString]) -> Translated {
             .filter_map(|digits| digits.parse().ok())
             .any(|number: u32| number < OLDEST);
         if ["ccbin", "compiler-bindir"].contains(&name) {
-            // Builds name the system's compiler as a matter of course, so nothing is said.
+            // The flag is dropped without a remark, since builds name the system's compiler as a
+            // matter of course.
         } else if DROPPED.contains(&name)
             || DROPPED_WITH_VALUE.contains(&name)
             || (ARCHITECTURES.contains(&name) && is_old)
         {
             changed.push(whole);
         } else if name == "cubin" {
-            // The driver loads PTX from a file of any name, and for any GPU.
+            // PTX can take the place of a cubin: the driver loads it from a file of any name, and
+            // for any GPU.
             changed.push(whole);
             arguments.push("-ptx".into());
         } else if passes_on && whole.contains("-m32") {

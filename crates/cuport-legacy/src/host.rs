@@ -1,4 +1,5 @@
-//! The host compiler as nvcc calls it: once to preprocess, and once to compile the host's half.
+//! Stands in for the host compiler when nvcc calls it: once to preprocess a `.cu` file, and once to
+//! compile that file's host code.
 
 use std::borrow::Cow;
 use std::ffi::OsString;
@@ -9,7 +10,7 @@ use std::{fs, io};
 
 use crate::{limits, rewrite, stand_ins};
 
-/// The ending of the file in which nvcc leaves the host's half of a `.cu` file.
+/// The suffix of the file in which nvcc leaves the host code of a `.cu` file.
 const HOST_HALF: &str = ".cudafe1.cpp";
 
 /// Returns the exit status.
@@ -22,8 +23,8 @@ pub(crate) fn run(compiler: &Path, arguments: &[OsString]) -> io::Result<i32> {
     }
 }
 
-/// Rewrites what the preprocessor puts out. The user's files stay as they are, and the line markers
-/// keep errors at the user's lines.
+/// Runs the preprocessor and rewrites its output. The user's files stay as they are, and the line
+/// markers keep errors at the user's lines.
 fn preprocess(compiler: &Path, arguments: &[OsString]) -> io::Result<i32> {
     let status = Command::new(compiler).args(arguments).status()?;
     if let Some([_, output]) =
@@ -40,7 +41,8 @@ fn preprocess(compiler: &Path, arguments: &[OsString]) -> io::Result<i32> {
     Ok(status.code().unwrap_or(1))
 }
 
-/// One of the programs that GCC starts, where it has been told to preprocess in a step of its own.
+/// Runs one of GCC's subprograms, as the `-wrapper` of a GCC that preprocesses in a separate step.
+/// If the subprogram reads preprocessed source, `rewrite::strays` cleans that source first.
 pub(crate) fn step(program: &Path, arguments: &[OsString]) -> io::Result<i32> {
     if let Some([_, input]) = arguments.array_windows().find(|[flag, _]| flag == "-fpreprocessed") {
         fs::write(input, rewrite::strays(&fs::read(input)?))?;
@@ -48,7 +50,8 @@ pub(crate) fn step(program: &Path, arguments: &[OsString]) -> io::Result<i32> {
     Ok(Command::new(program).args(arguments).status()?.code().unwrap_or(1))
 }
 
-/// nvcc's files for one source share `stem`.
+/// Checks that the device code fits a GPU, and compiles the host code with the additions from
+/// `stand_ins`. The paths of nvcc's intermediate files for this source all start with `stem`.
 fn compile(compiler: &Path, arguments: &[OsString], stem: &str) -> io::Result<i32> {
     let (ptx, stub) = (format!("{stem}.ptx"), format!("{stem}.cudafe1.stub.c"));
     if Path::new(&ptx).exists() && !limits::fits(ptx.as_ref())? {
@@ -58,7 +61,8 @@ fn compile(compiler: &Path, arguments: &[OsString], stem: &str) -> io::Result<i3
     if let Some(seals) = stand_ins::seals(&String::from_utf8_lossy(&plain)) {
         fs::write(&stub, [&plain, seals.as_bytes()].concat())?;
         let output = Command::new(compiler).args(arguments).output()?;
-        // A variable that cannot be declared again is no reason for a build to fail.
+        // The additions declare each device variable again, which can fail. That is no reason for
+        // the build to fail, so the original stub is then compiled instead.
         if output.status.success() {
             return io::stderr().write_all(&output.stderr).map(|()| 0);
         }

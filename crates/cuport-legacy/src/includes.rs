@@ -1,4 +1,5 @@
-//! Finds the header that an `#include` meant on Windows, or in a build that is gone.
+//! Finds the header that an `#include` was meant to name, where its path was written for Windows or
+//! for a build setup that no longer exists.
 
 use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
@@ -7,16 +8,19 @@ use std::{env, fs, io};
 use crate::inputs::header_folders;
 use crate::tools::generated;
 
-/// The compiler's own, in which `<GL\glut.h>` and `<Math.h>` are.
+/// The system's header folders, where includes such as `<GL\glut.h>` and `<Math.h>` are resolved.
 const SYSTEM: [&str; 2] = ["/usr/include", "/usr/local/include"];
 
+/// The header that an `#include` was meant to name.
 pub(crate) struct Meant {
     pub(crate) path: PathBuf,
-    /// The name by which the compiler finds it, if it is not the user's.
+    /// For a header that is not the user's, the name by which the compiler finds it on its search
+    /// path.
     searched: Option<PathBuf>,
 }
 
-/// `parts` below `folder` in any letter case, as they are spelt there.
+/// Finds the file whose path below `folder` is `parts` in any letter case, and returns that path as
+/// the file system spells it.
 fn spelling(folder: &Path, parts: &[&str]) -> Option<PathBuf> {
     let found = parts.iter().try_fold(PathBuf::new(), |found, part| {
         if folder.join(&found).join(part).exists() {
@@ -29,7 +33,8 @@ fn spelling(folder: &Path, parts: &[&str]) -> Option<PathBuf> {
     found.filter(|found| folder.join(found).is_file())
 }
 
-/// What `header` stands for, where the compiler has not found it for the file `includer`.
+/// Finds the file that `header` was meant to name, after the compiler has failed to find it from
+/// the file `includer`.
 pub(crate) fn meant(
     header: &str,
     includer: &Path,
@@ -45,7 +50,8 @@ pub(crate) fn meant(
     let (include, listed) = (tools.join("include"), env::var_os("CPATH").unwrap_or_default());
     let mut users = [includer.with_file_name("")].into_iter().chain(header_folders(arguments));
     let mut others = env::split_paths(&listed).chain(SYSTEM.map(PathBuf::from));
-    // A path with folders in it may start at the top of the project, which its build once named.
+    // A path with folders in it may be relative to the top of the project, which the old build
+    // passed with `-I`. So the folders above `includer` are tried too.
     let whole = path::absolute(includer).ok()?;
     let mut above = whole.ancestors().skip(2).filter(|_| parts.len() > 1 && parts[0] != "..");
     users
@@ -57,13 +63,14 @@ pub(crate) fn meant(
         .filter(|_| !header.starts_with('/'))
 }
 
-/// Returns a folder for `-I`, in which `header` leads to what is `meant`.
+/// Returns a folder for `-I` that holds a generated file named `header`, which includes `meant`.
 pub(crate) fn redirect(header: &str, meant: &Meant, tools: &Path) -> io::Result<PathBuf> {
     let line = match &meant.searched {
         Some(name) => format!("#include <{}>\n", name.display()),
         None => format!("#include \"{}\"\n", meant.path.display()),
     };
-    // Deep enough that no `..` leads out.
+    // The file is nested one folder deeper for each `..` in `header`, so that its path stays inside
+    // the generated folder.
     let depth = PathBuf::from("below/".repeat(header.matches("..").count()));
     Ok(generated(tools, &depth.join(header), line.as_bytes())?.join(depth))
 }

@@ -7,10 +7,12 @@ use std::path::{self, Path, PathBuf};
 
 use crate::tools::generated;
 
-/// The endings of sources, in the only letter case that every compiler takes.
+/// The extensions of source files, in lower case, which is the only case that every compiler
+/// accepts.
 const SOURCES: [&str; 4] = ["cu", "cpp", "cc", "cxx"];
 
-/// Each argument, or flag with its value, and the folder of headers that it names.
+/// Splits `arguments` into single arguments and flags with their values. Each group comes with the
+/// header folder that it names, if it names one.
 fn grouped(arguments: &[OsString]) -> impl Iterator<Item = (&[OsString], Option<&Path>)> {
     let mut rest = arguments;
     std::iter::from_fn(move || {
@@ -40,8 +42,8 @@ fn under_known_ending(word: &OsString, tools: &Path) -> io::Result<OsString> {
     Ok(generated(tools, &name, &line)?.join(name).into())
 }
 
-/// The arguments, with the folders `own` after the program's headers and before those of any toolkit,
-/// which would hide cuport's.
+/// Returns `arguments` with `-I` flags for `own`, cuport's header folders. These come after the
+/// program's folders, but before those of any CUDA toolkit, whose headers would hide cuport's.
 pub(crate) fn arranged(
     arguments: &[OsString],
     own: &[PathBuf],

@@ -1,4 +1,4 @@
-//! A host compiler as a Makefile, a script or CMake calls it.
+//! Stands in for a host compiler that a Makefile, a script or CMake calls directly.
 
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -12,7 +12,8 @@ use crate::{inputs, libraries};
 /// With these, a compiler stops before the linker.
 const NO_LINK: [&str; 6] = ["-c", "-E", "-S", "-M", "-MM", "-fsyntax-only"];
 const INPUTS: [&str; 7] = ["c", "cc", "cpp", "cxx", "o", "obj", "cu_o"];
-/// What autoconf and CMake call the programs by which they ask what the system has.
+/// Names that mark the test programs with which autoconf and CMake find out what the system has.
+/// Those programs go to the real compiler unchanged.
 const PROBES: [&str; 3] = ["conftest", "CMakeTmp", "CMakeScratch"];
 
 /// Returns the exit status.
@@ -35,7 +36,8 @@ pub(crate) fn run(tools: &Path, name: &OsStr, given: &[OsString]) -> io::Result<
         arguments = libraries::with_shared_runtime(arguments, tools);
         arguments.extend(["-Wl,--wrap=system".into(), "-L".into(), tools.join("lib").into()]);
         arguments.push(libraries::SYSTEM_CALL.into());
-        // A run path among the arguments, as CMake gives one, makes the linker ignore this variable.
+        // The linker ignores `LD_RUN_PATH` if the arguments have an `-rpath`, as CMake's do. The
+        // variable's value is then passed as one more `-rpath`.
         let run_path =
             std::env::var_os("LD_RUN_PATH").filter(|_| words().any(|word| word.contains("-rpath")));
         arguments.extend(

@@ -1,7 +1,7 @@
 //! Builds old programs, and their Makefiles, with today's nvcc.
 //!
-//! nvcc and make call back into the program that uses this crate, so that program has to start with
-//! [`stand_in`].
+//! This crate puts stand-ins in front of nvcc and the host compilers: scripts that call back into
+//! the program that uses the crate. That program therefore has to call [`stand_in`] first of all.
 //!
 //! This crate is a part of cuport, and its interface is not stable.
 #![forbid(unsafe_code)]
@@ -34,7 +34,8 @@ pub use tools::Tools;
 
 /// The first argument of a call from one of the scripts in [`Tools`].
 const MARK: &str = "--cuport-stand-in";
-/// Names a folder that remembers what has been said during one `cuport exec`.
+/// The environment variable that names a folder with an entry for each remark printed so far, so
+/// that one `cuport exec` prints each remark only once.
 const SAID_VARIABLE: &str = "CUPORT_SAID";
 
 fn pattern(text: &str) -> regex::bytes::Regex {
@@ -74,7 +75,8 @@ pub fn stand_in() {
     }));
 }
 
-/// Those of `sources` that no other one includes: old programs often `#include` their kernels.
+/// Returns the `sources` that no other source includes. Old programs often `#include` the file of
+/// their kernels, which must not be compiled a second time.
 pub fn translation_units(sources: &[PathBuf]) -> Vec<PathBuf> {
     let include = pattern(r#"(?m-u)^\s*#\s*include\s*["<](?:[^">]*[/\\])?([^">/\\]+)[">]"#);
     let texts: Vec<Vec<u8>> = sources.iter().filter_map(|source| fs::read(source).ok()).collect();

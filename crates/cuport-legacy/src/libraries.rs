@@ -9,13 +9,15 @@ use std::{fs, io};
 
 use cuport_toolkit::{Library, Toolkit};
 
-/// The functions of each of [`Library::ALL`]. Linking needs no more, so it needs no download.
+/// The names of the functions in each of [`Library::ALL`]. A stub with these names is enough for
+/// linking, so the real library need not be downloaded.
 const NAMES: [&str; 3] = [
     include_str!("../names/cublas"),
     include_str!("../names/cufft"),
     include_str!("../names/curand"),
 ];
-/// Each archive of the SDK's, and its source. Those without one are all in their headers.
+/// The name and the source of each helper archive. An archive with no source is empty, because its
+/// library is implemented entirely in headers.
 const HELPERS: [(&str, &str); 5] = [
     ("cutil", include_str!("../helpers/cutil.c")),
     ("shrutil", include_str!("../helpers/shrutil.c")),
@@ -23,10 +25,10 @@ const HELPERS: [(&str, &str); 5] = [
     ("paramgl", ""),
     ("rendercheckgl", ""),
 ];
-/// What the SDK's Makefiles put behind a library's name.
+/// The suffixes that the SDK's Makefiles add to a library's name.
 const SUFFIXES: [&str; 6] = ["D", "_x86_64", "_x86_64D", "_i386", "_i386D", "64"];
 const GRAPHICS: [&str; 5] = ["glut", "GLEW", "GLU", "GL", "X11"];
-/// With `--wrap=system`, this gives `system("pause")` its meaning.
+/// Together with `--wrap=system`, this library makes `system("pause")` work as it did on Windows.
 pub(crate) const SYSTEM_CALL: &str = "-lcuport-system";
 
 /// The folders of cuport's headers, the toolkit's, and those of NVIDIA's libraries.
@@ -39,7 +41,8 @@ pub(crate) fn header_folders(tools: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(folders)
 }
 
-/// What a program gets if it needs it: older linkers and compilers added much by themselves.
+/// The linker flags for the libraries that a program may use without naming them, since older
+/// linkers and compilers added many by themselves. `--as-needed` leaves out the unused ones.
 pub(crate) fn implied(compiler: &Path) -> Vec<String> {
     let is_installed = |name: &&str| {
         let asked = Command::new(compiler).arg(format!("-print-file-name=lib{name}.so")).output();
@@ -53,7 +56,8 @@ pub(crate) fn implied(compiler: &Path) -> Vec<String> {
     ["-Wl,--as-needed".into()].into_iter().chain(names.map(|name| format!("-l{name}"))).collect()
 }
 
-/// The emulator cannot stand in for a runtime that is linked statically.
+/// Replaces the static CUDA runtime in `arguments` with the shared one, because the emulator cannot
+/// stand in for a runtime that is linked statically.
 pub(crate) fn with_shared_runtime(arguments: Vec<OsString>, tools: &Path) -> Vec<OsString> {
     let is_static = |word: &OsString| {
         word == "-lcudart_static" || Path::new(word).ends_with("libcudart_static.a")
@@ -69,7 +73,7 @@ fn run(command: &mut Command) -> io::Result<()> {
     output.status.success().then_some(()).ok_or(failed(&String::from_utf8_lossy(&output.stderr)))
 }
 
-/// The driver's functions, as `cuda.h` declares them.
+/// Returns the names of the driver's functions that `cuda.h` declares, separated by spaces.
 fn driver_names(host: &Path, toolkit: &Toolkit) -> io::Result<String> {
     let header = toolkit.include().join("cuda.h");
     let declarations =
@@ -80,7 +84,7 @@ fn driver_names(host: &Path, toolkit: &Toolkit) -> io::Result<String> {
         .into_owned())
 }
 
-/// Makes the folder `lib` in `tools`, whose `include` is there already.
+/// Makes the folder `lib` in `tools`. The folder `include` has to be there already.
 pub(crate) fn make(tools: &Path, host: &Path, toolkit: &Toolkit) -> io::Result<()> {
     let (lib, runtime) = (tools.join("lib"), toolkit.cudart());
     fs::create_dir(&lib)?;
@@ -120,7 +124,8 @@ pub(crate) fn make(tools: &Path, host: &Path, toolkit: &Toolkit) -> io::Result<(
 
     symlink(runtime, lib.join(runtime.file_name().unwrap_or_default()))?;
 
-    // Programs get the real library, or the emulator, when they run.
+    // The stubs serve only for linking. When a program runs, it gets the real library or the
+    // emulator.
     let driver = driver_names(host, toolkit)?;
     let stubs = Library::ALL.into_iter().zip(NAMES).map(|(it, names)| (it.stem, it.soname, names));
     for (stem, soname, names) in stubs.chain([("cuda", "libcuda.so.1", &*driver)]) {

@@ -1,5 +1,5 @@
-//! Refuses device code that no GPU would load. A build that ends in PTX leaves that to the driver,
-//! and the emulator would run it.
+//! Refuses device code that needs more shared or constant memory than a GPU has. A build that stops
+//! at PTX leaves this check to the driver, so the emulator would otherwise run such code.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -8,7 +8,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// An array in shared or constant memory: its space, the bits in an element, and their number.
+/// Matches an array in shared or constant memory, and captures its state space, the bits in an
+/// element, and the number of elements.
 static ARRAY: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\.(shared|const) \.align \d+ \.[a-z](\d+) [\w$]+\[(\d+)\]")
         .expect("a valid pattern")
@@ -17,7 +18,7 @@ const LIMITS: [(&str, u64); 2] = [("shared", 48 << 10), ("const", 64 << 10)];
 /// Scalars and padding, which are not counted, are taken to need no more than this.
 const MARGIN: u64 = 4 << 10;
 
-/// Whether the PTX in `file` fits a GPU. If not, ptxas has said why.
+/// Whether the PTX in `file` fits a GPU. If it does not, ptxas's reasons have been printed.
 pub(crate) fn fits(file: &Path) -> io::Result<bool> {
     let bytes = std::fs::read(file)?;
     let text = String::from_utf8_lossy(&bytes);
@@ -37,7 +38,7 @@ pub(crate) fn fits(file: &Path) -> io::Result<bool> {
     else {
         return Ok(true);
     };
-    // nvcc has put its own folder on the path.
+    // `ptxas` is found by name, since nvcc has put its own folder on `PATH`.
     let said = Command::new("ptxas")
         .args(["-O0", "-o", "/dev/null", "-arch", target])
         .arg(file)

@@ -12,11 +12,13 @@ use crate::messages::{self, OWN_PREFIX};
 use crate::tools::generated;
 use crate::{includes, libraries, pattern};
 
-/// The starts of names that the SDK's headers brought along, and cuport's do not, since those need an install.
+/// Prefixes of names, each with the header that declares them. The SDK's headers included these
+/// headers. cuport's do not, because they need a library that may not be installed.
 const BROUGHT_ALONG: [(&str, &str); 2] =
     [("cufft|CUFFT_", "cufft.h"), ("CheckRender|CFrameBufferObject", "rendercheck_gl.h")];
 
-/// Further flags, and what the user is told if they help.
+/// A workaround for one kind of failure: extra flags for the compiler, and the remark that the user
+/// sees if the build then succeeds. An empty remark is not shown.
 #[derive(PartialEq)]
 pub(crate) struct Mend {
     pub(crate) flags: Vec<OsString>,
@@ -33,7 +35,8 @@ fn captured(expression: &str, messages: &[u8]) -> BTreeSet<String> {
     found.captures_iter(messages).map(|found| String::from_utf8_lossy(&found[1]).into()).collect()
 }
 
-/// A build script downloads nothing unless it is told that it may.
+/// Whether missing libraries may be downloaded. Under a build script, that needs
+/// `CUPORT_AUTO_INSTALL=1`.
 pub(crate) fn permission() -> Install<'static> {
     let is_allowed = env::var_os("CUPORT_AUTO_INSTALL").is_some_and(|value| value == "1");
     if is_allowed || env::var_os("OUT_DIR").is_none() { Install::ALOUD } else { Install::Never }
@@ -44,7 +47,7 @@ impl Compiler<'_> {
         mend(["-include".into(), self.tools.join("include/cuport").join(header)], remark)
     }
 
-    /// For a file that does not build and does not say why, the mildest first.
+    /// The general mends, mildest first, for a file whose errors call for no particular mend.
     pub(crate) fn leniencies(&self) -> [Mend; 3] {
         // C++17 has taken `register` and exception lists away, and added names such as `byte`.
         let has_standard =
@@ -67,9 +70,11 @@ impl Compiler<'_> {
         [dialect, headers, both]
     }
 
-    /// An optimiser of today takes the end of such a function for unreachable, and the program crashes.
+    /// The mend for a function that lacks its `return`. Today's optimisers treat the end of such a
+    /// function as unreachable, so the program would crash.
     pub(crate) fn for_missing_return(&self) -> Mend {
-        // Even so, GCC 13 and clang put a trap there. Each knows only its own flag against that.
+        // Even at `-O0`, GCC 13 and clang put a trap at the function's end. Each has its own flag
+        // to prevent that and rejects the other's, so both flags are tried.
         let untrapped = ["-fno-unreachable-traps", "-fno-strict-return"].into_iter().find(|flag| {
             let probe = Command::new(self.host.0)
                 .args([flag, "-fsyntax-only", "-xc++", "/dev/null"])
@@ -90,7 +95,8 @@ impl Compiler<'_> {
         } else if let Some((includer, header)) = messages::missing_header(messages) {
             return Ok(Vec::from_iter(self.for_missing_header(&includer, &header)?));
         }
-        // In C, a call of a function that nothing declares is only a warning.
+        // This mend is considered even if the build has succeeded, because in C a call of an
+        // undeclared function is only a warning.
         let mut mends = Vec::from_iter(self.for_microsoft_names(messages)?);
         if !has_failed {
             return Ok(mends);
@@ -119,7 +125,9 @@ impl Compiler<'_> {
         Ok(mends)
     }
 
-    /// nvcc puts the flags for the linker before the objects, where a library would be of no use.
+    /// Adapts a linker flag to nvcc, which spells `-Wl,` as `-Xlinker`. An `-l` flag is left as it
+    /// is, because nvcc puts `-Xlinker` flags before the objects, where a library would be of no
+    /// use.
     fn for_linker(&self, flag: &str) -> OsString {
         match flag.strip_prefix("-Wl,") {
             Some(flag) if !self.host.1.is_empty() => format!("-Xlinker={flag}").into(),
@@ -152,7 +160,8 @@ impl Compiler<'_> {
         );
         let header = fs::read(self.tools.join("include/cuport/microsoft.h"))?;
         let known = captured(r"(?-u)#define (\w+)", &header);
-        // These stand where the compiler reports what follows them.
+        // For these keywords, the compiler's error names the token that follows. So they are looked
+        // for anywhere after an error, which covers the quoted source line.
         let has_keyword =
             pattern(r"(?-u)error(?s:.)*\b__(int64|declspec|forceinline|cdecl|stdcall)\b");
         Ok((!unknown.is_disjoint(&known) || has_keyword.is_match(messages)).then(|| {
@@ -163,7 +172,8 @@ impl Compiler<'_> {
     /// Renames the functions that a program defined before CUDA or libm had them.
     fn for_own_functions(&self, messages: &[u8]) -> io::Result<Vec<Mend>> {
         let complaints = "has already been defined|distinguished by return type|has \"C\" linkage|is incompatible with|of default argument|ambiguating new|conflicts with a previous|and later 'static'|static declaration of|conflicting types for";
-        // The name is in the message or, failing that, in the line that it quotes.
+        // The function's name is in the error message or, failing that, in the source line quoted
+        // below it.
         let errors = captured(&format!(r"(?-u)error:(.*(?:{complaints}).*\n.*)"), messages);
         let names = errors.iter().filter_map(|error| {
             let bare =
@@ -172,8 +182,10 @@ impl Compiler<'_> {
             Some(String::from_utf8_lossy(&found[1]).into_owned())
         });
         let names = names.filter(|name| !name.starts_with(OWN_PREFIX) && name != "main");
-        // CUDA had other atomics and shuffles by these names then. Other calls are passed on only if
-        // they do not compile as calls of the program's own function.
+        // The mend can also forward calls that do not match the program's function to the original
+        // one. Atomics and shuffles always get this, since CUDA had other overloads of those names
+        // even then. Any other function gets it only once a call of the renamed function has failed
+        // to compile.
         let had_others =
             |name: &str| name.starts_with("atomic") || name.starts_with("cuportShuffle");
         let unmatched = captured(&format!(r"(?-u)error:.*{OWN_PREFIX}(\w+)"), messages);

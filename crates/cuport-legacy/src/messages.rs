@@ -11,7 +11,8 @@ use regex::bytes::NoExpand;
 
 use crate::pattern;
 
-/// What stands before the name of a function that a program defines although CUDA has it.
+/// The prefix with which a program's function is renamed when CUDA or libm has one of the same
+/// name.
 pub(crate) const OWN_PREFIX: &str = "cuportOwn_";
 const SWALLOWS: &str = "warning: this comment ends in a back-slash, and so swallows the next line";
 /// The lines by which GCC says where a file was included from.
@@ -21,7 +22,7 @@ fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
-/// The file in which the compiler has stopped at an `#include`, and the header that it lacks.
+/// If the compiler has stopped at an `#include`, returns the including file and the missing header.
 pub(crate) fn missing_header(messages: &[u8]) -> Option<(String, String)> {
     let found = pattern(
         r"(?m-u)^(.*?):(?:\d+:\d+:)? fatal error: '?(.*?)(?:: No such file|' file not found)",
@@ -59,13 +60,15 @@ fn advice(messages: &[u8]) -> Option<String> {
     Some(format!("cuport: this program needs {name}; {mend}\n"))
 }
 
-/// CMake asks `nvcc -v` where its toolkit is, and would then call the compiler that it finds there.
+/// Makes the `TOP=` line of `nvcc -v` name the folder `tools`. CMake reads the toolkit's location
+/// from that line, and would otherwise call the real nvcc there and bypass the stand-in.
 pub(crate) fn with_top(messages: &[u8], tools: &Path) -> Vec<u8> {
     let line = [b"#$ TOP=", tools.as_os_str().as_bytes(), b"/bin/.."].concat();
     pattern(r"(?m-u)^#\$ TOP=.*").replace_all(messages, NoExpand(&line)).into_owned()
 }
 
-/// With `is_quiet`, the compiler's own warnings are left out.
+/// Returns the compiler's `messages` without the misleading ones, and with cuport's own warnings
+/// and advice added. With `is_quiet`, the compiler's own warnings are left out.
 pub(crate) fn for_user(messages: &[u8], has_built: bool, is_quiet: bool) -> Vec<u8> {
     if messages.is_empty() {
         return Vec::new();
@@ -81,16 +84,18 @@ pub(crate) fn for_user(messages: &[u8], has_built: bool, is_quiet: bool) -> Vec<
     let comments = pattern(&format!(
         r"(?m-u)^{INCLUDERS}(.*?):(\d+):\d+: warning: .*\[-Wcomments?\]\n(?: +\d* \|.*\n)*"
     ));
-    // nvcc reads a file twice.
+    // nvcc preprocesses a file twice, so a set removes the repeated warnings.
     let warnings: BTreeSet<String> = (comments.captures_iter(messages))
         .filter_map(|found| swallowed(&found[1], text(&found[2]).parse().ok()?))
         .collect();
-    // Host code is meant to set the attributes of a texture reference, which is a device variable.
+    // nvcc warns when host code uses a device variable. A texture reference is now one, but host
+    // code is meant to set its attributes, so those warnings are removed.
     let quote = r".*\b(normalized|filterMode|addressMode|channelDesc|sRGB)\b.*\n *\^\n( +.*\n)*";
     let textures = pattern(&format!(
         r"(?m-u)^.*warning #2009[12]-D: a __constant__ .*\n{quote}\n(Remark: .*\n\n)?"
     ));
-    // A program that defines `MAX` as the SDK's header did got no warning then.
+    // A program that defines a macro such as `MAX` just as the SDK's header did got no warning
+    // then. So warnings about redefining a macro of cuport's headers are removed.
     let macros = pattern(&format!(
         r"(?m-u)^{INCLUDERS}.*: warning: .* redefined\n(?: +\d* \|.*\n)*{INCLUDERS}.*/cuport-(?:include|tools)-.*: note: .*\n(?: +\d* \|.*\n)*"
     ));

@@ -8,13 +8,16 @@ use crate::compiler::Compiler;
 use crate::flags::{Translated, translate};
 use crate::{inputs, libraries, say_once};
 
-/// An `extern` device variable has always been its file's own. String literals were often passed as `char *`.
+/// Silences two of nvcc's warnings. 20044 says that an `extern` device variable is private to its
+/// file, as it has always been. 2464 is about passing a string literal as `char *`, which old code
+/// often does.
 const QUIET: &str = "--diag-suppress=20044,2464";
-/// The types and places of variables, for the checks on copies and for recording data.
+/// Makes the host compiler record the types and the locations of variables, which are needed to
+/// check copies and to record data.
 const DEBUG_INFORMATION: &str = "-Xcompiler=-g2,-fno-var-tracking";
 
 pub(crate) fn run(tools: &Path, nvcc: &Path, given: &[OsString]) -> io::Result<i32> {
-    // nvcc hands its arguments to a shell.
+    // nvcc hands its arguments to a shell, which would expand a `$` or a backtick in a path.
     if let Some(odd) = given.iter().find(|word| {
         word.as_encoded_bytes().iter().any(|byte| b"`$".contains(byte)) && Path::new(word).exists()
     }) {

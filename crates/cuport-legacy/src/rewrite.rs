@@ -1,4 +1,4 @@
-//! Rewrites what nvcc no longer takes in preprocessed source.
+//! Rewrites the constructs that nvcc no longer accepts. It works on preprocessed source.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -47,8 +47,8 @@ pub(crate) fn kernels(text: &[u8]) -> Cow<'_, [u8]> {
         .replace_all(text, b"$1$2")
 }
 
-/// Drops the Ctrl-Z with which editors of DOS and Windows ended a file, and the semicolon between one of
-/// `cutil.h`'s blocks and an `else`.
+/// Drops two kinds of stray character: the Ctrl-Z with which DOS and Windows editors ended a file,
+/// and a semicolon between an `else` and the block of a `cutil.h` macro before it.
 pub(crate) fn strays(text: &[u8]) -> Vec<u8> {
     let gap = r"(?:\s|#.*\n)*";
     let unmarked = pattern(r"(?m-u)\x1a[\x1a \r]*$").replace_all(text, b"");
@@ -56,14 +56,15 @@ pub(crate) fn strays(text: &[u8]) -> Vec<u8> {
     semicolon.replace_all(&unmarked, b"$1$2").into_owned()
 }
 
-/// Turns texture and surface references into `cuport/textures.h`'s types, if there are any.
+/// Turns texture and surface references into the types of `cuport/textures.h`. Returns `None` if
+/// there are no references.
 pub(crate) fn references(text: &[u8]) -> Option<Vec<u8>> {
     MENTION.find(text)?;
     let found = TOKEN.find_iter(text).filter(|token| token.as_bytes()[0] != b'#');
     let (starts, tokens): (Vec<usize>, Vec<&[u8]>) =
         found.map(|token| (token.start(), token.as_bytes())).unzip();
     let at = |index: usize| tokens.get(index).copied().unwrap_or_default();
-    // A program may have a template of its own by either name.
+    // A program may define its own template named `texture` or `surface`, which must be left alone.
     let is_own = |name: &[u8]| {
         tokens.array_windows().any(|&[close, kind, found]| {
             close == b">" && matches!(kind, b"struct" | b"class") && found == name
@@ -76,7 +77,8 @@ pub(crate) fn references(text: &[u8]) -> Option<Vec<u8>> {
             .collect();
 
     let (mut out, mut copied, mut aliases) = (Vec::with_capacity(text.len()), 0, HashSet::new());
-    // Whether each open bracket is a namespace's, and where the current statement began.
+    // `scopes` tells for each open bracket whether it is that of a namespace or an `extern "C"`
+    // block. `statement` is the index of the current statement's first token.
     let (mut scopes, mut statement) = (Vec::<bool>::new(), 0);
     for (index, &token) in tokens.iter().enumerate() {
         let before = &tokens[statement..index];
@@ -105,7 +107,7 @@ pub(crate) fn references(text: &[u8]) -> Option<Vec<u8>> {
             [b"using", alias, b"="] => drop(aliases.insert(alias)),
             _ => {}
         }
-        // `t(1, ...)` is a variable, and `f(int)` a function.
+        // A literal after the `(` tells a variable, `t(1, ...)`, from a function, `f(int)`.
         let has_values = at(end + 2).first().is_some_and(u8::is_ascii_digit)
             || matches!(at(end + 2), b"true" | b"false");
         let is_variable = is_name(at(end))

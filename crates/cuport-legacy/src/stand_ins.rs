@@ -1,22 +1,28 @@
-//! Gives the host's stand-in for each device variable pages of its own, so that the emulator can
-//! tell when host code uses it. On a GPU that changes nothing.
+//! Lets the emulator notice when host code uses a device variable.
+//!
+//! For each device variable, nvcc defines a host variable of the same name, its stand-in. This
+//! module adds code to nvcc's stub that gives each stand-in pages of its own and seals them: it
+//! hands them to the emulator's `cuportSeal`, which guards them. On a GPU, this changes nothing.
 
 use std::fmt::Write;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// A registration in nvcc's stub: the variable's name with its namespaces, and its size.
+/// Matches the registration of a variable in nvcc's stub, and captures the variable's qualified
+/// name and its size.
 static REGISTERED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"__cudaRegisterVariable\(\w+, __shadow_var\(\w+,\s*::([\w:]+)\), 0, (\d+)")
         .expect("a valid pattern")
 });
 const PAGE: u64 = 4096;
-/// A larger variable would swell the executable, so it only starts on a page and shares its last one.
+/// The size of the largest variable that is padded to whole pages. Padding a larger one would swell
+/// the executable, so it is only aligned to a page, and shares its last page with other data.
 const LARGEST_PADDED: u64 = 64 << 10;
 
-/// Only the emulator has `cuportSeal`. Host code is meant to set the attributes of a texture
-/// reference, and may read a constant object such as Thrust's `_1`.
+/// The C++ that seals a stand-in. `cuportSeal` is weak, because only the emulator defines it. Two
+/// kinds of variable are not sealed: texture references, whose attributes host code is meant to
+/// set, and constant objects such as Thrust's `_1`, which host code may read.
 const PRELUDE: &str = r#"
 #pragma GCC system_header
 #ifndef __clang__
@@ -36,7 +42,8 @@ pub(crate) fn seals(stub: &str) -> Option<String> {
         let (spaces, name) = path.rsplit_once("::").unwrap_or(("", path));
         let (mut size, mut attributes) = (size.parse::<u64>().ok()?, format!("aligned({PAGE})"));
         if size <= LARGEST_PADDED {
-            // The `#` makes a comment of the flags that GCC adds, which differ for a constant.
+            // GCC appends its own section flags, which differ for a constant. The `#` turns them
+            // into an assembler comment, so that the flags given here apply.
             let (section, flags) = (format!(".data.cuport.{index}"), r#"\"aw\", @progbits"#);
             attributes += &format!(r#", section("{section}, {flags} #")"#);
             size = size.next_multiple_of(PAGE);

@@ -18,13 +18,15 @@ const FILES: [(&str, &str); 3] = [
     ("sdk/C/src/group/group/sample/cuport.mk", include_str!("../make/cuport.mk")),
     ("bin/cuport-shell", include_str!("../make/shell")),
 ];
-/// The code behind the stand-ins. Builds are kept by the folder's name, which has to change with it.
+/// The source of this crate, which is hashed into the name of the tools folder. Builds are cached
+/// under that name, so it has to change whenever the stand-ins' behaviour does.
 static CODE: [Dir<'_>; 3] = [
     include_dir!("$CARGO_MANIFEST_DIR/src"),
     include_dir!("$CARGO_MANIFEST_DIR/helpers"),
     include_dir!("$CARGO_MANIFEST_DIR/names"),
 ];
-/// CMake starts its compilers through what these name.
+/// The environment variables that name a program through which CMake starts its compilers and
+/// linkers.
 const LAUNCHERS: [&str; 4] = [
     "CMAKE_C_COMPILER_LAUNCHER",
     "CMAKE_CXX_COMPILER_LAUNCHER",
@@ -41,7 +43,8 @@ const SDK_VARIABLES: [&str; 5] = [
     "CUDA_SDK",
 ];
 
-/// The stand-ins for one toolkit.
+/// The folder of stand-ins for one toolkit: scripts in place of nvcc and the host compilers, and
+/// the headers, libraries and Makefiles of the old SDK.
 #[derive(Debug, Clone)]
 pub struct Tools {
     folder: PathBuf,
@@ -52,7 +55,8 @@ fn quoted(path: &Path) -> String {
     format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"))
 }
 
-/// Keeps a file that a build needs and that make will look for again. Returns the folder that `name` is in.
+/// Stores a generated file below `tools` for good, since make looks for it again in later builds.
+/// Returns the folder that `name` is relative to.
 pub(crate) fn generated(tools: &Path, name: &Path, contents: &[u8]) -> io::Result<PathBuf> {
     let mut hasher = DefaultHasher::new();
     (name, contents).hash(&mut hasher);
@@ -64,7 +68,7 @@ pub(crate) fn generated(tools: &Path, name: &Path, contents: &[u8]) -> io::Resul
 }
 
 impl Tools {
-    /// Makes them below `parent`, unless they are there.
+    /// Makes the folder of stand-ins below `parent`, unless it is there already.
     pub fn new(toolkit: &Toolkit, parent: &Path) -> Result<Self, Error> {
         let (host, include) = (host_compiler()?, headers::unpack(parent)?);
         let own = env::current_exe().map_err(Error::writing(parent))?;
@@ -76,7 +80,8 @@ impl Tools {
         store::folder(parent, &name, |scratch| {
             tools.fill(scratch, &own, &host, &include).map_err(Error::writing(scratch))
         })?;
-        // The machine may have got its GPU after a program first needed the headers.
+        // A library's binaries are installed only on a machine with a GPU. The machine may have got
+        // its GPU since the library's headers were installed, so check again.
         for library in Library::ALL {
             if library.include()?.is_dir() && matches!(mends::permission(), Install::Announced(_)) {
                 library.obtain(Install::ALOUD)?;
@@ -92,7 +97,8 @@ impl Tools {
             fs::write(&path, text)
                 .and_then(|()| fs::set_permissions(&path, Permissions::from_mode(0o755)))
         };
-        // The compiler to run follows.
+        // `call` is the start of a script's command. The script adds the compiler to run and its
+        // arguments.
         let call =
             |role: &str| format!("exec {} {MARK} {role} {}", quoted(own), quoted(&self.folder));
         let nvcc = quoted(self.toolkit.nvcc());
@@ -134,8 +140,8 @@ impl Tools {
         self.folder.join("bin/nvcc")
     }
 
-    /// The flags with which another parser finds the headers that a build has found. `inputs` are the
-    /// files that went into that build, and show which mends it has needed.
+    /// The flags with which another parser, such as libclang, finds the same headers as a build
+    /// did. `inputs` are the files that the build read, which show the mends that it needed.
     pub fn header_flags(&self, inputs: &[PathBuf]) -> io::Result<Vec<OsString>> {
         let generated = self.folder.join("generated");
         let redirections = inputs
@@ -150,7 +156,8 @@ impl Tools {
         let builtin = Command::new(host_compiler().map_err(io::Error::other)?)
             .arg("-print-file-name=include")
             .output()?;
-        // The libclang wheel has no `stddef.h` and friends; the host compiler's serve.
+        // The libclang wheel lacks the compiler's built-in headers, such as `stddef.h`, so the host
+        // compiler's are used.
         let builtin = PathBuf::from(String::from_utf8_lossy(&builtin.stdout).trim_end());
         let options = (folders.map(|folder| ("-I", folder)))
             .chain([("-isystem", self.toolkit.include().join("cccl")), ("-idirafter", builtin)])
@@ -175,13 +182,14 @@ impl Tools {
         self.folder.join("lib")
     }
 
-    /// Has nvcc say each thing once among all calls that share the empty folder `said`.
+    /// Makes the stand-ins that `command` starts print each remark only once. They keep track in
+    /// the folder `said`, which has to be empty at first.
     pub fn share_remarks(command: &mut Command, said: &Path) {
         command.env(SAID_VARIABLE, said);
     }
 
-    /// Has the compilers of a Makefile do nothing but add to `file` their folder, their arguments and a
-    /// line end, each with a zero byte behind it.
+    /// Makes the compilers that `make` calls compile nothing, and only log each call to `file`. An
+    /// entry is the working folder, the arguments and a newline, each followed by a zero byte.
     pub fn only_note_calls(make: &mut Command, file: &Path) {
         make.env("CUPORT_CALLS", file);
     }
@@ -220,7 +228,8 @@ impl Tools {
             }))
             .env("CUPORT_SDK", &sdk);
 
-        // make looks below these for an include that it cannot find, such as ../../common/common.mk.
+        // make searches these folders for an included Makefile that it cannot find. They lie at
+        // several depths, so that a path such as `../../common/common.mk` leads to cuport's.
         let folders = [
             "C/src/group/group/sample",
             "C/src/group/group",

@@ -6,8 +6,8 @@ use crate::Error;
 
 /// The folder of the cuport crate `name`, which lies beside the cuport crate in `folder`.
 ///
-/// In a checkout and in a project's `vendor/` it has the crate's name. Where cargo has unpacked
-/// packages, the version follows the name.
+/// In a checkout and in a project's `vendor/`, a crate's folder is named after the crate. Where
+/// cargo has unpacked a package, the version follows the name.
 pub fn sibling(folder: &Path, name: &str) -> Result<PathBuf, Error> {
     let versioned = format!("{name}-{}", env!("CARGO_PKG_VERSION"));
     [&versioned, name]

@@ -1,7 +1,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// Why a tool could not be found or installed. Each message names the mend.
+/// Why a tool could not be found or installed. Each message says how to put it right.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs)] // The messages are the documentation.

@@ -13,17 +13,19 @@ pub const GPU_TARGET: &str = "nvptx64-nvidia-cuda";
 pub const GPU_MODEL: &str = "-Ctarget-cpu=sm_75";
 
 const SOURCE: &str = "lib/rustlib/src/rust/library/core/src/lib.rs";
-/// rustc wants a crate of this name. LLVM needs none of its routines on a GPU.
+/// The source of an empty `compiler_builtins`. rustc requires a crate of that name, but LLVM needs
+/// none of its routines on a GPU.
 const BUILTINS: &str = "#![feature(compiler_builtins)]\n#![compiler_builtins]\n#![no_std]\n";
 
 /// Where `core` comes from.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum GpuCore {
-    /// The toolchain has the target.
+    /// The toolchain has the GPU target installed, which includes `core`.
     Installed,
-    /// A sysroot in the cache, and what it was compiled from.
+    /// `core` has been compiled into this sysroot in the cache. The text says where its source came
+    /// from.
     Compiled(PathBuf, String),
-    /// The toolchain has `rust-src`, from which it is still to be compiled.
+    /// The toolchain has `rust-src`, from which `core` has yet to be compiled.
     Source,
 }
 
@@ -31,11 +33,12 @@ struct Toolchain {
     rustc: OsString,
     release: String,
     sysroot: PathBuf,
-    /// The name of its `core` in the cache.
+    /// The name of the cache folder for this toolchain's `core`.
     entry: String,
 }
 
-/// What a program prints, or the last thing that it complains of.
+/// Runs `command` and returns its output. If it fails, returns the first line of stderr that
+/// mentions an error, or else the last line.
 fn output(command: &mut Command) -> Result<String, String> {
     let ran = command.stdin(Stdio::null()).output().map_err(|error| error.to_string())?;
     if ran.status.success() {
@@ -73,7 +76,8 @@ impl Toolchain {
         })
     }
 
-    /// Returns the folder that holds [`SOURCE`], and its origin.
+    /// Installs `rust-src` with rustup or from conda-forge. Returns the folder that holds
+    /// [`SOURCE`], and a description of where it came from.
     fn fetch(&self, scratch: &Path) -> Result<(PathBuf, &'static str), Error> {
         let mut tried = Vec::new();
         let mut attempt = |name: &str, command: &mut Command, root: &Path| {
@@ -157,7 +161,8 @@ impl Toolchain {
 }
 
 impl GpuCore {
-    /// What the machine has for the rustc in use. It changes nothing.
+    /// Finds the `core`, or its source, that the machine has for the rustc in use. It installs and
+    /// compiles nothing.
     pub fn find() -> Result<Self, Error> {
         let toolchain = Toolchain::find()?;
         toolchain.present()?.ok_or_else(|| Self::missing(&toolchain))
@@ -168,7 +173,8 @@ impl GpuCore {
         Error::NoGpuCore { release: toolchain.release.clone(), tried, mend: "run `cuport setup`" }
     }
 
-    /// The same, but never [`Source`](Self::Source). It downloads only if `install` allows that.
+    /// As [`find`](Self::find), but compiles `core` if need be, so the result is never
+    /// [`Source`](Self::Source). It downloads only if `install` allows that.
     pub fn obtain(install: Install<'_>) -> Result<Self, Error> {
         let toolchain = Toolchain::find()?;
         let has_source = match (toolchain.present()?, install) {

@@ -4,8 +4,9 @@ use std::process::{Child, Command, Stdio};
 
 /// Kills the commands that it has adopted, and all that they started, when it is dropped.
 ///
-/// It is a shell that leads their process group and reads a pipe from this process. So it also acts
-/// on Ctrl-C and on SIGKILL, where no handler here would run.
+/// The guard is a shell that leads the commands' process group, and kills the group when a pipe
+/// from this process closes. So it also works when this process dies of Ctrl-C or `SIGKILL`, where
+/// no destructor would run.
 #[derive(Debug)]
 pub struct Guard(Child);
 
@@ -21,7 +22,7 @@ impl Guard {
             .map(Self)
     }
 
-    /// `command` will not be able to read from a terminal.
+    /// Puts `command` into the guard's process group. The command then cannot read from a terminal.
     pub fn adopt<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         command.process_group(self.0.id() as i32)
     }
@@ -29,7 +30,7 @@ impl Guard {
 
 impl Drop for Guard {
     fn drop(&mut self) {
-        // Waiting closes the pipe.
+        // `wait` closes the shell's stdin, which makes the shell kill the group.
         let _ = self.0.wait();
     }
 }

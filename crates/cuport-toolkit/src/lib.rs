@@ -1,4 +1,5 @@
-//! Finds or installs the CUDA toolkit, libclang and Rust's `core` for a GPU, and carries the cutil-era headers.
+//! Finds or installs the CUDA toolkit, libclang and Rust's `core` for a GPU, and carries the
+//! cutil-era headers.
 //!
 //! This crate is a part of cuport, and its interface is not stable.
 #![forbid(unsafe_code)]

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use crate::wheels::{NVCC, Wheel};
 use crate::{Error, Install};
 
-/// The devices of NVIDIA's driver, on Linux and under WSL.
+/// The device files of NVIDIA's driver, on Linux and under WSL.
 const DRIVER_DEVICES: [&str; 2] = ["/dev/nvidiactl", "/dev/dxg"];
 
 /// One of NVIDIA's libraries on top of CUDA, for which the emulator stands in.
 #[derive(Debug, Clone, Copy)]
 pub struct Library {
-    /// What its headers and its functions start with, and what `-l` takes.
+    /// The prefix of the library's headers and functions, which is also its name for `-l`.
     pub stem: &'static str,
     /// The name by which programs ask the loader for it.
     pub soname: &'static str,
@@ -40,14 +40,14 @@ macro_rules! library {
 }
 
 impl Library {
-    /// All of them.
+    /// Every library that cuport knows.
     pub const ALL: [Self; 3] = [
         library!("cuBLAS", "cublas", 13),
         library!("cuFFT", "cufft", 12),
         library!("cuRAND", "curand", 10),
     ];
 
-    /// The one that a header or a shared object belongs to.
+    /// The library that the header or shared object `file` belongs to.
     pub fn of(file: &str) -> Option<Self> {
         Self::ALL
             .into_iter()

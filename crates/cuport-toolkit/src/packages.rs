@@ -1,6 +1,7 @@
 //! The system's packages that programs with a window need.
 
-/// The start of a header's or a library's name, and its package on Debian and on Fedora.
+/// Each row has the prefixes of the names that a package provides, and then the package's name on
+/// Debian and on Fedora.
 const PACKAGES: [(&[&str], &str, &str); 8] = [
     (&["GL/glut", "GL/freeglut", "glut"], "freeglut3-dev", "freeglut-devel"),
     (&["GL/glew", "GL/glxew", "GLEW"], "libglew-dev", "glew-devel"),
@@ -12,7 +13,7 @@ const PACKAGES: [(&[&str], &str, &str); 8] = [
     (&["Xvfb"], "xvfb libgl1-mesa-dri", "xorg-x11-server-Xvfb mesa-dri-drivers"),
 ];
 
-/// How to get a header, a library as `-l` names it, or a program.
+/// Says how to install `name`, which is a header, a library as `-l` names it, or a program.
 pub fn advice(name: &str) -> Option<String> {
     let has = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
     PACKAGES.iter().find(|(starts, ..)| has(starts)).map(|(_, debian, fedora)| {

@@ -1,4 +1,4 @@
-//! Keeps a report from being written over something that its run needs.
+//! Keeps a report from overwriting a file that the same run needs.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
@@ -7,7 +7,8 @@ fn identity(path: &Path) -> Option<(u64, u64)> {
     path.metadata().ok().map(|about| (about.dev(), about.ino()))
 }
 
-/// Refuses a report that is a folder, is another of the `reports`, or is a file in or at one of `inputs`.
+/// Refuses a path in `reports` that is a folder, that occurs twice, or that names an existing file
+/// which is one of `inputs` or lies inside one.
 pub fn check_reports(reports: &[&PathBuf], inputs: &[PathBuf]) -> Result<(), String> {
     let inputs: Vec<(u64, u64)> = inputs.iter().filter_map(|input| identity(input)).collect();
     let whole =

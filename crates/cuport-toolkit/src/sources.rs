@@ -1,7 +1,8 @@
 //! Tells by their contents whether a build's sources have changed.
 //!
-//! Cargo goes by dates, and misses a file that an old archive has replaced. So a build script leaves a
-//! list of its sources with their hash, and the matrix holds that against the files.
+//! Cargo goes by modification times, so it misses a file that is replaced by an older one, as from
+//! an archive. A build script therefore leaves a list of its sources with their hash, and the
+//! matrix checks that hash against the files.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -12,7 +13,7 @@ use walkdir::WalkDir;
 use crate::{Error, store};
 
 const LIST: &str = "sources";
-/// A larger file is data, and is known by its size.
+/// A file larger than this is taken to be data, and only its name and size are hashed.
 const MOST_SOURCE_BYTES: u64 = 16 << 20;
 
 /// A hash of the names and the contents of the files in or at `paths`.
@@ -20,7 +21,7 @@ pub fn hash(paths: &[PathBuf]) -> u64 {
     let mut hasher = DefaultHasher::new();
     for root in paths {
         let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-        // Cargo's own folder may lie among the sources.
+        // Skip cargo's target folder, which may lie among the sources. `CACHEDIR.TAG` marks it.
         let entries =
             entries.filter_entry(|entry| !entry.path().join("CACHEDIR.TAG").exists()).flatten();
         for file in entries.filter(|entry| entry.file_type().is_file()) {
@@ -32,7 +33,7 @@ pub fn hash(paths: &[PathBuf]) -> u64 {
     hasher.finish()
 }
 
-/// Notes in a build script's folder `out` that it has built `paths`, whose [`hash`] that is.
+/// Records in a build script's folder `out` that it has built from `paths`, and their [`hash`].
 pub fn keep(out: &Path, paths: &[PathBuf], hash: u64) -> Result<(), Error> {
     let line =
         |path: &PathBuf| format!("{}\n", path::absolute(path).unwrap_or(path.clone()).display());
@@ -42,7 +43,7 @@ pub fn keep(out: &Path, paths: &[PathBuf], hash: u64) -> Result<(), Error> {
     )
 }
 
-/// Whether the files that were noted in `out` are no longer what they were.
+/// Whether the files that [`keep`] recorded in `out` have changed since.
 pub fn have_changed(out: &Path) -> bool {
     let list = fs::read_to_string(out.join(LIST)).unwrap_or_default();
     let mut lines = list.lines();

@@ -48,7 +48,7 @@ pub fn check_writable(path: &Path) -> Result<(), Error> {
             whole.parent().zip(whole.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
         fs::write(tempfile::tempdir_in(folder)?.path().join(name), "")
     };
-    // The kind alone, since the full error names the scratch folder.
+    // Only the error's kind is kept, since the full error names the scratch folder and not `path`.
     attempt().map_err(|cause| Error::writing(path)(cause.kind().into()))
 }
 

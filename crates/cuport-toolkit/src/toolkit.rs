@@ -114,7 +114,7 @@ impl Toolkit {
     }
 }
 
-/// The program of this name on `PATH`, but not the stand-in that `cuport exec` puts before it.
+/// Finds the program `name` on `PATH`, skipping any stand-in that `cuport exec` has put before it.
 pub fn program(name: impl AsRef<OsStr>) -> Option<PathBuf> {
     which::which_all(name).ok()?.find(|path| !path.to_string_lossy().contains("/cuport-tools-"))
 }

@@ -28,10 +28,11 @@ pub(crate) struct Wheel {
     pub(crate) folder: &'static str,
     /// The file that is wanted from the wheel.
     pub(crate) file: &'static str,
-    /// A folder of it that is not kept.
+    /// A folder of the wheel that is deleted after installing.
     pub(crate) unwanted: Option<&'static str>,
-    /// The variable that names a copy of the user's own, and where else that was looked for.
+    /// The environment variable with which users name a copy of their own.
     pub(crate) variable: &'static str,
+    /// The places other than the cache that were searched, for the error message.
     pub(crate) searched: &'static str,
 }
 
@@ -62,7 +63,8 @@ impl Wheel {
         Ok(store::cache()?.join(self.folder).join(self.file))
     }
 
-    /// The path of the wanted file in the cache.
+    /// Returns the path of the wanted file in the cache, first installing the wheel if it is
+    /// missing and `install` allows that.
     pub(crate) fn obtain(&self, install: Install<'_>) -> Result<PathBuf, Error> {
         let cache = store::cache()?;
         let folder = cache.join(self.folder);
@@ -103,8 +105,9 @@ impl Wheel {
         if let Some(folder) = self.unwanted.map(|folder| target.join(folder)) {
             fs::remove_dir_all(&folder).map_err(Error::writing(&folder))?;
         }
-        // Build scripts have cargo watch this file. Were it newer than the script that installed
-        // it, the next build would compile everything again.
+        // Build scripts make cargo watch this file, so it is given an old date. If it were newer
+        // than the run of the script that installed it, the next build would compile everything
+        // again.
         let file = target.join(self.file);
         File::open(&file)
             .and_then(|file| file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1)))

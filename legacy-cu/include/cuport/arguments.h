@@ -10,7 +10,7 @@
 
 #include "boolean.h"
 
-/* What follows `name` in a word that starts with dashes and that name. NULL for any other word. */
+/* If `word` is dashes followed by `name`, returns the rest of the word. Otherwise returns NULL. */
 static inline const char *cuportAfterName(const char *word, const char *name, int any_case)
 {
     if (*word != '-')
@@ -22,8 +22,9 @@ static inline const char *cuportAfterName(const char *word, const char *name, in
     return word;
 }
 
-/* What follows the name in its last occurrence: "" or "=value". NULL if it does not occur. One in
- * the same letter case goes first, for a program that has both -n and -N. */
+/* Finds the last argument called `name`, and returns what follows the name: "" or "=value". Returns
+ * NULL if there is none. A match in the same letter case is preferred, for a program that has both
+ * -n and -N. */
 static inline const char *cuportFindArgument(int argc, const char **argv, const char *name)
 {
     int any_case, i;
@@ -43,7 +44,8 @@ static inline const char *cuportArgumentValue(int argc, const char **argv, const
     return rest && *rest == '=' ? rest + 1 : NULL;
 }
 
-/* The old library went on without a word, so a run that had its size mistyped looked right. */
+/* Warns of a value that is ignored. The old library said nothing, so a run whose size was mistyped
+ * looked right. */
 static inline CUTBoolean cuportIgnoreArgument(const char *name, const char *value,
                                               const char *expected)
 {
@@ -56,7 +58,8 @@ CUPORT_HELPER CUTBoolean cutCheckCmdLineFlag(int argc, const char **argv, const 
     return cuportFindArgument(argc, argv, name) ? CUTTrue : CUTFalse;
 }
 
-/* The getters of numbers leave *value alone when the argument is absent, or is no such number. */
+/* This function and the next leave *value alone when the argument is absent, or is not a number of
+ * the right type. */
 CUPORT_HELPER CUTBoolean cutGetCmdLineArgumenti(int argc, const char **argv, const char *name,
                                                 int *value)
 {
@@ -87,7 +90,8 @@ CUPORT_HELPER CUTBoolean cutGetCmdLineArgumentf(int argc, const char **argv, con
     return CUTTrue;
 }
 
-/* The caller frees the copy. It is NULL when the argument is absent. */
+/* Sets *value to a copy of the argument's value, which the caller frees, or to NULL when the
+ * argument is absent. */
 CUPORT_HELPER CUTBoolean cutGetCmdLineArgumentstr(int argc, const char **argv, const char *name,
                                                   char **value)
 {
@@ -96,7 +100,8 @@ CUPORT_HELPER CUTBoolean cutGetCmdLineArgumentstr(int argc, const char **argv, c
     return text ? CUTTrue : CUTFalse;
 }
 
-/* Values are parted by commas. `*length` is the room in `values`, and then their number. */
+/* Splits the argument's value at commas. On entry `*length` is the capacity of `values`, and on
+ * return it is the number of values. */
 CUPORT_HELPER CUTBoolean cutGetCmdLineArgumentListstr(int argc, const char **argv, const char *name,
                                                       char **values, unsigned int *length)
 {

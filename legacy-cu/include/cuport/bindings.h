@@ -1,9 +1,10 @@
-/* The host's calls that bind texture references, on texture objects. They need no nvcc. */
+/* The host functions that bind texture references, implemented with texture objects. They compile
+ * without nvcc. */
 #ifndef CUPORT_BINDINGS_H
 #define CUPORT_BINDINGS_H
 
 extern "C++" {
-/* launches.h calls it. It is set once a texture is bound. */
+/* The hook that launches.h calls before each launch. It is null until a texture is bound. */
 __attribute__((weak)) void (*cuportBeforeLaunch)();
 
 struct textureReference {
@@ -18,14 +19,15 @@ struct textureReference {
 
 struct CuportBinding {
     const textureReference *reference;
-    textureReference made; /* the attributes that the object was made with, and the object */
+    textureReference made; /* the texture object, and the attributes that it was made with */
     cudaResourceDesc resource;
     int device;
     CuportBinding *next;
-    size_t excess; /* the bytes by which its start has been moved down */
+    size_t excess; /* the bytes by which the memory's start was rounded down to align it */
 };
 
-/* Each thread binds for itself, as it did when a thread had a context of its own. */
+/* The calling thread's list of bindings. Each thread has its own, as it did when each thread had
+ * its own context. */
 inline CuportBinding *&cuportBindings()
 {
     static __thread CuportBinding *first;
@@ -38,24 +40,27 @@ inline cudaError_t cuportMakeObject(CuportBinding &binding)
     cudaTextureDesc sampling = cudaTextureDesc();
     memcpy(sampling.addressMode, now.addressMode, sizeof now.addressMode);
     sampling.readMode = now.readMode, sampling.sRGB = now.sRGB;
-    /* Plain memory is only ever fetched from. */
+    /* Linear memory is only read with tex1Dfetch, which neither filters nor normalises
+     * coordinates. */
     if (binding.resource.resType != cudaResourceTypeLinear)
         sampling.filterMode = now.filterMode, sampling.normalizedCoords = now.normalized;
     const cudaTextureObject_t old = binding.made.object;
     binding.made = now;
     cudaError_t error =
         cudaCreateTextureObject(&binding.made.object, &binding.resource, &sampling, NULL);
-    /* This waits for the kernels that use the old object. */
+    /* The copy also waits for the kernels that use the old object, so that object can then be
+     * destroyed. */
     if (error == cudaSuccess)
         error = cudaMemcpyToSymbol((const void *)binding.reference, &binding.made.object,
                                    sizeof old, 0, cudaMemcpyHostToDevice);
     if (old && old != binding.made.object && cudaPeekAtLastError() == cudaSuccess &&
         cudaDestroyTextureObject(old) != cudaSuccess)
-        cudaGetLastError(); /* a reset has destroyed it */
+        cudaGetLastError(); /* a device reset has destroyed the old object; clear the error */
     return error;
 }
 
-/* Attributes could be changed at any time before a launch. */
+/* Makes a new object for each bound texture whose attributes have changed. Old CUDA let a program
+ * change them at any time before a launch. */
 inline void cuportRefreshTextures()
 {
     const size_t start = sizeof(cudaTextureObject_t), size = sizeof(textureReference) - start;
@@ -89,7 +94,8 @@ inline cudaError_t cuportBind(const textureReference *reference, const cudaResou
     return cuportMakeObject(binding);
 }
 
-/* Rounds `memory` down to where a texture may start. The caller has to take the difference. */
+/* Rounds `memory` down to where a texture may start, and stores the difference in `excess` and
+ * `*offset`. Fails if there is a difference but `offset` is NULL. */
 inline bool cuportAlign(size_t *offset, const void *&memory, size_t &excess)
 {
     excess = (size_t)memory % 512;
@@ -137,14 +143,15 @@ inline cudaResourceDesc cuportResource(cudaArray_const_t array)
     return resource;
 }
 
-/* An array knows its own format. */
+/* The format argument is ignored, since an array knows its own format. */
 inline cudaError_t cudaBindTextureToArray(const textureReference *reference,
                                           cudaArray_const_t array, const cudaChannelFormatDesc *)
 {
     return cuportBind(reference, cuportResource(array));
 }
 
-/* Programs unbind while their kernels still run, so the object stays until the next binding. */
+/* Unbinding does nothing. Programs unbind while their kernels still run, so the object has to stay
+ * until the next binding. */
 inline cudaError_t cudaUnbindTexture(const textureReference *reference)
 {
     return reference ? cudaSuccess : cudaErrorInvalidTexture;

@@ -2,17 +2,19 @@
 #ifndef CUPORT_BOOLEAN_H
 #define CUPORT_BOOLEAN_H
 
-/* A program's own cutil.h has it. */
+/* If the program has included its own copy of cutil.h, that has defined CUTBoolean already. */
 #ifndef _CUTIL_H_
 typedef enum CUTBoolean { CUTFalse = 0, CUTTrue = 1 } CUTBoolean;
 #endif
 
-/* libcutil and libshrutil are these same headers, compiled with another value. */
+/* libcutil and libshrutil are built from these same headers, with CUPORT_HELPER defined so that the
+ * functions are exported. */
 #ifndef CUPORT_HELPER
 #define CUPORT_HELPER static inline
 #endif
 
-/* C has no default arguments, and programs pass the last one or leave it out. */
+/* Declares a last parameter that programs may pass or leave out. C has no default arguments, so
+ * there the function is variadic. */
 #ifdef __cplusplus
 #define CUPORT_OPTIONAL(parameter) parameter = 0
 #else

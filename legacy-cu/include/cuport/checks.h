@@ -19,8 +19,8 @@ static inline void cuportCheck(cudaError_t error, const char *what, const char *
     exit(EXIT_FAILURE);
 }
 
-/* As ever, only a build with _DEBUG waits for the device. Otherwise a fault in a kernel surfaces at
- * the next call that does. */
+/* As in the SDK, only a build with _DEBUG waits for the device. Otherwise a fault in a kernel
+ * surfaces at the next call that waits. */
 static inline void cuportCheckAndWait(cudaError_t error, const char *what, const char *file,
                                       int line)
 {
@@ -44,7 +44,8 @@ static inline void cuportCheckCode(int code, const char *library, const char *wh
     exit(EXIT_FAILURE);
 }
 
-/* Old programs waited, to keep a console window open. */
+/* Exits, at a terminal only after Enter is pressed. Old programs waited like this to keep their
+ * console window open. */
 static inline void cuportExit(int argc, const char **argv, int status)
 {
     if (cuportIsTerminal(0) && cuportIsTerminal(1) &&

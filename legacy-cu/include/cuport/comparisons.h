@@ -6,7 +6,9 @@
 
 #include "images.h"
 
-/* Values agree if their difference is `within`; a share of them below `threshold` need not. */
+/* The body of a comparison. Two values agree if their difference passes `within`, a test such as
+ * `<= epsilon`. The arrays agree if all values do, or if the share that do not is below
+ * `threshold`. */
 #define CUPORT_COMPARE_BY(within, threshold)                                                       \
     {                                                                                              \
         size_t i, wrong = 0;                                                                       \
@@ -31,7 +33,8 @@ CUPORT_HELPER CUTBoolean cutComparefet(CUPORT_ARRAYS(float), float epsilon, floa
 CUPORT_HELPER CUTBoolean cutCompareuit(CUPORT_ARRAYS(unsigned int), float epsilon, float threshold) CUPORT_COMPARE(epsilon, threshold)
 CUPORT_HELPER CUTBoolean cutCompareubt(CUPORT_ARRAYS(unsigned char), float epsilon, float threshold) CUPORT_COMPARE_LOOSELY(epsilon, threshold)
 
-/* The length of the difference, relative to that of `expected`, which must not be near 0. */
+/* Whether the L2 norm of the difference, relative to that of `expected`, is below `epsilon`. The
+ * comparison fails if the norm of `expected` is near 0. */
 CUPORT_HELPER CUTBoolean cutCompareL2fe(CUPORT_ARRAYS(float), float epsilon)
 {
     double difference = 0, whole = 0;

@@ -1,4 +1,4 @@
-/* The cores in a multiprocessor. The SDK's table gave -1 for GPUs that came after it. */
+/* The number of cores in a multiprocessor. The SDK's table gave -1 for GPUs newer than the SDK. */
 #ifndef CUPORT_CORES_H
 #define CUPORT_CORES_H
 
@@ -19,7 +19,7 @@ static inline int cuportCoresPerMultiprocessor(int major, int minor)
 }
 
 #ifdef __cplusplus
-/* Templates, which give way to a program's own function of the same name. */
+/* These are templates, so that a program's own function of the same name is preferred. */
 extern "C++" {
 template <class T>
 int ConvertSMVer2Cores(T major, int minor)

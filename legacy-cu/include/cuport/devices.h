@@ -41,7 +41,8 @@ static inline int cuportUseDevice(int argc, const char **argv, int device, const
     return device;
 }
 
-/* Selects the device named by --device=N, which has to exist, or else `device`. */
+/* Selects the device named by --device=N, or `device` if there is no such argument. The program
+ * exits if the device does not exist. */
 static inline int cuportInitDevice(int argc, const char **argv, int device, const char *file,
                                    int line)
 {
@@ -49,7 +50,7 @@ static inline int cuportInitDevice(int argc, const char **argv, int device, cons
     return cuportUseDevice(argc, argv, device < 0 ? 0 : device, file, line);
 }
 
-/* The one of `count` devices that is nearest to --device=N. */
+/* Returns the N of --device=N, clamped to the `count` devices that exist. */
 static inline int cuportNearest(int argc, const char **argv, int count)
 {
     int device = 0;
@@ -60,7 +61,8 @@ static inline int cuportNearest(int argc, const char **argv, int count)
     return count - 1;
 }
 
-/* Selects that one. As in SDK 3.2, the result is -N if there is no device N. */
+/* Selects the device that cuportNearest picks, and returns its number. As in SDK 3.2, the result is
+ * -N if there is no device N. */
 static inline int cuportInitNearest(int argc, const char **argv, const char *file, int line)
 {
     const char *const wanted = cuportArgumentValue(argc, argv, "device");

@@ -19,7 +19,8 @@
 #define CU_TARGET_COMPUTE_20 ((CUjit_target)20)
 #define CU_TARGET_COMPUTE_21 ((CUjit_target)21)
 
-/* A target that is gone becomes the GPU at hand. */
+/* cuModuleLoadDataEx, except that a JIT target that CUDA no longer supports means the current
+ * GPU. */
 static __inline__ CUresult cuportLoadData(CUmodule *module, const void *image, unsigned count,
                                           const CUjit_option *options, void **values)
 {
@@ -37,7 +38,8 @@ static __inline__ CUresult cuportLoadData(CUmodule *module, const void *image, u
 #define cuModuleLoadDataEx cuportLoadData
 
 #ifdef __cplusplus
-/* Sizes were unsigned ints until CUDA 3.2. One that does not fit becomes the largest that does. */
+/* Sizes were unsigned ints until CUDA 3.2. CuportSize receives a size_t from the driver and stores
+ * it in the program's unsigned int, clamped to the largest value that fits. */
 extern "C++" {
 struct CuportSize {
     unsigned *narrow;
@@ -48,7 +50,8 @@ struct CuportSize {
     ~CuportSize() { *narrow = wide > ~0u ? ~0u : (unsigned)wide; }
 };
 
-/* As templates, these are not chosen for NULL. */
+/* These overloads are templates, so that a call that passes NULL for a size still goes to the
+ * driver's own function. */
 template <class T>
 CUresult cuMemGetInfo(T *free, T *total)
 {
@@ -78,7 +81,8 @@ CUresult cuMemAllocPitch(CUdeviceptr *address, T *pitch, size_t width, size_t he
 }
 #endif
 
-/* A module's texture is a variable that starts with its object; see textures.h. */
+/* What a CUtexref points to. In a module, a texture reference is a device variable whose first
+ * field is its texture object; see textures.h. */
 typedef struct CuportTexRef {
     CUdeviceptr variable;
     CUtexObject object;
@@ -89,8 +93,9 @@ typedef struct CuportTexRef {
     int bound;
 } CuportTexRef;
 
-/* Attributes are set one by one, so an error may be mended by the next call; a launch with no
- * object reads zeros. */
+/* Makes the texture object anew from the current attributes. Programs set those one by one, so an
+ * invalid combination is no error: the next call may correct it. Until then there is no object, and
+ * a launch reads zeros. */
 static __inline__ CUresult cuportRemake(CuportTexRef *texture)
 {
     CUDA_RESOURCE_DESC resource = texture->resource;

@@ -1,4 +1,4 @@
-/* Programs count on getting these with the helpers. */
+/* MIN and MAX, which programs expect the SDK's helper headers to define. */
 #ifndef CUPORT_EXTREMES_H
 #define CUPORT_EXTREMES_H
 

@@ -1,5 +1,6 @@
-/* Finding data files, and files of numbers: an optional line that starts with #, and then values.
- * Floats are written with six digits, and an 8-bit value is the character itself. */
+/* Finding data files, and reading and writing files of numbers. Such a file has an optional line
+ * that starts with #, and then the values. Floats are written with six digits, and an 8-bit value
+ * is written as the character itself. */
 #ifndef CUPORT_FILES_H
 #define CUPORT_FILES_H
 
@@ -14,8 +15,9 @@ CUPORT_HELPER void cutFree(void *memory)
     free(memory);
 }
 
-/* Looks in `folders`, each with a space behind it, from the current folder and then from the
- * program's. A `*` stands for the program's name. The caller frees the path. */
+/* Looks for the file `name` in `folders`, a list in which a space ends each entry and a `*` stands
+ * for the program's name. The entries are tried relative to the current folder, and then to the
+ * program's folder. The caller frees the path that is returned. */
 static inline char *cuportFindFile(const char *folders, const char *name, const char *program)
 {
     const char *const whole = program ? program : "", *const slash = strrchr(whole, '/');
@@ -46,7 +48,7 @@ CUPORT_HELPER char *cutFindFilePath(const char *name, const char *program)
                           name, program);
 }
 
-/* The order of shrFindFilePath and sdkFindFilePath. */
+/* Searches the folders of shrFindFilePath and sdkFindFilePath, in their order. */
 static inline char *cuportFindShared(const char *name, const char *program)
 {
     return cuportFindFile("./ ./data/ ./src/ ./src/*/data/ ./inc/ ../ ../data/ ../src/ ../inc/ "
@@ -87,7 +89,9 @@ static inline int cuportReadValue(FILE *file, int as_character, double *value)
     return read;
 }
 
-/* The caller frees the values. If it has `room` for a given number, there have to be that many. */
+/* Reads all values of a file into an array that the caller frees, and sets `*length` to their
+ * number. If `room` is set, the program has a buffer for `*length` values, and the file has to hold
+ * exactly that many. */
 static inline double *cuportReadNumbers(const char *path, int as_characters, int room,
                                         unsigned int *length)
 {
@@ -97,7 +101,8 @@ static inline double *cuportReadNumbers(const char *path, int as_characters, int
     unsigned int count = 0;
     char head[4];
     int read = 0;
-    /* Among characters, only the very line that the writer puts first is no data. */
+    /* In a file of characters, # may be data. So the only line that is skipped is the exact first
+     * line that CUPORT_WRITE_NUMBERS writes. */
     if (file && as_characters && (fread(head, 1, 4, file) != 4 || memcmp(head, "# \0\n", 4) != 0))
         rewind(file);
     while (file && (read = cuportReadValue(file, as_characters, values + count)) == 1) {

@@ -4,9 +4,9 @@
 
 #include "files.h"
 
-/* Loads `wanted` channels a pixel, of which those that the file lacks are 0. For none, it loads
- * those of the file, and says how many. A caller's own `*data` has the size `*width` by `*height`.
- */
+/* Loads an image with `*wanted` channels a pixel, and fills those that the file lacks with 0. If
+ * `*wanted` is 0, it is set to the file's number of channels. If the caller passes a buffer in
+ * `*data`, then `*width` and `*height` give its size, which has to match the file's. */
 static inline CUTBoolean cuportLoadImage(const char *path, unsigned int *wanted,
                                          unsigned char **data, unsigned int *width,
                                          unsigned int *height)
@@ -101,7 +101,8 @@ CUPORT_GREYS(cutLoadPGMi, cutSavePGMi, unsigned int, 255)
 CUPORT_GREYS(cutLoadPGMs, cutSavePGMs, unsigned short, 255)
 /* clang-format on */
 
-/* This one always allocates, so programs pass it a pointer that they have not set. */
+/* Unlike the other loaders, this one always allocates, so programs pass it an uninitialised
+ * pointer. */
 CUPORT_HELPER CUTBoolean cutLoadPPM4ub(const char *path, unsigned char **data, unsigned int *width,
                                        unsigned int *height)
 {

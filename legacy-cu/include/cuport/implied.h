@@ -1,4 +1,5 @@
-/* What the system's headers once brought along. Only a file that fails without them gets these. */
+/* The headers that other system headers once included, so that old programs use them without an
+ * #include. Only a file that fails to compile without them gets them. */
 #pragma GCC system_header
 
 #include <limits.h>

@@ -1,5 +1,5 @@
-/* The intrinsics' older names, without the underscores. As templates, they give way to a program's
- * own. */
+/* The intrinsics' older names, without the underscores. They are templates, so that a program's own
+ * function of the same name is preferred. */
 #ifndef CUPORT_INTRINSICS_H
 #define CUPORT_INTRINSICS_H
 

@@ -1,4 +1,5 @@
-/* Hooks on the calls that nvcc writes into a program, and the launch calls of CUDA 1 to 9. */
+/* Hooks on the registration and launch calls that nvcc generates, which record names for names.h
+ * and refresh textures for bindings.h. The launch calls of CUDA 1 to 9 follow. */
 #ifndef CUPORT_LAUNCHES_H
 #define CUPORT_LAUNCHES_H
 
@@ -49,7 +50,7 @@ struct CuportLaunch {
     size_t shared;
     cudaStream_t stream;
     bool configured;
-    /* The arguments, and which of their bytes start one. */
+    /* The bytes of the arguments, and for each byte whether an argument starts there. */
     char bytes[4096];
     bool starts[4096];
 };

@@ -5,8 +5,8 @@
 #include <cuda_runtime.h>
 #include <stddef.h>
 
-/* A header lists its structs with these, in a `template <class V> static void visit(V &visitor)`.
- */
+/* A sample's header lists its structs and their fields with these macros, inside a function
+ * `template <class V> static void visit(V &visitor)`. */
 #define LAYOUT_STRUCT(T)                                                                           \
     (visitor.name(#T), visitor.fact("size", sizeof(T)), visitor.fact("align", __alignof__(T)))
 #define LAYOUT_FIELD(T, field) visitor.fact(#field, offsetof(T, field))

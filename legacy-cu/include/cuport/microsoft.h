@@ -1,5 +1,6 @@
-/* The names that Microsoft's C library and compiler had. A file gets these only if it needs them.
- * Each is a macro, since cuport reads from this file which names there are. */
+/* The names that Microsoft's C library and compiler had. A file gets this header only if it needs
+ * one of them. Each name has to be a macro, because cuport learns the list of names from the macro
+ * definitions in this file. */
 #ifndef CUPORT_MICROSOFT_H
 #define CUPORT_MICROSOFT_H
 #pragma GCC system_header
@@ -81,7 +82,7 @@
 #define fscanf_s(file, ...) cuportScan(file, NULL, __VA_ARGS__)
 #define sscanf_s(text, ...) cuportScan(NULL, text, __VA_ARGS__)
 
-/* Such a program ended on Windows too. */
+/* Aborts if a buffer is too small, as Microsoft's checked functions did. */
 static __inline__ void cuportCheckRoom(size_t room, size_t needed, const char *function)
 {
     if (needed <= room)
@@ -152,7 +153,7 @@ static __inline__ char *cuportGetLine(char *to, size_t room)
     return to;
 }
 
-/* Only a decimal number has a sign. */
+/* _itoa_s. A negative number gets a sign only in base 10, and is otherwise written as unsigned. */
 static __inline__ int cuportDigitsInto(int value, char *to, size_t room, int base)
 {
     const int is_negative = base == 10 && value < 0;
@@ -172,8 +173,9 @@ static __inline__ char *cuportDigits(int value, char *to, int base)
     return cuportDigitsInto(value, to, 34, base), to;
 }
 
-/* Scans `file`, or else `text`. Each %s, %c and %[ has the size of its buffer behind its pointer,
- * so the format is taken one conversion at a time. */
+/* Scans `file`, or `text` if `file` is NULL. In scanf_s, the pointer for each %s, %c and %[ is
+ * followed by its buffer's size, which scanf does not expect. So the format is passed to scanf one
+ * conversion at a time. */
 static __inline__ int cuportScan(FILE *file, const char *text, const char *format, ...)
 {
     char *const part = (char *)malloc(strlen(format) + 32);
@@ -205,7 +207,7 @@ static __inline__ int cuportScan(FILE *file, const char *text, const char *forma
 }
 
 #ifdef __cplusplus
-/* In C++, the size of an array may be left out. */
+/* In C++, a program may leave out the buffer's size if the buffer is an array. */
 #define CUPORT_FOR_ARRAYS(function)                                                                \
     template <size_t room, class... Rest>                                                          \
     static auto function(char(&to)[room], const char *text, Rest... rest)                          \

@@ -10,7 +10,8 @@ typedef struct CuportName {
     struct CuportName *next;
 } CuportName;
 
-/* Filled by launches.h. Weak, so that all files of a program share it. */
+/* The list of all variables and kernels, which launches.h fills. It is weak, so that all files of a
+ * program share it. */
 __attribute__((weak)) CuportName *cuportNames;
 
 /* Whether a mangled symbol, or the innermost name in it, is `name`. */
@@ -33,7 +34,8 @@ static __inline__ int cuportIsNamed(const char *symbol, const char *name)
     return part && length == strlen(name) && strncmp(part, name, length) == 0;
 }
 
-/* Under another name, since unistd.h declares much that old programs define for themselves. */
+/* POSIX's access, declared under another name. unistd.h is not included, since it declares many
+ * names that old programs define for themselves. */
 int cuportAccess(const void *path, int mode) __asm__("access");
 
 /* Whether there is a variable or a kernel at `address`. */
@@ -45,13 +47,15 @@ static __inline__ int cuportIsKnown(const void *address)
     return known != NULL;
 }
 
-/* What `text` names. It is itself returned if it is a variable's address, or names nothing. */
+/* Returns the address of the variable or kernel that the string `text` names. Returns `text` itself
+ * if it already is such an address, or if it names nothing. */
 static __inline__ const void *cuportNamed(const void *text)
 {
     const CuportName *known;
     if (cuportIsKnown(text))
         return text;
-    /* A device pointer is no text. The kernel can tell that without a crash. */
+    /* `text` may be a device pointer, which would crash the host if it were read. access fails with
+     * EFAULT for such an address, and does not crash. */
     if (!text || (cuportAccess(text, 0) != 0 && errno == EFAULT))
         return text;
     for (known = cuportNames; known; known = known->next)
@@ -61,7 +65,8 @@ static __inline__ const void *cuportNamed(const void *text)
 }
 
 #ifdef __cplusplus
-/* A device variable may itself be a `char *`, and then stands for itself. */
+/* If `text` is itself a device variable of type `char *`, the program means that variable and not a
+ * name. */
 extern "C++" {
 template <class Text>
 static inline const void *cuportMeant(const Text &text)

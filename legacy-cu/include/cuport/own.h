@@ -1,5 +1,6 @@
-/* For a function that a program defines although CUDA or libm has it. cuport's compilers rename the
- * program's, and this passes the calls that are not for it on to the original. */
+/* For a function that a program defines although CUDA or libm has one of the same name. cuport's
+ * compilers rename the program's function, and with it every call. CUPORT_FORWARD passes the calls
+ * that do not match the program's function on to CUDA's or libm's. */
 #ifndef CUPORT_OWN_H
 #define CUPORT_OWN_H
 

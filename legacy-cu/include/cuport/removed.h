@@ -2,7 +2,7 @@
 #ifndef CUPORT_REMOVED_H
 #define CUPORT_REMOVED_H
 
-/* Old programs count on getting these with the runtime. */
+/* Old programs expect the runtime's header to include these headers. */
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -27,7 +27,8 @@
     F(kernelExecTimeoutEnabled, cudaDevAttrKernelExecTimeout) \
     F(maxTexture1DLinear, cudaDevAttrMaxTexture1DLinearWidth) \
     F(singleToDoublePrecisionPerfRatio, cudaDevAttrSingleToDoublePrecisionPerfRatio)
-/* C cannot derive a struct, so there it has the fields of CUDA 4.2. */
+/* In C++, cuportDeviceProp derives from cudaDeviceProp. C has no inheritance, so there the struct
+ * repeats these fields, which are those of CUDA 4.2 that still exist. */
 #define CUPORT_KEPT_FIELDS(F) \
     F(name) F(totalGlobalMem) F(sharedMemPerBlock) F(regsPerBlock) \
     F(warpSize) F(memPitch) F(maxThreadsPerBlock) F(maxThreadsDim) \

@@ -1,5 +1,5 @@
 /* What the legacy samples share with their ports: options, seeded data, digests and layout lines.
- * The twins, and the reasons for the formulas, are in the crate cuport-sample. */
+ * The Rust counterparts, and the reasons for the formulas, are in the crate cuport-sample. */
 #ifndef CUPORT_SAMPLE_H
 #define CUPORT_SAMPLE_H
 
@@ -113,7 +113,8 @@ struct WeightedSum {
     double value() const { return sum / sqrt(fmax(count, 1.0)); }
 };
 
-/* Prints the host's view of each struct, and counts where the kernel's differs. */
+/* Prints each struct's layout as the host compiler has it, and counts the values that differ in a
+ * kernel. */
 struct LayoutPrinter {
     LayoutFacts kernel;
     unsigned int count, differences;

@@ -1,4 +1,5 @@
-/* isatty, without unistd.h: programs have names of their own that all of that would clash with. */
+/* isatty, declared without unistd.h, whose many names would clash with those that old programs
+ * define for themselves. */
 #ifndef CUPORT_TERMINAL_H
 #define CUPORT_TERMINAL_H
 

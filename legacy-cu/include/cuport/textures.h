@@ -1,7 +1,7 @@
-/* Texture and surface references, on texture and surface objects.
+/* Texture and surface references, implemented with texture and surface objects.
  *
  * cuport's nvcc turns `texture<...> t;` into `__constant__ cuportTexture<...> t;`. The program sets
- * attributes in the host's copy; bindings.h puts an object into the device's. */
+ * attributes in the host's copy; bindings.h stores a texture object in the device's copy. */
 #ifndef CUPORT_TEXTURES_H
 #define CUPORT_TEXTURES_H
 
@@ -47,7 +47,7 @@ template <class T, int type = cudaTextureType1D, cudaTextureReadMode mode = cuda
 struct cuportTexture : textureReference {
     typedef typename CuportRead<T, mode>::Type Read;
     typedef CuportTexel<T> Texel;
-    typedef int CuportIsReference; /* host code may use it, unlike other device variables */
+    typedef int CuportIsReference; /* marks a device variable that host code may use */
 
 #if __cplusplus >= 201103
     __host__
@@ -96,7 +96,7 @@ tex2Dgather(const cuportTexture<T, type, mode> &texture, float x, float y, int c
     return tex2Dgather<Four>(texture.object, x, y, channel);
 }
 
-/* A surface reference stands wherever its object does. */
+/* A surface reference converts to its surface object, so CUDA's surface functions accept it. */
 template <class T, int type = 1>
 struct cuportSurface {
     typedef int CuportIsReference;

@@ -1,4 +1,5 @@
-/* Votes and shuffles without a mask, which are among the lanes that are there. */
+/* The old votes and shuffles, which take no mask. They act among the threads of the warp that are
+ * active at the call. */
 #ifndef CUPORT_WARPS_H
 #define CUPORT_WARPS_H
 
@@ -45,7 +46,8 @@ CUPORT_SHUFFLE(cuportShuffleUp, __shfl_up_sync)
 CUPORT_SHUFFLE(cuportShuffleDown, __shfl_down_sync)
 CUPORT_SHUFFLE(cuportShuffleXor, __shfl_xor_sync)
 
-/* nvcc ignores a function that has the name of one of its own. */
+/* These are macros, because nvcc ignores the definition of a function that has the name of one of
+ * its built-in functions. */
 #define __any cuportAny
 #define __all cuportAll
 #define __ballot cuportBallot

@@ -1,4 +1,6 @@
-//! Declarations that disagree with C++ do not compile, and say why.
+//! Rust declarations that disagree with C++ do not compile, and the error says why.
+//!
+//! A twin is a Rust struct that is meant to have the layout of the C++ struct of the same name.
 
 const PRELUDE: &str = r#"
     use cuport_device::*;
@@ -75,12 +77,13 @@ fn bindings_need_no_std() {
     assert_eq!(compile_crate(&["#![no_std]", PRELUDE].concat()), "");
 }
 
-/// A `Flat` struct.
+/// The source of a `Flat` struct.
 fn flat(name: &str, fields: &str) -> String {
     format!("#[derive(Clone, Copy, Flat)] #[repr(C)] pub struct {name} {{ {fields} }}")
 }
 
-/// A struct with pointers, and one of the same name in `host` that is sent as it.
+/// The source of a C struct with the fields `raw`, which has pointers, and of a `DeepCopy` struct
+/// of the same name in the module `host`, which is uploaded with that layout.
 fn deep(name: &str, raw: &str, host: &str) -> String {
     format!(
         "#[derive(CType)] #[repr(C)] pub struct {name} {{ {raw} }}
@@ -88,7 +91,7 @@ fn deep(name: &str, raw: &str, host: &str) -> String {
     )
 }
 
-/// `types`, and a kernel of `twins.cu`, in a module of their own.
+/// The source of a module that holds `types` and the declaration of a kernel from `twins.cu`.
 fn twin(index: usize, types: &str, kernel: &str) -> String {
     format!(
         "pub mod case_{index} {{ use super::*; {types}
@@ -108,7 +111,7 @@ fn chain(quad: &str, point: &str) -> String {
 #[test]
 fn twins_may_differ_in_all_but_their_layout() {
     let quad = ALIGNED.to_owned() + &flat("Quad", "x: f32, y: f32, z: f32");
-    // The search for so many names must not run into the step limit of constants.
+    // Matching this many field names must stay within rustc's step limit for evaluating constants.
     let wide: String = (0..200).map(|index| format!("other_{index}: i32,")).collect();
     let wide = wide + "rest: [i32; 300]";
     let octree = "#[derive(DeepCopy)] #[device(layout = bindings::Octree)] pub struct Octree {

@@ -79,7 +79,8 @@ fn nested_values_reach_the_kernel_and_come_back_whatever_it_writes() {
     on_each_layout(|gpu| {
         check(200, scene(), |scene| {
             let (mut copy, mut sum) = (gpu.upload(&scene).unwrap(), gpu.upload(&0.0).unwrap());
-            // SAFETY: one thread, and no kernel sees the ruined copy afterwards.
+            // SAFETY: one thread runs. `survey` corrupts the copy's pointers and counts, but no
+            // kernel uses the copy afterwards.
             unsafe { survey(gpu, Grid::new(1, 1), &mut copy, &mut sum) }.unwrap();
             let items = scene.items.iter().zip(&scene.flags).map(|(item, &flag)| {
                 f64::from(f32::from(flag) + f32::from(item.tag) + item.vector.x + item.vector.w)
@@ -133,7 +134,8 @@ fn threads_that_share_a_slice_write_the_right_pointers() {
 fn an_overrun_into_the_next_array_is_found() {
     let Some(report) = emulated(|gpu| {
         let mut rows = gpu.upload_slice(&vec![Row { arr: vec![0.0; 4] }; 2]).unwrap();
-        // SAFETY: none, but the allocation goes on.
+        // SAFETY: the write is out of bounds on purpose, but it stays inside the upload's
+        // allocation.
         unsafe { poke(gpu, Grid::new(1, 1), &mut rows, 4) }.unwrap();
     }) else {
         return;
@@ -152,7 +154,8 @@ fn an_error_names_its_kernel() {
         let error =
             twice(gpu, Grid::new(1, 2000), &mut gpu.zeros::<f32>(1).unwrap(), false).unwrap_err();
         assert!(matches!(error, Error::Kernel { name: "twice", .. }));
-        // SAFETY: none, but nothing is mapped there.
+        // SAFETY: the write is out of bounds on purpose. Nothing is mapped at that address, so it
+        // only faults.
         let error = unsafe { poke(gpu, Grid::new(1, 1), &mut rows, i32::MAX) }.unwrap_err();
         assert!(
             error.to_string().contains("`poke` failed with CUDA_ERROR_ILLEGAL_ADDRESS"),

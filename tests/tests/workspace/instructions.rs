@@ -1,10 +1,11 @@
-//! The instruction table gives on the emulator what it gave on a GPU.
+//! Each PTX instruction in the table gives the same results on the emulator as were recorded on a
+//! GPU.
 
 use std::process::Command;
 
 use cuport_preload::Emulation;
 
-/// Within what PTX allows of an approximate instruction.
+/// Whether `found` is within the error that PTX allows for the approximate instruction in `test`.
 fn is_close(test: &str, expected: &str, found: &str) -> bool {
     let (a, b): (f64, f64) = (expected.parse().unwrap(), found.parse().unwrap());
     let absolute =

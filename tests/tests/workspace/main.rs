@@ -15,9 +15,11 @@ use cuport_device::Gpu;
 use cuport_finding::journal::Report;
 use cuport_preload::Emulation;
 
-/// Runs the calling test again on the emulator, there with `body`, and returns what was found.
-/// With `CUPORT_TEST_DEVICE=1`, `body` runs on whichever driver there is. Run one test at a time
-/// then, since a kernel that faults ends CUDA for its whole process.
+/// Runs the calling test again in a child process on the emulator, and returns the emulator's
+/// report. Only the child runs `body`, and there the result is `None`.
+///
+/// With `CUPORT_TEST_DEVICE=1`, there is no child, and `body` runs on whichever driver the machine
+/// has. Run one test at a time then, since a kernel that faults ends CUDA for its whole process.
 fn emulated(body: impl FnOnce(&Gpu)) -> Option<Report> {
     if env::var_os("CUPORT_TEST_DEVICE").is_some() {
         body(&Gpu::open().unwrap());
@@ -35,17 +37,18 @@ fn emulated(body: impl FnOnce(&Gpu)) -> Option<Report> {
     Some(emulation.report())
 }
 
-/// As [`on_device`], with inner arrays as the emulator gets them and as a real GPU does.
+/// As [`on_device`], but runs `body` twice: with a struct's inner arrays apart, as the emulator
+/// gets them, and side by side, as a real GPU does.
 fn on_each_layout(body: impl Fn(&Gpu)) {
     on_device(|gpu| [gpu, &gpu.packed()].into_iter().for_each(&body));
 }
 
-/// As [`on_device`], and first on the CPU.
+/// As [`on_device`], but runs `body` on the CPU first.
 fn everywhere(body: impl Fn(&Gpu)) {
     on_device(|gpu| [&Gpu::cpu(), gpu].into_iter().for_each(&body));
 }
 
-/// As [`emulated`], and nothing may be found.
+/// As [`emulated`], and asserts that the emulator finds nothing.
 fn on_device(body: impl FnOnce(&Gpu)) {
     assert_eq!(emulated(body).unwrap_or_default(), Report::default());
 }

@@ -76,7 +76,7 @@ fn reductions_match_a_sequential_one_for_every_type() {
     });
 }
 
-/// The CPU back end has a way for each density of runs, and works in chunks of 65,536.
+/// The CPU back end picks its method by the density of runs, and works in chunks of 65,536 items.
 #[test]
 fn runs_of_every_density_reduce_on_the_cpu() {
     let port = thrust_reduce::Port::new(None);
@@ -92,7 +92,7 @@ fn runs_of_every_density_reduce_on_the_cpu() {
             reduces(&port, &items, |k| k, |v| v);
             reduces(&port, &items, |k| i64::from(k) << 32, f64::from);
 
-            // One thread has a way of its own, which must add floats in the same order.
+            // A single thread takes a separate code path, which must add floats in the same order.
             let (keys, values): (Vec<i32>, Vec<f32>) =
                 items.iter().map(|&(k, v)| (k, v as f32 / 7.0)).unzip();
             let mut runs = (vec![0; keys.len()], vec![0.0; keys.len()]);
@@ -130,7 +130,8 @@ fn the_kernels_give_the_same_results_on_the_cpu() {
     });
 }
 
-/// With 2,048 items a tile, these are more tiles than one looks back at.
+/// A tile holds 2,048 items, so there are far more tiles than those whose messages a tile reads one
+/// by one. The long run therefore also depends on the messages that sum up whole groups of tiles.
 #[test]
 fn runs_and_their_count_carry_across_all_levels_of_messages() {
     on_device(|gpu| {
@@ -227,7 +228,8 @@ fn awkward_systems_get_the_same_forces_on_both_back_ends() {
             (moved(17_000, |_, at| at), 1.0),
             (moved(3000, |_, _| Vec3::new(1.0, 2.0, 3.0)), 0.5),
             (moved(900, |i, at| if i % 100 == 0 { at * 1e14 } else { at }), 0.5),
-            // A chain makes more nodes than there is room for at first.
+            // Bodies ever closer together make a deep tree, with more nodes than are allocated at
+            // first.
             (
                 moved(200, |i, _| {
                     Vec3::new(0.5_f32.powi(i as i32 % 16), 0.0, 0.5_f32.powi(i as i32 / 16))

@@ -1,11 +1,11 @@
-//! Mends what bindgen gets wrong about templates.
+//! Corrects what bindgen gets wrong about C++ templates.
 
 use std::collections::{HashMap, HashSet};
 
 use super::{Definition, definitions, with_users, words};
 
-/// Rust wants the members of a union to be `Copy`. So the parameters of a union in a template need
-/// that bound, as do those of every template that uses it.
+/// Adds a `Copy` bound to the parameters of each generic union, and of every template that uses
+/// one, because Rust requires the members of a union to be `Copy`.
 pub(super) fn bound_unions(file: &mut syn::File) {
     let unions = generic_unions(file);
     let users = with_users(file, unions, |_| true);
@@ -22,8 +22,9 @@ pub(super) fn bound_unions(file: &mut syn::File) {
     }
 }
 
-/// bindgen does not derive `Copy` where a parameter is in a union or an array, nor for any struct
-/// that holds such a template. None of them could be `Flat` then.
+/// Derives `Copy` where bindgen leaves it out needlessly: for a template that uses a parameter in a
+/// union or an array, and for any struct that holds such a template. Without `Copy`, none of these
+/// types could be `Flat`.
 pub(super) fn derive_copy(file: &mut syn::File) {
     let mut causes = generic_unions(file);
     let has_array = |it: &Definition<'_>| {
@@ -50,8 +51,9 @@ fn generic_unions(file: &syn::File) -> HashSet<String> {
     found.collect()
 }
 
-/// bindgen drops the `__align__` of a template, so it is looked up in the preprocessed headers.
-/// `types` has the C++ names of those whose namespace is part of their name in Rust.
+/// Restores the `__align__` of each template, which bindgen drops, by looking it up in the
+/// preprocessed headers. bindgen names `a::b` as `a_b`, so `types`, the C++ names of the bound
+/// types, is used to get back to the name in the header.
 pub(super) fn align(file: &mut syn::File, preprocessed: &str, types: &[String]) {
     let alignments: HashMap<&str, usize> = ["struct", "class", "union"]
         .into_iter()
@@ -70,7 +72,8 @@ pub(super) fn align(file: &mut syn::File, preprocessed: &str, types: &[String]) 
     }
 }
 
-/// The name and the stated alignment of the definition that follows a keyword such as `struct`.
+/// Returns the name and the explicit alignment of the definition at the start of `text`, which is
+/// the source after a keyword such as `struct`.
 fn aligned(text: &str) -> Option<(&str, usize)> {
     let (head, rest) = text.split_at(text.find(['{', ';'])?);
     let mut depth = 0;
@@ -79,7 +82,8 @@ fn aligned(text: &str) -> Option<(&str, usize)> {
         depth < 0
     })?;
     let tail = rest[end + 2..].split(';').next()?;
-    // A `>` ends the parameters of a template, or the arguments of its specialisation.
+    // A `>` before the body means that the keyword was in a template's parameter list, or that this
+    // is a specialisation. Both are skipped.
     let head = head.split(':').next().filter(|head| !head.contains('>'))?;
     let name = head.rsplit([')', ']']).next()?.split_whitespace().next()?;
     let attributes: String = [head, tail].concat().split_whitespace().collect();

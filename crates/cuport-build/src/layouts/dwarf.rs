@@ -16,18 +16,19 @@ pub(super) struct Type {
 pub(super) enum Kind {
     Integer,
     Float,
-    /// The bytes that a bit-field has bits in.
+    /// A bit-field. Its size is the number of bytes that hold any of its bits.
     Bits,
     Pointer(Id),
     Array(Id),
     Struct(Vec<Field>),
     Union(Vec<Field>),
-    /// Such as `void`, a function, or a struct that no code looks into.
+    /// A type whose contents are unknown, such as `void`, a function, or a struct that no code
+    /// looks into.
     Opaque,
 }
 
 pub(super) struct Field {
-    /// It is empty for a base class, and for an anonymous struct or union.
+    /// The name is empty for a base class, and for an anonymous struct or union.
     pub(super) name: String,
     pub(super) offset: u64,
     pub(super) id: Id,
@@ -35,20 +36,22 @@ pub(super) struct Field {
 
 #[derive(Default)]
 pub(super) struct Program {
-    /// The parameters of each function, by its linkage name.
+    /// The types of each function's parameters, by the function's linkage name.
     pub(super) functions: BTreeMap<String, Vec<Id>>,
-    /// With all that their parameters lead to. Typedefs and qualifiers are left out.
+    /// The types of those parameters, and every type that they hold or point to. Typedefs and
+    /// qualifiers are resolved to the type behind them.
     pub(super) types: BTreeMap<Id, Type>,
 }
 
 type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 type Entry<'a> = gimli::DebuggingInformationEntry<Bytes<'a>>;
 
-/// It stands for a type that is not given, since no entry can start inside the unit's header.
+/// The id of a type that is not given. No real type has it, since offset 0 is inside the unit's
+/// header.
 const VOID: Id = 0;
 
 impl Program {
-    /// Has the functions whose linkage names `is_wanted` accepts.
+    /// Reads from `ptx` the functions whose linkage names `is_wanted` accepts, and their types.
     pub(super) fn read(ptx: &str, is_wanted: impl Fn(&str) -> bool) -> gimli::Result<Self> {
         let (info, abbreviations) = (section(ptx, ".debug_info"), section(ptx, ".debug_abbrev"));
         let unit =
@@ -87,7 +90,7 @@ impl Type {
         }
     }
 
-    /// The types that it holds or points to.
+    /// The types that this type holds or points to.
     pub(super) fn parts(&self) -> Vec<Id> {
         match self.kind {
             Kind::Pointer(id) | Kind::Array(id) => vec![id],
@@ -96,7 +99,7 @@ impl Type {
     }
 }
 
-/// By their offsets.
+/// All entries of the debug information, by their offsets.
 #[derive(Default)]
 struct Entries<'a>(BTreeMap<Id, Entry<'a>>);
 
@@ -157,7 +160,8 @@ impl<'a> Entries<'a> {
                 (size, Kind::Struct(fields()))
             }
             gimli::DW_TAG_union_type if size > 0 => (size, Kind::Union(fields())),
-            // A bit-field is its own type.
+            // `field` uses a bit-field's member entry as its type, since only that entry gives the
+            // width.
             gimli::DW_TAG_member => (bytes_of_bits(entry).map_or(0, |(_, size)| size), Kind::Bits),
             _ => (size, Kind::Opaque),
         };
@@ -167,11 +171,11 @@ impl<'a> Entries<'a> {
     fn field(&self, member: &Entry<'a>) -> Option<Field> {
         let name = text(member, gimli::DW_AT_name);
         if member.has_attr(gimli::DW_AT_bit_size) {
-            // One without a name is padding.
+            // A bit-field without a name is padding, and is left out.
             let (offset, _) = bytes_of_bits(member)?;
             return Some(Field { name: name?, offset, id: member.offset().0 });
         }
-        // nvcc makes a member of each base class, and gives it such a name.
+        // nvcc describes each base class as a member whose name starts with `__b_`.
         let name = name.filter(|name| !name.starts_with("__b_")).unwrap_or_default();
         Some(Field { name, offset: offset(member)?, id: self.type_of(member) })
     }
@@ -186,7 +190,7 @@ fn number(entry: &Entry<'_>, attribute: gimli::DwAt) -> Option<u64> {
     entry.attr(attribute)?.udata_value()
 }
 
-/// A member's offset is a number, or an expression that adds one.
+/// Returns a member's offset, which DWARF gives as a number or as an expression that adds a number.
 fn offset(member: &Entry<'_>) -> Option<u64> {
     let location = member.attr(gimli::DW_AT_data_member_location)?;
     let Some(gimli::Expression(mut code)) = location.exprloc_value() else {
@@ -195,8 +199,9 @@ fn offset(member: &Entry<'_>) -> Option<u64> {
     (code.read_u8().ok()? == gimli::DW_OP_plus_uconst.0).then(|| code.read_uleb128().ok())?
 }
 
-/// The offset and the number of the bytes that a bit-field has bits in. DWARF counts from the
-/// highest bit of its storage unit, and from above that where a packed one reaches further.
+/// Returns the offset and the number of the bytes that hold any bit of a bit-field. DWARF counts
+/// the field's position down from the highest bit of its storage unit. That position is negative
+/// where a packed bit-field reaches beyond the unit.
 fn bytes_of_bits(member: &Entry<'_>) -> Option<(u64, u64)> {
     let above = member.attr(gimli::DW_AT_bit_offset)?.sdata_value()?;
     let unit_end = offset(member)?.wrapping_add(number(member, gimli::DW_AT_byte_size)?);
@@ -205,7 +210,8 @@ fn bytes_of_bits(member: &Entry<'_>) -> Option<(u64, u64)> {
     Some((start / 8, end.div_ceil(8) - start / 8))
 }
 
-/// The bytes of a section, which PTX spells as lines such as `.b8 1,17`. Labels become zero.
+/// Returns the bytes of the debug section `name`, which PTX spells as lines such as `.b8 1,17`. A
+/// value that is a label is read as zero.
 fn section(ptx: &str, name: &str) -> Vec<u8> {
     let lines = ptx.lines().map(str::trim);
     let lines = lines.skip_while(|line| line.strip_prefix(".section").map(str::trim) != Some(name));

@@ -1,4 +1,5 @@
-//! The layouts of the kernels' parameters, as nvcc's device compiler has them.
+//! Finds the layouts that nvcc's device compiler gives the parameters of C++ kernels, so that
+//! `#[kernels]` can check the Rust types against them.
 
 mod dwarf;
 mod probe;
@@ -11,15 +12,18 @@ use self::dwarf::{Id, Kind, Program};
 use self::probe::Probe;
 use crate::signatures::{self, Kernel};
 
-/// The words of which C++ spells numbers and pointers to them.
+/// The words that make up C++'s number types and pointers to them. A parameter that is spelt with
+/// these alone has no layout to measure.
 const PLAIN: [&str; 13] = [
     "", "bool", "char", "const", "double", "float", "int", "long", "short", "signed", "unsigned",
     "void", "volatile",
 ];
 
-/// The table for `#[kernels]`. `compile` gives the PTX, with debug information, of `source` between
-/// two pieces of C++. A file that builds by itself never fails here: less of it is checked, and a
-/// warning says so.
+/// Returns the table of layouts that `#[kernels]` includes, as Rust source.
+///
+/// `compile` takes two pieces of C++, puts them before and after `source`, and returns the PTX with
+/// debug information. If that compilation fails, the build goes on: fewer layouts are checked, and
+/// a warning says so.
 pub(crate) fn table(
     source: &Path,
     kernels: &[Kernel],
@@ -46,7 +50,8 @@ pub(crate) fn table(
         }
     }
     let program = if roots.is_empty() {
-        // The names of numbers say all that there is to say.
+        // Every parameter is a number or a pointer to one, which the kernel's signature describes
+        // fully.
         Program::default()
     } else if let Some(first) = read(probe.source()) {
         let mut search = Search { program: &first, probe: &mut probe, seen: HashSet::new() };
@@ -87,7 +92,7 @@ fn parameters<'a>(program: &'a Program, kernel: &Kernel) -> Option<&'a [Id]> {
     found.map(Vec::as_slice)
 }
 
-/// What is left of a type without its pointers and array bounds.
+/// Returns the type that remains when all pointers and array bounds are stripped from `id`.
 fn innermost(program: &Program, id: Id) -> Id {
     match program.types[&id].kind {
         Kind::Pointer(inner) | Kind::Array(inner) => innermost(program, inner),
@@ -95,7 +100,8 @@ fn innermost(program: &Program, id: Id) -> Id {
     }
 }
 
-/// Adds the structs inside parameters to a probe. They can be named only once their fields are known.
+/// A walk over the parameters' types that adds the structs inside them to the probe. C++ code can
+/// name such a struct only through a field, so the walk needs the fields from a first compilation.
 struct Search<'a> {
     program: &'a Program,
     probe: &'a mut Probe,
@@ -103,7 +109,8 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// `name` is a type in the probe that has the fields of `id`.
+    /// Adds the structs that the fields of `id` lead to. `name` is the probe's C++ name for a type
+    /// that has those fields.
     fn visit(&mut self, id: Id, name: &str) {
         for field in self.program.types[&id].fields() {
             let inner = innermost(self.program, field.id);
@@ -116,8 +123,9 @@ impl Search<'_> {
         }
     }
 
-    /// Whether another compilation would tell more. A struct that is only held by value needs none:
-    /// it is aligned if the struct around it is.
+    /// Whether a struct behind a pointer still has an unknown alignment, which compiling the probe
+    /// again would reveal. A struct that is only held by value needs no measuring: it is aligned if
+    /// the struct around it is.
     fn found_more(&self) -> bool {
         let known = probe::alignments(self.program);
         self.program.types.values().any(|it| {

@@ -1,6 +1,8 @@
-//! C++ that makes the debug information tell the alignments of types, which it does not state.
+//! The probe: generated C++ that reveals the alignments of types, which nvcc's debug information
+//! does not state.
 //!
-//! Each type is put behind a `char` in a struct, where its offset is its alignment.
+//! The probe puts each type after a `char` in a struct, so that the type's offset equals its
+//! alignment.
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -9,8 +11,12 @@ use super::dwarf::{Id, Kind, Program};
 
 pub(super) const KERNEL: &str = "cuport_alignment_";
 
-/// A type that is only declared has no value. These come before the user's source, whose
-/// `#pragma pack` would apply to them otherwise. No macro, such as `-DN=4`, may hit their names.
+/// The probe's templates. `cuport_bare` strips pointers, array bounds and qualifiers.
+/// `cuport_aligned` is the measuring struct, and has no `cuport_value` for a type that is only
+/// declared.
+///
+/// They come before the user's source, whose `#pragma pack` would otherwise apply to them. Their
+/// names are chosen so that no macro of the user's, such as `-DN=4`, replaces one.
 const TEMPLATES: &str = "
 template <class _T> struct cuport_bare { typedef _T cuport_type; };
 template <class _T> struct cuport_bare<const _T> : cuport_bare<_T> {};
@@ -31,12 +37,13 @@ template <class _T> struct cuport_aligned<_T, decltype(void(sizeof(_T)))> {
 #[derive(Default)]
 pub(super) struct Probe {
     code: String,
-    /// The name in `code` of each type that has been spelt so.
+    /// The name of the typedef in `code` for each C++ spelling that has been added.
     names: HashMap<String, String>,
 }
 
 impl Probe {
-    /// Adds the type that is left of `spelt` without its pointers, and returns a name for that.
+    /// Adds the C++ type `spelt`, stripped of its pointers, and returns the name of a typedef for
+    /// it.
     pub(super) fn add(&mut self, spelt: &str) -> String {
         let index = self.names.len();
         let name = self.names.entry(spelt.to_owned()).or_insert_with(|| {
@@ -51,7 +58,8 @@ impl Probe {
         name.clone()
     }
 
-    /// As `add`, for the type of a field. That of a private one is taken for `void`.
+    /// As `add`, for the type of `field` in `owner`. A private field's type cannot be named, so
+    /// `void` is added in its place.
     pub(super) fn add_field(&mut self, owner: &str, field: &str) -> String {
         let function = format!("cuport_field_{}", self.names.len());
         let _ = writeln!(
@@ -62,13 +70,13 @@ impl Probe {
         self.add(&format!("decltype({function}<{owner}>(0))"))
     }
 
-    /// What comes before the user's source, and what after.
+    /// The C++ that goes before the user's source, and the C++ that goes after it.
     pub(super) fn source(&self) -> [&str; 2] {
         [TEMPLATES, &self.code]
     }
 }
 
-/// Of the types that a probe has measured.
+/// Returns the alignments of the types that a probe has measured.
 pub(super) fn alignments(program: &Program) -> HashMap<Id, u64> {
     let probes = program.functions.iter().filter(|(name, _)| name.starts_with(KERNEL));
     let found = probes.filter_map(|(_, parameters)| {
@@ -77,7 +85,8 @@ pub(super) fn alignments(program: &Program) -> HashMap<Id, u64> {
     });
     let measured: HashMap<Id, u64> = found.collect();
 
-    // nvcc may describe one struct twice. The same name and fields are the only sign of that.
+    // nvcc may describe one struct twice, under two ids. The only sign of that is that the name,
+    // the size and the fields are the same, so such structs share a measurement.
     let shape = |id: &Id| {
         let it = &program.types[id];
         let fields = it.fields().iter().map(|field| (&field.name, field.offset));

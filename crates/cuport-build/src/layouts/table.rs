@@ -5,10 +5,11 @@ use std::fmt::Write;
 
 use super::dwarf::{Field, Id, Kind, Program};
 
+/// A field whose name starts with one of these is taken to be padding.
 const FILLERS: [&str; 3] = ["pad", "reserved", "unused"];
 
-/// A list of each kernel's PTX entry with the layouts of its parameters. The layouts are statics,
-/// because those may lead to each other.
+/// Returns a Rust expression that lists each kernel's PTX entry with the layouts of its parameters.
+/// The layouts are statics, because types may point to each other in a cycle.
 pub(super) fn render(
     program: &Program,
     alignments: &HashMap<Id, u64>,
@@ -56,7 +57,8 @@ fn field(program: &Program, Field { name, offset, id }: &Field) -> String {
     let is_filler = FILLERS.iter().any(|filler| word.starts_with(filler));
     let is_bytes =
         matches!(program.types[id].kind, Kind::Array(element) if program.types[&element].size == 1);
-    // Padding that is spelt as bytes is no field at all, whatever the twin has there.
+    // A byte array that is named as padding is left out, so the Rust struct may have anything
+    // there.
     if is_filler && is_bytes {
         return String::new();
     }

@@ -1,4 +1,5 @@
-//! Runs a cargo of its own on a crate that has the user's modules and nothing else of theirs.
+//! Compiles the kernel modules to PTX, by running a second cargo on a generated crate that holds
+//! those modules and none of the user's other code.
 
 use std::ffi::OsStr;
 use std::fmt::Write;
@@ -12,7 +13,8 @@ use cuport_toolkit::{GPU_MODEL, GPU_TARGET, GpuCore, store};
 use super::{Mistake, Place};
 use crate::Error;
 
-/// `std` is `core` there, so that `use std::ops::Add` means what it does on the host.
+/// The start of the generated crate's `lib.rs`. It makes `std` a name for `core`, so that
+/// `use std::ops::Add` means what it does on the host.
 const ROOT: &str = "#![no_std]
 #![feature(abi_ptx, asm_experimental_arch, prelude_import)]
 extern crate core as std;
@@ -22,7 +24,7 @@ use cuport_kernel::__private::kernel::prelude::*;
 pub use root::*;
 ";
 
-/// None of it depends on the profile of the outer build.
+/// The end of the generated crate's manifest. No setting depends on the profile of the outer build.
 const PROFILE: &str = r#"
 [lib]
 crate-type = ["staticlib"]
@@ -41,9 +43,12 @@ strip = "none"
 panic = "abort"
 "#;
 
-/// As nvcc does, inline nearly everything and unroll short loops whole: an array stays in registers
-/// only if each index is a constant. Loops of unknown length are left to the driver's compiler, which
-/// unrolls only those with one exit. So `irce` splits off the rounds whose index checks cannot fail.
+/// Flags that make LLVM optimise as nvcc does.
+///
+/// Nearly everything is inlined and short loops are fully unrolled, because an array stays in
+/// registers only if every index into it is a constant. Loops of unknown length are left to the
+/// driver's compiler, which unrolls only loops with one exit. An index check is a second exit, so
+/// the `irce` pass moves the iterations whose checks cannot fail into a loop without checks.
 const TUNING: [&str; 7] = [
     "-Cpasses=irce",
     "-Cllvm-args=-irce-skip-profitability-checks",
@@ -59,11 +64,12 @@ const WHAT_A_GPU_HAS: &str = "a GPU has only `core`, `cuport_kernel`, `bindings`
 
 pub(super) struct Outcome {
     pub(super) ptx: Result<String, Vec<Mistake>>,
-    /// A line for each kernel, as the macro has printed it.
+    /// A line for each kernel, as `#[kernel]` has printed it: its first line, its last line and its
+    /// file.
     pub(super) places: String,
 }
 
-/// A TOML or Rust string.
+/// Returns `path` as a string literal that is valid in both TOML and Rust.
 fn quoted(path: impl AsRef<Path>) -> String {
     format!("\"{}\"", path.as_ref().to_string_lossy().replace('\\', r"\\").replace('"', "\\\""))
 }
@@ -77,14 +83,14 @@ pub(super) struct Job<'a> {
     pub(super) sources: &'a Path,
     pub(super) modules: &'a [String],
     pub(super) bindings: Option<&'a Path>,
-    /// Where the crate is written, and where it is built.
+    /// The folder that the generated crate is written to. It is built in `target`.
     pub(super) folder: PathBuf,
     pub(super) target: PathBuf,
 }
 
 fn write_crate(job: &Job<'_>) -> Result<(), Error> {
     let Job { crates: [kernel, derive], sources, modules, bindings, folder, .. } = job;
-    // All such crates share a target folder, in which each needs a name of its own.
+    // All generated crates share one target folder, so each needs a name of its own.
     let mut hasher = DefaultHasher::new();
     folder.hash(&mut hasher);
     let manifest = format!(
@@ -133,7 +139,8 @@ pub(super) fn compile(job: &Job<'_>) -> Result<Outcome, Error> {
         .arg(target)
         .arg("--manifest-path")
         .arg(folder.join("Cargo.toml"));
-    // An output path in `--emit` could hold no comma, but cargo runs rustc in the crate's folder.
+    // A path in `--emit` cannot contain a comma, so the path is relative. Cargo runs rustc in the
+    // crate's folder.
     cargo.args(["--", "--cap-lints=allow", "--emit=asm=all.ptx"]).args(TUNING);
     let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
     cargo

@@ -1,4 +1,8 @@
-//! Acts on the comments that `cuport-kernel` leaves in a function, and notes what the function uses.
+//! Finishes a PTX function: rewrites its body, and notes the functions and variables that it uses.
+//!
+//! `cuport-kernel` and `#[kernel]` leave comments in the PTX for this module. `// cuport kernel`
+//! describes an entry, `// cuport shared` declares a shared variable, and `// cuport at` names a
+//! register that points to the caller's source location.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -7,21 +11,22 @@ use std::fmt::Write;
 use super::Place;
 use super::items::{Item, Kind, Module, is_in_word, words};
 
-/// The ways into a panic in `core` that have a stand-in named `cuport_NAME`.
+/// The panic functions of `core` whose calls are redirected to a replacement named `cuport_NAME`.
 const REPLACED: [&str; 5] =
     ["panic_bounds_check", "slice_index_fail", "expect_failed", "unwrap_failed", "panic_fmt"];
 
 #[derive(Default)]
 pub(super) struct Finished {
     pub(super) body: String,
-    /// The items that it calls, each with the user's last line before the call. None is a pointer.
+    /// The index of each item that the function calls, with the user's last line before the call.
+    /// The index is `None` for a call through a pointer.
     pub(super) calls: Vec<(Option<usize>, Option<Place>)>,
     pub(super) variables: BTreeSet<usize>,
     /// The size and the alignment of each shared variable, by its symbol.
     pub(super) shared: BTreeMap<String, [u64; 2]>,
-    /// The first of the user's lines.
+    /// The first line of the user's source that appears in the function.
     pub(super) start: Option<Place>,
-    /// What follows `cuport kernel`, in an entry.
+    /// For an entry, the text that follows `// cuport kernel`.
     pub(super) about: String,
 }
 
@@ -29,25 +34,28 @@ pub(super) struct Finisher<'m, 'a> {
     pub(super) module: &'m Module<'a>,
     /// The folder of the user's sources.
     pub(super) sources: &'m str,
-    /// Those of them that have been named, in the order of their numbers.
+    /// The user's files that `.loc` directives have named so far. A file's number is its index plus
+    /// one.
     pub(super) files: Vec<String>,
 }
 
-/// A name as C++ would mangle it, which is how the emulator and NVIDIA's tools know to show it.
+/// Returns `name` as C++ would mangle it. The emulator and NVIDIA's tools demangle such a name to
+/// show it.
 pub(super) fn mangled(name: &str) -> String {
     let name =
         name.trim_start_matches("r#").replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
     format!("{}{name}", name.len())
 }
 
-/// The register that an instruction writes and its last operand, if it only moves an address.
+/// If the instruction on `line` only moves an address, returns its destination and its source.
 fn moved_address(line: &str) -> Option<(&str, &str)> {
     let (opcode, operands) = line.trim().split_once(char::is_whitespace)?;
     let (to, from) = operands.trim().strip_suffix(';')?.split_once(", ")?;
     ["mov.b64", "mov.u64", "cvta.global.u64"].contains(&opcode).then_some((to, from))
 }
 
-/// The driver's compiler may fuse a product and a sum only if neither names its rounding.
+/// Removes `.rn` from a float addition, subtraction or multiplication. The driver's compiler may
+/// fuse a product and a sum only if neither instruction names its rounding.
 fn fusible(line: &str) -> Cow<'_, str> {
     let is_candidate =
         ["add.rn.f", "sub.rn.f", "mul.rn.f"].iter().any(|start| line.starts_with(start));
@@ -60,7 +68,8 @@ impl Finisher<'_, '_> {
         let (origins, needed) = addresses(function.body);
         let (is_fused, mut is_in_libm) = (function.body.contains("// cuport kernel fused "), false);
         for line in function.body.lines().map(str::trim) {
-            // The maths library counts on each of its roundings.
+            // Code from `libm` is never fused, because its accuracy depends on each of its
+            // roundings.
             let line = &*if is_fused && !is_in_libm { fusible(line) } else { line.into() };
             let marked = if let Some(position) = line.strip_prefix(".loc\t") {
                 self.position(position).inspect(|at| is_in_libm = at.file.contains("/libm-"))
@@ -75,7 +84,8 @@ impl Finisher<'_, '_> {
                 }
                 None
             };
-            // With the libraries' lines left out, their instructions keep the line of the user's call.
+            // Positions outside the user's sources are dropped, so that inlined library code keeps
+            // the line of the user's call.
             let Some(marked) =
                 marked.filter(|marked| marked.line != 0 && marked.file.starts_with(self.sources))
             else {
@@ -161,8 +171,9 @@ impl Finisher<'_, '_> {
             .unwrap_or(callee)
     }
 
-    /// Notes the variables in `code`, and puts a number for each function's address. Nothing calls
-    /// through a pointer, so such a function is not needed; most are those of `core::fmt`.
+    /// Adds the variables that `code` names to `variables`, and returns `code` with a dummy number
+    /// in place of each function's address. Calls through a pointer are refused, so a function is
+    /// never needed just for its address. Most such functions belong to `core::fmt`.
     pub(super) fn resolved(&self, code: &str, variables: &mut BTreeSet<usize>) -> String {
         let mut text = String::new();
         for piece in code.split_inclusive(|letter| !is_in_word(letter)) {
@@ -181,12 +192,15 @@ impl Finisher<'_, '_> {
     }
 }
 
-/// Where each register gets an address from, and the registers that more than comments depend on.
+/// Returns the register or symbol from which each register gets its address, and the set of
+/// registers that real instructions need. An address that only a `// cuport` comment uses is not in
+/// the set, so the instructions that move it can be dropped.
 fn addresses(body: &str) -> (HashMap<&str, &str>, BTreeSet<&str>) {
     let (mut sources, mut pending) = (HashMap::<&str, Vec<&str>>::new(), Vec::new());
     for line in body.lines().filter(|line| !line.trim_start().starts_with("//")) {
         match moved_address(line) {
-            // A list in braces takes a register apart, and is never left out.
+            // A destination in braces unpacks a register. Such a move goes to the next arm, and is
+            // always kept.
             Some((to, from)) if to.starts_with('%') => {
                 sources.entry(to).or_default().extend(words(from))
             }

@@ -1,4 +1,4 @@
-//! The top level of the PTX that LLVM writes.
+//! Splits the PTX that LLVM writes into its top-level items: entries, functions and variables.
 
 use std::collections::HashMap;
 
@@ -15,7 +15,7 @@ pub(super) enum Kind {
 pub(super) struct Item<'a> {
     pub(super) name: &'a str,
     pub(super) kind: Kind,
-    /// All of a variable, or a function up to its body.
+    /// The whole definition of a variable, or the part of a function before its body.
     pub(super) head: &'a str,
     /// The lines between a function's braces.
     pub(super) body: &'a str,
@@ -71,7 +71,7 @@ impl<'a> Module<'a> {
                     () if has(".entry") => Kind::Entry,
                     () => Kind::Function,
                 };
-                // A result stands in parentheses before the name.
+                // A function's return value is declared in parentheses before its name.
                 let named = line
                     .split_once(')')
                     .filter(|(before, _)| before.contains(".param"))
@@ -84,7 +84,7 @@ impl<'a> Module<'a> {
         module
     }
 
-    /// The name is the last word of `named`.
+    /// Adds an item, whose name is the last word of `named`.
     fn add(&mut self, named: Option<&'a str>, kind: Kind, head: &'a str, body: &'a str) {
         let name = named.into_iter().flat_map(words).last().unwrap_or_default();
         self.by_name.insert(name, self.items.len());
@@ -102,7 +102,7 @@ impl<'a> Module<'a> {
     }
 }
 
-/// PTX has only ASCII, so other bytes are octal escapes.
+/// Decodes a PTX string literal. PTX is ASCII, so other bytes are written as octal escapes.
 fn unquoted(token: &str) -> String {
     let token = token.trim().strip_prefix('"').and_then(|inner| inner.strip_suffix('"'));
     let (mut rest, mut bytes) = (token.unwrap_or_default().as_bytes(), Vec::new());

@@ -1,5 +1,6 @@
-//! Makes a module of each kernel, with only what that kernel reaches. The driver compiles all that it
-//! is given, and gives a kernel the registers of any function whose address is taken.
+//! Makes a separate PTX module for each kernel, holding only what that kernel reaches. The driver
+//! compiles everything in a module, and gives a kernel as many registers as any function whose
+//! address is taken needs.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
@@ -15,7 +16,8 @@ struct Linker<'m, 'a> {
     finished: HashMap<usize, Finished>,
 }
 
-/// The text of each file, by its name.
+/// Returns the PTX module of each kernel in `ptx`, by its file name. `sources` is the folder of the
+/// user's sources.
 pub(super) fn kernels(ptx: &str, sources: &str) -> Result<BTreeMap<String, String>, Vec<Mistake>> {
     let module = Module::parse(ptx);
     let mut linker = Linker {
@@ -42,7 +44,8 @@ pub(super) fn kernels(ptx: &str, sources: &str) -> Result<BTreeMap<String, Strin
 }
 
 impl Linker<'_, '_> {
-    /// Adds what `function` calls to `order`, and then itself. `at` is the user's line that led here.
+    /// Adds the functions that `function` calls to `order`, and then `function` itself. `at` is the
+    /// user's line that led here, and `open` is the chain of callers, which reveals recursion.
     fn visit(
         &mut self,
         function: usize,
@@ -135,7 +138,8 @@ impl Linker<'_, '_> {
         Ok((format!("{name}-{fingerprint}.ptx"), text))
     }
 
-    /// The definitions of these and of all that they point to, in LLVM's order.
+    /// Returns the definitions of the variables in `pending` and of all that they point to, in
+    /// LLVM's order.
     fn variables(&self, mut pending: BTreeSet<usize>) -> BTreeMap<usize, String> {
         let mut found = BTreeMap::new();
         while let Some(index) = pending.pop_last() {

@@ -1,6 +1,6 @@
 //! Compiles the modules that hold a crate's Rust kernels for a GPU.
 //!
-//! It leaves these in `$OUT_DIR/rust-kernels`, where `#[kernel]` and the matrix look:
+//! The build leaves these files in `$OUT_DIR/rust-kernels`, where `#[kernel]` and the matrix look:
 //!
 //! | file | holds |
 //! |---|---|
@@ -34,7 +34,7 @@ struct Place {
     column: u32,
 }
 
-/// Something that a GPU cannot do.
+/// An error in the user's code that the build for a GPU has found: its place and its message.
 #[derive(Debug, PartialEq)]
 struct Mistake(Place, String);
 
@@ -55,14 +55,16 @@ pub(crate) fn build(
     let folder = out.join("rust-kernels");
     let _ = fs::remove_dir_all(&folder);
     let write = |name: &str, text: &str| Ok(store::write(&folder.join(name), text.as_bytes())?);
-    // Clippy links nothing, and what it builds is kept apart from other builds.
+    // The kernels are not built under clippy, which links nothing. Its output is kept apart from
+    // that of other builds, so they do not miss the PTX.
     if cfg!(clippy) {
         return write("not-built", "this build is clippy's");
     }
     let core = match GpuCore::obtain(install) {
         Err(missing @ cuport_toolkit::Error::NoGpuCore { .. }) => {
             println!("cargo::warning=the kernels are built for the CPU alone: {missing}");
-            // A file that is never there has cargo ask again at each build.
+            // Watching a file that never exists makes cargo run this script, and so look for
+            // `core`, at every build.
             crate::watch(&folder.join("until-core-is-found"));
             return write("not-built", &missing.to_string());
         }
@@ -73,7 +75,8 @@ pub(crate) fn build(
     let derive = cuport_toolkit::sibling(&kernel, "cuport-derive")?;
     let crates = [kernel, derive];
     crates.iter().for_each(|folder| crate::watch(&folder.join("src")));
-    // Beside the profiles' folders, so that all crates share the build of the macros.
+    // The GPU build goes into cargo's target folder, beside `debug` and `release`, so that all
+    // crates share one build of the macros.
     let shared =
         out.ancestors().skip(4).take(2).filter(|target| target.join("CACHEDIR.TAG").exists());
     let Outcome { ptx, places } = cargo::compile(&Job {
@@ -101,8 +104,8 @@ pub(crate) fn build(
 /// The PTX of each kernel by the name of its file, or else each error with its line.
 pub type Compiled = Result<BTreeMap<String, String>, Vec<(u32, String)>>;
 
-/// Compiles one module that is in no crate yet. `work` holds `cuport-kernel` and `cuport-derive`,
-/// and keeps what is built.
+/// Compiles the source text `module`, which is not part of any crate yet. The folder `work` has to
+/// hold `cuport-kernel` and `cuport-derive`, and the build's output is kept there.
 pub fn compile_alone(module: &str, work: &Path, core: &GpuCore) -> Result<Compiled, String> {
     let sources = work.join("src");
     store::write(&sources.join("kernels.rs"), module.as_bytes())

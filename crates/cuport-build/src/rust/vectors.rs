@@ -1,11 +1,12 @@
-//! Has the bindings use the vector types of `cuport-kernel`, which have operators.
+//! Makes the bindings use the vector types of `cuport-kernel`, which have operators.
 
 use quote::ToTokens;
 
 const NUMBERS: [&str; 10] =
     ["char", "uchar", "short", "ushort", "int", "uint", "longlong", "ulonglong", "float", "double"];
 
-/// bindgen's assertions stay, and hold those types to the header's layouts.
+/// Replaces each of CUDA's vector structs in `bindings` with a re-export from `cuport-kernel`.
+/// bindgen's layout assertions stay, so they check those types against the header.
 pub(crate) fn shared_with_kernels(bindings: &str) -> syn::Result<String> {
     let mut file = syn::parse_file(bindings)?;
     for item in &mut file.items {

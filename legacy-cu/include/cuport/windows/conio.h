@@ -1,5 +1,5 @@
-/* The console of DOS and Windows. A key is a line here, and with no terminal nothing waits for one.
- */
+/* The console functions of DOS and Windows. Here a key press arrives only once Enter ends the line.
+ * If stdin is not a terminal, nothing waits for a key. */
 #ifndef CUPORT_CONIO_H
 #define CUPORT_CONIO_H
 #pragma GCC system_header
@@ -15,7 +15,8 @@ static __inline__ int _kbhit(void)
     return !cuportIsTerminal(0) || poll(&input, 1, 0) > 0;
 }
 
-/* Input that is there already is read, so that a menu can be driven from a file. */
+/* Even without a terminal, input that is already waiting is read, so that a menu can be driven from
+ * a file. */
 static __inline__ int _getch(void)
 {
     struct pollfd input = {0, POLLIN, 0};

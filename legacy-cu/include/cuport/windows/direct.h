@@ -1,4 +1,4 @@
-/* Folders. */
+/* Microsoft's names for the POSIX functions on folders. */
 #include <sys/stat.h>
 #include <unistd.h>
 

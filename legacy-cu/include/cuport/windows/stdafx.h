@@ -1,2 +1,2 @@
-/* What Visual Studio put into a new project's precompiled header, where that has been lost. */
+/* Stands in for a project's lost precompiled header, with what Visual Studio put into a new one. */
 #include "tchar.h"

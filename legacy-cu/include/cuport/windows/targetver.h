@@ -1,1 +1,1 @@
-/* This chose a version of Windows. */
+/* Empty on purpose: the original only chose which version of Windows to build for. */

@@ -1,4 +1,5 @@
-/* Text of either width, which here is narrow. */
+/* Microsoft's names for text that is narrow or wide depending on the build. Here it is always
+ * narrow. */
 #ifndef CUPORT_TCHAR_H
 #define CUPORT_TCHAR_H
 #pragma GCC system_header

@@ -37,7 +37,8 @@ typedef struct _SYSTEMTIME {
 #define ZeroMemory(to, size) memset(to, 0, size)
 #define CopyMemory memcpy
 
-/* Windows has these as macros, which today's C++ headers would not survive. nvcc has its own. */
+/* Windows defines min and max as macros, which would break today's C++ headers, so in C++ they are
+ * templates. nvcc has its own min and max. */
 #if !defined(NOMINMAX) && !defined(__CUDACC__) && !defined(min)
 #ifdef __cplusplus
 extern "C++" {

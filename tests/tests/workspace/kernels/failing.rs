@@ -111,7 +111,8 @@ fn a_launch_that_goes_on_after_a_panic_is_ended_by_force() {
     assert!(!panic.gpu_is_usable && panic.to_string().contains("cannot be used again"), "{panic}");
 }
 
-/// The one finding of `launch`, and its line.
+/// Runs `launch` on the emulator, and returns its only finding and that finding's line. As with
+/// `emulated`, the result is `None` in the process that runs `launch`.
 fn found(launch: impl FnOnce(&Gpu)) -> Option<(Finding, u32)> {
     let [finding] = <[Finding; 1]>::try_from(emulated(launch)?.findings).unwrap();
     let place = finding.place.clone().unwrap();
@@ -164,7 +165,7 @@ fn a_deadlock_is_an_error_on_the_cpu_and_a_finding_on_the_emulator() {
         error.contains("63 wait at a barrier, 0 at a voting barrier and 1 in warp operations"),
         "{error}"
     );
-    // A real GPU would hang.
+    // The kernel is launched only on the emulator, because a real GPU would hang.
     let launch = |gpu: &Gpu| {
         assert!(!gpu.name().unwrap().contains("emulat") || deadlock(gpu, Grid::new(1, 64)).is_err())
     };

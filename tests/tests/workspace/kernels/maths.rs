@@ -74,7 +74,7 @@ fn fast_functions_are_close() {
     });
 }
 
-/// On the CPU it is `std` that formats.
+/// The CPU's output is the reference, because there `std` does the formatting.
 #[test]
 fn a_gpu_prints_what_the_cpu_prints() {
     on_device(|_| {

@@ -81,7 +81,8 @@ where
         cells[..3],
         [folded(start[0], T::bitand), folded(start[1], T::bitor), folded(start[2], T::bitxor)]
     );
-    // Each value is handed on exactly once.
+    // Every value that was ever in the cell is returned by exactly one swap, or is still in the
+    // cell.
     swapped.push(cells[3]);
     values.push(start[3]);
     swapped.sort();

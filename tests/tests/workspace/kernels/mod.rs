@@ -13,7 +13,7 @@ use std::process::Command;
 use cuport_device::{Device, Error, Flat, Gpu};
 use cuport_toolkit::{Install, Toolkit};
 
-/// What `launch` writes into `count` zeros.
+/// Passes `launch` a device array of `count` zeros, and returns the array's contents afterwards.
 #[track_caller]
 fn written<T: Flat>(
     gpu: &Gpu,
@@ -30,7 +30,8 @@ fn marked(source: &str, mark: &str) -> u32 {
     source.lines().position(|line| line.ends_with(&format!(" // {mark}"))).unwrap() as u32 + 1
 }
 
-/// The emulator takes some PTX that a driver would refuse, and never counts registers.
+/// Only ptxas can check this: the emulator accepts some PTX that a driver would refuse, and never
+/// counts registers.
 #[test]
 fn nvidia_s_assembler_takes_every_kernel_and_checks_cost_no_occupancy() {
     let ptxas = Toolkit::find(Install::Never).unwrap().nvcc().with_file_name("ptxas");

@@ -33,7 +33,7 @@ fn a_block_shares_static_and_dynamic_memory() {
         );
         assert_eq!(written(gpu, 777, |to| transpose::<8>(gpu, small, &from, size, to)), expected);
 
-        // The second takes more than the 48 KiB that a block gets unasked.
+        // A spread of 7 needs more than the 48 KiB of shared memory that a block gets by default.
         for spread in [1, 7] {
             let mut values = gpu.upload_slice(&Vec::from_iter(0..3072)).unwrap();
             reverse_blocks(gpu, Grid::new(3, 1024).with_shared::<u64>(1024 * spread), &mut values)
@@ -66,7 +66,7 @@ fn barriers_and_warps_vote() {
             written(gpu, 70, |out| block_votes(gpu, Grid::new(1, 128), out)),
             [[24, 1, 0, 1, 0]; 70]
         );
-        // The second warp has 20 lanes.
+        // The block has 52 threads, so its second warp has only 20.
         for (rank, found) in
             (0_u32..).zip(written(gpu, 52, |out| warp_votes(gpu, Grid::new(1, 52), out)))
         {
