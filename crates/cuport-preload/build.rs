@@ -122,7 +122,8 @@ fn cargo(wrapper: &Path, arguments: &[&str]) -> Result<Command, env::VarError> {
             cargo.env_remove(name);
         }
     }
-    cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env("CARGO_ENCODED_RUSTFLAGS", "");
+    // Many virtual machines mispredict a jump through a table, and the emulator would make one at each step.
+    cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env("CARGO_ENCODED_RUSTFLAGS", "-Cjump-tables=no");
     cargo.env("CARGO_BUILD_BUILD_DIR", "target").stdout(io::stderr());
     Ok(cargo)
 }

@@ -14,6 +14,7 @@ mod program;
 mod registers;
 mod rounding;
 mod run;
+mod sequence;
 mod sharing;
 mod syntax;
 mod vectors;

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use crate::registers::{Mask, Registers, Row};
 use crate::run::Record;
+use crate::sequence::Sequence;
 use crate::sharing::{Accessor, Manner, Scope};
 use crate::syntax::{Space, Type};
 use crate::{Location, Operation, Region};
@@ -21,6 +22,8 @@ pub(crate) struct Program {
     /// Every load, store and atomic operation.
     pub(crate) accessors: Vec<Accessor>,
     pub(crate) has_fences: bool,
+    /// Whether all atomic operations add integers of one size, so that their order cannot matter.
+    pub(crate) atomics_commute: bool,
     pub(crate) record: Record,
 }
 
@@ -43,7 +46,9 @@ pub(crate) struct Function {
     pub(crate) rows: [u32; 3],
     /// Rows that no instruction writes. Those that do not [last](Fixed::lasts) come first.
     pub(crate) fixed: Vec<(Row, Fixed)>,
-    /// The other rows.
+    /// Steps that compute rows from lasting ones alone. They run once for all lanes, when a frame is made.
+    pub(crate) prelude: Vec<Compute>,
+    /// The rows that are neither fixed nor written by the prelude.
     pub(crate) variable: Vec<Row>,
     /// The bytes that each thread has for its local arrays, and for passing arguments.
     pub(crate) frame: [u32; 2],
@@ -124,6 +129,8 @@ pub(crate) type Compute = Box<dyn Fn(&mut Registers, Mask) + Send + Sync>;
 pub(crate) enum Step {
     /// Anything that goes from registers to registers within a lane.
     Compute(Compute),
+    /// The layout joins the compute steps that have no predicate into these.
+    Sequence(Sequence),
     Access(Box<Transfer>),
     Texture(Box<Lookup>),
     Alloca(Box<Alloca>),

@@ -2,6 +2,7 @@
 //! short loop that the compiler turns into vector code.
 
 use std::hint::black_box;
+use std::ops::BitOrAssign;
 
 use crate::syntax::Type;
 
@@ -21,12 +22,34 @@ static BITS: [Mask; LANES] = {
     bits
 };
 
+/// For each set of eight lanes, -1 for those in it and 0 for the others. From a test of each lane's bit,
+/// the compiler would make masked stores, which are very slow on AMD's CPUs.
+static SELECTS: [[i32; 8]; 256] = {
+    let (mut selects, mut index) = ([[0; 8]; 256], 0);
+    while index < 256 * 8 {
+        selects[index / 8][index % 8] = -(((index / 8) >> (index % 8) & 1) as i32);
+        index += 1;
+    }
+    selects
+};
+
 pub(crate) fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then_some(mask.trailing_zeros() as usize % LANES);
         mask &= mask.wrapping_sub(1);
         lane
     })
+}
+
+/// The bits that any lane's value has. Unlike `fold`, this is sure to be inlined, which it must be
+/// to get its caller's vector instructions.
+#[inline(always)]
+pub(crate) fn union<T: Default + BitOrAssign>(value: impl Fn(usize) -> T) -> T {
+    let mut all = T::default();
+    for lane in 0..LANES {
+        all |= value(lane);
+    }
+    all
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -94,7 +117,10 @@ impl Registers {
     pub(crate) fn widened(&self, row: Row) -> [u64; LANES] {
         match row.bank {
             Bank::Predicate => u64::collect(|lane| self.get(row, lane)),
-            Bank::Narrow => u32::row(self, row.index).map(u64::from),
+            Bank::Narrow => {
+                let narrow = u32::row(self, row.index);
+                u64::collect(|lane| narrow[lane].into())
+            }
             Bank::Wide => *u64::row(self, row.index),
         }
     }
@@ -169,8 +195,11 @@ macro_rules! value {
                     *row = values;
                     return;
                 }
-                for (lane, (old, new)) in row.iter_mut().zip(values).enumerate() {
-                    *old ^= (*old ^ new) & if mask & 1 << lane != 0 { !0 } else { 0 };
+                for (octet, olds) in row.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+                    let selects = &SELECTS[usize::from(mask.to_le_bytes()[octet])];
+                    for (place, old) in olds.iter_mut().enumerate() {
+                        *old ^= (*old ^ values[8 * octet + place]) & selects[place] as $raw;
+                    }
                 }
             }
         }
@@ -206,7 +235,10 @@ impl Value for bool {
     fn collect(value: impl Fn(usize) -> Self) -> Mask {
         // A compiler that knows the first bit takes that lane apart, and misaligns all the others.
         let bits = black_box(&BITS);
-        (0..LANES).fold(0, |mask, lane| mask | bits[lane] & Mask::from(value(lane)).wrapping_neg())
+        union(
+            #[inline(always)]
+            |lane| bits[lane] & Mask::from(value(lane)).wrapping_neg(),
+        )
     }
 
     #[inline(always)]

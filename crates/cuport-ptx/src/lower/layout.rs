@@ -2,6 +2,7 @@
 //! the whole loop. Diverged lanes then meet again if those at the lowest address always go first.
 
 use crate::program::{Instruction, Step};
+use crate::sequence::Sequence;
 
 struct Block {
     /// Ends in an instruction that does not fall through.
@@ -16,6 +17,26 @@ impl Block {
             Some(Step::Branch { target, otherwise }) => vec![target, otherwise],
             Some(Step::Switch { targets, .. }) => targets.iter_mut().collect(),
             _ => Vec::new(),
+        }
+    }
+
+    /// Turns neighbouring compute steps into sequences, which `count` numbers.
+    fn join_computations(&mut self, count: &mut usize) {
+        for instruction in std::mem::take(&mut self.code) {
+            let is_guarded = instruction.is_guarded();
+            match (instruction.step, self.code.last_mut().map(|last| &mut last.step)) {
+                (Step::Compute(step), Some(Step::Sequence(open)))
+                    if !is_guarded && open.has_room() =>
+                {
+                    open.push(step)
+                }
+                (Step::Compute(step), _) if !is_guarded => {
+                    let sequence = Step::Sequence(Sequence::new(*count, step));
+                    self.code.push(Instruction::plain(sequence, instruction.place));
+                    *count += 1;
+                }
+                (step, _) => self.code.push(Instruction { step, ..instruction }),
+            }
         }
     }
 
@@ -75,8 +96,9 @@ pub(super) fn arrange(code: Vec<Option<Instruction>>) -> Vec<Instruction> {
     order.extend(latches);
     order.sort_by(|&a, &b| blocks[a].key.cmp(&blocks[b].key));
 
-    let (mut starts, mut length) = (vec![0; blocks.len()], 0);
+    let (mut starts, mut length, mut sequences) = (vec![0; blocks.len()], 0, 0);
     for &block in &order {
+        blocks[block].join_computations(&mut sequences);
         starts[block] = length;
         length += blocks[block].code.len() as u32;
     }

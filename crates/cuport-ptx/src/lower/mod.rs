@@ -12,6 +12,7 @@ mod float;
 mod flow;
 mod half;
 mod integer;
+mod invariants;
 mod layout;
 mod manners;
 mod opcode;
@@ -28,7 +29,7 @@ use self::opcode::Opcode;
 use self::operands::Names;
 use crate::memory::slot;
 use crate::module::Symbol;
-use crate::program::{Fixed, Function, Instruction, Program, Step};
+use crate::program::{Action, Fixed, Function, Instruction, Program, Step};
 use crate::registers::{ALL, Row};
 use crate::sharing::{ACCESSOR_BITS, Accessor, Scope};
 use crate::syntax::{self, Body, Operand, Type, Variable};
@@ -106,7 +107,26 @@ pub(crate) fn program(
         functions[0].code[0] = Instruction::plain(Step::Unsupported(reason), None);
     }
     let (shared, record) = (linker.shared, Default::default());
-    Program { functions, addresses, shared, is_rust, accessors, has_fences, record }
+    let atomics_commute = atomics_commute(&functions);
+    Program {
+        functions,
+        addresses,
+        shared,
+        is_rust,
+        accessors,
+        has_fences,
+        atomics_commute,
+        record,
+    }
+}
+
+fn atomics_commute(functions: &[Function]) -> bool {
+    let mut size = None;
+    functions.iter().flat_map(|function| &function.code).all(|instruction| {
+        let Step::Access(transfer) = &instruction.step else { return true };
+        let Action::Atomic(atomic) = &transfer.action else { return true };
+        atomic.update.is_none() && *size.get_or_insert(transfer.size()) == transfer.size()
+    })
 }
 
 /// Lists the accesses, and tells each its place in the list. Also returns whether anything is a fence.
@@ -176,6 +196,7 @@ fn function(linker: &mut Linker<'_>, unit: usize, index: usize) -> Result<Functi
     let mut function = Function { places, ..names.finish() };
     flow::analyse(&mut code, &effects, &mut function);
     manners::analyse(&mut code, &effects, &mut function);
+    invariants::hoist(&mut code, &effects, &mut function);
     function.code = layout::arrange(code);
     Ok(function)
 }

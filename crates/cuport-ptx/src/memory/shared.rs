@@ -1,7 +1,7 @@
 //! One shared array of a block, with the shadow that finds races on it.
 
 use super::{Conflict, Order, Touch, Written};
-use crate::registers::{ALL, LANES, Mask, lanes};
+use crate::registers::{ALL, LANES, Mask, Value, lanes, union};
 use crate::sharing::Accessor;
 use crate::vectors::vectorised;
 
@@ -107,20 +107,28 @@ impl SharedArray {
             let [writes, reads, others] =
                 self.shadows.each_mut().map(|all| all[first..].first_chunk_mut::<LANES>());
             let (writes, reads, others) = (writes?, reads?, others?);
-            let own: [Touch; LANES] = std::array::from_fn(|lane| access.touch.in_lane(lane));
-            let rivalries: [u64; LANES] = std::array::from_fn(|lane| {
-                [writes[lane], reads[lane], others[lane]]
-                    .iter()
-                    .fold(0, |all, earlier| all | earlier.rivalry(own[lane], barrier))
-            });
+            let rivalries = u64::collect(
+                #[inline(always)]
+                |lane| {
+                    let own = access.touch.in_lane(lane);
+                    writes[lane].rivalry(own, barrier)
+                        | reads[lane].rivalry(own, barrier)
+                        | others[lane].rivalry(own, barrier)
+                },
+            );
             let entered = if access.is_read { reads } else { writes };
             if access.mask == ALL {
-                (rivalries.iter().fold(0, |all, one| all | one) == 0).then(|| *entered = own)
+                (union(|lane| rivalries[lane]) == 0).then_some(())?;
+                for (lane, touch) in entered.iter_mut().enumerate() {
+                    *touch = access.touch.in_lane(lane);
+                }
             } else {
-                let takes_part = |lane: usize| u64::from(access.mask >> lane & 1).wrapping_neg();
-                ((0..LANES).fold(0, |all, lane| all | rivalries[lane] & takes_part(lane)) == 0)
-                    .then(|| lanes(access.mask).for_each(|lane| entered[lane] = own[lane]))
+                (bool::collect(|lane| rivalries[lane] != 0) & access.mask == 0).then_some(())?;
+                for lane in lanes(access.mask) {
+                    entered[lane] = access.touch.in_lane(lane);
+                }
             }
+            Some(())
         })
     }
 

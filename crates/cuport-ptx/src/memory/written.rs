@@ -50,7 +50,7 @@ impl Written {
     }
 
     /// Returns whether any of the bytes had not been written before.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn mark(&mut self, range: Range<usize>) -> bool {
         let missing = self.missing;
         if self.is_complete() || (range.len() == self.size && self.size > PAGE) {
@@ -68,14 +68,18 @@ impl Written {
     }
 
     /// How many bytes of `range` have been written.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn count(&self, range: Range<usize>) -> usize {
         match self.missing {
             0 => range.len(),
             _ if self.bits.is_empty() => 0,
-            _ => Self::words(range)
-                .map(|(word, bits)| (self.bits[word] & bits).count_ones() as usize)
-                .sum(),
+            _ => {
+                let mut count = 0;
+                for (word, bits) in Self::words(range) {
+                    count += (self.bits[word] & bits).count_ones() as usize;
+                }
+                count
+            }
         }
     }
 

@@ -8,7 +8,7 @@ use super::warp::Strand;
 use super::{Runner, moves, unwritten};
 use crate::memory::{PAGE, PARAMETER_WINDOW, Touch, Written, slot, space_of, window};
 use crate::program::{Action, Transfer};
-use crate::registers::{LANES, Mask, Registers, Value, lanes};
+use crate::registers::{Bank, LANES, Mask, Registers, Value, lanes};
 use crate::syntax::Space;
 use crate::vectors::vectorised;
 use crate::{Operation, Stop};
@@ -147,6 +147,24 @@ impl Runner<'_, '_> {
                 }
             }
             Ok(())
+        })
+    }
+
+    /// A shortcut for an access to shared memory whose lanes form a row. It returns `None` for any other.
+    #[inline(always)]
+    pub(super) fn shared_row(
+        &mut self,
+        strand: Strand,
+        transfer: &Transfer,
+    ) -> Option<Result<(), Stop>> {
+        (transfer.base.bank == Bank::Narrow && transfer.manner.scope.is_none()).then_some(())?;
+        vectorised!({
+            let registers = &self.warp.frames[strand.frame].registers;
+            let index = slot::index(transfer.address(registers, 0));
+            let (start, size) =
+                (slot::start(index), self.block.arrays.get(index)?.bytes.len() as u64);
+            let offsets = Offsets::row(transfer, registers, strand.mask, start..start + size)?;
+            Some(self.in_shared(strand, transfer, start, index, &offsets))
         })
     }
 

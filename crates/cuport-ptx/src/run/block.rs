@@ -6,6 +6,7 @@ use super::{Grid, Runner, coordinates};
 use crate::memory::{Order, SharedArray};
 use crate::program::Step;
 use crate::registers::{LANES, lanes};
+use crate::vectors::vectorised;
 use crate::{Fault, Problem, Stall, Stop};
 
 pub(super) const BARRIERS: usize = 16;
@@ -23,6 +24,8 @@ pub(super) struct Shared {
     pub(super) arrays: Vec<SharedArray>,
     pub(super) order: Order,
     pub(super) barriers: [Arrivals; BARRIERS],
+    /// One bit for each barrier that has arrivals.
+    pub(super) awaited: u32,
     /// Reads of what nothing has written, by array. They are reported once the other warps have
     /// had their turn, unless a race shows that the write was merely late.
     pub(super) early_reads: Vec<(usize, Fault)>,
@@ -33,6 +36,7 @@ pub(super) struct Arrivals {
     pub(super) threads: u32,
     pub(super) expected: u32,
     pub(super) votes: u32,
+    pub(super) has_vote: bool,
     /// The function and the instruction of the first `__syncthreads` to be reached.
     pub(super) place: Option<(usize, u32)>,
     /// Whether threads have reached another one too.
@@ -52,6 +56,7 @@ impl Block {
             arrays,
             order: Order::new(count),
             barriers: Default::default(),
+            awaited: 0,
             early_reads: Vec::new(),
         };
         let mut block = Self {
@@ -63,17 +68,24 @@ impl Block {
     }
 
     /// Makes a block that has ended the one with this linear index.
+    #[inline(always)]
     pub(super) fn restart(&mut self, grid: &mut Grid<'_>, number: u64) {
-        let index = coordinates(number, grid.launch.grid);
-        if number > 0 && (number - 1).is_multiple_of(grid.launch.batch()) {
-            self.scrub(grid);
-        }
-        self.shared.index = index;
-        self.shared.barriers = Default::default();
-        self.shared.order.pass_barrier();
-        grid.history.start(self.shared.seat, number, self.shared.order.now);
-        self.shared.arrays.iter_mut().for_each(|array| array.written.forget());
-        self.warps.iter_mut().for_each(|warp| warp.start(grid, index));
+        vectorised!({
+            let index = coordinates(number, grid.launch.grid);
+            if number > 0 && (number - 1).is_multiple_of(grid.launch.batch()) {
+                self.scrub(grid);
+            }
+            self.shared.index = index;
+            for id in lanes(std::mem::take(&mut self.shared.awaited)) {
+                self.shared.barriers[id] = Arrivals::default();
+            }
+            self.shared.order.pass_barrier();
+            grid.history.start(self.shared.seat, number, self.shared.order.now);
+            self.shared.arrays.iter_mut().for_each(|array| array.written.forget());
+            for warp in &mut self.warps {
+                warp.start(grid, index);
+            }
+        })
     }
 
     /// Clears what earlier blocks have left in shared memory, local memory and registers. A program
@@ -98,14 +110,19 @@ impl Block {
 
     /// Runs until the block has ended, which it returns, or should let others have a turn.
     pub(super) fn run(&mut self, grid: &mut Grid<'_>) -> Result<bool, Stop> {
+        vectorised!({ self.take_turns(grid) })
+    }
+
+    #[inline(always)]
+    fn take_turns(&mut self, grid: &mut Grid<'_>) -> Result<bool, Stop> {
         loop {
             for warp in &mut self.warps {
                 Runner { grid, block: &mut self.shared, warp }.run()?;
             }
-            self.shared
-                .early_reads
-                .drain(..)
-                .try_for_each(|(_, fault)| grid.host.fault(fault, &grid.view.memory))?;
+            if !self.shared.early_reads.is_empty() {
+                let mut reads = self.shared.early_reads.drain(..);
+                reads.try_for_each(|(_, fault)| grid.host.fault(fault, &grid.view.memory))?;
+            }
             if self.has_ended() {
                 return Ok(true);
             }
@@ -131,25 +148,28 @@ impl Block {
         }
     }
 
+    #[inline(always)]
     fn release_barriers(&mut self, grid: &mut Grid<'_>) -> Result<bool, Stop> {
         // Threads that have exited are not waited for.
         let live: u32 = self.warps.iter().map(|warp| warp.live.count_ones()).sum();
         let mut released = false;
-        for id in 0..BARRIERS as u8 {
+        for id in lanes(self.shared.awaited).map(|id| id as u8) {
             let arrivals = &mut self.shared.barriers[usize::from(id)];
             if arrivals.threads == 0 || arrivals.threads < arrivals.expected.min(live) {
                 continue;
             }
-            let Arrivals { threads, votes, is_divergent, .. } = std::mem::take(arrivals);
+            let Arrivals { threads, votes, has_vote, is_divergent, .. } = std::mem::take(arrivals);
+            self.shared.awaited &= !(1 << id);
             if is_divergent {
                 self.report_divergence(grid, id)?;
             }
             for Warp { strands, frames, .. } in &mut self.warps {
                 for strand in strands.iter_mut().filter(|strand| strand.state == State::Barrier(id))
                 {
-                    let frame = &mut frames[strand.frame];
-                    if let Step::Barrier(barrier) =
-                        &grid.program.functions[frame.function].code[strand.pc as usize].step
+                    if has_vote
+                        && let frame = &mut frames[strand.frame]
+                        && let Step::Barrier(barrier) =
+                            &grid.program.functions[frame.function].code[strand.pc as usize].step
                         && let Some(vote) = &barrier.vote
                     {
                         frame.registers.fill(vote.result, strand.mask, |_| {

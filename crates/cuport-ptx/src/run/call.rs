@@ -64,6 +64,9 @@ impl Warp {
                     .fill(row, ALL, |lane| lasting(value, &grid.launch, self.index * LANES + lane)),
             }
         }
+        if spare.is_none() {
+            code.prelude.iter().for_each(|step| step(&mut frame.registers, ALL));
+        }
         index
     }
 

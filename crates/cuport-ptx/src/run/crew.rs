@@ -122,7 +122,8 @@ struct Crew {
 }
 
 impl Crew {
-    /// Runs batches until none is left. `report` is told how many blocks have ended.
+    /// Runs batches until none is left. `report` is called often, with the number of this worker's
+    /// ended blocks that `blocks_done` lacks.
     fn work(
         &self,
         grid: &mut Grid<'_>,
@@ -137,8 +138,9 @@ impl Crew {
             if numbers.is_empty() {
                 return Ok(());
             }
-            grid.tally.start_batch();
-            for number in numbers.clone() {
+            grid.tally.start_batch(grid.program);
+            let (end, mut uncounted) = (numbers.end, 0);
+            for number in numbers {
                 seated.iter_mut().for_each(|block| block.restart(grid, number));
                 let block = seated.get_or_insert_with(|| Block::new(grid, number));
                 while !block.run(grid)? {
@@ -151,18 +153,22 @@ impl Crew {
                     {
                         return Err(GIVE_UP);
                     }
-                    report(self.blocks_done.load(Relaxed));
+                    report(uncounted);
+                }
+                uncounted += 1;
+                // Counting each block at once would have the workers fight over the counter.
+                if uncounted == 16 || number + 1 == end {
+                    self.blocks_done.fetch_add(mem::take(&mut uncounted), Relaxed);
+                    if grid.held() > grid.view.room {
+                        return Err(GIVE_UP);
+                    }
                 }
                 if self.has_given_up.load(Relaxed) {
                     return Err(GIVE_UP);
                 }
-            }
-            if grid.held() > grid.view.room {
-                return Err(GIVE_UP);
+                report(uncounted);
             }
             batches.push([batch as usize, grid.tally.entries.len(), grid.prints]);
-            let count = numbers.end - numbers.start;
-            report(self.blocks_done.fetch_add(count, Relaxed) + count);
         }
     }
 }
@@ -231,7 +237,7 @@ impl Grid<'_> {
         };
         let own = given.next().unwrap_or_default();
         let mut works = launch.cores.spread(
-            || work(own, &mut |done| self.host.progress(1 + done)),
+            || work(own, &mut |own| self.host.progress(1 + crew.blocks_done.load(Relaxed) + own)),
             given,
             |desk| work(desk, &mut |_| {}),
         );

@@ -1,5 +1,7 @@
 //! Moves values between registers and bytes whose bounds have been checked.
 
+use std::hint::black_box;
+
 use bytemuck::Pod;
 
 use super::offsets::{OCTET, Offsets, Shape};
@@ -42,19 +44,36 @@ pub(super) fn write(bytes: &mut [u8], offset: u64, size: u32, value: u64) -> boo
     }
 }
 
-/// Each lane's element. `is_alone` says that it is no part of a vector, so that rows have no gaps.
+/// Reads each lane's element into `row`. `is_alone` says that the element is no part of a vector, so
+/// that neighbouring lanes' elements can touch.
+#[inline(always)]
+fn read_row<T: Pod>(row: &mut [T; LANES], bytes: &[u8], offsets: &Offsets, is_alone: bool) {
+    let octets = row.as_chunks_mut::<OCTET>().0;
+    match offsets.shape {
+        Shape::Row | Shape::Rows if is_alone => {
+            for (index, octet) in octets.iter_mut().enumerate() {
+                *octet = word(bytes, offsets.of[index * OCTET] as usize);
+            }
+        }
+        Shape::Same => {
+            for (index, octet) in octets.iter_mut().enumerate() {
+                *octet = [word(bytes, offsets.of[index * OCTET] as usize); OCTET];
+            }
+        }
+        _ => {
+            for (lane, element) in row.iter_mut().enumerate() {
+                *element = word(bytes, offsets.of[lane] as usize);
+            }
+        }
+    }
+}
+
 #[inline(always)]
 fn elements<T: Pod>(bytes: &[u8], offsets: &Offsets, is_alone: bool) -> [T; LANES] {
     let mut row = [T::zeroed(); LANES];
-    let octets = row.as_chunks_mut::<OCTET>().0.iter_mut().zip(offsets.of.iter().step_by(OCTET));
-    match offsets.shape {
-        Shape::Row | Shape::Rows if is_alone => {
-            octets.for_each(|(octet, &first)| *octet = word(bytes, first as usize))
-        }
-        Shape::Same => octets.for_each(|(octet, &all)| *octet = [word(bytes, all as usize); OCTET]),
-        _ => (0..LANES).for_each(|lane| row[lane] = word(bytes, offsets.of[lane] as usize)),
-    }
-    row
+    read_row(&mut row, bytes, offsets, is_alone);
+    // Otherwise the compiler keeps each lane in a register of its own, and uses no vectors.
+    *black_box(&row)
 }
 
 #[inline(always)]
@@ -70,6 +89,9 @@ pub(super) fn load(
         let bytes = &bytes[start..];
         start += ty.bytes() as usize;
         match (ty.bytes(), row.bank) {
+            (4, Bank::Narrow) if mask == ALL => {
+                read_row(&mut registers.narrow[row.index as usize].0, bytes, offsets, is_alone)
+            }
             (4, Bank::Narrow) => {
                 u32::store(registers, row.index, mask, elements(bytes, offsets, is_alone))
             }

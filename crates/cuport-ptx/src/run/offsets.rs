@@ -1,15 +1,27 @@
 //! Where the lanes of an access go within one piece of memory, and whether that has a pattern.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 use crate::memory::{Touch, WarpTouch};
 use crate::program::{Action, Transfer};
-use crate::registers::{ALL, Bank, LANES, Mask, Registers, Value};
+use crate::registers::{ALL, Bank, LANES, Mask, Registers, Value, union};
 
 /// The lanes of a warp that have a pattern in common. Old programs' blocks are often 8 or 16 wide.
 pub(super) const OCTET: usize = 8;
 /// The most bytes that the offsets of one access span.
 const WINDOW: u64 = 1 << 31;
+
+/// Each lane's number. It is read through `black_box`, since a compiler that knows the first lane's
+/// takes that lane apart, and misaligns all the others.
+static INDICES: [u32; LANES] = {
+    let (mut indices, mut lane) = ([0; LANES], 0);
+    while lane < LANES {
+        indices[lane] = lane as u32;
+        lane += 1;
+    }
+    indices
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shape {
@@ -43,7 +55,8 @@ impl Transfer {
 
 #[inline(always)]
 fn any(value: impl Fn(usize) -> u32) -> bool {
-    u32::collect(value).iter().fold(0, |all, bits| all | bits) != 0
+    let values = u32::collect(value);
+    union(|lane| values[lane]) != 0
 }
 
 impl Offsets {
@@ -74,13 +87,24 @@ impl Offsets {
             high[lane] | (of[lane].max(last) ^ last) | (of[lane] ^ lead) & (size - 1)
         });
         let begin = lead.wrapping_sub(first * size);
-        let row = u32::collect(|lane| begin.wrapping_add(lane as u32 * size));
+        let indices = black_box(&INDICES);
+        let ramp = u32::collect(|lane| indices[lane] << size.trailing_zeros());
+        let row = u32::collect(|lane| begin.wrapping_add(ramp[lane]));
         let shape = if mask == ALL && !any(|lane| flaws[lane]) {
-            let steps = u32::collect(|lane| of[lane].wrapping_sub(of[lane / OCTET * OCTET]));
+            // For each place in an octet, the bits of any lane's distance from its octet's first lane,
+            // and the bits in which any such distance differs from that in a row.
+            let (mut distances, mut deviations) = ([0; OCTET], [0; OCTET]);
+            for octet in of.as_chunks::<OCTET>().0 {
+                let first = *black_box(&octet[0]);
+                for place in 0..OCTET {
+                    distances[place] |= octet[place].wrapping_sub(first);
+                    deviations[place] |= octet[place].wrapping_sub(first) ^ ramp[place];
+                }
+            }
             match () {
+                () if distances == [0; OCTET] => Shape::Same,
                 () if !any(|lane| of[lane] ^ row[lane]) => Shape::Row,
-                () if !any(|lane| steps[lane]) => Shape::Same,
-                () if !any(|lane| steps[lane] ^ ((lane % OCTET) as u32 * size)) => Shape::Rows,
+                () if deviations == [0; OCTET] => Shape::Rows,
                 () => Shape::Loose,
             }
         } else {
@@ -95,6 +119,32 @@ impl Offsets {
             }
         };
         Self { of, origin: origin as usize, mask, shape }
+    }
+
+    /// The lanes of `mask`, if the 32-bit addresses of all lanes form an aligned row within `span`.
+    #[inline(always)]
+    pub(super) fn row(
+        transfer: &Transfer,
+        registers: &Registers,
+        mask: Mask,
+        span: Range<u64>,
+    ) -> Option<Self> {
+        let (bases, size) = (u32::row(registers, transfer.base.index), transfer.size() as u32);
+        let (first, lanes) = (bases[0], black_box(&INDICES));
+        let start = u64::from(first.wrapping_add(transfer.offset as u32));
+        let fits = start >= span.start && start + LANES as u64 * u64::from(size) <= span.end;
+        let steps = u32::collect(|lane| lanes[lane] << size.trailing_zeros());
+        (fits
+            && start as u32 & (size - 1) == 0
+            && !any(|lane| bases[lane].wrapping_sub(steps[lane]) ^ first))
+        .then_some(())?;
+        let begin = (start - span.start) as u32;
+        Some(Self {
+            of: u32::collect(|lane| begin + steps[lane]),
+            origin: 0,
+            mask,
+            shape: Shape::Row,
+        })
     }
 
     #[inline(always)]

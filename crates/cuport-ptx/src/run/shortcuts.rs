@@ -1,13 +1,15 @@
 //! The two commonest accesses, where their addresses and contents are in order. If anything is out of the
 //! ordinary, these change nothing and return `None`, and the general path takes over.
 
+use std::hint::black_box;
+
 use super::offsets::Offsets;
 use super::warp::Strand;
 use super::{Runner, moves, unwritten};
 use crate::Stop;
 use crate::memory::{Touch, slot};
 use crate::program::{Action, Transfer};
-use crate::registers::{ALL, LANES, Mask, Value};
+use crate::registers::{ALL, LANES, Mask, Value, union};
 use crate::vectors::vectorised;
 
 /// How far ahead of a row memory is fetched.
@@ -23,7 +25,8 @@ static STEPS: [[u64; LANES]; 2] = {
 };
 
 impl Runner<'_, '_> {
-    /// A whole row, to or from consecutive words of global memory.
+    /// A row, to or from consecutive words of global memory. Some lanes may be idle in a load that
+    /// need not be remembered, if their addresses continue the row.
     #[inline(always)]
     pub(super) fn stream(
         &mut self,
@@ -35,13 +38,15 @@ impl Runner<'_, '_> {
                 (&mut self.warp.frames[strand.frame].registers, u64::from(transfer.ty.bytes()));
             let bases = u64::row(registers, transfer.base.index);
             let address = bases[0].wrapping_add(transfer.offset);
-            (address & (size - 1) == 0 && follows(bases, bases[0], &STEPS[usize::from(size == 8)]))
+            (address & (size - 1) == 0 && follows(bases, &STEPS[usize::from(size == 8)]))
                 .then_some(())?;
             let index = self.grid.view.find(address, transfer.accessor)?;
             let track = &self.grid.view.tracks[index];
             let (offset, length) = ((address - track.base) as usize, LANES * size as usize);
             let is_load = matches!(transfer.action, Action::Load);
-            let is_usual = !track.has_arrays && (is_load || !track.steers);
+            let is_usual = !track.has_arrays
+                && (is_load || !track.steers)
+                && (strand.mask == ALL || (is_load && !track.is_followed()));
             (is_usual && offset + length <= track.size as usize).then_some(())?;
             let (is_followed, row) = (track.is_followed(), transfer.data[0].index as usize);
             // Rows come too far apart in time for the CPU to fetch ahead by itself.
@@ -56,14 +61,18 @@ impl Runner<'_, '_> {
                     self.grid.view.readable(index, offset..offset + length)?;
                 (written.count(start..start + length) == length).then_some(())?;
                 match size {
-                    4 => {
-                        registers.narrow[row].0 =
-                            bytemuck::pod_read_unaligned(&bytes[start..][..4 * LANES])
-                    }
-                    _ => {
-                        registers.wide[row].0 =
-                            bytemuck::pod_read_unaligned(&bytes[start..][..8 * LANES])
-                    }
+                    4 => u32::store(
+                        registers,
+                        row as u32,
+                        strand.mask,
+                        bytemuck::pod_read_unaligned(&bytes[start..][..4 * LANES]),
+                    ),
+                    _ => u64::store(
+                        registers,
+                        row as u32,
+                        strand.mask,
+                        bytemuck::pod_read_unaligned(&bytes[start..][..8 * LANES]),
+                    ),
                 }
                 if !is_followed {
                     return Some(Ok(()));
@@ -117,10 +126,10 @@ fn replace<T: bytemuck::Pod + PartialEq>(bytes: &mut [u8], values: &[T; LANES]) 
     bool::collect(|lane| old[lane] != values[lane])
 }
 
-/// Inlined, this has its first lane taken apart and is half as fast.
+/// Whether each address is its lane's step behind the first.
 #[inline(always)]
-fn follows(addresses: &[u64; LANES], first: u64, steps: &[u64; LANES]) -> bool {
-    vectorised!({
-        (0..LANES).fold(0, |all, lane| all | addresses[lane].wrapping_sub(steps[lane]) ^ first) == 0
-    })
+fn follows(addresses: &[u64; LANES], steps: &[u64; LANES]) -> bool {
+    // A compiler that knows the first lane's result takes that lane apart, and misaligns the others.
+    let (first, steps) = (addresses[0], black_box(steps));
+    union(|lane| addresses[lane].wrapping_sub(steps[lane]) ^ first) == 0
 }

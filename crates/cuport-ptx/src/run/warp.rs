@@ -62,10 +62,28 @@ impl Warp {
     }
 
     /// Sets the lanes of `mask` aside, to go on at `pc`.
+    #[inline(always)]
     pub(super) fn park(&mut self, strand: Strand, mask: Mask, pc: u32) {
-        if mask != 0 {
-            self.strands.push(Strand { pc, mask, ..strand });
+        match self.strands.last_mut() {
+            _ if mask == 0 => {}
+            // Lanes leave a loop one after another, and all wait at its exit.
+            Some(last)
+                if (last.frame, last.pc, last.state, strand.state)
+                    == (strand.frame, pc, State::Ready, State::Ready) =>
+            {
+                last.mask |= mask
+            }
+            _ => self.strands.push(Strand { pc, mask, ..strand }),
         }
+    }
+
+    /// Whether lanes at `pc` of `frame` are sure to be the next to run, with none to join them.
+    #[inline(always)]
+    fn is_first(&self, frame: usize, pc: u32) -> bool {
+        self.strands.iter().all(|other| match other.state {
+            State::Ready => other.frame == frame && other.pc > pc,
+            state => state != State::Exchange,
+        })
     }
 
     /// Takes the ready lanes that are furthest behind.
@@ -95,6 +113,7 @@ impl Warp {
 
 impl Runner<'_, '_> {
     /// Runs until every lane has exited, is waiting or has yielded.
+    #[inline(always)]
     pub(super) fn run(&mut self) -> Result<(), Stop> {
         for strand in self.warp.strands.iter_mut().filter(|strand| strand.state == State::Yielded) {
             strand.state = State::Ready;
@@ -114,31 +133,53 @@ impl Runner<'_, '_> {
     }
 
     /// Executes a strand until another one may have to go first.
+    #[inline(always)]
     fn advance(&mut self, start: Strand) -> Result<(), Stop> {
-        let Strand { frame, mut pc, mask: running, state } = start;
+        let Strand { frame, mut pc, mask: mut running, state } = start;
         let code = &self.grid.program.functions[self.warp.frames[frame].function].code[..];
         loop {
+            let is_alone = self.warp.strands.is_empty();
             let registers = &mut self.warp.frames[frame].registers;
-            let mut instruction = &code[pc as usize];
-            while let (Step::Compute(compute), false) =
-                (&instruction.step, instruction.is_guarded())
-            {
-                compute(registers, running);
-                pc += 1;
-                instruction = &code[pc as usize];
-            }
+            // The commonest steps need nothing but the registers.
+            let (instruction, mask) = loop {
+                let instruction = &code[pc as usize];
+                if let Step::Sequence(sequence) = &instruction.step {
+                    sequence.run(registers, running);
+                    pc += 1;
+                    continue;
+                } else if !instruction.is_guarded()
+                    && !matches!(instruction.step, Step::Branch { .. })
+                {
+                    break (instruction, running);
+                }
+                let (row, negation) = instruction.guard;
+                let mask = running & (registers.predicates[row as usize] ^ negation);
+                match instruction.step {
+                    Step::Branch { target, .. } if is_alone && mask == running && target > pc => {
+                        pc = target
+                    }
+                    Step::Branch { otherwise, .. } if is_alone && mask == 0 && otherwise > pc => {
+                        pc = otherwise
+                    }
+                    _ => break (instruction, mask),
+                }
+            };
             let strand = Strand { frame, pc, mask: running, state };
-            let mask = strand.mask
-                & (registers.predicates[instruction.guard.0 as usize] ^ instruction.guard.1);
             match &instruction.step {
                 &Step::Branch { target, otherwise } => {
                     let goes_back = (mask != 0 && target <= strand.pc)
                         || (mask != strand.mask && otherwise <= strand.pc);
                     let yields = goes_back && self.should_yield(strand);
-                    if !yields && (mask == 0 || mask == strand.mask) && self.warp.strands.is_empty()
-                    {
-                        pc = if mask == 0 { otherwise } else { target };
-                        continue;
+                    if !yields {
+                        // The side that comes first goes on, unless other lanes are further behind.
+                        let (taken, rest) = ((mask, target), (strand.mask & !mask, otherwise));
+                        let takes = rest.0 == 0 || (mask != 0 && target < otherwise);
+                        let (near, far) = if takes { (taken, rest) } else { (rest, taken) };
+                        if (far.0 == 0 || near.1 < far.1) && self.warp.is_first(frame, near.1) {
+                            self.warp.park(strand, far.0, far.1);
+                            (running, pc) = near;
+                            continue;
+                        }
                     }
                     for (mask, pc) in [(mask, target), (strand.mask & !mask, otherwise)] {
                         let state =
@@ -150,12 +191,22 @@ impl Runner<'_, '_> {
                 _ if mask == 0 => {}
                 Step::Compute(compute) => compute(registers, mask),
                 Step::Access(transfer) => {
+                    let strand = Strand { mask, ..strand };
                     let done = match transfer.space {
-                        _ if mask != ALL || !transfer.is_plain => None,
-                        Space::Shared => self.glance(strand, transfer).map(Ok),
-                        _ => self.stream(strand, transfer),
+                        Space::Shared => match transfer.is_plain
+                            && mask == ALL
+                            && self.glance(strand, transfer).is_some()
+                        {
+                            true => Some(Ok(())),
+                            false => self.shared_row(strand, transfer),
+                        },
+                        _ if transfer.is_plain => self.stream(strand, transfer),
+                        _ => None,
                     };
-                    done.unwrap_or_else(|| self.access(Strand { mask, ..strand }, transfer))?;
+                    match done {
+                        Some(done) => done?,
+                        None => self.access(strand, transfer)?,
+                    }
                 }
                 Step::Exchange(exchange) if mask == self.warp.live => {
                     self.exchange(Strand { mask, ..strand }, exchange)
@@ -169,6 +220,10 @@ impl Runner<'_, '_> {
                     registers.fill(row, mask, |_| *clock);
                 }
                 &Step::Fence(scope) => self.fence(mask, scope)?,
+                Step::Barrier(barrier) if mask == strand.mask => {
+                    self.arrive(strand, barrier);
+                    return Ok(());
+                }
                 Step::Return if mask == strand.mask => {
                     self.return_from(strand);
                     return Ok(());
@@ -219,10 +274,12 @@ impl Runner<'_, '_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn arrive(&mut self, strand: Strand, barrier: &Barrier) {
         let (registers, first) =
             (&self.warp.frames[strand.frame].registers, strand.mask.trailing_zeros() as usize);
         let id = registers.get(barrier.id, first) as usize % BARRIERS;
+        self.block.awaited |= 1 << id;
         let arrivals = &mut self.block.barriers[id];
         arrivals.threads += strand.mask.count_ones();
         arrivals.expected =
@@ -233,6 +290,7 @@ impl Runner<'_, '_> {
         }
         if let Some(vote) = &barrier.vote {
             let (row, negated) = vote.predicate;
+            arrivals.has_vote = true;
             arrivals.votes += (strand.mask
                 & (registers.predicates[row.index as usize] ^ if negated { ALL } else { 0 }))
             .count_ones();

@@ -1,0 +1,62 @@
+//! Calls a few compute steps in a row, in a way that the CPU can predict.
+//!
+//! Many virtual machines predict that an indirect call goes where it went last time. One loop over all
+//! steps would be mispredicted at nearly each call, which costs more than the step itself. So there are
+//! many copies of the calling code, and neighbouring sequences use different ones.
+
+use std::hint::black_box;
+
+use crate::program::Compute;
+use crate::registers::{Mask, Registers};
+
+const COPIES: usize = 64;
+
+/// Compute steps without a predicate that follow each other in one basic block.
+pub(crate) struct Sequence {
+    steps: Vec<Compute>,
+    /// Which copy of [`call`] runs them.
+    copy: u8,
+}
+
+impl Sequence {
+    /// The `number`-th sequence of its function, which starts with `first`.
+    pub(crate) fn new(number: usize, first: Compute) -> Self {
+        Self { steps: vec![first], copy: (number % COPIES) as u8 }
+    }
+
+    pub(crate) fn has_room(&self) -> bool {
+        self.steps.len() < 8
+    }
+
+    pub(crate) fn push(&mut self, step: Compute) {
+        self.steps.push(step);
+    }
+
+    #[inline(always)]
+    pub(crate) fn run(&self, registers: &mut Registers, mask: Mask) {
+        macro_rules! copies {
+            ($($copy:literal)*) => {
+                match self.copy {
+                    $($copy => call::<$copy>(&self.steps, registers, mask),)*
+                    _ => unreachable!("there are {COPIES} copies"),
+                }
+            };
+        }
+        copies!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31
+            32 33 34 35 36 37 38 39 40 41 42 43 44 45 46 47 48 49 50 51 52 53 54 55 56 57 58 59 60 61 62 63)
+    }
+}
+
+/// Gives each of up to eight steps a call instruction of its own.
+#[inline(never)]
+fn call<const COPY: u8>(steps: &[Compute], registers: &mut Registers, mask: Mask) {
+    // Without this, the compiler would merge the copies.
+    black_box(COPY);
+    macro_rules! steps {
+        ($($index:literal)*) => {$(
+            let Some(step) = steps.get($index) else { return };
+            step(registers, mask);
+        )*};
+    }
+    steps!(0 1 2 3 4 5 6 7);
+}
