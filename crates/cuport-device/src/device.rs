@@ -149,8 +149,8 @@ impl<T: Flat> Device<[T]> {
         }
         let lent = self.memory.lend_mut(&self.gpu);
         self.gpu.staged(|staging| {
-            let mut writer = Writer::new(staging, lent.address, size_of_val(values));
-            writer.write(0, bytes_of(values)).and_then(|()| writer.finish())
+            let mut writer = Writer::new(staging, lent.address, 0..size_of_val(values));
+            writer.write(0, bytes_of(values)).and_then(|_| writer.finish())
         })
     }
 

@@ -56,7 +56,7 @@ pub mod __private {
     pub use crate::flat::{assign_flat, send_flat, zeroed};
     pub use crate::launch::Launch;
     pub use crate::layout::{Depth, Described, Field, Kind, Layout, Of, Undescribed, of, twins};
-    pub use crate::printing::{Output, rendered};
+    pub use crate::printing::Output;
     pub use crate::recording::{open_recording, record_result};
     pub use crate::signature::{Name, entry};
     pub use crate::transfer::{Bytes, Receiver, Sender};

@@ -42,7 +42,7 @@ pub(crate) fn print(written: &[u8]) {
 
 /// Formats the bytes that a kernel has written: plain text mixed with `Number` records. A record
 /// that is cut off at the end is left out.
-pub fn rendered(mut written: &[u8]) -> String {
+pub(crate) fn rendered(mut written: &[u8]) -> String {
     let mut text = String::new();
     loop {
         let plain;

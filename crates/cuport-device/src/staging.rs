@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::slice;
 use std::sync::Arc;
 
@@ -111,22 +112,34 @@ impl Drop for Staging {
     }
 }
 
-/// Fills an allocation from front to back. What it skips becomes zero.
+/// Fills a part of an allocation from front to back. What it skips becomes zero.
 pub(crate) struct Writer<'a> {
     staging: &'a mut Staging,
+    /// The offset of the part in its allocation.
+    origin: usize,
+    /// The part's address and size, and how much of it has been written.
     base: u64,
     size: usize,
     position: usize,
 }
 
 impl<'a> Writer<'a> {
-    pub(crate) fn new(staging: &'a mut Staging, base: u64, size: usize) -> Self {
-        Self { staging, base, size, position: 0 }
+    /// A writer for the offsets `part` of the allocation at `address`.
+    pub(crate) fn new(staging: &'a mut Staging, address: u64, part: Range<usize>) -> Self {
+        let (origin, base) = (part.start, address + part.start as u64);
+        Self { staging, origin, base, size: part.len(), position: 0 }
     }
 
-    /// `start` is not before the end of the last write.
+    /// Writes `bytes` at an `offset` in the allocation that is not before the end of the last write.
+    /// Returns their address on the device.
     #[inline]
-    pub(crate) fn write(&mut self, start: usize, bytes: &Bytes) -> Result<()> {
+    pub(crate) fn write(&mut self, offset: usize, bytes: &Bytes) -> Result<u64> {
+        let start = offset - self.origin;
+        self.write_in_part(start, bytes).map(|()| self.base + start as u64)
+    }
+
+    #[inline]
+    fn write_in_part(&mut self, start: usize, bytes: &Bytes) -> Result<()> {
         // Most writes are short, and neither start nor finish a half.
         let (offset, end) = (start % HALF, start + bytes.len());
         if start != self.position || offset == 0 || offset + bytes.len() >= HALF || end >= self.size
@@ -160,7 +173,7 @@ impl<'a> Writer<'a> {
     }
 
     pub(crate) fn finish(mut self) -> Result<()> {
-        self.write(self.size, &[])?;
+        self.write_in_part(self.size, &[])?;
         self.staging.wait_for_all()
     }
 }

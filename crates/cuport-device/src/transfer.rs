@@ -15,7 +15,7 @@ use crate::{DeepCopy, recording};
 /// Bytes among which there may be padding.
 pub type Bytes = [MaybeUninit<u8>];
 
-/// Whether an array is the value that was uploaded, or one that a pointer leads to. Each of those
+/// Whether an array is the value that was uploaded, or one that a pointer leads to. An inner array
 /// has a word before it, in which a Rust kernel finds its length.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
@@ -52,12 +52,11 @@ impl Cursor {
 /// The host's own record of a graph: each length, and whether each `Option` holds something.
 pub(crate) type Shape = Vec<usize>;
 
-/// Goes over a graph twice: to measure it, and then with a writer.
+/// Walks a graph of structs and arrays. It does so twice: without a writer, to measure the allocation
+/// that the graph needs, and then with one, to fill it.
 pub struct Sender<'a> {
     pub(crate) cursor: Cursor,
-    /// With the address of the allocation. It starts at the offset `origin`.
-    writer: Option<(Writer<'a>, u64)>,
-    origin: usize,
+    writer: Option<Writer<'a>>,
     pub(crate) shape: Shape,
     /// The offset and the size of each array, where they lie apart.
     pub(crate) arrays: Vec<[u64; 2]>,
@@ -65,24 +64,17 @@ pub struct Sender<'a> {
 
 impl<'a> Sender<'a> {
     pub(crate) fn measuring(apart: bool) -> Self {
-        Self {
-            cursor: Cursor::new(apart),
-            writer: None,
-            origin: 0,
-            shape: Vec::new(),
-            arrays: Vec::new(),
-        }
+        Self { cursor: Cursor::new(apart), writer: None, shape: Vec::new(), arrays: Vec::new() }
     }
 
-    /// One that fills the allocation at `base` from `cursor` up to the offset `end`.
+    /// A sender that fills the allocation at `base` from `cursor` up to the offset `end`.
     pub(crate) fn writing(staging: &'a mut Staging, base: u64, cursor: Cursor, end: usize) -> Self {
-        let origin = cursor.end;
-        let writer = Writer::new(staging, base + origin as u64, end - origin);
-        Self { cursor, writer: Some((writer, base)), origin, ..Self::measuring(cursor.apart) }
+        let writer = Some(Writer::new(staging, base, cursor.end..end));
+        Self { cursor, writer, ..Self::measuring(cursor.apart) }
     }
 
     pub(crate) fn finish(&mut self) -> Result<()> {
-        self.writer.take().map_or(Ok(()), |(writer, _)| writer.finish())
+        self.writer.take().map_or(Ok(()), Writer::finish)
     }
 
     pub(crate) fn note(&mut self, number: usize) {
@@ -122,15 +114,14 @@ impl<'a> Sender<'a> {
         bytes: &Bytes,
     ) -> Result<u64> {
         let start = self.cursor.place::<T::Raw>(role, count);
-        let Some((writer, base)) = &mut self.writer else { return Ok(0) };
+        let Some(writer) = &mut self.writer else { return Ok(0) };
         if self.cursor.apart {
             self.arrays.push([start as u64, bytes.len() as u64]);
         }
         if role == Role::Inner {
-            writer.write(start - HEADER - self.origin, bytes_of(&[header::<T>(count)]))?;
+            writer.write(start - HEADER, bytes_of(&[header::<T>(count)]))?;
         }
-        writer.write(start - self.origin, bytes)?;
-        Ok(*base + start as u64)
+        writer.write(start, bytes)
     }
 }
 

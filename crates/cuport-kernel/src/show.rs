@@ -93,15 +93,6 @@ fn put_text(at: usize, end: usize, text: &str) -> usize {
 }
 
 impl Writer {
-    /// Lets `write` write into `buffer`. Returns the size of the whole output, which may be more
-    /// than fits.
-    pub fn fill(buffer: &mut [u8], write: impl FnOnce(&mut Self)) -> usize {
-        let start = buffer.as_mut_ptr().expose_provenance();
-        let mut writer = Self { at: start, end: start + buffer.len() };
-        write(&mut writer);
-        writer.at - start
-    }
-
     /// Appends text as it is.
     #[inline(always)]
     pub fn text(&mut self, text: &str) {
