@@ -11,7 +11,8 @@ pub fn tokens(mut line: &str) -> Vec<&str> {
     while let Some(first) = line.chars().next().filter(|_| !line.starts_with("//")) {
         let word = line.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(line.len());
         let length = match line.get(..2) {
-            Some("/*") => line.find("*/").map_or(line.len(), |end| end + 2),
+            Some("/*") => line[2..].find("*/").map_or(line.len(), |end| end + 4),
+            _ if first == '"' || first == '\'' => literal(line, first),
             Some("->" | "::" | "==") => 2,
             _ => word.max(first.len_utf8()),
         };
@@ -31,4 +32,24 @@ pub fn bracketed<'a, 'b>(tokens: &'a [&'b str]) -> Option<(&'a [&'b str], &'a [&
         depth == 0
     })?;
     Some((&tokens[1..end], &tokens[end + 1..]))
+}
+
+/// The length of the string or character literal that `line` starts with. A lone `quote` has length 1.
+fn literal(line: &str, quote: char) -> usize {
+    let mut is_escaped = false;
+    let end = line[1..].find(|next: char| {
+        let ends = next == quote && !is_escaped;
+        is_escaped = next == '\\' && !is_escaped;
+        ends
+    });
+    end.map_or(1, |end| end + 2)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn signs_in_literals_and_comments_do_not_count() {
+        let line = r#"f("a//\")", '(') /*/ g( */; // h"#;
+        assert_eq!(super::tokens(line), ["f", "(", r#""a//\")""#, ",", "'('", ")", ";"]);
+    }
 }

@@ -41,7 +41,11 @@ impl Needs {
     }
 
     pub(crate) fn cuda(&self) -> bool {
-        self.0.iter().any(|name| name.starts_with("libcu"))
+        self.0.iter().any(|name| {
+            let stems =
+                ["libcuda", "libcublas", "libcufft", "libcurand", "libcusparse", "libcusolver"];
+            stems.iter().any(|stem| name.starts_with(stem))
+        })
     }
 
     pub(crate) fn window(&self) -> bool {

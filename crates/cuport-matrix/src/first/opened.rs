@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{env, io};
 
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+use walkdir::WalkDir;
 
 use crate::error::Error;
 use crate::plan::Job;
@@ -74,6 +75,13 @@ impl Opened {
                         .and_then(|source| source.strip_prefix(sample).ok())
                         .map(Path::to_owned),
                 );
+            }
+        }
+        // A folder that the program has made has no watch, and all the files in it are the program's.
+        for file in WalkDir::new(folder.path()).into_iter().flatten() {
+            let path = file.path().strip_prefix(folder.path()).unwrap_or(file.path());
+            if path.parent().is_some_and(|inside| watched.values().all(|&known| known != inside)) {
+                written.insert(path.to_owned());
             }
         }
         written.retain(|path| folder.path().join(path).is_file());
