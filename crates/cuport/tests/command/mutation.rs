@@ -96,10 +96,6 @@ fn each_slip_in_each_sample_fails() {
         &format!("path = \"{}", workspace("crates").display()),
     );
 
-    let quick = MUTANTS.map(|(sample, ..)| format!("mutant-{sample}.opt-level = 0\n")).concat();
-    let table = "[profile.release.package]\n";
-    edit(&root.join("Cargo.toml"), table, &format!("{table}{quick}"));
-
     shell(root, "SLIP=0 cuport matrix --lane legacy-emu; cuport review --accept").ended(0, &[]);
     let matrix = |slip: usize| shell(root, &format!("SLIP={slip} cuport matrix --lane port-emu"));
     assert_prints(&matrix(0), 0, &["4 passed, 0 failed"]);
