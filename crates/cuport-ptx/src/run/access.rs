@@ -1,4 +1,8 @@
 //! Checks a warp's loads, stores and atomic operations, and carries out those that pass.
+//!
+//! This is the general path, which handles any access. It finds the piece of memory that the first
+//! lane points into, handles all lanes that stay within that piece together, and repeats with the
+//! lanes that are left. `shortcuts` has faster paths for the commonest cases.
 
 use super::crew::GIVE_UP;
 use super::offsets::{Offsets, Shape};
@@ -17,14 +21,14 @@ use crate::{Operation, Stop};
 #[derive(Clone, Copy)]
 pub(super) struct Extent {
     pub(super) place: Place,
-    /// In the terms of the address that it was found by.
+    /// The first address, in the same address space as the address that was passed to `locate`.
     pub(super) start: u64,
     pub(super) size: u64,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Place {
-    /// With the allocation's track.
+    /// Global memory, with the index of the allocation's `Track`.
     Global(usize),
     Shared(usize),
     Local {
@@ -40,20 +44,22 @@ impl Extent {
     }
 }
 
-/// The space that an instruction on `space` reaches with `address`, and what the address has
-/// been raised by to say so.
+/// The space that `address` refers to in an instruction on `space`, and the start of that space's
+/// window if the address is generic. For any other address, the second value is 0.
 pub(super) fn resolve(space: Space, address: u64) -> (Space, u64) {
     match (space, space_of(address)) {
         (Space::Generic, found) => (found, window(found)),
         (Space::Param, Space::Param) => (space, 0),
-        // A function's parameters are in its frame.
+        // Only a kernel's parameters have a window. A device function's are in its frame.
         (Space::Param, _) => (Space::Local, 0),
         _ => (space, 0),
     }
 }
 
 impl Runner<'_, '_> {
-    /// The live piece of memory that `address` is in or, on the chip, beside.
+    /// The live piece of memory that `address` belongs to. An address that has run off a shared
+    /// array, a frame, the parameters or an inner array still finds it, so the caller must check
+    /// the bounds.
     #[inline(always)]
     pub(super) fn locate(
         &mut self,
@@ -90,7 +96,9 @@ impl Runner<'_, '_> {
                 let index = self.grid.view.find(address, accessor)?;
                 let track = &self.grid.view.tracks[index];
                 let mut span = track.base..track.base + track.size;
-                // Rust checks its own indices, and reads the length that lies before an array.
+                // If the allocation is divided into inner arrays, the access must stay within the
+                // nearest. Rust kernels are exempt, because they check their own indices, and read
+                // the length that is stored just before an array.
                 if track.has_arrays && !self.grid.program.is_rust {
                     span = self.grid.view.allocation(index).array_near(address).unwrap_or(span);
                 }
@@ -150,7 +158,8 @@ impl Runner<'_, '_> {
         })
     }
 
-    /// A shortcut for an access to shared memory whose lanes form a row. It returns `None` for any other.
+    /// A shortcut for an access to shared memory in which the lanes use consecutive addresses. For
+    /// any other access, it does nothing and returns `None`.
     #[inline(always)]
     pub(super) fn shared_row(
         &mut self,
@@ -191,7 +200,9 @@ impl Runner<'_, '_> {
                 let changed = carry_out(transfer, registers, &mut found.bytes, offsets, true);
                 (changed, unwritten::mark(transfer, &mut found.written, offsets), unwritten)
             }
-            // A store that the first block gave no sign of, or an answer from other blocks.
+            // A worker gives up in two cases. It cannot write to an allocation for which it has no
+            // private pages, because no write to it was expected after the first block. Nor can it
+            // supply the result of an atomic operation, which depends on the other workers' blocks.
             (_, None, _) => return Err(GIVE_UP),
             (Action::Atomic(_), ..) if transfer.manner.is_used => return Err(GIVE_UP),
             (Action::Atomic(atomic), _, memory) if transfer.manner.can_wait() => {
@@ -245,7 +256,8 @@ impl Runner<'_, '_> {
         self.grid.changes += u64::from(track.steers && changed != 0);
         if track.is_followed() || operation != Operation::Read {
             let mask = offsets.mask & !idle(transfer, registers);
-            // Memory that nothing had written may have held any value.
+            // The first write to a byte always counts as a change, because on a GPU the unwritten
+            // byte could have held any value.
             self.share(
                 strand,
                 transfer,
@@ -298,7 +310,9 @@ impl Runner<'_, '_> {
         })
     }
 
-    /// Notes that the warp has read something that it steers by.
+    /// If the access reads a value that can influence control flow, counts it for the detection of
+    /// endless loops. If it may be reading a flag, the warp also acquires what other warps have
+    /// released.
     #[inline(always)]
     fn sense(&mut self, transfer: &Transfer, address: u64) {
         if transfer.manner.steers {
@@ -310,7 +324,8 @@ impl Runner<'_, '_> {
         }
     }
 
-    /// An atomic store or an exchange releases what the warp has done in shared memory.
+    /// If the access is an atomic store or an exchange, which may set a flag or give up a lock,
+    /// releases the warp's earlier accesses to shared memory.
     #[inline(always)]
     fn signal(&mut self, transfer: &Transfer) {
         let is_store = matches!(transfer.action, Action::Store);
@@ -371,7 +386,8 @@ fn unwritten_use(
         .then(|| unwritten::first_use(transfer, written, offsets, is_global))?
 }
 
-/// The lanes whose atomic operation neither changes any value nor looks at it.
+/// The lanes whose atomic operation has no effect, such as adding zero and ignoring the result. The
+/// race check leaves them out.
 #[inline(always)]
 fn idle(transfer: &Transfer, registers: &Registers) -> Mask {
     match &transfer.action {

@@ -106,7 +106,8 @@ impl Runner<'_, '_> {
         {
             return Problem::Misaligned(access);
         }
-        // An index that is far off leads away from the array that it was added to.
+        // A very wrong index can take the address far from the array that was meant. So prefer the
+        // array that one of the address's summands points into.
         let intended = origins
             .iter()
             .find_map(|&origin| locate(origin).filter(|extent| extent.holds(origin, 0)));
@@ -136,7 +137,8 @@ impl Runner<'_, '_> {
         }
     }
 
-    /// The values that an address is the sum of, and the factor of the index in it.
+    /// The values that were added up to make a lane's address, and the stride that the index among
+    /// them was multiplied by. If no plausible stride is known, it is the size of the access.
     fn origins(&self, strand: Strand, lane: usize, transfer: &Transfer) -> (Vec<u64>, u64) {
         let frame = &self.warp.frames[strand.frame];
         let derivations = &self.grid.program.functions[frame.function].derivations;

@@ -1,4 +1,5 @@
-//! A block: its warps take turns, and meet at barriers.
+//! Runs one block. Its warps take turns, each until it exits, waits or yields. After each round of
+//! turns, the barriers that all expected threads have reached are released.
 
 use super::progress::Verdict;
 use super::warp::{State, Strand, Warp};
@@ -19,15 +20,16 @@ pub(super) struct Block {
 /// What the warps of a block share.
 pub(super) struct Shared {
     pub(super) index: [u32; 3],
-    /// Its place in the launch's history.
+    /// The index of the block's seat in the launch's `History`.
     pub(super) seat: usize,
     pub(super) arrays: Vec<SharedArray>,
     pub(super) order: Order,
     pub(super) barriers: [Arrivals; BARRIERS],
-    /// One bit for each barrier that has arrivals.
+    /// One bit for each barrier at which threads have arrived.
     pub(super) awaited: u32,
-    /// Reads of what nothing has written, by array. They are reported once the other warps have
-    /// had their turn, unless a race shows that the write was merely late.
+    /// Reads of unwritten shared memory, each with the index of its array. They are reported only
+    /// after the other warps have had their turn. If one of those then races on the array, the
+    /// write merely came late, and the race is reported instead.
     pub(super) early_reads: Vec<(usize, Fault)>,
 }
 
@@ -37,9 +39,9 @@ pub(super) struct Arrivals {
     pub(super) expected: u32,
     pub(super) votes: u32,
     pub(super) has_vote: bool,
-    /// The function and the instruction of the first `__syncthreads` to be reached.
+    /// The function and the `pc` of the first `__syncthreads` that threads reached.
     pub(super) place: Option<(usize, u32)>,
-    /// Whether threads have reached another one too.
+    /// Whether threads have also arrived at a different `__syncthreads`.
     pub(super) is_divergent: bool,
 }
 
@@ -67,7 +69,7 @@ impl Block {
         block
     }
 
-    /// Makes a block that has ended the one with this linear index.
+    /// Reuses a block that has ended as the block with the linear index `number`.
     #[inline(always)]
     pub(super) fn restart(&mut self, grid: &mut Grid<'_>, number: u64) {
         vectorised!({
@@ -88,8 +90,9 @@ impl Block {
         })
     }
 
-    /// Clears what earlier blocks have left in shared memory, local memory and registers. A program
-    /// that reads such leftovers then sees the same ones, whichever core runs this batch.
+    /// Clears what earlier blocks have left in shared memory, local memory and registers. This
+    /// happens at the start of each batch, so a program that reads such leftovers sees the same
+    /// values whichever core runs the batch.
     fn scrub(&mut self, grid: &Grid<'_>) {
         if self.shared.order.is_old() {
             self.shared.order = Order::new(self.warps.len());
@@ -108,7 +111,8 @@ impl Block {
         self.warps.iter().all(|warp| warp.live == 0)
     }
 
-    /// Runs until the block has ended, which it returns, or should let others have a turn.
+    /// Runs until the block has ended or should let other blocks have a turn. Returns true if it
+    /// has ended.
     pub(super) fn run(&mut self, grid: &mut Grid<'_>) -> Result<bool, Stop> {
         vectorised!({ self.take_turns(grid) })
     }
@@ -203,7 +207,8 @@ impl Block {
                 let (other_thread, other_stack) = first
                     .get_or_insert((runner.thread(runner.warp.index * LANES + lane), stack.clone()))
                     .clone();
-                // The compiler may have made several instructions of one call.
+                // Compare source lines, because the compiler may have made several barrier
+                // instructions out of one `__syncthreads` call.
                 if other_stack != stack && runner.is_new(strand, (u32::MAX, 0)) {
                     return runner.report(
                         strand,
@@ -216,17 +221,17 @@ impl Block {
         Ok(())
     }
 
-    /// Whether a warp gave up its turn while looking for a signal.
+    /// Whether some warp was polling for a signal from another thread in its last turn.
     pub(super) fn is_polling(&self) -> bool {
         self.warps.iter().any(|warp| warp.live != 0 && warp.watch.was_polling)
     }
 
-    /// Whether a warp is polling, or goes round in circles.
+    /// Whether some warp is polling, or is in a loop that repeats the same state.
     pub(super) fn is_waiting(&self) -> bool {
         self.warps.iter().any(|warp| warp.live != 0 && warp.watch.is_waiting())
     }
 
-    /// Whether a warp has decided where to go by what it read.
+    /// Whether some warp has read a value that can influence its control flow.
     pub(super) fn has_steered(&self) -> bool {
         self.warps.iter().any(|warp| warp.watch.senses.reads > 0)
     }

@@ -76,7 +76,7 @@ impl Runner<'_, '_> {
         Ok(())
     }
 
-    /// Reads at a generic address for one lane.
+    /// Reads `size` bytes at a generic address for one lane, without the race check.
     fn peek(&mut self, strand: Strand, lane: usize, address: u64, size: u32) -> Result<u64, Stop> {
         let Some(extent) = self
             .locate(strand.frame, Space::Generic, address, NO_HINT)

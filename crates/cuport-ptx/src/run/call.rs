@@ -1,4 +1,5 @@
-//! Frames, calls and returns. Lanes that make a call together share its frame.
+//! Function calls and returns. A `Frame` holds the registers of one call, and the lanes that make a
+//! call together share it.
 
 use std::ops::Range;
 
@@ -10,14 +11,14 @@ use crate::registers::{ALL, LANES, Mask, Registers, lanes};
 use crate::syntax::Type;
 use crate::{Problem, Stop};
 
-/// The least that a call takes of a GPU's stack: its return address.
+/// The fewest bytes of stack that a call takes on a GPU, which are those of its return address.
 const LINK: u64 = 8;
 
 #[derive(Default)]
 pub(super) struct Frame {
     pub(super) function: usize,
     pub(super) registers: Registers,
-    /// The frame that made the call, and where.
+    /// The index of the caller's frame, and the `pc` of the call instruction.
     pub(super) caller: Option<(usize, u32)>,
     pub(super) depth: usize,
     /// The bytes of stack that recursion has taken so far.
@@ -27,7 +28,8 @@ pub(super) struct Frame {
 }
 
 impl Warp {
-    /// Makes a frame for the lanes of `live`.
+    /// Sets up a frame of `function` for the lanes of `live`, reusing a spare one if there is one.
+    /// Returns the frame's index.
     #[inline(always)]
     pub(super) fn enter(
         &mut self,
@@ -70,7 +72,8 @@ impl Warp {
         index
     }
 
-    /// Makes a warp that has ended like a new one, but for the constants in its kernel's frame.
+    /// Resets a warp that has ended to the state of a new one. Only the registers of the kernel's
+    /// frame that hold fixed or precomputed values are kept.
     pub(super) fn scrub(&mut self, kernel: &Function) {
         self.frames.truncate(1);
         self.locals.truncate(1);
@@ -85,7 +88,7 @@ impl Warp {
         }
     }
 
-    /// A frame and those that called it, innermost first.
+    /// The indices of `frame` and of its callers' frames, innermost first.
     pub(super) fn chain(&self, frame: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(frame), |&inner| {
             self.frames[inner].caller.map(|(outer, _)| outer)
@@ -101,7 +104,7 @@ impl Warp {
         }
     }
 
-    /// A lane's bytes for passing arguments.
+    /// The bytes of `frame` through which one lane passes arguments and results.
     pub(super) fn passed(&mut self, frame: usize, lane: usize) -> &mut [u8] {
         own(&mut self.locals[frame][1], lane)
     }
@@ -215,7 +218,8 @@ impl Runner<'_, '_> {
     fn descend(&mut self, strand: Strand, call: &Call, function: usize) -> Result<(), Stop> {
         let (callee, caller) =
             (&self.grid.program.functions[function], &self.warp.frames[strand.frame]);
-        // A GPU's compiler makes room for calls that do not recur, whatever the limit.
+        // Only recursive calls count against the stack limit. On a GPU, the compiler reserves stack
+        // for all other calls, whatever the limit is.
         let recurs =
             self.warp.chain(strand.frame).any(|frame| self.warp.frames[frame].function == function);
         let stack = caller.stack

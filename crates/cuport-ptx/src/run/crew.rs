@@ -1,9 +1,11 @@
-//! Runs the blocks of a launch on several cores, with the results of running them one after another.
+//! Runs the blocks of a launch on several cores, with the same results as running them in order.
 //!
-//! Each worker takes batches of blocks and runs them with all checks, on private copies of the pages
-//! that they may write. If no worker finds a fault, and none has used what another one changed, the
-//! order of the blocks cannot have mattered, and `merge` writes the changes back. Otherwise all of
-//! the workers' results are dropped, and the blocks run in order on one core.
+//! The first block runs alone, which shows how long a block takes and which allocations it writes.
+//! Then worker threads take batches of the remaining blocks and run them with all checks, on
+//! private copies of the pages that they may write. If no worker finds a fault, and none has used
+//! bytes that another one changed, the order of the blocks cannot have mattered, and `merge` writes
+//! the changes back. Otherwise all of the workers' results are dropped, and the blocks run in order
+//! on one core.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
@@ -16,21 +18,21 @@ use super::{Grid, Launch};
 use crate::memory::{PAGE, Usage};
 use crate::{Argument, Fault, Host, Location, Memory, Site, Stop};
 
-/// How a worker ends when it meets something that only a run on one core can deal with.
+/// The error with which a worker stops when it meets something that needs a run on one core.
 pub(super) const GIVE_UP: Stop = Stop::Abandoned;
-/// The work for which starting another thread pays.
+/// The running time that each worker must have ahead of it for its thread to be worth starting.
 const SHARE: Duration = Duration::from_micros(250);
-/// The most that all workers together may hold in copies, shadows and records.
+/// The most bytes that all workers together may hold, as `Grid::held` counts them.
 const MOST_BYTES: usize = 1 << 30;
-/// The most of that room which is kept for the next launch.
+/// The workers' buffers are kept for the next launch only if they held at most this many bytes.
 const MOST_KEPT: usize = 256 << 20;
 
 /// The cores that a launch may use.
 #[derive(Debug, Clone, Copy)]
 pub struct Cores {
-    /// Their number, with the calling thread's.
+    /// The number of cores, including the one that the calling thread runs on.
     pub count: usize,
-    /// Each thread that is started calls this first.
+    /// A function that each newly started thread calls before it does any work.
     pub prepare: fn(),
 }
 
@@ -38,8 +40,9 @@ impl Cores {
     /// Only the calling thread.
     pub const ONE: Self = Self { count: 1, prepare: || {} };
 
-    /// Calls `own` here, and `other` for each job on a thread of its own. Returns their results.
-    /// A job whose thread the system refuses has none.
+    /// Calls `own` on the calling thread, and `other` on a new thread for each job. Returns their
+    /// results, that of `own` first. If the system refuses a thread, the remaining jobs are
+    /// skipped.
     pub(super) fn spread<J: Send, R: Send>(
         self,
         own: impl FnOnce() -> R,
@@ -62,12 +65,14 @@ impl Cores {
     }
 }
 
-/// How a kernel has fared on several cores, so that one that needs its order does not try at each launch.
+/// Tracks a kernel's failed attempts to run on several cores. Each failure doubles the wait for the
+/// next attempt, so that a kernel whose blocks must run in order does not try at every launch.
 #[derive(Default)]
 pub(crate) struct Record {
     has_run: AtomicBool,
-    /// How many attempts have failed in a row, and how many launches are left before the next.
+    /// The number of attempts that have failed in a row.
     count: AtomicU64,
+    /// The number of launches to skip before the next attempt.
     pause: AtomicU64,
 }
 
@@ -84,13 +89,15 @@ impl Record {
 }
 
 impl Launch<'_> {
-    /// The blocks in a batch. The first block is in none. It depends on nothing but the grid.
+    /// The number of blocks in a batch. Block 0 runs alone and belongs to no batch. The number
+    /// depends only on the grid, so `Block::scrub` runs before the same blocks on any number of
+    /// cores.
     pub(super) fn batch(&self) -> u64 {
         self.blocks().div_ceil(512).max((self.blocks() / 64).min(8))
     }
 }
 
-/// A worker's host. It keeps what is printed, and takes any fault as a reason to give up.
+/// The `Host` of a worker. It saves what the kernel prints, and gives up at any fault.
 #[derive(Default)]
 struct Notes {
     prints: Vec<(Vec<u8>, Option<Argument>)>,
@@ -122,8 +129,8 @@ struct Crew {
 }
 
 impl Crew {
-    /// Runs batches until none is left. `report` is called often, with the number of this worker's
-    /// ended blocks that `blocks_done` lacks.
+    /// Runs batches until none is left. `report` is called often, with the number of blocks that
+    /// this worker has finished but not yet added to `blocks_done`.
     fn work(
         &self,
         grid: &mut Grid<'_>,
@@ -144,7 +151,9 @@ impl Crew {
                 seated.iter_mut().for_each(|block| block.restart(grid, number));
                 let block = seated.get_or_insert_with(|| Block::new(grid, number));
                 while !block.run(grid)? {
-                    // It may wait for another worker's block, or count to a limit that is stale.
+                    // The block has yielded in a loop that might never end on a worker. It may be
+                    // waiting for another worker's block, or its loop bound may come from a stale
+                    // copy.
                     let is_in_doubt =
                         block.is_waiting() || (block.has_steered() && grid.view.may_be_stale());
                     if is_in_doubt
@@ -156,7 +165,7 @@ impl Crew {
                     report(uncounted);
                 }
                 uncounted += 1;
-                // Counting each block at once would have the workers fight over the counter.
+                // Updating `blocks_done` after every block would make the workers contend for it.
                 if uncounted == 16 || number + 1 == end {
                     self.blocks_done.fetch_add(mem::take(&mut uncounted), Relaxed);
                     if grid.held() > grid.view.room {
@@ -174,7 +183,7 @@ impl Crew {
 }
 
 impl Grid<'_> {
-    /// The bytes that a worker holds, roughly.
+    /// Roughly how many bytes this worker holds in page copies, history, tally and printed text.
     fn held(&self) -> usize {
         let pages = self.view.tracks.iter().filter_map(|track| track.pages.as_ref());
         pages.map(|pages| pages.bytes.len() + PAGE).sum::<usize>()
@@ -183,13 +192,15 @@ impl Grid<'_> {
             + self.prints * 128
     }
 
-    /// Tries to run all blocks but the first, which has taken `pace`, on several cores.
-    /// If it returns false, nothing has changed.
+    /// Tries to run all blocks but the first on several cores. `pace` is the time that the first
+    /// block took. If this returns false, nothing has changed, and the caller has to run the
+    /// blocks.
     pub(super) fn run_together(&mut self, pace: Duration) -> bool {
         let (launch, program) = (self.launch, self.program);
         let rest = launch.blocks() - 1;
         let shares = pace.as_nanos() * u128::from(rest) / SHARE.as_nanos();
-        // A kernel's first launch is shared out however short it is, so every test program tests this.
+        // A kernel's first launch uses several cores however short it is, so that every test
+        // program exercises this path.
         let shares = if program.record.has_run.swap(true, Relaxed) {
             shares as u64
         } else {
@@ -255,7 +266,8 @@ impl Grid<'_> {
         has_succeeded
     }
 
-    /// Reads off a worker's shadows which bytes of its copies it has touched and changed.
+    /// Works out from a worker's shadows which bytes of its page copies it has touched and changed,
+    /// for `merge` to compare.
     fn note_usage(&mut self) {
         for track in &mut self.view.tracks {
             let (Some(shadow), Some(pages)) = (track.shadow.take(), &mut track.pages) else {

@@ -17,7 +17,8 @@ impl Exchange {
 }
 
 impl<'a> Runner<'_, 'a> {
-    /// Executes an exchange at which all the lanes that are left have arrived together.
+    /// Executes an exchange that all of the warp's live lanes have reached together, so none has to
+    /// wait.
     #[inline(never)]
     pub(super) fn exchange(&mut self, strand: Strand, exchange: &Exchange) {
         let registers = &self.warp.frames[strand.frame].registers;
@@ -35,13 +36,15 @@ impl<'a> Runner<'_, 'a> {
         }
     }
 
-    /// Lets the lanes go on whose partners have all arrived, at this instruction or at another.
+    /// Completes the exchange for each waiting lane whose partners, the live lanes in its member
+    /// mask, are all waiting with the same mask. They need not be at the same instruction.
     pub(super) fn match_exchanges(&mut self) {
         let (mut waiting, mut members, mut values) = (0, [0; LANES], None);
         for &strand in &self.warp.strands {
             let Some(exchange) = self.waited_at(strand) else { continue };
             let registers = &self.warp.frames[strand.frame].registers;
-            // What a lane that takes no part seems to offer is undefined: here, its register.
+            // PTX leaves undefined what is read from a lane that takes no part in the exchange.
+            // Here it is whatever that lane's register holds.
             let values: &mut Values = values
                 .get_or_insert_with(|| array::from_fn(|lane| exchange.offered(registers, lane)));
             for lane in lanes(strand.mask) {
@@ -84,7 +87,9 @@ impl<'a> Runner<'_, 'a> {
             while let Some(first) = lanes(pending).next() {
                 let group = pending & bool::collect(|lane| members[lane] == members[first]);
                 let partners = members[first] & live | group;
-                // Only `__syncwarp` promises to order memory, but no GPU runs the others out of step.
+                // Only `__syncwarp` promises to order memory accesses. But no GPU runs the lanes of
+                // a shuffle or a vote out of step, so the race check treats every exchange as
+                // ordering them.
                 self.block
                     .order
                     .sync_lanes(self.warp.index, if partners == live { ALL } else { partners });
@@ -132,7 +137,8 @@ impl<'a> Runner<'_, 'a> {
     }
 }
 
-/// The lane that a shuffle reads, unless that lies outside the reader's segment.
+/// The lane that `lane` reads from in a shuffle, or `None` if that is outside its segment of the
+/// warp.
 fn source(mode: Shuffle, lane: u32, wanted: u32, bounds: u32) -> Option<u8> {
     let (wanted, segment) = (wanted & 31, bounds >> 8 & 31);
     let limit = lane & segment | bounds & 31 & !segment;

@@ -1,4 +1,8 @@
-//! Checks that the workers of a launch have not used each other's bytes, and writes their changes back.
+//! Combines the results of the workers that `crew` has run.
+//!
+//! It first checks that no worker has used bytes that another worker or the first block changed, or
+//! changed bytes that they used. Only then does it write the changed bytes back to memory, carry
+//! out the deferred atomic operations, and print the saved text.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -11,16 +15,17 @@ use crate::program::{Action, Program};
 use crate::sharing::History;
 use crate::{Argument, Footprint, Memory};
 
-/// The pages that one thread checks or writes at a time.
+/// Writing back uses one thread for every this many pages, and checking one for four times as many.
 const PART: usize = 2048;
 
 /// What one worker has done.
 pub(super) struct Work {
-    /// By address.
+    /// The worker's tracks, sorted by address.
     pub(super) tracks: Vec<Track>,
     pub(super) desk: Desk,
     pub(super) prints: Vec<(Vec<u8>, Option<Argument>)>,
-    /// Each batch's number, and how long the tally and the prints were at its end.
+    /// For each batch that the worker ran: its number, and the lengths of the tally and of `prints`
+    /// when it ended.
     pub(super) batches: Vec<[usize; 3]>,
     pub(super) footprint: Footprint,
 }
@@ -40,7 +45,7 @@ impl Work {
     }
 }
 
-/// All that is known of one allocation.
+/// How the first block and all the workers have used one allocation.
 struct Uses<'w> {
     base: u64,
     size: u64,
@@ -53,7 +58,7 @@ struct Uses<'w> {
 struct Judge<'w> {
     works: &'w [Work],
     program: &'w Program,
-    /// The first block's tracks, by address, and their history.
+    /// The first block's tracks, sorted by address. Their shadows refer to `history`.
     first: Vec<&'w Track>,
     history: &'w History,
 }
@@ -71,7 +76,8 @@ impl<'w> Judge<'w> {
         }
     }
 
-    /// Whether no one else has changed what this worker touched, or touched what it changed.
+    /// Whether a worker's page copies `own` are free of conflicts: neither another worker nor the
+    /// first block has changed a byte that this worker touched, or touched a byte that it changed.
     fn are_copies_apart(&self, track: &Track, own: &Pages) -> bool {
         let uses = self.uses(track);
         let shadow = uses.first.and_then(|first| first.shadow.as_ref());
@@ -159,7 +165,8 @@ fn write_back(memory: &mut Memory, slot: usize, copies: &[&Pages], cores: Cores)
 }
 
 impl Grid<'_> {
-    /// Takes over what the workers have done, unless the order of the blocks may have mattered.
+    /// Applies the workers' results and returns true. If the order of the blocks may have mattered,
+    /// it changes nothing and returns false.
     pub(super) fn merge(&mut self, works: &mut [Work]) -> bool {
         let mut first = Vec::from_iter(&self.view.tracks);
         first.sort_unstable_by_key(|track| track.base);
@@ -193,7 +200,8 @@ impl Grid<'_> {
         true
     }
 
-    /// Carries out the workers' atomic operations and prints their text, in the order of the blocks.
+    /// Carries out the workers' deferred atomic operations and prints their text, in the order of
+    /// the blocks.
     fn catch_up(&mut self, works: &mut [Work]) {
         let mut batches = Vec::new();
         for (index, work) in works.iter().enumerate() {

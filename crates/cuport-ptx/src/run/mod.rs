@@ -1,7 +1,11 @@
-//! Executes a launch, with results that depend on nothing but the program.
+//! Executes a kernel launch deterministically: the results depend on nothing but the program.
 //!
-//! Blocks run one after another, or on several cores where `crew` can show that this comes to the same.
-//! More are made resident only while those that are wait for them.
+//! A `Grid` runs blocks, a `Block` gives its warps turns, and a `Runner` executes one warp, with
+//! each instruction applied to all of its active lanes at once.
+//!
+//! Blocks normally run to their end one after another. More of them become resident only when the
+//! resident ones are polling, and so may be waiting for a block that has not started. `crew` runs
+//! blocks on several cores instead, if it can show that the results are the same.
 
 mod access;
 mod blame;
@@ -37,10 +41,11 @@ use crate::program::Program;
 use crate::sharing::History;
 use crate::{Argument, Footprint, Host, Kernel, Memory, Stall, Stop};
 
-/// As many blocks and threads as a large GPU holds at once.
+/// The limits on resident blocks and threads, which are those of a large GPU.
 const MOST_BLOCKS: usize = 4224;
 const MOST_THREADS: usize = 270_336;
-/// Blocks that keep changing memory while they wait are given company after this many rounds.
+/// If the resident blocks poll but also keep changing memory, more blocks become resident after
+/// this many rounds of turns.
 const PATIENCE: u32 = 256;
 
 /// The shape and the arguments of a launch.
@@ -52,7 +57,7 @@ pub struct Launch<'a> {
     pub block: [u32; 3],
     /// The bytes of dynamic shared memory.
     pub dynamic_shared: u32,
-    /// Laid out as [`Kernel::parameters`] says.
+    /// The kernel's arguments, laid out as [`Kernel::parameters`] says.
     pub parameters: &'a [u8],
     /// The bytes of stack that each thread has for recursion.
     pub stack_limit: u64,
@@ -60,11 +65,12 @@ pub struct Launch<'a> {
     pub heap_limit: u64,
     /// The address of eight zero bytes through which a cooperative grid synchronises, or 0.
     pub workspace: u64,
-    /// Its number among the launches, which a kernel reads as `%gridid`.
+    /// The launch's serial number, which a kernel reads as `%gridid`.
     pub number: u64,
-    /// Whether the footprint is to cover all memory, and not only what the host can reach.
+    /// Whether the `Footprint` covers all global memory, and not only what the host can access
+    /// directly.
     pub has_full_footprint: bool,
-    /// The cores that it may run on. They change nothing but its speed.
+    /// The CPU cores that the launch may run on. They affect only its speed.
     pub cores: Cores,
 }
 
@@ -84,15 +90,18 @@ fn coordinates(index: u64, [x, y, _]: [u32; 3]) -> [u32; 3] {
     [index % x, index / x % y, index / x / y].map(|coordinate| coordinate as u32)
 }
 
-/// What the blocks that run on one core share.
+/// The state of a launch that is shared by all the blocks that run on one core.
 struct Grid<'a> {
     program: &'a Program,
     launch: Launch<'a>,
     view: View<'a>,
     host: &'a mut dyn Host,
-    /// Counts the stores that changed memory by which some thread steers.
+    /// Counts the changes to memory that can influence some thread's control flow. While it stays
+    /// the same, a loop that waits on memory has nothing new to read.
     changes: u64,
-    /// The instructions that the host knows to be at fault, each with the other one in a race.
+    /// The faults that have been reported, so that each is reported only once. A key holds the
+    /// faulty instruction's function and `pc`, and a second pair that identifies the other access
+    /// of a race.
     reported: HashSet<[(u32, u32); 2]>,
     history: History,
     tally: Tally,
@@ -101,7 +110,7 @@ struct Grid<'a> {
     footprint: Footprint,
 }
 
-/// One warp at work.
+/// A warp together with its block and its grid, which is all that executing it needs.
 struct Runner<'r, 'a> {
     grid: &'r mut Grid<'a>,
     block: &'r mut Shared,
@@ -152,7 +161,7 @@ impl<'a> Grid<'a> {
         }
     }
 
-    /// Leaves to memory what later launches need, and returns what this one has used.
+    /// Stores in `Memory` what later launches need, and returns this launch's footprint.
     fn finish(self) -> Footprint {
         let Self { view: View { mut memory, mut tracks, indexes, .. }, mut footprint, .. } = self;
         let Ok(memory) = memory.alone() else { return footprint };

@@ -1,4 +1,4 @@
-//! Moves values between registers and bytes whose bounds have been checked.
+//! Moves values between a warp's registers and memory. The caller has already checked the bounds.
 
 use std::hint::black_box;
 
@@ -24,7 +24,7 @@ pub(super) fn read(bytes: &[u8], offset: u64, size: u32) -> u64 {
     }
 }
 
-/// Returns whether that changed anything.
+/// Writes `value` at `offset`, and returns whether that changed the bytes.
 #[inline(always)]
 fn replace<T: Pod + PartialEq>(bytes: &mut [u8], offset: usize, value: T) -> bool {
     let place = &mut bytes[offset..offset + size_of::<T>()];
@@ -33,7 +33,7 @@ fn replace<T: Pod + PartialEq>(bytes: &mut [u8], offset: usize, value: T) -> boo
     changes
 }
 
-/// Returns whether that changed anything.
+/// Writes the low `size` bytes of `value` at `offset`, and returns whether that changed the bytes.
 #[inline(always)]
 pub(super) fn write(bytes: &mut [u8], offset: u64, size: u32, value: u64) -> bool {
     match size {
@@ -44,8 +44,8 @@ pub(super) fn write(bytes: &mut [u8], offset: u64, size: u32, value: u64) -> boo
     }
 }
 
-/// Reads each lane's element into `row`. `is_alone` says that the element is no part of a vector, so
-/// that neighbouring lanes' elements can touch.
+/// Reads each lane's element into `row`. `is_alone` says that the load is not a vector load. Only
+/// then can the elements of neighbouring lanes be adjacent, so that eight are read at once.
 #[inline(always)]
 fn read_row<T: Pod>(row: &mut [T; LANES], bytes: &[u8], offsets: &Offsets, is_alone: bool) {
     let octets = row.as_chunks_mut::<OCTET>().0;
@@ -72,7 +72,8 @@ fn read_row<T: Pod>(row: &mut [T; LANES], bytes: &[u8], offsets: &Offsets, is_al
 fn elements<T: Pod>(bytes: &[u8], offsets: &Offsets, is_alone: bool) -> [T; LANES] {
     let mut row = [T::zeroed(); LANES];
     read_row(&mut row, bytes, offsets, is_alone);
-    // Otherwise the compiler keeps each lane in a register of its own, and uses no vectors.
+    // Without `black_box`, the compiler keeps each lane in a scalar register and does not
+    // vectorise.
     *black_box(&row)
 }
 
@@ -128,7 +129,7 @@ fn load_narrower(
     })
 }
 
-/// Returns the lanes that changed something.
+/// Stores one value for each active lane, and returns the lanes that changed memory.
 #[inline(always)]
 fn put<T: Pod + PartialEq>(
     bytes: &mut [u8],
@@ -147,7 +148,7 @@ fn put<T: Pod + PartialEq>(
     })
 }
 
-/// Returns the lanes that changed something.
+/// Carries out a store, and returns the lanes that changed memory.
 #[inline(always)]
 pub(super) fn store(
     transfer: &Transfer,
@@ -168,7 +169,9 @@ pub(super) fn store(
         }
         _ => {}
     }
-    // Lanes that go to one place take turns, so each must be through before the next starts.
+    // If several lanes store to one address, each must store its whole vector before the next
+    // starts. The lanes of a row do not overlap, so there all lanes can store one element at a
+    // time.
     let is_apart = offsets.shape == Shape::Row;
     if is_apart && size == 4 && transfer.data.iter().all(|row| row.bank == Bank::Narrow) {
         for (row, start) in transfer.data.iter().zip((0..).step_by(4)) {
@@ -185,7 +188,7 @@ pub(super) fn store(
     changed
 }
 
-/// Returns the lanes that changed something.
+/// Carries out an atomic operation one lane at a time, and returns the lanes that changed memory.
 #[inline(always)]
 pub(super) fn update(
     transfer: &Transfer,

@@ -1,4 +1,7 @@
-//! Where the lanes of an access go within one piece of memory, and whether that has a pattern.
+//! Computes each lane's offset within one piece of memory, and recognises patterns in the offsets.
+//!
+//! The commonest pattern is a row, in which the lanes access consecutive addresses. Knowing the
+//! pattern lets the moves and the checks handle many lanes at once.
 
 use std::hint::black_box;
 use std::ops::Range;
@@ -7,13 +10,14 @@ use crate::memory::{Touch, WarpTouch};
 use crate::program::{Action, Transfer};
 use crate::registers::{ALL, Bank, LANES, Mask, Registers, Value, union};
 
-/// The lanes of a warp that have a pattern in common. Old programs' blocks are often 8 or 16 wide.
+/// Patterns are also looked for within each group of this many lanes, because the blocks of old
+/// programs are often 8 or 16 threads wide.
 pub(super) const OCTET: usize = 8;
-/// The most bytes that the offsets of one access span.
+/// The most bytes that one `Offsets` spans, so that each offset fits in 32 bits.
 const WINDOW: u64 = 1 << 31;
 
-/// Each lane's number. It is read through `black_box`, since a compiler that knows the first lane's
-/// takes that lane apart, and misaligns all the others.
+/// Each lane's number. It is read through `black_box`, because a compiler that knows the value for
+/// lane 0 handles that lane separately, which misaligns the vector code for all the others.
 static INDICES: [u32; LANES] = {
     let (mut indices, mut lane) = ([0; LANES], 0);
     while lane < LANES {
@@ -25,19 +29,20 @@ static INDICES: [u32; LANES] = {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shape {
-    /// Each lane is right behind the one before.
+    /// Each lane's bytes directly follow those of the lane before.
     Row,
-    /// That holds within each octet.
+    /// The lanes of each octet form a row, but the warp as a whole does not.
     Rows,
-    /// The lanes of each octet go to one place.
+    /// Within each octet, all lanes access the same address.
     Same,
     Loose,
 }
 
-/// Idle lanes have a valid offset too, which fits the shape.
+/// The offset of each lane in one access. Lanes outside `mask` also have an offset that is in
+/// bounds and fits `shape`, so that a load can read all 32 lanes without testing the mask.
 #[derive(Clone, Copy)]
 pub(super) struct Offsets {
-    /// Counted from `origin`.
+    /// Each lane's offset in bytes, counted from `origin`.
     pub(super) of: [u32; LANES],
     pub(super) origin: usize,
     pub(super) mask: Mask,
@@ -60,8 +65,8 @@ fn any(value: impl Fn(usize) -> u32) -> bool {
 }
 
 impl Offsets {
-    /// Those lanes of `mask` that stay within the addresses `span` and are aligned. The first lane
-    /// is known to be one of them, and goes to `lead`.
+    /// The offsets of those lanes of `mask` whose accesses are aligned and lie within the addresses
+    /// `span`. The caller has checked that for the first lane of `mask`, whose address is `lead`.
     #[inline(always)]
     pub(super) fn gather(
         transfer: &Transfer,
@@ -91,8 +96,9 @@ impl Offsets {
         let ramp = u32::collect(|lane| indices[lane] << size.trailing_zeros());
         let row = u32::collect(|lane| begin.wrapping_add(ramp[lane]));
         let shape = if mask == ALL && !any(|lane| flaws[lane]) {
-            // For each place in an octet, the bits of any lane's distance from its octet's first lane,
-            // and the bits in which any such distance differs from that in a row.
+            // For each position in an octet, `distances` collects the bits of that lane's distance
+            // from its octet's first lane, and `deviations` the bits in which that distance differs
+            // from the one in a row. An array of zeros means that all four octets fit the pattern.
             let (mut distances, mut deviations) = ([0; OCTET], [0; OCTET]);
             for octet in of.as_chunks::<OCTET>().0 {
                 let first = *black_box(&octet[0]);
@@ -121,7 +127,8 @@ impl Offsets {
         Self { of, origin: origin as usize, mask, shape }
     }
 
-    /// The lanes of `mask`, if the 32-bit addresses of all lanes form an aligned row within `span`.
+    /// The offsets for the lanes of `mask`, provided that the 32-bit addresses of all lanes, even
+    /// those outside `mask`, form an aligned row within `span`.
     #[inline(always)]
     pub(super) fn row(
         transfer: &Transfer,
@@ -152,12 +159,13 @@ impl Offsets {
         self.origin + self.of[lane] as usize
     }
 
-    /// The access as the race check on shared memory takes it.
+    /// Converts the access into the form that the race check on shared memory takes.
     #[inline(always)]
     pub(super) fn visit(&self, touch: Touch, transfer: &Transfer) -> WarpTouch {
         let mut mask = self.mask;
         let is_read = matches!(transfer.action, Action::Load);
-        // Two lanes are enough to stand for a warp that reads one place.
+        // If all lanes read one address, recording the first and the last is enough. Any thread
+        // that later writes there differs from at least one of the two.
         if is_read
             && self.shape == Shape::Same
             && (1..4).all(|octet| self.of[octet * OCTET] == self.of[0])
@@ -168,7 +176,7 @@ impl Offsets {
         WarpTouch { touch, mask, size, is_read, is_row, offsets: self.of }
     }
 
-    /// The bytes that the lanes cover, if they lie in one stretch with no gap.
+    /// The range of bytes that the active lanes cover, if they form a row with no gap.
     #[inline(always)]
     pub(super) fn stretch(&self, size: usize) -> Option<Range<usize>> {
         let first = self.mask.trailing_zeros();

@@ -1,8 +1,9 @@
-//! Decides when a loop should give others a turn, and whether it can ever end.
+//! Decides when a warp in a loop should yield to other threads, and whether the loop can ever end.
 //!
-//! A loop is endless only if the warp comes back to a state that it has been in: the same places,
-//! the same values in all that can influence a branch, and the same memory to read. No time limit
-//! is involved, so a loop that is merely slow is never taken for one.
+//! From time to time, the warp's state is hashed and compared with an earlier sample. A loop counts
+//! as endless only if the warp returns to a state that it has been in: its lanes are at the same
+//! instructions, all values that can influence a branch are the same, and the memory that it reads
+//! has not changed. No time limit is involved, so a slow loop is never taken for an endless one.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -10,24 +11,26 @@ use super::Runner;
 use super::warp::Strand;
 use crate::registers::Bank;
 
-/// Iterations between two looks at the state. Many short periods divide it.
+/// The number of loop iterations between two samples of the state. Many small numbers divide it, so
+/// a loop with a short period is in the same state at each sample.
 const STRIDE: u32 = 5040;
-/// The longest turn.
+/// The most loop iterations that a warp runs before it yields.
 const TURN: u32 = 256 * STRIDE;
-/// The most iterations in a turn that poll the same addresses.
+/// A warp yields after this many iterations in a row that poll the same addresses.
 const MOST_POLLS: u32 = 1024;
 
 #[derive(Default)]
 pub(super) struct Watch {
     pub(super) senses: Senses,
-    /// A digest of the addresses polled in this iteration, and in the last one that polled.
+    /// Hashes of the addresses that were polled in this iteration, and in the last one that polled.
     polled: [u64; 2],
     pub(super) address: u64,
     polls: u32,
     iterations: u32,
     within_turn: Cycle,
     between_turns: Cycle,
-    /// With the count of changes to memory that it holds for.
+    /// The verdict on the warp's loop, and the value of `Grid::changes` when it was reached. Any
+    /// verdict but `Endless` expires when that count changes.
     verdict: Option<(Verdict, u64)>,
     signals_before_turn: u64,
     pub(super) was_polling: bool,
@@ -35,12 +38,12 @@ pub(super) struct Watch {
     pub(super) looped_at: Option<Strand>,
 }
 
-/// Counts what a warp has learnt from outside itself.
+/// Counts the inputs that a warp has had from outside, any of which might end a loop.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Senses {
-    /// Reads that steer.
+    /// The number of reads whose values can influence control flow.
     pub(super) reads: u64,
-    /// Those of them that are volatile or atomic, and fences.
+    /// The number of those reads that were volatile or atomic, plus the number of fences.
     pub(super) signals: u64,
 }
 
@@ -48,9 +51,9 @@ pub(super) struct Senses {
 pub(super) enum Verdict {
     /// Nothing can end the loop.
     Endless,
-    /// Only a change to memory that it reads with plain loads could.
+    /// The loop can end only if memory that it reads with plain loads changes.
     Circles,
-    /// A signal from another thread could.
+    /// A signal from another thread could end the loop.
     Waits { across_barriers: bool },
 }
 
@@ -62,7 +65,8 @@ struct Sample {
     barrier: u64,
 }
 
-/// Brent's search for a cycle.
+/// The state of Brent's cycle-detection algorithm, which compares each sample with one saved
+/// sample, and replaces that one at doubling intervals.
 #[derive(Default)]
 struct Cycle {
     saved: Option<Sample>,
@@ -113,7 +117,8 @@ impl Watch {
 }
 
 impl Runner<'_, '_> {
-    /// Called when lanes of `strand` go round a loop.
+    /// Counts one loop iteration, and returns whether `strand` should yield. It is called whenever
+    /// lanes of `strand` branch backwards.
     #[inline]
     pub(super) fn should_yield(&mut self, strand: Strand) -> bool {
         let watch = &mut self.warp.watch;
@@ -135,7 +140,8 @@ impl Runner<'_, '_> {
             || watch.polls >= MOST_POLLS
             || watch.iterations >= TURN;
         if yields {
-            // Strands take turns here, and each must be compared with itself.
+            // The strands of a warp yield in turn, and each must be compared with its own earlier
+            // state. So the search for a cycle starts again when a different strand yields.
             if watch.looped_at != Some(strand) {
                 watch.within_turn = Cycle { saved: Some(sample), ..Cycle::default() };
             }
@@ -144,7 +150,7 @@ impl Runner<'_, '_> {
         yields
     }
 
-    /// Called when every strand has had its turn, and some are in loops.
+    /// Updates the warp's verdict at the end of a turn in which some strands yielded in a loop.
     pub(super) fn judge_turn(&mut self) {
         let sample = self.sample(None);
         let watch = &mut self.warp.watch;

@@ -1,4 +1,5 @@
-//! A whole warp's reads of one texture, for the commonest kinds. `textures` has all kinds, a lane at a time.
+//! A fast path that reads one texture for a whole warp at once. It covers only the commonest kinds
+//! of lookup; `textures` handles all kinds, one lane at a time.
 
 use super::warp::Strand;
 use super::{Runner, moves};
@@ -7,15 +8,15 @@ use crate::registers::{Bank, LANES, Value, lanes};
 use crate::vectors::vectorised;
 use crate::{Channel, Edge, Image, Sampler};
 
-/// The offset of a texel that lies beyond the edge.
+/// Stands for a texel that lies beyond the edge of the texture.
 const OUTSIDE: u32 = u32::MAX;
 
-/// Each lane's texel along one axis, if the texture is not blended.
+/// The index of each lane's texel along one axis, for a texture without linear filtering.
 #[inline(always)]
 fn nearest(sampler: &Sampler, axis: usize, size: u64, coordinates: &[u32; LANES]) -> [u32; LANES] {
     if !sampler.normalized && sampler.edges[axis] != Edge::Border && size <= 1 << 24 {
         let last = (size - 1) as f32;
-        // Unlike `clamp`, this makes a NaN zero.
+        // Unlike `clamp`, `max` followed by `min` turns a NaN into zero.
         #[expect(clippy::manual_clamp)]
         return coordinates.map(|bits| f32::from_bits(bits).max(0.0).min(last) as i32 as u32);
     }
@@ -26,7 +27,8 @@ fn nearest(sampler: &Sampler, axis: usize, size: u64, coordinates: &[u32; LANES]
 }
 
 impl Runner<'_, '_> {
-    /// Changes nothing if it returns `None`.
+    /// Carries out a lookup for all lanes of `strand`. If the fast path does not cover the lookup,
+    /// it leaves the registers unchanged and returns `None`.
     #[inline(always)]
     pub(super) fn sample_all(&mut self, strand: Strand, lookup: &Lookup) -> Option<()> {
         vectorised!({

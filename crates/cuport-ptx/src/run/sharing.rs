@@ -1,4 +1,5 @@
-//! Hands the accesses to global memory to the checks on how threads and streams share it.
+//! Passes each access to global memory on to `crate::sharing`, which checks it for races between
+//! threads, and records it in the footprint that the host uses to find missing waits.
 
 use super::crew::GIVE_UP;
 use super::offsets::{Offsets, Shape};
@@ -11,10 +12,10 @@ use crate::sharing::{Actor, Clash, Scope, Visit};
 use crate::vectors::vectorised;
 use crate::{Hazard, Operation, Other, Problem, Stop};
 
-/// Where in an allocation the lanes of an access went.
+/// The offsets within an allocation that the lanes of an access used.
 #[derive(Clone, Copy)]
 pub(super) enum Reach<'o> {
-    /// All lanes, each right behind the one before, from this offset on.
+    /// All 32 lanes used consecutive addresses, starting at this offset.
     Row(u64),
     Scattered(Mask, &'o Offsets),
 }
@@ -45,8 +46,9 @@ impl<'o> Reach<'o> {
 }
 
 impl Grid<'_> {
-    /// Gives a shadow to each allocation that the kernel's stores lead to. Reads of the others are
-    /// not remembered, which is most of what keeps the check cheap.
+    /// Gives a shadow to each allocation that the kernel's stores are known to point into. Reads of
+    /// the other allocations are not recorded, which is the main reason why the race check is
+    /// cheap.
     pub(super) fn watch_targets(&mut self) {
         for &target in self.program.functions.iter().flat_map(|function| &function.targets) {
             let pointer = match target {
@@ -83,8 +85,9 @@ impl Runner<'_, '_> {
         Ok(())
     }
 
-    /// As [`share`](Self::share), for a whole row of a plain access. Most such rows are the launch's
-    /// first use of their line, and then there is nothing to check.
+    /// A faster `share` for a plain access in which all lanes form a row. Most such rows are the
+    /// launch's first use of their line in the shadow, so they only need to be recorded, not
+    /// checked.
     #[inline(always)]
     pub(super) fn share_row(
         &mut self,
@@ -109,7 +112,8 @@ impl Runner<'_, '_> {
         }
     }
 
-    /// Checks an access to the allocation of track `index`, in which the lanes of `changed` changed memory.
+    /// Records an access to the allocation of track `index`, and reports any races. `changed` holds
+    /// the lanes that changed memory.
     #[inline(always)]
     pub(super) fn share(
         &mut self,
@@ -193,7 +197,9 @@ impl Runner<'_, '_> {
         let Clash { mut hazard, lane, accessor, block, thread, is_same_warp } = clash;
         let (earlier, size) = (self.grid.program.accessors[accessor as usize], transfer.size());
         let (offset, reader) = (reach.offset(lane, size), thread % LANES);
-        // Two lanes have read one word, and now both store to it.
+        // If the lane that read the word earlier now stores to it too, one of the two lanes'
+        // updates is lost even in lockstep. That makes it a real race, and not just a `Lockstep`
+        // warning.
         let both_store = reach.mask() & 1 << reader != 0 && reach.offset(reader, size) == offset;
         if hazard == Hazard::Lockstep
             && transfer.operation() == Operation::Write

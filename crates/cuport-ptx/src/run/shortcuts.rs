@@ -1,5 +1,6 @@
-//! The two commonest accesses, where their addresses and contents are in order. If anything is out of the
-//! ordinary, these change nothing and return `None`, and the general path takes over.
+//! Fast paths for the two commonest accesses: a row of words in global memory, and a whole warp's
+//! load from shared memory. If anything is unusual, such as a bad address or a read of unwritten
+//! bytes, they change nothing and return `None`, and the general path in `access` takes over.
 
 use std::hint::black_box;
 
@@ -12,7 +13,7 @@ use crate::program::{Action, Transfer};
 use crate::registers::{ALL, LANES, Mask, Value, union};
 use crate::vectors::vectorised;
 
-/// How far ahead of a row memory is fetched.
+/// How many bytes ahead of the current row `stream` prefetches.
 const AHEAD: usize = 2048;
 /// Each lane's offset in a row of 4-byte words, and in one of 8-byte words.
 static STEPS: [[u64; LANES]; 2] = {
@@ -25,8 +26,9 @@ static STEPS: [[u64; LANES]; 2] = {
 };
 
 impl Runner<'_, '_> {
-    /// A row, to or from consecutive words of global memory. Some lanes may be idle in a load that
-    /// need not be remembered, if their addresses continue the row.
+    /// Loads or stores a row, in which the lanes use consecutive words of global memory. All lanes
+    /// must be active, except in a load that need not be recorded. There, lanes may be inactive as
+    /// long as their addresses continue the row.
     #[inline(always)]
     pub(super) fn stream(
         &mut self,
@@ -49,7 +51,7 @@ impl Runner<'_, '_> {
                 && (strand.mask == ALL || (is_load && !track.is_followed()));
             (is_usual && offset + length <= track.size as usize).then_some(())?;
             let (is_followed, row) = (track.is_followed(), transfer.data[0].index as usize);
-            // Rows come too far apart in time for the CPU to fetch ahead by itself.
+            // Too much time passes between two rows for the CPU's own prefetcher to help.
             #[cfg(target_arch = "x86_64")]
             if let Some(later) =
                 self.grid.view.allocation(index).bytes.get(offset + AHEAD..offset + AHEAD + 65)
@@ -93,7 +95,8 @@ impl Runner<'_, '_> {
         })
     }
 
-    /// A whole warp's load from a shared array that nothing has written since the last barrier.
+    /// Carries out a whole warp's load from a shared array that nothing has written since the last
+    /// barrier. Such a load cannot race with an earlier access, so it is only logged.
     #[inline(always)]
     pub(super) fn glance(&mut self, strand: Strand, transfer: &Transfer) -> Option<()> {
         vectorised!({
@@ -117,7 +120,7 @@ impl Runner<'_, '_> {
     }
 }
 
-/// Stores a row, and returns the lanes that changed something.
+/// Stores a row, and returns the lanes that changed memory.
 #[inline(always)]
 fn replace<T: bytemuck::Pod + PartialEq>(bytes: &mut [u8], values: &[T; LANES]) -> Mask {
     let bytes = &mut bytes[..size_of_val(values)];
@@ -126,10 +129,11 @@ fn replace<T: bytemuck::Pod + PartialEq>(bytes: &mut [u8], values: &[T; LANES]) 
     bool::collect(|lane| old[lane] != values[lane])
 }
 
-/// Whether each address is its lane's step behind the first.
+/// Whether each lane's address is that of lane 0 plus the lane's entry in `steps`.
 #[inline(always)]
 fn follows(addresses: &[u64; LANES], steps: &[u64; LANES]) -> bool {
-    // A compiler that knows the first lane's result takes that lane apart, and misaligns the others.
+    // Without `black_box`, the compiler knows the result for lane 0 and handles that lane
+    // separately, which misaligns the vector code for the others.
     let (first, steps) = (addresses[0], black_box(steps));
     union(|lane| addresses[lane].wrapping_sub(steps[lane]) ^ first) == 0
 }

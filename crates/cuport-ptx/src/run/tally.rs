@@ -1,7 +1,8 @@
-//! The atomic operations that a worker puts off, since nothing uses their results.
+//! Collects the atomic operations that a worker defers, which it can do if their results are
+//! unused.
 //!
-//! They are carried out later in the order of the blocks, so that even sums of floats come out as
-//! they do on one core.
+//! `merge` carries them out later in the order of the blocks, so that even sums of floats come out
+//! as they do on one core.
 
 use super::offsets::Offsets;
 use crate::program::{Atomic, Program, Transfer};
@@ -9,12 +10,12 @@ use crate::registers::{LANES, Registers, lanes};
 use crate::sharing::ACCESSOR_BITS;
 use crate::vectors::vectorised;
 
-/// The number of words for which the latest entry is remembered.
+/// The number of slots in `Tally::recent`.
 const RECENT: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub(super) struct Entry {
-    /// The address, and below it the accessor.
+    /// The address in the high bits, and the accessor's index in the low `ACCESSOR_BITS`.
     key: u64,
     pub(super) operand: u64,
 }
@@ -37,9 +38,11 @@ impl Entry {
 #[derive(Default)]
 pub(super) struct Tally {
     pub(super) entries: Vec<Entry>,
-    /// The entries before this one belong to earlier batches.
+    /// The index of the first entry that a new operation may be combined with. The entries before
+    /// it belong to earlier batches.
     start: usize,
-    /// For each remainder of a word's address, the latest entry that reaches such a word.
+    /// The index of the latest entry for each 4-byte word, hashed by the word's address modulo
+    /// `RECENT`.
     recent: Vec<u32>,
 }
 
@@ -50,13 +53,15 @@ impl Tally {
         self.recent.resize(RECENT, u32::MAX);
     }
 
-    /// Other workers' batches come between this worker's, so its entries stay apart if that can matter.
+    /// Starts a new batch. Other workers' batches may come between two of this worker's, so
+    /// operations are combined across batches only if all of the kernel's atomics commute.
     pub(super) fn start_batch(&mut self, program: &Program) {
         self.start = if program.atomics_commute { 0 } else { self.entries.len() };
     }
 
-    /// Notes a warp's operation on the allocation at `base`. Where the order of two operations on
-    /// one word cannot matter, they share an entry, so a histogram takes one for each bin.
+    /// Records a warp's atomic operation on the allocation at `base`. Where the order of two
+    /// operations on one word cannot matter, they are combined into one entry, so that a histogram
+    /// needs only one entry for each bin.
     #[inline(always)]
     pub(super) fn add(
         &mut self,
@@ -73,7 +78,9 @@ impl Tally {
                 (if atomic.is_associative { self.start } else { usize::MAX }, transfer.accessor);
             let is_counting = atomic.update.is_none() && last == 3;
             let mut mask = offsets.mask;
-            // The commonest case, a histogram whose bins all have entries, has a loop of its own.
+            // A fast loop handles the commonest case: 32-bit integer additions to words that
+            // already have an entry, as in a histogram. The general loop below takes the lanes that
+            // are left.
             while is_counting && mask != 0 {
                 let lane = mask.trailing_zeros() as usize % LANES;
                 let address = base + u64::from(offsets.of[lane]);

@@ -144,7 +144,8 @@ impl Runner<'_, '_> {
         Ok(values)
     }
 
-    /// The first coordinate is in bytes.
+    /// Loads from or stores to a surface for one lane. The first coordinate of `place` is in bytes,
+    /// not in texels.
     fn surface(
         &mut self,
         strand: Strand,

@@ -1,4 +1,4 @@
-//! Keeps track of which bytes have been written, and finds the loads that use others.
+//! Keeps track of which bytes have been written, and finds the loads that use unwritten ones.
 
 use std::sync::atomic::Ordering;
 
@@ -7,7 +7,8 @@ use crate::memory::Written;
 use crate::program::{Transfer, Use};
 use crate::registers::{Mask, lanes};
 
-/// Whether the access reads a byte that nothing has written, and has not been reported for that.
+/// A quick test of whether the access may read an unwritten byte; `first_use` then decides whether
+/// that is a fault. An instruction that has already been reported for such a read gives false.
 #[inline(always)]
 pub(super) fn meets_gap(transfer: &Transfer, written: &Written, offsets: &Offsets) -> bool {
     let size = transfer.size() as usize;
@@ -20,7 +21,8 @@ pub(super) fn meets_gap(transfer: &Transfer, written: &Written, offsets: &Offset
         })
 }
 
-/// A lane and the offset at which it used what nothing has written.
+/// The first lane that uses an unwritten element, and that element's offset. An element does not
+/// count if it is never used, or if it is only copied and may be a struct's padding.
 #[inline(never)]
 pub(super) fn first_use(
     transfer: &Transfer,
@@ -29,7 +31,8 @@ pub(super) fn first_use(
     is_global: bool,
 ) -> Option<(usize, u64)> {
     let element = transfer.ty.bytes() as usize;
-    // Libraries load whole tiles, and then ignore the items past the end.
+    // Libraries such as CUB load whole tiles, and then ignore the items past the end. So their
+    // loads count only if they read a global allocation of which nothing at all has been written.
     if transfer.manner.in_library && !(is_global && written.is_untouched()) {
         return None;
     }
@@ -45,7 +48,8 @@ pub(super) fn first_use(
     })
 }
 
-/// Marks what a store writes, and returns the lanes that are the first to write their bytes.
+/// Marks the bytes of a store as written, and returns the lanes that wrote a byte for the first
+/// time.
 #[inline(always)]
 pub(super) fn mark(transfer: &Transfer, written: &mut Written, offsets: &Offsets) -> Mask {
     let size = transfer.size() as usize;

@@ -1,4 +1,8 @@
-//! Global memory as one of the emulator's threads sees it during a launch.
+//! Global memory as one of the emulator's CPU threads sees it during a launch.
+//!
+//! A `View` keeps a `Track` for each allocation that the launch uses. A thread that runs alone
+//! reads and writes `Memory` directly. One of several workers only reads it, and writes to private
+//! copies of its pages.
 
 use std::ops::{Deref, Range};
 
@@ -8,7 +12,7 @@ use crate::memory::{Pages, Written};
 use crate::sharing::{History, Shadow, Used};
 use crate::{Allocation, Kind, Memory, Stop};
 
-/// The hint of an access that has none.
+/// Passed to `View::find` in place of an accessor, for a lookup that should not use or set a hint.
 pub(super) const NO_HINT: u32 = u32::MAX;
 
 /// Buffers that one launch leaves to the next, since fresh memory from the system is slow.
@@ -19,12 +23,13 @@ pub(crate) struct Desk {
     pub(super) indexes: Indexes,
 }
 
-/// Their entries may be out of date, and are checked at each use.
+/// Tables that speed up the search for a `Track`. Entries may be left over from an earlier launch,
+/// so each is checked when it is used.
 #[derive(Default)]
 pub(super) struct Indexes {
-    /// The track of each of memory's slots.
+    /// For each slot of `Memory`, the index of its track.
     by_slot: Vec<u32>,
-    /// The track that each accessor used last.
+    /// For each accessor, the index of the track that it used last.
     hints: Vec<u32>,
     pub(super) spare: Vec<Pages>,
 }
@@ -33,25 +38,27 @@ pub(super) struct Indexes {
 pub(super) struct Track {
     pub(super) slot: usize,
     pub(super) base: u64,
-    /// Zero once the allocation is freed.
+    /// The allocation's size, or zero once the kernel has freed it.
     pub(super) size: u64,
-    /// For the race check, if the launch may write to the allocation.
+    /// The state of the race check. It exists only if the launch may write to the allocation.
     pub(super) shadow: Option<Shadow>,
-    /// For the launch's footprint, if that is to cover the allocation.
+    /// The bytes that the launch has used. They are recorded only if the launch's footprint covers
+    /// this allocation.
     pub(super) used: Option<Box<Used>>,
-    /// A worker has these wherever it has a shadow.
+    /// A worker's private copies of the allocation's pages. A worker has them for every allocation
+    /// that has a shadow.
     pub(super) pages: Option<Pages>,
-    /// Whether a kernel has decided where to go by its contents.
+    /// Whether a kernel has read a value from the allocation that can influence its control flow.
     pub(super) steers: bool,
     pub(super) has_arrays: bool,
-    /// Whether its shadow has been given a load.
+    /// Whether the race check has seen a load from the allocation.
     pub(super) is_read: bool,
-    /// Whether it was read past the shadow, as a texture or by `printf`.
+    /// Whether the allocation was read without the race check, as a texture or by `printf`.
     pub(super) is_peeked: bool,
 }
 
 impl Track {
-    /// Whether its accesses have to be remembered.
+    /// Whether accesses to the allocation have to be recorded, for the race check or the footprint.
     #[inline(always)]
     pub(super) fn is_followed(&self) -> bool {
         self.shadow.is_some() || self.used.is_some()
@@ -78,7 +85,8 @@ impl Deref for Hold<'_> {
 }
 
 impl Hold<'_> {
-    /// All of memory, for what only a thread that runs alone can do. A worker gives up.
+    /// Mutable access to `Memory`, which only a thread that runs alone has. A worker gets the error
+    /// `GIVE_UP`.
     pub(super) fn alone(&mut self) -> Result<&mut Memory, Stop> {
         match self {
             Self::Alone(memory) => Ok(memory),
@@ -91,10 +99,10 @@ impl Hold<'_> {
     }
 }
 
-/// Which allocations a launch follows, besides those that it is known to write.
+/// Says for which allocations a launch records accesses, besides those that it is known to write.
 #[derive(Clone, Copy)]
 pub(super) struct Interest {
-    /// Whether any allocation may be written, so that all reads have to be remembered.
+    /// Whether the kernel might write to any allocation, so that all reads have to be recorded.
     pub(super) in_all_reads: bool,
     pub(super) in_all_footprints: bool,
 }
@@ -104,7 +112,7 @@ pub(super) struct View<'a> {
     pub(super) interest: Interest,
     pub(super) tracks: Vec<Track>,
     pub(super) indexes: Indexes,
-    /// The bytes that a worker may hold.
+    /// The most bytes that this thread may hold if it is a worker.
     pub(super) room: usize,
 }
 
@@ -174,7 +182,7 @@ impl<'a> View<'a> {
         }
     }
 
-    /// A kernel is about to free the allocation at `base`.
+    /// Stops tracking the allocation at `base`, which the kernel is about to free.
     pub(super) fn forget(&mut self, base: u64) {
         if let Some(track) = self.find(base, NO_HINT).map(|track| &mut self.tracks[track]) {
             (track.size, track.shadow, track.used) = (0, None, None);
@@ -186,7 +194,7 @@ impl<'a> View<'a> {
         self.memory.slot(self.tracks[track].slot)
     }
 
-    /// `size` bytes of a live allocation, for a read that the race check does not see.
+    /// Reads `size` bytes at `address` without the race check, and marks the allocation as peeked.
     pub(super) fn peek(&mut self, address: u64, size: u64) -> Option<&[u8]> {
         let track = self.find(address, NO_HINT)?;
         self.tracks[track].is_peeked = true;
@@ -194,12 +202,15 @@ impl<'a> View<'a> {
         found.bytes[(address - found.base) as usize..].get(..size as usize)
     }
 
-    /// Whether a worker has read anything that another may have changed.
+    /// Whether this worker has read from an allocation that other workers may have changed in their
+    /// own copies.
     pub(super) fn may_be_stale(&self) -> bool {
         self.tracks.iter().any(|track| track.pages.is_some() && (track.is_read || track.is_peeked))
     }
 
-    /// The bytes that hold `span` of an allocation, their record, and where `span` starts in both.
+    /// Finds `span` of an allocation for reading. Returns the buffer that holds it, the record of
+    /// which bytes of that buffer are written, and the offset of `span` in the buffer. A worker
+    /// gets `None` if it is out of room, or if its copy of `span` is not contiguous.
     #[inline(always)]
     pub(super) fn readable(
         &mut self,
@@ -218,7 +229,7 @@ impl<'a> View<'a> {
         })
     }
 
-    /// As [`readable`](Self::readable), for a change.
+    /// Like `readable`, but for writing.
     #[inline(always)]
     pub(super) fn writable(
         &mut self,

@@ -1,4 +1,8 @@
-//! A warp: strands of lanes that are at the same instruction, and the loop that executes them.
+//! A warp, and the interpreter loop that executes its instructions.
+//!
+//! Lanes that are at the same instruction of the same frame form a `Strand`, and execute together.
+//! A branch on which they disagree splits the strand. The strand that is furthest behind always
+//! runs next, so it catches up with the others and merges with them again as early as possible.
 
 use super::block::BARRIERS;
 use super::call::Frame;
@@ -23,7 +27,7 @@ pub(super) struct Strand {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum State {
     Ready,
-    /// Ready in the warp's next turn.
+    /// The strand has yielded in a loop, and becomes ready again in the warp's next turn.
     Yielded,
     Barrier(u8),
     Exchange,
@@ -37,9 +41,10 @@ pub(super) struct Warp {
     /// All strands but the one that is running.
     pub(super) strands: Vec<Strand>,
     pub(super) frames: Vec<Frame>,
-    /// The two parts of each frame's memory, lane after lane.
+    /// For each frame, its local arrays and its space for passing arguments. Each of the two
+    /// buffers holds the bytes of lane 0, then those of lane 1, and so on.
     pub(super) locals: Vec<[Vec<u8>; 2]>,
-    /// For each function, the frames that no lane is in.
+    /// For each function, the frames that no lane is using, which the next call can reuse.
     pub(super) spare: Vec<Vec<usize>>,
     pub(super) watch: Watch,
 }
@@ -61,12 +66,12 @@ impl Warp {
         self.strands.iter().any(|strand| strand.state == state)
     }
 
-    /// Sets the lanes of `mask` aside, to go on at `pc`.
+    /// Sets the lanes of `mask` aside as a strand that resumes at `pc`.
     #[inline(always)]
     pub(super) fn park(&mut self, strand: Strand, mask: Mask, pc: u32) {
         match self.strands.last_mut() {
             _ if mask == 0 => {}
-            // Lanes leave a loop one after another, and all wait at its exit.
+            // Lanes often leave a loop one by one and wait at its exit, so merge them right away.
             Some(last)
                 if (last.frame, last.pc, last.state, strand.state)
                     == (strand.frame, pc, State::Ready, State::Ready) =>
@@ -77,7 +82,8 @@ impl Warp {
         }
     }
 
-    /// Whether lanes at `pc` of `frame` are sure to be the next to run, with none to join them.
+    /// Whether lanes at `pc` of `frame` would certainly be chosen to run next, with no other lanes
+    /// joining them. If so, they can keep running without being parked.
     #[inline(always)]
     fn is_first(&self, frame: usize, pc: u32) -> bool {
         self.strands.iter().all(|other| match other.state {
@@ -86,7 +92,8 @@ impl Warp {
         })
     }
 
-    /// Takes the ready lanes that are furthest behind.
+    /// Removes and returns the ready lanes that are furthest behind: those in the deepest call, and
+    /// among them those at the lowest `pc`.
     #[inline]
     fn next(&mut self) -> Option<Strand> {
         match self.strands[..] {
@@ -171,7 +178,8 @@ impl Runner<'_, '_> {
                         || (mask != strand.mask && otherwise <= strand.pc);
                     let yields = goes_back && self.should_yield(strand);
                     if !yields {
-                        // The side that comes first goes on, unless other lanes are further behind.
+                        // The lanes with the lower destination keep running and the rest are
+                        // parked, unless another strand has to run first.
                         let (taken, rest) = ((mask, target), (strand.mask & !mask, otherwise));
                         let takes = rest.0 == 0 || (mask != 0 && target < otherwise);
                         let (near, far) = if takes { (taken, rest) } else { (rest, taken) };
@@ -237,7 +245,8 @@ impl Runner<'_, '_> {
         }
     }
 
-    /// Executes a step after which the strand does not simply go on.
+    /// Executes a step after which the strand cannot simply continue with the next instruction,
+    /// such as a call, a barrier or an exit.
     #[inline(never)]
     fn leave(&mut self, strand: Strand, step: &Step) -> Result<(), Stop> {
         let first = strand.mask.trailing_zeros() as usize;

@@ -1,4 +1,5 @@
-//! The bytes that a launch has used, for the host to hold against other work that may overlap with it.
+//! Records which bytes of global memory a launch has used. The host compares them with other work
+//! that may run at the same time, to find missing waits.
 
 use std::ops::Range;
 
@@ -7,20 +8,23 @@ use crate::memory::Written;
 
 const OPERATIONS: [Operation; 3] = [Operation::Read, Operation::Write, Operation::Atomic];
 
-/// What a launch has done to global memory. Volatile accesses, and stores that changed nothing, are left out.
+/// What a launch has done to global memory. Volatile accesses, and stores that changed nothing, are
+/// left out.
 #[derive(Debug, Default)]
 pub struct Footprint {
-    /// Addresses, with what was done there.
+    /// Ranges of addresses, each with the operation that was done on it.
     pub spans: Vec<(Operation, Range<u64>)>,
-    /// Whether it waited for a flag, and so may have ordered itself after another kernel.
+    /// Whether the kernel polled a flag, and so may have waited for another kernel by itself.
     pub polls: bool,
-    /// Whether it had a fence for the host, which may then watch its progress.
+    /// Whether the kernel ran a fence of system scope, after which the host may validly read its
+    /// results while it still runs.
     pub signals_host: bool,
 }
 
 /// The part of a footprint that lies in one allocation.
 pub(crate) struct Used {
-    /// For each operation, its bytes and a range around them.
+    /// For each operation, the set of bytes that it touched, and a range that encloses them all so
+    /// that `spans` need not search the whole allocation.
     bytes: [(Written, Range<usize>); 3],
 }
 
@@ -43,7 +47,8 @@ impl Used {
         }
     }
 
-    /// The stretches that have been used, in an allocation at `base`.
+    /// The ranges of addresses that each operation has used, given that the allocation is at
+    /// `base`.
     pub(crate) fn spans(&self, base: u64) -> Vec<(Operation, Range<u64>)> {
         let mut all = Vec::new();
         for (operation, (bytes, around)) in OPERATIONS.into_iter().zip(&self.bytes) {

@@ -1,9 +1,12 @@
-//! The accesses that shadows refer to, and what orders them across warps and blocks.
+//! Stores the accesses that shadows refer to, and tracks how fences and flags order them.
 //!
-//! A clock counts the fences of the launch. A fence stamps the accesses that it releases with the
-//! clock. A warp that reads a flag acquires the clock at which the flag was written, and is then
-//! ordered after all that was released until then. That is looser than the PTX memory model, which
-//! asks for a chain of flags: it can miss a race, but invents none.
+//! One thread hands data to another by writing it, running a fence, and then setting a flag that
+//! the other thread reads. To follow that, a clock counts the fences of the launch. A fence
+//! releases the earlier accesses by stamping them with the clock. A warp that reads a flag acquires
+//! the clock value at which the flag was written, and is then ordered after every access whose
+//! stamp is no higher. That orders more accesses than the PTX memory model does, which asks for a
+//! chain of flags between the two threads. So the check can miss a race, but never reports a false
+//! one.
 
 use std::collections::VecDeque;
 
@@ -14,36 +17,37 @@ use crate::registers::{ALL, LANES, Mask, lanes};
 
 /// The stamp of an access that no fence has released.
 pub(super) const NEVER: u32 = u32::MAX;
-/// Events that no shadow refers to are looked for only once there are this many.
+/// `History::collect` does not run until there are at least this many events.
 const FEWEST_COLLECTED: usize = 1 << 16;
-/// A mark has room for no more events.
+/// The limit on events. A `Mark` has 27 bits for an event's index, and 5 for the lane.
 const MOST_EVENTS: usize = (1 << 27) - 1;
 
-/// Clocks, one for the threads of the same block and one for all others.
+/// Two clock values: the first applies to threads of the same block, the second to all others.
 pub(super) type Clocks = [u32; 2];
 
-/// A warp's access. It stands for all that the same instruction repeats with no synchronisation between.
+/// One access by a warp. If the warp repeats the instruction with no synchronisation in between,
+/// the repeats can share one event.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub(crate) struct Event {
     /// An index into the program's accessors.
     pub(super) accessor: u32,
-    /// Counted from 1, so that an unused event is no block's.
+    /// The block's linear index plus 1, so that the default event belongs to no block.
     pub(super) block: u32,
     pub(super) warp: u8,
-    /// The block's logical time, from its start.
+    /// The block's logical time at the access, counted from the block's start.
     pub(super) time: u32,
     pub(super) clock: u32,
     pub(super) released: Clocks,
-    /// The lanes that left memory as it was.
+    /// The lanes whose access did not change memory.
     pub(super) unchanged: Mask,
-    /// A digest of the address of the lock that it was made under, or 0.
+    /// A hash of the address of the lock that was held during the access, or 0 if none was.
     pub(super) lock: u16,
-    /// The widest fence since that lock was taken.
+    /// The scope of the widest fence between taking that lock and the access.
     pub(super) fenced: Option<Scope>,
 }
 
 impl Event {
-    /// Whether its lanes either all changed memory or all did not.
+    /// Whether the lanes agree: either all of them changed memory, or none did.
     pub(super) fn is_even(&self) -> bool {
         self.unchanged == 0 || self.unchanged == ALL
     }
@@ -56,28 +60,35 @@ pub(crate) struct Actor {
     pub(crate) warp: usize,
 }
 
-/// What is known of a resident block.
+/// The synchronisation state of a resident block. When the block ends, the next one reuses its
+/// seat.
 #[derive(Default)]
 struct Seat {
     block: u32,
     start: u64,
-    /// The latest clocks that any warp has acquired: so far, and by the last barrier.
+    /// The highest clock values that any warp of the block has acquired so far.
     acquired: Clocks,
+    /// The value of `acquired` at the last barrier, which passed it on to every warp.
     acquired_by_all: Clocks,
     warps: Vec<Past>,
 }
 
-/// What is known of one warp.
+/// The synchronisation state of one warp.
 #[derive(Clone, Default)]
 struct Past {
     acquired: Clocks,
-    /// Its events that await a fence of each scope, oldest first.
+    /// The warp's events that no fence has released yet, oldest first. There is one queue for block
+    /// scope and one for device scope.
     unreleased: [VecDeque<u32>; 2],
-    /// Its latest events, by accessor.
+    /// The warp's latest events, indexed by accessor modulo 8, so that a repeated access can reuse
+    /// its event.
     recent: [u32; 8],
-    /// The lanes that hold a lock, those that have had a fence of each scope since, and the locks.
+    /// The lanes that hold a lock.
     locked: Mask,
+    /// For block scope and for device scope, the lanes that have run a fence since taking their
+    /// lock.
     fenced: [Mask; 2],
+    /// The address of each lane's lock.
     locks: [u64; LANES],
 }
 
@@ -97,7 +108,8 @@ fn later(a: Clocks, b: Clocks) -> Clocks {
 }
 
 impl History {
-    /// Forgets the last launch but keeps its memory, since fresh pages cost more than all else here.
+    /// Forgets the last launch but keeps the buffers, because getting fresh pages from the system
+    /// costs more than anything else here.
     pub(crate) fn restart(&mut self, has_fences: bool) {
         self.events.clear();
         self.events.push(Event::default());
@@ -108,13 +120,14 @@ impl History {
         (self.collect_at, self.clock, self.has_fences) = (FEWEST_COLLECTED, 1, has_fences);
     }
 
-    /// Makes room for one more resident block.
+    /// Adds a seat for one more resident block, and returns its index.
     pub(crate) fn add_seat(&mut self, warps: usize) -> usize {
         self.seats.push(Seat { warps: vec![Past::default(); warps], ..Seat::default() });
         self.seats.len() - 1
     }
 
-    /// The block with this linear index starts at `now` of the seat's logical time.
+    /// Gives `seat` to the block with the linear index `block`. `now` is the seat's logical time,
+    /// which runs on from one block to the next.
     pub(crate) fn start(&mut self, seat: usize, block: u64, now: u64) {
         let seat = &mut self.seats[seat];
         (seat.block, seat.start) = ((block as u32).wrapping_add(1), now);
@@ -127,7 +140,7 @@ impl History {
         }
     }
 
-    /// The event for an access by the lanes of `mask`, and its index.
+    /// Records an access by the lanes of `mask`. Returns the index of its event, and the event.
     #[inline(always)]
     pub(crate) fn record(
         &mut self,
@@ -175,7 +188,7 @@ impl History {
         (*recent, event)
     }
 
-    /// The seat's logical time at an event of its block.
+    /// The seat's logical time at `event`, which must belong to the same block as `actor`.
     pub(super) fn time(&self, actor: Actor, event: &Event) -> u64 {
         self.seats[actor.seat].start + u64::from(event.time)
     }
@@ -191,7 +204,9 @@ impl History {
         seat.warps[actor.warp].acquired = later(seat.warps[actor.warp].acquired, clocks);
     }
 
-    /// A warp has read a flag in shared memory, which any warp of its block may have set just now.
+    /// Notes that a warp has read a flag in shared memory. Any warp of the block may have set that
+    /// flag just now, so the reader acquires the current clock within the block, and whatever those
+    /// warps have acquired from other blocks.
     pub(crate) fn acquire_in_block(&mut self, actor: Actor) {
         self.acquire(actor, [self.clock, self.seats[actor.seat].acquired[1]]);
     }
@@ -200,7 +215,8 @@ impl History {
         self.seats[seat].acquired_by_all = self.seats[seat].acquired;
     }
 
-    /// A fence releases what its warp has done, and what that warp is ordered after in its block.
+    /// Handles a fence. It releases the warp's own accesses, and also those of the block's other
+    /// warps that are ordered before it by a barrier or by an earlier fence and flag.
     pub(crate) fn release(&mut self, actor: Actor, order: &Order, scope: Scope) {
         self.clock = (self.clock + 1).min(NEVER - 1);
         let [acquired, _] = self.acquired(actor);
@@ -219,14 +235,16 @@ impl History {
         }
     }
 
-    /// A fence keeps what the lanes of `mask` do under their locks from starting too early.
+    /// Notes a fence by the lanes of `mask`. A lane needs one after taking a lock, or the accesses
+    /// that the lock protects could take effect before it is held.
     pub(crate) fn fence_locks(&mut self, actor: Actor, mask: Mask, scope: Scope) {
         let fenced = &mut self.seats[actor.seat].warps[actor.warp].fenced;
         fenced.iter_mut().take(scope as usize + 1).for_each(|fenced| *fenced |= mask);
     }
 
-    /// The lanes of `mask` have changed the words at their addresses. That takes those words as
-    /// locks if `locks`, and otherwise gives up the locks among them.
+    /// Updates the locks after the lanes of `mask` have changed the words at their addresses. A
+    /// lane that changed the lock that it holds gives it up. Otherwise, if `locks` is set, the lane
+    /// takes the word as its lock.
     #[inline]
     pub(crate) fn change(
         &mut self,
@@ -246,7 +264,7 @@ impl History {
         }
     }
 
-    /// The memory that it takes, roughly.
+    /// Roughly how many bytes the history takes.
     pub(crate) fn bytes(&self) -> usize {
         size_of_val(&self.events[..]) + size_of_val(&self.expanded.lines[..])
     }
@@ -256,8 +274,8 @@ impl History {
         self.events.len() >= self.collect_at && self.unused.is_empty()
     }
 
-    /// Makes the events that none of `shadows` refers to ready for use again.
-    /// Returns false if there is still no room for another.
+    /// Frees the events that none of `shadows` refers to, so that `record` can reuse them. Returns
+    /// false if there is still no room for another event.
     #[cold]
     pub(crate) fn collect<'s>(&mut self, shadows: impl Iterator<Item = &'s Shadow>) -> bool {
         let mut is_live = vec![false; self.events.len()];
@@ -277,7 +295,8 @@ impl History {
         }
         self.unused
             .extend((0..is_live.len() as u32).rev().filter(|&index| !is_live[index as usize]));
-        // The next collection comes late enough for the events in between to pay for it.
+        // A collection scans every event and mark. Put the next one off in proportion, so that the
+        // cost for each new event stays small.
         let live = self.events.len() - self.unused.len();
         self.collect_at = (live + live.max(marks / 32)).clamp(FEWEST_COLLECTED, MOST_EVENTS);
         !self.is_full()

@@ -1,7 +1,11 @@
-//! Finds races on global memory, and notes which parts of it a launch uses.
+//! Finds races on global memory, and records which parts of that memory a launch uses.
 //!
-//! Each element that a launch may write has a [`Shadow`] of two earlier accesses. A new access is held
-//! against both: [`History`] knows whether they are ordered, and `rules` whether it matters.
+//! Each allocation that a launch may write has a `Shadow`, which remembers two earlier accesses for
+//! each element. A `Visit` checks a warp's new access against both, and then records it in the
+//! shadow. The `History` holds the details of those accesses, and knows which of them are ordered
+//! by fences and flags. If nothing orders a pair, `rules` decides whether that is a fault.
+//!
+//! Races on shared memory are found separately, in `memory::shared`.
 
 mod footprint;
 mod history;
@@ -18,19 +22,19 @@ pub(crate) use visit::{Clash, Visit};
 
 use crate::Operation;
 
-/// The bits that an accessor's index may take.
+/// The number of bits that an accessor's index takes when it is packed into a word.
 pub(crate) const ACCESSOR_BITS: u32 = 17;
 
-/// The threads to which a fence or an atomic operation reaches.
+/// The threads for which a fence or an atomic operation takes effect.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Scope {
     Block,
     Device,
-    /// The host too.
+    /// The whole device and the host.
     System,
 }
 
-/// What an instruction's text, and the code around it, tell of how it uses memory.
+/// How an instruction uses memory, as far as its modifiers and the code around it tell.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Manner {
     pub(crate) volatile: bool,
@@ -38,32 +42,35 @@ pub(crate) struct Manner {
     pub(crate) scope: Option<Scope>,
     pub(crate) acquires: bool,
     pub(crate) releases: bool,
-    /// Whether anything is done with what it reads.
+    /// Whether any instruction uses the value that it reads.
     pub(crate) is_used: bool,
-    /// Whether what it reads can influence where control goes.
+    /// Whether the value that it reads can influence control flow. Such a read is said to steer.
     pub(crate) steers: bool,
-    /// Whether what it reads can end up in memory.
+    /// Whether the value that it reads can end up in memory, or decide where a store goes.
     pub(crate) is_data: bool,
-    /// Whether a loop waits for what it reads to change.
+    /// Whether a loop repeats this read while it waits for the value to change.
     pub(crate) polls: bool,
-    /// Whether all threads store the same value with it, as they do in a flag.
+    /// Whether it is a store that writes the same value in every thread, as when setting a flag.
     pub(crate) is_uniform: bool,
-    /// An exchange or a compare-and-swap.
+    /// Whether it is an atomic exchange or a compare-and-swap.
     pub(crate) swaps: bool,
     pub(crate) compares: bool,
-    /// A compare-and-swap of one constant for another, which is how locks are taken.
+    /// Whether it is a compare-and-swap of one constant for another, which is how locks are taken.
     pub(crate) locks: bool,
     pub(crate) in_library: bool,
 }
 
 impl Manner {
-    /// Whether threads may signal with it: it is atomic, or a volatile read that decides a branch.
+    /// Whether threads may use the access to signal to each other: it is atomic, or it is a
+    /// volatile read that decides a branch.
     #[inline(always)]
     pub(crate) fn signals(&self) -> bool {
         self.scope.is_some() || (self.volatile && self.steers)
     }
 
-    /// Whether it is an atomic operation that races with no other, and that no thread waits for.
+    /// Whether it is an atomic operation that a worker may carry out later. Its scope must be wider
+    /// than a block, so that it races with no other such atomic, and its thread must not depend on
+    /// it: it neither swaps nor acquires, and its result is unused.
     #[inline(always)]
     pub(crate) fn can_wait(&self) -> bool {
         self.scope > Some(Scope::Block) && !(self.is_used || self.swaps || self.acquires)

@@ -1,4 +1,8 @@
-//! What became of one element in an access. Its neighbours mostly have a like past, and so a like future.
+//! Reuses the result of the race check on one element for the elements that follow it.
+//!
+//! The elements of one access have mostly been through the same earlier accesses, so the check
+//! would update their marks in the same way. A `Precedent` records that update for one element, and
+//! applies it to any other that has the same outline.
 
 use super::shadow::{Mark, Marks};
 use crate::registers::{LANES, Mask};
@@ -6,16 +10,17 @@ use crate::registers::{LANES, Mask};
 #[derive(Clone, Copy)]
 pub(super) struct Precedent {
     pub(super) outline: u64,
-    /// For each new mark, bit masks that pick the old write, the other old mark, or the access's own.
+    /// For each of the two new marks, three bit masks that select its source: the old write mark,
+    /// the other old mark, or the mark of the current access.
     picks: [[Mark; 3]; 2],
 }
 
 impl Precedent {
-    /// No element has this outline.
+    /// A precedent whose outline matches no element.
     pub(super) const NONE: Self = Self { outline: u64::MAX, picks: [[0; 3]; 2] };
 
-    /// All that decides an element's future: its two events, whether each had this lane, and whether
-    /// this lane changes memory.
+    /// Packs everything that decides how an element's marks are updated: the events of its two
+    /// marks, whether each mark has the lane number `lane`, and whether this lane changes memory.
     #[inline(always)]
     pub(super) fn outline(write: Mark, other: Mark, lane: usize, unchanged: Mask) -> u64 {
         let of = |mark: Mark| {

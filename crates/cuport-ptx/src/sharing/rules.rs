@@ -1,4 +1,8 @@
-//! Whether two unordered accesses to the same element are a fault, and of which sort.
+//! Decides whether two unordered accesses to the same element are a fault, and which `Hazard` it
+//! is.
+//!
+//! Correct programs also have such pairs, in flags, locks and compare-and-swap loops. The rules
+//! recognise those idioms by the `Manner` of the two instructions.
 
 use super::{Accessor, Scope};
 use crate::{Hazard, Operation};
@@ -7,7 +11,7 @@ use crate::{Hazard, Operation};
 #[derive(Clone, Copy)]
 pub(super) struct Party<'a> {
     pub(super) accessor: &'a Accessor,
-    /// Whether it left another value than it found.
+    /// Whether the access changed the value in memory.
     pub(super) changes: bool,
 }
 
@@ -31,7 +35,8 @@ impl Party<'_> {
     }
 }
 
-/// `has_seen` says whether the later thread has read a flag that was set after the earlier access.
+/// The hazard between two unordered accesses, or `None` if they are harmless. `has_seen` says
+/// whether the later thread has read a flag that was set after the earlier access.
 pub(super) fn hazard(
     earlier: Party<'_>,
     later: Party<'_>,
@@ -39,7 +44,9 @@ pub(super) fn hazard(
     has_seen: bool,
 ) -> Option<Hazard> {
     let [first, second] = [earlier, later].map(|party| party.accessor.manner);
-    // A value that is there already is no news to anyone who came before.
+    // Storing the value that is already there cannot affect the earlier access, so it is no race.
+    // The same holds for an atomic that follows a plain store, changes nothing and has no used
+    // result.
     let is_blind = later.accessor.operation == Operation::Atomic
         && !second.is_used
         && earlier.is_plain_store();
@@ -57,7 +64,8 @@ pub(super) fn hazard(
     match (only_reads(earlier), only_reads(later)) {
         (true, _) => of_read(earlier, later, distance, true),
         (_, true) => of_read(later, earlier, distance, false),
-        // A store gives up a lock, or resets a ticket counter once all tickets are drawn.
+        // These two arms allow a plain store that gives up a lock which an exchange takes, and one
+        // that resets an atomic ticket counter after all tickets have been drawn.
         _ if [first, second].iter().any(|manner| manner.swaps && manner.is_used) => None,
         _ if earlier.is_atomic() && first.is_used && has_seen => None,
         _ if distance == Distance::Warp && first.volatile && second.volatile => {
@@ -79,7 +87,8 @@ fn of_read(
         true => read.steers && (read.polls || read.swaps || write.volatile),
         false => read.volatile && read.steers && sets_flag,
     };
-    // A compare-and-swap loop starts from a plain read, and tries again if that was stale.
+    // A compare-and-swap loop starts with a plain read. A stale value does no harm there, because
+    // the loop then tries again.
     let is_retried = write.compares && read.steers && read.is_data;
     let guards = !read.is_data && (writer.is_atomic() || write.is_uniform || write.volatile);
     if is_signal || is_retried {

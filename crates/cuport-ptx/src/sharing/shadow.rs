@@ -1,4 +1,5 @@
-//! For each element of an allocation, two of the accesses that a launch has made to it.
+//! The shadow of an allocation, which remembers two of the launch's accesses for each element: the
+//! latest write and one other.
 
 use std::ops::Range;
 
@@ -7,19 +8,25 @@ use crate::Operation;
 use crate::memory::{PAGE, Usage};
 use crate::registers::LANES;
 
-/// One lane of an event: the event's index times 32, plus the lane. Zero stands for no access.
+/// Identifies one lane's part in an event, as the event's index times 32 plus the lane. Zero stands
+/// for no access.
 pub(crate) type Mark = u32;
 /// The marks of the latest write, and of one other access.
 pub(crate) type Marks = [Mark; 2];
 
-/// As a line's first mark, it says that the second is an index among the expanded lines.
+/// If this is a line's first mark, the line is expanded, and its second mark is an index into
+/// `Expanded::lines`.
 const EXPANDED: Mark = Mark::MAX;
 
-/// A line is 32 elements. As long as only whole warps have used it, each lane its own element, it
-/// needs only the marks of lane 0. Otherwise it is expanded, and takes 8 bytes for each element.
+/// The marks of an allocation, in lines of 32 elements.
+///
+/// As long as only whole warps have accessed a line, with lane 0 on its first element, lane 1 on
+/// its second and so on, the line stores only the marks of lane 0, and the rest follow from those.
+/// Any other access expands the line, which then takes 8 bytes for each element.
 #[derive(Default)]
 pub(crate) struct Shadow {
-    /// The bytes in an element, as a power of two: those of the narrowest access so far.
+    /// The base-2 logarithm of an element's size in bytes. An element is as large as the narrowest
+    /// access so far.
     grain: u32,
     lines: Vec<Marks>,
 }
@@ -31,7 +38,7 @@ pub(super) struct Expanded {
     pub(super) unused: Vec<u32>,
 }
 
-/// The marks of the same events, so many lanes further on.
+/// The marks of the same events, with `lanes` added to each lane number. A zero mark stays zero.
 #[inline(always)]
 pub(super) fn shifted(marks: Marks, lanes: usize) -> Marks {
     marks.map(|mark| mark + (lanes as Mark & Mark::from(mark != 0).wrapping_neg()))
@@ -54,7 +61,8 @@ impl Expanded {
 }
 
 impl Shadow {
-    /// Prepares for an access of `access` bytes to an allocation of `size`. Returns the grain.
+    /// Makes the elements small enough for an access of `access` bytes, in an allocation of `size`
+    /// bytes. Returns the grain.
     #[inline]
     pub(super) fn fit(&mut self, expanded: &mut Expanded, size: u64, access: u64) -> u32 {
         if self.lines.is_empty() || access.ilog2() < self.grain {
@@ -87,14 +95,16 @@ impl Shadow {
         }
     }
 
-    /// The marks of the line that starts at `element`, if one does and it is not expanded.
+    /// The marks of the line that starts at `element`. Returns `None` if no line starts there, or
+    /// if the line is expanded.
     #[inline]
     pub(super) fn line(&mut self, element: usize) -> Option<&mut Marks> {
         let line = &mut self.lines[element / LANES];
         (element.is_multiple_of(LANES) && line[0] != EXPANDED).then_some(line)
     }
 
-    /// The marks of the line at the byte `start`, if its elements have `size` bytes and none has been used.
+    /// The marks of the line that starts at the byte offset `start`, provided that its elements
+    /// have `size` bytes and none of them has been accessed yet.
     #[inline(always)]
     pub(crate) fn fresh_line(&mut self, start: u64, size: u32) -> Option<&mut Marks> {
         let element = (start >> self.grain) as usize;
@@ -102,7 +112,8 @@ impl Shadow {
         self.lines.get_mut(element / LANES).filter(|line| fits && **line == [0; 2])
     }
 
-    /// The index among the expanded lines of the one that holds `element`.
+    /// Expands the line that holds `element` if necessary, and returns its index in
+    /// `Expanded::lines`.
     #[inline(always)]
     pub(super) fn expanded(&mut self, expanded: &mut Expanded, element: usize) -> usize {
         let line = &mut self.lines[element / LANES];
@@ -112,7 +123,8 @@ impl Shadow {
         line[1] as usize
     }
 
-    /// Calls `visit` with each stretch of `bytes` that has been used, and the marks of its first element.
+    /// Calls `visit` for each part of `bytes` that has been accessed, with that part's marks. A
+    /// part is one element of an expanded line, or a whole line that is not expanded.
     #[inline(always)]
     fn each_use(
         &self,
@@ -154,7 +166,8 @@ impl Shadow {
         usage
     }
 
-    /// Whether all accesses that it holds for `bytes` are atomic operations of more than a block's scope.
+    /// Whether every access that the shadow remembers for `bytes` is an atomic operation whose
+    /// scope is wider than a block.
     #[inline]
     pub(crate) fn is_only_atomic(
         &self,

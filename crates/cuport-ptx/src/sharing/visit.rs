@@ -1,4 +1,7 @@
-//! Holds a warp's access against a shadow, and enters it there.
+//! Checks one access by a warp against the earlier accesses in a shadow, and records it there.
+//!
+//! `Visit::enter` does that for one element. Most of the other code serves to call it less often,
+//! by applying one lane's result to all the lanes whose elements have the same history.
 
 use std::ops::Range;
 
@@ -12,33 +15,36 @@ use crate::registers::{ALL, LANES, Mask, Value, lanes};
 use crate::vectors::vectorised;
 use crate::{Hazard, Operation};
 
-/// An earlier access that one lane of the present one is at odds with.
+/// A conflict between one lane of the current access and an earlier access.
 pub(crate) struct Clash {
     pub(crate) hazard: Hazard,
     pub(crate) lane: usize,
     pub(crate) accessor: u32,
-    /// The earlier thread's block and its place there, as linear indices.
+    /// The linear index of the earlier thread's block.
     pub(crate) block: u64,
+    /// The linear index of the earlier thread within its block.
     pub(crate) thread: usize,
     pub(crate) is_same_warp: bool,
 }
 
-/// One access by a warp.
+/// The race check of one access by a warp, while it is in progress.
 pub(crate) struct Visit<'a> {
     history: &'a mut History,
     order: &'a Order,
     accessors: &'a [Accessor],
     actor: Actor,
     event: Event,
-    /// The mark of its lane 0.
+    /// The mark of this access for lane 0.
     mark: Mark,
-    /// The latest clock at which a flag that it read was written.
+    /// The highest clock value at which a flag that this access read was written. The warp acquires
+    /// it in `finish`.
     seen: u32,
     clashes: Vec<Clash>,
 }
 
 impl<'a> Visit<'a> {
-    /// The lanes of `mask` take part, and those of `changed` changed memory.
+    /// Starts to check an access by the lanes of `mask`, of which those in `changed` changed
+    /// memory.
     #[inline(always)]
     pub(crate) fn new(
         history: &'a mut History,
@@ -54,7 +60,8 @@ impl<'a> Visit<'a> {
         Self { history, order, accessors, actor, event, mark, seen: 0, clashes: Vec::new() }
     }
 
-    /// Each lane has accessed `size` bytes, right behind the lane before, in an allocation of `room`.
+    /// Checks an access in which all lanes use consecutive pieces of `size` bytes, from the offset
+    /// `start` on. The allocation has `room` bytes.
     #[inline(always)]
     pub(crate) fn row(&mut self, shadow: &mut Shadow, room: u64, start: u64, size: u64) {
         let grain = shadow.fit(&mut self.history.expanded, room, size);
@@ -66,7 +73,7 @@ impl<'a> Visit<'a> {
                 *line = [self.mark, 0];
                 return;
             } else if self.event.is_even() && line.iter().all(|&mark| self.past(mark).is_even()) {
-                // What holds for lane 0 holds for each lane.
+                // The lanes are alike in all three events, so lane 0's result holds for every lane.
                 *line = self.enter(*line, 0);
                 return;
             }
@@ -77,7 +84,8 @@ impl<'a> Visit<'a> {
         }
     }
 
-    /// Enters `lanes`, which have one element each from `first` on, a run of like elements at a time.
+    /// Checks `lanes`, which access consecutive elements from `first` on, and may cross from one
+    /// line into the next. A run of elements with the same history is checked only once.
     #[inline(never)]
     fn straddle(&mut self, shadow: &mut Shadow, first: usize, lanes: Range<usize>) {
         let mut lane = lanes.start;
@@ -93,7 +101,8 @@ impl<'a> Visit<'a> {
             let elements = &mut self.history.expanded.lines[line]
                 [start..(start + lanes.end - lane).min(LANES)];
             if is_alike {
-                // A run ends where an earlier access runs out of lanes.
+                // The lane numbers in the marks rise along a run, so it must end when one reaches
+                // 31.
                 let room = LANES - (write as usize % LANES).max(other as usize % LANES);
                 let rest = elements.iter().zip(0..room).skip(1);
                 run += rest
@@ -108,7 +117,8 @@ impl<'a> Visit<'a> {
         }
     }
 
-    /// Each lane of `mask` has accessed `size` bytes at its offset in an allocation of `room`.
+    /// Checks an access in which each lane of `mask` uses `size` bytes at `offset(lane)`. The
+    /// allocation has `room` bytes.
     #[inline(always)]
     pub(crate) fn scattered(
         &mut self,
@@ -122,7 +132,8 @@ impl<'a> Visit<'a> {
             let grain = shadow.fit(&mut self.history.expanded, room, size);
             let follows = |lane: usize| offset(lane) == offset(lane.saturating_sub(1)) + size;
             let joined = mask & mask << 1 & bool::collect(follows);
-            // Blocks that are 8 or 16 wide, and rows that are cut short, have a few long runs.
+            // In a block that is 8 or 16 threads wide, or in a partial row, the lanes form a few
+            // long runs of consecutive elements, which `straddle` checks faster.
             if size == 1 << grain && 4 * (mask & !joined).count_ones() <= mask.count_ones() {
                 for first in lanes(mask & !joined) {
                     let end = first + 1 + (joined >> first >> 1).trailing_ones() as usize;
@@ -153,7 +164,10 @@ impl<'a> Visit<'a> {
         })
     }
 
-    /// Whether the access at `mark` is to each lane's what it is to this lane's.
+    /// Whether the check of `lane` against the access at `mark` also holds for the other lanes that
+    /// meet the same event. It does not if that event's lanes differ in whether they changed
+    /// memory, or if the order of the two accesses depends on which lanes of this warp have
+    /// synchronised.
     #[inline(always)]
     fn is_alike_for_all(&self, mark: Mark, lane: usize) -> bool {
         let past = self.past(mark);
@@ -163,7 +177,7 @@ impl<'a> Visit<'a> {
                 || self.history.time(self.actor, past) < self.order.barrier)
     }
 
-    /// Returns what the access is at odds with.
+    /// Ends the check, and returns the conflicts that it found.
     #[inline(always)]
     pub(crate) fn finish(self) -> Vec<Clash> {
         if self.seen != 0 {
@@ -195,7 +209,8 @@ impl<'a> Visit<'a> {
         (past.block, past.warp) == (self.event.block, self.event.warp)
     }
 
-    /// Whether the access at `mark` is ordered before this lane's by program order or by a barrier.
+    /// Whether the access at `mark` is ordered before this lane's by program order, by a barrier,
+    /// or by a synchronisation within the warp.
     #[inline(always)]
     fn is_synchronised(&self, mark: Mark, lane: usize) -> bool {
         let (past, other) = (self.past(mark), mark as usize % LANES);
@@ -229,7 +244,8 @@ impl<'a> Visit<'a> {
         match marks {
             [0, 0] if changes => [mark, 0],
             [0, 0] => [0, mark],
-            // One atomic instruction is at odds with itself only if its scope is narrow.
+            // An atomic instruction can race with itself only if it has block scope. So no check is
+            // needed when both earlier accesses came from this same instruction.
             [write, other]
                 if is_counter
                     && marks.iter().all(|&past| {
@@ -250,8 +266,10 @@ impl<'a> Visit<'a> {
         let kept = self.party(self.past(other), other as usize % LANES);
         let is_settled = other == 0 || self.is_synchronised(other, lane);
         let is_ordered = is_settled || self.is_handed_over(self.past(other));
-        // A thread that has waited for the latest write, or has stored the same value, knows it. Of
-        // all who poll a flag only the last is kept, so any volatile use of a polled flag passes.
+        // The latest write needs no check if this thread already knows its value, because it is
+        // ordered after an access that polled for that value or stored it again. The shadow keeps
+        // only the last of the threads that polled a flag, so any volatile access to a polled flag
+        // is let through as well.
         let has_polled = kept.accessor.manner.polls && (is_ordered || manner.volatile);
         let has_stored =
             is_ordered && kept.is_plain_store() && now.accessor.operation == Operation::Read;
@@ -269,7 +287,8 @@ impl<'a> Visit<'a> {
             self.check(other, lane);
         }
 
-        // Of two accesses, the one stays that a later access is the likelier to be at odds with.
+        // Besides the latest write, the element has room for only one access. Keep the one that a
+        // later access is more likely to conflict with.
         if !now.changes {
             let weighs = kept.changes || (kept.accessor.manner.is_data && !kept.is_atomic());
             let is_witness = manner.polls || now.is_plain_store();
@@ -283,7 +302,8 @@ impl<'a> Visit<'a> {
         } else {
             let is_store = write != 0 && self.party(self.past(write), 0).is_plain_store();
             let moves = match is_store {
-                // An exchange whose result is used has seen the store, as a lock sees its release.
+                // An exchange whose result is used has seen the store, as a thread that takes a
+                // lock sees the store that gave it up. So that store need not be kept.
                 true => !(manner.swaps && manner.is_used),
                 false => write != 0 && (other == 0 || (is_ordered && !kept.is_plain_store())),
             };
@@ -291,7 +311,8 @@ impl<'a> Visit<'a> {
         }
     }
 
-    /// Notes a clash with the access at `mark`, which is another thread's and lies behind no barrier.
+    /// Judges this lane's access against the one at `mark`, and records a `Clash` if there is a
+    /// hazard. The caller has found that `is_synchronised` does not order the two.
     #[inline(never)]
     fn check(&mut self, mark: Mark, lane: usize) -> Option<Hazard> {
         let (past, other) = (*self.past(mark), mark as usize % LANES);
@@ -325,7 +346,8 @@ impl<'a> Visit<'a> {
         };
         let is_same_warp = self.is_own_warp(&past);
         let is_known = |known: &Clash| (known.accessor, known.hazard) == (past.accessor, hazard);
-        // Which lanes read in lockstep decides whether an update is lost, so each of those is kept.
+        // One clash for each accessor and hazard is enough, except for `Lockstep`. There
+        // `report_clash` needs every pair of lanes, to tell whether an update is lost.
         if hazard == Hazard::Lockstep || !self.clashes.iter().any(is_known) {
             let (block, thread) =
                 (u64::from(past.block.wrapping_sub(1)), usize::from(past.warp) * LANES + other);
