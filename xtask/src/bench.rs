@@ -10,12 +10,13 @@ use crate::cargo;
 
 const EMULATOR: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../bench/emulator.cu");
 
-/// Returns the benchmark, and the legacy program that it runs.
+/// Builds the workspace's binaries with optimisation. Returns the paths of `cuport-bench` and of
+/// the legacy program that it runs.
 pub(crate) fn build() -> anyhow::Result<[PathBuf; 2]> {
     let own = env::current_exe()?;
     let built = cargo(&["build", "--release", "--workspace", "--exclude=xtask", "--bins"])?;
     ensure!(built == ExitCode::SUCCESS, "the benchmarks did not build");
-    // This program was built with the same profile, so they lie beside it.
+    // xtask itself was built with `--release` too, so the binaries lie beside it.
     Ok(["cuport-bench", "vec3-tree-legacy"].map(|name| own.with_file_name(name)))
 }
 

@@ -1,4 +1,5 @@
-//! The workspace's tasks. Arguments come in, library calls go out.
+//! The workspace's tasks, run as `cargo xtask`. This file parses the arguments and leaves the work
+//! to library crates and to cargo.
 #![forbid(unsafe_code)]
 
 mod bench;
@@ -54,7 +55,8 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
             Toolkit::find(Install::ALOUD)?;
             cuport_toolkit::libclang(Install::ALOUD)?;
             GpuCore::obtain(Install::ALOUD)?;
-            // The tests that build a project take turns, and no core should idle while they wait.
+            // The tests that build a project wait for a shared lock. Three extra test threads keep
+            // the cores busy meanwhile.
             let threads = (std::thread::available_parallelism()?.get() + 3).to_string();
             let test = ["test", "--workspace", "--"];
             let mut status = cargo(&[&test[..], &["--test-threads", &threads]].concat())?;
@@ -69,7 +71,8 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
             }
         }
         Task::Review(review) => review.run()?,
-        // These need optimised programs, and a bundle holds this very program.
+        // Benchmarks need optimised programs, and a bundle contains this xtask binary. So a debug
+        // build of xtask runs itself again with `--release`.
         Task::Bench { .. } | Task::Bundle(_) if cfg!(debug_assertions) => {
             let mut optimised =
                 cargo_command(&["run", "--quiet", "--release", "--package=xtask", "--"]);

@@ -1,4 +1,4 @@
-//! What can go wrong in a kernel, as data. Wording it is the host's business.
+//! What can go wrong in a kernel, as data. The `Host` turns a `Fault` into a message.
 
 use std::mem::swap;
 use std::sync::Arc;
@@ -15,9 +15,9 @@ pub struct Location {
 /// Something that one thread did wrong.
 #[derive(Debug, Clone)]
 pub struct Fault {
-    /// What it was.
+    /// What the thread did wrong.
     pub problem: Problem,
-    /// Where, innermost call first. Empty if the PTX has no line information.
+    /// The source lines, innermost call first. Empty if the PTX has no line information.
     pub stack: Vec<Location>,
     /// The block's index.
     pub block: [u32; 3],
@@ -26,7 +26,8 @@ pub struct Fault {
 }
 
 impl Fault {
-    /// The same fault, but if it is about a read that only guards, as a fault of that read.
+    /// Moves a `Hazard::Guard` race to its read if the read is the `other` access, so that the
+    /// warning always points at the read. Any other fault is returned unchanged.
     pub(crate) fn at_guard(mut self) -> Self {
         if let Problem::Race { access, other, hazard: Hazard::Guard, .. }
         | Problem::GlobalRace { access, other, hazard: Hazard::Guard } = &mut self.problem
@@ -48,10 +49,11 @@ pub enum Problem {
     Stray {
         /// The access.
         access: Access,
-        /// The pointers that the address was computed from, the most original first.
+        /// The values that the address was summed from, starting with the one furthest back in the
+        /// computation. One of them is usually the pointer to the intended allocation.
         origins: Vec<u64>,
     },
-    /// An access outside the on-chip region that its address belongs to.
+    /// An access outside the shared array, local memory or parameters that its address refers to.
     Outside {
         /// The access.
         access: Access,
@@ -68,10 +70,11 @@ pub enum Problem {
     Uninitialized {
         /// The access.
         access: Access,
-        /// The shared array and the offset into it, or nothing for global memory.
+        /// The shared array and the offset into it, or `None` for global memory.
         shared: Option<(Region, u64)>,
     },
-    /// Two threads used the same shared memory, one of them writing, with nothing to order them.
+    /// Two threads used the same shared memory, at least one of them writing, and nothing orders
+    /// the two accesses.
     Race {
         /// The later access.
         access: Access,
@@ -84,7 +87,8 @@ pub enum Problem {
         /// What is wrong with the pair.
         hazard: Hazard,
     },
-    /// Two threads used the same global memory, one of them writing, with too little to order them.
+    /// Two threads used the same global memory, at least one of them writing, and the
+    /// synchronisation between them is missing or too weak.
     GlobalRace {
         /// The later access.
         access: Access,
@@ -93,11 +97,12 @@ pub enum Problem {
         /// What is wrong with the pair.
         hazard: Hazard,
     },
-    /// The threads of a block met at different barriers. This is where the others waited.
+    /// The threads of a block met at different barriers. The fields describe a thread that waited
+    /// at another barrier than the reported thread did.
     DivergentBarrier {
-        /// The index of one of them.
+        /// The other thread's index.
         other_thread: [u32; 3],
-        /// Its source lines.
+        /// The source lines at which the other thread waited.
         other_stack: Vec<Location>,
     },
     /// A device-side `free` of something that device-side `malloc` did not return.
@@ -109,22 +114,23 @@ pub enum Problem {
     },
     /// `alloca` has been asked for more than the stack holds.
     LargeAlloca {
-        /// The bytes that the call has taken with it.
+        /// The bytes that this function call has asked of `alloca` in total.
         size: u64,
     },
     /// The kernel can never finish.
     NoProgress(Stall),
-    /// A call through a pointer that is not a function's.
+    /// A call through a pointer that does not point to a function.
     BadCall(u64),
     /// A texture or a surface that is not bound, or an object that does not exist.
     Unbound,
-    /// A surface access beyond the edge, at this byte of this row and plane.
+    /// A surface access beyond the edge. It holds the byte within the row, the row and the plane.
     OffSurface([i32; 3]),
     /// Something that the emulator cannot do. The program may well be fine.
     Unsupported(String),
 }
 
-/// The earlier access of a race.
+/// The other access of a race. It is the earlier one, except that a `Hazard::Guard` is always
+/// reported at its read.
 #[derive(Debug, Clone)]
 pub struct Other {
     /// What it did.
@@ -148,26 +154,29 @@ pub enum Hazard {
     NoFence,
     /// The fence after the earlier access reaches only its own block.
     NarrowFence,
-    /// Both are atomic, but one only within its block.
+    /// Both are atomic, but one is atomic only within its block, and the other is in another block.
     NarrowAtomic,
-    /// Both are made under one lock, and one has no fence, or too narrow a one, after taking it.
+    /// Both are made under the same lock, but one thread has no fence after taking the lock, or a
+    /// fence that reaches only its own block.
     LockWithoutFence,
     /// They are ordered only if their warp runs in lockstep.
     Lockstep,
-    /// The read only guards an atomic operation or looks at a flag, so a stale value may do no harm.
+    /// One is a read that only decides whether to do an atomic operation, or that tests a flag, so
+    /// a stale value may do no harm.
     Guard,
 }
 
 /// A load, store or atomic operation of one thread.
 #[derive(Debug, Clone, Copy)]
 pub struct Access {
-    /// Which of the three.
+    /// Whether it is a load, a store or an atomic operation.
     pub operation: Operation,
     /// The address, as the instruction gave it.
     pub address: u64,
     /// The number of bytes.
     pub size: u64,
-    /// The size of the array's elements, as far as the address arithmetic tells.
+    /// The size of the array's elements, guessed from the factor that scales the index. It equals
+    /// `size` if there is no plausible factor.
     pub stride: u64,
 }
 
@@ -200,13 +209,14 @@ pub enum Stall {
     Loop,
     /// A loop waits for a change in memory that no running thread will make.
     Waiting {
-        /// Whether there are blocks that cannot start until others have ended.
+        /// Whether some blocks cannot start until the resident ones have ended.
         blocks_left: bool,
-        /// The address that it polled last.
+        /// The address that the loop polled last.
         address: u64,
     },
     /// Threads wait at a block barrier that the others cannot reach.
     Barrier,
-    /// Lanes wait at a warp operation that others in its mask cannot reach.
+    /// Lanes wait at a warp operation, such as a shuffle, that other lanes in its mask cannot
+    /// reach.
     WarpSync,
 }

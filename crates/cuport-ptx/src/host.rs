@@ -11,7 +11,8 @@ pub enum Stop {
     Assert,
     Trap,
     Timeout,
-    /// A Rust kernel has panicked. A GPU would run the other threads, whose results no one wants.
+    /// A Rust kernel has panicked. A GPU would go on running the other threads, but their results
+    /// would be discarded, so the emulator stops at once.
     Abandoned,
 }
 
@@ -37,9 +38,9 @@ pub trait Host {
     /// Prints the message of a failed `assert`.
     fn assertion(&mut self, message: &str);
 
-    /// Is told often how many blocks have ended.
+    /// Called often during a launch, with the number of blocks that have ended.
     fn progress(&mut self, _blocks: u64) {}
 
-    /// A handle for a place in device code that allocates or frees.
+    /// Returns a handle for the source lines at which device code calls `malloc` or `free`.
     fn site(&mut self, stack: Vec<Location>) -> Site;
 }

@@ -1,7 +1,11 @@
 //! Parses PTX and executes it on the CPU, a warp at a time, checking every access.
 //!
-//! A [`Module`] is loaded into a [`Memory`]; a [`Kernel`] is decoded from it once and launched any
-//! number of times. What goes wrong is handed to the [`Host`] as data. Execution is deterministic.
+//! A `Module` is loaded into a `Memory`. A `Kernel` is decoded from the module once, and can then
+//! be launched any number of times. Each fault is handed to the `Host` as data. Execution is
+//! deterministic.
+//!
+//! PTX passes through three stages: `syntax` parses the text, `lower` decodes it into a `Program`,
+//! and `run` executes that. A lane is one of the 32 threads of a warp.
 //!
 //! This crate is a part of cuport's emulator, and its interface is not stable.
 

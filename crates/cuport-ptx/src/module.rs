@@ -18,28 +18,31 @@ pub enum LoadError {
     OutOfMemory(String),
 }
 
-/// A name's meaning at the top level: an index into a unit's variables or functions.
+/// What a top-level name refers to: the index of a unit, and an index into that unit's variables or
+/// functions.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Symbol {
     Variable(usize, usize),
     Function(usize, usize),
 }
 
-/// Whose a source file is.
+/// Who a source file belongs to, which decides how strictly its accesses are checked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Source {
-    /// The user's.
+    /// The user's own code.
     Own,
-    /// A library's, such as CUB, which knowingly loads unwritten memory and has protocols of its own.
+    /// A library such as CUB, which loads unwritten memory on purpose and synchronises in ways of
+    /// its own.
     Library,
-    /// A header whose functions, such as `atomicAdd`, do only what their caller asks.
+    /// A header whose functions, such as `atomicAdd`, do only what their caller asks. Code that is
+    /// inlined from it is checked like its caller.
     Wrapper,
 }
 
 /// PTX texts that are linked together.
 pub struct Module {
     pub(crate) units: Vec<Unit>,
-    /// Each definition of a name, by unit.
+    /// All the definitions of each name, since several units may define the same one.
     symbols: HashMap<String, Vec<Symbol>>,
     addresses: HashMap<Symbol, u64>,
     /// The functions whose addresses are taken, by unit and index.
@@ -57,13 +60,14 @@ pub struct Kernel {
     pub shared_size: u64,
     /// The bytes of local memory for each thread.
     pub local_size: u64,
-    /// 75 for `compute_75`.
+    /// The PTX target, such as 75 for `compute_75`.
     pub target: u32,
 }
 
 impl Module {
-    /// Parses `texts` and puts their variables into `memory`. `managed` supplies the bytes, at the
-    /// address and of the size given, for a variable that the host can reach too.
+    /// Parses `texts` and puts their variables into `memory`. For each `__managed__` variable,
+    /// `managed` is called with its address and size, and supplies bytes that the host can reach
+    /// too.
     pub fn load(
         texts: Vec<String>,
         memory: &mut Memory,
@@ -149,7 +153,7 @@ impl Module {
         }
     }
 
-    /// What `name` means to `unit`: its own definition, else the first one.
+    /// What `name` refers to in `unit`: that unit's own definition, or else the module's first.
     pub(crate) fn find(&self, name: &str, unit: usize) -> Option<Symbol> {
         let all = self.symbols.get(name)?;
         let own = all.iter().find(|(Symbol::Variable(u, _) | Symbol::Function(u, _))| *u == unit);
@@ -171,13 +175,17 @@ impl Module {
         self.addresses.into_values().for_each(|address| memory.free(address, site));
     }
 
-    /// A number that tells a kernel from the module's others, if there is one of that name.
+    /// A number that is unique to the kernel `name` within this module, or `None` if there is no
+    /// such kernel.
     pub fn kernel_index(&self, name: &str) -> Option<usize> {
         let Symbol::Function(u, f) = self.find(name, 0)? else { return None };
         self.units[u].functions[f].is_kernel.then_some(f * self.units.len() + u)
     }
 
-    /// Decodes a kernel. What cannot be decoded stops only a thread that reaches it.
+    /// Decodes the kernel `name`. `source` says who the source file at a given path belongs to.
+    ///
+    /// An instruction that cannot be decoded is no error here. It is reported only if a thread
+    /// reaches it.
     pub fn kernel(&self, name: &str, source: fn(&str) -> Source) -> Option<Kernel> {
         let Symbol::Function(u, f) = self.find(name, 0)? else { return None };
         let syntax::Function { is_kernel: true, parameters, most_threads, .. } =

@@ -1,4 +1,8 @@
-//! Decoded code: what the lowering makes and the executor runs.
+//! Decoded code, which `lower` produces and `run` executes.
+//!
+//! Every operand is a `Row`: a register with one value for each lane of a warp. Each call of a
+//! function gets a frame, which holds its rows and its local memory. Frames are reused for later
+//! calls and later blocks, so the rows that never change are filled in only once.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -16,13 +20,14 @@ pub(crate) struct Program {
     pub(crate) functions: Vec<Function>,
     /// From a function's address to its index.
     pub(crate) addresses: HashMap<u64, usize>,
-    /// The shared arrays and their sizes. The first is the dynamic one.
+    /// The shared arrays and their sizes. The first is the dynamic shared memory.
     pub(crate) shared: Vec<(Region, u32)>,
     pub(crate) is_rust: bool,
-    /// Every load, store and atomic operation.
+    /// Every load, store and atomic instruction. The race checks refer to one by its index here.
     pub(crate) accessors: Vec<Accessor>,
     pub(crate) has_fences: bool,
-    /// Whether all atomic operations add integers of one size, so that their order cannot matter.
+    /// Whether all atomic operations are additions of integers of the same size, so that their
+    /// order cannot change the result.
     pub(crate) atomics_commute: bool,
     pub(crate) record: Record,
 }
@@ -40,38 +45,44 @@ impl Program {
 
 #[derive(Default)]
 pub(crate) struct Function {
-    /// Laid out so that lanes which always run the lowest address reconverge as early as they can.
+    /// The executor always runs the lanes that are at the lowest address first. The instructions
+    /// are ordered so that this makes diverged lanes meet again as early as possible.
     pub(crate) code: Vec<Instruction>,
     /// The number of rows in each bank.
     pub(crate) rows: [u32; 3],
-    /// Rows that no instruction writes. Those that do not [last](Fixed::lasts) come first.
+    /// The rows that are filled in when a frame is entered, not by an instruction. Those for which
+    /// `Fixed::lasts` is false come first, because a reused frame fills in only them.
     pub(crate) fixed: Vec<(Row, Fixed)>,
-    /// Steps that compute rows from lasting ones alone. They run once for all lanes, when a frame is made.
+    /// Steps whose results are the same in every call and block. They run once, for all lanes, when
+    /// a frame is first made.
     pub(crate) prelude: Vec<Compute>,
     /// The rows that are neither fixed nor written by the prelude.
     pub(crate) variable: Vec<Row>,
-    /// The bytes that each thread has for its local arrays, and for passing arguments.
+    /// The bytes that each thread has in the two parts of a frame. Part 0 holds its local arrays,
+    /// and part 1 the arguments and results of calls.
     pub(crate) frame: [u32; 2],
-    /// The bytes of the first part that are only there for `alloca`.
+    /// The bytes at the end of part 0 of the frame that are set aside for `alloca`.
     pub(crate) spare: u32,
-    /// Where in the second of those this function's own parameters and results are.
+    /// Where this function's own parameters and results lie in part 1 of the frame.
     pub(crate) parameters: Vec<Range<u32>>,
     pub(crate) results: Vec<Range<u32>>,
-    /// Source lines, each with the one that it was inlined into.
+    /// Source lines, each with the index of the call that it was inlined into.
     pub(crate) places: Vec<(Location, Option<u32>)>,
-    /// The rows that can influence where control goes.
+    /// The rows that can influence a branch. The search for endless loops compares only these.
     pub(crate) steering: Vec<Row>,
-    /// For a row of address arithmetic, what it is computed from.
+    /// How each row that may be a part of an address is computed. A bad access is traced back
+    /// through these to the pointer and the index that it came from.
     pub(crate) derivations: HashMap<Row, Derivation>,
-    /// The parameters and constants that the addresses of its stores to global memory are made from.
+    /// The parameters and constants from which it computes the addresses of its stores to global
+    /// memory. They tell, before the kernel runs, which allocations it may write.
     pub(crate) targets: Vec<Fixed>,
-    /// Whether it also stores through pointers that it loads.
+    /// Whether it also stores through pointers that it has loaded, which `targets` cannot list.
     pub(crate) stores_anywhere: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Derivation {
-    /// The summands.
+    /// The rows that are added up to give this one.
     pub(crate) sources: Vec<Row>,
     /// The constant factor, if the row is a scaled index.
     pub(crate) stride: Option<u64>,
@@ -86,7 +97,7 @@ pub(crate) enum Fixed {
         bytes: u32,
         signed: bool,
     },
-    /// An address in one of the two parts of the frame.
+    /// The address at `offset` in part 0 or part 1 of the frame.
     Frame {
         part: u32,
         offset: u64,
@@ -96,20 +107,21 @@ pub(crate) enum Fixed {
     Block(usize),
     GridSize(usize),
     Lane,
-    /// The lanes below, at and above a lane, each if asked for.
+    /// A `%lanemask_*` register. The flags say whether it includes the lower lanes, the lane itself
+    /// and the higher lanes.
     LaneMask([bool; 3]),
     Warp,
     DynamicSharedSize,
-    /// The number of the launch.
+    /// `%gridid`, the number of the launch.
     Grid,
-    /// One half of the address of a cooperative launch's workspace.
+    /// The high or the low 32 bits of `Launch::workspace`, read as `%envreg1` and `%envreg2`.
     Workspace {
         shift: u32,
     },
 }
 
 impl Fixed {
-    /// Whether it stays the same when a frame is used again, for another call or block.
+    /// Whether the value stays the same when a frame is reused for another call or block.
     pub(crate) fn lasts(self) -> bool {
         !matches!(self, Self::Block(_) | Self::Frame { .. })
     }
@@ -117,19 +129,20 @@ impl Fixed {
 
 pub(crate) struct Instruction {
     pub(crate) step: Step,
-    /// The predicate's row, and a mask that negates it.
+    /// The index of the predicate's row, and a mask to XOR it with: all ones for `@!p`, else zero.
     pub(crate) guard: (u32, Mask),
     pub(crate) place: Option<u32>,
 }
 
 pub(crate) type Compute = Box<dyn Fn(&mut Registers, Mask) + Send + Sync>;
 
-/// With a tag of its own, which is quicker to read than one that is packed into a field.
+/// What an instruction does. `repr(u8)` gives the enum a separate tag, which is quicker to read
+/// than one that the compiler packs into a field.
 #[repr(u8)]
 pub(crate) enum Step {
-    /// Anything that goes from registers to registers within a lane.
+    /// An instruction that only reads and writes registers, each lane on its own.
     Compute(Compute),
-    /// The layout joins the compute steps that have no predicate into these.
+    /// A run of `Compute` steps without a predicate, which `layout` has joined into one.
     Sequence(Sequence),
     Access(Box<Transfer>),
     Texture(Box<Lookup>),
@@ -167,11 +180,12 @@ pub(crate) struct Transfer {
     pub(crate) manner: Manner,
     /// Its index among the program's accessors.
     pub(crate) accessor: u32,
-    /// Whether it is of a form that has a shortcut, and is no signal between threads.
+    /// Whether the shortcuts in `run::shortcuts` may be tried. The access must have a form that
+    /// they handle, and must not be a signal between threads or a load that influences a branch.
     pub(crate) is_plain: bool,
-    /// What becomes of each element that it loads.
+    /// How each loaded element is used, which decides whether it matters if it is uninitialised.
     pub(crate) uses: Vec<Use>,
-    /// Whether it has been reported for reading what nothing wrote.
+    /// Whether it has already been reported for reading uninitialised memory.
     pub(crate) warned: AtomicBool,
 }
 
@@ -195,11 +209,12 @@ pub(crate) enum Action {
     Atomic(Atomic),
 }
 
-/// From the old value, the two operands and whether the memory is global, to the new value.
+/// Computes an atomic operation's new value from the old value, the two operands, and whether the
+/// address is in global memory.
 pub(crate) type Update = Box<dyn Fn(u64, [u64; 2], bool) -> u64 + Send + Sync>;
 
 pub(crate) struct Atomic {
-    /// An addition of integers, the commonest, has none.
+    /// `None` for the addition of integers, which is the commonest case and is done inline.
     pub(crate) update: Option<Update>,
     pub(crate) operands: [Row; 2],
     /// Whether doing it twice is the same as doing it once, as with a minimum.
@@ -211,7 +226,7 @@ pub(crate) struct Atomic {
 }
 
 impl Atomic {
-    /// The new value. What lies above its width is arbitrary.
+    /// The new value. Its bits above the width of the operation's type are arbitrary.
     #[inline(always)]
     pub(crate) fn apply(&self, old: u64, operands: [u64; 2], is_global: bool) -> u64 {
         match &self.update {
@@ -224,17 +239,17 @@ impl Atomic {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Use {
     Never,
-    /// Only stored again, as the padding of a struct may be.
+    /// The value is only stored again. It may be the padding of a struct that is being copied.
     Copied,
     Computed,
 }
 
-/// Takes `size` bytes from the room at the end of a frame's local memory.
+/// Takes `size` bytes from the area that is set aside at the end of a frame's local memory.
 pub(crate) struct Alloca {
     pub(crate) result: Row,
     pub(crate) size: Row,
     pub(crate) alignment: u64,
-    /// The address of the room, and that of its first free byte.
+    /// `start` holds the address of that area, and `top` the address of its first free byte.
     pub(crate) start: Row,
     pub(crate) top: Row,
 }
@@ -243,7 +258,7 @@ impl Alloca {
     pub(crate) const ROOM: u32 = 32 << 10;
 }
 
-/// A texture's sample, or a surface's load or store.
+/// A sample of a texture, or a load from or a store to a surface.
 pub(crate) struct Lookup {
     pub(crate) kind: LookupKind,
     pub(crate) handle: Row,
@@ -256,13 +271,15 @@ pub(crate) struct Lookup {
 pub(crate) enum LookupKind {
     Sample,
     Cube,
-    /// One channel of the four texels that a blend would be made of.
+    /// `tld4`: one channel of each of the four texels that linear filtering would blend.
     Gather {
         channel: usize,
     },
-    /// With whole coordinates.
+    /// A texture read with integer coordinates.
     Fetch,
-    /// With the bytes in an element. Beyond the edge it traps, unless it clamps or gives zero.
+    /// A surface access to elements of `bytes` bytes. Beyond the edge it traps if `traps` is set,
+    /// and uses the nearest element if `clamps` is. Otherwise a load gives zero and a store is
+    /// dropped.
     Surface {
         stores: bool,
         bytes: u32,
@@ -275,7 +292,7 @@ pub(crate) enum LookupKind {
 pub(crate) struct Exchange {
     pub(crate) kind: ExchangeKind,
     pub(crate) members: Row,
-    /// With whether it is a negated predicate.
+    /// The operand, and whether it is a predicate that is to be negated.
     pub(crate) value: (Row, bool),
     pub(crate) result: Row,
     pub(crate) flag: Row,
@@ -312,16 +329,16 @@ pub(crate) struct Barrier {
 }
 
 pub(crate) struct Vote {
-    /// With whether it is negated.
+    /// The predicate, and whether it is to be negated.
     pub(crate) predicate: (Row, bool),
     pub(crate) result: Row,
-    /// From the number of true predicates and the number of threads.
+    /// Computes the result from the number of true predicates and the number of threads.
     pub(crate) tally: fn(u32, u32) -> u32,
 }
 
 pub(crate) struct Call {
     pub(crate) callee: Callee,
-    /// Places in the caller's frame.
+    /// Where the arguments and the results lie in part 1 of the caller's frame.
     pub(crate) arguments: Vec<Range<u32>>,
     pub(crate) results: Vec<Range<u32>>,
 }
@@ -340,7 +357,7 @@ pub(crate) enum Builtin {
     Malloc,
     Free,
     AssertFail,
-    /// A thread of a Rust kernel has reported its panic.
+    /// `cuport_abandon`, which a thread of a Rust kernel calls once it has reported its panic.
     Abandon,
 }
 

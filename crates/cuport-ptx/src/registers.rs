@@ -22,8 +22,9 @@ static BITS: [Mask; LANES] = {
     bits
 };
 
-/// For each set of eight lanes, -1 for those in it and 0 for the others. From a test of each lane's bit,
-/// the compiler would make masked stores, which are very slow on AMD's CPUs.
+/// For each mask of eight lanes, -1 for the lanes in it and 0 for the others. `Value::store` blends
+/// with this table. If it tested each lane's bit instead, the compiler would emit masked stores,
+/// which are very slow on AMD's CPUs.
 static SELECTS: [[i32; 8]; 256] = {
     let (mut selects, mut index) = ([[0; 8]; 256], 0);
     while index < 256 * 8 {
@@ -41,8 +42,8 @@ pub(crate) fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The bits that any lane's value has. Unlike `fold`, this is sure to be inlined, which it must be
-/// to get its caller's vector instructions.
+/// The bitwise OR of `value(lane)` over all lanes. Unlike `fold`, this loop is sure to be inlined,
+/// which it must be in order to use the vector instructions that its caller enables.
 #[inline(always)]
 pub(crate) fn union<T: Default + BitOrAssign>(value: impl Fn(usize) -> T) -> T {
     let mut all = T::default();
@@ -55,7 +56,7 @@ pub(crate) fn union<T: Default + BitOrAssign>(value: impl Fn(usize) -> T) -> T {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Bank {
     Predicate,
-    /// Up to 32 bits. What lies above a narrower value is arbitrary.
+    /// Values of up to 32 bits. The bits above a narrower value are arbitrary.
     Narrow,
     Wide,
 }
@@ -77,7 +78,7 @@ pub(crate) struct Row {
 }
 
 impl Row {
-    /// The predicate of an instruction that has none.
+    /// A row that is always true. It serves as the guard of instructions that have no predicate.
     pub(crate) const TRUE: Self = Self { bank: Bank::Predicate, index: 0 };
 }
 
@@ -137,7 +138,7 @@ impl Registers {
         }
     }
 
-    /// Sets the lanes of `mask` to `value(lane)`, which is called for every lane.
+    /// Sets the lanes of `mask` to `value(lane)`. `value` is called for the other lanes too.
     #[inline(always)]
     pub(crate) fn fill(&mut self, row: Row, mask: Mask, value: impl Fn(usize) -> u64) {
         match row.bank {
@@ -233,7 +234,8 @@ impl Value for bool {
 
     #[inline(always)]
     fn collect(value: impl Fn(usize) -> Self) -> Mask {
-        // A compiler that knows the first bit takes that lane apart, and misaligns all the others.
+        // `black_box` hides the table. If the compiler knew that lane 0's bit is 1, it would treat
+        // that lane separately, and the vectors for the other lanes would be misaligned.
         let bits = black_box(&BITS);
         union(
             #[inline(always)]

@@ -16,7 +16,8 @@ pub(crate) struct Format {
     exponent: i32,
 }
 
-/// `±magnitude * 2^exponent`. Where bits were dropped, the lowest one is set in their stead.
+/// The number `±magnitude * 2^exponent`. If an operation has to drop bits that are not all zero, it
+/// sets the lowest bit of `magnitude` (a sticky bit), so that rounding is still correct.
 #[derive(Clone, Copy)]
 struct Exact {
     negative: bool,
@@ -93,7 +94,8 @@ impl Format {
             _ if magnitude >= self.infinity() => {
                 f64::from_bits(0x7ff << 52 | magnitude << (52 - self.fraction) & u64::MAX >> 1)
             }
-            // Read as a tiny f64, then scaled up by the difference of the biases.
+            // Read the bits as a tiny `f64`, then scale that up by the difference between the two
+            // formats' exponent biases.
             _ => {
                 f64::from_bits(magnitude << (52 - self.fraction))
                     * f64::from_bits(((2046 - self.bias()) as u64) << 52)
@@ -128,7 +130,7 @@ impl Rounding {
         let field = exponent + 126 + format.bias();
         let outwards = mode == if exact.negative { Mode::Down } else { Mode::Up };
         let keep = |dropped: i32| {
-            // Far below the smallest number, all that counts is that the value is not zero.
+            // Far below the smallest subnormal number, it only matters that the value is not zero.
             let (magnitude, dropped) = if dropped > 127 { (1, 2) } else { (magnitude, dropped) };
             let (kept, rest, half) = (
                 (magnitude >> dropped) as u64,
@@ -142,7 +144,8 @@ impl Rounding {
             };
             kept + u64::from(up)
         };
-        // The hardware flushes what would be too small even if the exponent had no limit.
+        // The hardware first rounds as if the exponent had no lower limit, and flushes the result
+        // to zero only if that is still below the smallest normal number.
         if flush && field + ((keep(126 - format.fraction) >> (format.fraction + 1)) as i32) < 1 {
             return sign;
         }
@@ -156,7 +159,8 @@ impl Rounding {
         sign | bits.min(largest)
     }
 
-    /// Converts. A NaN comes out quiet, with its sign and as much of its payload as fits.
+    /// Rounds `value` to the format. A NaN comes out quiet, with its sign and as much of its
+    /// payload as fits.
     pub(crate) fn convert(self, value: f64) -> u64 {
         if value.is_finite() {
             return self.round(Exact::of(value));

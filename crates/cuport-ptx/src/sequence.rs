@@ -1,8 +1,9 @@
-//! Calls a few compute steps in a row, in a way that the CPU can predict.
+//! Calls a few compute steps one after another, in a way that the CPU can predict.
 //!
-//! Many virtual machines predict that an indirect call goes where it went last time. One loop over all
-//! steps would be mispredicted at nearly each call, which costs more than the step itself. So there are
-//! many copies of the calling code, and neighbouring sequences use different ones.
+//! Each step is a boxed closure, so running it is an indirect call. In many virtual machines, the
+//! CPU only predicts that such a call goes where it went last time. A single loop over all steps
+//! would then be mispredicted at nearly every call, which costs more than the step itself. So there
+//! are many copies of the calling code, and neighbouring sequences use different copies.
 
 use std::hint::black_box;
 

@@ -9,13 +9,13 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use crate::program::Step;
 use crate::registers::{Mask, Registers};
 
-/// With this variable set, the emulator runs as on a CPU without AVX2.
+/// If this environment variable is set, the emulator runs as on a CPU without AVX2.
 const PLAIN_VARIABLE: &str = "CUPORT_NO_AVX2";
 
 /// True only if the CPU has all the features that the `wide` functions enable.
 static IS_WIDE: AtomicBool = AtomicBool::new(false);
 
-/// Looks at the CPU. Until this is called, the plain code runs.
+/// Detects the CPU's features. Until this is called, the code without AVX2 runs.
 pub(crate) fn detect() {
     let is_wide = is_x86_feature_detected!("avx2")
         && is_x86_feature_detected!("fma")
@@ -26,7 +26,8 @@ pub(crate) fn detect() {
     IS_WIDE.store(is_wide && std::env::var_os(PLAIN_VARIABLE).is_none(), Relaxed);
 }
 
-/// Calls `work`, which has to be `#[inline(always)]`. [`vectorised!`] writes that.
+/// Calls `work`, with AVX2 if the CPU has it. `work` must be `#[inline(always)]`, so that it is
+/// compiled into both wrappers. The `vectorised!` macro adds that attribute.
 #[inline(always)]
 pub(crate) fn run<R>(work: impl FnOnce() -> R) -> R {
     #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
@@ -43,9 +44,11 @@ pub(crate) fn run<R>(work: impl FnOnce() -> R) -> R {
     if IS_WIDE.load(Relaxed) { unsafe { wide(work) } } else { plain(work) }
 }
 
-/// Makes a step of `compute`, which has to be `#[inline(always)]`. The choice is made here, once.
+/// Wraps `compute` in a `Step`. `compute` must be `#[inline(always)]`. The choice between AVX2 and
+/// plain code is made here, once, and not each time the step runs.
 pub(crate) fn step(compute: impl Fn(&mut Registers, Mask) + Send + Sync + 'static) -> Step {
-    // The closure has the features of the function around it.
+    // A closure inherits the target features of the function around it, so the seemingly redundant
+    // closure below is what gets `compute` compiled with AVX2.
     #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
     #[allow(clippy::redundant_closure)]
     fn wide(compute: impl Fn(&mut Registers, Mask) + Send + Sync + 'static) -> Step {

@@ -1,4 +1,5 @@
-//! No text may make the parser, the decoder or the executor panic, and spelling changes nothing.
+//! No text may make the parser, the decoder or the executor panic. White space and comments must
+//! not change a kernel's result.
 
 use cuport_ptx::{
     Argument, Cores, Fault, Host, Kind, Launch, Location, Memory, Module, Site, Source, Stop,
@@ -8,7 +9,8 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
-/// Tokens are set apart by spaces. There is no backward branch and no recursion without end.
+/// The kernel that the tests mutate. Spaces separate all its tokens, so that the tests can split
+/// it. It has no backward branch and no endless recursion, so that a damaged copy still ends.
 const PTX: &str = r#".version 8.0 .target sm_75 .address_size 64
     .file 1 "k.cu"
     .extern .func ( .param .b32 r ) vprintf ( .param .b64 a , .param .b64 b ) ;
@@ -60,7 +62,8 @@ impl Host for Strict {
     }
 }
 
-/// What the kernel leaves in its word, if it gets that far.
+/// Loads and launches the kernel `k`, and returns the word that its parameter points to. Returns
+/// `None` if any step fails.
 fn run(text: String) -> Option<i32> {
     let mut memory = Memory::new(1 << 20);
     let kernel =

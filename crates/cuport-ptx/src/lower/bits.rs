@@ -9,7 +9,7 @@ use crate::vectors;
 
 const U32: Type = Type::U32;
 
-/// The lowest `count` bits.
+/// A mask of the lowest `count` bits.
 fn low(count: i128) -> i128 {
     (1 << count.clamp(0, 64)) - 1
 }
@@ -20,7 +20,8 @@ impl Decoder<'_, '_, '_> {
             return self.logic();
         }
         let (bits, name) = (i128::from(ty.bits()), self.opcode.name);
-        // The compiler also uses these to put the fields of a struct together.
+        // The compiler also uses `prmt` and `bfi` to pack the fields of a struct, so they count as
+        // moving bits rather than computing with them.
         self.effects.repacks = matches!(name, "prmt" | "bfi");
         match name {
             "and" => each_width!(ty, T => self.binary(|a: T, b: T| a & b)),
@@ -132,7 +133,8 @@ impl Decoder<'_, '_, '_> {
     }
 
     fn permutation(&mut self) -> Option<Step> {
-        // From the selector and the position of a byte in the result, to the byte to take.
+        // Given the selector and the position of a byte in the result, `source` says which byte of
+        // the operands goes there.
         let source: fn(u64, u64) -> u64 =
             match self.opcode.one_of(&["f4e", "b4e", "rc8", "ecl", "ecr", "rc16"]) {
                 None => |selector, i| selector >> (4 * i) & 15,

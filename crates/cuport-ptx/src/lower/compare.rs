@@ -9,7 +9,8 @@ use crate::rounding::Format;
 use crate::syntax::{Operand, Type};
 use crate::vectors;
 
-/// Whether a comparison holds for operands that are less, equal, greater and unordered.
+/// A comparison, as its result in each of four cases: the first operand is less, equal or greater,
+/// or the two are unordered because one is a NaN.
 #[derive(Clone, Copy)]
 struct Relation([bool; 4]);
 
@@ -82,14 +83,16 @@ impl Decoder<'_, '_, '_> {
         }))
     }
 
-    /// Every relation is made from `<`, `>` and `==`, a whole row at a time.
+    /// The fast path for a simple `setp`. It builds the relation from `<`, `>` and `==`, each
+    /// tested on a whole row at a time.
     fn plain_comparison<T: Value + PartialOrd>(&mut self, relation: Relation) -> Option<Step> {
         let [a, b, target] =
             [self.input(1, T::TYPE)?, self.input(2, T::TYPE)?, self.output(0, Type::Predicate)?]
                 .map(|row| row.index);
         let is_float = matches!(T::TYPE, Type::Float(_));
         let Relation([less, equal, greater, unordered]) = relation;
-        // Negating the result turns `>=` into `<`, which for integers leaves one test to make.
+        // `>=` is computed as the negation of `<`, and so on, so that integers need only one test.
+        // For floats, the negation is what makes a relation true for NaNs.
         let negated = if is_float {
             unordered
         } else {

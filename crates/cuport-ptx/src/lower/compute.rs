@@ -1,7 +1,8 @@
-//! Turns a function of one lane's values into a step.
+//! Turns a function of one lane's values into a `Step` for the whole warp.
 //!
-//! The typed forms work on whole rows, which the compiler vectorises, and are for instructions
-//! that are frequent. The others visit one active lane after another.
+//! `unary`, `binary` and `ternary` work on whole rows of one Rust type, which the compiler
+//! vectorises. They are for frequent instructions. `lanewise`, `raw` and `exact` are more general
+//! but slower, since they visit one active lane after another.
 
 use super::Decoder;
 use crate::program::Step;
@@ -22,7 +23,8 @@ pub(super) fn lanewise<const I: usize, const O: usize>(
     }))
 }
 
-/// The low 32 bits of a whole number below 2^51. Unlike a cast, this turns into vector code.
+/// The low 32 bits of a whole number whose magnitude is below 2^51. Adding 1.5 * 2^52 moves the
+/// number into the low bits of the fraction. Unlike a cast, that compiles to vector code.
 #[inline(always)]
 pub(super) fn low_bits(whole: f64) -> u32 {
     (whole + (3_u64 << 51) as f64).to_bits() as u32
@@ -47,7 +49,7 @@ impl Decoder<'_, '_, '_> {
     typed!(binary: 1 a A, 2 b B);
     typed!(ternary: 1 a A, 2 b B, 3 c C);
 
-    /// The operands from the second on.
+    /// The rows of the source operands, which are all but the first operand.
     pub(super) fn inputs<const N: usize>(&mut self, types: [Type; N]) -> Option<[Row; N]> {
         let rows = self.operands.get(1..).filter(|rest| rest.len() == N)?.iter().zip(types);
         rows.map(|(operand, ty)| self.read(operand, ty))
@@ -56,7 +58,7 @@ impl Decoder<'_, '_, '_> {
             .ok()
     }
 
-    /// From the operands' bits to the result's.
+    /// Makes a step from a function that maps the operands' bits to the result's bits.
     pub(super) fn raw<const N: usize>(
         &mut self,
         result: Type,
@@ -69,7 +71,8 @@ impl Decoder<'_, '_, '_> {
         }))
     }
 
-    /// From the operands' numbers to one that is then cut to the result's width.
+    /// Makes a step from a function on the operands' integer values. It computes in `i128`, and its
+    /// result is then cut to the width of `result`.
     pub(super) fn exact<const N: usize>(
         &mut self,
         result: Type,
@@ -98,7 +101,8 @@ macro_rules! each_integer {
     };
 }
 
-/// As [`each_integer`], where the low bits of the result depend on the low bits alone.
+/// Like `each_integer`, but `$T` is only `u32` or `u64`. That is enough for operations such as
+/// addition, where the low bits of the result depend only on the low bits of the operands.
 macro_rules! each_width {
     ($ty:expr, $T:ident => $body:expr) => {
         $crate::lower::compute::each_integer!(Type::Unsigned($ty.bits().max(32)), $T => $body; Unsigned 32 u32, Unsigned 64 u64)

@@ -1,6 +1,7 @@
-//! Branches, calls, barriers and the operations between lanes.
+//! Branches, calls, barriers and the operations between the lanes of a warp.
 //!
-//! Targets are indices into the instructions as written, until the layout moves them.
+//! A branch target is an index into the instructions in their source order. `layout` rewrites the
+//! targets when it reorders the code.
 
 use std::ops::Range;
 

@@ -15,8 +15,9 @@ impl<'a> Decoder<'_, 'a, '_> {
         let ty = self.opcode.ty()?;
         let step = match self.operands {
             _ if ty == Type::Predicate => self.bitwise(ty),
-            // Rust reads it only to look for a panic now and then. A clock that moved would hide
-            // a wait that can never end, and a panic ends the launch here anyway.
+            // A Rust kernel reads `%clock` only to check now and then whether another thread has
+            // panicked. The emulator ends the launch at a panic anyway, so it gives a constant. A
+            // changing clock would make an endless wait look like progress.
             [_, Operand::Name("%clock", 0)] if self.names.linker.is_rust => {
                 self.output(0, ty).map(|row| lanewise([row], [], |[]| [u32::MAX.into()]))
             }
@@ -129,7 +130,7 @@ impl<'a> Decoder<'_, 'a, '_> {
                 };
                 self.unary(move |a: u32| extend(to, extend(from, a)))
             }
-            // The CPU, too, keeps the sign and the payload of a NaN.
+            // Like the GPU, the CPU keeps a NaN's sign and payload in these two conversions.
             (Float(64), Float(32), _) => self.unary(|a: f32| f64::from(a)),
             (Float(32), Float(64), Some(Mode::Nearest)) => self.unary(|a: f64| a as f32),
             _ => None,

@@ -1,4 +1,5 @@
-//! Floating-point arithmetic. Where PTX leaves the bits of a NaN open, they are the hardware's.
+//! Floating-point arithmetic. Where PTX does not specify the bits of a NaN, they are those that a
+//! real GPU gives.
 
 use std::num::FpCategory;
 
@@ -13,12 +14,14 @@ const QUIET: u64 = 1 << 51;
 
 #[inline(always)]
 pub(super) fn single(result: f32) -> f32 {
-    // On the bits, since the optimiser may take any NaN for any other.
+    // Replaces any NaN by `SINGLE_NAN`. This works on the bits, because the optimiser is free to
+    // substitute one NaN for another in floating-point code.
     let nan = u32::from(result.is_nan()).wrapping_neg();
     f32::from_bits((result.to_bits() | nan) & !(nan << 31))
 }
 
-/// `f64` arithmetic passes on the first NaN of `operands`.
+/// Gives a NaN `result` the bits that a GPU's `f64` arithmetic gives: those of the first NaN among
+/// `operands`, made quiet, or a default NaN if there is none.
 #[inline(always)]
 fn double<const N: usize>(result: f64, operands: [f64; N]) -> f64 {
     let nan = operands.iter().rev().fold(0xfff0 << 48, |later, operand| {
@@ -32,7 +35,7 @@ pub(super) fn flushed(value: f32, flush: bool) -> f32 {
     if flush && value.abs() < f32::MIN_POSITIVE { 0_f32.copysign(value) } else { value }
 }
 
-/// What `.sat` does.
+/// What `.sat` does: clamps a value to the range from 0 to 1, and turns a NaN into 0.
 pub(super) fn saturated(format: Format, bits: u64) -> u64 {
     let value = format.value(bits);
     Rounding { format, mode: Mode::Nearest, flush: false }.convert(if value > 0.0 {
@@ -42,8 +45,9 @@ pub(super) fn saturated(format: Format, bits: u64) -> u64 {
     })
 }
 
-/// Defines an operation that is rounded correctly: natively where the CPU can do that, and
-/// otherwise by `$exact`. `$nans` are its operands in the order in which their NaNs win.
+/// Decodes a correctly rounded operation. It uses the CPU's own arithmetic, `$native`, where that
+/// rounds as the instruction asks, and the integer arithmetic of `$exact` elsewhere. `$nans` lists
+/// the operands in the order in which an `f64` NaN among them is passed on.
 macro_rules! rounded {
     ($decoder:ident, $bits:ident, $arity:ident |$($x:ident),*| $native:expr, |$rounding:ident| $exact:expr, $nans:expr) => {{
         let mode = $decoder.opcode.rounding("").unwrap_or(Mode::Nearest);
@@ -142,7 +146,8 @@ impl Decoder<'_, '_, '_> {
         }
     }
 
-    /// These may be off by a stated amount. Here they are as good as the CPU's.
+    /// Decodes the `.approx` instructions. PTX allows them a stated error, so they use the CPU's
+    /// functions and need not match a GPU bit for bit.
     fn approximate(&mut self, bits: u32) -> Option<Step> {
         let flush = self.opcode.flag("ftz");
         macro_rules! function {
@@ -150,7 +155,7 @@ impl Decoder<'_, '_, '_> {
                 self.unary(move |a: f32| single(flushed($compute(flushed(a, flush)), flush)))
             };
         }
-        // The hardware's estimates read and write only the upper half of an `f64`.
+        // With `.ftz`, the hardware's `f64` estimates read and write only the upper 32 bits.
         let coarse = |a: f64| {
             f64::from_bits(if a.is_nan() {
                 u64::from(SINGLE_NAN) << 32

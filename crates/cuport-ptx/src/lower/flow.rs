@@ -1,4 +1,7 @@
-//! What depends on what within a function, whatever the order of its instructions.
+//! Data-flow analysis of one function, which ignores the order of its instructions.
+//!
+//! It finds the rows that steer, which are those that can influence a branch; how addresses are
+//! computed; and whether each loaded value is computed with, only copied, or never used.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -7,20 +10,23 @@ use crate::program::{Action, Function, Instruction, Step, Use};
 use crate::registers::Row;
 use crate::syntax::Space;
 
-/// What decoding one instruction has touched.
+/// The rows that one instruction reads and writes, and how, as noted while it is decoded.
 #[derive(Default)]
 pub(super) struct Effects {
     /// The guard, if there is one, and then the operands.
     pub(super) reads: Vec<Row>,
     pub(super) writes: Vec<Row>,
-    /// Whether it only moves bits about.
+    /// Whether it only moves bits from one row to another, as `mov` does, without computing with
+    /// them.
     pub(super) repacks: bool,
-    /// Which of the operands it adds up, and the constant that it multiplies by.
+    /// `summands` says which of the source operands it adds up. `stride` is the constant that it
+    /// multiplies by, if any.
     pub(super) summands: Range<usize>,
     pub(super) stride: Option<u64>,
 }
 
-/// Fills in the steering rows and the derivations, and tells each load what becomes of its values.
+/// Fills in the function's `steering` and `derivations`, and notes in each load or atomic operation
+/// how its values are used.
 pub(super) fn analyse(
     code: &mut [Option<Instruction>],
     effects: &[Effects],
@@ -35,7 +41,8 @@ pub(super) fn analyse(
             Step::Access(transfer) if matches!(transfer.action, Action::Store) => {
                 copied.extend(&transfer.data);
                 computed.push(transfer.base);
-                // What goes into the frame may come back and steer, here or in another function.
+                // A value that is stored in the frame may be loaded again and decide a branch, here
+                // or in another function, so it is assumed to steer.
                 if matches!(transfer.space, Space::Local | Space::Param)
                     || (transfer.space == Space::Generic && function.frame[0] > 0)
                 {

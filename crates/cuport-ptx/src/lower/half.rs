@@ -8,7 +8,7 @@ use crate::syntax::Type;
 
 const HALF: Format = Format::HALF;
 
-/// Adds the `count` halves of two words, as an atomic operation does.
+/// Adds `count` pairs of `f16` values, which are packed in `a` and `b`, as an atomic addition does.
 pub(super) fn sums(count: u32, a: u64, b: u64) -> u64 {
     let rounding = Rounding { format: HALF, mode: Mode::Nearest, flush: false };
     let sum = |shift: u32| {

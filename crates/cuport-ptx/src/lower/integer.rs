@@ -37,8 +37,9 @@ impl Decoder<'_, '_, '_> {
             }
             "min" => each_integer!(ty, T => self.binary(T::min)),
             "max" => each_integer!(ty, T => self.binary(T::max)),
-            // PTX leaves division by zero open. The hardware gives all ones.
-            // A quotient of 32-bit numbers is exact in `f64`, which the CPU divides as vectors.
+            // PTX does not specify division by zero; the hardware gives all ones. Dividing 32-bit
+            // integers as `f64` and truncating gives the exact quotient, and unlike integer
+            // division, the CPU can do it on vectors.
             "div" | "rem" if ty == Type::U32 || ty == Type::Signed(32) => {
                 each_integer!(ty, T => {
                     let quotient = |a: T, b: T| low_bits((f64::from(a) / f64::from(b)).trunc()) as T;

@@ -1,7 +1,8 @@
-//! Takes the computations whose results are the same in every block out of a function's code.
+//! Moves the computations whose results are the same in every block out of a function's code.
 //!
-//! Kernels work much out from `threadIdx` and their parameters alone, such as addresses in shared memory
-//! and the conditions of a reduction. A warp's frame serves one block after another, so once is enough.
+//! Kernels compute a lot from `threadIdx` and their parameters alone, such as addresses in shared
+//! memory and the conditions in a reduction. A warp's frame is reused for one block after another,
+//! so these values need to be computed only once, when the frame is made.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,7 +10,7 @@ use super::flow::Effects;
 use crate::program::{Function, Instruction, Step};
 use crate::registers::Row;
 
-/// Moves those steps from `code` to the function's prelude.
+/// Moves the invariant steps from `code` to the function's `prelude`.
 pub(super) fn hoist(
     code: &mut [Option<Instruction>],
     effects: &[Effects],

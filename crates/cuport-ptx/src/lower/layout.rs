@@ -1,5 +1,8 @@
-//! Orders basic blocks so that a block comes after all that lead to it, and a loop's exits after
-//! the whole loop. Diverged lanes then meet again if those at the lowest address always go first.
+//! Orders a function's basic blocks so that diverged lanes meet again.
+//!
+//! The executor always runs the lanes that are at the lowest address first. So each basic block is
+//! placed after all those that lead to it, and a loop's exits after the whole loop. Lanes that get
+//! ahead then wait where the paths join, until the others have caught up.
 
 use crate::program::{Instruction, Step};
 use crate::sequence::Sequence;
@@ -7,7 +10,8 @@ use crate::sequence::Sequence;
 struct Block {
     /// Ends in an instruction that does not fall through.
     code: Vec<Instruction>,
-    /// The rank of each loop around it, outermost first, and then its own.
+    /// The sort key: the rank of the header of each loop around this block, outermost first, and
+    /// then the block's own rank. A rank is a position in reverse postorder.
     key: Vec<usize>,
 }
 
@@ -20,7 +24,8 @@ impl Block {
         }
     }
 
-    /// Turns neighbouring compute steps into sequences, which `count` numbers.
+    /// Joins neighbouring compute steps into sequences. `count` is the number of sequences that the
+    /// function has so far.
     fn join_computations(&mut self, count: &mut usize) {
         for instruction in std::mem::take(&mut self.code) {
             let is_guarded = instruction.is_guarded();
@@ -49,7 +54,8 @@ fn jump(target: u32, place: Option<u32>) -> Instruction {
     Instruction::plain(Step::Branch { target, otherwise: target }, place)
 }
 
-/// `code` has a gap for each instruction that need not be executed.
+/// Returns the instructions in their final order. `code` is in source order, with `None` for each
+/// instruction that was folded or hoisted.
 pub(super) fn arrange(code: Vec<Option<Instruction>>) -> Vec<Instruction> {
     let mut blocks = split(code);
     let successors: Vec<Vec<usize>> = blocks.iter_mut().map(Block::successors).collect();
@@ -77,7 +83,8 @@ pub(super) fn arrange(code: Vec<Option<Instruction>>) -> Vec<Instruction> {
                 nests |= predecessors[block].iter().any(|&from| rank[from] >= rank[block]);
             }
         }
-        // Lanes that go round early wait for the others at a jump at the loop's end.
+        // Send all back edges through one jump at the end of the loop. Lanes that finish an
+        // iteration early then wait there, instead of starting the next one without the others.
         if closers.len() > 1 || nests {
             let latch = blocks.len();
             for &closer in &closers {
@@ -109,7 +116,7 @@ pub(super) fn arrange(code: Vec<Option<Instruction>>) -> Vec<Instruction> {
     placed.collect()
 }
 
-/// Cuts the code into blocks, whose targets become the indices of blocks.
+/// Cuts the code into basic blocks, and turns branch targets into indices of blocks.
 fn split(mut code: Vec<Option<Instruction>>) -> Vec<Block> {
     code.push(Some(Instruction::plain(Step::Return, None)));
     let mut leaders = vec![0];

@@ -1,4 +1,8 @@
-//! What the code around an access tells of its purpose: whether it polls a flag, takes a lock, or moves data.
+//! Infers the purpose of each memory access from the code around it: whether it polls a flag, takes
+//! a lock, or moves data.
+//!
+//! The answers go into the access's `Manner`. The race checks use them to tell deliberate
+//! signalling between threads from a bug.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,7 +11,7 @@ use crate::program::{Action, Fixed, Function, Instruction, Step, Transfer};
 use crate::registers::{Bank, Row};
 use crate::syntax::Space;
 
-/// A function's instructions as written, with what each reads and writes.
+/// A function's instructions in source order, with the rows that each reads and writes.
 struct Code<'c> {
     instructions: &'c [Option<Instruction>],
     effects: &'c [Effects],
@@ -34,7 +38,7 @@ impl Code<'_> {
         matches!(self.instructions[writer], Some(Instruction { step: Step::Compute(_), .. }))
     }
 
-    /// `rows`, and all that they are made from by the instructions that `follows` accepts.
+    /// `rows`, and every row that they depend on through instructions that `follows` accepts.
     fn sources(&self, mut rows: Vec<Row>, follows: impl Fn(usize) -> bool) -> HashSet<Row> {
         let mut found = HashSet::new();
         while let Some(row) = rows.pop() {
@@ -51,7 +55,8 @@ impl Code<'_> {
     fn data(&self) -> HashSet<Row> {
         let stored = self.transfers().flat_map(|(_, transfer)| match &transfer.action {
             Action::Store => [&transfer.data[..], &[transfer.base]].concat(),
-            // A stale operand of these is made up for by the next round.
+            // The operand of an atomic such as `min` does not count as data. Algorithms repeat such
+            // updates until nothing changes, so a later round makes up for a stale value.
             Action::Atomic(atomic) if atomic.is_idempotent => Vec::new(),
             Action::Atomic(atomic) => [&atomic.operands[..], &[transfer.base]].concat(),
             Action::Load => Vec::new(),
@@ -91,7 +96,8 @@ impl Code<'_> {
         found
     }
 
-    /// The volatile and atomic reads that a loop repeats at one address, to which it does not store.
+    /// The indices of the reads that poll. Such a read is volatile or atomic, influences a branch,
+    /// and is repeated by a loop at one address, to which that loop does not store.
     fn polls(&self) -> HashSet<usize> {
         let loops: Vec<(usize, usize)> = (self.instructions.iter().enumerate())
             .filter_map(|(end, found)| match found.as_ref()?.step {
@@ -112,7 +118,8 @@ impl Code<'_> {
                     matches!(found.action, Action::Store)
                         && (found.base, found.offset) == (read.base, read.offset)
                 };
-                // The address of a variable is often made anew in each round.
+                // The compiler often recomputes a variable's address in each iteration. The address
+                // moves only if it is loaded, or computed from a row that the loop writes.
                 let moves = |&writer: &usize| {
                     (start..end).contains(&writer)
                         && (!self.is_computed(writer)
@@ -128,7 +135,8 @@ impl Code<'_> {
                     && !self.instructions[start..end].iter().filter_map(transfer).any(overwrites)
             })
         };
-        // The compiler may have put a copy of the first round before the loop.
+        // The compiler may have peeled the first iteration off the loop, so the same read of the
+        // same address counts as polling outside the loop too.
         let key = |read: &Transfer| (read.base, read.offset, read.operation() as u8);
         let polled: HashSet<(Row, u64, u8)> =
             candidates.iter().filter(is_waited_for).map(|(_, read)| key(read)).collect();
@@ -139,7 +147,8 @@ impl Code<'_> {
             .collect()
     }
 
-    /// Notes in `function` which pointers its stores to global memory start from.
+    /// Fills in the function's `targets` and `stores_anywhere`, by tracing the addresses of its
+    /// stores to global memory back to the pointers that they start from.
     fn find_targets(&self, fixed: &HashMap<Row, Fixed>, function: &mut Function) {
         let stores = self.transfers().map(|(_, transfer)| transfer).filter(|transfer| {
             matches!(transfer.space, Space::Global | Space::Generic)
@@ -159,7 +168,8 @@ impl Code<'_> {
     }
 }
 
-/// Completes each access's manner, once it is known whether the access steers.
+/// Fills in the rest of each access's `Manner`. It must run after `flow::analyse`, which sets
+/// `steers`.
 pub(super) fn analyse(
     instructions: &mut [Option<Instruction>],
     effects: &[Effects],

@@ -1,7 +1,12 @@
-//! From PTX's syntax to a [`Program`]. Each kernel is decoded once, with all that it can call.
+//! Decodes parsed PTX into a `Program`. Each kernel is decoded once, together with every function
+//! that it can call.
 //!
-//! Decoding returns `None` for whatever it does not know, down to a single modifier. Such an
-//! instruction becomes [`Step::Unsupported`].
+//! A `Decoder` turns each instruction into a `Step`. Then `flow` and `manners` analyse the
+//! function, `invariants` moves out what needs to be computed only once, and `layout` orders the
+//! rest.
+//!
+//! Decoding returns `None` for anything that it does not know, even a single modifier. Such an
+//! instruction becomes `Step::Unsupported`.
 
 mod bits;
 mod compare;
@@ -55,7 +60,8 @@ impl Linker<'_> {
         })
     }
 
-    /// A pointer may come from another kernel, so any function whose address is taken counts.
+    /// Adds every function whose address is taken anywhere in the module. An indirect call may
+    /// reach any of them, because its pointer may have been stored by another kernel.
     fn link_pointed_functions(&mut self) {
         for &function in &self.module.pointed_to {
             self.function(function);
@@ -129,7 +135,8 @@ fn atomics_commute(functions: &[Function]) -> bool {
     })
 }
 
-/// Lists the accesses, and tells each its place in the list. Also returns whether anything is a fence.
+/// Lists the memory accesses, and stores each one's index in its `Transfer`. Also returns whether
+/// the program has a fence or an access with release order.
 fn number_accesses(functions: &mut [Function]) -> (Vec<Accessor>, bool) {
     let (mut accessors, mut has_fences) = (Vec::new(), false);
     for (code, function) in functions.iter_mut().map(|function| &mut function.code).zip(0..) {
@@ -172,7 +179,8 @@ fn function(linker: &mut Linker<'_>, unit: usize, index: usize) -> Result<Functi
         )
     });
     let places: Vec<(Location, Option<u32>)> = places.collect();
-    // A place comes after the one that it was inlined into.
+    // A wrapper counts as library code only if its caller does. A place comes after the one that it
+    // was inlined into, so the caller's entry is already there.
     let mut in_library: Vec<bool> = Vec::new();
     for (location, caller) in &places {
         in_library.push(match (linker.source)(&location.file) {

@@ -1,4 +1,5 @@
-//! An opcode's modifiers, which decoding takes away one by one. None may be left over.
+//! An opcode and its modifiers. Decoding removes each modifier that it understands, and an
+//! instruction with any left over is unsupported.
 
 use crate::rounding::Mode;
 use crate::sharing::Scope;
@@ -34,7 +35,7 @@ impl<'a> Opcode<'a> {
         self.one_of(&[word]).is_some()
     }
 
-    /// Takes modifiers that make no difference here.
+    /// Removes modifiers that make no difference to the emulator.
     pub(super) fn skip(&mut self, words: &[&str]) {
         self.modifiers.retain(|word| !words.contains(word));
     }
@@ -52,7 +53,8 @@ impl<'a> Opcode<'a> {
         })
     }
 
-    /// `suffix` is `i` for rounding to an integer.
+    /// Takes a rounding modifier. `suffix` is `"i"` for those that round to an integer, such as
+    /// `rni`, and empty for the others.
     pub(super) fn rounding(&mut self, suffix: &str) -> Option<Mode> {
         self.take(|word| match word.strip_suffix(suffix)? {
             "rn" => Some(Mode::Nearest),

@@ -1,5 +1,5 @@
-//! What the names in a function stand for. Every operand becomes a row of registers: constants,
-//! addresses and special registers too, so that instructions need no cases for them.
+//! Resolves the names in a function. Every operand becomes a `Row`, even a constant, an address or
+//! a special register, so that instructions need no separate cases for those.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -22,14 +22,14 @@ pub(super) struct Names<'a, 'm> {
     header: &'a syntax::Function,
     function: Function,
     registers: HashMap<Register<'a>, Row>,
-    /// The registers that never change.
+    /// The registers that `fold_constants` has found never to change, with their values.
     folded: HashMap<Register<'a>, Fixed>,
     fixed: HashMap<(Fixed, Bank), Row>,
     /// Where each variable of the body lies in its part of the frame.
     variables: Vec<Range<u32>>,
-    /// Those of [`stack`](Self::stack), once it has been asked for.
+    /// The rows that the `stack` method returns, once it has been called.
     stack: Option<[Row; 2]>,
-    /// The last name that meant nothing.
+    /// The last name that could not be resolved, for the message of an unsupported instruction.
     pub(super) undefined: Option<&'a str>,
 }
 
@@ -110,12 +110,13 @@ impl<'a, 'm> Names<'a, 'm> {
         })
     }
 
-    /// The flag of `add.cc` and its like.
+    /// The carry flag of `add.cc` and similar instructions.
     pub(super) fn carry(&mut self) -> Row {
         self.row((0, "carry flag"), Bank::Predicate)
     }
 
-    /// The rows with the address of the room for `alloca`, and with that of its first free byte.
+    /// The two rows for `alloca`: the address of its area in the frame, and the address of the
+    /// first free byte there. The first call adds that area to the frame.
     pub(super) fn stack(&mut self) -> [Row; 2] {
         let rows = self.stack.unwrap_or_else(|| {
             let offset = self.function.frame[0].next_multiple_of(16);
@@ -140,8 +141,8 @@ impl<'a, 'm> Names<'a, 'm> {
         }
     }
 
-    /// Finds the registers whose one definition is a constant or a kernel's parameter, and returns
-    /// for each instruction whether it is such a definition, which need not be executed.
+    /// Finds the registers that are written only once, with a constant or a kernel parameter.
+    /// Returns, for each instruction, whether it is such a write and so need not be executed.
     pub(super) fn fold_constants(&mut self) -> Vec<bool> {
         let mut definitions: HashMap<Register<'a>, usize> = HashMap::new();
         for Instruction { operands, scope, opcode, .. } in &self.body.instructions {
@@ -201,7 +202,7 @@ impl<'a, 'm> Names<'a, 'm> {
         Some(pack(&self.header.parameters[..=index]).swap_remove(index))
     }
 
-    /// A variable in the frame: the part that it is in, and where.
+    /// The part of the frame that holds the variable `name`, and the variable's bytes within it.
     pub(super) fn in_frame(&self, name: &str, scope: usize) -> Option<(u32, Range<u32>)> {
         if let Some((_, &Name::Variable(index))) = self.body.find(name, scope) {
             let part = [Space::Local, Space::Param]
@@ -308,7 +309,7 @@ impl<'a> Decoder<'_, 'a, '_> {
         Some(row)
     }
 
-    /// As [`read`](Self::read), for a register of the bank that `ty` belongs in.
+    /// Like `read`, but fails unless the row is in the bank that holds `ty`.
     pub(super) fn typed(&mut self, operand: &Operand<'a>, ty: Type) -> Option<Row> {
         self.read(operand, ty).filter(|row| row.bank == Bank::holding(ty.bits()))
     }
@@ -334,7 +335,7 @@ impl<'a> Decoder<'_, 'a, '_> {
             .filter(|row| row.bank == Bank::holding(ty.bits()))
     }
 
-    /// The first operand as `d` or `d|p`.
+    /// The destination operand, written as `d` or `d|p`. Without `p`, the second row is a sink.
     pub(super) fn output_pair(&mut self, ty: Type) -> Option<[Row; 2]> {
         Some(match self.operands.first()? {
             Operand::Pair(pair) => {

@@ -1,4 +1,4 @@
-//! Texture and surface instructions, on objects.
+//! Texture and surface instructions. They take the handle of a texture or surface object.
 
 use super::Decoder;
 use crate::program::{Lookup, LookupKind, Step};
@@ -11,7 +11,7 @@ impl Decoder<'_, '_, '_> {
             self.opcode.name,
             self.opcode.one_of(&["1d", "2d", "3d", "a1d", "a2d", "cube", "acube"])?,
         );
-        // There are no mipmaps, so every level is the first.
+        // The emulator has no mipmaps, so the operand of `.level` is accepted and ignored.
         let most_operands = 2 + usize::from(self.opcode.flag("level"));
         let channel = (name == "tld4").then(|| self.opcode.take(|word| "rgba".find(word)));
         self.opcode.skip(&["v2", "v4", "b", "base", "ca", "cg", "cs", "wb", "wt"]);

@@ -7,7 +7,7 @@ use crate::registers::{Bank, Row};
 use crate::sharing::{Manner, Scope};
 use crate::syntax::{Operand, Space, Type};
 
-/// Cache policies. With one copy of memory, they change nothing.
+/// Cache policies and similar hints. The emulator has no caches, so they change nothing.
 const HINTS: [&str; 9] = ["weak", "nc", "ca", "cg", "cs", "lu", "wb", "wt", "mmio"];
 
 impl Decoder<'_, '_, '_> {
@@ -82,12 +82,14 @@ impl Decoder<'_, '_, '_> {
         })))
     }
 
-    /// As much of it as the instruction's own modifiers tell.
+    /// The part of the access's `Manner` that its own modifiers give. `flow` and `manners` infer
+    /// the rest.
     fn manner(&mut self) -> Manner {
         let volatile = self.opcode.one_of(&["volatile", "cv"]).is_some();
         let order = self.opcode.one_of(&["relaxed", "acquire", "release", "acq_rel"]);
         let scope = self.opcode.scope().unwrap_or(Scope::Device);
-        // That is how Rust reaches a cell: the hardware allows a race there, but it is still a bug.
+        // Rust kernels use `.relaxed.cta` for the ordinary `get` and `set` of a cell. PTX allows
+        // such accesses to race, but a race there is still a bug, so they do not count as atomic.
         let is_cell = self.names.linker.is_rust && scope == Scope::Block;
         let is_atomic = matches!(self.opcode.name, "atom" | "red") || (order.is_some() && !is_cell);
         Manner {
@@ -133,7 +135,7 @@ impl Decoder<'_, '_, '_> {
         let is_half = self.opcode.flag("noftz");
         let is_integer = !(is_half || matches!(ty, Type::Float(_)));
         let update: Update = match (name, ty) {
-            // In global memory, this one flushes subnormal numbers.
+            // In global memory, an atomic `f32` addition flushes subnormal numbers to zero.
             ("add", Type::Float(32)) => Box::new(|old, [b, _], global| {
                 let [old, b] = [old, b].map(|bits| flushed(f32::from_bits(bits as u32), global));
                 u64::from(if (old + b).is_nan() {

@@ -1,4 +1,7 @@
-//! Global memory: separate allocations, at addresses that are far apart and not used twice.
+//! Global memory, kept as separate allocations.
+//!
+//! Their addresses are far apart, so that an overrun does not reach a neighbour. A freed allocation
+//! is remembered and its address is not handed out again, so that a use after free is recognised.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::{DerefMut, Range};
@@ -7,8 +10,8 @@ use super::Written;
 use crate::run::Desk;
 use crate::{Image, Location, Sampler};
 
-/// The least distance between allocations. It is not round, so that a stride is unlikely to lead
-/// from one into another.
+/// The least distance between allocations. It is not a round number, so that an overrun by a
+/// typical stride is unlikely to land in another allocation.
 const GAP: u64 = 0x12_3000;
 const PAGE: u64 = 4096;
 /// How many freed allocations are remembered, for telling a use after free from a wild pointer.
@@ -60,15 +63,17 @@ pub struct Allocation {
     pub made: Site,
     /// Where it was freed.
     pub freed: Option<Site>,
-    /// For one with padded rows, the bytes that were asked for in each, and the distance between them.
+    /// For a pitched allocation, the width of a row in bytes and the pitch.
     pub rows: Option<[u64; 2]>,
     pub(crate) bytes: Bytes,
     pub(crate) written: Written,
-    /// Whether a kernel has decided where to go by its contents.
+    /// Whether a kernel has branched on a value that it read from here. If so, a store to this
+    /// allocation may end another thread's wait, and counts as progress.
     pub(crate) steers: bool,
-    /// If there are any, the only parts that a kernel may touch, in order.
+    /// The addresses of the inner arrays that `Memory::divide` has declared, in ascending order. If
+    /// there are any, a C++ kernel may touch only them.
     pub(crate) arrays: Vec<Range<u64>>,
-    /// The latest places that copied into it, each with the span that it covered.
+    /// The latest sites that copied into it, each with the range of offsets that it covered.
     copies: Vec<(Site, Range<u64>)>,
 }
 
@@ -104,7 +109,7 @@ impl Allocation {
             .is_some_and(|end| end <= self.size)
     }
 
-    /// How far `address` is from it; 0 inside and at its end.
+    /// How many bytes `address` lies outside the allocation. It is 0 inside and just past the end.
     pub fn distance(&self, address: u64) -> u64 {
         self.base.saturating_sub(address).max(address.saturating_sub(self.base + self.size))
     }
@@ -131,7 +136,7 @@ impl Allocation {
         self.copies.push((site, span));
     }
 
-    /// The place that last copied to `offset`.
+    /// The site that last copied to the byte at `offset`, if it is still remembered.
     pub fn copied_at(&self, offset: u64) -> Option<Site> {
         self.copies.iter().rev().find(|(_, span)| span.contains(&offset)).map(|&(site, _)| site)
     }
@@ -148,12 +153,12 @@ pub struct Memory {
     used: u64,
     /// Texture and surface objects, by their handles.
     pub textures: HashMap<u64, (Image, Sampler)>,
-    /// A byte whose last store is to be noted, and the source lines of that store.
+    /// The address that `watch` was given, and the source lines of the last store to it.
     pub watched: Option<(u64, Vec<Location>)>,
     pub(crate) heap_used: u64,
-    /// What `clock()` gave last.
+    /// The value that `clock()` returned last.
     pub(crate) clock: u64,
-    /// One for each thread that the last launches have run on.
+    /// Buffers that launches reuse, one `Desk` for each CPU thread that recent launches ran on.
     pub(crate) desks: Vec<Desk>,
 }
 
@@ -163,7 +168,7 @@ impl Memory {
 
     /// An empty memory that can hold `capacity` bytes.
     pub fn new(capacity: u64) -> Self {
-        // The low half is not zero, so that a pointer cut to 32 bits is not taken for null.
+        // The low 32 bits are not zero, so that a pointer cut to 32 bits is not taken for null.
         let next = Self::ADDRESSES.start + 0x1_4560_0000;
         Self {
             slots: Vec::new(),
@@ -181,12 +186,13 @@ impl Memory {
         }
     }
 
-    /// A memory with a copy of each live allocation that is `wanted`, at the same address.
+    /// A new `Memory` with a copy of each live allocation that `wanted` accepts, at the same
+    /// address.
     pub fn excerpt(&self, wanted: impl Fn(&Allocation) -> bool) -> Self {
         let (textures, next, clock) = (self.textures.clone(), self.next, self.clock);
         let mut copy = Self { textures, next, clock, ..Self::new(u64::MAX) };
         for found in self.allocations().filter(|found| found.freed.is_none() && wanted(found)) {
-            // Pages that nothing has touched stay so.
+            // An unwritten allocation is all zeros. Copying it would make the system map its pages.
             let bytes = if found.is_untouched() {
                 vec![0; found.bytes.len()]
             } else {
@@ -198,14 +204,14 @@ impl Memory {
         copy
     }
 
-    /// Has the next launch note its last store to `address` in [`watched`](Self::watched).
+    /// Makes the next launch record in `watched` where it last stores to `address`.
     pub fn watch(&mut self, address: u64) {
         self.watched = Some((address, Vec::new()));
-        // That keeps its accesses off the shortcuts.
+        // Stores to an allocation that `steers` take the general path, which checks `watched`.
         self.live_mut(address, 1).into_iter().for_each(|found| found.steers = true);
     }
 
-    /// The bytes that are free, and the bytes there are.
+    /// The free bytes and the total bytes.
     pub fn room(&self) -> (u64, u64) {
         (self.capacity.saturating_sub(self.used), self.capacity)
     }
@@ -216,7 +222,8 @@ impl Memory {
             return None;
         }
         let span = (size + size.min(1 << 26) + GAP).next_multiple_of(PAGE);
-        // Addresses come round again only after tens of millions of allocations.
+        // The addresses wrap around only after tens of millions of allocations. From then on, those
+        // of live and remembered allocations have to be skipped.
         let mut laps = 0;
         while laps < 2 {
             if self.next + span > Self::ADDRESSES.end {
@@ -246,10 +253,12 @@ impl Memory {
         Some(base)
     }
 
-    /// Makes `bytes` an allocation at `base`, which is reserved or else the host's own address.
+    /// Makes `bytes` an allocation at `base`. That address comes from `reserve`, or else is the
+    /// address that the memory has on the host.
     pub fn insert(&mut self, base: u64, bytes: Bytes, kind: Kind, made: Site) {
         let size = bytes.len() as u64;
-        // Variables start as zeros, and the host writes its own memory unseen.
+        // Only device and heap memory starts out unwritten. Variables start as zeros, and the
+        // emulator does not see the host's writes to managed, pinned or registered memory.
         let written = Written::nothing(if matches!(kind, Kind::Device | Kind::Heap) {
             bytes.len()
         } else {
@@ -314,7 +323,8 @@ impl Memory {
         self.by_base.range(..=address).next_back().map(|(_, &slot)| &self.slots[slot as usize])
     }
 
-    /// The allocation, live or freed, that `address` is in or has run off.
+    /// The allocation, live or freed, that holds `address`, or that is close enough for `address`
+    /// to be an overrun of it.
     pub fn nearest(&self, address: u64) -> Option<&Allocation> {
         let above =
             self.by_base.range(address..).next().map(|(_, &slot)| &self.slots[slot as usize]);
@@ -323,7 +333,8 @@ impl Memory {
             .into_iter()
             .chain(above)
             .min_by_key(|found| (found.distance(address), !found.holds(address, 1)))?;
-        // Beside registered memory lies other host memory, not a gap.
+        // Registered memory has other host memory beside it instead of a gap, so only a very close
+        // address counts as an overrun.
         let reach =
             if nearest.kind == Kind::Registered { 64 } else { GAP / 2 + nearest.size.min(1 << 26) };
         (nearest.distance(address) <= reach).then_some(nearest)
@@ -340,7 +351,8 @@ impl Memory {
             .map(|found| &found.bytes[(address - found.base) as usize..][..size as usize])
     }
 
-    /// Lends out `size` bytes of a live allocation, to be overwritten by a copy or a fill at `site`.
+    /// Lends out `size` bytes of a live allocation, to be overwritten by a copy or a fill at
+    /// `site`.
     pub fn overwrite(&mut self, address: u64, size: u64, site: Site) -> Option<&mut [u8]> {
         let found = self.live_mut(address, size)?;
         let range = (address - found.base) as usize..(address - found.base + size) as usize;
@@ -349,7 +361,8 @@ impl Memory {
         Some(&mut found.bytes[range])
     }
 
-    /// Confines kernels to `arrays`, the offsets and sizes of parts of the allocation at `base`.
+    /// Declares the inner arrays of the allocation at `base`, each as an offset and a size. An
+    /// access between them by a C++ kernel is then out of bounds.
     pub fn divide(&mut self, base: u64, arrays: &[[u64; 2]]) -> Option<()> {
         let found = self.live_mut(base, 1)?;
         let span = |&[offset, size]: &[u64; 2]| {
@@ -384,7 +397,8 @@ impl Memory {
         &mut self.slots[slot]
     }
 
-    /// Copies between live allocations. Bytes that were never written do not become so by it.
+    /// Copies between live allocations. Only the bytes that are written in the source are marked as
+    /// written in the target.
     pub fn copy(&mut self, to: u64, from: u64, size: u64, site: Site) -> Option<()> {
         let source = self.live(from, size)?;
         let start = (from - source.base) as usize;

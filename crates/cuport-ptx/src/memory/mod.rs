@@ -1,4 +1,8 @@
-//! Device memory, and how the address spaces share one range of generic addresses.
+//! Device memory, and the layout of generic addresses.
+//!
+//! A generic address can refer to any of PTX's state spaces. Shared memory, local memory, kernel
+//! parameters and functions each have a window: a range of generic addresses of their own. An
+//! address outside the first three windows is treated as global.
 
 mod global;
 mod pages;
@@ -19,10 +23,10 @@ const WINDOW_BITS: u32 = 40;
 const SHARED_WINDOW: u64 = 0x1d00_0000_0000;
 const LOCAL_WINDOW: u64 = 0x1e00_0000_0000;
 pub(crate) const PARAMETER_WINDOW: u64 = 0x1c00_0000_0000;
-/// Functions have addresses so that they can be pointed to. There is nothing at them.
+/// Functions get addresses in this window so that they can be pointed to. No memory lies there.
 pub(crate) const FUNCTION_WINDOW: u64 = 0x1b00_0000_0000;
 
-/// What turns an address in `space` into a generic one.
+/// The amount to add to an address in `space` to make it a generic address.
 pub(crate) fn window(space: Space) -> u64 {
     match space {
         Space::Shared => SHARED_WINDOW,
@@ -41,11 +45,12 @@ pub(crate) fn space_of(address: u64) -> Space {
     }
 }
 
-/// Shared arrays and parts of frames each lie inside a slot of addresses far larger than they are,
-/// so that an overrun reaches no neighbour, and its address still tells what it ran off.
+/// Each shared array, and each part of a frame, lies inside a slot: a range of addresses far larger
+/// than its contents. An overrun therefore reaches no neighbour, and the slot of the faulty address
+/// still tells which array was overrun.
 pub(crate) mod slot {
     const BITS: u32 = 21;
-    /// The most that a slot holds.
+    /// The most bytes that a slot holds.
     pub(crate) const CAPACITY: u64 = 1 << 19;
     /// The number of slots that 32-bit addresses reach.
     pub(crate) const COUNT: usize = 1 << (32 - BITS);

@@ -1,4 +1,8 @@
-//! A worker's private copy of the pages that it uses of one allocation.
+//! A worker's private copies of the pages that it uses in one allocation.
+//!
+//! When a launch runs on several cores, each worker thread reads and writes such copies in place of
+//! the allocation. The changes are written back only if no worker has touched a byte that another
+//! one changed.
 
 use std::ops::Range;
 
@@ -9,7 +13,7 @@ pub(crate) const PAGE: usize = 512;
 /// One bit for each byte of a page.
 pub(crate) type Bits = [u64; PAGE / 64];
 
-/// What has been done to a page.
+/// Which bytes of a page a worker has read or written, and which of them it has changed.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Usage {
     pub(crate) touched: Bits,
@@ -37,7 +41,7 @@ impl Usage {
     }
 }
 
-/// The copies lie one after another, in the order of their first use.
+/// The copied pages. They lie one after another in `bytes`, in the order of their first use.
 #[derive(Default)]
 pub(crate) struct Pages {
     /// For each page of the allocation, 1 plus the index of its copy, or else 0.
@@ -46,12 +50,12 @@ pub(crate) struct Pages {
     pub(crate) origins: Vec<u32>,
     pub(crate) bytes: Vec<u8>,
     pub(crate) written: Written,
-    /// For each copy; filled in when the worker has finished.
+    /// One entry for each copy, filled in when the worker has finished.
     pub(crate) usage: Vec<Usage>,
 }
 
 impl Pages {
-    /// Drops the copies, but keeps their room for the next launch.
+    /// Drops the copies, but keeps the vectors' capacity for the next launch.
     pub(crate) fn clear(&mut self) {
         (self.table, self.written) = Default::default();
         self.origins.clear();
@@ -59,14 +63,15 @@ impl Pages {
         self.usage.clear();
     }
 
-    /// Where the copy of the byte at `offset` is in `bytes`. The copy is made if need be.
+    /// The index in `bytes` of the copy of the byte at `offset`. Its page is copied on first use.
     #[inline(always)]
     pub(crate) fn place(&mut self, source: &Allocation, offset: usize) -> usize {
         let copy = self.copy_of(offset / PAGE).unwrap_or_else(|| self.add(source, offset / PAGE));
         copy * PAGE + offset % PAGE
     }
 
-    /// Where the copy of `span` starts, if it is in one piece. `span` is no longer than a page.
+    /// The index in `bytes` at which the copy of `span` starts, or `None` if `span` crosses into a
+    /// page whose copy does not come next. `span` must be no longer than a page.
     #[inline(always)]
     pub(crate) fn place_all(&mut self, source: &Allocation, span: Range<usize>) -> Option<usize> {
         let first = self.place(source, span.start);
@@ -92,7 +97,7 @@ impl Pages {
         let span = page * PAGE..source.bytes.len().min((page + 1) * PAGE);
         self.origins.push(page as u32);
         self.table[page] = self.origins.len() as u32;
-        // What nothing has written is zero, and reading it would make the system map its pages.
+        // An unwritten allocation is all zeros. Reading it would make the system map its pages.
         if !source.is_untouched() {
             self.bytes.extend_from_slice(&source.bytes[span.clone()]);
         }
@@ -101,7 +106,7 @@ impl Pages {
         self.origins.len() - 1
     }
 
-    /// Writes the bytes that were changed in a copy to `page`, which may be cut short.
+    /// Writes the changed bytes of a copy to `page`. The last page of an allocation may be short.
     pub(crate) fn write_back(&self, copy: usize, page: &mut [u8]) {
         let (from, changed) = (&self.bytes[copy * PAGE..][..PAGE], &self.usage[copy].changed);
         for ((to, from), &bits) in page.chunks_mut(64).zip(from.chunks_exact(64)).zip(changed) {

@@ -1,4 +1,8 @@
-//! Which accesses to shared memory are ordered, and which conflict.
+//! Decides whether two accesses to shared memory are ordered, or race.
+//!
+//! Each block has a logical clock, which advances when its threads synchronise. An access is
+//! recorded as a `Touch` with the current time. `Order` remembers when the threads last
+//! synchronised, and so can tell whether an earlier `Touch` is ordered before a later one.
 
 use crate::registers::{ALL, LANES, Mask, lanes};
 use crate::sharing::{ACCESSOR_BITS, Accessor};
@@ -6,13 +10,13 @@ use crate::sharing::{ACCESSOR_BITS, Accessor};
 const THREAD_BITS: u32 = 10;
 const THREADS: u64 = (1 << THREAD_BITS) - 1;
 
-/// One thread's access. From the top, it holds the block's logical time, the accessor and the thread.
-/// Zero stands for no access.
+/// One thread's access, packed into a word. From the high bits down, it holds the block's logical
+/// time, the index of the accessor (the instruction) and the thread. Zero stands for no access.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Touch(u64);
 
 impl Touch {
-    /// That of a warp's first lane.
+    /// The `Touch` of lane 0 of `warp`. `in_lane` gives those of the other lanes.
     #[inline(always)]
     pub(crate) fn new(time: u64, accessor: u32, warp: usize) -> Self {
         Self((time << ACCESSOR_BITS | u64::from(accessor)) << THREAD_BITS | (warp * LANES) as u64)
@@ -46,7 +50,8 @@ impl Touch {
         self.thread() % LANES
     }
 
-    /// Not zero if this is another thread's than `later`, and came after the time `barrier`.
+    /// Nonzero if this access and `later` are by different threads, and this one was made at or
+    /// after the time `barrier`. Only such a pair can race.
     #[inline(always)]
     pub(crate) fn rivalry(self, later: Self, barrier: u64) -> u64 {
         let is_recent = (self.time() as i64) >= barrier as i64;
@@ -60,8 +65,11 @@ pub(crate) struct Conflict {
     pub(crate) offset: u64,
 }
 
-/// The synchronisation within a block so far. Logical time advances with each event, and never
-/// goes back, so what an earlier block left in the shadows is simply older than the last barrier.
+/// The synchronisation within a block so far.
+///
+/// Logical time advances with each synchronisation, and keeps running when the next block starts.
+/// The accesses that an earlier block left in the shadows are then older than the last barrier, so
+/// they need not be cleared.
 pub(crate) struct Order {
     pub(crate) now: u64,
     /// The time of the last barrier.
@@ -73,7 +81,8 @@ pub(crate) struct Order {
 struct WarpOrder {
     /// The time when all lanes last synchronised.
     synced: u64,
-    /// `known[a][b]`: lane `a` is ordered after what lane `b` did before this time.
+    /// Everything that lane `b` did before the time `known[a][b]` is ordered before what lane `a`
+    /// does now.
     known: Vec<[u64; LANES]>,
     released: u64,
     acquired: u64,
@@ -84,7 +93,7 @@ impl Order {
         Self { now: 1, barrier: 1, warps: vec![WarpOrder::default(); warps] }
     }
 
-    /// Whether so much time has passed that a [`Touch`] may run out of room for it.
+    /// Whether the time has grown so large that it may soon overflow its bits in a `Touch`.
     pub(crate) fn is_old(&self) -> bool {
         self.now > 1 << 32
     }
@@ -117,15 +126,19 @@ impl Order {
         lanes(members).for_each(|lane| warp.known[lane] = joined);
     }
 
-    /// The time before which all that lane `other` did is ordered before what `lane` does now.
+    /// Everything that lane `other` did before the returned time is ordered before what `lane` does
+    /// now.
     #[inline]
     pub(crate) fn synced(&self, warp: usize, lane: usize, other: usize) -> u64 {
         let warp = &self.warps[warp];
         warp.known.get(lane).map_or(0, |times| times[other]).max(warp.synced)
     }
 
-    /// Locks and flags are followed loosely: a fence or an exchange releases all that its warp has
-    /// done, to any warp that then reads a signal. That can miss a race, but invents none.
+    /// Notes that `warp` has executed a fence, an atomic store or an atomic exchange.
+    ///
+    /// Locks and flags are tracked loosely: all that the warp has done so far counts as ordered
+    /// before any warp that later reads a signal, whatever its address. That can miss a race, but
+    /// never reports a false one.
     pub(crate) fn release(&mut self, warp: usize) {
         self.warps[warp].released = self.tick();
     }

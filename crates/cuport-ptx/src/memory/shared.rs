@@ -1,4 +1,5 @@
-//! One shared array of a block, with the shadow that finds races on it.
+//! One shared array of a block. Beside its bytes it keeps shadows: the recent accesses to each
+//! element, against which a new access is checked for races.
 
 use super::{Conflict, Order, Touch, Written};
 use crate::registers::{ALL, LANES, Mask, Value, lanes, union};
@@ -7,16 +8,16 @@ use crate::vectors::vectorised;
 
 const LONGEST_LOG: usize = 8192;
 
-/// A warp's access.
+/// One instruction's access to the array, by all the active lanes of a warp.
 #[derive(Clone, Copy)]
 pub(crate) struct WarpTouch {
     pub(crate) offsets: [u32; LANES],
-    /// That of lane 0.
+    /// The `Touch` of lane 0.
     pub(crate) touch: Touch,
     pub(crate) mask: Mask,
     pub(crate) size: u8,
     pub(crate) is_read: bool,
-    /// Whether each lane is right behind the one before.
+    /// Whether the lanes access consecutive elements, in the order of the lanes.
     pub(crate) is_row: bool,
 }
 
@@ -24,14 +25,17 @@ pub(crate) struct SharedArray {
     pub(crate) bytes: Vec<u8>,
     pub(crate) written: Written,
     pub(crate) steers: bool,
-    /// For each granule, the accesses that a later one may conflict with: the latest write, the latest
-    /// read, and a read by another thread, from another warp if there was such a one.
+    /// For each granule, the three accesses that a later one is checked against: the latest write,
+    /// the latest read, and an earlier read by another thread. For the third, a thread of another
+    /// warp is preferred.
     shadows: [Vec<Touch>; 3],
-    /// A granule has 2 to the power of this many bytes: those of the narrowest access so far.
+    /// The base-2 logarithm of the bytes in a granule, which is the unit that the shadows track. A
+    /// granule is as wide as the narrowest access so far.
     granule: u32,
     last_write: u64,
-    /// Most arrays are only read between two barriers. Such reads can conflict with nothing yet,
-    /// so they are merely logged, and entered only if a write comes before the next barrier.
+    /// Reads that are not in the shadows yet. Between two barriers, most arrays are only read, and
+    /// reads cannot race with each other. So they are only logged, and are entered into the shadows
+    /// if a write comes before the next barrier or the log fills up.
     log: Vec<WarpTouch>,
 }
 
@@ -48,7 +52,8 @@ impl SharedArray {
         }
     }
 
-    /// Whether a read can be logged now, and need not be checked.
+    /// Whether a read can be logged instead of checked: nothing has written the array since the
+    /// last barrier, and the log has room.
     #[inline(always)]
     pub(crate) fn is_quiet(&mut self, order: &Order) -> bool {
         if self.log.first().is_some_and(|oldest| oldest.touch.time() < order.barrier) {
@@ -62,7 +67,8 @@ impl SharedArray {
         self.log.push(read);
     }
 
-    /// Records an access. `changes` holds the lanes that store something other than what is there.
+    /// Records an access, and returns its races with earlier ones. `changes` holds the lanes that
+    /// store a value other than the one that is already there.
     #[inline(always)]
     pub(crate) fn touch(
         &mut self,
@@ -99,7 +105,9 @@ impl SharedArray {
         self.granule = granule;
     }
 
-    /// Enters a row of granules that no other thread has used since the last barrier, if this is one.
+    /// The fast path of `enter`, for lanes that access consecutive granules. It changes nothing and
+    /// returns `None` if another thread has used one of them since the last barrier, or if 32
+    /// granules would run past the end of the shadows.
     #[inline(always)]
     fn enter_row(&mut self, barrier: u64, access: &WarpTouch) -> Option<()> {
         vectorised!({
@@ -183,7 +191,8 @@ impl SharedArray {
     }
 }
 
-/// Adds a conflict if its accesses are unordered, and none like it is known.
+/// Adds `conflict` if its accesses race. For each earlier instruction, the list keeps at most one
+/// conflict within the warp and one with another warp.
 #[inline(never)]
 fn note(
     order: &Order,

@@ -1,4 +1,5 @@
-//! Which texels a sample is made of, and how. The rounding is that measured on an H100.
+//! Texture sampling: which texels a sample reads, and how it blends them. The rounding matches what
+//! was measured on an H100.
 
 use crate::rounding::Format;
 
@@ -25,17 +26,17 @@ pub enum Edge {
 /// Texels in global memory.
 #[derive(Debug, Clone, Copy)]
 pub struct Image {
-    /// Where the first is.
+    /// The address of the first texel.
     pub address: u64,
-    /// Their number along each axis; at least 1.
+    /// The number of texels along each axis, at least 1.
     pub size: [u64; 3],
     /// The bytes from one row to the next.
     pub pitch: u64,
-    /// What they hold.
+    /// The kind of number in each channel.
     pub channel: Channel,
     /// The bytes in a channel: 1, 2 or 4.
     pub bytes: u64,
-    /// Their number of channels: 1, 2 or 4.
+    /// The number of channels in a texel: 1, 2 or 4.
     pub channels: u64,
 }
 
@@ -53,23 +54,24 @@ impl Image {
 /// How an image is sampled.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Sampler {
-    /// For each axis.
+    /// What lies beyond the edge, for each axis.
     pub edges: [Edge; 3],
-    /// Whether it blends neighbours.
+    /// Whether neighbouring texels are blended (linear filtering).
     pub linear: bool,
     /// Whether coordinates run from 0 to 1.
     pub normalized: bool,
-    /// Whether integers are read as floats from 0, or -1, to 1.
+    /// Whether integers are read as floats: from 0 to 1 if unsigned, and from -1 to 1 if signed.
     pub as_floats: bool,
-    /// The bits of what lies beyond a [`Edge::Border`].
+    /// The bits of each channel of the colour that lies beyond an `Edge::Border`.
     pub border: [u32; 4],
 }
 
-/// A texel's place, unless it is the border, and its weight in 256ths.
+/// One texel's part in a sample: its coordinates (`None` for the border), and its weight in 256ths.
 pub(crate) type Tap = (Option<[u64; 3]>, u32);
 
 impl Sampler {
-    /// The two texels around a coordinate, and the weight of the second.
+    /// The indices of the two texels around a coordinate (`None` for the border), and the weight of
+    /// the second in 256ths.
     #[inline]
     pub(crate) fn axis(&self, axis: usize, coordinate: f32, size: u64) -> ([Option<u64>; 2], u32) {
         let edge = match self.edges[axis] {
@@ -112,7 +114,8 @@ impl Sampler {
                 || (!self.normalized && self.edges[axis] != Edge::Border);
             let before_middle =
                 at[axis] * if self.normalized { size as f32 } else { 1.0 } < 0.5 - 1.0 / 512.0;
-            // A blend gives the second texel no weight at a clamped edge, so it does not care which that is.
+            // At a clamped edge, `axis` may return any second texel, because a blend gives it no
+            // weight. `tld4` returns all four texels, so it needs the edge texel twice.
             match blending.axis(axis, at[axis], size).0 {
                 [first, second] if is_clamped && (before_middle || second.is_none()) => [first; 2],
                 pair => pair,
@@ -121,7 +124,8 @@ impl Sampler {
         [(0, 1), (1, 1), (1, 0), (0, 0)].map(|(i, j)| Some([xs[i]?, ys[j]?, 0]))
     }
 
-    /// With a `plane`, the third coordinate is not used.
+    /// The texels that a sample blends, with their weights. `plane` selects a layer or a cube's
+    /// face, and then the third coordinate is not used.
     pub(crate) fn taps(
         &self,
         image: &Image,
@@ -148,7 +152,8 @@ impl Sampler {
         planes.filter(|&(_, weight)| weight > 0)
     }
 
-    /// One channel of a sample, from its bits in each texel (none for the border) and their weights.
+    /// Computes one channel of a sample. `parts` gives that channel's bits in each texel (`None`
+    /// for the border), with the texel's weight.
     pub(crate) fn blend(
         &self,
         image: &Image,
@@ -172,7 +177,7 @@ impl Sampler {
             });
             sum += value * f64::from(weight) / 256.0;
         }
-        // Integers are blended in 16 bits.
+        // The hardware blends integer texels with 16 bits of precision.
         let steps = if image.channel == Channel::Signed { 32_767.0 } else { 65_535.0 };
         match image.channel {
             Channel::Float if self.linear || bits == 16 => (sum as f32).to_bits(),
@@ -184,7 +189,8 @@ impl Sampler {
     }
 }
 
-/// The face of a cube that a direction points to, and the place on it.
+/// The point at which a direction meets a cube map: its coordinates on a face, and that face's
+/// index.
 pub(crate) fn on_cube([x, y, z]: [f32; 3]) -> ([f32; 3], u64) {
     let (face, major, across, down) = match () {
         () if z.abs() >= x.abs().max(y.abs()) => (4, z, x * z.signum(), -y),

@@ -12,7 +12,8 @@ const LONGER_THAN_PADDING: usize = 16;
 pub(crate) struct Written {
     size: usize,
     missing: usize,
-    /// One bit a byte. Made at the first partial write.
+    /// One bit for each byte. It is allocated at the first write that covers only a part of the
+    /// memory.
     bits: Vec<u64>,
 }
 
@@ -38,7 +39,8 @@ impl Written {
         self.missing == self.size
     }
 
-    /// The words of bits that `range` reaches, each with the bits in it.
+    /// The index of each word of the bitmap that `range` overlaps, with a mask of the range's bits
+    /// in that word.
     #[inline(always)]
     pub(super) fn words(range: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
         let words = if range.is_empty() { 0..0 } else { range.start / 64..range.end.div_ceil(64) };
@@ -49,7 +51,7 @@ impl Written {
         })
     }
 
-    /// Returns whether any of the bytes had not been written before.
+    /// Marks `range` as written, and returns whether any of its bytes was unwritten before.
     #[inline(always)]
     pub(crate) fn mark(&mut self, range: Range<usize>) -> bool {
         let missing = self.missing;
@@ -83,7 +85,9 @@ impl Written {
         }
     }
 
-    /// Whether the `size` bytes at each offset from `origin` have been written. It may say no in error.
+    /// Whether the `size` bytes at `origin` plus each offset have all been written. A `true` is
+    /// certain, but a `false` is not: it is also the answer if there is no bitmap, or if an access
+    /// straddles two of its words.
     #[inline]
     pub(crate) fn has_all(&self, origin: usize, offsets: &[u32; LANES], size: usize) -> bool {
         let ones = (1_u64 << size) - 1;
@@ -94,7 +98,7 @@ impl Written {
             }) == ones
     }
 
-    /// The bits of a page. Those past the end are set.
+    /// The bitmap of one page. Bytes past the end of the memory count as written.
     #[inline]
     pub(super) fn page(&self, page: usize) -> Bits {
         if self.is_complete() {
@@ -107,12 +111,13 @@ impl Written {
         })
     }
 
-    /// Makes the piece of memory longer by a page.
+    /// Extends the tracked memory by one page, whose bitmap is `page`.
     #[inline]
     pub(super) fn append(&mut self, page: Bits) {
         let missing = page.iter().map(|bits| bits.count_zeros() as usize).sum::<usize>();
         if missing > 0 || !self.is_complete() {
-            // No bits are kept for complete pages until there is another.
+            // No bitmap is kept while all pages are fully written, so their bits may have to be
+            // filled in first.
             self.bits.resize(self.size / 64, u64::MAX);
             self.bits.extend(page);
         }
@@ -133,7 +138,7 @@ impl Written {
         }
     }
 
-    /// The written stretches of `range`.
+    /// Appends the written stretches of `range` to `found`.
     pub(crate) fn stretches(&self, range: Range<usize>, found: &mut Vec<Range<usize>>) {
         match self.count(range.clone()) {
             0 => {}

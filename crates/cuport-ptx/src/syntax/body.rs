@@ -20,7 +20,7 @@ pub(crate) struct Instruction<'a> {
     /// The predicate, and whether it is negated.
     pub(crate) guard: Option<(&'a str, bool)>,
     pub(crate) opcode: &'a str,
-    /// Nothing if they could not be read.
+    /// `None` if the operands could not be parsed.
     pub(crate) operands: Option<Vec<Operand<'a>>>,
     pub(crate) scope: usize,
     pub(crate) place: Option<u32>,
@@ -63,7 +63,7 @@ pub(crate) enum Name<'a> {
 struct Scope<'a> {
     parent: Option<usize>,
     names: HashMap<&'a str, Name<'a>>,
-    /// `%r<9>` declares `%r0` to `%r8`.
+    /// Families of registers, by prefix and with their count: `%r<9>` declares `%r0` to `%r8`.
     numbered: HashMap<&'a str, (u64, Name<'a>)>,
 }
 
@@ -146,7 +146,8 @@ impl<'a> Body<'a> {
             self.scopes[scope].names.insert(opcode, meaning);
             return Ok(());
         }
-        // Operands that cannot be read stop only a thread that gets here.
+        // Operands that cannot be parsed are no error here. The instruction becomes unsupported,
+        // which matters only if a thread reaches it.
         let mut attempt = cursor.clone();
         let operands = attempt.list(";", |cursor| operand(cursor, 0)).ok();
         match operands {
@@ -202,7 +203,8 @@ fn operand<'a>(cursor: &mut Cursor<'a>, depth: u32) -> Parsed<Operand<'a>> {
     Ok(if cursor.eat("|") { Operand::Pair(Box::new([first, inner(cursor)?])) } else { first })
 }
 
-/// Follows `.loc` directives. `inlined_at` names the position of an earlier one.
+/// Tracks the current source line through `.loc` directives. In inlined code, `inlined_at` gives
+/// the call's file, line and column, which match those of an earlier `.loc`.
 #[derive(Default)]
 struct Lines {
     current: Option<u32>,
@@ -230,7 +232,8 @@ impl Lines {
         }
         let place = add(here, caller);
         self.latest.insert(here, place);
-        // Line 0 marks code that belongs to no one line; the line before it is the best guess.
+        // Line 0 marks code that belongs to no single line. The previous line is the best guess for
+        // it, so that stays current.
         if here[1] != 0 {
             self.current = Some(place);
         }
@@ -239,7 +242,7 @@ impl Lines {
 }
 
 impl<'a> Operand<'a> {
-    /// The name, if the operand is nothing more.
+    /// The name, if the operand is a bare name without an offset.
     pub(crate) fn name(&self) -> Option<&'a str> {
         match *self {
             Self::Name(name, 0) => Some(name),

@@ -4,7 +4,8 @@ use super::{Number, SyntaxError};
 
 pub(super) type Parsed<T> = Result<T, SyntaxError>;
 
-/// Hands out tokens: words (names, directives, opcodes and numbers), strings and single marks.
+/// Hands out tokens: words (names, directives, opcodes and numbers), strings and single punctuation
+/// marks.
 #[derive(Clone)]
 pub(super) struct Cursor<'a> {
     text: &'a str,
@@ -116,7 +117,8 @@ impl<'a> Cursor<'a> {
         Ok(items)
     }
 
-    /// Skips a `{ ... }`, with all that nests in it, showing each token to `see`.
+    /// Skips a `{ ... }` with all the blocks nested in it, and passes each token other than a brace
+    /// to `see`.
     pub(super) fn skip_block(&mut self, mut see: impl FnMut(&'a str)) -> Parsed<()> {
         self.expect("{")?;
         let mut depth = 1_usize;

@@ -56,7 +56,7 @@ impl Type {
         matches!(self, Self::Signed(_))
     }
 
-    /// The number that the low bits of `raw` stand for.
+    /// The integer in the low bits of `raw`, sign-extended if this type is signed.
     pub(crate) fn value(self, raw: u64) -> i128 {
         let unused = 64 - self.bits();
         match self {

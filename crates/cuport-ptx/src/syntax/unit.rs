@@ -1,4 +1,5 @@
-//! The top level of one PTX text: variables, and functions with their bodies left unread.
+//! The top level of one PTX text: its variables and its functions. A function's body is skipped
+//! here, and parsed only when a kernel that needs it is decoded.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -6,7 +7,7 @@ use std::sync::Arc;
 use super::lexer::{Cursor, Parsed};
 use super::{Number, Type};
 
-/// No variable may be larger. It keeps a damaged size from exhausting the host's memory.
+/// The limit on a variable's size. It keeps a corrupt size from exhausting the host's memory.
 const LARGEST_VARIABLE: u64 = 1 << 33;
 
 #[derive(Debug, Default)]
@@ -14,7 +15,7 @@ pub(crate) struct Unit {
     pub(crate) text: String,
     /// 75 for `.target sm_75`.
     pub(crate) target: u32,
-    /// Whether `cuport-build` has made it from Rust.
+    /// Whether `cuport-build` compiled this PTX from Rust.
     pub(crate) is_rust: bool,
     pub(crate) files: HashMap<u64, Arc<str>>,
     pub(crate) variables: Vec<Variable>,
@@ -64,7 +65,7 @@ pub(crate) struct Variable {
 #[derive(Debug, Clone)]
 pub(crate) enum Datum {
     Number(Number),
-    /// The bytes that `mask` selects of a symbol's address plus an offset.
+    /// A symbol's address plus an offset. `mask` selects the bytes of it that this element holds.
     Address {
         symbol: Box<str>,
         offset: u64,
@@ -159,7 +160,7 @@ fn unquote(token: &str) -> String {
 }
 
 impl Function {
-    /// Returns nothing for a declaration.
+    /// Returns `None` for a declaration without a body.
     fn parse(
         cursor: &mut Cursor<'_>,
         is_kernel: bool,
@@ -200,7 +201,7 @@ impl Function {
 }
 
 impl Variable {
-    /// Parses from the state space up to, but without, the `;`.
+    /// Parses a declaration, from its state space up to but not including the `;`.
     pub(super) fn parse(cursor: &mut Cursor<'_>) -> Parsed<Self> {
         let (mut space, mut ty, mut align, mut lanes) = (None, None, None, 1);
         let (mut managed, mut pointer) = (false, false);

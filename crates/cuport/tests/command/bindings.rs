@@ -1,4 +1,5 @@
-//! The bindings of projects that `cuport new` makes have the layouts of their legacy programs.
+//! The Rust bindings that `cuport new` generates have the same layouts as the types of the legacy
+//! program.
 
 use std::fs;
 use std::path::Path;
@@ -6,7 +7,8 @@ use std::path::Path;
 use crate::folder;
 use crate::new::{share_crates, shell, turn_to_build};
 
-/// The start of each legacy program, and below the same in Rust.
+/// The preamble of each legacy program, with macros that print layouts. `RUST` is its counterpart
+/// for the ports.
 const CPP: &str = r#"
     #include <stddef.h>
     #include <stdio.h>
@@ -68,7 +70,8 @@ const MIXED_PORT: &str = r#"
         record.either.__bindgen_anon_1.value = 0.1;
         with_bytes(record)
     }"#;
-/// A kernel hides the name of a struct, whose alignment cannot be asked for then. That may only warn.
+/// The kernel `fill` hides the name of `struct fill`, so the build cannot ask nvcc for that
+/// struct's alignment. This must give a warning, not an error.
 const MIXED_KERNEL: &str = r#"
     #include "types.h"
     struct fill { int unused; };
@@ -105,7 +108,8 @@ const FLAGGED: &str = "
 const FLAGGED_PORT: &str =
     "fn lines() -> Vec<String> { vec![size::<Cell>(), at!(Cell, values), at!(Cell, last)] }";
 
-/// Binds the program's own header, so that it is bindgen that has to follow the flags.
+/// A `build.rs` that binds the program's own header directly, so that bindgen itself has to obey
+/// the `-I`, `-D` and `-U` flags.
 const DIRECT: &str = r#"fn main() {
     cuport_build::Sample::new("legacy/flagged.cu")
         .flag("-I").flag("legacy/own headers")
@@ -118,7 +122,8 @@ const DIRECT: &str = r#"fn main() {
 }"#;
 
 fn port(sample: &Path, lines: &str) {
-    // The port has the modules that those of the first release had. Its Rust kernel stays beside them.
+    // Use the template for ports with a C++ kernel, which has `cpu` and `gpu` modules. The Rust
+    // `kernels` module that `cuport new` made stays beside them.
     let root = [include_str!("../../template/cpp/lib.rs"), "pub mod kernels;"].concat();
     let gpu = include_str!("../../template/cpp/gpu.rs");
     for (path, text) in
@@ -128,8 +133,8 @@ fn port(sample: &Path, lines: &str) {
     }
 }
 
-/// The samples share a workspace, so that it is built once. Each port prints what Rust makes of its
-/// bindings, and the matrix holds that against what its legacy program printed.
+/// Each port prints the layouts of its bindings, and the matrix compares that with what its legacy
+/// program printed. The samples share a workspace, so that dependencies are built only once.
 #[test]
 fn rust_has_the_layouts_that_the_legacy_programs_print() {
     let _turn = turn_to_build();

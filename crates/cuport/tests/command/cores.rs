@@ -4,7 +4,8 @@ use std::fs;
 
 use crate::{Ran, cuport, folder, ran, workspace};
 
-/// Runs `orders.cu` on one core and on more, and returns the run on one.
+/// Runs `orders.cu` on one core and on several, and asserts that the results agree. Returns the run
+/// on one core.
 fn same_on_any_number(flags: &[&str]) -> Ran {
     let run = |threads: &str| {
         let program = workspace("tests/cores/orders.cu");
@@ -44,7 +45,8 @@ fn a_cpu_without_avx2_computes_the_same() {
     }
 }
 
-/// It makes a terminal of its own its stderr, and launches more blocks than will ever end.
+/// A program that redirects its stderr to a pseudo-terminal and starts a launch that is far too
+/// long to finish. A second thread prints the first progress line from that terminal, and exits.
 const ENDLESS: &str = r#"
     #include <fcntl.h>
     #include <stdio.h>

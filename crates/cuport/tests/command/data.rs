@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::new::{share_crates, shell, turn_to_build};
 use crate::{Ran, folder, workspace};
 
-/// Makes the project `name` of a program in `tests/data`.
+/// Runs `cuport new` to make the project `name` from `program`, a file in `tests/data`.
 pub(crate) fn project(here: &Path, name: &str, program: &str) -> Ran {
     fs::copy(workspace("tests/data").join(program), here.join(program)).unwrap();
     shell(here, &format!("cuport new {name} --from {program}"))
@@ -101,7 +101,7 @@ fn a_port_that_prints_the_same_passes_only_with_the_same_data() {
     assert_prints(&matrix("", "--lane port-cpu --from short.json --html short.html"), 1, &wrong);
     assert!(fs::read_to_string(root.join("short.html")).unwrap().contains("<svg"));
 
-    // A bundle needs nothing of the project, not even for the types.
+    // A bundle must run without the project's legacy sources, even to learn the data's types.
     run("cuport bundle --lane port-cpu --out b.tar.gz && tar xzf b.tar.gz && mv legacy away")
         .ended(0, &[]);
     run("SLIP=short cuport-bundle/run far.json && mv away legacy").ended(0, &[]);
@@ -123,7 +123,8 @@ fn a_port_that_prints_the_same_passes_only_with_the_same_data() {
     edit(&spec, "data = true", "data = true\nallow-idle = true");
     assert_prints(&matrix("by-hand", emulated), 0, &["3 passed"]);
 
-    // With no legacy program to run, the snapshot's summary stands in for it.
+    // Without a GPU, the legacy program of a `gpu-only` case cannot run. The port's data is then
+    // compared with the summary in the snapshot.
     if cuport_device::Gpu::probe().is_err() {
         edit(&spec, "data = true", "data = true\ngpu-only = true");
         assert_prints(&matrix("", "--lane port-cpu"), 0, &["1 passed (1 by summary)"]);
@@ -140,7 +141,8 @@ fn a_port_that_prints_the_same_passes_only_with_the_same_data() {
     run("cuport matrix; cuport review --accept").ended(0, &[]);
     assert_prints(&matrix("short", emulated), 0, &["3 passed"]);
 
-    // An archive puts back a source with its old date, and the folder's too.
+    // Unpacking an archive gives a changed source, and its folder, an old date. The change must
+    // still be noticed.
     edit(&root.join("legacy/prints_no_result.cu"), "\"Done\"", "\"Gone\"");
     assert_prints(&run("touch -d 2009-01-01 legacy/* legacy; cuport matrix"), 1, &["+Gone"]);
     assert_prints(

@@ -11,7 +11,7 @@ fn assert_has(text: &str, parts: &[&str]) {
     assert!(lacking.is_empty(), "{lacking:#?} in\n{text}");
 }
 
-/// `CUPORT_SEED` asks for other kernels, and for more of them.
+/// Set `CUPORT_SEED` to test 100 kernels from that seed, in place of the usual 16.
 #[test]
 fn random_kernels_replay_equal() {
     let (seed, count) =
@@ -70,7 +70,8 @@ fn a_draft_reads_like_its_source_and_replay_finds_each_slip() {
         ],
     );
 
-    // A wrong value, a missing barrier, a wrong index, a slip in a late launch, and two new names.
+    // Plant a wrong value, a missing barrier, a wrong index and a mistake that shows only in a late
+    // launch. Also rename two kernels, of which `matrix.toml` will map only one.
     let mut edited = draft.clone();
     for (old, new) in [
         ("as f64 * 0.1", "as f64 * 0.2"),

@@ -1,4 +1,5 @@
-//! The programs of `tests/findings`; `twin.h` there explains their markers.
+//! Runs the faulty programs of `tests/findings`. `twin.h` there explains the markers that say which
+//! finding each must give.
 
 use std::fs;
 use std::path::Path;

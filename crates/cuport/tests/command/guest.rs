@@ -1,4 +1,4 @@
-//! The emulator as a guest in a program that forks, or that handles `SIGSEGV` itself.
+//! The emulator inside a program that forks, or that handles `SIGSEGV` itself.
 
 use crate::{Ran, cuport, folder, ran};
 

@@ -1,4 +1,5 @@
-//! Each program of `tests/hardware` and `tests/legacy` prints on the emulator what it printed on a GPU.
+//! Each program of `tests/hardware` and `tests/legacy` prints on the emulator what it printed on a
+//! GPU.
 
 use std::fs;
 

@@ -1,4 +1,5 @@
-//! Projects as people inherit them: with their own copy of the SDK, from Windows, or built by CMake.
+//! Projects as people inherit them: with their own copy of the SDK, from Windows, or built by
+//! CMake.
 
 use std::fs;
 
@@ -146,7 +147,7 @@ fn what_an_editor_has_done_to_a_file_is_named() {
     assert_eq!(refused.stderr.lines().count(), 2);
 
     let japanese = b"int main() {\r\n// drawn \\\r\n// art /* /* */\r\nint x = 1; // \x95\x5c\r\nx = 2;\r\nreturn x; }";
-    // The second run builds nothing.
+    // The second run reuses the cached build, and must still give the warning.
     let again = || ran(cuport().current_dir(&here).args(["run", "--on", "emu", "kanji.cpp"]));
     for swallowed in [run("kanji.cpp", japanese), again()] {
         swallowed.ended(1, &["kanji.cpp:4: warning", "swallows the next line"]);

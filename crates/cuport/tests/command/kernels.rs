@@ -1,4 +1,5 @@
-//! Rust kernels in a user's project: what the build for a GPU refuses, and machines that lack things.
+//! Rust kernels in a user's project: the code that the build for a GPU refuses, and what happens on
+//! a machine that cannot compile them to PTX.
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -61,7 +62,8 @@ fn without_core_only_the_cpu_lane_runs(project: &Path, cache: &Path) {
             symlink(entry.path(), cache.join(entry.file_name())).unwrap();
         }
     }
-    // These stand for a toolchain that has no sources, and installers that have no network.
+    // These scripts play a Rust toolchain without the sources of `core`, and installers without a
+    // network.
     let (tools, real) = (cache.join("bin"), which::which("rustc").unwrap());
     let bare = format!(
         "[ \"$1\" = --print=sysroot ] && exec echo '{}'\nexec '{}' \"$@\"",
@@ -122,7 +124,7 @@ fn an_edit_leaves_the_legacy_program_alone(project: &Path) {
     assert!(before.contains("old.o") && before == stamps());
 }
 
-/// These builds have no nvcc.
+/// `CUDA_HOME` points nowhere in these builds, which shows that Rust kernels need no nvcc.
 fn what_a_gpu_cannot_do_is_an_error_at_its_line(project: &Path) {
     let build = |body: &str, items: &str| -> Ran {
         write_kernel(project, body, items);

@@ -1,4 +1,5 @@
-//! Faults in calls of cuBLAS, cuFFT and cuRAND. `tests/hardware` has their results.
+//! Faults in calls of cuBLAS, cuFFT and cuRAND. The results of correct calls are checked by the
+//! programs in `tests/hardware`.
 
 use std::fs;
 

@@ -1,4 +1,5 @@
-//! The command as its users run it, in one binary so that it is linked once.
+//! Tests that run the `cuport` command as its users do. They form one test binary, so that linking
+//! is needed only once.
 
 mod bindings;
 mod cores;
@@ -54,7 +55,8 @@ fn workspace(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path).canonicalize().unwrap()
 }
 
-/// Checks each `.cu` file of `folder`, and fails with all that is wrong.
+/// Checks each `.cu` file of `folder`, and panics with all the failures together. Returns the
+/// number of files.
 fn each_program(folder: &Path, check: impl Fn(&Path) -> Result<(), String> + Sync) -> usize {
     let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let programs: Vec<_> =
@@ -82,7 +84,7 @@ fn exec(folder: &tempfile::TempDir, script: &str) -> Ran {
 }
 
 impl Ran {
-    /// Asserts the status, and that stderr holds each of `parts`.
+    /// Asserts the exit status, and that stderr contains each of `parts`. Returns stdout.
     #[track_caller]
     fn ended(&self, status: i32, parts: &[&str]) -> &str {
         assert!(

@@ -1,7 +1,9 @@
-//! Slips that are planted in the samples' ports fail the matrix, by their data alone.
+//! Plants slips, which are small mistakes, in the samples' ports. The matrix must catch each one
+//! from the data alone, with all printed text filtered out.
 //!
-//! One build of a sample holds all its slips, and the environment picks one. A kernel learns which from
-//! the size of its dynamic shared memory.
+//! One build of a sample holds all its slips, and the environment variable `SLIP` picks one. A
+//! kernel cannot read the environment, so it gets the number as the size of its dynamic shared
+//! memory.
 
 use std::fs;
 use std::path::Path;
@@ -15,8 +17,9 @@ use crate::{folder, workspace};
 
 const SLIPS: [&str; 3] = ["an index that is off by one", "a dropped launch", "swapped operands"];
 
-/// A sample, the settings of its case, and edits: a file, what stands there, and what replaces that.
-/// `HOST` and `KERNEL` stand for the number of the slip, from 1.
+/// A sample's name, the settings of its case, and its edits. An edit is a file, the text to find,
+/// and the replacement. In a replacement, `HOST` (in host code) and `KERNEL` (in a kernel) stand
+/// for the number of the chosen slip, counted from 1.
 type Mutant = (&'static str, &'static str, &'static [[&'static str; 3]]);
 
 const MUTANTS: [Mutant; 4] = [
@@ -46,7 +49,8 @@ const MUTANTS: [Mutant; 4] = [
     ]),
 ];
 
-/// The copy has a name of its own, so that its programs do not replace the sample's.
+/// Copies a sample into `root` and applies its edits. The copy's package is renamed, so that its
+/// binaries do not overwrite the real sample's in the shared target folder.
 fn plant(root: &Path, (sample, case, edits): Mutant) {
     let (from, to) = (workspace("crates").join(sample), root.join(sample));
     let entries = WalkDir::new(&from)

@@ -7,33 +7,37 @@ use std::{env, fs};
 
 use crate::{Ran, cuport, folder, ran, workspace};
 
-/// Runs a line as a user who has the command on the PATH would.
+/// Runs a shell command line in `folder`, with `cuport` on the `PATH` as a user would have it.
 pub(crate) fn shell(folder: &Path, line: &str) -> Ran {
     let own = Path::new(env!("CARGO_BIN_EXE_cuport")).parent().unwrap();
     let path = format!("{}:{}", own.display(), env::var("PATH").unwrap());
     let mut shell = Command::new("sh");
     shell.current_dir(folder).args(["-c", line]).env("PATH", path);
-    // All projects share their dependencies, and optimising them would take most of the tests' time.
+    // Optimising the projects' dependencies would take most of the tests' time. So all projects
+    // build without optimisation, and share one target folder.
     shell.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
     ran(shell.env("CARGO_TARGET_DIR", own.parent().unwrap()).env("CARGO_NET_OFFLINE", "true"))
 }
 
-/// To be held from before a project is written until it has been run. Projects share a target
-/// folder, where cargo takes packages of the same name and relative path for one.
+/// Takes a lock that a test must hold from before it writes a project until it has run it. The
+/// projects share a target folder, in which cargo confuses packages that have the same name and the
+/// same relative path.
 pub(crate) fn turn_to_build() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
     TURN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Has a project use this workspace's crates in place of its copy of them, so that those are built once
-/// for all tests. The tutorial and the released project keep their copies.
+/// Points a project at this workspace's crates in place of its copies in `vendor`, so that they are
+/// built once for all tests. The tests of the tutorial and of the released project do not call
+/// this, and use the copies.
 pub(crate) fn share_crates(project: &Path) {
     let path = format!("path = \"{}/", workspace("crates").display());
     let text = fs::read_to_string(project.join("Cargo.toml")).unwrap();
     fs::write(project.join("Cargo.toml"), text.replace("path = \"vendor/", &path)).unwrap();
 }
 
-/// Saves each block that names a file, and runs each `$` line. What follows one has to be printed.
+/// Follows `docs/tutorial.md`: saves each code block that names a file, and runs each `$` line. The
+/// command must print the lines that the tutorial shows after it.
 #[test]
 fn the_tutorial_works_as_it_is_written() {
     let _turn = turn_to_build();

@@ -1,4 +1,4 @@
-//! A GPU that cannot run cuport's code, played by a driver library of a few lines.
+//! A GPU or a driver that is too old for cuport. A small fake `libcuda.so` stands in for it.
 
 use std::process::Command;
 

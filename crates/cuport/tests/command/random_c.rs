@@ -1,9 +1,9 @@
-//! Generates small C kernels whose behaviour is defined: signed values stay small, shifts are masked,
-//! divisors are never zero, and floats stay finite.
+//! Generates small C kernels whose behaviour is defined: signed values stay small, shifts are
+//! masked, divisors are never zero, and floats stay finite.
 
 use drand48::DRAND48;
 
-/// `Small` is below 2^15 in size.
+/// The type of a generated expression. A `Small` is a signed integer of magnitude at most 2^15.
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Small,
@@ -29,7 +29,8 @@ template <class T> __device__ T least(T a, T b) { return a < b ? a : b; }
 
 struct Generator {
     random: DRAND48,
-    /// Whether the statement may still change `k`, which it does at most once.
+    /// Whether the current statement may still change `k`. A second change in one statement could
+    /// be undefined behaviour.
     may_step: bool,
     counters: usize,
 }
@@ -59,7 +60,9 @@ impl Generator {
         }
     }
 
-    /// Each `$` and its letter becomes an expression of that kind, and `$o` an operator on integers.
+    /// Fills in the placeholders of `pattern`. `$s`, `$u`, `$w`, `$f` and `$d` become an expression
+    /// of the `Kind` with that initial, and `$x` one of any kind. `$o` becomes an integer operator,
+    /// `$r` a floating-point operator and `$c` a comparison.
     fn filled(&mut self, pattern: &str, depth: usize) -> String {
         let mut parts = pattern.split('$');
         let mut text = parts.next().unwrap().to_owned();
@@ -108,7 +111,8 @@ impl Generator {
                 true => "if ($x $c $x) break;#if ($x $c $x) continue;",
                 false => "u = $u;#v $o= $u;#u $o= $s;#s = (short)$u;#c $o= $s;#b = $s;#b++;#v--;#flag = $x;#w $o= $w;#u = v = $u;#a[$u & 3] $o= $u;#*p = $u;#p = a + $u % 3;#pair.low $o= $u;#pair.high >>= $u & 7;#f = fminf(fmaxf($f, -99), 99);#f *= 0.9;#s *= 0.5f;#d = fmin(fmax($d, -99.0), 99.0);#{ unsigned v = $s; u += v; }#u += $u, v ^= u;#if ($u % 64 == 9) return;",
             });
-            // A variable must not be read in its own first value.
+            // The pattern in braces declares a new `v`. A random initialiser might read that `v`,
+            // which is undefined behaviour, so it gets the plain `s`.
             let pattern =
                 if pattern.starts_with('{') { pattern.replace("$s", "s") } else { pattern.into() };
             return self.filled(&pattern, 3) + "\n";
@@ -144,7 +148,7 @@ impl Generator {
     }
 }
 
-/// A source with so many kernels, and a function `launch_random` that launches each.
+/// A CUDA source with `count` random kernels, and a function `launch_random` that launches each.
 pub(crate) fn source(seed: i32, count: usize) -> String {
     let mut generator = Generator { random: drand48::srand48(seed), may_step: false, counters: 0 };
     let (mut text, mut launches) = (HEAD.to_owned(), String::new());

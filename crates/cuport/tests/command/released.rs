@@ -8,7 +8,8 @@ use walkdir::WalkDir;
 use crate::new::{shell, turn_to_build};
 use crate::{folder, workspace};
 
-/// It is that version's tutorial, followed to its end. Never edit it: its owner would not.
+/// The stored project is the result of following that release's tutorial to its end. Never edit it
+/// to make this test pass, because a user's project would not get the edit.
 #[test]
 fn the_project_of_the_first_release_passes_with_its_cpp_kernel() {
     let _turn = turn_to_build();
@@ -36,7 +37,7 @@ fn the_project_of_the_first_release_passes_with_its_cpp_kernel() {
         }
     }
 
-    // A further sample gets Rust kernels only if the crates in `vendor` have them.
+    // A sample that is added later gets Rust kernels only if the crates in `vendor` support them.
     let hidden = here.path().join("cuport-kernel");
     let has = |path: &str| project.join(path).exists();
     fs::rename(project.join("vendor/cuport-kernel"), &hidden).unwrap();

@@ -106,7 +106,7 @@ fn binaries_run_if_they_have_ptx_and_the_shared_runtime() {
         run(&folder, &["odd", "--", "none"])
     };
     assert_eq!(build(&[], &toolkit.link_arguments()).ended(0, &[]), "end 0\n");
-    // A script that hides the status does not hide the fault.
+    // The fault must give status 86 even if a script hides the program's own status.
     ran(cuport().current_dir(&folder).args([
         "exec",
         "--on",

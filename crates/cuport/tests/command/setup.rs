@@ -1,4 +1,4 @@
-//! `doctor` and `setup` on machines that lack things. A script stands in for Python.
+//! `cuport doctor` and `cuport setup` on machines that lack tools. A script stands in for Python.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;

@@ -17,7 +17,8 @@ fn vendor_is_refreshed_unless_it_has_edits() {
     let today = fs::read(&file).unwrap();
     assert_prints(&run("cd src && cuport update"), 0, &["up to date"]);
 
-    // This is how an earlier release would have left it, with a file that has gone since.
+    // Make `vendor` look as an earlier release left it: one file has old contents, and another no
+    // longer exists in today's release.
     let earlier = "cd vendor; echo old | tee cuport-build/gone.rs > cuport-build/src/lib.rs; \
         sha256sum cuport-build/gone.rs cuport-build/src/lib.rs >> SHA256SUMS; echo mine > notes.txt";
     run(earlier).ended(0, &[]);
