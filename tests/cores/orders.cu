@@ -94,6 +94,17 @@ __global__ void stray(unsigned *out)
     out[item()] += own;
 }
 
+// The bins start unset, which is one warning. The additions set them, so reading them is no other.
+__global__ void countIntoUnset(unsigned *bins)
+{
+    atomicAdd(bins + blockIdx.x, scramble(item()));
+}
+
+__global__ void doubleBins(unsigned *bins)
+{
+    bins[threadIdx.x] *= 2;
+}
+
 static void show(const char *name, void (*kernel)(unsigned *))
 {
     std::vector<unsigned> host(2 * ITEMS);
@@ -118,6 +129,10 @@ int main(int argc, char **)
     SHOW(addFloats), SHOW(mixAtomics), SHOW(takeTickets), SHOW(report), SHOW(interleave);
     SHOW(waitForLater), SHOW(lastBlockSums);
     if (argc > 1) {
+        unsigned *bins;
+        cudaMalloc(&bins, 4 * BLOCKS);
+        countIntoUnset<<<BLOCKS, THREADS>>>(bins);
+        doubleBins<<<1, BLOCKS>>>(bins);
         SHOW(stray<0>), SHOW(stray<1>), SHOW(stray<2>), SHOW(stray<3>);
         SHOW(stray<4>), SHOW(stray<5>), SHOW(stray<6>), SHOW(stray<7>);
     }

@@ -273,7 +273,6 @@ impl Memory {
             made,
             freed: None,
             rows: None,
-
             bytes,
             written,
             steers: false,

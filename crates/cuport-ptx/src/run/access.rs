@@ -208,9 +208,8 @@ impl Runner<'_, '_> {
             (Action::Atomic(atomic), _, memory) if transfer.manner.can_wait() => {
                 let written = &memory.slot(track.slot).written;
                 let is_full = size_of_val(&self.grid.tally.entries[..]) > *room;
-                if is_full
-                    || track.used.is_some()
-                    || unwritten::meets_gap(transfer, written, offsets)
+                // A deferred operation does not mark its bytes as written, so they must be already.
+                if is_full || track.used.is_some() || unwritten::has_gap(transfer, written, offsets)
                 {
                     return Err(GIVE_UP);
                 }

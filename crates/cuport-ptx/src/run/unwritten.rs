@@ -11,10 +11,15 @@ use crate::registers::{Mask, lanes};
 /// that is a fault. An instruction that has already been reported for such a read gives false.
 #[inline(always)]
 pub(super) fn meets_gap(transfer: &Transfer, written: &Written, offsets: &Offsets) -> bool {
+    !(written.is_complete() || transfer.uses.is_empty() || transfer.warned.load(Ordering::Relaxed))
+        && has_gap(transfer, written, offsets)
+}
+
+/// Whether any byte of the access is unwritten.
+#[inline(always)]
+pub(super) fn has_gap(transfer: &Transfer, written: &Written, offsets: &Offsets) -> bool {
     let size = transfer.size() as usize;
     !(written.is_complete()
-        || transfer.uses.is_empty()
-        || transfer.warned.load(Ordering::Relaxed)
         || match offsets.stretch(size) {
             Some(stretch) => written.count(stretch.clone()) == stretch.len(),
             None => written.has_all(offsets.origin, &offsets.of, size),
