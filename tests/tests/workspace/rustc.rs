@@ -1,4 +1,7 @@
 //! Compiles a snippet against the crates that this test was built with.
+//!
+//! trybuild does that for the programs in `cuport-device/tests/refused`. It does not suit the
+//! declarations of C++ kernels, which are generated and need this crate's build of those kernels.
 
 use std::path::Path;
 use std::process::Command;

@@ -1,0 +1,15 @@
+#![forbid(unsafe_code)]
+#![allow(unused)]
+
+#[path = "../types.rs"]
+mod types;
+
+use cuport_kernel::{Global, Thread, kernel};
+use types::*;
+
+#[kernel]
+fn k(t: Thread, rows: &[Global<Row>]) {
+    rows[0].set(rows[1].get());
+}
+
+fn main() {}

@@ -1,0 +1,15 @@
+#![forbid(unsafe_code)]
+#![allow(unused)]
+
+#[path = "../types.rs"]
+mod types;
+
+use cuport_kernel::{Thread, kernel};
+use types::*;
+
+#[kernel]
+fn k(t: Thread) {
+    *std::ptr::null::<f32>();
+}
+
+fn main() {}
