@@ -17,7 +17,6 @@ fn nearest(sampler: &Sampler, axis: usize, size: u64, coordinates: &[u32; LANES]
     if !sampler.normalized && sampler.edges[axis] != Edge::Border && size <= 1 << 24 {
         let last = (size - 1) as f32;
         // Unlike `clamp`, `max` followed by `min` turns a NaN into zero.
-        #[expect(clippy::manual_clamp)]
         return coordinates.map(|bits| f32::from_bits(bits).max(0.0).min(last) as i32 as u32);
     }
     coordinates.map(|bits| {
