@@ -15,8 +15,10 @@ fn run(flags: &[&str], input: &str) -> Result<String, String> {
     child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
     let output = child.wait_with_output().unwrap();
     match output.status.code() {
-        Some(0) if output.stdout.is_empty() => Ok(String::from_utf8(output.stderr).unwrap()),
-        Some(0) => Ok(String::from_utf8(output.stdout).unwrap()),
+        Some(0) => {
+            let warnings = output.stderr.strip_prefix(b"back end: cpu\n").unwrap();
+            Ok(String::from_utf8([&output.stdout, warnings].concat()).unwrap())
+        }
         Some(2) if output.stdout.is_empty() => Err(String::from_utf8(output.stderr).unwrap()),
         _ => panic!("{output:?}"),
     }
@@ -28,7 +30,7 @@ fn each_run_gets_a_line() {
     assert_eq!(run(&[], columns).unwrap(), "7,3.5\n-1,3\n7,4\n");
     assert_eq!(run(&["--op=min"], columns).unwrap(), "7,1\n-1,3\n7,4\n");
     for empty in ["", "key,value\n"] {
-        assert!(run(&[], empty).unwrap().contains("warning: stdin has no rows"));
+        assert!(run(&[], empty).unwrap().starts_with("warning: stdin has no rows"));
     }
 }
 

@@ -11,7 +11,7 @@ fn errors(body: &str) -> String {
     let kernel = format!(
         "#[kernel] pub fn k(t: Thread, rows: &[Global<Row>], packed: &Global<Packed>) {{ {body}; }}"
     );
-    crate::rustc::errors(&[types, &kernel].concat(), out.path())
+    crate::rustc::errors(&["#![forbid(unsafe_code)]\n", types, &kernel].concat(), out.path())
 }
 
 #[test]
@@ -28,6 +28,6 @@ fn unsound_accesses_do_not_compile() {
         ("cuport_kernel::shared!(t, odd: [u8; 3]); odd.load_acquire()", "moved in one access"),
     ] {
         let errors = errors(body);
-        assert!(errors.contains(message), "{body}\n{errors}");
+        assert!(errors.split("\nerror").next().unwrap().contains(message), "{body}\n{errors}");
     }
 }
