@@ -41,11 +41,9 @@ impl Needs {
     }
 
     pub(crate) fn cuda(&self) -> bool {
-        self.0.iter().any(|name| {
-            let stems =
-                ["libcuda", "libcublas", "libcufft", "libcurand", "libcusparse", "libcusolver"];
-            stems.iter().any(|stem| name.starts_with(stem))
-        })
+        let others = ["libcuda", "libcusparse", "libcusolver"];
+        self.libraries().next().is_some()
+            || self.0.iter().any(|name| others.iter().any(|stem| name.starts_with(stem)))
     }
 
     pub(crate) fn window(&self) -> bool {

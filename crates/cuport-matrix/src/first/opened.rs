@@ -78,9 +78,10 @@ impl Opened {
             }
         }
         // A folder that the program has made has no watch, and all the files in it are the program's.
+        let known: BTreeSet<&Path> = watched.into_values().collect();
         for file in WalkDir::new(folder.path()).into_iter().flatten() {
             let path = file.path().strip_prefix(folder.path()).unwrap_or(file.path());
-            if path.parent().is_some_and(|inside| watched.values().all(|&known| known != inside)) {
+            if path.parent().is_some_and(|inside| !known.contains(inside)) {
                 written.insert(path.to_owned());
             }
         }

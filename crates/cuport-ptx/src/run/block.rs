@@ -159,7 +159,7 @@ impl Block {
         let mut released = false;
         for id in lanes(self.shared.awaited).map(|id| id as u8) {
             let arrivals = &mut self.shared.barriers[usize::from(id)];
-            if arrivals.threads == 0 || arrivals.threads < arrivals.expected.min(live) {
+            if arrivals.threads < arrivals.expected.min(live) {
                 continue;
             }
             let Arrivals { threads, votes, has_vote, is_divergent, .. } = std::mem::take(arrivals);

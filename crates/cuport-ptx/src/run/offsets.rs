@@ -58,6 +58,13 @@ impl Transfer {
     }
 }
 
+/// Each lane's distance from lane 0 in a row of accesses of `size` bytes, which is a power of two.
+#[inline(always)]
+fn ramp(size: u32) -> [u32; LANES] {
+    let indices = black_box(&INDICES);
+    u32::collect(|lane| indices[lane] << size.trailing_zeros())
+}
+
 #[inline(always)]
 fn any(value: impl Fn(usize) -> u32) -> bool {
     let values = u32::collect(value);
@@ -92,8 +99,7 @@ impl Offsets {
             high[lane] | (of[lane].max(last) ^ last) | (of[lane] ^ lead) & (size - 1)
         });
         let begin = lead.wrapping_sub(first * size);
-        let indices = black_box(&INDICES);
-        let ramp = u32::collect(|lane| indices[lane] << size.trailing_zeros());
+        let ramp = ramp(size);
         let row = u32::collect(|lane| begin.wrapping_add(ramp[lane]));
         let shape = if mask == ALL && !any(|lane| flaws[lane]) {
             // For each position in an octet, `distances` collects the bits of that lane's distance
@@ -137,17 +143,16 @@ impl Offsets {
         span: Range<u64>,
     ) -> Option<Self> {
         let (bases, size) = (u32::row(registers, transfer.base.index), transfer.size() as u32);
-        let (first, lanes) = (bases[0], black_box(&INDICES));
+        let (first, ramp) = (bases[0], ramp(size));
         let start = u64::from(first.wrapping_add(transfer.offset as u32));
         let fits = start >= span.start && start + LANES as u64 * u64::from(size) <= span.end;
-        let steps = u32::collect(|lane| lanes[lane] << size.trailing_zeros());
         (fits
             && start as u32 & (size - 1) == 0
-            && !any(|lane| bases[lane].wrapping_sub(steps[lane]) ^ first))
+            && !any(|lane| bases[lane].wrapping_sub(ramp[lane]) ^ first))
         .then_some(())?;
         let begin = (start - span.start) as u32;
         Some(Self {
-            of: u32::collect(|lane| begin + steps[lane]),
+            of: u32::collect(|lane| begin + ramp[lane]),
             origin: 0,
             mask,
             shape: Shape::Row,

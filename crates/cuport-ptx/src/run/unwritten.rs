@@ -11,7 +11,7 @@ use crate::registers::{Mask, lanes};
 /// that is a fault. An instruction that has already been reported for such a read gives false.
 #[inline(always)]
 pub(super) fn meets_gap(transfer: &Transfer, written: &Written, offsets: &Offsets) -> bool {
-    !(written.is_complete() || transfer.uses.is_empty() || transfer.warned.load(Ordering::Relaxed))
+    !(transfer.uses.is_empty() || transfer.warned.load(Ordering::Relaxed))
         && has_gap(transfer, written, offsets)
 }
 

@@ -177,10 +177,10 @@ impl Runner<'_, '_> {
                     let goes_back = (mask != 0 && target <= strand.pc)
                         || (mask != strand.mask && otherwise <= strand.pc);
                     let yields = goes_back && self.should_yield(strand);
+                    let (taken, rest) = ((mask, target), (strand.mask & !mask, otherwise));
                     if !yields {
                         // The lanes with the lower destination keep running and the rest are
                         // parked, unless another strand has to run first.
-                        let (taken, rest) = ((mask, target), (strand.mask & !mask, otherwise));
                         let takes = rest.0 == 0 || (mask != 0 && target < otherwise);
                         let (near, far) = if takes { (taken, rest) } else { (rest, taken) };
                         if (far.0 == 0 || near.1 < far.1) && self.warp.is_first(frame, near.1) {
@@ -189,7 +189,7 @@ impl Runner<'_, '_> {
                             continue;
                         }
                     }
-                    for (mask, pc) in [(mask, target), (strand.mask & !mask, otherwise)] {
+                    for (mask, pc) in [taken, rest] {
                         let state =
                             if yields && pc <= strand.pc { State::Yielded } else { State::Ready };
                         self.warp.park(Strand { state, ..strand }, mask, pc);
@@ -201,13 +201,14 @@ impl Runner<'_, '_> {
                 Step::Access(transfer) => {
                     let strand = Strand { mask, ..strand };
                     let done = match transfer.space {
-                        Space::Shared => match transfer.is_plain
-                            && mask == ALL
-                            && self.glance(strand, transfer).is_some()
+                        Space::Shared
+                            if transfer.is_plain
+                                && mask == ALL
+                                && self.glance(strand, transfer).is_some() =>
                         {
-                            true => Some(Ok(())),
-                            false => self.shared_row(strand, transfer),
-                        },
+                            Some(Ok(()))
+                        }
+                        Space::Shared => self.shared_row(strand, transfer),
                         _ if transfer.is_plain => self.stream(strand, transfer),
                         _ => None,
                     };
