@@ -50,18 +50,25 @@ fn checked(system: &System<f32>, exact: &[Vec3<f64>]) -> anyhow::Result<[f64; 2]
     Ok(found)
 }
 
-/// Returns the time that the legacy program reports for one evaluation of the forces. Its
+/// Returns the time that the legacy program takes for one warm evaluation of the forces. Its
 /// executable lies beside this one. Its error is larger than the port's.
 fn legacy(count: u32) -> anyhow::Result<f64> {
+    const STEPS: u32 = 6;
     let program = std::env::current_exe()?.with_file_name("vec3-tree-legacy");
-    let output = Command::new(&program)
-        .args([&format!("--n={count}"), "--steps=0", "--theta=0.5", "--eps=0.001"])
-        .output()
-        .with_context(|| program.display().to_string())?;
-    let text = String::from_utf8_lossy(&output.stderr);
-    let time = text.split_once("time: ").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
-    time.filter(|_| output.status.success())
-        .with_context(|| format!("the legacy program failed: {text}"))
+    let time = |steps: u32| -> anyhow::Result<f64> {
+        let output = Command::new(&program)
+            .args([format!("--n={count}"), format!("--steps={steps}")])
+            .args(["--theta=0.5", "--eps=0.001"])
+            .output()
+            .with_context(|| program.display().to_string())?;
+        let text = String::from_utf8_lossy(&output.stderr);
+        let rest = text.split_once("time: ").filter(|_| output.status.success());
+        rest.and_then(|(_, rest)| rest.split(' ').next()?.parse().ok())
+            .with_context(|| format!("the legacy program failed: {text}"))
+    };
+    // Each step evaluates the forces once more. The difference leaves out the start of CUDA and the
+    // first evaluation.
+    Ok((time(STEPS)? - time(0)?) / f64::from(STEPS))
 }
 
 pub(crate) fn on_gpu(gpu: &Gpu) -> anyhow::Result<()> {

@@ -98,7 +98,7 @@ impl<T: Flat + Float> Resident<T> {
             moments,
             sources,
             groups,
-            gravity.eps2,
+            gravity,
             order,
             tally,
             fields,

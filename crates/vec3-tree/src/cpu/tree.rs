@@ -147,5 +147,5 @@ fn reach<T: Real>(
 ) -> T {
     let spread = ((squares.x + squares.y + squares.z) / (T::rounded(3.0) * centre.mass)).sqrt();
     let weight = (centre.mass / total_mass).powf(T::rounded(0.07));
-    (T::rounded(3.2) * (radius * spread).sqrt() * weight / theta).max(T::rounded(1.6) * radius)
+    (T::rounded(3.3) * (radius * spread).sqrt() * weight / theta).max(T::rounded(1.6) * radius)
 }

@@ -1,6 +1,7 @@
 //! Computes the forces. The tree is walked once for each group, which is a node of at most
 //! `GROUP_SIZE` bodies, to list the far nodes and the near bodies. The group's bodies then interact
-//! with both lists, `LANES` at a time as a SIMD vector. `kernels::forces` does the same on a GPU.
+//! with both lists, `LANES` at a time as a SIMD vector. `kernels::forces` does the same on a GPU,
+//! but for the most remote nodes, which it sums up once for the whole group.
 
 use std::array;
 use std::ops::Range;

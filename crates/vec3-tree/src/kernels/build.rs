@@ -208,6 +208,6 @@ pub(crate) fn sum_up<T: Float>(
     let spread = ((squares.x + squares.y + squares.z) / (T::of(3.0) * mass)).sqrt();
     let weight = T::of(((mass / gravity.total_mass).to_f64() as f32).fast_powf(0.07).into());
     let reach =
-        (T::of(3.2) * (radius * spread).sqrt() * weight / gravity.theta).max(T::of(1.6) * radius);
+        (T::of(3.3) * (radius * spread).sqrt() * weight / gravity.theta).max(T::of(1.6) * radius);
     moments[index].set(Moments { reach2: reach * reach, ..whole });
 }

@@ -1,15 +1,17 @@
 //! Computes the forces by walking the tree. A warp takes a group, which is a node of at most
 //! `GROUP_SIZE` bodies. Its 32 lanes (threads) each test a node against the group's bounds, and
 //! list the far nodes and the near bodies. Whenever a list has 32 entries, all bodies of the group
-//! interact with that batch.
+//! interact with that batch. Far nodes that are remote, which means many group radii away, have a
+//! third list, and act through the group's [`Expansion`].
 
 use cuport_kernel::{
     Flat, Float, Global, Shared, Thread, cast, cast_cells, kernel, read_only, shared, uint4,
 };
 
+use super::expansion::Expansion;
 use super::pulls::{Four, ROW, SLICES, TOUCHES, Targets, dot};
 use super::{GROUP_SIZE, LEAF_SIZE, WARP, inclusive_sum};
-use crate::records::{Field, Moments, Node, Source, Tally};
+use crate::records::{Field, Gravity, Moments, Node, Source, Tally};
 
 pub(crate) const FORCES_WARPS: usize = 4;
 const LANES: u32 = WARP as u32;
@@ -18,6 +20,12 @@ const STACK: usize = 512;
 /// A bound on the depth of the tree: 63 splits on the bits of a key, and 26 halvings of bodies with
 /// equal keys.
 const DEEPEST: u32 = 90;
+/// A far node is remote if its distance from the group's centre, times theta, is at least this many
+/// group radii. A heavy node adds more to the error, so the distance also has to reach
+/// `REMOTE_IF_HEAVY` times the fourth root of its share of the total mass. With these constants the
+/// expansion adds about a tenth to the error on a Plummer sphere.
+const REMOTE: f64 = 2.5;
+const REMOTE_IF_HEAVY: f64 = 30.0;
 
 /// The work lists of one warp, in shared memory. `staged` holds the batch that the group is
 /// interacting with.
@@ -26,6 +34,7 @@ const DEEPEST: u32 = 90;
 struct Lists<T> {
     stack: [u32; STACK],
     far: [u32; 2 * WARP],
+    remote: [u32; 2 * WARP],
     near: [u32; (LEAF_SIZE + 1) * WARP],
     staged: [[Four<T>; WARP]; 3],
 }
@@ -41,7 +50,7 @@ struct Walk<'a, T: Float> {
     order: &'a [u32],
     fields: &'a [Global<Four<T>>],
     lists: &'a Shared<Lists<T>>,
-    eps2: T,
+    gravity: Gravity<T>,
 }
 
 /// Computes the field at every body.
@@ -60,7 +69,7 @@ pub(crate) fn forces<T: Float>(
     moments: &[Moments<T>],
     sources: &[Source<T>],
     groups: &[u32],
-    eps2: T,
+    gravity: Gravity<T>,
     order: &[u32],
     tally: &[Global<Tally>],
     fields: &[Global<Field<T>>],
@@ -71,7 +80,7 @@ pub(crate) fn forces<T: Float>(
     let (moments, sources) = (&cast(moments).unwrap()[..nodes.len()], cast(sources).unwrap());
     let (fields, lists) = (cast_cells(fields).unwrap(), &lists[thread / WARP]);
     let (walk, count) =
-        (Walk { t, nodes, moments, sources, order, fields, lists, eps2 }, tally.groups.get());
+        (Walk { t, nodes, moments, sources, order, fields, lists, gravity }, tally.groups.get());
     loop {
         let next = if thread.is_multiple_of(WARP) { tally.next_group.atomic_add(1) } else { 0 };
         let next = t.warp().shuffle(next, 0);
@@ -98,6 +107,7 @@ pub(crate) fn forces<T: Float>(
 struct Lengths {
     stacked: u32,
     far: u32,
+    remote: u32,
     near: u32,
 }
 
@@ -107,8 +117,19 @@ struct Group<T> {
     end: u32,
     low: [T; 3],
     high: [T; 3],
+    /// Half of the box's diagonal.
+    radius: T,
     /// Whether the bodies are all at one point, and there is no softening.
     is_singular: bool,
+}
+
+impl<T: Float> Group<T> {
+    /// The vector from the centre of the box to `point`.
+    #[inline(always)]
+    fn towards(&self, point: Four<T>) -> [T; 3] {
+        let at = [point.x, point.y, point.z];
+        [0, 1, 2].map(|axis| T::of(-0.5).mul_add(self.low[axis] + self.high[axis], at[axis]))
+    }
 }
 
 impl<T: Float> Walk<'_, T> {
@@ -127,7 +148,8 @@ impl<T: Float> Walk<'_, T> {
             end,
             low,
             high,
-            is_singular: self.eps2 == T::ZERO && dot(edges, edges) == T::ZERO,
+            radius: T::of(0.5) * dot(edges, edges).sqrt(),
+            is_singular: self.gravity.eps2 == T::ZERO && dot(edges, edges) == T::ZERO,
         };
         let (first, slice) = (begin + self.lane() % ROW as u32, self.lane() as usize / ROW);
         let body = |i: usize| first + (i * ROW) as u32;
@@ -138,12 +160,13 @@ impl<T: Float> Walk<'_, T> {
             fields: [Four::default(); _],
             first,
             slice,
-            eps2: self.eps2,
+            eps2: self.gravity.eps2,
         };
 
         // The stack holds the first node of each pair of siblings. Node 1 is an empty sibling for
         // the root.
-        let mut lengths = Lengths { stacked: 1, far: 0, near: 0 };
+        let mut lengths = Lengths { stacked: 1, far: 0, remote: 0, near: 0 };
+        let mut expansion = Expansion::default();
         if self.lane() == 0 {
             self.lists.stack[0].set(0);
         }
@@ -152,6 +175,9 @@ impl<T: Float> Walk<'_, T> {
             // Only full batches are processed until the stack is empty. The last batch is then
             // padded with copies that have no mass.
             let least = if lengths.stacked > 0 { LANES } else { 1 };
+            while lengths.remote >= least {
+                self.remote_batch(&mut lengths.remote, &group, &mut expansion);
+            }
             while lengths.far >= least {
                 self.far_batch(&mut lengths.far, &mut targets);
             }
@@ -160,11 +186,13 @@ impl<T: Float> Walk<'_, T> {
             }
         }
 
+        let expansion = expansion.of_slice(self.t.warp());
+        let scale = if group.radius > T::ZERO { T::ONE / group.radius } else { T::ZERO };
         for i in 0..EACH {
-            let mut f = targets.fields[i];
+            let place = group.towards(targets.bodies[i]).map(|component| component * scale);
+            let mut f = targets.fields[i] + expansion.at(place, group.radius);
             for step in 0..SLICES.ilog2() {
-                let other = self.t.warp().shuffle_xor(f, (ROW as u32) << step);
-                f = Four { x: f.x + other.x, y: f.y + other.y, z: f.z + other.z, w: f.w + other.w };
+                f = f + self.t.warp().shuffle_xor(f, (ROW as u32) << step);
             }
             if slice == 0 && body(i) < end {
                 self.fields[self.order[body(i) as usize] as usize]
@@ -183,10 +211,10 @@ impl<T: Float> Walk<'_, T> {
         *length += lanes.count_ones();
     }
 
-    /// Pops nodes off the stack, one for each lane. A far node goes on the far list. Any other node
-    /// pushes its children, or if it is a leaf, puts its bodies on the near list.
+    /// Pops nodes off the stack, one for each lane. A far node goes on the far list or the remote
+    /// list. Any other node pushes its children, or if it is a leaf, puts its bodies on the near list.
     #[inline(always)]
-    fn test_nodes(self, group: &Group<T>, Lengths { stacked, far, near }: &mut Lengths) {
+    fn test_nodes(self, group: &Group<T>, Lengths { stacked, far, remote, near }: &mut Lengths) {
         let (warp, lane, lists, zero) = (self.t.warp(), self.lane(), self.lists, T::ZERO);
         // When the stack is nearly full, only one pair is popped at a time. The walk then goes
         // depth first, and needs at most `DEEPEST` more entries.
@@ -214,8 +242,10 @@ impl<T: Float> Walk<'_, T> {
             & (distance2 == zero)
             & ((first >= group.end) | (first + count <= group.begin));
         let matters = (centre.w > zero) & !(coincides & group.is_singular);
-        let is_far = (distance2 > reach2) | (coincides & (self.eps2 > zero));
-        self.append(&lists.far, far, matters & is_far, index);
+        let is_far = (distance2 > reach2) | (coincides & (self.gravity.eps2 > zero));
+        let is_remote = self.is_remote(group, centre);
+        self.append(&lists.far, far, matters & is_far & !is_remote, index);
+        self.append(&lists.remote, remote, matters & is_far & is_remote, index);
         self.append(&lists.stack, stacked, matters & !is_far & (children != 0), children);
 
         let bodies = if matters & !is_far & (children == 0) { count } else { 0 };
@@ -230,6 +260,29 @@ impl<T: Float> Walk<'_, T> {
                 }
             }
             *near += warp.shuffle(through, LANES - 1);
+        }
+    }
+
+    /// Whether a far node with this centre of mass and mass may act through the group's expansion.
+    #[inline(always)]
+    fn is_remote(self, group: &Group<T>, centre: Four<T>) -> bool {
+        let (Gravity { theta, total_mass, .. }, d) = (self.gravity, group.towards(centre));
+        let share = (centre.w * (T::ONE / total_mass)).to_f64() as f32;
+        let heavy2 = T::of(REMOTE_IF_HEAVY * REMOTE_IF_HEAVY) * T::of((share * share.fast_rsqrt()).into());
+        dot(d, d) * (theta * theta) > heavy2.max(T::of(REMOTE * REMOTE)) * (group.radius * group.radius)
+    }
+
+    /// Adds up to 32 remote nodes to the expansion, one in each lane.
+    #[inline(always)]
+    fn remote_batch(self, length: &mut u32, group: &Group<T>, expansion: &mut Expansion<T>) {
+        let batch = (*length).min(LANES);
+        *length -= batch;
+        self.t.warp().sync();
+        if self.lane() < batch {
+            let node = self.lists.remote[(*length + self.lane()) as usize].get();
+            let [centre, a, b] = [0, 1, 2].map(|part| read_only(&self.moments[node as usize][part]));
+            let quadrupole = [[a.x, a.y, a.z], [a.w, b.x, b.y]];
+            expansion.add(group.towards(centre), centre.w, quadrupole, group.radius, self.gravity.eps2);
         }
     }
 

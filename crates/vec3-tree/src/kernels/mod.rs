@@ -4,6 +4,7 @@
 #![allow(clippy::needless_range_loop)]
 
 mod build;
+mod expansion;
 mod forces;
 mod pulls;
 mod sort;

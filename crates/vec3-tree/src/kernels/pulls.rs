@@ -1,5 +1,7 @@
 //! The interactions of a group's bodies with 32 sources that a warp has put into shared memory.
 
+use std::ops::Add;
+
 use cuport_kernel::{Flat, Float, Shared, rolled};
 
 use super::WARP;
@@ -25,6 +27,15 @@ pub(super) struct Four<T> {
     pub(super) y: T,
     pub(super) z: T,
     pub(super) w: T,
+}
+
+impl<T: Float> Add for Four<T> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z, w: self.w + other.w }
+    }
 }
 
 /// The `EACH` bodies for which one lane sums up the field. Their indices are `first`,
