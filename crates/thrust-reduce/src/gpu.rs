@@ -8,6 +8,9 @@ use crate::{Error, Gpu, Key, Operation, Value};
 /// The most blocks of a `reduce` launch. It does not depend on the GPU, so that all GPUs add floats
 /// in the same order.
 const MOST_BLOCKS: usize = 2048;
+/// The most blocks that take the tiles of a `reduce_by_key` launch. It is enough to fill a GPU. One
+/// more block adds up their counts.
+const MOST_WORKERS: usize = 1024;
 
 /// Reduces arrays that are on the device. It keeps its scratch memory from call to call.
 #[derive(Debug)]
@@ -68,7 +71,7 @@ impl Reducer {
         run_values: &mut impl ArrayMut<V>,
     ) -> Result<usize, Error> {
         crate::check_lengths(keys.count(), values.count())?;
-        let tiles = keys.count().div_ceil(BLOCK * kernels::items::<K, V>());
+        let tiles = keys.count().div_ceil(kernels::tile_length::<K, V>());
         let messages = kernels::messages_for(tiles);
         if messages > self.messages.len() || self.epoch + 1 == EPOCHS {
             (self.messages, self.epoch) = (self.gpu.zeros(messages)?, 0);
@@ -81,7 +84,7 @@ impl Reducer {
             Operation::Max => kernels::reduce_by_key::<K, V, MAX>,
         };
         let Self { gpu, messages, epoch, result, .. } = self;
-        let grid = Grid::new(tiles, BLOCK as u32);
+        let grid = Grid::new(tiles.min(MOST_WORKERS) + usize::from(tiles > 0), BLOCK as u32);
         reduce_by_key(gpu, grid, keys, values, run_keys, run_values, messages, *epoch, result)?;
         crate::check_room(result[0] as usize, room)
     }

@@ -130,10 +130,10 @@ fn the_kernels_give_the_same_results_on_the_cpu() {
     });
 }
 
-/// A tile holds 2,048 items, so there are far more tiles than those whose messages a tile reads one
-/// by one. The long run therefore also depends on the messages that sum up whole groups of tiles.
+/// A tile holds 2,048 items, so there are more tiles than blocks, and the long run spans several of
+/// the batches in which the tiles' counts are added up.
 #[test]
-fn runs_and_their_count_carry_across_all_levels_of_messages() {
+fn runs_and_their_count_carry_across_many_tiles() {
     on_device(|gpu| {
         let keys: Vec<i64> = (0..2_700_000)
             .map(|i| if (5000..2_600_000).contains(&i) { -1 } else { i / 9 })

@@ -35,8 +35,8 @@ const MUTANTS: [Mutant; 4] = [
         ["kernels.rs", "arr[i].set(", "arr[i - usize::from(KERNEL == 3)].set("],
     ]),
     ("thrust-reduce", "args = ['--n=3000', '--keys=runs', '--values=small']", &[
-        ["gpu.rs", "Grid::new(tiles, BLOCK as u32)", "Grid::new(tiles, BLOCK as u32).with_shared::<u8>(HOST)"],
-        ["kernels/by_key.rs", "keys[after as usize]", "keys[after as usize - usize::from(KERNEL == 1)]"],
+        ["gpu.rs", "(tiles > 0), BLOCK as u32)", "(tiles > 0), BLOCK as u32).with_shared::<u8>(HOST)"],
+        ["kernels/by_key.rs", "keys[part]", "keys[part - usize::from(KERNEL == 1)]"],
         ["gpu.rs", "Grid::new(blocks,", "Grid::new(if HOST == 2 { 0 } else { blocks },"],
         ["main.rs", "reduce_by_key(&keys, &values, arguments.op)", "reduce_by_key([&keys, &values][usize::from(HOST == 3)], [&values, &keys][usize::from(HOST == 3)], arguments.op)"],
     ]),

@@ -1,30 +1,42 @@
-//! The `reduce_by_key` kernel. Each block takes a tile, which is a fixed number of consecutive
-//! items, and writes the runs that end in it. A lane is a thread of a warp.
+//! The `reduce_by_key` kernel. A block takes one tile after another. A tile is a fixed number of
+//! consecutive items, and the block writes the runs that end in it. A lane is a thread of a warp.
+//!
+//! Where a tile's runs go depends on all earlier tiles. So that the block need not wait for those, it
+//! keeps the runs in shared memory, and writes them out only when it has loaded its next tile.
 
 use cuport_kernel::{
-    Flat, Global, Plain, Shared, Thread, cast, cast_cells, copy_bits, kernel, prefetch, read_once,
-    shared, uint4,
+    Flat, Global, Plain, Shared, Thread, cast, cast_cells, copy_bits, kernel, read_only, shared,
+    uint4,
 };
 
-use super::messages::{Board, Message, Stretch};
+use super::board::{Board, Message};
+use super::stretch::{Stretch, WarpTotals};
 use super::{BLOCK, BYTES_A_THREAD, MAX, MIN, SUM, TILE_BYTES, WARP, WARPS, combine, identity};
 use crate::numbers::{Key, Value};
 
 /// The number of blocks that have to fit on a multiprocessor at once.
-const RESIDENT: usize = 5;
-/// How many tiles ahead a block prefetches.
-const AHEAD: usize = 256;
+const RESIDENT: usize = 4;
+/// A warp's part of a tile is this many rows, and each lane has consecutive items in each row. With
+/// fewer rows a load is spread over too many cache lines, and with more there are too many shuffles.
+const ROWS: usize = 2;
 /// The length of a thread's arrays, which suits 4-byte items. With wider items, only the first
-/// [`items`] places are used.
-const MOST_ITEMS: usize = BYTES_A_THREAD / 4;
-const MOST_VECTORS: usize = BYTES_A_THREAD / 16;
-/// The size of the shared buffer, in 16-byte vectors. It holds a tile's keys and values, with a gap
-/// after every 32 runs.
-const ROOM: usize = 2 * TILE_BYTES / 16 * (WARP + 1) / WARP;
+/// [`width`] places are used.
+const WIDEST: usize = BYTES_A_THREAD / ROWS / 4;
+/// One slot of shared memory is skipped after this many runs, so that the lanes use different banks.
+const GAP_AFTER: usize = 16;
+/// The size of the shared buffer for a tile's runs, in 16-byte vectors.
+const ROOM: usize = 2 * TILE_BYTES / 16 * (GAP_AFTER + 1) / GAP_AFTER;
 
-/// The number of items that each thread takes.
-pub(crate) const fn items<K, V>() -> usize {
-    BYTES_A_THREAD / if size_of::<K>() > size_of::<V>() { size_of::<K>() } else { size_of::<V>() }
+/// The number of items that a lane has in a row.
+const fn width<K, V>() -> usize {
+    BYTES_A_THREAD
+        / ROWS
+        / if size_of::<K>() > size_of::<V>() { size_of::<K>() } else { size_of::<V>() }
+}
+
+/// The number of items in a tile.
+pub(crate) const fn tile_length<K, V>() -> usize {
+    BLOCK * ROWS * width::<K, V>()
 }
 
 #[derive(Clone, Copy, Default, Flat)]
@@ -34,18 +46,17 @@ struct Found<K, V> {
     value: V,
 }
 
-/// The slot in shared memory for the tile's run number `index`. One slot is skipped after every 32,
-/// so that lanes whose runs are [`items`] apart use different banks.
+/// The slot in shared memory for the tile's run number `index`.
 #[inline(always)]
 fn found<K: Key, V: Value>(room: &[Shared<uint4>], index: u32) -> &Shared<Found<K, V>> {
-    &cast_cells(room).unwrap()[(index + index / WARP as u32) as usize]
+    &cast_cells(room).unwrap()[(index + index / GAP_AFTER as u32) as usize]
 }
 
 /// Writes the key and the combined value of each run, and the number of runs to `result[0]`. Runs
 /// that do not fit into the outputs are only counted.
 ///
-/// `messages` must have at least the length that `messages_for` gives, and none of them may carry
-/// this `epoch` yet.
+/// The grid needs at least two blocks. `messages` must have at least the length that `messages_for`
+/// gives, and all of them must carry an earlier `epoch`.
 #[kernel(
     max_threads = BLOCK,
     min_blocks = RESIDENT,
@@ -61,224 +72,214 @@ pub(crate) fn reduce_by_key<K: Key, V: Value, const OP: usize>(
     epoch: u64,
     result: &[Global<u64>],
 ) {
-    shared!(t, room: [uint4; ROOM], tile_runs: u32, runs_before: u64, open_before: V);
-    let (thread, board) = (t.thread_idx().x, Board::new(t, messages, epoch));
-    collect::<K, V, OP>(
-        t,
-        Items::load::<OP>(t, keys, &values[..keys.len()], room),
-        room,
-        tile_runs,
-        board,
-    );
-    if thread < WARP as u32 {
-        let before = board.look_back::<V, OP>();
-        if thread == 0 {
-            runs_before.set(before.runs);
-            open_before.set(before.open);
-        }
+    shared!(t, room: [uint4; ROOM], drawn: u32, warp_runs: [u32; WARPS], warp_open: [V; WARPS]);
+    let (values, tiles) =
+        (&values[..keys.len()], keys.len().div_ceil(tile_length::<K, V>()) as u32);
+    let (is_first, board) = (t.thread_idx().x == 0, Board::new(messages, tiles, epoch));
+    let totals = WarpTotals { runs: warp_runs, open: warp_open };
+    if is_first {
+        drawn.set(board.first_ticket());
     }
     t.sync_threads();
+    let mut ticket = drawn.get();
+    if ticket == 0 {
+        let runs = board.add_up::<V, OP>(t, totals);
+        return if is_first {
+            result[0].set(runs)
+        };
+    }
 
+    // The ticket of the tile whose runs are in `room`, and their number.
+    let (mut kept_ticket, mut kept_runs) = (1, 0);
+    while ticket <= tiles {
+        let items = Items::<K, V>::load::<OP>(t, ticket - 1, keys, values);
+        let (before_rows, of_warp) = items.summed::<OP>(t);
+        let [before_warp, of_tile] = of_warp.across_block(t, totals);
+        if is_first {
+            board.post(ticket, of_tile);
+        }
+        let before_rows = before_rows.map(|row| before_warp.then(row));
+        let start = start_of::<V, OP>(t, board, kept_ticket, kept_runs);
+        // The next ticket is drawn after the wait. Otherwise the blocks with later tickets would
+        // have to wait too.
+        let next = if is_first { board.ticket() } else { 0 };
+        write_out::<K, V, OP>(t, room, kept_runs, start, run_keys, run_values);
+        if is_first {
+            drawn.set(next);
+        }
+        t.sync_threads();
+        (kept_ticket, kept_runs, ticket) = (ticket, of_tile.runs, drawn.get());
+        items.keep_runs(before_rows, room);
+    }
+    t.sync_threads();
+    let start = start_of::<V, OP>(t, board, kept_ticket, kept_runs);
+    write_out::<K, V, OP>(t, room, kept_runs, start, run_keys, run_values);
+}
+
+/// What lies before the tile of `ticket`, or `None` if this warp has none of its `runs` to write.
+#[inline(always)]
+fn start_of<V: Value, const OP: usize>(
+    t: Thread,
+    board: Board,
+    ticket: u32,
+    runs: u32,
+) -> Option<(u64, V)> {
+    let (first, lanes) = (t.thread_idx().x & !(WARP as u32 - 1), WARP as u32);
+    (runs > 0 && first < runs + lanes).then(|| board.before::<V, OP>(ticket))
+}
+
+/// Copies the first `runs` runs in `room` to the outputs. `start` has the place of the first, and the
+/// value that earlier tiles add to it.
+#[inline(always)]
+fn write_out<K: Key, V: Value, const OP: usize>(
+    t: Thread,
+    room: &[Shared<uint4>],
+    runs: u32,
+    start: Option<(u64, V)>,
+    run_keys: &[Global<K>],
+    run_values: &[Global<V>],
+) {
+    let Some((start, open)) = start else { return };
+    let fitting = (run_keys.len().min(run_values.len()) as u64).saturating_sub(start);
+    let stop = u64::from(runs).min(fitting).min(tile_length::<K, V>() as u64) as u32;
     // The threads are shifted so that each warp stores from a multiple of 32 items on, and so fills
     // whole cache lines.
-    let (start, runs) = (runs_before.get() as usize, tile_runs.get());
-    let mut index = thread.wrapping_sub((start % WARP) as u32);
-    if index == 0 && runs > 0 {
-        found::<K, V>(room, 0).value.update(|value| combine::<V, OP>(open_before.get(), value));
-    }
-    if t.block_idx().x == t.grid_dim().x - 1 && thread == 0 {
-        result[0].set(start as u64 + u64::from(runs));
-    }
-    let (Some(run_keys), Some(run_values)) = (run_keys.get(start..), run_values.get(start..))
-    else {
-        return;
-    };
-    let most = (BLOCK * items::<K, V>()).min(run_keys.len()).min(run_values.len());
-    let stop = runs.min(most as u32);
+    let mut index = t.thread_idx().x.wrapping_sub(start as u32 % WARP as u32);
     while (index as i32) < stop as i32 {
-        // Load all four runs from shared memory before storing the first.
-        let (place, mut runs) =
-            (|k: usize| index.wrapping_add((k * BLOCK) as u32), [Found::<K, V>::default(); 4]);
-        for k in 0..4 {
-            if place(k) < stop {
-                runs[k] = found(room, place(k)).get();
-            }
+        if index < stop {
+            let Found { key, value } = found::<K, V>(room, index).get();
+            let place = start as usize + index as usize;
+            run_keys[place].set(key);
+            run_values[place].set(if index == 0 { combine::<V, OP>(open, value) } else { value });
         }
-        for k in 0..4 {
-            if place(k) < stop {
-                run_keys[place(k) as usize].set(runs[k].key);
-                run_values[place(k) as usize].set(runs[k].value);
-            }
-        }
-        index = index.wrapping_add(4 * BLOCK as u32);
+        index = index.wrapping_add(BLOCK as u32);
     }
 }
 
-/// The consecutive items that one thread works on.
+/// The items that one thread works on.
 struct Items<K, V> {
-    keys: [K; MOST_ITEMS],
-    values: [V; MOST_ITEMS],
-    /// Bit i says that a run ends at item i.
+    keys: [[K; WIDEST]; ROWS],
+    values: [[V; WIDEST]; ROWS],
+    /// Bit `row * WIDEST + i` says that a run ends at item `i` of that row.
     ends: u32,
+}
+
+/// Fills `rows` with this lane's items of a warp's part of a tile, which is given as `vectors`.
+#[inline(always)]
+fn load_rows<T: Plain>(
+    lane: usize,
+    vectors: &[uint4],
+    rows: &mut [[T; WIDEST]; ROWS],
+    width: usize,
+) {
+    let (each, mut own) = (width * size_of::<T>() / 16, [uint4::splat(0); WIDEST / 4]);
+    for row in 0..ROWS {
+        for i in 0..each {
+            own[i] = read_only(&vectors[(row * WARP + lane) * each + i]);
+        }
+        copy_bits(&own[..each], &mut rows[row][..width]);
+    }
 }
 
 impl<K: Key, V: Value> Items<K, V> {
     #[inline(always)]
-    fn load<const OP: usize>(t: Thread, keys: &[K], values: &[V], room: &[Shared<uint4>]) -> Self {
-        let (thread, count) = (t.thread_idx().x, items::<K, V>());
-        // From here on, indices count from the start of the tile, so they fit into 32 bits.
-        let tile = t.block_idx().x as usize * BLOCK * count;
-        let (keys, values) = (&keys[tile..], &values[tile..]);
-        let length = keys.len().min(u32::MAX as usize) as u32;
-        let (lane, first) = (thread as usize % WARP, thread * count as u32);
-        let is_last_lane = thread % WARP as u32 == WARP as u32 - 1;
-        let after = first + count as u32;
-        let next = if is_last_lane && after < length { keys[after as usize] } else { K::default() };
-        // Prefetching a later tile keeps the memory system busy while blocks wait for each other.
-        let ahead = first + (AHEAD * BLOCK * count) as u32;
-        if thread.is_multiple_of(2) && ahead < length {
-            prefetch(&keys[ahead as usize]);
-            prefetch(&values[ahead as usize]);
-        }
+    fn load<const OP: usize>(t: Thread, tile: u32, keys: &[K], values: &[V]) -> Self {
+        let (thread, width) = (t.thread_idx().x as usize, width::<K, V>());
+        let (lane, part) = (thread % WARP, ROWS * WARP * width);
+        // From here on, indices count from the start of the warp's part of the tile.
+        let start = (tile as usize * tile_length::<K, V>() + thread / WARP * part).min(keys.len());
+        let (keys, values) = (&keys[start..], &values[start..]);
+        let length = keys.len().min(part + 1) as u32;
+        // The number of items from this lane's first one in a row on, which may be negative.
+        let left = |row: usize| length as i32 - (lane * width) as i32 - (row * WARP * width) as i32;
 
-        let mut own = Self { keys: [K::default(); _], values: [identity::<V, OP>(); _], ends: 0 };
-        let (warp, stretch) = (thread as usize / WARP, WARP * count);
-        if (warp + 1) * stretch <= length as usize
-            && let Some(key_lines) = cast(&keys[warp * stretch..][..stretch])
-            && let Some(value_lines) = cast(&values[warp * stretch..][..stretch])
+        let (keys_unset, values_unset) = ([K::default(); WIDEST], [identity::<V, OP>(); WIDEST]);
+        let mut own = Self { keys: [keys_unset; ROWS], values: [values_unset; ROWS], ends: 0 };
+        if keys.len() >= part
+            && let Some(key_vectors) = cast(&keys[..part])
+            && let Some(value_vectors) = cast(&values[..part])
         {
-            let (dealt_keys, dealt_values) =
-                (Deal::new(lane, key_lines), Deal::new(lane, value_lines));
-            let (for_keys, for_values) =
-                room[warp * 2 * WARP * MOST_VECTORS..].split_at(WARP * MOST_VECTORS);
-            dealt_keys.turn(t, for_keys, &mut own.keys[..count]);
-            dealt_values.turn(t, for_values, &mut own.values[..count]);
+            load_rows(lane, key_vectors, &mut own.keys, width);
+            load_rows(lane, value_vectors, &mut own.values, width);
         } else {
-            for i in 0..count {
-                let place = first + i as u32;
-                if place < length {
-                    (own.keys[i], own.values[i]) = (keys[place as usize], values[place as usize]);
+            let own_start = (lane * width).min(keys.len());
+            let (keys, values) = (&keys[own_start..], &values[own_start..]);
+            for row in 0..ROWS {
+                for i in 0..width {
+                    let place = row * WARP * width + i;
+                    if place < keys.len() {
+                        (own.keys[row][i], own.values[row][i]) = (keys[place], values[place]);
+                    }
                 }
             }
         }
+        let after = if lane == 0 && keys.len() > part { keys[part] } else { K::default() };
 
-        let right = t.warp().shuffle_down(own.keys[0], 1);
-        let next = if is_last_lane { next } else { right };
-        for i in 0..count {
-            own.ends |=
-                u32::from(own.keys[i] != if i + 1 < count { own.keys[i + 1] } else { next }) << i;
-        }
-        if after >= length {
-            let last = length.checked_sub(first + 1).map(|i| 1 << i);
-            own.ends = last.map_or(0, |last: u32| own.ends & (last - 1) | last);
+        for row in 0..ROWS {
+            // The last lane's neighbour is the first lane, which offers its key of the next row.
+            let below = if row + 1 < ROWS { own.keys[row + 1][0] } else { after };
+            let offered = if lane == 0 { below } else { own.keys[row][0] };
+            let neighbour = t.warp().shuffle(offered, ((lane + 1) % WARP) as u32);
+            let mut ends = 0;
+            for i in 0..width {
+                let next = if i + 1 < width { own.keys[row][i + 1] } else { neighbour };
+                ends |= u32::from(own.keys[row][i] != next) << i;
+            }
+            if length <= part as u32 && left(row) <= width as i32 {
+                // The last item ends a run, and nothing after it does.
+                let last: u32 = if left(row) > 0 { 1 << (left(row) - 1) } else { 0 };
+                ends = ends & (last.max(1) - 1) | last;
+            }
+            own.ends |= ends << (row * WIDEST);
         }
         own
     }
-}
-
-/// One lane's part of a coalesced load. A warp reads whole cache lines, so neighbouring vectors
-/// land in different lanes. `turn` then exchanges them through shared memory, so that each lane
-/// holds consecutive items.
-struct Deal {
-    vectors: [uint4; MOST_VECTORS],
-    /// How many of `vectors` are in use.
-    count: usize,
-    lane: usize,
-}
-
-impl Deal {
-    #[inline(always)]
-    fn new(lane: usize, lines: &[uint4]) -> Self {
-        let mut deal = Self { vectors: [uint4::splat(0); _], count: lines.len() / WARP, lane };
-        for i in 0..deal.count {
-            deal.vectors[i] = read_once(&lines[i * WARP + lane]);
-        }
-        deal
-    }
 
     #[inline(always)]
-    fn turn<T: Plain>(mut self, t: Thread, passing: &[Shared<uint4>], items: &mut [T]) {
-        let in_own_bank = |index: usize| &passing[index ^ (index / 8 % self.count)];
-        for i in 0..self.count {
-            in_own_bank(i * WARP + self.lane).set(self.vectors[i]);
+    fn is_end(&self, row: usize, i: usize) -> bool {
+        self.ends >> (row * WIDEST + i) & 1 != 0
+    }
+
+    /// Returns for each row what the warp has before this lane's items. The last lane also gets the
+    /// stretch of the whole warp.
+    #[inline(always)]
+    fn summed<const OP: usize>(&self, t: Thread) -> ([Stretch<V, OP>; ROWS], Stretch<V, OP>) {
+        let (empty, lane) = (Stretch::<V, OP>::empty(), t.thread_idx().x as usize % WARP);
+        let (mut before, mut through) = ([empty; ROWS], empty);
+        for row in 0..ROWS {
+            let above = if row > 0 { through.in_lane(t, WARP as u32 - 1) } else { empty };
+            let runs = (self.ends >> (row * WIDEST) & ((1 << WIDEST) - 1)).count_ones();
+            let mut open = empty.open;
+            for i in 0..width::<K, V>() {
+                let more = combine::<V, OP>(open, self.values[row][i]);
+                open = if self.is_end(row, i) { empty.open } else { more };
+            }
+            through = above.then(Stretch { runs, open }.through_lane::<WARP>(t));
+            let open = t.warp().shuffle_up(through.open, 1);
+            before[row] =
+                if lane > 0 { Stretch { runs: through.runs - runs, open } } else { above };
         }
-        t.warp().sync();
-        for i in 0..self.count {
-            self.vectors[i] = in_own_bank(self.lane * self.count + i).get();
+        (before, through)
+    }
+
+    /// Puts the runs that end at these items into `room`. `before` has for each row what the tile
+    /// has before them.
+    #[inline(always)]
+    fn keep_runs<const OP: usize>(&self, before: [Stretch<V, OP>; ROWS], room: &[Shared<uint4>]) {
+        if self.ends == 0 {
+            return;
         }
-        copy_bits(&self.vectors[..self.count], items);
-    }
-}
-
-/// An inclusive scan over the first `LANES` lanes of a warp. Each lane gets the number of runs that
-/// end in it and in the lanes before it, and the value of the run that is still open after it.
-#[inline(always)]
-fn scan<V: Value, const OP: usize, const LANES: usize>(
-    t: Thread,
-    mut runs: u32,
-    mut open: V,
-) -> (u32, V) {
-    for distance in (0..LANES.ilog2()).map(|step| 1 << step) {
-        let (runs_before, open_before) =
-            (t.warp().shuffle_up(runs, distance), t.warp().shuffle_up(open, distance));
-        if t.thread_idx().x % WARP as u32 >= distance {
-            open = if runs == 0 { combine::<V, OP>(open_before, open) } else { open };
-            runs += runs_before;
-        }
-    }
-    (runs, open)
-}
-
-/// Writes the runs that end in this tile into `room`, and posts the tile's count of runs and its
-/// open value on the `board`.
-#[inline(always)]
-fn collect<K: Key, V: Value, const OP: usize>(
-    t: Thread,
-    Items { keys, values, ends }: Items<K, V>,
-    room: &[Shared<uint4>],
-    tile_runs: &Shared<u32>,
-    board: Board,
-) {
-    shared!(t, warp_runs: [u32; WARPS], warp_open: [V; WARPS]);
-    let (thread, count, nothing) =
-        (t.thread_idx().x as usize, items::<K, V>(), identity::<V, OP>());
-    let (lane, warp) = (thread % WARP, thread / WARP);
-
-    // Find the number of runs that end before this thread, and the value of the run that is open at
-    // its start: first within the warp, and then within the block.
-    let mut open = nothing;
-    for i in 0..count {
-        open = if ends >> i & 1 != 0 { nothing } else { combine::<V, OP>(open, values[i]) };
-    }
-    let (through, open) = scan::<V, OP, WARP>(t, ends.count_ones(), open);
-    if lane == WARP - 1 {
-        warp_runs[warp].set(through);
-        warp_open[warp].set(open);
-    }
-    let open = t.warp().shuffle_up(open, 1);
-    let (mut runs, mut open) = (through - ends.count_ones(), if lane > 0 { open } else { nothing });
-    t.sync_threads();
-    let (all_runs, all_open) =
-        scan::<V, OP, WARPS>(t, warp_runs[lane % WARPS].get(), warp_open[lane % WARPS].get());
-    if warp > 0 {
-        let before = t.warp().shuffle(all_open, warp as u32 - 1);
-        open = if runs == 0 { combine::<V, OP>(before, open) } else { open };
-        runs += t.warp().shuffle(all_runs, warp as u32 - 1);
-    }
-    if thread == WARPS - 1 {
-        board.post(t.block_idx().x, Stretch { runs: all_runs.into(), open: all_open });
-        tile_runs.set(all_runs);
-    }
-
-    if ends != 0 {
-        // `runs` never exceeds this bound. Stating it lets the compiler drop the bounds check for
-        // each run.
-        runs = runs.min(((BLOCK - 1) * count) as u32);
-        for i in 0..count {
-            open = combine::<V, OP>(open, values[i]);
-            if ends >> i & 1 != 0 {
-                found(room, runs).set(Found { key: keys[i], value: open });
-                (runs, open) = (runs + 1, nothing);
+        for row in 0..ROWS {
+            let Stretch { runs, mut open } = before[row];
+            // `runs` never exceeds this bound. Stating it lets the compiler drop the bounds check
+            // for each run.
+            let mut runs = runs.min((tile_length::<K, V>() - width::<K, V>()) as u32);
+            for i in 0..width::<K, V>() {
+                open = combine::<V, OP>(open, self.values[row][i]);
+                if self.is_end(row, i) {
+                    found(room, runs).set(Found { key: self.keys[row][i], value: open });
+                    (runs, open) = (runs + 1, identity::<V, OP>());
+                }
             }
         }
     }

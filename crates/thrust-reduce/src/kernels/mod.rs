@@ -4,14 +4,15 @@
 // indices always are, so the kernels use those in place of iterators.
 #![allow(clippy::needless_range_loop)]
 
+mod board;
 mod by_key;
-mod messages;
+mod stretch;
 mod total;
 
 use cuport_kernel::Warp;
 
-pub(crate) use self::by_key::{items, reduce_by_key};
-pub(crate) use self::messages::{EPOCHS, Message, messages_for};
+pub(crate) use self::board::{EPOCHS, Message, messages_for};
+pub(crate) use self::by_key::{reduce_by_key, tile_length};
 pub(crate) use self::total::reduce;
 use crate::bindings::Run;
 use crate::numbers::{Operation, Value};
