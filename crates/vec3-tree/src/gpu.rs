@@ -1,6 +1,6 @@
 //! The back end that launches the kernels. The bodies stay on the device, and the tree is built there.
 
-use cuport_device::{Device, Flat, Grid};
+use cuport_device::{Device, Flat, Grid, Pinned};
 use cuport_kernel::Float;
 
 use crate::kernels::{self, DIGITS, FORCES_WARPS, SAMPLES, SORT_WARPS, TILE};
@@ -52,10 +52,13 @@ pub struct Resident<T> {
     moments: Device<[Moments<T>]>,
     groups: Device<[u32]>,
     tally: Device<[Tally]>,
+    /// The number of blocks that have finished a level, and the numbers of nodes and groups so far.
+    finished: Device<[u32]>,
+    made: Pinned<u32>,
 }
 
 fn sort_blocks(count: usize) -> usize {
-    count.div_ceil(SORT_WARPS * TILE)
+    count.div_ceil(TILE)
 }
 
 impl<T: Flat> Resident<T> {
@@ -69,12 +72,14 @@ impl<T: Flat> Resident<T> {
             cube: gpu.zeros(4)?,
             keys: [gpu.zeros(count)?, gpu.zeros(count)?],
             order: [gpu.zeros(count)?, gpu.zeros(count)?],
-            digit_counts: gpu.zeros(DIGITS * (SORT_WARPS * sort_blocks(count) + 1))?,
+            digit_counts: gpu.zeros(DIGITS * (sort_blocks(count) + 1))?,
             sources: gpu.zeros(count)?,
             nodes: gpu.zeros(nodes)?,
             moments: gpu.zeros(nodes)?,
             groups: gpu.zeros(nodes)?,
             tally: gpu.zeros(1)?,
+            finished: gpu.zeros(1)?,
+            made: gpu.pinned(2)?,
         })
     }
 }
@@ -85,24 +90,17 @@ impl<T: Flat + Float> Resident<T> {
         let (levels, group_count) = self.split()?;
         let Self { gpu, nodes, moments, sources, groups, order: [order, _], tally, fields, .. } =
             self;
-        for level in levels.windows(2).rev() {
+        let count = levels[levels.len() - 1];
+        let all = Grid::covering(count as usize);
+        kernels::sum_leaves(gpu, all, nodes, count, sources, gravity, moments)?;
+        // The deepest level has only leaves.
+        for level in levels.windows(2).rev().skip(1) {
             let grid = Grid::covering((level[1] - level[0]) as usize);
-            kernels::sum_up(gpu, grid, nodes, level[0], level[1], sources, gravity, moments)?;
+            kernels::sum_up(gpu, grid, nodes, level[0], level[1], gravity, moments)?;
         }
         let blocks = (group_count as usize).div_ceil(FORCES_WARPS).min(2048);
         let grid = Grid::new(blocks, 32 * FORCES_WARPS as u32);
-        kernels::forces(
-            gpu,
-            grid,
-            nodes,
-            moments,
-            sources,
-            groups,
-            gravity,
-            order,
-            tally,
-            fields,
-        )
+        kernels::forces(gpu, grid, nodes, moments, sources, groups, gravity, order, tally, fields)
     }
 
     fn sort(&mut self) -> Result<(), Error> {
@@ -110,13 +108,13 @@ impl<T: Flat + Float> Resident<T> {
         let ([keys, spare_keys], [order, spare_order]) = (keys, order);
         let (each, blocks) = (Grid::covering(bodies.len()), sort_blocks(bodies.len()));
         let [tiles, digits] =
-            [blocks, DIGITS / SORT_WARPS].map(|blocks| Grid::new(blocks, 32 * SORT_WARPS as u32));
+            [blocks, DIGITS / SORT_WARPS].map(|blocks| Grid::new(blocks, DIGITS as u32));
         tally.write(&[Tally { nodes: 0, groups: 0, next_group: 0, not_finite: 0 }])?;
         kernels::choose_cube(gpu, Grid::new(1, SAMPLES as u32), bodies, cube)?;
         kernels::make_keys(gpu, each, bodies, cube, keys, order, tally)?;
         for shift in (0..64).step_by(8) {
             kernels::count_digits(gpu, tiles, keys, shift, counts)?;
-            kernels::sum_digits(gpu, digits, counts, SORT_WARPS * blocks)?;
+            kernels::sum_digits(gpu, digits, counts, blocks)?;
             kernels::move_keys(gpu, tiles, keys, order, shift, counts, spare_keys, spare_order)?;
             std::mem::swap(keys, spare_keys);
             std::mem::swap(order, spare_order);
@@ -128,7 +126,7 @@ impl<T: Flat + Float> Resident<T> {
     /// Builds the nodes, a level at a time. Returns the index of each level's first node followed
     /// by the total number of nodes, and also the number of groups.
     fn split(&mut self) -> Result<(Vec<u32>, u32), Error> {
-        let Self { gpu, nodes, groups, tally, .. } = self;
+        let Self { gpu, nodes, groups, tally, finished, made, .. } = self;
         let empty = Node { first: 0, count: 0, children: 0, parent_count: 0 };
         let root = Node { count: self.bodies.len() as u32, parent_count: u32::MAX, ..empty };
         nodes.write_first(&[root, empty])?;
@@ -137,17 +135,28 @@ impl<T: Flat + Float> Resident<T> {
         loop {
             let (begin, end) = (levels[levels.len() - 2], levels[levels.len() - 1]);
             let grid = Grid::covering((end - begin) as usize);
-            kernels::split(gpu, grid, nodes, begin, end, &self.keys[0], groups, tally)?;
-            let made = tally.download()?[0];
-            if made.nodes == end {
-                return Ok((levels, made.groups));
-            } else if made.nodes as usize > nodes.len() {
-                let room = made.nodes as usize * 3 / 2;
+            kernels::split(
+                gpu,
+                grid,
+                nodes,
+                begin,
+                end,
+                &self.keys[0],
+                groups,
+                tally,
+                finished,
+                made,
+            )?;
+            let (node_count, group_count) = (made[0], made[1]);
+            if node_count == end {
+                return Ok((levels, group_count));
+            } else if node_count as usize > nodes.len() {
+                let room = node_count as usize * 3 / 2;
                 (*nodes, self.moments, *groups) =
                     (gpu.zeros(room)?, gpu.zeros(room)?, gpu.zeros(room)?);
                 return self.split();
             }
-            levels.push(made.nodes);
+            levels.push(node_count);
         }
     }
 }

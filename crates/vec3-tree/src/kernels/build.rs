@@ -104,6 +104,9 @@ pub(crate) fn gather<T: Float>(
 /// Splits the nodes from `begin` to `end`, which are one level, and adds the groups among them to
 /// `groups`. Children that do not fit into `nodes` are only counted, so that the host can try again
 /// with more room.
+///
+/// The last block to finish writes the numbers of nodes and of groups to `made`. That is pinned
+/// memory, which saves the host a copy for each level.
 #[kernel]
 pub(crate) fn split(
     t: Thread,
@@ -113,11 +116,33 @@ pub(crate) fn split(
     keys: &[u64],
     groups: &[Global<u32>],
     tally: &[Global<Tally>],
+    finished: &[Global<u32>],
+    made: &[Global<u32>],
 ) {
     let (index, tally) = (begin as usize + t.global_x(), &tally[0]);
-    if index >= end as usize {
-        return;
+    if index < end as usize {
+        split_node(nodes, index, keys, groups, tally);
     }
+    t.sync_threads();
+    if t.thread_idx().x == 0 {
+        t.fence();
+        if finished[0].atomic_add(1) + 1 == t.grid_dim().x {
+            t.fence();
+            finished[0].store_relaxed(0);
+            made[0].set(tally.nodes.load_relaxed());
+            made[1].set(tally.groups.load_relaxed());
+        }
+    }
+}
+
+#[inline(always)]
+fn split_node(
+    nodes: &[Global<Node>],
+    index: usize,
+    keys: &[u64],
+    groups: &[Global<u32>],
+    tally: &Global<Tally>,
+) {
     let Node { first, count, parent_count, .. } = nodes[index].get();
     if count <= GROUP_SIZE as u32 && parent_count > GROUP_SIZE as u32 {
         groups[tally.groups.atomic_add(1) as usize].set(index as u32);
@@ -184,30 +209,47 @@ fn merged<T: Float>(parts: impl Iterator<Item = Moments<T>> + Clone) -> Moments<
     }
 }
 
-/// Computes the moments of the nodes from `begin` to `end`, which are one level. The moments of
-/// their children must have been computed already.
+/// Computes the moments of all leaves among the first `count` nodes.
+#[kernel(max_threads = 256, instances(T = [f32, f64]))]
+pub(crate) fn sum_leaves<T: Float>(
+    t: Thread,
+    nodes: &[Node],
+    count: u32,
+    sources: &[Source<T>],
+    gravity: Gravity<T>,
+    moments: &[Global<Moments<T>>],
+) {
+    if let Some(&Node { first, count, children: 0, .. }) = nodes[..count as usize].get(t.global_x())
+    {
+        let bodies = sources[first as usize..][..count as usize].iter().copied();
+        moments[t.global_x()].set(with_reach(merged(bodies.map(point)), gravity));
+    }
+}
+
+/// Computes the moments of the inner nodes from `begin` to `end`, which are one level. The moments
+/// of their children must have been computed already.
 #[kernel(max_threads = 256, instances(T = [f32, f64]))]
 pub(crate) fn sum_up<T: Float>(
     t: Thread,
     nodes: &[Node],
     begin: u32,
     end: u32,
-    sources: &[Source<T>],
     gravity: Gravity<T>,
     moments: &[Global<Moments<T>>],
 ) {
     let index = begin as usize + t.global_x();
-    let Some(&Node { first, count, children, .. }) = nodes[..end as usize].get(index) else {
-        return;
-    };
-    let whole = match children as usize {
-        0 => merged(sources[first as usize..][..count as usize].iter().copied().map(point)),
-        child => merged([moments[child].get(), moments[child + 1].get()].iter().copied()),
-    };
+    if let Some(&Node { children: child @ 1.., .. }) = nodes[..end as usize].get(index) {
+        let children = [moments[child as usize].get(), moments[child as usize + 1].get()];
+        moments[index].set(with_reach(merged(children.iter().copied()), gravity));
+    }
+}
+
+#[inline(always)]
+fn with_reach<T: Float>(whole: Moments<T>, gravity: Gravity<T>) -> Moments<T> {
     let Moments { centre: Source { mass, .. }, squares, radius, .. } = whole;
     let spread = ((squares.x + squares.y + squares.z) / (T::of(3.0) * mass)).sqrt();
     let weight = T::of(((mass / gravity.total_mass).to_f64() as f32).fast_powf(0.07).into());
     let reach =
         (T::of(3.3) * (radius * spread).sqrt() * weight / gravity.theta).max(T::of(1.6) * radius);
-    moments[index].set(Moments { reach2: reach * reach, ..whole });
+    Moments { reach2: reach * reach, ..whole }
 }

@@ -116,3 +116,38 @@ impl<T: Float> Expansion<T> {
         Four { x, y, z, w: dot(mean, s).mul_add(radius, w) }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The node is two unit masses. The terms that the series leaves out are below 1e-5 of its
+    /// field, and each of those that it has is larger.
+    #[test]
+    fn the_series_gives_the_field_of_a_remote_pair() {
+        let (centre, arm, radius, eps2) = ([70.0, -50.0, 40.0], [1.5, 2.0, -1.0], 2.0, 900.0);
+        let moment = |(a, b): (usize, usize)| 6.0 * arm[a] * arm[b];
+        let mut series = Expansion::<f64>::default();
+        series.add(
+            centre,
+            2.0,
+            [[0, 1, 2].map(|a| moment((a, a))), PAIRS.map(moment)],
+            radius,
+            eps2,
+        );
+        for s in [[0.0; 3], [0.5, -0.3, 0.2], [-0.2, -0.4, -0.45], [0.1, 0.5, -0.4]] {
+            let mut exact = [0.0; 4];
+            for side in [-1.0, 1.0] {
+                let d = [0, 1, 2].map(|a| centre[a] + side * arm[a] - radius * s[a]);
+                let inverse = (dot(d, d) + eps2).sqrt().recip();
+                (0..3).for_each(|a| exact[a] += d[a] * inverse.powi(3));
+                exact[3] += 2.0 * inverse;
+            }
+            let Four { x, y, z, w } = series.at(s, radius);
+            let error = [x - exact[0], y - exact[1], z - exact[2]];
+            let size = [exact[0], exact[1], exact[2]];
+            assert!((dot(error, error) / dot(size, size)).sqrt() < 1e-5, "{s:?}: {error:?}");
+            assert!((w / exact[3] - 1.0).abs() < 1e-6, "{s:?}: {w} for {}", exact[3]);
+        }
+    }
+}

@@ -268,8 +268,10 @@ impl<T: Float> Walk<'_, T> {
     fn is_remote(self, group: &Group<T>, centre: Four<T>) -> bool {
         let (Gravity { theta, total_mass, .. }, d) = (self.gravity, group.towards(centre));
         let share = (centre.w * (T::ONE / total_mass)).to_f64() as f32;
-        let heavy2 = T::of(REMOTE_IF_HEAVY * REMOTE_IF_HEAVY) * T::of((share * share.fast_rsqrt()).into());
-        dot(d, d) * (theta * theta) > heavy2.max(T::of(REMOTE * REMOTE)) * (group.radius * group.radius)
+        let heavy2 =
+            T::of(REMOTE_IF_HEAVY * REMOTE_IF_HEAVY) * T::of((share * share.fast_rsqrt()).into());
+        dot(d, d) * (theta * theta)
+            > heavy2.max(T::of(REMOTE * REMOTE)) * (group.radius * group.radius)
     }
 
     /// Adds up to 32 remote nodes to the expansion, one in each lane.
@@ -280,9 +282,16 @@ impl<T: Float> Walk<'_, T> {
         self.t.warp().sync();
         if self.lane() < batch {
             let node = self.lists.remote[(*length + self.lane()) as usize].get();
-            let [centre, a, b] = [0, 1, 2].map(|part| read_only(&self.moments[node as usize][part]));
+            let [centre, a, b] =
+                [0, 1, 2].map(|part| read_only(&self.moments[node as usize][part]));
             let quadrupole = [[a.x, a.y, a.z], [a.w, b.x, b.y]];
-            expansion.add(group.towards(centre), centre.w, quadrupole, group.radius, self.gravity.eps2);
+            expansion.add(
+                group.towards(centre),
+                centre.w,
+                quadrupole,
+                group.radius,
+                self.gravity.eps2,
+            );
         }
     }
 

@@ -11,10 +11,6 @@ use super::WARP;
 /// lanes are then idle, whatever the size of the group.
 pub(super) const SLICES: usize = 4;
 pub(super) const ROW: usize = WARP / SLICES;
-/// The number of sources in one iteration of a loop. A warp yields to other warps in each iteration
-/// of a loop that reads `Shared` cells, which costs about 20 cycles. Fewer and longer iterations
-/// would crowd the instruction cache.
-const STEPS: usize = 2;
 /// A bit in the index of a near body. It is set if the body may belong to the group, or be at the
 /// same place as a body of the group.
 pub(super) const TOUCHES: u32 = 1 << 31;
@@ -57,6 +53,14 @@ pub(super) fn dot<T: Float>(a: [T; 3], b: [T; 3]) -> T {
 }
 
 impl<T: Float, const EACH: usize> Targets<T, EACH> {
+    /// The places of this slice's sources in a batch. A loop over them is not unrolled, because the
+    /// walk would then crowd the instruction cache.
+    #[inline(always)]
+    fn share(&self) -> impl Iterator<Item = usize> + use<T, EACH> {
+        let slice = self.slice % SLICES;
+        rolled(0..ROW as u32).map(move |round| round as usize * SLICES + slice)
+    }
+
     /// The vector from body `i` to `source`, and its squared length plus `eps2`.
     #[inline(always)]
     fn towards(&self, i: usize, source: Four<T>) -> ([T; 3], T) {
@@ -74,23 +78,19 @@ impl<T: Float, const EACH: usize> Targets<T, EACH> {
         bodies: &Shared<[Four<T>; WARP]>,
         indices: Option<&[Shared<u32>]>,
     ) {
-        let steps = if indices.is_some() { 1 } else { STEPS };
-        for round in rolled(0..(ROW / steps) as u32) {
-            for step in 0..steps {
-                let k = (round as usize * steps + step) * SLICES + self.slice % SLICES;
-                let (body, index) = (bodies[k].get(), indices.map(|indices| indices[k].get()));
-                for i in 0..EACH {
-                    let (([x, y, z], r2), own) =
-                        (self.towards(i, body), (self.first + (i * ROW) as u32) | TOUCHES);
-                    let is_left_out = index.is_some_and(|index| (r2 == T::ZERO) | (index == own));
-                    let inverse = r2.fast_rsqrt();
-                    let inverse = if is_left_out { T::ZERO } else { inverse };
-                    let (depth, f) = (body.w * inverse, self.fields[i]);
-                    let scale = depth * inverse * inverse;
-                    let [x, y, z] =
-                        [scale.mul_add(x, f.x), scale.mul_add(y, f.y), scale.mul_add(z, f.z)];
-                    self.fields[i] = Four { x, y, z, w: T::of(2.0).mul_add(depth, f.w) };
-                }
+        for k in self.share() {
+            let (body, index) = (bodies[k].get(), indices.map(|indices| indices[k].get()));
+            for i in 0..EACH {
+                let (([x, y, z], r2), own) =
+                    (self.towards(i, body), (self.first + (i * ROW) as u32) | TOUCHES);
+                let is_left_out = index.is_some_and(|index| (r2 == T::ZERO) | (index == own));
+                let inverse = r2.fast_rsqrt();
+                let inverse = if is_left_out { T::ZERO } else { inverse };
+                let (depth, f) = (body.w * inverse, self.fields[i]);
+                let scale = depth * inverse * inverse;
+                let [x, y, z] =
+                    [scale.mul_add(x, f.x), scale.mul_add(y, f.y), scale.mul_add(z, f.z)];
+                self.fields[i] = Four { x, y, z, w: T::of(2.0).mul_add(depth, f.w) };
             }
         }
     }
@@ -99,13 +99,8 @@ impl<T: Float, const EACH: usize> Targets<T, EACH> {
     /// centre of mass.
     #[inline(always)]
     pub(super) fn pull_far(&mut self, staged: &Shared<[[Four<T>; WARP]; 3]>) {
-        for round in rolled(0..(ROW / STEPS) as u32) {
-            for step in 0..STEPS {
-                self.pull_node(
-                    staged,
-                    (round as usize * STEPS + step) * SLICES + self.slice % SLICES,
-                );
-            }
+        for k in self.share() {
+            self.pull_node(staged, k);
         }
     }
 

@@ -1,51 +1,30 @@
-//! One pass of a stable radix sort, on a digit of 8 bits. Each warp takes a tile of `TILE`
-//! consecutive keys. A lane is a thread of a warp.
+//! One pass of a stable radix sort, on a digit of 8 bits. Each block takes a tile of `TILE`
+//! consecutive keys, and has one thread for each digit. A lane is a thread of a warp.
 
-use cuport_kernel::{Global, Thread, kernel, rolled, shared};
+use cuport_kernel::{Global, Thread, kernel, shared};
 
 use super::{WARP, inclusive_sum};
 
-pub(crate) const SORT_WARPS: usize = 8;
 pub(crate) const DIGITS: usize = 256;
-pub(crate) const TILE: usize = 2048;
+pub(crate) const SORT_WARPS: usize = DIGITS / WARP;
 /// The number of keys that a lane loads at once, so that the loads overlap.
 const BATCH: usize = 8;
+pub(crate) const TILE: usize = DIGITS * BATCH;
 
-/// A thread's place: its warp in the block, its lane in the warp, and the `index` of the warp's
-/// tile among the `total` tiles.
-struct Tile {
-    warp: usize,
-    lane: usize,
-    index: usize,
-    total: usize,
+/// This thread's warp in the block, and its lane in the warp.
+fn place_in_block(t: Thread) -> (usize, usize) {
+    (t.thread_idx().x as usize / WARP, t.thread_idx().x as usize % WARP)
 }
 
-impl Tile {
-    fn of(t: Thread) -> Self {
-        let (warp, lane) = (t.thread_idx().x as usize / WARP, t.thread_idx().x as usize % WARP);
-        let (index, total) =
-            (t.block_idx().x as usize * SORT_WARPS + warp, t.grid_dim().x as usize * SORT_WARPS);
-        Self { warp, lane, index, total }
-    }
-
-    fn digits(&self) -> impl Iterator<Item = usize> {
-        (0..DIGITS / WARP).map(|row| row * WARP + self.lane)
-    }
-
-    fn part<'a, T>(&self, all: &'a [T]) -> &'a [T] {
-        let rest = all.get(self.index * TILE..).unwrap_or_default();
-        &rest[..rest.len().min(TILE)]
-    }
-
-    /// Loads this lane's items of batch `number`. Items past the end of `part` are zero.
-    #[inline(always)]
-    fn batch<T: Copy + Default>(&self, part: &[T], number: usize) -> [T; BATCH] {
-        std::array::from_fn(|k| part.get(self.place(number, k)).copied().unwrap_or_default())
-    }
-
-    fn place(&self, batch: usize, k: usize) -> usize {
-        (batch * BATCH + k) * WARP + self.lane
-    }
+/// Loads this thread's items of its block's tile, and says how many of them exist. A warp has
+/// consecutive items, in `BATCH` rows.
+#[inline(always)]
+fn own_items<T: Copy + Default>(t: Thread, all: &[T]) -> ([T; BATCH], usize) {
+    let (warp, lane) = place_in_block(t);
+    let first = t.block_idx().x as usize * TILE + warp * BATCH * WARP + lane;
+    let rest = all.get(first..).unwrap_or_default();
+    let items = std::array::from_fn(|k| rest.get(k * WARP).copied().unwrap_or_default());
+    (items, rest.len().div_ceil(WARP))
 }
 
 fn digit(key: u64, shift: u32) -> usize {
@@ -53,29 +32,27 @@ fn digit(key: u64, shift: u32) -> usize {
 }
 
 /// `counts[digit][tile]` becomes the number of keys with that digit in that tile.
-#[kernel(max_threads = SORT_WARPS * WARP)]
+#[kernel(max_threads = DIGITS)]
 pub(crate) fn count_digits(t: Thread, keys: &[u64], shift: u32, counts: &[Global<u32>]) {
-    shared!(t, seen: [[u32; DIGITS]; SORT_WARPS]);
-    let tile = Tile::of(t);
-    let (seen, keys) = (&seen[tile.warp], tile.part(keys));
-    tile.digits().for_each(|digit| seen[digit].set(0));
-    t.warp().sync();
-    for batch in rolled(0..keys.len().div_ceil(BATCH * WARP)) {
-        for (k, key) in tile.batch(keys, batch).into_iter().enumerate() {
-            if tile.place(batch, k) < keys.len() {
-                seen[digit(key, shift)].atomic_add(1);
-            }
+    shared!(t, seen: [u32; DIGITS]);
+    let (own_digit, (keys, present)) = (t.thread_idx().x as usize, own_items(t, keys));
+    seen[own_digit].set(0);
+    t.sync_threads();
+    for k in 0..BATCH {
+        if k < present {
+            seen[digit(keys[k], shift)].atomic_add(1);
         }
     }
-    t.warp().sync();
-    tile.digits().for_each(|digit| counts[digit * tile.total + tile.index].set(seen[digit].get()));
+    t.sync_threads();
+    let (tile, tiles) = (t.block_idx().x as usize, t.grid_dim().x as usize);
+    counts[own_digit * tiles + tile].set(seen[own_digit].get());
 }
 
 /// Each warp takes one digit's row of `counts`, and replaces each count with the sum of those
 /// before it. The digit's total goes into an extra row at the end of `counts`.
 #[kernel(max_threads = SORT_WARPS * WARP)]
 pub(crate) fn sum_digits(t: Thread, counts: &[Global<u32>], tiles: usize) {
-    let Tile { index: digit, lane, .. } = Tile::of(t);
+    let (digit, lane) = (t.global_x() / WARP, place_in_block(t).1);
     let (row, mut total) = (&counts[digit * tiles..][..tiles], 0);
     for batch in 0..tiles.div_ceil(BATCH * WARP) {
         let cell = |k: usize| row.get((batch * BATCH + k) * WARP + lane);
@@ -91,7 +68,9 @@ pub(crate) fn sum_digits(t: Thread, counts: &[Global<u32>], tiles: usize) {
     }
 }
 
-#[kernel(max_threads = SORT_WARPS * WARP)]
+/// Moves each key, and its entry in `order`, to its place. `counts` comes from `sum_digits`. A block
+/// makes all its stores at once, so that the cache can join those to neighbouring places.
+#[kernel(max_threads = DIGITS)]
 pub(crate) fn move_keys(
     t: Thread,
     keys: &[u64],
@@ -101,38 +80,50 @@ pub(crate) fn move_keys(
     new_keys: &[Global<u64>],
     new_order: &[Global<u32>],
 ) {
-    shared!(t, next: [[u32; DIGITS]; SORT_WARPS]);
-    let (tile, warp) = (Tile::of(t), t.warp());
-    let (next, keys, new_order) = (&next[tile.warp], tile.part(keys), &new_order[..new_keys.len()]);
-    if keys.is_empty() {
-        return;
+    shared!(t, of_warps: [[u32; DIGITS]; SORT_WARPS], totals_of_warps: [u32; SORT_WARPS]);
+    let (own_digit, (warp, lane)) = (t.thread_idx().x as usize, place_in_block(t));
+    let (tile, tiles) = (t.block_idx().x as usize, t.grid_dim().x as usize);
+    let ((keys, present), (order, _)) = (own_items(t, keys), own_items(t, order));
+    let (total, in_earlier_tiles) =
+        (counts[DIGITS * tiles + own_digit], counts[own_digit * tiles + tile]);
+
+    // Count the warp's keys by digit. A key's rank is the count of its digit so far.
+    let (seen, mut ranks) = (&of_warps[warp], [0; BATCH]);
+    (0..DIGITS / WARP).for_each(|row| seen[row * WARP + lane].set(0));
+    for k in 0..BATCH {
+        let (digit, mut alike) = (digit(keys[k], shift), t.warp().ballot(k < present));
+        for bit in 0..DIGITS.ilog2() {
+            let is_set = digit >> bit & 1 != 0;
+            alike &= t.warp().ballot(is_set) ^ if is_set { 0 } else { u32::MAX };
+        }
+        t.warp().sync();
+        ranks[k] = seen[digit].get() + (alike & ((1 << lane) - 1)).count_ones();
+        t.warp().sync();
+        if alike >> lane == 1 {
+            seen[digit].set(ranks[k] + 1);
+        }
     }
-    let (order, mut smaller) = (&tile.part(order)[..keys.len()], 0);
-    for digit in tile.digits() {
-        let own = counts[DIGITS * tile.total + digit];
-        let sum = inclusive_sum(t, own);
-        next[digit].set(smaller + sum - own + counts[digit * tile.total + tile.index]);
-        smaller += warp.shuffle(sum, WARP as u32 - 1);
+
+    // Replace each count with the place of that warp's first key with that digit.
+    let through = inclusive_sum(t, total);
+    if lane == WARP - 1 {
+        totals_of_warps[warp].set(through);
     }
-    for batch in rolled(0..keys.len().div_ceil(BATCH * WARP) as u32).map(|batch| batch as usize) {
-        let (own_keys, bodies) = (tile.batch(keys, batch), tile.batch(order, batch));
-        for k in 0..BATCH {
-            let (exists, digit) = (tile.place(batch, k) < keys.len(), digit(own_keys[k], shift));
-            let mut alike = warp.ballot(exists);
-            for bit in 0..DIGITS.ilog2() {
-                let is_set = digit >> bit & 1 != 0;
-                alike &= warp.ballot(is_set) ^ if is_set { 0 } else { u32::MAX };
-            }
-            warp.sync();
-            let place = next[digit].get() + (alike & ((1 << tile.lane) - 1)).count_ones();
-            warp.sync();
-            if alike >> tile.lane == 1 {
-                next[digit].set(place + 1);
-            }
-            if exists {
-                new_keys[place as usize].set(own_keys[k]);
-                new_order[place as usize].set(bodies[k]);
-            }
+    t.sync_threads();
+    let smaller: u32 = (0..warp).map(|earlier| totals_of_warps[earlier].get()).sum();
+    let mut next = smaller + through - total + in_earlier_tiles;
+    for seen in of_warps.iter() {
+        let count = seen[own_digit].get();
+        seen[own_digit].set(next);
+        next += count;
+    }
+    t.sync_threads();
+
+    for k in 0..BATCH {
+        if k < present {
+            let place = (seen[digit(keys[k], shift)].get() + ranks[k]) as usize;
+            new_keys[place].set(keys[k]);
+            new_order[place].set(order[k]);
         }
     }
 }
