@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::flat::bytes_of;
 use crate::memory::Memory;
 use crate::staging::{Reader, Writer};
-use crate::transfer::{Cursor, Receiver, Role, Shape};
+use crate::transfer::{Receiver, Role, Shape};
 use crate::upload::Upload;
 use crate::{DeepCopy, Flat, Gpu};
 
@@ -21,8 +21,6 @@ use crate::{DeepCopy, Flat, Gpu};
 pub struct Device<T: ?Sized> {
     gpu: Gpu,
     memory: Memory,
-    /// The offset of the uploaded value in the allocation. Its inner arrays come before it.
-    root: usize,
     shape: Shape,
     /// Makes `Device` invariant in `T`, since `shape` is right only for the very type that was uploaded.
     _type: PhantomData<fn(&T) -> &T>,
@@ -42,16 +40,16 @@ impl Gpu {
     /// An array of zeros.
     pub fn zeros<T: Flat>(&self, count: usize) -> Result<Device<[T]>> {
         let memory = Memory::zeroed(self, count.saturating_mul(size_of::<T>()))?;
-        Ok(Device { gpu: self.clone(), memory, root: 0, shape: vec![count], _type: PhantomData })
+        Ok(Device { gpu: self.clone(), memory, shape: Shape::flat(count), _type: PhantomData })
     }
 
     fn send<T: DeepCopy, Whole: ?Sized>(&self, values: &[T]) -> Result<Device<Whole>> {
         let upload = Upload::measure(self, values)?;
         let mut memory = Memory::unfilled(self, upload.size)?;
         let lent = memory.lend_mut(self);
-        let (root, shape) = upload.send(lent.address)?;
+        let shape = upload.send(lent.address)?;
         drop(lent);
-        Ok(Device { gpu: self.clone(), memory, root, shape, _type: PhantomData })
+        Ok(Device { gpu: self.clone(), memory, shape, _type: PhantomData })
     }
 }
 
@@ -61,12 +59,7 @@ impl<T: ?Sized> Device<T> {
         let (lent, caller) = (self.memory.lend(&self.gpu), Some(Location::caller()));
         self.gpu.staged(|staging| {
             let reader = Reader::new(staging, lent.address, self.memory.len())?;
-            build(&mut Receiver {
-                cursor: Cursor::new(self.gpu.keeps_arrays_apart()),
-                reader,
-                shape: self.shape.iter(),
-                caller,
-            })
+            build(&mut Receiver::new(reader, &self.shape, self.gpu.keeps_arrays_apart(), caller))
         })
     }
 
@@ -81,19 +74,18 @@ impl<T: ?Sized> Device<T> {
         self.gpu.staged(|staging| {
             let reader =
                 Reader::new(staging, lent.address + offset as u64, count * size_of::<Part>())?;
-            Receiver { cursor: Cursor::new(false), reader, shape: [count].iter(), caller }
-                .array(Role::Root)
+            Receiver::new(reader, &Shape::flat(count), false, caller).array(Role::Root)
         })
     }
 
     pub(crate) fn lend<'a>(&'a self, gpu: &'a Gpu) -> Lent<'a> {
         let lent = self.memory.lend(gpu);
-        Lent { address: lent.address + self.root as u64, count: self.shape[0], ..lent }
+        Lent { address: lent.address + self.shape.root as u64, count: self.shape.len(), ..lent }
     }
 
     pub(crate) fn lend_mut<'a>(&'a mut self, gpu: &'a Gpu) -> Lent<'a> {
         let lent = self.memory.lend_mut(gpu);
-        Lent { address: lent.address + self.root as u64, count: self.shape[0], ..lent }
+        Lent { address: lent.address + self.shape.root as u64, count: self.shape.len(), ..lent }
     }
 }
 
@@ -106,14 +98,14 @@ impl<T: DeepCopy> Device<T> {
 
     /// Downloads the bytes of the value's C struct, with its device pointers as they are.
     pub(crate) fn raw(&self) -> Result<Vec<u8>> {
-        self.read(self.root, size_of::<T::Raw>(), None)
+        self.read(self.shape.root, size_of::<T::Raw>(), None)
     }
 }
 
 impl<T: DeepCopy> Device<[T]> {
     /// The number of elements.
     pub fn len(&self) -> usize {
-        self.shape[0]
+        self.shape.len()
     }
 
     /// Whether the array has no elements.
@@ -151,7 +143,8 @@ impl<T: Flat> Device<[T]> {
         self.gpu.staged(|staging| {
             let mut writer = Writer::new(staging, lent.address, 0..size_of_val(values));
             writer.write(0, bytes_of(values)).and_then(|_| writer.finish())
-        })
+        })?;
+        self.gpu.wait()
     }
 
     /// Copies the first `count` elements back, or all if there are fewer.

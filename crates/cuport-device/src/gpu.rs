@@ -136,6 +136,11 @@ impl Gpu {
         self.0.stream.as_ref()
     }
 
+    /// Waits for the copies that have been started.
+    pub(crate) fn wait(&self) -> Result<()> {
+        Ok(self.cuda().map_or(Ok(()), |stream| stream.synchronize())?)
+    }
+
     pub(crate) fn owner(&self) -> Owner {
         self.cuda().map_or(Owner::Cpu, |stream| Owner::Context(stream.context().cu_ctx()))
     }

@@ -50,11 +50,6 @@ impl Staging {
         Ok(copies[chunk % 2].synchronize()?)
     }
 
-    fn wait_for_all(&self) -> Result<()> {
-        let Copier::Stream(stream, _) = &self.copier else { return Ok(()) };
-        Ok(stream.synchronize()?)
-    }
-
     #[inline]
     fn half(&mut self, chunk: usize) -> &mut Bytes {
         // SAFETY: this is inside the allocation, and callers have waited for its last copy.
@@ -104,8 +99,8 @@ impl Staging {
 
 impl Drop for Staging {
     fn drop(&mut self) {
-        if let Copier::Stream(..) = self.copier {
-            let _ = self.wait_for_all();
+        if let Copier::Stream(stream, _) = &self.copier {
+            let _ = stream.synchronize();
             // SAFETY: `new` allocated it, and no copy is under way.
             let _ = unsafe { result::free_host(self.address as *mut _) };
         }
@@ -172,9 +167,9 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
+    /// Zeroes the rest of the part, and starts its last copy.
     pub(crate) fn finish(mut self) -> Result<()> {
-        self.write_in_part(self.size, &[])?;
-        self.staging.wait_for_all()
+        self.write_in_part(self.size, &[])
     }
 }
 

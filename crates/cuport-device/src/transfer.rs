@@ -9,7 +9,7 @@ use cuport_kernel::__private::kernel::header;
 
 use crate::error::Result;
 use crate::flat::bytes_of;
-use crate::staging::{Reader, Staging, Writer};
+use crate::staging::{Reader, Writer};
 use crate::{DeepCopy, recording};
 
 /// Bytes among which there may be padding.
@@ -33,12 +33,12 @@ pub(crate) struct Cursor {
 }
 
 impl Cursor {
-    pub(crate) fn new(apart: bool) -> Self {
-        Self { end: 0, apart }
+    pub(crate) fn at(end: usize, apart: bool) -> Self {
+        Self { end, apart }
     }
 
     /// Returns the offset of the next array, which has `count` elements.
-    fn place<T>(&mut self, role: Role, count: usize) -> usize {
+    pub(crate) fn place<T>(&mut self, role: Role, count: usize) -> usize {
         let size = count.saturating_mul(size_of::<T>());
         let gap = if self.apart && self.end > 0 { 256 + size.min(1 << 16) } else { 0 };
         let header = if role == Role::Inner { HEADER } else { 0 };
@@ -49,37 +49,67 @@ impl Cursor {
     }
 }
 
-/// The host's own record of a graph: each length, and whether each `Option` holds something.
-pub(crate) type Shape = Vec<usize>;
+/// The host's own record of a graph, in the pieces in which threads noted it.
+pub(crate) struct Shape {
+    /// The offset of the uploaded values in the allocation. Their inner arrays come before them.
+    pub(crate) root: usize,
+    pub(crate) pieces: Vec<ShapePiece>,
+}
+
+pub(crate) struct ShapePiece {
+    /// The offset from which this piece's arrays were placed.
+    start: usize,
+    /// Each length, and whether each `Option` holds something.
+    pub(crate) numbers: Vec<usize>,
+}
+
+impl ShapePiece {
+    pub(crate) fn of_length(count: usize) -> Self {
+        Self { start: 0, numbers: vec![count] }
+    }
+}
+
+impl Shape {
+    /// The shape of `count` values that own nothing.
+    pub(crate) fn flat(count: usize) -> Self {
+        Self { root: 0, pieces: vec![ShapePiece::of_length(count)] }
+    }
+
+    /// The number of uploaded values.
+    pub(crate) fn len(&self) -> usize {
+        self.pieces[0].numbers[0]
+    }
+}
 
 /// Walks a graph of structs and arrays. It does so twice: without a writer, to measure the allocation
 /// that the graph needs, and then with one, to fill it.
 pub struct Sender<'a> {
     pub(crate) cursor: Cursor,
     writer: Option<Writer<'a>>,
-    pub(crate) shape: Shape,
+    pub(crate) shape: ShapePiece,
     /// The offset and the size of each array, where they lie apart.
-    pub(crate) arrays: Vec<[u64; 2]>,
+    arrays: Vec<[u64; 2]>,
 }
 
 impl<'a> Sender<'a> {
-    pub(crate) fn measuring(apart: bool) -> Self {
-        Self { cursor: Cursor::new(apart), writer: None, shape: Vec::new(), arrays: Vec::new() }
+    pub(crate) fn measuring(cursor: Cursor) -> Self {
+        let shape = ShapePiece { start: cursor.end, numbers: Vec::new() };
+        Self { cursor, writer: None, shape, arrays: Vec::new() }
     }
 
-    /// A sender that fills the allocation at `base` from `cursor` up to the offset `end`.
-    pub(crate) fn writing(staging: &'a mut Staging, base: u64, cursor: Cursor, end: usize) -> Self {
-        let writer = Some(Writer::new(staging, base, cursor.end..end));
-        Self { cursor, writer, ..Self::measuring(cursor.apart) }
+    pub(crate) fn writing(writer: Writer<'a>, cursor: Cursor) -> Self {
+        Self { writer: Some(writer), ..Self::measuring(cursor) }
     }
 
-    pub(crate) fn finish(&mut self) -> Result<()> {
-        self.writer.take().map_or(Ok(()), Writer::finish)
+    /// Starts the last copy. Returns the shape, and the places of the arrays.
+    pub(crate) fn finish(self) -> Result<(ShapePiece, Vec<[u64; 2]>)> {
+        self.writer.map_or(Ok(()), Writer::finish).map(|()| (self.shape, self.arrays))
     }
 
+    #[inline]
     pub(crate) fn note(&mut self, number: usize) {
         if self.writer.is_some() {
-            self.shape.push(number);
+            self.shape.numbers.push(number);
         }
     }
 
@@ -107,12 +137,7 @@ impl<'a> Sender<'a> {
     }
 
     /// Sends the `bytes` of `count` C structs, and returns their address.
-    pub(crate) fn put<T: DeepCopy>(
-        &mut self,
-        role: Role,
-        count: usize,
-        bytes: &Bytes,
-    ) -> Result<u64> {
+    fn put<T: DeepCopy>(&mut self, role: Role, count: usize, bytes: &Bytes) -> Result<u64> {
         let start = self.cursor.place::<T::Raw>(role, count);
         let Some(writer) = &mut self.writer else { return Ok(0) };
         if self.cursor.apart {
@@ -127,23 +152,46 @@ impl<'a> Sender<'a> {
 
 /// Builds a graph again, in the shape that was sent.
 pub struct Receiver<'a> {
-    pub(crate) cursor: Cursor,
-    pub(crate) reader: Reader<'a>,
-    pub(crate) shape: slice::Iter<'a, usize>,
+    cursor: Cursor,
+    reader: Reader<'a>,
+    /// The numbers that are left of the current piece of the shape, and the later pieces.
+    numbers: slice::Iter<'a, usize>,
+    pieces: slice::Iter<'a, ShapePiece>,
+    root: usize,
     /// The port's call, unless this crate reads for itself.
-    pub(crate) caller: Option<&'static Location<'static>>,
+    caller: Option<&'static Location<'static>>,
 }
 
-impl Receiver<'_> {
+impl<'a> Receiver<'a> {
+    pub(crate) fn new(
+        reader: Reader<'a>,
+        shape: &'a Shape,
+        apart: bool,
+        caller: Option<&'static Location<'static>>,
+    ) -> Self {
+        let (cursor, pieces) = (Cursor::at(0, apart), shape.pieces.iter());
+        Self { cursor, reader, numbers: [].iter(), pieces, root: shape.root, caller }
+    }
+
     pub(crate) fn noted(&mut self) -> usize {
-        *self.shape.next().expect("a graph is received as it was sent")
+        loop {
+            if let Some(&number) = self.numbers.next() {
+                return number;
+            }
+            let piece = self.pieces.next().expect("a graph is received as it was sent");
+            (self.cursor.end, self.numbers) = (piece.start, piece.numbers.iter());
+        }
+    }
+
+    fn place<T>(&mut self, role: Role, count: usize) -> usize {
+        if role == Role::Root { self.root } else { self.cursor.place::<T>(role, count) }
     }
 
     pub(crate) fn array<T: DeepCopy>(&mut self, role: Role) -> Result<Vec<T>> {
         let (count, size) = (self.noted(), size_of::<T::Raw>());
         let mut items: Vec<T> = Vec::with_capacity(count);
         if T::IS_FLAT {
-            let start = self.cursor.place::<T>(role, count);
+            let start = self.place::<T>(role, count);
             // SAFETY: the vector has room for these bytes, `read` fills them all, and any bytes
             // are a flat value.
             unsafe {
@@ -158,7 +206,8 @@ impl Receiver<'_> {
             items.push(T::receive(self)?);
         }
         let mut raw = vec![MaybeUninit::uninit(); count * size];
-        self.reader.read(self.cursor.place::<T::Raw>(role, count), &mut raw)?;
+        let start = self.place::<T::Raw>(role, count);
+        self.reader.read(start, &mut raw)?;
         self.record::<T>(&raw);
         // SAFETY: `read` has filled it.
         let raw = unsafe { raw.assume_init_ref() };

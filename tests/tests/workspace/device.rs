@@ -130,6 +130,17 @@ fn threads_that_share_a_slice_write_the_right_pointers() {
     });
 }
 
+/// The number of values alone makes threads share this slice. The first shares own no array.
+#[test]
+fn many_small_values_come_back() {
+    on_each_layout(|gpu| {
+        let value =
+            |n: u32| (n > 9000 && !n.is_multiple_of(3)).then(|| vec![n as u8; n as usize % 5]);
+        let values = Vec::from_iter((0..40_001).map(value));
+        assert!(gpu.upload_slice(&values).unwrap().download().unwrap() == values);
+    });
+}
+
 #[test]
 fn an_overrun_into_the_next_array_is_found() {
     let Some(report) = emulated(|gpu| {
