@@ -38,6 +38,10 @@ int main()
     unsigned size = 0, unused = 0, total = 0;
     CUdeviceptr table;
     SHOW(cuModuleLoadDataEx(&module, PTX, 1, &option, &target));
+    char log[] = "stale";
+    CUjit_option log_options[] = {CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, CU_JIT_INFO_LOG_BUFFER};
+    void *log_values[] = {(void *)sizeof log, log};
+    SHOW((cuModuleLoadDataEx(&module, PTX, 2, log_options, log_values), log[0]));
     SHOW((cuModuleGetGlobal(&table, &size, module, "table"), size));
     SHOW((cuMemGetInfo(&unused, &total), total > 1 << 30));
 

@@ -1,4 +1,5 @@
-//! Floating-point arithmetic in PTX's four rounding modes, done exactly on integers.
+//! Floating-point arithmetic in PTX's four rounding modes. Most results are the CPU's own, moved by
+//! one place if its rounding error points the wrong way. The rest are worked out exactly on integers.
 //!
 //! Operands are `f64`, which holds every narrower value. Results are the bits of a [`Format`].
 
@@ -159,6 +160,24 @@ impl Rounding {
         sign | bits.min(largest)
     }
 
+    /// Rounds a result that is `near` plus a far smaller amount with the sign of `error`. Returns
+    /// `None` if `near` is close to the ends of the format's range, or if the mode is `Nearest`.
+    #[inline(always)]
+    fn nudge(self, near: f64, error: f64) -> Option<u64> {
+        let (bits, error) = match self.format {
+            _ if self.mode == Mode::Nearest => return None,
+            Format::DOUBLE if is_moderate(near) => (near.to_bits(), error),
+            Format::SINGLE if (1e-30..1e30).contains(&near.abs()) => {
+                let single = near as f32;
+                (single.to_bits().into(), near - f64::from(single) + error)
+            }
+            _ => return None,
+        };
+        let outwards = self.mode == if near < 0.0 { Mode::Down } else { Mode::Up };
+        let excess = error * near.signum();
+        Some(bits + u64::from(outwards & (excess > 0.0)) - u64::from(!outwards & (excess < 0.0)))
+    }
+
     /// Rounds `value` to the format. A NaN comes out quiet, with its sign and as much of its
     /// payload as fits.
     pub(crate) fn convert(self, value: f64) -> u64 {
@@ -176,6 +195,14 @@ impl Rounding {
     }
 
     pub(crate) fn fma(self, a: f64, b: f64, c: f64) -> u64 {
+        // In these cases the product is exact, and Knuth's two-sum gives the error of the sum.
+        if self.format == Format::SINGLE || b.abs() == 1.0 {
+            let (product, sum) = (a * b, a * b + c);
+            let part = sum - product;
+            if let Some(bits) = self.nudge(sum, (product - (sum - part)) + (c - part)) {
+                return bits;
+            }
+        }
         if !(a.is_finite() && b.is_finite() && c.is_finite()) {
             return self.convert(a.mul_add(b, c));
         }
@@ -183,20 +210,24 @@ impl Rounding {
     }
 
     pub(crate) fn mul(self, a: f64, b: f64) -> u64 {
-        if a.is_finite() && b.is_finite() { self.round(product(a, b)) } else { self.convert(a * b) }
+        match self.nudge(a * b, a.mul_add(b, -(a * b))) {
+            Some(bits) => bits,
+            None if a.is_finite() && b.is_finite() => self.round(product(a, b)),
+            None => self.convert(a * b),
+        }
     }
 
     pub(crate) fn div(self, a: f64, b: f64) -> u64 {
+        if is_moderate(a)
+            && self.format == Format::DOUBLE
+            && let Some(bits) = self.nudge(a / b, (-(a / b)).mul_add(b, a) * b.signum())
+        {
+            return bits;
+        }
         if !(a.is_finite() && b.is_finite()) || a == 0.0 || b == 0.0 {
             return self.convert(a / b);
         }
-        let (a, b) = (Exact::of(a).aligned(126), Exact::of(b).aligned(52));
-        let magnitude = (a.magnitude / b.magnitude) | u128::from(a.magnitude % b.magnitude != 0);
-        self.round(Exact {
-            negative: a.negative != b.negative,
-            magnitude,
-            exponent: a.exponent - b.exponent,
-        })
+        self.round(quotient(a, b))
     }
 
     pub(crate) fn sqrt(self, a: f64) -> u64 {
@@ -214,11 +245,56 @@ impl Rounding {
     }
 }
 
+/// Whether the rounding error of an `f64` of this size is itself a normal number.
+fn is_moderate(value: f64) -> bool {
+    (1e-270..1e270).contains(&value.abs())
+}
+
+fn quotient(a: f64, b: f64) -> Exact {
+    let (a, b) = (Exact::of(a).aligned(126), Exact::of(b).aligned(52));
+    let magnitude = (a.magnitude / b.magnitude) | u128::from(a.magnitude % b.magnitude != 0);
+    Exact { negative: a.negative != b.negative, magnitude, exponent: a.exponent - b.exponent }
+}
+
 fn product(a: f64, b: f64) -> Exact {
     let (a, b) = (Exact::of(a), Exact::of(b));
     Exact {
         negative: a.negative != b.negative,
         magnitude: a.magnitude * b.magnitude,
         exponent: a.exponent + b.exponent,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nudging_agrees_with_exact_arithmetic() {
+        let mut state = 1_u64;
+        let mut random = || {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            state ^ state >> 32
+        };
+        for round in 0..60_000 {
+            let format = [Format::SINGLE, Format::DOUBLE][round % 2];
+            let mode = [Mode::Zero, Mode::Down, Mode::Up][round % 3];
+            let rounding = Rounding { format, mode, flush: false };
+            // Short fractions give exact results, and close exponents give cancellation.
+            let [a, b, c] = [0; 3].map(|_| {
+                let spread = [2, 60, format.bias() as u64][random() as usize % 3];
+                let field = format.bias() as u64 - spread + random() % (2 * spread);
+                let fraction = (random() << (random() % 64)) & ((1 << format.fraction) - 1);
+                format.value(random() & format.sign() | field << format.fraction | fraction)
+            });
+            let sum = |a, b| rounding.round(product(a, b).plus(Exact::of(c), mode));
+            let case = format!("{a:e} {b:e} {c:e} {rounding:?}");
+            assert_eq!(rounding.fma(a, b, c), sum(a, b), "{case}");
+            assert_eq!(rounding.fma(a, -1.0, c), sum(a, -1.0), "{case}");
+            assert_eq!(rounding.mul(a, b), rounding.round(product(a, b)), "{case}");
+            if a != 0.0 && b != 0.0 {
+                assert_eq!(rounding.div(a, b), rounding.round(quotient(a, b)), "{case}");
+            }
+        }
     }
 }

@@ -40,6 +40,11 @@ impl<T> Pointer<T> {
         Self(self.0.wrapping_add(count.wrapping_mul(size_of::<T>() as u64)), PhantomData)
     }
 
+    /// Gives a `void *` the type that its call or its first bytes say it has.
+    pub(crate) fn cast<U>(self) -> Pointer<U> {
+        Pointer(self.0, PhantomData)
+    }
+
     pub(crate) fn read(self) -> T
     where
         T: FromC,
@@ -58,11 +63,6 @@ impl<T> Pointer<T> {
 }
 
 impl Pointer {
-    /// Gives a `void *` the type that its call or its first bytes say it has.
-    pub(crate) fn cast<T>(self) -> Pointer<T> {
-        Pointer(self.0, PhantomData)
-    }
-
     /// Wraps a device address that the emulator has handed out. Any other address becomes null, so that
     /// it is never dereferenced as host memory.
     pub(crate) fn on_device(address: u64) -> Self {

@@ -44,9 +44,9 @@ export! {
     query cuCtxGetCurrent(out: Pointer<u64>) => |device| device.put(out, context::current());
     query cuCtxPopCurrent, cuCtxPopCurrent_v2(out: Pointer<u64>) => |device| device.offer(out, context::pop());
 
-    call cuModuleLoadData, cuModuleLoadDataEx, cuModuleLoadFatBinary(out: Pointer<u64>, image: Pointer) => |device| {
-        let texts = fatbin::in_memory(device.reachable(image, 1)?);
-        device.give(out, |device| device.modules.load(texts, &mut device.memory))
+    call cuModuleLoadData, cuModuleLoadFatBinary(out: Pointer<u64>, image: Pointer) => |device| load(device, out, image);
+    call cuModuleLoadDataEx(out: Pointer<u64>, image: Pointer, count: u32, options: Pointer<u32>, values: Pointer<u64>) => |device| {
+        empty_logs(device, count, options, values).and_then(|()| load(device, out, image))
     };
     call cuModuleLoad(out: Pointer<u64>, path: Pointer) => |device| {
         let bytes = fs::read(device.reachable(path, 1)?.text()).map_err(|_| Error::FileNotFound)?;
@@ -62,4 +62,34 @@ export! {
         let found = device.modules.module(module, &mut device.memory)?.variable(&name).ok_or(Error::NotFound)?;
         device.offer(address, found.0).and(device.offer(size, found.1))
     };
+}
+
+fn load(device: &mut Device, out: Pointer<u64>, image: Pointer) -> Result {
+    let texts = fatbin::in_memory(device.reachable(image, 1)?);
+    device.give(out, |device| device.modules.load(texts, &mut device.memory))
+}
+
+/// Leaves an empty text in each log that the options of `cuModuleLoadDataEx` ask for.
+fn empty_logs(
+    device: &mut Device,
+    count: u32,
+    options: Pointer<u32>,
+    values: Pointer<u64>,
+) -> Result {
+    /// `CU_JIT_INFO_LOG_BUFFER` and `CU_JIT_ERROR_LOG_BUFFER`, each with the option for its size.
+    const LOGS: [[u32; 2]; 2] = [[3, 4], [5, 6]];
+    let names =
+        (0..count.into()).map(|i| device.get(options.at(i))).collect::<Result<Vec<u32>>>()?;
+    let value_of =
+        |option: u32| Some(values.at(names.iter().position(|&name| name == option)? as u64));
+    for [log, size] in LOGS {
+        if let (Some(log), Some(size)) = (value_of(log), value_of(size))
+            && device.get(size)? as u32 > 0
+        {
+            let log: Pointer<u8> = device.get(log.cast())?;
+            device.offer(log, 0)?;
+            device.put(size, 0)?;
+        }
+    }
+    Ok(())
 }

@@ -289,7 +289,8 @@ fn special(name: &str) -> Option<Fixed> {
         "%envreg1" => Fixed::Workspace { shift: 32 },
         "%envreg2" => Fixed::Workspace { shift: 0 },
         "%smid" => Fixed::Constant(0),
-        "%nsmid" => Fixed::Constant(1),
+        // The emulated device's `multiProcessorCount`.
+        "%nsmid" => Fixed::Constant(4),
         "WARP_SZ" | "%nwarpid" => Fixed::Constant(LANES as u64),
         _ => return None,
     })

@@ -72,7 +72,7 @@ pub(crate) type Tap = (Option<[u64; 3]>, u32);
 impl Sampler {
     /// The indices of the two texels around a coordinate (`None` for the border), and the weight of
     /// the second in 256ths.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn axis(&self, axis: usize, coordinate: f32, size: u64) -> ([Option<u64>; 2], u32) {
         let edge = match self.edges[axis] {
             Edge::Wrap | Edge::Mirror if !self.normalized => Edge::Clamp,
@@ -95,14 +95,13 @@ impl Sampler {
             fixed = fixed.clamp(0, 256 * (size - 1));
         }
         let texel = |index: i64| match edge {
+            _ if (0..size).contains(&index) => Some(index),
             Edge::Wrap => Some(index.rem_euclid(size)),
             Edge::Mirror => Some(index.rem_euclid(2 * size).min((!index).rem_euclid(2 * size))),
-            _ => (0..size).contains(&index).then_some(index),
+            _ => None,
         };
-        (
-            [fixed >> 8, (fixed >> 8) + 1].map(|index| texel(index).map(|index| index as u64)),
-            (fixed & 255) as u32,
-        )
+        let (first, second) = (texel(fixed >> 8), texel((fixed >> 8) + 1));
+        ([first.map(i64::cast_unsigned), second.map(i64::cast_unsigned)], (fixed & 255) as u32)
     }
 
     /// The four texels around a point, in the order of `tld4`.
@@ -126,6 +125,7 @@ impl Sampler {
 
     /// The texels that a sample blends, with their weights. `plane` selects a layer or a cube's
     /// face, and then the third coordinate is not used.
+    #[inline(always)]
     pub(crate) fn taps(
         &self,
         image: &Image,

@@ -27,7 +27,7 @@ mod unwritten;
 mod view;
 mod warp;
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use self::block::{Block, Shared};
@@ -102,7 +102,7 @@ struct Grid<'a> {
     /// The faults that have been reported, so that each is reported only once. A key holds the
     /// faulty instruction's function and `pc`, and a second pair that identifies the other access
     /// of a race.
-    reported: HashSet<[(u32, u32); 2]>,
+    reported: BTreeSet<[(u32, u32); 2]>,
     history: History,
     tally: Tally,
     /// How often the host has been asked to print.
@@ -153,7 +153,7 @@ impl<'a> Grid<'a> {
             view: View::new(memory, interest, indexes, program.accessors.len()),
             host,
             changes: 0,
-            reported: HashSet::new(),
+            reported: BTreeSet::new(),
             history,
             tally,
             prints: 0,

@@ -19,10 +19,13 @@ fn nearest(sampler: &Sampler, axis: usize, size: u64, coordinates: &[u32; LANES]
         // Unlike `clamp`, `max` followed by `min` turns a NaN into zero.
         return coordinates.map(|bits| f32::from_bits(bits).max(0.0).min(last) as i32 as u32);
     }
-    coordinates.map(|bits| {
-        let ([texel, _], _) = sampler.axis(axis, f32::from_bits(bits), size);
-        texel.map_or(OUTSIDE, |texel| texel as u32)
-    })
+    u32::collect(
+        #[inline(always)]
+        |lane| {
+            let ([texel, _], _) = sampler.axis(axis, f32::from_bits(coordinates[lane]), size);
+            texel.map_or(OUTSIDE, |texel| texel as u32)
+        },
+    )
 }
 
 impl Runner<'_, '_> {
@@ -120,15 +123,20 @@ impl Runner<'_, '_> {
 /// One channel of each lane's texel, as [`Sampler::blend`] would give it.
 #[inline(always)]
 fn texels(image: &Image, sampler: &Sampler, bytes: &[u8], offsets: &[u32; LANES]) -> [u32; LANES] {
-    let read =
-        |size: u32| u32::collect(|lane| moves::read(bytes, offsets[lane].into(), size) as u32);
+    #[inline(always)]
+    fn read(bytes: &[u8], offsets: &[u32; LANES], size: u32) -> [u32; LANES] {
+        u32::collect(
+            #[inline(always)]
+            |lane| moves::read(bytes, offsets[lane].into(), size) as u32,
+        )
+    }
     match (image.bytes, image.channel, sampler.as_floats) {
-        (4, _, false) => read(4),
-        (1, Channel::Unsigned, false) => read(1),
+        (4, _, false) => read(bytes, offsets, 4),
+        (1, Channel::Unsigned, false) => read(bytes, offsets, 1),
         (1, Channel::Unsigned, true) => {
-            read(1).map(|raw| ((f64::from(raw) / 255.0) as f32).to_bits())
+            read(bytes, offsets, 1).map(|raw| ((f64::from(raw) / 255.0) as f32).to_bits())
         }
-        _ => read(image.bytes as u32)
+        _ => read(bytes, offsets, image.bytes as u32)
             .map(|raw| sampler.blend(image, 0, [(Some(raw.into()), 256)].into_iter())),
     }
 }

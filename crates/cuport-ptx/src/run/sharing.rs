@@ -140,8 +140,10 @@ impl Runner<'_, '_> {
                 match (reach, if operation == Operation::Read { mask } else { changed }) {
                     _ if is_signal => {}
                     (Reach::Row(start), ALL) => used.mark(operation, start, LANES as u64 * size),
-                    (_, mask) => lanes(mask)
-                        .for_each(|lane| used.mark(operation, reach.offset(lane, size), size)),
+                    (_, mask) => {
+                        let offsets = lanes(mask).map(|lane| reach.offset(lane, size));
+                        used.mark_each(operation, offsets, size)
+                    }
                 }
             }
             if track.shadow.is_none() && operation == Operation::Read {

@@ -41,6 +41,27 @@ impl Used {
         bytes.mark(range);
     }
 
+    /// Marks `size` bytes at each of `offsets`. Neighbours that repeat or continue each other are
+    /// marked together.
+    #[inline(always)]
+    pub(crate) fn mark_each(
+        &mut self,
+        operation: Operation,
+        mut offsets: impl Iterator<Item = u64>,
+        size: u64,
+    ) {
+        let Some(mut start) = offsets.next() else { return };
+        let mut end = start + size;
+        for offset in offsets {
+            if offset < start || offset > end {
+                self.mark(operation, start, end - start);
+                (start, end) = (offset, offset);
+            }
+            end = end.max(offset + size);
+        }
+        self.mark(operation, start, end - start);
+    }
+
     pub(crate) fn add(&mut self, other: &Self) {
         for (operation, span) in other.spans(0) {
             self.mark(operation, span.start, span.end - span.start);
