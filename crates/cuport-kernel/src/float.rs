@@ -55,8 +55,9 @@ macro_rules! provided {
 ///
 /// On a GPU, which has no `std`, this trait supplies the float methods of `std`, and needs no
 /// import. The `fast_` methods are the hardware's approximations for `f32`. They are good to about
-/// six digits, and take subnormal numbers as zero. For `f64`, and on the CPU, they use the precise
-/// functions, except that a GPU's `fast_rsqrt` of an `f64` may be off in the last bit or two.
+/// six digits. `fast_rsqrt`, `fast_sin` and `fast_cos` take a subnormal number as zero.
+/// For `f64`, and on the CPU, they use the precise functions, except that a GPU's `fast_rsqrt` of an
+/// `f64` may be off in the last bit or two.
 pub trait Float:
     Plain
     + Native

@@ -26,6 +26,9 @@ use crate::vendor;
 const MOST_INSTANCES: usize = 8;
 /// The summary names at most this many gaps for one kernel.
 const MOST_NAMED: usize = 3;
+/// For a case whose floats never reach the host, so that no tolerance could be derived from them.
+const TOLERANCE: &str = "# For the floats in the kernels: `sin`, `exp` and their kin differ in their last digits.\n\
+    tolerance = { absolute = 0, relative = 1e-5 }\n";
 
 pub(super) struct Drafted {
     /// The text of `src/kernels.rs`. The next field is the text of `src/steps.rs`.
@@ -206,11 +209,13 @@ fn idle_instances(
         .collect())
 }
 
-/// Drafts and replays the program's kernels. Returns `None` if it has no kernel of its own.
+/// Drafts and replays the program's kernels. Returns `None` if it has no kernel of its own. `spec` is
+/// the text of `matrix.toml`, and `trials` reads the cases from it.
 pub(super) fn make(
     original: &Original,
     flags: &Flags,
-    trials: &[Trial],
+    spec: &mut String,
+    trials: impl Fn(&str) -> anyhow::Result<Vec<Trial>>,
 ) -> anyhow::Result<Option<Drafted>> {
     let recipe = recipe(original, flags);
     let kernels: Kernels = Program::read(&recipe, &original.program, &original.inputs)?;
@@ -219,6 +224,10 @@ pub(super) fn make(
         return Ok(None);
     }
     eprintln!("cuport: drafting its kernels in Rust, and replaying them");
+    if kernels.has_floats() && !spec.contains("\ntolerance = ") {
+        *spec += TOLERANCE;
+    }
+    let trials = &trials(spec)?;
     let program =
         if kernels.has_floats() { Program::build(&recipe)?.0 } else { original.program.clone() };
     let paired = |ports: &[Port]| {

@@ -94,10 +94,11 @@ impl New {
     fn add_drafts(
         &self,
         original: &Original,
-        trials: &[Trial],
+        (spec, stage): (&mut String, &Path),
         sample: &mut Files,
     ) -> (String, bool) {
-        match draft::make(original, &self.flags, trials) {
+        let trials = |spec: &str| Ok(Trial::of_spec(&self.name, spec, stage)?);
+        match draft::make(original, &self.flags, spec, trials) {
             Ok(Some(drafted)) => {
                 sample.add("src/kernels.rs", drafted.kernels);
                 sample.add("src/lib.rs", template::library(drafted.steps.is_some()));
@@ -117,10 +118,9 @@ impl New {
         let mut sample =
             template::sample(&self.name, &original, &self.flags, &types, project.kernels);
         original.copy_sources(&mut sample)?;
-        let (first, stage) = self.first_case(&mut original, project.kernels, &mut sample)?;
-        let trials = Trial::of_spec(&self.name, &first.spec, stage.path())?;
+        let (mut first, stage) = self.first_case(&mut original, project.kernels, &mut sample)?;
         let drafts = (project.kernels == Kernels::Rust)
-            .then(|| self.add_drafts(&original, &trials, &mut sample));
+            .then(|| self.add_drafts(&original, (&mut first.spec, stage.path()), &mut sample));
         sample.add("matrix.toml", first.spec);
         let folder = project
             .create(sample, first.snapshot.as_ref().ok().map(|text| (&*first.path, &**text)))?;

@@ -24,6 +24,25 @@ fn random_kernels_replay_equal() {
     }
 }
 
+/// The first kernel's floats never reach the host, so the case has no tolerance of its own. The
+/// second kernel's results are subnormal.
+#[test]
+fn float_functions_replay_equal_without_a_derived_tolerance() {
+    let source = "
+        __global__ void wave(float *out) { out[threadIdx.x] = sinf(threadIdx.x * .1f) * cosf(threadIdx.x); }
+        __global__ void fade(float *out) { out[threadIdx.x] = __expf(-90 - threadIdx.x * .01f); }
+        int main() {
+            float *out;
+            cudaMalloc(&out, 1024);
+            wave<<<1, 256>>>(out);
+            fade<<<1, 256>>>(out);
+            return cudaThreadSynchronize();
+        }";
+    let here = folder(&[("wave.cu", source)]);
+    let made = shell(here.path(), "cuport new wave --from wave.cu");
+    assert_has(&made.stdout, &["2 kernels drafted, 2 replay equal."]);
+}
+
 #[test]
 fn a_draft_reads_like_its_source_and_replay_finds_each_slip() {
     let _turn = turn_to_build();

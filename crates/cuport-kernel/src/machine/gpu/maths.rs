@@ -38,11 +38,11 @@ impl Native for f32 {
         native_floor() -> Self = "cvt.rmi.f32.f32 {}, {};";
         native_rint() -> Self = "cvt.rni.f32.f32 {}, {};";
         native_rsqrt() -> Option<Self> = "rsqrt.approx.ftz.f32 {}, {};";
-        native_div(divisor) -> Option<Self> = "div.approx.ftz.f32 {}, {}, {};";
+        native_div(divisor) -> Option<Self> = "div.approx.f32 {}, {}, {};";
         native_sin() -> Option<Self> = "sin.approx.ftz.f32 {}, {};";
         native_cos() -> Option<Self> = "cos.approx.ftz.f32 {}, {};";
-        native_exp2() -> Option<Self> = "ex2.approx.ftz.f32 {}, {};";
-        native_log2() -> Option<Self> = "lg2.approx.ftz.f32 {}, {};";
+        native_exp2() -> Option<Self> = "ex2.approx.f32 {}, {};";
+        native_log2() -> Option<Self> = "lg2.approx.f32 {}, {};";
     }
 }
 
