@@ -20,7 +20,7 @@ use crate::unread::Failure;
 static CORES: LazyLock<Cores> = LazyLock::new(|| {
     let asked = env::var(THREADS_VARIABLE).ok().and_then(|count| count.parse().ok());
     let count = asked.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from);
-    Cores { count, prepare: || _ = process::set_inside(true) }
+    Cores { count, prepare: process::become_worker }
 });
 
 /// What stands between `<<<` and `>>>`.

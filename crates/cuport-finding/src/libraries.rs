@@ -14,8 +14,10 @@ const SYSTEM: [&str; 3] = ["/usr/include/", "/usr/lib/gcc/", "/usr/lib/llvm-"];
 /// paths can be judged. These two lists are the parts of a path that mark a file as `Library` or as
 /// `Support`.
 const ABSENT_LIBRARIES: [&str; 4] = ["/cccl/", "/thrust/", "/cub/", "/cooperative_groups"];
-const ABSENT_SUPPORT: [&str; 8] = [
+const ABSENT_SUPPORT: [&str; 10] = [
     "/bin/../",
+    "/nvidia/cu13/",
+    "/include/cuda_runtime.h",
     "/include/c++/",
     "/cuport-tools-",
     "/cuport-include-",
@@ -90,4 +92,12 @@ impl Place {
     pub fn is_own(&self) -> bool {
         Origin::of(&self.file) == Origin::Own
     }
+}
+
+#[test]
+fn a_toolkit_of_another_machine_is_not_the_user_s() {
+    let origin = |file: &str| Origin::of(&format!("/no such folder/{file}"));
+    assert_eq!(origin("cuda-12/include/cuda_runtime.h"), Origin::Support);
+    assert_eq!(origin("nvidia/cu13/include/channel_descriptor.h"), Origin::Support);
+    assert_eq!(origin("project/include/kernels.h"), Origin::Own);
 }

@@ -13,8 +13,9 @@ static BLOCKS: Mutex<BTreeMap<u64, u64>> = Mutex::new(BTreeMap::new());
 static IS_WATCHED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    /// Set while this thread uses `BLOCKS`, so that the table's own allocations are not recorded.
-    static IS_BUSY: Cell<bool> = const { Cell::new(false) };
+    /// Whether this thread's calls go unrecorded. It is set while the thread uses `BLOCKS`, because
+    /// the table allocates too.
+    static IS_IGNORED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Starts recording heap blocks. This waits for the first CUDA call, so that processes which make none,
@@ -29,12 +30,18 @@ pub(super) fn stop() {
     IS_WATCHED.store(false, Ordering::Relaxed);
 }
 
+/// For a thread that never handles the program's buffers. Otherwise each of its `free` calls would
+/// wait for the lock on `BLOCKS`.
+pub(super) fn ignore_this_thread() {
+    IS_IGNORED.set(true);
+}
+
 fn with_blocks<T>(work: impl FnOnce(&mut BTreeMap<u64, u64>) -> Option<T>) -> Option<T> {
-    if !IS_WATCHED.load(Ordering::Relaxed) || IS_BUSY.replace(true) {
+    if !IS_WATCHED.load(Ordering::Relaxed) || IS_IGNORED.replace(true) {
         return None;
     }
     let result = work(&mut BLOCKS.lock().unwrap_or_else(PoisonError::into_inner));
-    IS_BUSY.set(false);
+    IS_IGNORED.set(false);
     result
 }
 

@@ -38,6 +38,12 @@ pub(crate) fn set_inside(is_inside: bool) -> bool {
     IS_INSIDE.replace(is_inside)
 }
 
+/// Marks this thread as one that only ever runs blocks of a launch.
+pub(crate) fn become_worker() {
+    set_inside(true);
+    heap::ignore_this_thread();
+}
+
 /// Where the program's first instruction is in memory.
 pub(crate) fn entry() -> u64 {
     // SAFETY: it has no preconditions.
