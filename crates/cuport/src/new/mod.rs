@@ -19,7 +19,6 @@ use tempfile::TempDir;
 use self::files::Files;
 use self::original::Original;
 use self::project::Project;
-use self::template::Kernels;
 use crate::compile::Flags;
 
 /// Make a sample crate of an old program, with a first case and its kernels drafted in Rust
@@ -59,7 +58,6 @@ impl New {
     fn first_case(
         &self,
         original: &mut Original,
-        kernels: Kernels,
         sample: &mut Files,
     ) -> anyhow::Result<(FirstCase, TempDir)> {
         eprintln!(
@@ -67,7 +65,7 @@ impl New {
         );
         let staged = |original: &Original, files: &mut Files| -> anyhow::Result<_> {
             let stage = tempfile::tempdir().context("cannot make a temporary folder")?;
-            let spec = template::spec(self.case.clone(), original, kernels, files)?;
+            let spec = template::spec(self.case.clone(), original, files)?;
             files.write(stage.path())?;
             Ok((FirstRun::new(&self.name, stage.path(), &original.program), spec, stage))
         };
@@ -115,12 +113,11 @@ impl New {
         let mut original = Original::build(&self.name, &self.from, &mut self.flags)?;
         let types = types::extract(&original, &self.flags)?;
 
-        let mut sample =
-            template::sample(&self.name, &original, &self.flags, &types, project.kernels);
+        let mut sample = template::sample(&self.name, &original, &self.flags, &types);
         original.copy_sources(&mut sample)?;
-        let (mut first, stage) = self.first_case(&mut original, project.kernels, &mut sample)?;
-        let drafts = (project.kernels == Kernels::Rust)
-            .then(|| self.add_drafts(&original, (&mut first.spec, stage.path()), &mut sample));
+        let (mut first, stage) = self.first_case(&mut original, &mut sample)?;
+        let (summary, has_drafts) =
+            self.add_drafts(&original, (&mut first.spec, stage.path()), &mut sample);
         sample.add("matrix.toml", first.spec);
         let folder = project
             .create(sample, first.snapshot.as_ref().ok().map(|text| (&*first.path, &**text)))?;
@@ -128,7 +125,7 @@ impl New {
         let at = |file: &str| folder.join(file).display().to_string();
         println!("Made {}, with bindings for {}.", folder.display(), types.summary());
         first.remarks.iter().for_each(|remark| println!("{remark}"));
-        drafts.iter().for_each(|(summary, _)| println!("{summary}"));
+        println!("{summary}");
         if let Err(cause) = first.snapshot {
             eprintln!("There is no snapshot yet: {cause}");
             eprintln!(
@@ -146,17 +143,14 @@ impl New {
                 first.status
             );
         }
-        let [kernels, host] = [0, 1].map(|index| at(project.kernels.files()[index].0));
-        match drafts {
-            Some((_, true)) => println!(
+        let [kernels, host] = ["src/kernels.rs", "src/lib.rs"].map(at);
+        match has_drafts {
+            true => println!(
                 "Then read {kernels}; `cuport replay` checks it after each edit. Write the host's side in {host}, until `cuport matrix` passes there."
             ),
-            _ => println!("Then fill in {kernels} and {host}, until `cuport matrix` passes there."),
-        }
-        if project.kernels == Kernels::Cpp {
-            println!(
-                "Its kernels are C++, as this workspace has no cuport-kernel. For Rust ones, and to compare data, first run `cuport update`."
-            );
+            false => {
+                println!("Then fill in {kernels} and {host}, until `cuport matrix` passes there.")
+            }
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -10,7 +10,6 @@ use cuport_toolkit::store;
 use toml_edit::DocumentMut;
 
 use super::files::Files;
-use super::template::Kernels;
 use crate::vendor;
 
 const MEMBERS: &str = "crates/*";
@@ -23,21 +22,6 @@ pub(super) struct Project {
     manifest: Option<DocumentMut>,
     /// Where the workspace keeps the legacy program, if that is outside the crate.
     legacy: Option<PathBuf>,
-    pub(super) kernels: Kernels,
-    /// Whether `manifest` has changed since it was read.
-    is_edited: bool,
-}
-
-/// Adds `cuport-kernel` to the workspace's dependencies, if there is a folder of that name beside
-/// the folder of the `cuport-build` dependency.
-fn adopt_kernel_crate(root: &Path, manifest: &mut DocumentMut) -> Option<()> {
-    let dependencies = &mut manifest["workspace"]["dependencies"];
-    let mut entry = dependencies["cuport-build"].clone();
-    let path = Path::new(entry.get("path")?.as_str()?).with_file_name("cuport-kernel");
-    root.join(&path).is_dir().then_some(())?;
-    entry["path"] = toml_edit::value(path.to_str()?);
-    dependencies["cuport-kernel"] = entry;
-    Some(())
 }
 
 fn check_free(path: &Path) -> anyhow::Result<()> {
@@ -59,19 +43,14 @@ impl Project {
         };
         let depth = env::current_dir()?.iter().count();
         let project = match (0..depth).find_map(|up| workspace("../".repeat(up).into())) {
-            None => Self {
-                root: name.into(),
-                sample: name.into(),
-                manifest: None,
-                legacy: None,
-                kernels: Kernels::Rust,
-                is_edited: false,
-            },
-            Some((root, mut manifest)) => {
-                let has_kernel_crate =
-                    manifest["workspace"]["dependencies"].get("cuport-kernel").is_some();
-                let is_edited =
-                    !has_kernel_crate && adopt_kernel_crate(&root, &mut manifest).is_some();
+            None => Self { root: name.into(), sample: name.into(), manifest: None, legacy: None },
+            Some((root, manifest)) => {
+                ensure!(
+                    manifest["workspace"]["dependencies"].get("cuport-kernel").is_some(),
+                    "{} does not name cuport-kernel, which a new sample needs; run `cuport update`, and \
+                     add `cuport-kernel = {{ path = \"vendor/cuport-kernel\" }}` to its [workspace.dependencies]",
+                    root.join("Cargo.toml").display()
+                );
                 let packages = cargo_metadata::MetadataCommand::new().no_deps().exec()?.packages;
                 ensure!(
                     packages.iter().all(|package| package.name != name),
@@ -85,12 +64,6 @@ impl Project {
                     root,
                     manifest: Some(manifest),
                     legacy,
-                    kernels: if has_kernel_crate || is_edited {
-                        Kernels::Rust
-                    } else {
-                        Kernels::Cpp
-                    },
-                    is_edited,
                 }
             }
         };
@@ -137,7 +110,7 @@ impl Project {
         let lacking = members
             .as_array_mut()
             .filter(|members| members.iter().all(|member| member.as_str() != Some(MEMBERS)));
-        if lacking.map(|members| members.push(MEMBERS)).is_some() || self.is_edited {
+        if lacking.map(|members| members.push(MEMBERS)).is_some() {
             store::write(&self.root.join("Cargo.toml"), manifest.to_string().as_bytes())?;
         }
         Ok(&self.sample)

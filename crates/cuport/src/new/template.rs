@@ -12,40 +12,15 @@ use super::original::Original;
 use super::types::Types;
 use crate::compile::Flags;
 
-const FILES: [(&str, &str); 4] = [
+const FILES: [(&str, &str); 7] = [
     ("Cargo.toml", include_str!("../../template/package.toml")),
     ("README.md", include_str!("../../template/README.md")),
     ("build.rs", include_str!("../../template/build.rs")),
+    ("src/kernels.rs", include_str!("../../template/kernels.rs")),
     ("src/legacy.rs", include_str!("../../template/legacy.rs")),
+    ("src/lib.rs", include_str!("../../template/lib.rs")),
+    ("src/main.rs", include_str!("../../template/main.rs")),
 ];
-
-/// The language of a new port's kernels.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kernels {
-    Rust,
-    /// For a workspace whose copy of cuport is too old to have `cuport-kernel`.
-    Cpp,
-}
-
-impl Kernels {
-    /// The paths and the texts of the port's source files. The user fills in the first two files.
-    pub(super) fn files(self) -> &'static [(&'static str, &'static str)] {
-        match self {
-            Self::Rust => &[
-                ("src/kernels.rs", include_str!("../../template/kernels.rs")),
-                ("src/lib.rs", include_str!("../../template/lib.rs")),
-                ("src/main.rs", include_str!("../../template/main.rs")),
-            ],
-            Self::Cpp => &[
-                ("src/cpu.rs", include_str!("../../template/cpp/cpu.rs")),
-                ("src/gpu.rs", include_str!("../../template/cpp/gpu.rs")),
-                ("src/lib.rs", include_str!("../../template/cpp/lib.rs")),
-                ("src/main.rs", include_str!("../../template/cpp/main.rs")),
-                ("kernels/port.cu", include_str!("../../template/cpp/port.cu")),
-            ],
-        }
-    }
-}
 
 /// The names that a sample cannot have: Rust's keywords, cargo's folders, and the crates that a
 /// sample uses.
@@ -68,13 +43,7 @@ pub(super) fn name(text: &str) -> Result<String, &'static str> {
     }
 }
 
-pub(super) fn sample(
-    name: &str,
-    original: &Original,
-    flags: &Flags,
-    types: &Types,
-    kernels: Kernels,
-) -> Files {
+pub(super) fn sample(name: &str, original: &Original, flags: &Flags, types: &Types) -> Files {
     let mut steps = String::new();
     for (index, unit) in original.units.iter().enumerate() {
         let _ = write!(
@@ -92,15 +61,10 @@ pub(super) fn sample(
             .chain(flags.for_linker());
     flags.for_each(|flag| _ = write!(steps, "\n        .flag({flag:?})"));
     let _ = write!(steps, "\n        .bind(\"kernels/types.h\", &{:?})", types.names);
-    if kernels == Kernels::Rust {
-        steps += "\n        .kernels(\"kernels\")";
-    }
+    steps += "\n        .kernels(\"kernels\")";
 
     let mut files = Files::default();
-    for &(path, text) in FILES.iter().chain(kernels.files()) {
-        let is_wanted =
-            |line: &&str| kernels == Kernels::Rust || !line.starts_with("cuport-kernel");
-        let text: String = text.split_inclusive('\n').filter(is_wanted).collect();
+    for (path, text) in FILES {
         files.add(
             path,
             text.replace("SAMPLE_NAME", name)
@@ -124,7 +88,6 @@ pub(super) fn library(has_steps: bool) -> String {
 pub(super) fn spec(
     mut case: Case,
     original: &Original,
-    kernels: Kernels,
     sample: &mut Files,
 ) -> anyhow::Result<String> {
     let mut take = |path: &Path| -> anyhow::Result<String> {
@@ -163,9 +126,6 @@ pub(super) fn spec(
     if crate::binary::needs(&original.program)?.window() {
         spec += "# The program is ended after this many frames. To compare the last one, add\n# { file = \"frame.png\", type = \"png\" } to the outputs.\nframes = 3\n";
     }
-    // A copy of cuport that is too old to have `cuport-kernel` cannot record a port's data either.
-    if kernels == Kernels::Rust {
-        spec += "# What comes back from the device is compared too.\ndata = true\n";
-    }
+    spec += "# What comes back from the device is compared too.\ndata = true\n";
     Ok(spec)
 }

@@ -122,10 +122,15 @@ const DIRECT: &str = r#"fn main() {
 }"#;
 
 fn port(sample: &Path, lines: &str) {
-    // Use the template for ports with a C++ kernel, which has `cpu` and `gpu` modules. The Rust
-    // `kernels` module that `cuport new` made stays beside them.
-    let root = [include_str!("../../template/cpp/lib.rs"), "pub mod kernels;"].concat();
-    let gpu = include_str!("../../template/cpp/gpu.rs");
+    // These ports have the modules `cpu` and `gpu` in place of the template's `run`.
+    let template = include_str!("../../template/lib.rs").split_once("use std").unwrap().0;
+    let root = format!(
+        "{template}mod cpu; mod gpu;
+        pub fn run(gpu: Option<&cuport_device::Gpu>, arguments: &[String], out: &mut dyn std::io::Write) -> anyhow::Result<()> {{
+            match gpu {{ Some(gpu) => gpu::run(gpu, arguments, out), None => cpu::run(arguments, out) }}
+        }}"
+    );
+    let gpu = "pub(crate) fn run(_: &cuport_device::Gpu, all: &[String], out: &mut dyn std::io::Write) -> anyhow::Result<()> { crate::cpu::run(all, out) }";
     for (path, text) in
         [("src/lib.rs", &*root), ("src/gpu.rs", gpu), ("src/cpu.rs", &[RUST, lines].concat())]
     {

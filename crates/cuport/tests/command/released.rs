@@ -22,8 +22,10 @@ fn the_project_of_the_first_release_passes_with_its_cpp_kernel() {
             store::write(&copy, &fs::read(file.path()).unwrap()).unwrap();
         }
     }
-    shell(here.path(), "cuport new today --from any.cu").ended(0, &[]);
-    fs::rename(here.path().join("today/vendor"), project.join("vendor")).unwrap();
+    // That release's `vendor` has no checksums, so these are the steps that the messages name.
+    store::write(&project.join("vendor/cuport-build/src/lib.rs"), b"old").unwrap();
+    shell(&project, "cuport update").ended(125, &["run `mv vendor vendor.old`, run this again"]);
+    shell(&project, "mv vendor vendor.old && cuport update").ended(0, &[]);
 
     shell(&project, "cuport matrix --json results.json").ended(0, &[]);
     let results: serde_json::Value =
@@ -37,17 +39,13 @@ fn the_project_of_the_first_release_passes_with_its_cpp_kernel() {
         }
     }
 
-    // A sample that is added later gets Rust kernels only if the crates in `vendor` support them.
-    let hidden = here.path().join("cuport-kernel");
-    let has = |path: &str| project.join(path).exists();
-    fs::rename(project.join("vendor/cuport-kernel"), &hidden).unwrap();
-    let made = shell(&project, "cuport new older --from ../any.cu");
-    assert!(
-        made.ended(0, &[]).contains("cuport update") && has("crates/older/kernels/port.cu"),
-        "{made:?}"
+    let (new, line) = (
+        "cuport new newer --from ../any.cu",
+        "cuport-kernel = { path = \"vendor/cuport-kernel\" }",
     );
-    fs::rename(&hidden, project.join("vendor/cuport-kernel")).unwrap();
-    shell(&project, "cuport new newer --from ../any.cu").ended(0, &[]);
-    assert!(has("crates/newer/src/kernels.rs") && !has("crates/newer/kernels/port.cu"));
+    shell(&project, new).ended(125, &[line, "[workspace.dependencies]"]);
+    shell(&project, &format!("sed -i '/^.workspace.dependencies/a {line}' Cargo.toml && {new}"))
+        .ended(0, &[]);
+    assert!(project.join("crates/newer/src/kernels.rs").exists());
     shell(&project, "cargo metadata --format-version=1 --no-deps").ended(0, &[]);
 }
