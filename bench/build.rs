@@ -4,7 +4,7 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::process::Command;
 
-use cuport_toolkit::{Install, Toolkit, host_compiler};
+use cuport_toolkit::{Install, Toolkit};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=peers.cu");
@@ -12,7 +12,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     if cfg!(clippy) {
         return Ok(());
     }
-    let toolkit = Toolkit::find(Install::Announced(&|note| println!("cargo::warning={note}")))?;
+    let install = Install::Announced(&|note| println!("cargo::warning={note}"));
+    let toolkit = Toolkit::find(install)?;
     let object = PathBuf::from(std::env::var("OUT_DIR")?).join("peers.o");
     // CUB is tuned by the architecture that it is compiled for, so it gets Hopper's.
     let mut nvcc = Command::new(toolkit.nvcc());
@@ -25,7 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "-o",
     ])
     .arg(&object);
-    if !nvcc.arg("-ccbin").arg(host_compiler()?).status()?.success() {
+    if !nvcc.arg("-ccbin").arg(toolkit.host_compiler(install)?).status()?.success() {
         return Err("peers.cu did not build".into());
     }
     for argument in [object.into(), "-lgomp".into()].into_iter().chain(toolkit.link_arguments()) {

@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
+use cuport_toolkit::cargo::Metadata;
+
 /// Each library is an example, since a package has only one `lib`.
 const MANIFEST: &str = r#"
 [package]
@@ -55,9 +57,8 @@ const LIBRARIES: [(&str, &[&str]); 3] = [
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    // Beside the profiles' folders, so that they share one build.
-    let wrapper = out.ancestors().nth(4).filter(|target| target.join("CACHEDIR.TAG").exists());
-    let wrapper = wrapper.unwrap_or(&out).join("cuport-library");
+    // All profiles share one build.
+    let wrapper = Metadata::read().shared_folder(&out).join("cuport-library");
     fs::create_dir_all(&wrapper)?;
     let turn = fs::File::create(wrapper.join("lock"))?;
     turn.lock()?;
@@ -117,13 +118,9 @@ fn write_wrapper(wrapper: &Path) -> Result<(), Box<dyn Error>> {
 fn cargo(wrapper: &Path, arguments: &[&str]) -> Result<Command, env::VarError> {
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(wrapper).args(arguments).args(["--target", &env::var("TARGET")?]);
-    for (name, _) in env::vars_os() {
-        if name.as_encoded_bytes().starts_with(b"CARGO_PROFILE_") {
-            cargo.env_remove(name);
-        }
-    }
+    cuport_toolkit::cargo::isolate(&mut cargo);
     // Many virtual machines mispredict a jump through a table, and the emulator would make one at each step.
-    cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env("CARGO_ENCODED_RUSTFLAGS", "-Cjump-tables=no");
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Cjump-tables=no");
     cargo.env("CARGO_BUILD_BUILD_DIR", "target").stdout(io::stderr());
     Ok(cargo)
 }

@@ -5,13 +5,12 @@
 mod bench;
 
 use std::env;
-use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
 use clap::Parser;
 use cuport_matrix::{Bundle, Matrix, Profile, Review, RunBundle};
-use cuport_toolkit::{GpuCore, Install, Toolkit};
+use cuport_toolkit::{GpuRust, Install, Toolkit};
 
 const MATRIX: &str = "cargo xtask test-matrix";
 
@@ -52,9 +51,9 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
     Ok(match task {
         Task::TestMatrix(matrix) => matrix.run(MATRIX, "cargo xtask review", Profile::Dev)?,
         Task::Test { with_packages } => {
-            Toolkit::find(Install::ALOUD)?;
+            Toolkit::find(Install::ALOUD)?.host_compiler(Install::ALOUD)?;
             cuport_toolkit::libclang(Install::ALOUD)?;
-            GpuCore::obtain(Install::ALOUD)?;
+            GpuRust::obtain(Install::ALOUD)?;
             // The tests that build a project wait for a shared lock. Three extra test threads keep
             // the cores busy meanwhile.
             let threads = (std::thread::available_parallelism()?.get() + 3).to_string();
@@ -86,7 +85,7 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
 }
 
 fn cargo_command(arguments: &[&str]) -> Command {
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| OsString::from("cargo")));
+    let mut cargo = Command::new(cuport_toolkit::cargo::program());
     cargo.args(arguments);
     cargo
 }

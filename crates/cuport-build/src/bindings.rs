@@ -22,6 +22,7 @@ const NOT_FLAT: [&str; 8] =
 /// in `legacy`, in the folders that the flags name, and then in `includes`.
 pub(crate) fn generate(
     libclang: &Path,
+    host: &Path,
     legacy: &Path,
     includes: &[&Path],
     Sample { flags, headers, types, .. }: &Sample,
@@ -35,9 +36,8 @@ pub(crate) fn generate(
 
     // The libclang wheel lacks the compiler's built-in headers, such as `stddef.h`, so the host
     // compiler's are used.
-    let host = cuport_toolkit::host_compiler()?;
-    let builtin = Command::new(&host).arg("-print-file-name=include").output();
-    let builtin = builtin.map_err(Error::at(&host))?.stdout;
+    let builtin = Command::new(host).arg("-print-file-name=include").output();
+    let builtin = builtin.map_err(Error::at(host))?.stdout;
 
     let mut arguments = ["-x", "c++", "-std=c++17", "-idirafter"].map(str::to_owned).to_vec();
     arguments.push(String::from_utf8_lossy(&builtin).trim_end().to_owned());
@@ -60,9 +60,9 @@ pub(crate) fn generate(
         builder = builder.allowlist_type(name);
     }
     let mut file = syn::parse_file(&builder.generate()?.to_string())?;
-    let mut preprocess = Command::new(&host);
+    let mut preprocess = Command::new(host);
     preprocess.args(&arguments).args(["-E", "-P"]).args(headers);
-    let preprocessed = preprocess.output().map_err(Error::at(&host))?.stdout;
+    let preprocessed = preprocess.output().map_err(Error::at(host))?.stdout;
     templates::align(&mut file, &String::from_utf8_lossy(&preprocessed), types);
     let aligned: Vec<String> = definitions(&mut file)
         .filter(|it| words(&*it.attributes).contains("align"))

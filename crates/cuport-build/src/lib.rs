@@ -198,11 +198,12 @@ impl Sample {
         sources: &[PathBuf],
         install: Install<'_>,
     ) -> Result<String, Error> {
-        let include = cuport_toolkit::headers::unpack(out)?;
+        let (include, host) =
+            (cuport_toolkit::headers::unpack(out)?, toolkit.host_compiler(install)?);
         if !self.headers.is_empty() {
             let libclang = cuport_toolkit::libclang(install)?;
             let includes = [&include, toolkit.include()];
-            let mut text = bindings::generate(&libclang, legacy, &includes, self)?;
+            let mut text = bindings::generate(&libclang, &host, legacy, &includes, self)?;
             if !self.modules.is_empty() {
                 text = rust::vectors::shared_with_kernels(&text)?;
             }

@@ -6,7 +6,7 @@ use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use cuport_legacy::Tools;
-use cuport_toolkit::{Toolkit, host_compiler, store};
+use cuport_toolkit::{Toolkit, store};
 
 use crate::signatures::{self, Kernel};
 use crate::{Error, layouts};
@@ -24,7 +24,7 @@ impl Nvcc {
         legacy: &Path,
         flags: &[String],
     ) -> Result<Self, Error> {
-        let (host, tools) = (host_compiler()?, Tools::new(toolkit, out)?);
+        let tools = Tools::new(toolkit, out)?;
         let mut build = cc::Build::new();
         // cc's `cuda(true)` selects the static runtime, so `cudart("none")` has to come after it.
         // Cargo metadata is off because it would link the runtime into the port too, and the port
@@ -36,7 +36,7 @@ impl Nvcc {
         build.flag("-O2").include(legacy).flags(compile);
         let libraries =
             link.into_iter().map(OsString::from).chain(tools.link_arguments()?).collect();
-        Ok(Self { libraries, host, build })
+        Ok(Self { libraries, host: tools.host_compiler().into(), build })
     }
 
     /// Compiles `sources`, and returns the arguments that link them into a program.

@@ -34,7 +34,7 @@ pub(crate) fn plain(input: &DeriveInput) -> Result<TokenStream> {
         predicates.push(parse_quote_spanned!(ty.span()=> #ty: #kernel::Plain));
     }
     let (declared, used, conditions) = generics.split_for_impl();
-    let stored = stored(input, &generics, &fields, &quote!(Self));
+    let stored = stored(input, &generics, &fields, [&quote!(Self), &quote!(())]);
     let (parts, show) = match is_union {
         true => (quote!(), quote!(to.text(concat!(stringify!(#name), " { .. }"));)),
         false => (parts(input, &generics, &fields, &quote!(Self)), show(input, &fields)),
@@ -65,18 +65,32 @@ pub(crate) fn deep(input: &DeriveInput) -> Result<TokenStream> {
     let (fields, layout): (Vec<&Field>, _) =
         (fields(input)?.iter().collect(), layout(input)?.into_token_stream());
     let (stored, parts) = (
-        stored(input, &input.generics, &fields, &layout),
+        stored(input, &input.generics, &fields, [&layout, &quote!(Self)]),
         parts(input, &input.generics, &fields, &layout),
     );
-    Ok(quote!(#stored #parts))
+    let (kernel, name, types) = (path(), &input.ident, fields.iter().map(|field| &field.ty));
+    let mut with_depth = input.generics.clone();
+    with_depth.params.push(parse_quote!(CuportDepth: #kernel::Depth));
+    let ((declared, ..), (_, used, conditions)) =
+        (with_depth.split_for_impl(), input.generics.split_for_impl());
+    Ok(quote! {
+        #stored
+        #parts
+
+        #[automatically_derived]
+        impl #declared #kernel::Reach<CuportDepth> for #name #used #conditions {
+            const CUPORT_HASH: u64 = #kernel::Fingerprint(0)#(.and(#kernel::reached::<#types, CuportDepth>()))*.0;
+        }
+    })
 }
 
-/// Implements `Stored`. `layout` is the type that the struct has in device memory.
+/// Implements `Stored`. `layout` is the type that the struct has in device memory, and
+/// `reached` is the one that hashes what it points to.
 fn stored(
     input: &DeriveInput,
     generics: &Generics,
     fields: &[&Field],
-    layout: &TokenStream,
+    [layout, reached]: [&TokenStream; 2],
 ) -> TokenStream {
     let (kernel, name, members) = (path(), &input.ident, members(fields));
     let types = fields.iter().map(|field| &field.ty);
@@ -85,6 +99,7 @@ fn stored(
         #[automatically_derived]
         unsafe impl #declared #kernel::Stored for #name #used #conditions {
             type InMemory = #layout;
+            type Reached<CuportDepth: #kernel::Depth> = #reached;
             const FINGERPRINT: u64 = #kernel::Fingerprint::of(stringify!(#name)).sized::<#layout>()
                 #(.and(::core::mem::offset_of!(#layout, #members) as u64)
                   .and(<#types as #kernel::Stored>::FINGERPRINT))*

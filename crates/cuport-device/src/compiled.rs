@@ -43,6 +43,13 @@ impl Compiled {
         self.ptx.ok().is_none_or(|ptx| ptx.starts_with("// cuport: Rust, prints"))
     }
 
+    /// The size of a thread's stack on a GPU, which `cuport-build` notes in the third line of the
+    /// PTX. It is zero for a kernel without PTX.
+    pub(crate) fn stack_bytes(&self) -> usize {
+        let noted = self.ptx.ok().and_then(|ptx| ptx.lines().nth(2)?.strip_prefix("// stack: "));
+        noted.and_then(|bytes| bytes.parse().ok()).unwrap_or(0)
+    }
+
     /// Rewrites a source path from the GPU build in the way that the host's build spells it, which
     /// is relative to the workspace. A panic then names the same file on every back end.
     pub(crate) fn spelt_as_on_host(&self, file: &str) -> String {

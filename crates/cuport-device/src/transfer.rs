@@ -39,6 +39,7 @@ impl Cursor {
 
     /// Returns the offset of the next array, which has `count` elements.
     pub(crate) fn place<T>(&mut self, role: Role, count: usize) -> usize {
+        const { assert!(align_of::<T>() <= 256, "device memory is aligned to at most 256") };
         let size = count.saturating_mul(size_of::<T>());
         let gap = if self.apart && self.end > 0 { 256 + size.min(1 << 16) } else { 0 };
         let header = if role == Role::Inner { HEADER } else { 0 };

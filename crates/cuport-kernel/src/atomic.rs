@@ -89,7 +89,7 @@ const fn assert_one_access<T>() {
 
 /// These loads move a value in one access, so its type has to have at most 16 bytes and be aligned
 /// to its size. A loop that waits for another thread has to read with these loads or with an atomic
-/// update, not with `get`.
+/// update, not with `get`. A kernel that moves 16 bytes so needs a driver for CUDA 12.3 or later.
 impl<T: Plain, S: Space> Cell<T, S> {
     /// Reads the value that a thread of the launch has written last. It does not order other accesses.
     #[inline(always)]

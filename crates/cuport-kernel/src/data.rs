@@ -1,6 +1,7 @@
 //! The types that can lie in a kernel's memory.
 #![allow(unsafe_code)] // Only for the traits.
 
+use crate::reach::{Depth, Reach};
 use crate::show::Show;
 
 /// A type that a [`Cell`](crate::Cell) can hold. `Flat` and `DeepCopy` derive it.
@@ -19,6 +20,9 @@ pub unsafe trait Stored: Sized {
     /// A hash of the type's name and layout. It does not cover what the type points to.
     #[doc(hidden)]
     const FINGERPRINT: u64;
+    /// The type that hashes what this one points to.
+    #[doc(hidden)]
+    type Reached<D: Depth>: Reach<D>;
     /// Whether the type is stored as a pointer. An `Option` of it is then the same pointer, null
     /// for `None`.
     #[doc(hidden)]
@@ -111,6 +115,7 @@ macro_rules! numbers {
         // SAFETY: a number has the same layout in a kernel's memory as in Rust.
         unsafe impl Stored for $type {
             type InMemory = Self;
+            type Reached<D: Depth> = ();
             const FINGERPRINT: u64 = Fingerprint::of(stringify!($type)).0;
         }
 
@@ -127,12 +132,14 @@ numbers!(i8, u8, i16, u16, i32, u32, i64, u64, isize, usize, f32, f64);
 // SAFETY: a `bool` is stored as a byte, which is read as a `u8` and never as a `bool`.
 unsafe impl Stored for bool {
     type InMemory = u8;
+    type Reached<D: Depth> = ();
     const FINGERPRINT: u64 = Fingerprint::of("bool").0;
 }
 
 // SAFETY: an array's elements lie one after another.
 unsafe impl<T: Stored, const N: usize> Stored for [T; N] {
     type InMemory = [T::InMemory; N];
+    type Reached<D: Depth> = T::Reached<D>;
     const FINGERPRINT: u64 = Fingerprint::of("array").and(T::FINGERPRINT).and(N as u64).0;
 }
 

@@ -20,6 +20,7 @@ mod layouts;
 mod machine;
 mod mailbox;
 mod parts;
+mod reach;
 mod shared;
 mod show;
 mod slices;
@@ -54,6 +55,7 @@ pub mod __private {
         pub use crate::machine::exported::*;
         pub use crate::mailbox::*;
         pub use crate::parts::{Field, Fields, Parts, fields};
+        pub use crate::reach::{Deepest, Depth, Reach, reached};
         pub use crate::show::*;
         pub use crate::{Cell, Global, Plain, ReadOnly, Space, Stored, Thread};
     }

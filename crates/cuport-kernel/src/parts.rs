@@ -7,6 +7,7 @@ use core::ptr;
 
 use crate::data::{Fingerprint, LENGTH, header};
 use crate::machine::exported::{Box, Vec};
+use crate::reach::Depth;
 use crate::{Cell, Space, Stored};
 
 /// A type whose cell leads to further cells.
@@ -108,6 +109,7 @@ macro_rules! pointers {
         // SAFETY: the deep copy stores this type as a pointer.
         unsafe impl<T: Stored> Stored for $type {
             type InMemory = usize;
+            type Reached<D: Depth> = D::Pointer<T>;
             const FINGERPRINT: u64 = Fingerprint::of("pointer").0;
             const IS_POINTER: bool = true;
         }
@@ -133,6 +135,7 @@ pointers! {
 // SAFETY: the deep copy stores an `Option` as a pointer, which is null for `None`.
 unsafe impl<T: Stored> Stored for Option<T> {
     type InMemory = usize;
+    type Reached<D: Depth> = D::Pointer<T>;
     const FINGERPRINT: u64 = Fingerprint::of("option").and(T::IS_POINTER as u64).0;
 }
 

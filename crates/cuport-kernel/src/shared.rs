@@ -24,8 +24,8 @@ use crate::{Plain, Shared, Thread};
 macro_rules! shared {
     ($thread:expr, $($name:ident: $type:ty),+ $(,)?) => {$(
         let $name: &$crate::Shared<$type> = $crate::__shared!($thread, $name, $type, {
-            $crate::__private::kernel::Fingerprint::of(concat!(
-                file!(), ":", line!(), ":", column!(), ":", stringify!($name)
+            $crate::__private::kernel::Fingerprint::of(::core::concat!(
+                ::core::file!(), ":", ::core::line!(), ":", ::core::column!(), ":", ::core::stringify!($name)
             ))
             .and(<$type as $crate::Stored>::FINGERPRINT)
             .0

@@ -9,10 +9,11 @@ use std::process::{Command, Output, Stdio};
 use crate::mends::Mend;
 use crate::{messages, say_once};
 
-/// The flags that the host compiler always gets. `-fno-optimize-sibling-calls` keeps every caller
-/// on the stack, so that a finding can name it. `-Wcomment` reports a `//` comment that swallows
-/// the next line.
-const ALWAYS: &str = "-fno-optimize-sibling-calls -fno-strict-aliasing -fcommon -Wno-narrowing -Wno-write-strings -Wno-deprecated-declarations -Wcomment -Wno-error=comment";
+/// The flags that the host compiler always gets. Old programs count on signed integers that wrap,
+/// which `-fwrapv` keeps at any level of optimisation. `-fno-optimize-sibling-calls` keeps every
+/// caller on the stack, so that a finding can name it. `-Wcomment` reports a `//` comment that
+/// swallows the next line.
+const ALWAYS: &str = "-fwrapv -fno-optimize-sibling-calls -fno-strict-aliasing -fcommon -Wno-narrowing -Wno-write-strings -Wno-deprecated-declarations -Wcomment -Wno-error=comment";
 
 /// A call of nvcc, or of a host compiler that a build runs directly.
 pub(crate) struct Compiler<'a> {

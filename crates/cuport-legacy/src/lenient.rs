@@ -1,24 +1,43 @@
 //! Stands in for a host compiler that a Makefile, a script or CMake calls directly.
 
 use std::ffi::{OsStr, OsString};
-use std::io;
+use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
+use std::{fs, io};
 
 use crate::compiler::Compiler;
 use crate::{inputs, libraries};
 
 /// With these, a compiler stops before the linker.
 const NO_LINK: [&str; 6] = ["-c", "-E", "-S", "-M", "-MM", "-fsyntax-only"];
-const INPUTS: [&str; 7] = ["c", "cc", "cpp", "cxx", "o", "obj", "cu_o"];
+const INPUTS: [&str; 8] = ["c", "cc", "c++", "cpp", "cxx", "o", "obj", "cu_o"];
 /// Names that mark the test programs with which autoconf and CMake find out what the system has.
 /// Those programs go to the real compiler unchanged.
 const PROBES: [&str; 3] = ["conftest", "CMakeTmp", "CMakeScratch"];
 
+/// The folder of links to the compilers that run in place of `gcc` and its kin.
+const REPLACEMENTS: &str = "replacements";
+
+/// Makes a build that calls the machine's GCC by name get `host`, or the C compiler beside that.
+/// nvcc refuses that GCC, and all parts of a program should be built against the same libraries.
+pub(crate) fn replace_gcc(tools: &Path, host: &Path) -> io::Result<()> {
+    let name = host.file_name().unwrap_or_default().to_string_lossy();
+    let for_c = name.replace("clang++", "clang").replace("g++", "gcc").replace("c++", "cc");
+    let (folder, for_c) = (tools.join(REPLACEMENTS), host.with_file_name(for_c));
+    fs::create_dir(&folder)?;
+    let links = [("g++", host), ("c++", host), ("gcc", &for_c), ("cc", &for_c)];
+    let mut present = links.into_iter().filter(|(_, compiler)| compiler.is_file());
+    present.try_for_each(|(name, compiler)| symlink(compiler, folder.join(name)))
+}
+
 /// Returns the exit status.
 pub(crate) fn run(tools: &Path, name: &OsStr, given: &[OsString]) -> io::Result<i32> {
-    let program = cuport_toolkit::program(name)
+    let is_bare = Path::new(name).is_relative();
+    let replacement = fs::read_link(tools.join(REPLACEMENTS).join(name)).ok().filter(|_| is_bare);
+    let program = replacement
+        .or_else(|| cuport_toolkit::program(name))
         .ok_or_else(|| io::Error::other(format!("there is no {}; install it", name.display())))?;
     let words = || given.iter().map(|word| word.to_string_lossy());
     let is_input = |word: &str| {

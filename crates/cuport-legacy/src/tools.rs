@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
 
-use cuport_toolkit::{Error, Install, Library, Toolkit, headers, host_compiler, prepend, store};
+use cuport_toolkit::{Error, Install, Library, Toolkit, headers, prepend, program, store};
 use include_dir::{Dir, File, include_dir};
 
-use crate::{MARK, SAID_VARIABLE, libraries, mends};
+use crate::{MARK, SAID_VARIABLE, lenient, libraries, mends};
 
 const FILES: [(&str, &str); 3] = [
     ("sdk/C/common/common.mk", include_str!("../make/common.mk")),
@@ -49,6 +49,7 @@ const SDK_VARIABLES: [&str; 5] = [
 pub struct Tools {
     folder: PathBuf,
     toolkit: Toolkit,
+    host: PathBuf,
 }
 
 fn quoted(path: &Path) -> String {
@@ -70,15 +71,21 @@ pub(crate) fn generated(tools: &Path, name: &Path, contents: &[u8]) -> io::Resul
 impl Tools {
     /// Makes the folder of stand-ins below `parent`, unless it is there already.
     pub fn new(toolkit: &Toolkit, parent: &Path) -> Result<Self, Error> {
-        let (host, include) = (host_compiler()?, headers::unpack(parent)?);
+        let (host, include) =
+            (toolkit.host_compiler(mends::permission())?, headers::unpack(parent)?);
+        let replaces_gcc =
+            program("g++").is_none_or(|own| own != host && toolkit.takes(&own).is_err());
         let own = env::current_exe().map_err(Error::writing(parent))?;
         let mut hasher = DefaultHasher::new();
         let code = Vec::from_iter(CODE.iter().flat_map(Dir::files).map(File::contents));
-        (code, FILES, toolkit.nvcc(), &host, &include, &own).hash(&mut hasher);
+        (code, FILES, toolkit.nvcc(), &host, replaces_gcc, &include, &own).hash(&mut hasher);
         let name = format!("cuport-tools-{:016x}", hasher.finish());
-        let tools = Self { folder: parent.join(&name), toolkit: toolkit.clone() };
+        let tools = Self { folder: parent.join(&name), toolkit: toolkit.clone(), host };
         store::folder(parent, &name, |scratch| {
-            tools.fill(scratch, &own, &host, &include).map_err(Error::writing(scratch))
+            let filled = tools.fill(scratch, &own, &include);
+            let linked =
+                || if replaces_gcc { lenient::replace_gcc(scratch, &tools.host) } else { Ok(()) };
+            filled.and_then(|()| linked()).map_err(Error::writing(scratch))
         })?;
         // A library's binaries are installed only on a machine with a GPU. The machine may have got
         // its GPU since the library's headers were installed, so check again.
@@ -90,7 +97,7 @@ impl Tools {
         Ok(tools)
     }
 
-    fn fill(&self, scratch: &Path, own: &Path, host: &Path, include: &Path) -> io::Result<()> {
+    fn fill(&self, scratch: &Path, own: &Path, include: &Path) -> io::Result<()> {
         let write = |name: &str, text: &str| {
             let path = scratch.join(name);
             fs::create_dir_all(path.with_file_name(""))?;
@@ -117,7 +124,7 @@ impl Tools {
             &format!(
                 "#!/bin/sh\ncase \" $* \" in *' -E '* | *'.cudafe1.cpp '*) {} {host} \"$@\" ;; esac\nexec {host} \"$@\"\n",
                 call("host"),
-                host = quoted(host)
+                host = quoted(&self.host)
             ),
         )?;
         FILES.iter().try_for_each(|(name, text)| write(name, text))?;
@@ -132,12 +139,17 @@ impl Tools {
             (Path::new("../lib"), "sdk/lib"),
         ];
         links.into_iter().try_for_each(|(target, name)| symlink(target, scratch.join(name)))?;
-        libraries::make(scratch, host, &self.toolkit)
+        libraries::make(scratch, &self.host, &self.toolkit)
     }
 
     /// The `nvcc` that takes old programs.
     pub fn nvcc(&self) -> PathBuf {
         self.folder.join("bin/nvcc")
+    }
+
+    /// The C++ compiler that nvcc hands host code to.
+    pub fn host_compiler(&self) -> &Path {
+        &self.host
     }
 
     /// The flags with which another parser, such as libclang, finds the same headers as a build
@@ -153,9 +165,7 @@ impl Tools {
         let brought = inputs.iter().filter(|file| {
             file.ends_with("cuport/microsoft.h") || file.ends_with("cuport/implied.h")
         });
-        let builtin = Command::new(host_compiler().map_err(io::Error::other)?)
-            .arg("-print-file-name=include")
-            .output()?;
+        let builtin = Command::new(&self.host).arg("-print-file-name=include").output()?;
         // The libclang wheel lacks the compiler's built-in headers, such as `stddef.h`, so the host
         // compiler's are used.
         let builtin = PathBuf::from(String::from_utf8_lossy(&builtin.stdout).trim_end());
@@ -169,7 +179,7 @@ impl Tools {
     pub fn link_arguments(&self) -> Result<Vec<OsString>, Error> {
         let mut arguments: Vec<OsString> = vec!["-L".into(), self.libraries().into()];
         arguments.extend(["-Wl,--wrap=system", libraries::SYSTEM_CALL].map(OsString::from));
-        arguments.extend(libraries::implied(&host_compiler()?).into_iter().map(OsString::from));
+        arguments.extend(libraries::implied(&self.host).into_iter().map(OsString::from));
         arguments.extend(self.toolkit.link_arguments());
         for library in Library::ALL {
             arguments.extend(["-Wl,-rpath".into(), "-Xlinker".into(), library.lib()?.into()]);

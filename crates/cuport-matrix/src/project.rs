@@ -1,13 +1,13 @@
 //! The cargo workspace around the current folder: its samples, and building them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::io::BufReader;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::{env, fs};
 
 use cargo_metadata::{Message, MetadataCommand, PackageId};
-use cuport_toolkit::{GpuCore, Install, Toolkit, sources};
+use cuport_toolkit::{GpuRust, Install, Toolkit, sources};
 
 use crate::error::Error;
 use crate::lane::Cell;
@@ -129,12 +129,12 @@ impl Project {
         if programs.is_empty() {
             return Ok(programs);
         }
-        Toolkit::find(Install::ALOUD)?;
+        Toolkit::find(Install::ALOUD)?.host_compiler(Install::ALOUD)?;
         cuport_toolkit::libclang(Install::ALOUD)?;
-        // Without `core` for a GPU the build still goes on. Only the lanes that need PTX do not
+        // Without the Rust for a GPU the build still goes on. Only the lanes that need PTX do not
         // run.
         if self.has_rust_kernels
-            && let Err(missing) = GpuCore::obtain(Install::ALOUD)
+            && let Err(missing) = GpuRust::obtain(Install::ALOUD)
         {
             eprintln!("cuport: {missing}");
         }
@@ -198,7 +198,7 @@ impl Project {
             .stdout(Stdio::piped())
             .spawn()
             .map_err(failed)?;
-        let (mut libraries, mut messages) = (Vec::new(), String::new());
+        let (mut libraries, mut messages) = (BTreeSet::new(), String::new());
         for message in
             cargo.stdout.take().map(BufReader::new).into_iter().flat_map(Message::parse_stream)
         {
@@ -207,13 +207,12 @@ impl Project {
                     let is_wanted = ["cuport_device", "cuport_kernel"]
                         .contains(&&*built.target.name)
                         || self.packages.contains_key(&built.package_id);
-                    for file in built
-                        .filenames
-                        .iter()
-                        .filter(|file| is_wanted && file.extension() == Some("rlib"))
-                    {
-                        libraries.push(format!("--extern={}={file}", built.target.name));
-                        libraries.push(format!("-Ldependency={}", file.with_file_name("")));
+                    // rustc also reads each crate that these depend on, wherever cargo has put it.
+                    for file in built.filenames.iter().filter(|_| built.executable.is_none()) {
+                        libraries.insert(format!("-Ldependency={}", file.with_file_name("")));
+                        if is_wanted && matches!(file.extension(), Some("rlib" | "rmeta")) {
+                            libraries.insert(format!("--extern={}={file}", built.target.name));
+                        }
                     }
                     (built.package_id, Some(built.target.name), built.executable)
                 }
@@ -259,13 +258,14 @@ impl Project {
             );
         }
 
+        let libraries = Vec::from_iter(libraries);
         programs.values_mut().for_each(|found| found.rustc.arguments.clone_from(&libraries));
         Ok(())
     }
 }
 
 fn cargo() -> Command {
-    Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
+    Command::new(cuport_toolkit::cargo::program())
 }
 
 fn failed(error: std::io::Error) -> Error {

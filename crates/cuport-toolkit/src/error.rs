@@ -19,6 +19,11 @@ pub enum Error {
     Unusable { nvcc: PathBuf, problem: String },
     #[error("no C++ compiler was found (tried CXX, g++ and c++); install g++")]
     NoHostCompiler,
+    #[error(
+        "nvcc {nvcc} takes none of this machine's C++ compilers ({tried}); install an older one \
+         beside it, such as g++-12, or run `cuport setup` with micromamba on PATH"
+    )]
+    RefusedHostCompiler { nvcc: String, tried: String },
     #[error("`python3 -m pip` does not run; install Python 3 with pip (Debian: python3-pip)")]
     NoPip,
     #[error(
@@ -26,10 +31,11 @@ pub enum Error {
          {variable}. pip said:\n{output}"
     )]
     Pip { requirement: &'static str, variable: &'static str, output: String },
-    #[error("rustc does not run ({0}); install Rust, or set RUSTC")]
-    NoRustc(String),
-    #[error("there is no `core` of Rust {release} for the GPU ({tried}); {mend}")]
-    NoGpuCore { release: String, tried: String, mend: &'static str },
+    #[error(
+        "kernels are compiled for a GPU by Rust {}, which is missing or incomplete ({tried}); {mend}",
+        crate::gpu_rust::VERSION
+    )]
+    NoGpuRust { tried: String, mend: &'static str },
     #[error(
         "{source_file} does not compile for the GPU ({cause}); install the rust-src of this very rustc"
     )]

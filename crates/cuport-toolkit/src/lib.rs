@@ -1,15 +1,18 @@
-//! Finds or installs the CUDA toolkit, libclang and Rust's `core` for a GPU, and carries the
-//! cutil-era headers.
+//! Finds or installs the CUDA toolkit, a host compiler, libclang and the Rust for a GPU, and
+//! carries the cutil-era headers.
 //!
 //! This crate is a part of cuport, and its interface is not stable.
 #![forbid(unsafe_code)]
 
+pub mod cargo;
 mod crates;
 mod environment;
 mod error;
-mod gpu_core;
+mod gpu_rust;
 mod guard;
 pub mod headers;
+mod host_compiler;
+mod installers;
 mod libraries;
 pub mod packages;
 mod reports;
@@ -21,9 +24,10 @@ mod wheels;
 pub use crates::sibling;
 pub use environment::prepend;
 pub use error::Error;
-pub use gpu_core::{GPU_MODEL, GPU_TARGET, GpuCore};
+pub use gpu_rust::{GPU_TARGET, GpuRust};
 pub use guard::Guard;
+pub use host_compiler::{host_compilers, program};
 pub use libraries::Library;
 pub use reports::check_reports;
-pub use toolkit::{DEVICE_FLAGS, Toolkit, host_compiler, program};
-pub use wheels::{Install, libclang, python};
+pub use toolkit::{DEVICE_FLAGS, Toolkit};
+pub use wheels::{Install, disassembler, libclang, python};

@@ -1,12 +1,12 @@
 //! A CUDA toolkit: where its parts are, and the flags that every build here gives nvcc.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use crate::wheels::NVCC;
-use crate::{Error, Install, store};
+use crate::{Error, Install, program, store};
 
 /// Flags for device code: readable PTX with source lines, for the oldest GPU that CUDA 13 supports.
 /// A driver compiles that PTX for whichever GPU it has.
@@ -112,18 +112,4 @@ impl Toolkit {
         arguments.extend(["-lstdc++", "-lm", "-lc"].map(OsString::from));
         arguments
     }
-}
-
-/// Finds the program `name` on `PATH`, skipping any stand-in that `cuport exec` has put before it.
-pub fn program(name: impl AsRef<OsStr>) -> Option<PathBuf> {
-    which::which_all(name).ok()?.find(|path| !path.to_string_lossy().contains("/cuport-tools-"))
-}
-
-/// The C++ compiler that nvcc hands host code to: `CXX`, else `g++`, else `c++`.
-pub fn host_compiler() -> Result<PathBuf, Error> {
-    env::var_os("CXX")
-        .into_iter()
-        .chain(["g++", "c++"].map(OsString::from))
-        .find_map(program)
-        .ok_or(Error::NoHostCompiler)
 }

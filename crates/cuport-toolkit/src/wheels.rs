@@ -12,13 +12,22 @@ use crate::{Error, store};
 pub enum Install<'a> {
     /// Fail, naming `cuport setup`.
     Never,
-    /// Install the pinned wheel into the cache, first passing a note about it to this function.
+    /// Install the pinned version into the cache, first passing a note about it to this function.
     Announced(&'a dyn Fn(&str)),
 }
 
 impl Install<'static> {
     /// Installs, and says so on stderr.
     pub const ALOUD: Self = Self::Announced(&|note| eprintln!("cuport: {note}"));
+}
+
+impl Install<'_> {
+    /// Says that something slow starts, and which `folder` of the cache it fills.
+    pub(crate) fn announce(self, what: &str, folder: &Path) {
+        if let Self::Announced(announce) = self {
+            announce(&format!("{what} into {}; this happens once", folder.display()));
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -57,6 +66,25 @@ const LIBCLANG: Wheel = Wheel {
     searched: "LIBCLANG_PATH",
 };
 
+const DISASSEMBLER: Wheel = Wheel {
+    what: "nvdisasm",
+    requirement: "nvidia-cuda-nvdisasm==13.2.51",
+    folder: "nvdisasm-13.2.51",
+    file: "nvidia/cu13/bin/nvdisasm",
+    ..NVCC
+};
+
+/// Undoes the settings that users make for their Python packages, which would stop an install into
+/// a folder or leave it empty. Settings for the index, the proxy and the certificates still apply.
+const NEUTRAL_PIP: [(&str, &str); 6] = [
+    ("PIP_REQUIRE_VIRTUALENV", "0"),
+    ("PIP_REQUIRE_VENV", "0"),
+    ("PIP_NO_DEPS", "0"),
+    ("PIP_NO_DEPENDENCIES", "0"),
+    ("PIP_DRY_RUN", "0"),
+    ("PIP_CONSTRAINT", "/dev/null"),
+];
+
 impl Wheel {
     /// Where the wanted file is in the cache, or would be.
     pub(crate) fn path(&self) -> Result<PathBuf, Error> {
@@ -68,14 +96,10 @@ impl Wheel {
     pub(crate) fn obtain(&self, install: Install<'_>) -> Result<PathBuf, Error> {
         let cache = store::cache()?;
         let folder = cache.join(self.folder);
-        if let Install::Announced(announce) = install {
+        if let Install::Announced(_) = install {
             store::folder(&cache, self.folder, |scratch| {
-                announce(&format!(
-                    "installing {} ({}) into {}; this happens once",
-                    self.what,
-                    self.requirement,
-                    folder.display()
-                ));
+                install
+                    .announce(&format!("installing {} ({})", self.what, self.requirement), &folder);
                 self.install(scratch)
             })?;
         } else if !folder.is_dir() {
@@ -91,8 +115,10 @@ impl Wheel {
     fn install(&self, target: &Path) -> Result<(), Error> {
         let output = Command::new(python()?)
             .args(["-m", "pip", "install", "--quiet", "--no-input", "--no-compile"])
-            .args(["--only-binary=:all:", self.requirement, "--target"])
+            .args(["--no-user", "--prefix=", "--root=/", "--only-binary=:all:", self.requirement])
+            .arg("--target")
             .arg(target)
+            .envs(NEUTRAL_PIP)
             .output()
             .map_err(|_| Error::NoPip)?;
         if !output.status.success() {
@@ -122,6 +148,11 @@ pub fn python() -> Result<PathBuf, Error> {
         Ok(output) if output.status.success() => Ok(python),
         _ => Err(Error::NoPip),
     }
+}
+
+/// NVIDIA's disassembler, with which cuport's tests read the machine code of kernels.
+pub fn disassembler(install: Install<'_>) -> Result<PathBuf, Error> {
+    DISASSEMBLER.obtain(install)
 }
 
 /// The libclang for bindgen, as a file or its folder: `LIBCLANG_PATH`, else the pinned wheel.

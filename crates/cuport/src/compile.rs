@@ -8,7 +8,7 @@ use std::{env, fs};
 
 use anyhow::{Context, bail, ensure};
 use cuport_legacy::Tools;
-use cuport_toolkit::{Guard, Install, Toolkit, host_compiler, store};
+use cuport_toolkit::{Guard, Install, Toolkit, store};
 use rayon::prelude::*;
 
 use crate::binary::library_of;
@@ -113,9 +113,9 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyh
     let absolute =
         |paths: &[PathBuf]| paths.iter().map(path::absolute).collect::<io::Result<Vec<PathBuf>>>();
     let (sources, folders) = (absolute(sources)?, absolute(&flags.folders)?);
-    let (toolkit, host) = (Toolkit::find(Install::ALOUD)?, host_compiler()?);
-
+    let toolkit = Toolkit::find(Install::ALOUD)?;
     let tools = Tools::new(&toolkit, &store::cache()?)?;
+    let host = tools.host_compiler();
     let sources = cuport_legacy::translation_units(&sources);
 
     let mut compile: Vec<OsString> =
@@ -154,7 +154,7 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyh
             .env("TMPDIR", &scratch);
         guard.adopt(&mut nvcc).output().context("cannot start nvcc")
     });
-    let mut inputs = vec![toolkit.nvcc().to_owned(), host.clone()];
+    let mut inputs = vec![toolkit.nvcc().to_owned(), host.to_owned()];
     let mut warnings = String::new();
     for (index, output) in outputs.collect::<anyhow::Result<Vec<_>>>()?.into_iter().enumerate() {
         let messages =
@@ -176,7 +176,7 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyh
     }
 
     let program = scratch.join("program");
-    let linked = Command::new(&host)
+    let linked = Command::new(host)
         .args((0..sources.len()).map(object))
         .args(&link)
         .arg("-o")

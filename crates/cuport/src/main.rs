@@ -16,7 +16,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use cuport_matrix::{Bundle, Matrix, Profile, Review, RunBundle};
-use cuport_toolkit::{GpuCore, Install, Toolkit};
+use cuport_toolkit::{GpuRust, Install, Toolkit};
 
 /// The exit status when the arguments are wrong, or building or set-up failed.
 const SETUP_FAILED: u8 = 125;
@@ -41,9 +41,9 @@ enum Command {
         #[arg(required = true)]
         code: Vec<String>,
     },
-    /// Say which tools were found and which are missing
+    /// Say which tools were found and which are missing, and try them on a small program
     Doctor,
-    /// Install what is missing of nvcc, libclang and Rust's `core` for the GPU
+    /// Install what is missing of nvcc, a compiler that it takes, libclang and the Rust for kernels
     Setup,
 }
 
@@ -78,10 +78,10 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         }
         Command::Doctor => Ok(doctor::run()),
         Command::Setup => {
-            Toolkit::find(Install::ALOUD)?;
+            Toolkit::find(Install::ALOUD)?.host_compiler(Install::ALOUD)?;
             cuport_toolkit::libclang(Install::ALOUD)?;
-            // Only Rust kernels need `core` for the GPU, so set-up does not fail without it.
-            if let Err(missing) = GpuCore::obtain(Install::ALOUD) {
+            // Only Rust kernels need this, so set-up does not fail without it.
+            if let Err(missing) = GpuRust::obtain(Install::ALOUD) {
                 eprintln!("cuport: {missing}");
             }
             Ok(doctor::run())

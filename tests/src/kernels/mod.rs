@@ -3,7 +3,9 @@
 #![allow(missing_docs)]
 #![forbid(unsafe_code)]
 
+pub mod assumptions;
 pub mod failing;
+pub mod fibers;
 pub mod manual;
 pub mod maths;
 pub mod memory;

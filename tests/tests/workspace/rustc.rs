@@ -1,30 +1,40 @@
-//! Compiles a snippet against the crates that this test was built with.
+//! Compiles a snippet against `cuport-device` and `cuport-kernel`.
 //!
 //! trybuild does that for the programs in `cuport-device/tests/refused`. It does not suit the
 //! declarations of C++ kernels, which are generated and need this crate's build of those kernels.
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
+use std::sync::LazyLock;
+
+use cargo_metadata::Message;
+
+/// rustc's flags for the two crates and all that they depend on. Only cargo knows where those are.
+static LIBRARIES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let mut cargo = Command::new(env!("CARGO"));
+    let built =
+        cargo.args(["build", "--package=cuport-device", "--message-format=json"]).output().unwrap();
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+    let mut flags = Vec::new();
+    for message in Message::parse_stream(&built.stdout[..]) {
+        let Message::CompilerArtifact(artifact) = message.unwrap() else { continue };
+        let name = artifact.target.name;
+        for file in artifact.filenames {
+            flags.push(format!("-Ldependency={}", file.with_file_name("")));
+            let is_wanted = ["cuport_device", "cuport_kernel"].contains(&&*name);
+            flags.extend(is_wanted.then(|| format!("--extern={name}={file}")));
+        }
+    }
+    flags
+});
 
 /// What rustc says of a library with this source.
 pub(crate) fn errors(source: &str, out_dir: &Path) -> String {
-    let (folder, dependencies) =
-        (tempfile::tempdir().unwrap(), env::current_exe().unwrap().with_file_name(""));
+    let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("a.rs"), source).unwrap();
     let mut rustc = Command::new("rustc");
-    rustc.current_dir(&folder).env("OUT_DIR", out_dir);
-    rustc.args(["--edition=2024", "--crate-type=lib", "--allow=warnings", "a.rs", "-L"]);
-    rustc.arg(&dependencies);
-    for name in ["cuport_device", "cuport_kernel"] {
-        let libraries = fs::read_dir(&dependencies).unwrap().map(|entry| entry.unwrap().path());
-        let newest = libraries
-            .filter(|path| {
-                path.to_string_lossy().contains(&format!("lib{name}-"))
-                    && path.extension().unwrap() == "rlib"
-            })
-            .max_by_key(|path| path.metadata().unwrap().modified().unwrap());
-        rustc.arg(format!("--extern={name}={}", newest.unwrap().display()));
-    }
+    rustc.current_dir(&folder).env("OUT_DIR", out_dir).args(&*LIBRARIES);
+    rustc.args(["--edition=2024", "--crate-type=lib", "--allow=warnings", "a.rs"]);
     String::from_utf8(rustc.output().unwrap().stderr).unwrap()
 }

@@ -1,15 +1,14 @@
 //! Compiles the kernel modules to PTX, by running a second cargo on a generated crate that holds
 //! those modules and none of the user's other code.
 
-use std::ffi::OsStr;
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{env, fs};
 
-use cuport_toolkit::{GPU_MODEL, GPU_TARGET, GpuCore, store};
+use cuport_toolkit::{GPU_TARGET, GpuRust, store};
 
+use super::lints::{Lints, ONLY_WARNINGS};
 use super::{Mistake, Place};
 use crate::Error;
 
@@ -76,8 +75,8 @@ fn quoted(path: impl AsRef<Path>) -> String {
 
 /// What is compiled, and with what.
 pub(super) struct Job<'a> {
-    pub(super) cargo: &'a OsStr,
-    pub(super) core: &'a GpuCore,
+    pub(super) rust: &'a GpuRust,
+    pub(super) lints: &'a Lints,
     /// The folders of `cuport-kernel` and of `cuport-derive`.
     pub(super) crates: [PathBuf; 2],
     pub(super) sources: &'a Path,
@@ -89,7 +88,7 @@ pub(super) struct Job<'a> {
 }
 
 fn write_crate(job: &Job<'_>) -> Result<(), Error> {
-    let Job { crates: [kernel, derive], sources, modules, bindings, folder, .. } = job;
+    let Job { crates: [kernel, derive], sources, modules, bindings, folder, lints, .. } = job;
     // All generated crates share one target folder, so each needs a name of its own.
     let mut hasher = DefaultHasher::new();
     folder.hash(&mut hasher);
@@ -99,7 +98,7 @@ fn write_crate(job: &Job<'_>) -> Result<(), Error> {
         quoted(kernel),
         quoted(derive)
     );
-    store::write(&folder.join("Cargo.toml"), manifest.as_bytes())?;
+    update(&folder.join("Cargo.toml"), &manifest)?;
     // With the project's lock file, this build gets the versions that the outer one has downloaded.
     if let Some(lock) =
         sources.ancestors().find_map(|above| fs::read(above.join("Cargo.lock")).ok())
@@ -108,23 +107,29 @@ fn write_crate(job: &Job<'_>) -> Result<(), Error> {
     }
 
     let mut root = format!("{ROOT}#[path = {}]\nmod root {{\n", quoted(sources));
-    modules.iter().for_each(|module| _ = writeln!(root, "    pub mod {module};"));
+    for module in *modules {
+        let _ = writeln!(root, "    {} pub mod {module};", lints.of_module(module).concat());
+    }
     if let Some(file) = bindings.filter(|_| !modules.iter().any(|module| module == "bindings")) {
         let _ = writeln!(root, "    pub mod bindings {{ include!({}); }}", quoted(file));
     }
-    Ok(store::write(&folder.join("lib.rs"), (root + "}\n").as_bytes())?)
+    update(&folder.join("lib.rs"), &(root + "}\n"))
+}
+
+/// Writes `file` unless it has this `text` already, so that cargo does not compile the kernels again.
+fn update(file: &Path, text: &str) -> Result<(), Error> {
+    if !fs::read_to_string(file).is_ok_and(|old| old == text) {
+        store::write(file, text.as_bytes())?;
+    }
+    Ok(())
 }
 
 pub(super) fn compile(job: &Job<'_>) -> Result<Outcome, Error> {
     write_crate(job)?;
-    let Job { cargo: program, core, folder, target, .. } = job;
+    let Job { rust, folder, target, .. } = job;
     let ptx = folder.join("all.ptx");
 
-    let mut flags = vec![GPU_MODEL.to_owned()];
-    if let GpuCore::Compiled(sysroot, _) = core {
-        flags.push(format!("--sysroot={}", sysroot.display()));
-    }
-    let mut cargo = Command::new(program);
+    let mut cargo = rust.cargo();
     cargo.args([
         "rustc",
         "--lib",
@@ -141,20 +146,14 @@ pub(super) fn compile(job: &Job<'_>) -> Result<Outcome, Error> {
         .arg(folder.join("Cargo.toml"));
     // A path in `--emit` cannot contain a comma, so the path is relative. Cargo runs rustc in the
     // crate's folder.
-    cargo.args(["--", "--cap-lints=allow", "--emit=asm=all.ptx"]).args(TUNING);
+    cargo.args(["--", "--emit=asm=all.ptx"]).args(TUNING);
+    cargo.args(ONLY_WARNINGS.map(|lint| format!("--force-warn={lint}")));
     let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
     cargo
         .args(features.split_terminator(',').map(|feature| format!("--cfg=feature=\"{feature}\"")));
-    for (name, _) in
-        env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"CARGO_PROFILE_"))
-    {
-        cargo.env_remove(name);
-    }
-    cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env("CARGO_BUILD_BUILD_DIR", target);
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
-    cargo.env("RUSTC_BOOTSTRAP", "1").env("CUPORT_BUILDING_FOR_GPU", "1");
+    cargo.env("CARGO_BUILD_BUILD_DIR", target).env("CUPORT_BUILDING_FOR_GPU", "1");
 
-    let ran = cargo.output().map_err(Error::at(program.as_ref()))?;
+    let ran = cargo.output().map_err(Error::at(cargo.get_program().as_ref()))?;
     let said = String::from_utf8_lossy(&ran.stderr);
     let places = said
         .lines()

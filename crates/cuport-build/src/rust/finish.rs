@@ -4,16 +4,22 @@
 //! describes an entry, `// cuport shared` declares a shared variable, and `// cuport at` names a
 //! register that points to the caller's source location.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 
-use super::Place;
+use super::floats::{self, fusible};
 use super::items::{Item, Kind, Module, is_in_word, words};
+use super::{Place, loops};
 
-/// The panic functions of `core` whose calls are redirected to a replacement named `cuport_NAME`.
-const REPLACED: [&str; 5] =
-    ["panic_bounds_check", "slice_index_fail", "expect_failed", "unwrap_failed", "panic_fmt"];
+/// The panic functions of `core` whose calls are redirected. The replacement of each is named
+/// `cuport_` and the last part of its path.
+const REPLACED: [&str; 5] = [
+    "core::panicking::panic_bounds_check",
+    "core::slice::index::slice_index_fail",
+    "core::option::expect_failed",
+    "core::result::unwrap_failed",
+    "core::panicking::panic_fmt",
+];
 
 #[derive(Default)]
 pub(super) struct Finished {
@@ -54,25 +60,18 @@ fn moved_address(line: &str) -> Option<(&str, &str)> {
     ["mov.b64", "mov.u64", "cvta.global.u64"].contains(&opcode).then_some((to, from))
 }
 
-/// Removes `.rn` from a float addition, subtraction or multiplication. The driver's compiler may
-/// fuse a product and a sum only if neither instruction names its rounding.
-fn fusible(line: &str) -> Cow<'_, str> {
-    let is_candidate =
-        ["add.rn.f", "sub.rn.f", "mul.rn.f"].iter().any(|start| line.starts_with(start));
-    if is_candidate { line.replacen(".rn", "", 1).into() } else { line.into() }
-}
-
 impl Finisher<'_, '_> {
     pub(super) fn finish(&mut self, function: &Item<'_>) -> Finished {
         let (mut done, mut place) = (Finished::default(), None::<Place>);
-        let (origins, needed) = addresses(function.body);
+        let body = floats::exact(function.body);
+        let (origins, needed) = addresses(&body);
         let (is_fused, mut is_in_libm) = (function.body.contains("// cuport kernel fused "), false);
-        for line in function.body.lines().map(str::trim) {
+        for line in body.lines().map(str::trim) {
             // Code from `libm` is never fused, because its accuracy depends on each of its
             // roundings.
             let line = &*if is_fused && !is_in_libm { fusible(line) } else { line.into() };
             let marked = if let Some(position) = line.strip_prefix(".loc\t") {
-                self.position(position).inspect(|at| is_in_libm = at.file.contains("/libm-"))
+                self.position(position).inspect(|at| is_in_libm = self.is_in_libm(&at.file))
             } else if let Some(register) = line.strip_prefix("// cuport at ") {
                 std::iter::successors(Some(register), |from| origins.get(from).copied())
                     .take(8)
@@ -101,7 +100,13 @@ impl Finisher<'_, '_> {
             done.start.get_or_insert_with(|| marked.clone());
             place = Some(marked);
         }
-        done
+        Finished { body: loops::with_effects(&done.body), ..done }
+    }
+
+    fn is_in_libm(&self, file: &str) -> bool {
+        let package =
+            file.rsplit_once("/src/math/").and_then(|(folder, _)| folder.rsplit('/').next());
+        !file.starts_with(self.sources) && package.is_some_and(|name| name.starts_with("libm"))
     }
 
     /// Reads `FILE LINE COLUMN`.
@@ -162,10 +167,11 @@ impl Finisher<'_, '_> {
     fn stand_in(&self, callee: usize) -> usize {
         let (items, parameters) =
             (&self.module.items, |item: &Item<'_>| item.head.matches(".param .b64").count());
-        let name = REPLACED.iter().find(|name| {
-            items[callee].name.contains("4core") && items[callee].name.contains(&mangled(name))
-        });
+        // The path starts with the crate's name, and the user's code is in a crate named `gpu_...`.
+        let path = format!("{:#}", rustc_demangle::demangle(items[callee].name));
+        let name = path.rsplit("::").next().filter(|_| REPLACED.contains(&&*path));
         let stand_in = name.and_then(|name| self.module.index(&format!("cuport_{name}")));
+        // LLVM may have removed a parameter that no caller needs.
         stand_in
             .filter(|&index| parameters(&items[index]) == parameters(&items[callee]))
             .unwrap_or(callee)

@@ -7,9 +7,11 @@ use std::fmt::Write;
 
 use super::finish::{Finished, Finisher, mangled};
 use super::items::{Kind, Module, quoted};
-use super::{Mistake, Place};
+use super::{Mistake, Place, limits};
 
-const MOST_SHARED: u64 = 48 << 10;
+/// The first version of PTX that loads and stores 128 bits as one scalar. It needs a driver for CUDA
+/// 12.3, so only the kernels with such accesses ask for it.
+const WIDE_ACCESSES: &str = ".version 8.3";
 
 struct Linker<'m, 'a> {
     finisher: Finisher<'m, 'a>,
@@ -90,13 +92,6 @@ impl Linker<'_, '_> {
         };
         let shared: BTreeMap<&String, &[u64; 2]> =
             functions().flat_map(|function| &function.shared).collect();
-        let bytes =
-            shared.values().fold(0, |end: u64, &&[size, align]| end.next_multiple_of(align) + size);
-        if bytes > MOST_SHARED {
-            return Err(mistake(format!(
-                "`{name}` declares {bytes} bytes of shared memory, and the limit is {MOST_SHARED}; use `dynamic_shared` for more"
-            )));
-        }
 
         let variables = self.variables(
             functions()
@@ -105,14 +100,21 @@ impl Linker<'_, '_> {
                 .chain(module.index("cuport_state"))
                 .collect(),
         );
+        limits::check_shared(name, shared.values().map(|&&layout| layout)).map_err(mistake)?;
+        limits::check_statics(name, variables.values()).map_err(mistake)?;
+        let bodies = order.iter().map(|&index| (index, &self.finished[&index]));
+        let stack = limits::check_stack(name, bodies).map_err(mistake)?;
         let prints =
             module.index("cuport_printed").is_some_and(|index| variables.contains_key(&index));
         let symbol = format!("_Z{}v", mangled(name));
+        let mut preamble = module.preamble.clone();
+        if functions().any(|function| function.body.contains(".b128")) {
+            preamble = preamble.replace(".version 6.3", WIDE_ACCESSES);
+        }
         let mut text = format!(
-            "// cuport: Rust, {}; {symbol}\n// takes: {}\n{}",
+            "// cuport: Rust, {}; {symbol}\n// takes: {}\n// stack: {stack}\n{preamble}",
             if prints { "prints" } else { "silent" },
             parameters.join(" "),
-            module.preamble
         );
         variables.values().for_each(|line| _ = writeln!(text, "{line}"));
         text += ".extern .shared .align 16 .b8 cuport_dynamic[];\n";

@@ -12,18 +12,27 @@
 //! would never get to show that code's ordinary errors.
 
 mod cargo;
+mod counters;
 mod finish;
+mod floats;
+mod flow;
+mod instruction;
 mod items;
+mod limits;
 mod link;
+mod lints;
+mod loops;
 pub(crate) mod vectors;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use cuport_toolkit::{GpuCore, Install, store};
+use cuport_toolkit::cargo::Metadata;
+use cuport_toolkit::{GpuRust, Install, store};
 
 use self::cargo::{Job, Outcome};
+use self::lints::Lints;
 use crate::Error;
 
 /// A line of the user's source. The default stands for an unknown one.
@@ -60,12 +69,12 @@ pub(crate) fn build(
     if cfg!(clippy) {
         return write("not-built", "this build is clippy's");
     }
-    let core = match GpuCore::obtain(install) {
-        Err(missing @ cuport_toolkit::Error::NoGpuCore { .. }) => {
+    let rust = match GpuRust::obtain(install) {
+        Err(missing @ cuport_toolkit::Error::NoGpuRust { .. }) => {
             println!("cargo::warning=the kernels are built for the CPU alone: {missing}");
             // Watching a file that never exists makes cargo run this script, and so look for
-            // `core`, at every build.
-            crate::watch(&folder.join("until-core-is-found"));
+            // that Rust, at every build.
+            crate::watch(&folder.join("until-rust-is-found"));
             return write("not-built", &missing.to_string());
         }
         found => found?,
@@ -75,19 +84,17 @@ pub(crate) fn build(
     let derive = cuport_toolkit::sibling(&kernel, "cuport-derive")?;
     let crates = [kernel, derive];
     crates.iter().for_each(|folder| crate::watch(&folder.join("src")));
-    // The GPU build goes into cargo's target folder, beside `debug` and `release`, so that all
-    // crates share one build of the macros.
-    let shared =
-        out.ancestors().skip(4).take(2).filter(|target| target.join("CACHEDIR.TAG").exists());
+    let metadata = Metadata::read();
     let Outcome { ptx, places } = cargo::compile(&Job {
-        cargo: crate::variable("CARGO")?.as_ref(),
-        core: &core,
+        rust: &rust,
+        lints: &Lints::read(&metadata, &crate::variable("CARGO_PKG_NAME")?),
         crates,
         sources: &sources,
         modules,
         bindings,
         folder: out.join("gpu-crate"),
-        target: shared.last().unwrap_or(out).join("cuport-kernels"),
+        // All crates share one build of the macros.
+        target: metadata.shared_folder(out).join("cuport-kernels"),
     })?;
     match ptx.and_then(|ptx| link::kernels(&ptx, &sources.to_string_lossy())) {
         Ok(kernels) => kernels.iter().try_for_each(|(name, text)| write(name, text)),
@@ -106,13 +113,13 @@ pub type Compiled = Result<BTreeMap<String, String>, Vec<(u32, String)>>;
 
 /// Compiles the source text `module`, which is not part of any crate yet. The folder `work` has to
 /// hold `cuport-kernel` and `cuport-derive`, and the build's output is kept there.
-pub fn compile_alone(module: &str, work: &Path, core: &GpuCore) -> Result<Compiled, String> {
+pub fn compile_alone(module: &str, work: &Path, rust: &GpuRust) -> Result<Compiled, String> {
     let sources = work.join("src");
     store::write(&sources.join("kernels.rs"), module.as_bytes())
         .map_err(|error| error.to_string())?;
     let outcome = cargo::compile(&Job {
-        cargo: &env::var_os("CARGO").unwrap_or("cargo".into()),
-        core,
+        rust,
+        lints: &Lints::default(),
         crates: ["cuport-kernel", "cuport-derive"].map(|name| work.join(name)),
         sources: &sources,
         modules: &["kernels".into()],

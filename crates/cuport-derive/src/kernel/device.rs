@@ -20,7 +20,7 @@ pub(super) fn entry(kernel: &Kernel) -> TokenStream {
         let length = format_ident!("{value}_length");
         let (declaration, argument) = match *form {
             Form::Value => (quote!(#value: #data), quote!(#value)),
-            Form::Flag => (quote!(#value: u8), quote!(#value != 0)),
+            Form::Flag => (quote!(#value: ::core::primitive::u8), quote!(#value != 0)),
             Form::Memory { is_slice, access } => {
                 // Declaring the parameter as a reference tells LLVM that nothing writes to this
                 // memory, so LLVM loads it through the read-only cache.

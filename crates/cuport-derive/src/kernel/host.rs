@@ -115,7 +115,7 @@ fn compiled(kernel: &Kernel) -> (TokenStream, TokenStream) {
         )
     } else {
         format!(
-            "`{name}` was not compiled for a GPU with these generic arguments; add them to its `instances(...)`"
+            "`{name}` was not compiled for a GPU with these generic arguments; add them to its `instances(...)`, or remove any `cfg` that gives its types another layout there"
         )
     };
     let ptx = quote!(::cuport_device::__private::instance(

@@ -79,7 +79,8 @@ impl Kernel {
         let file = first.unwrap().local_file().and_then(|file| file.canonicalize().ok());
         (
             file.unwrap_or_default().display().to_string(),
-            first.unwrap().line(),
+            // The entry's own code has the line of the attribute.
+            first.unwrap().line().min(Span::call_site().unwrap().line()),
             last.unwrap().line(),
         )
     }

@@ -95,7 +95,7 @@ impl Parameter {
             Form::Value | Form::Flag => 0,
             Form::Memory { is_slice, access } => 1 + u64::from(is_slice) + 2 * access as u64,
         };
-        quote!(.and(#form).and(<#data as #kernel::Stored>::FINGERPRINT))
+        quote!(.and(#form).and(<#data as #kernel::Stored>::FINGERPRINT).and(#kernel::reached::<#data, #kernel::Deepest>()))
     }
 
     /// Describes the parameter for `cuport replay`, as ` name:form:size:type`. The size is left as

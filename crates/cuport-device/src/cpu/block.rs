@@ -13,6 +13,7 @@ use cuport_kernel::__private::kernel::{self, Running};
 
 use super::fibers::{self, Fiber, Pause, Stacks};
 use super::meetings::{Exchanged, Meetings};
+use super::thread_locals::ThreadLocals;
 use super::{Launch, panics};
 use crate::error::{Error, Panic, Result};
 use crate::memory::HostMemory;
@@ -48,6 +49,9 @@ struct State<'a> {
     meetings: RefCell<Meetings>,
     variables: RefCell<Vec<((u64, Layout), HostMemory)>>,
     dynamic: RefCell<HostMemory>,
+    /// What they were when the running fiber was resumed. An allocator may have thread-locals too, so
+    /// the code that a thread calls here does not allocate, or else notes them again.
+    thread_locals: RefCell<ThreadLocals>,
 }
 
 impl<'a> Block<'a> {
@@ -62,6 +66,7 @@ impl<'a> Block<'a> {
             meetings,
             variables,
             dynamic,
+            thread_locals: ThreadLocals::new().into(),
         });
         let paused = (0..launch.threads()).map(|_| None).collect();
         let mut block = Self { paused, polling: Vec::new(), state };
@@ -112,7 +117,15 @@ impl<'a> Block<'a> {
                 None if state.meetings.borrow().live == 0 => return Ok(Turn::Ended),
                 None => return Err(state.deadlock()),
             };
-            if let Some((fiber, pause)) = fiber.and_then(|fiber| fiber.resume(stacks)) {
+            state.thread_locals.borrow_mut().note();
+            if let Some((fiber, pause)) = fiber.and_then(|it| it.resume(stacks, state.launch.name))
+            {
+                if state.thread_locals.borrow_mut().have_changed() {
+                    return Err(Error::Invalid(format!(
+                        "the kernel `{}` changes a thread-local and then waits for other threads, which share their thread-locals on the CPU; use a local variable",
+                        state.launch.name
+                    )));
+                }
                 self.paused[state.running.get() as usize] = Some(fiber);
                 self.polling.extend(matches!(pause, Pause::Polling).then(|| state.running.get()));
             }
@@ -163,7 +176,7 @@ unsafe impl kernel::Block for State<'_> {
     fn exchange(&self, rank: u32, members: u32, word: u64) -> Exchanged {
         self.meetings.borrow_mut().offer(rank, members, word);
         fibers::pause(Pause::Meeting);
-        self.meetings.borrow_mut().exchanged(rank)
+        self.meetings.borrow().exchanged(rank)
     }
 
     fn shared(&self, identity: u64, layout: Layout) -> usize {
@@ -171,10 +184,16 @@ unsafe impl kernel::Block for State<'_> {
         if let Some((_, memory)) = variables.iter().find(|(key, _)| *key == (identity, layout)) {
             return memory.address();
         }
+        let mut thread_locals = self.thread_locals.borrow_mut();
+        let had_changed = thread_locals.have_changed();
         let mut memory = HostMemory::aligned(layout.size(), layout.align().max(16))
             .unwrap_or_else(|_| handle_alloc_error(layout));
         memory.fill(UNWRITTEN);
-        variables.push_mut(((identity, layout), memory)).1.address()
+        let address = variables.push_mut(((identity, layout), memory)).1.address();
+        if !had_changed {
+            thread_locals.note();
+        }
+        address
     }
 
     fn dynamic_shared(&self) -> (usize, usize) {

@@ -7,13 +7,16 @@ use std::marker::PhantomData;
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
-use corosensei::stack::DefaultStack;
+use corosensei::stack::{DefaultStack, Stack};
 use corosensei::{Coroutine, Yielder};
 
+use super::overflow::Watch;
 use crate::error::{Error, Result};
 
-/// Twice the largest stack that a GPU gives a thread. Only the pages that are touched take memory.
+/// The stack of a kernel that has no large local variables. Only the pages that are touched take memory.
 const STACK_BYTES: usize = 1 << 20;
+/// How many copies of its local variables a kernel has room for. A debug build makes several.
+const COPIES: usize = 32;
 /// The most stacks that a launch uses. Each stack takes two memory mappings, and Linux allows a
 /// process 65,530 of them.
 pub(super) const MOST_STACKS: usize = 24 << 10;
@@ -38,50 +41,79 @@ pub(super) enum Pause {
 }
 
 /// The stacks that one core uses during a launch.
-#[derive(Default)]
-pub(super) struct Stacks(Vec<DefaultStack>);
+pub(super) struct Stacks {
+    free: Vec<DefaultStack>,
+    bytes: usize,
+}
+
+impl Stacks {
+    /// Stacks for a kernel whose local variables take `locals` bytes on a GPU.
+    pub(super) fn new(locals: usize) -> Self {
+        Self { free: Vec::new(), bytes: STACK_BYTES.max(COPIES * locals) }
+    }
+
+    fn take(&mut self) -> Result<DefaultStack> {
+        let spare = || SPARE.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let found = self.free.pop().or_else(|| (self.bytes == STACK_BYTES).then(spare)?);
+        found.map_or_else(|| DefaultStack::new(self.bytes), Ok).map_err(|cause| {
+            Error::Invalid(format!("there is no room for a thread's stack ({cause}); use smaller blocks, or lower RAYON_NUM_THREADS"))
+        })
+    }
+}
 
 impl Drop for Stacks {
     fn drop(&mut self) {
-        SPARE.lock().unwrap_or_else(PoisonError::into_inner).append(&mut self.0);
+        if self.bytes == STACK_BYTES {
+            SPARE.lock().unwrap_or_else(PoisonError::into_inner).append(&mut self.free);
+        }
     }
 }
 
 /// A coroutine that runs threads of a kernel. Dropping a fiber that has not ended unwinds its stack.
-pub(super) struct Fiber<'a>(Coroutine<(), Pause, (), DefaultStack>, PhantomData<&'a ()>);
+pub(super) struct Fiber<'a> {
+    coroutine: Coroutine<(), Pause, (), DefaultStack>,
+    /// The address of the guard page at the end of the stack.
+    guard: usize,
+    work: PhantomData<&'a ()>,
+}
 
 impl<'a> Fiber<'a> {
     pub(super) fn new(stacks: &mut Stacks, work: impl FnOnce() + 'a) -> Result<Self> {
         cuport_kernel::__private::kernel::poll_with(poll);
-        let spare =
-            stacks.0.pop().or_else(|| SPARE.lock().unwrap_or_else(PoisonError::into_inner).pop());
-        let stack = spare.map_or_else(|| DefaultStack::new(STACK_BYTES), Ok).map_err(|cause| {
-            Error::Invalid(format!("there is no room for a thread's stack ({cause}); use smaller blocks, or lower RAYON_NUM_THREADS"))
-        })?;
+        forget_polls();
+        let stack = stacks.take()?;
         let start = move |yielder: &Yielder<(), Pause>, ()| {
             YIELDER.set(yielder);
             work();
         };
+        let guard = stack.limit().get();
         // SAFETY: the lifetime keeps what `work` borrows alive, and no fiber is ever leaked.
-        Ok(Self(unsafe { Coroutine::with_stack_unchecked(stack, start) }, PhantomData))
+        let coroutine = unsafe { Coroutine::with_stack_unchecked(stack, start) };
+        Ok(Self { coroutine, guard, work: PhantomData })
     }
 
     /// Runs the fiber until it pauses or ends. A fiber that has paused is returned, with the
-    /// reason. One that has ended gives its stack back to `stacks`.
-    pub(super) fn resume(mut self, stacks: &mut Stacks) -> Option<(Self, Pause)> {
+    /// reason. One that has ended gives its stack back to `stacks`. This module's thread-locals are
+    /// the same afterwards as before.
+    pub(super) fn resume(
+        mut self,
+        stacks: &mut Stacks,
+        kernel: &'static str,
+    ) -> Option<(Self, Pause)> {
         struct Restore(*const Yielder<(), Pause>);
 
         impl Drop for Restore {
             fn drop(&mut self) {
                 YIELDER.set(self.0);
+                forget_polls();
             }
         }
 
-        let _outer = Restore(YIELDER.get());
-        match self.0.resume(()).as_yield() {
+        let _outer = (Restore(YIELDER.get()), Watch::new(self.guard, kernel));
+        match self.coroutine.resume(()).as_yield() {
             Some(pause) => Some((self, pause)),
             None => {
-                stacks.0.push(self.0.into_stack());
+                stacks.free.push(self.coroutine.into_stack());
                 None
             }
         }

@@ -2,7 +2,6 @@
 //! barrier or a warp operation, such as a shuffle. A lane is one of the 32 threads of a warp.
 
 use std::collections::VecDeque;
-use std::rc::Rc;
 
 const LANES: usize = cuport_kernel::WARP as usize;
 
@@ -30,7 +29,11 @@ struct Warp {
     waiting: u32,
     members: [u32; LANES],
     words: [u64; LANES],
-    results: [Option<Rc<Exchanged>>; LANES],
+    /// For each lane, the lanes that took part in its last operation.
+    partners: [u32; LANES],
+    /// The words of an operation, at the index of its last lane. That lane goes on after the others,
+    /// so they have all read the words before it can replace them.
+    exchanged: [[u64; LANES]; LANES],
 }
 
 fn lanes(mut mask: u32) -> impl Iterator<Item = usize> {
@@ -44,6 +47,8 @@ fn lanes(mut mask: u32) -> impl Iterator<Item = usize> {
 impl Meetings {
     pub(super) fn start(&mut self, threads: u32) {
         self.live = threads;
+        self.ready.reserve(threads as usize);
+        self.barriers.iter_mut().for_each(|waiting| waiting.reserve(threads as usize));
         self.warps.resize((threads as usize).div_ceil(LANES), Warp::default());
         for (index, warp) in self.warps.iter_mut().enumerate() {
             warp.live = u32::MAX >> LANES.saturating_sub(threads as usize - index * LANES);
@@ -91,22 +96,24 @@ impl Meetings {
     fn release_lanes(&mut self, index: usize, lane: usize) {
         let warp = &mut self.warps[index];
         let partners = warp.members[lane] & warp.live;
-        if partners & !warp.waiting != 0
+        if partners == 0
+            || partners & !warp.waiting != 0
             || lanes(partners).any(|other| warp.members[other] != warp.members[lane])
         {
             return;
         }
-        let result = Rc::new((partners, warp.words));
+        warp.exchanged[partners.ilog2() as usize] = warp.words;
         warp.waiting &= !partners;
         for lane in lanes(partners) {
-            warp.results[lane] = Some(result.clone());
+            warp.partners[lane] = partners;
             self.ready.push_back((index * LANES + lane) as u32);
         }
     }
 
-    pub(super) fn exchanged(&mut self, rank: u32) -> Exchanged {
-        let result = self.warps[rank as usize / LANES].results[rank as usize % LANES].take();
-        result.map(|result| *result).unwrap_or_default()
+    pub(super) fn exchanged(&self, rank: u32) -> Exchanged {
+        let warp = &self.warps[rank as usize / LANES];
+        let partners = warp.partners[rank as usize % LANES];
+        (partners, warp.exchanged[partners.checked_ilog2().unwrap_or(0) as usize])
     }
 
     /// Says how many threads wait in each kind of meeting, for the error when no thread can go on.

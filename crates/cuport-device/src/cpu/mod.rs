@@ -8,7 +8,9 @@
 mod block;
 mod fibers;
 mod meetings;
+mod overflow;
 mod panics;
+mod thread_locals;
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -27,6 +29,8 @@ const PATIENCE: u32 = 32;
 
 struct Launch<'a> {
     name: &'static str,
+    /// The bytes that a thread's local variables take on a GPU.
+    locals: usize,
     grid: Grid,
     body: &'a (dyn Fn(Thread<'_>) + Sync),
     blocks: u64,
@@ -35,9 +39,11 @@ struct Launch<'a> {
 }
 
 pub(crate) fn run(kernel: &Compiled, grid: Grid, body: &(dyn Fn(Thread<'_>) + Sync)) -> Result<()> {
+    overflow::catch();
     let blocks = grid.blocks.map(u64::from).iter().product();
     let launch = Launch {
         name: kernel.name,
+        locals: kernel.stack_bytes(),
         grid,
         body,
         blocks,
@@ -81,7 +87,7 @@ impl Launch<'_> {
 
     fn work(&self, most_resident: usize) -> Result<()> {
         let (mut resident, mut stacks, mut waited) =
-            (Vec::<Block<'_>>::new(), Stacks::default(), 0);
+            (Vec::<Block<'_>>::new(), Stacks::new(self.locals), 0);
         while self.failure.get().is_none() {
             if resident.is_empty() || (waited >= PATIENCE && resident.len() < most_resident) {
                 resident.extend(self.claim().map(|index| Block::new(self, index)).transpose()?);

@@ -12,6 +12,9 @@ use crate::vectors;
 
 impl<'a> Decoder<'_, 'a, '_> {
     pub(super) fn copy(&mut self) -> Option<Step> {
+        if self.opcode.flag("b128") {
+            return self.wide_copy();
+        }
         let ty = self.opcode.ty()?;
         let step = match self.operands {
             _ if ty == Type::Predicate => self.bitwise(ty),
@@ -37,6 +40,28 @@ impl<'a> Decoder<'_, 'a, '_> {
         };
         self.effects.repacks = true;
         step
+    }
+
+    /// Joins two 64-bit words into a `.b128` register, or splits one.
+    fn wide_copy(&mut self) -> Option<Step> {
+        let (targets, sources) = match self.operands {
+            [Operand::List(parts), whole] if parts.len() == 2 => (
+                [self.write(&parts[0], Type::U64)?, self.write(&parts[1], Type::U64)?],
+                self.wide_register(whole, true)?,
+            ),
+            [whole, Operand::List(parts)] if parts.len() == 2 => (
+                self.wide_register(whole, false)?,
+                [self.read(&parts[0], Type::U64)?, self.read(&parts[1], Type::U64)?],
+            ),
+            _ => return None,
+        };
+        self.effects.repacks = true;
+        Some(Step::Compute(Box::new(move |registers, mask| {
+            for (to, from) in targets.into_iter().zip(sources) {
+                let words = registers.widened(from);
+                registers.fill(to, mask, |lane| words[lane]);
+            }
+        })))
     }
 
     /// Joins `sources` into one word of type `ty`, and splits that among `targets`.

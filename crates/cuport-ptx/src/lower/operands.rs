@@ -327,6 +327,21 @@ impl<'a> Decoder<'_, 'a, '_> {
         Some(row)
     }
 
+    /// The rows of the low and the high half of a `.b128` register, which is read or else written.
+    pub(super) fn wide_register(
+        &mut self,
+        operand: &Operand<'a>,
+        is_read: bool,
+    ) -> Option<[Row; 2]> {
+        let name = operand.name()?;
+        let (scope, Name::WideRegister) = self.names.body.find(name, self.scope)? else {
+            return None;
+        };
+        let rows = [scope, !scope].map(|key| self.names.row((key, name), Bank::Wide));
+        if is_read { &mut self.effects.reads } else { &mut self.effects.writes }.extend(rows);
+        Some(rows)
+    }
+
     pub(super) fn input(&mut self, position: usize, ty: Type) -> Option<Row> {
         self.typed(self.operands.get(position)?, ty)
     }

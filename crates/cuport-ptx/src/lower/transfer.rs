@@ -12,9 +12,11 @@ const HINTS: [&str; 9] = ["weak", "nc", "ca", "cg", "cs", "lu", "wb", "wt", "mmi
 
 impl Decoder<'_, '_, '_> {
     pub(super) fn transfer(&mut self) -> Option<Step> {
-        let is_pair = self.opcode.flag("f16x2");
-        let ty = if is_pair {
+        let is_wide = matches!(self.opcode.name, "ld" | "st") && self.opcode.flag("b128");
+        let ty = if self.opcode.flag("f16x2") {
             Type::U32
+        } else if is_wide {
+            Type::U64
         } else {
             self.opcode.ty().filter(|&ty| ty != Type::Predicate)?
         };
@@ -23,7 +25,7 @@ impl Decoder<'_, '_, '_> {
         let count = self
             .opcode
             .one_of(&["v2", "v4"])
-            .map_or(1, |vector| if vector == "v2" { 2 } else { 4 });
+            .map_or(1 + usize::from(is_wide), |vector| if vector == "v2" { 2 } else { 4 });
         self.opcode.skip(&HINTS);
         while self
             .opcode
@@ -44,6 +46,9 @@ impl Decoder<'_, '_, '_> {
             single => Some(std::slice::from_ref(single)).filter(|_| count == 1),
         };
         let data: Option<Vec<Row>> = match name {
+            _ if is_wide => {
+                self.wide_register(operands.get(1 - address)?, name == "st").map(Vec::from)
+            }
             "st" => elements(1)?.iter().map(|element| self.read(element, ty)).collect(),
             "red" => (count == 1).then(|| vec![self.names.sink(Bank::holding(ty.bits()))]),
             _ => elements(0)?.iter().map(|element| self.write(element, ty)).collect(),

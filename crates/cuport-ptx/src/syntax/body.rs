@@ -51,6 +51,8 @@ pub(crate) struct Place {
 #[derive(Debug, Clone)]
 pub(crate) enum Name<'a> {
     Register(Type),
+    /// A `.b128` register, which the emulator keeps as two halves.
+    WideRegister,
     /// An index into [`Body::variables`].
     Variable(usize),
     /// An index into [`Body::instructions`].
@@ -164,7 +166,11 @@ impl<'a> Body<'a> {
             words.extend(cursor.take().split('.').skip(1));
         }
         // Registers of other types stay undeclared, so instructions on them are unsupported.
-        let Some(ty) = words.get(1).copied().and_then(Type::named) else {
+        let meaning = match words.get(1).copied() {
+            Some("b128") => Some(Name::WideRegister),
+            ty => ty.and_then(Type::named).map(Name::Register),
+        };
+        let Some(meaning) = meaning else {
             cursor.skip_statement();
             return Ok(());
         };
@@ -172,10 +178,10 @@ impl<'a> Body<'a> {
         cursor.list(";", |cursor| {
             let name = cursor.name()?;
             if cursor.eat("<") {
-                scope.numbered.insert(name, (cursor.integer()?, Name::Register(ty)));
+                scope.numbered.insert(name, (cursor.integer()?, meaning.clone()));
                 cursor.expect(">")?;
             } else {
-                scope.names.insert(name, Name::Register(ty));
+                scope.names.insert(name, meaning.clone());
             }
             Ok(())
         })?;

@@ -13,7 +13,7 @@ use cuport_data::Signature;
 use cuport_draft::{Draft, Gap, Kernels, Refused, Wishes};
 use cuport_matrix::Trial;
 use cuport_replay::{Hint, Port};
-use cuport_toolkit::{GpuCore, Install};
+use cuport_toolkit::{GpuRust, Install};
 
 use super::original::Original;
 use super::steps;
@@ -67,15 +67,15 @@ fn recipe(original: &Original, flags: &Flags) -> Recipe {
 /// Drafts the kernels and compiles them to PTX. Each function that rustc refuses is replaced by a
 /// gap (a `todo!`), and the module is drafted again until all of it compiles.
 fn compiled(draft: impl Fn(&Refused) -> Draft) -> anyhow::Result<(Draft, Vec<Port>)> {
-    let (core, work, mut refused) =
-        (GpuCore::obtain(Install::ALOUD)?, vendor::unpacked()?, Refused::new());
+    let (rust, work, mut refused) =
+        (GpuRust::obtain(Install::ALOUD)?, vendor::unpacked()?, Refused::new());
     let turn = File::create(work.join("lock"))?;
     turn.lock()?;
     loop {
         let (mut draft, count) = (draft(&refused), refused.len());
         // A second pass of rustfmt can still change the text, so it runs twice.
         draft.text = formatted(formatted(draft.text));
-        let errors = match compile_alone(&draft.text, &work, &core).map_err(anyhow::Error::msg)? {
+        let errors = match compile_alone(&draft.text, &work, &rust).map_err(anyhow::Error::msg)? {
             Ok(files) => return Ok((draft, replay::ports(files))),
             Err(errors) => errors,
         };

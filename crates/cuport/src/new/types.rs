@@ -8,7 +8,7 @@ use std::process::Command;
 
 use anyhow::{Context, ensure};
 use cuport_legacy::{Declaration, Tools};
-use cuport_toolkit::{Install, Toolkit, host_compiler, store};
+use cuport_toolkit::{Install, Toolkit, store};
 
 use super::original::Original;
 use crate::compile::Flags;
@@ -72,7 +72,7 @@ pub(super) fn extract(original: &Original, flags: &Flags) -> anyhow::Result<Type
             .enumerate()
             .map(|(index, it)| format!("#line 1 \"#{index}\"\n{}\n", it.text));
         fs::write(&trial, HEAD.to_owned() + &numbered.collect::<String>())?;
-        let output = Command::new(host_compiler()?)
+        let output = Command::new(tools.host_compiler())
             .args(["-fsyntax-only", "-w", "-std=c++17", "-I"])
             .arg(toolkit.include())
             .arg(&trial)

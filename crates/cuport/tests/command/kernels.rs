@@ -2,11 +2,12 @@
 //! a machine that cannot compile them to PTX.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use cuport_toolkit::{GPU_TARGET, GpuCore, Install, store};
+use cuport_toolkit::{GPU_TARGET, GpuRust, Install, store};
 
+use crate::compilers::{cache_with, script};
 use crate::new::{share_crates, shell, turn_to_build};
 use crate::{Ran, folder};
 
@@ -39,7 +40,7 @@ fn a_project_with_rust_kernels() {
     share_crates(&project);
 
     write_kernel(&project, "values[0].update(|x| 2.0 * x + 2.0);", "");
-    without_core_only_the_cpu_lane_runs(&project, &here.path().join("bare cache"));
+    another_rust_gets_the_pinned_one_for_kernels(&project, &here.path().join("bare cache"));
     let ran = shell(&project, "cuport matrix --require-ptx");
     assert!(ran.ended(0, &[]).contains("3 passed, 0 failed"), "{ran:?}");
 
@@ -50,31 +51,21 @@ fn a_project_with_rust_kernels() {
     )
     .unwrap();
     what_a_gpu_cannot_do_is_an_error_at_its_line(&project);
+    the_crate_s_lints_reach_the_code_for_a_gpu(&project);
 }
 
-fn without_core_only_the_cpu_lane_runs(project: &Path, cache: &Path) {
-    fs::create_dir(cache).unwrap();
-    for entry in fs::read_dir(store::cache().unwrap()).unwrap().map(Result::unwrap) {
-        if ["cuda-", "libclang-"]
-            .iter()
-            .any(|tool| entry.file_name().to_string_lossy().starts_with(tool))
-        {
-            symlink(entry.path(), cache.join(entry.file_name())).unwrap();
-        }
-    }
-    // These scripts play a Rust toolchain without the sources of `core`, and installers without a
-    // network.
+fn another_rust_gets_the_pinned_one_for_kernels(project: &Path, cache: &Path) {
+    cache_with(cache, &["cuda-", "libclang-", "gcc-"]);
+    // These scripts play a later Rust that cannot build for a GPU, and installers without a network.
     let (tools, real) = (cache.join("bin"), which::which("rustc").unwrap());
-    let bare = format!(
-        "[ \"$1\" = --print=sysroot ] && exec echo '{}'\nexec '{}' \"$@\"",
-        cache.display(),
-        real.display()
+    let real = format!("'{}' \"$@\"", real.display());
+    let later = format!(
+        "case \"$*\" in -vV) {real} | sed 's/^release: .*/release: 1.100.0/' ;; *--target?{GPU_TARGET}*) exit 1 ;; *) exec {real} ;; esac"
     );
-    store::write(&cache.join("lib/rustlib/multirust-channel-manifest.toml"), b"").unwrap();
-    script(&tools.join("rustc"), &bare);
-    ["rustup", "micromamba", "mamba", "conda"]
-        .iter()
-        .for_each(|name| script(&tools.join(name), "echo 'error: no route' >&2; exit 1"));
+    script(&tools.join("rustc"), &later);
+    for name in ["rustup", "micromamba", "mamba", "conda"] {
+        script(&tools.join(name), "echo 'error: no route' >&2; exit 1");
+    }
 
     let run = |command: &str| {
         let [cache, tools] = [cache, &tools].map(Path::display);
@@ -94,28 +85,35 @@ fn without_core_only_the_cpu_lane_runs(project: &Path, cache: &Path) {
     );
     assert!(run("cuport doctor").stdout.contains("Rust kernels run only on the CPU"));
 
-    // Once the toolchain has the target, the next build finds it.
-    if let GpuCore::Compiled(sysroot, _) = GpuCore::obtain(Install::Never).unwrap() {
-        let target = Path::new("lib/rustlib").join(GPU_TARGET);
-        symlink(sysroot.join(&target), cache.join(&target)).unwrap();
-        let own = format!(
-            "case \"$*\" in *--target?{GPU_TARGET}*) set -- --sysroot '{}' \"$@\";; esac\n",
-            cache.display()
-        );
-        script(&tools.join("rustc"), &(own + &bare));
-        assert!(run("cuport doctor").stdout.contains("the toolchain's nvptx64-nvidia-cuda target"));
-        assert!(run("cuport matrix --require-ptx").ended(0, &[]).contains("3 passed, 0 failed"));
-    }
-}
-
-fn script(path: &Path, text: &str) {
-    store::write(path, format!("#!/bin/sh\n{text}\n").as_bytes()).unwrap();
-    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    // Now rustup can install the pinned version. It is a toolchain that has the GPU's target.
+    let pinned = GpuRust::obtain(Install::Never).unwrap();
+    let cargo = pinned.cargo();
+    let rustc = cargo.get_envs().find(|(name, _)| *name == "RUSTC").unwrap().1.unwrap();
+    let (made, target) = (cache.join("made"), Path::new("lib/rustlib").join(GPU_TARGET));
+    let own = cache.join("rust-1.95.0/toolchain");
+    let text = format!(
+        "[ \"$1\" = --print=sysroot ] && exec echo '{}'\nexec '{}' \"$@\"",
+        own.display(),
+        rustc.display()
+    );
+    script(&made.join("bin/rustc"), &text);
+    store::write(&made.join("lib/rustlib/src/rust/library/core/src/lib.rs"), b"").unwrap();
+    symlink(pinned.sysroot().join(&target), made.join(&target)).unwrap();
+    symlink(pinned.sysroot(), cache.join(pinned.sysroot().file_name().unwrap())).unwrap();
+    let install = format!(
+        "[ $1 = toolchain ] && mkdir \"$RUSTUP_HOME/toolchains\" && mv '{}' \"$RUSTUP_HOME/toolchains/$3\"",
+        made.display()
+    );
+    script(&tools.join("rustup"), &install);
+    let ran = run("cuport matrix --require-ptx");
+    assert!(ran.ended(0, &["installing Rust 1.95.0"]).contains("3 passed, 0 failed"), "{ran:?}");
+    assert!(run("cuport doctor").stdout.contains("rust-1.95.0/toolchain/bin/rustc (1.95.0)"));
 }
 
 fn an_edit_leaves_the_legacy_program_alone(project: &Path) {
     let stamps = || {
-        shell(project, "ls --full-time \"$CARGO_TARGET_DIR\"/release/build/answer-*/out/*.o").stdout
+        shell(project, "find \"$CARGO_TARGET_DIR\" -path '*answer*old.o' -printf '%p %T@\\n'")
+            .stdout
     };
     let before = stamps();
     write_kernel(project, "values[0].update(|x| 2.0 * x + 3.0);", "");
@@ -142,7 +140,40 @@ fn what_a_gpu_cannot_do_is_an_error_at_its_line(project: &Path) {
         .replace("instances(T = [f32])", "")
         .replace("<T: Float>(_: Thread, _x: T)", "(_: Thread, _x: Wide)")
         + "\n#[cfg(target_arch = \"nvptx64\")] type Wide = [f64; 9];\n#[cfg(not(target_arch = \"nvptx64\"))] type Wide = f64;";
+    let inner = format!(
+        "{}\n#[derive(Clone, Copy, Flat)] #[repr(C)] pub struct Leaf(pub Wide);\n\
+         #[derive(cuport_device::CType)] #[repr(C)] pub struct Raw {{ leaves: *mut *mut Leaf }}\n\
+         #[derive(DeepCopy)] #[device(layout = Raw)] pub struct Tree {{ leaves: Vec<Vec<Leaf>> }}",
+        two_faced
+            .replace("_x: Wide", "_x: &ReadOnly<Tree>")
+            .replace("1.0_f64", "&gpu.upload(&Tree { leaves: vec![] }).unwrap()")
+    );
+    let page = "#[derive(Clone, Copy, Flat)] #[repr(C, align(2048))] pub struct Page(pub f32);";
+    let atomic = "use std::sync::atomic::*; static FIXED: AtomicU32 = AtomicU32::new(0); let own = AtomicU32::new(1); \
+        [&own, &FIXED][t.rank() as usize].fetch_add(1, Ordering::Relaxed); values[0].set(own.into_inner() as f32);";
     for (body, items, said) in [
+        (
+            "let mut all = [0.0; 1 << 19]; values.iter().for_each(|x| all[x.get() as usize] += 1.0); values[0].set(all[t.global_x()]);",
+            "",
+            ["the local variables of `work` take 2097152 bytes", "--> src/kernels.rs:"],
+        ),
+        (
+            "shared!(t, page: Page); values[0].set(page.0.get());",
+            page,
+            ["`work` has a shared variable", "aligned to 2048"],
+        ),
+        (
+            "values[0].set(std::hint::black_box(&Page(values[1].get())).0);",
+            page,
+            ["a local variable", "aligned to 2048"],
+        ),
+        (
+            "values[0].set(std::hint::black_box(&Page(1.0)).0);",
+            page,
+            ["a constant or a static", "aligned to 2048"],
+        ),
+        (atomic, "", ["an atomic type of `core`", "--> src/kernels.rs:"]),
+        ("", &inner, ["other types on the host than on a GPU", "src/kernels.rs:6"]),
         (
             "let list = vec![1.0]; values[0].set(list[0]);",
             "",
@@ -179,4 +210,37 @@ fn what_a_gpu_cannot_do_is_an_error_at_its_line(project: &Path) {
     ] {
         build(body, items).ended(101, &said);
     }
+}
+
+fn the_crate_s_lints_reach_the_code_for_a_gpu(project: &Path) {
+    let body =
+        "#[cfg(target_arch = \"nvptx64\")] unsafe { values.get_unchecked(t.global_x()) }.set(1.0);";
+    let manifest = fs::read_to_string(project.join("Cargo.toml")).unwrap();
+    let lenient = manifest.replace("unsafe_code = \"deny\"", "");
+    let build = |manifest: &str, root: &str, body: &str, items: &str| -> Ran {
+        fs::write(project.join("Cargo.toml"), manifest).unwrap();
+        fs::write(project.join("src/lib.rs"), format!("{root}{LIBRARY}")).unwrap();
+        write_kernel(project, body, items);
+        shell(project, "cargo build --release --lib")
+    };
+    let refusal = ["on a GPU: usage of an `unsafe` block", "--> src/kernels.rs:4:33"];
+    build(&manifest, "", body, "").ended(101, &refusal);
+    build(&lenient, "", body, "").ended(0, &[]);
+    build(&manifest, "#![allow(unsafe_code)]", body, "").ended(0, &[]);
+    for root in [
+        "#![forbid(unsafe_code)]",
+        "#![cfg_attr(not(test), deny(unsafe_code))]",
+        "#[deny(unsafe_code)]",
+    ] {
+        build(&lenient, root, body, "").ended(101, &refusal);
+    }
+    let allowed = body.replace("unsafe {", "#[allow(unsafe_code)] unsafe {");
+    build(&lenient, "#![forbid(unsafe_code)]", &allowed, "")
+        .ended(101, &["incompatible with previous forbid"]);
+
+    // What only the host uses is no dead code, and a lint of a later Rust is no error.
+    let strict = "#![deny(warnings, unused, unreachable_pub)] #![cfg_attr(target_arch = \"nvptx64\", deny(a_later_lint))] \
+        pub const TWO: u8 = kernels::ONE + 1; #[allow(unreachable_pub)]";
+    build(&manifest, strict, "values[t.global_x()].set(1.0);", "pub(crate) const ONE: u8 = 1;")
+        .ended(0, &[]);
 }

@@ -2,6 +2,7 @@
 //! is needed only once.
 
 mod bindings;
+mod compilers;
 mod cores;
 mod data;
 mod drafts;

@@ -16,7 +16,7 @@ const DRIVER: &str = r#"
 #[test]
 fn it_is_reported_with_its_cause_and_auto_takes_the_emulator() {
     let here = folder(&[("driver.c", DRIVER)]);
-    let mut compiler = Command::new(cuport_toolkit::host_compiler().unwrap());
+    let mut compiler = Command::new(cuport_toolkit::host_compilers().next().unwrap());
     ran(compiler.current_dir(&here).args(["-shared", "-fPIC", "-xc", "driver.c", "-olibcuda.so"]))
         .ended(0, &[]);
     for (major, driver, cause) in [

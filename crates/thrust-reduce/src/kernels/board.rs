@@ -11,22 +11,24 @@ use super::stretch::{Stretch, WarpTotals};
 use super::{BLOCK, WARP, identity};
 use crate::numbers::Value;
 
-/// The low bits of a message's status, which hold a count of runs. The other bits hold the epoch,
+/// The low bits of each word of a message, which hold its contents. The other bits hold the epoch,
 /// which is the number of the call that posted the message.
-const COUNT_BITS: u32 = 44;
-const COUNT: u64 = (1 << COUNT_BITS) - 1;
-pub(crate) const EPOCHS: u64 = 1 << (64 - COUNT_BITS);
+const CONTENT_BITS: u32 = 52;
+const CONTENT: u64 = (1 << CONTENT_BITS) - 1;
+pub(crate) const EPOCHS: u64 = 1 << (64 - CONTENT_BITS);
+/// The bits that hold a count of runs. No GPU has room for more items than they can count.
+const COUNT_BITS: u32 = 2 * CONTENT_BITS - 64;
 /// The clerk counts this many runs for a tile that has not been posted. `BLOCK` tiles have fewer, so
 /// a sum shows whether it is complete.
 const MISSING: u32 = 1 << 22;
 
-/// A count of runs with its epoch, and the value of the open run. It is read and written in one
-/// 16-byte access, so a reader never sees half of a message.
+/// A count of runs, and the value of the open run. The first word has the count and the value's high
+/// bits, and the second has its low bits. PTX's memory model promises no access wider than a word,
+/// so each word carries the epoch. A call posts a message once, and so it is whole if both do.
 #[derive(Debug, Clone, Copy, Flat)]
 #[repr(C, align(16))]
 pub(crate) struct Message {
-    status: u64,
-    value: u64,
+    words: [u64; 2],
 }
 
 /// The number of messages that a launch needs: two for each tile, and one that counts the tickets.
@@ -40,43 +42,48 @@ pub(crate) fn messages_for(tiles: usize) -> usize {
 pub(super) struct Board<'a> {
     messages: &'a [Global<Message>],
     tiles: u32,
-    /// This launch's epoch, shifted into the upper bits of a status. A message with other upper
-    /// bits is left over from an earlier call.
+    /// This launch's epoch, shifted into the upper bits. A word with other upper bits is
+    /// left over from an earlier call.
     epoch: u64,
 }
 
 impl<'a> Board<'a> {
     #[inline(always)]
     pub(super) fn new(messages: &'a [Global<Message>], tiles: u32, epoch: u64) -> Self {
-        Self { messages, tiles, epoch: epoch << COUNT_BITS }
+        Self { messages, tiles, epoch: epoch << CONTENT_BITS }
     }
 
     /// Draws a block's first ticket. The first block to do so restarts the counter for this epoch.
     #[inline(always)]
     pub(super) fn first_ticket(self) -> u32 {
-        self.messages[0].status.atomic_max(self.epoch);
+        self.messages[0].words[0].atomic_max(self.epoch);
         self.ticket()
     }
 
     /// Draws a ticket. Ticket `n` stands for tile `n - 1`, if there is such a tile.
     #[inline(always)]
     pub(super) fn ticket(self) -> u32 {
-        self.messages[0].status.atomic_add(1) as u32
+        self.messages[0].words[0].atomic_add(1) as u32
     }
 
     #[inline(always)]
-    fn message<V: Value>(self, runs: u64, open: V) -> Message {
-        Message { status: self.epoch | runs, value: open.to_word() }
+    fn write<V: Value>(self, index: u32, runs: u64, open: V) {
+        let (words, value) = (&self.messages[index as usize].words, open.to_word());
+        words[0].store_relaxed(self.epoch | value >> CONTENT_BITS << COUNT_BITS | runs);
+        words[1].store_relaxed(self.epoch | value & CONTENT);
     }
 
+    /// The count and the value of `message`, if this launch has posted it.
     #[inline(always)]
-    fn is_posted(self, message: Message) -> bool {
-        message.status & !COUNT == self.epoch
+    fn read<V: Value>(self, message: &Global<Message>) -> Option<(u64, V)> {
+        let [first, second] = [0, 1].map(|word| message.words[word].load_relaxed() ^ self.epoch);
+        let value = V::from_word(first >> COUNT_BITS << CONTENT_BITS | second);
+        (first | second <= CONTENT).then_some((first & ((1 << COUNT_BITS) - 1), value))
     }
 
     #[inline(always)]
     pub(super) fn post<V: Value, const OP: usize>(self, ticket: u32, tile: Stretch<V, OP>) {
-        self.messages[ticket as usize].store_relaxed(self.message(tile.runs.into(), tile.open));
+        self.write(ticket, tile.runs.into(), tile.open);
     }
 
     /// Waits for the number of runs that end before the tile of `ticket`, and the value of the run
@@ -88,9 +95,8 @@ impl<'a> Board<'a> {
         }
         let sum = &self.messages[(self.tiles + ticket - 1) as usize];
         loop {
-            let message = sum.load_relaxed();
-            if self.is_posted(message) {
-                return (message.status & COUNT, V::from_word(message.value));
+            if let Some(posted) = self.read(sum) {
+                return posted;
             }
         }
     }
@@ -107,14 +113,10 @@ impl<'a> Board<'a> {
             // Each sum is posted as soon as it is complete, because a later tile of this batch may
             // not be drawn until a block has got its answer.
             loop {
-                if own.runs == MISSING {
-                    let message = self.messages[ticket as usize].load_relaxed();
-                    if self.is_posted(message) {
-                        own = Stretch {
-                            runs: message.status as u32,
-                            open: V::from_word(message.value),
-                        };
-                    }
+                if own.runs == MISSING
+                    && let Some((runs, open)) = self.read(&self.messages[ticket as usize])
+                {
+                    own = Stretch { runs: runs as u32, open };
                 }
                 let through = own.through_lane::<WARP>(t);
                 t.sync_threads();
@@ -122,8 +124,7 @@ impl<'a> Board<'a> {
                 let earlier = Stretch { runs: 0, open };
                 let (through, all) = (earlier.then(before.then(through)), earlier.then(all));
                 if !is_done && through.runs < MISSING {
-                    let sum = self.message(runs + u64::from(through.runs), through.open);
-                    self.messages[(self.tiles + ticket) as usize].store_relaxed(sum);
+                    self.write(self.tiles + ticket, runs + u64::from(through.runs), through.open);
                     is_done = true;
                 }
                 if all.runs < MISSING {

@@ -24,6 +24,11 @@ fn unsound_accesses_do_not_compile() {
             "cannot be shared between threads",
         ),
         ("cuport_kernel::cast::<u8>(&[Padded { tag: 0, value: 0 }])", "a type with padding"),
+        (
+            "#[derive(Clone, Copy, cuport_kernel::Flat)] #[repr(C, align(512))] struct Page(u8); \
+             cuport_device::Gpu::cpu().upload(&vec![Page(1)])",
+            "aligned to at most 256",
+        ),
         ("packed.value.set(1)", "packed struct is not aligned"),
         ("cuport_kernel::shared!(t, odd: [u8; 3]); odd.load_acquire()", "moved in one access"),
     ] {

@@ -1,6 +1,6 @@
-//! Loads, stores and atomic updates on x86-64, where each aligned move is atomic, each load acquires
-//! and each store releases. Rust's own atomics would not do: they cannot move padding, and two of
-//! different sizes must not race.
+//! Loads, stores and atomic updates on x86-64, where each aligned move of up to 8 bytes is atomic, each
+//! load acquires and each store releases. Rust's own atomics would not do: they cannot move padding,
+//! and two of different sizes must not race.
 
 use core::arch::asm;
 use core::arch::x86_64::__m128i;
@@ -56,6 +56,62 @@ impl Way for AnyMemory {
     }
 }
 
+/// The accesses that have to be atomic. Only CPUs with AVX promise that of a 16-byte move.
+pub enum Signal {}
+
+/// Writes `new` at `address` if `old` is there, and returns what was there.
+///
+/// # Safety
+///
+/// `address` is that of 16 aligned bytes in a cell.
+#[inline(always)]
+unsafe fn compare_swap_wide(address: usize, old: [u64; 2], new: [MaybeUninit<u64>; 2]) -> [u64; 2] {
+    let [mut low, mut high] = old;
+    // SAFETY: the caller's promise. LLVM keeps `rbx` for itself, so it is restored.
+    unsafe {
+        asm!(
+            "xchg rsi, rbx", "lock cmpxchg16b [rdi]", "mov rbx, rsi",
+            in("rdi") address, inout("rsi") new[0] => _, in("rcx") new[1],
+            inout("rax") low, inout("rdx") high, options(nostack)
+        );
+    }
+    [low, high]
+}
+
+impl Way for Signal {
+    #[inline(always)]
+    unsafe fn load<T: Plain>(address: usize, to: *mut u8) {
+        // SAFETY: the caller's promise. Zero is written only over zero, which changes nothing, and
+        // all memory of cells is mapped for writing.
+        unsafe {
+            match const { piece::<T>() } {
+                16 => to.cast::<[u64; 2]>().write(compare_swap_wide(
+                    address,
+                    [0; 2],
+                    [MaybeUninit::new(0); 2],
+                )),
+                _ => AnyMemory::load::<T>(address, to),
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store<T: Plain>(address: usize, from: *const u8) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if const { piece::<T>() < 16 } {
+                return AnyMemory::store::<T>(address, from);
+            }
+            let (mut old, new) = ([0; 2], from.cast::<[MaybeUninit<u64>; 2]>().read());
+            while let found = compare_swap_wide(address, old, new)
+                && found != old
+            {
+                old = found;
+            }
+        }
+    }
+}
+
 macro_rules! update {
     ($address:ident, $update:ident, $operands:ident; $word:ty, $signed:ty, $float:ty, $exchange:literal) => {{
         let [first, second] = $operands.map(|operand| operand as $word);
@@ -93,8 +149,8 @@ macro_rules! update {
 
 impl Memory for AnyMemory {
     type Unordered = Self;
-    type Relaxed = Self;
-    type Ordered = Self;
+    type Relaxed = Signal;
+    type Ordered = Signal;
 
     #[inline(always)]
     #[allow(clippy::unnecessary_cast, clippy::useless_conversion)] // For one of the two widths.

@@ -195,12 +195,12 @@ pub unsafe fn shared_at<T: Plain>(_: Thread<'_>, address: u32) -> &Shared<T> {
 macro_rules! __shared {
     ($thread:expr, $name:ident, $type:ty, $identity:expr) => {{
         let thread: $crate::Thread<'_> = $thread;
-        let address: u32;
+        let address: ::core::primitive::u32;
         // SAFETY: `cuport-build` replaces this PTX comment by code that gives the address of a
         // shared variable, which it declares with this size and alignment.
         unsafe {
             ::core::arch::asm!(
-                concat!("// cuport shared {} {} {} {} ", stringify!($name)),
+                ::core::concat!("// cuport shared {} {} {} {} ", ::core::stringify!($name)),
                 out(reg32) address,
                 const $identity,
                 const ::core::mem::size_of::<$type>(),

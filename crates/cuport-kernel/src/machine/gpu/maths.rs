@@ -61,3 +61,15 @@ impl Native for f64 {
         native_rsqrt() -> Option<Self> = "rsqrt.approx.f64 {}, {};";
     }
 }
+
+// `cuport-build` puts calls of these two in place of LLVM's inexact code for `%`.
+
+#[unsafe(no_mangle)]
+extern "C" fn cuport_remainder_32(x: f32, y: f32) -> f32 {
+    libm::fmodf(x, y)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuport_remainder_64(x: f64, y: f64) -> f64 {
+    libm::fmod(x, y)
+}

@@ -5,7 +5,8 @@
 //! again after the kernel has checked it.
 //!
 //! Signals, which are the accesses of `load_relaxed`, `store_release` and the like, have the scope
-//! `.gpu`. The emulator tells them from `get` and `set` by that scope.
+//! `.gpu`. The emulator tells them from `get` and `set` by that scope. PTX takes the elements of a
+//! vector for separate accesses in no order, so a signal is always one scalar, of up to 128 bits.
 //!
 //! The assembly is marked `nomem`. That is sound because Rust code never accesses a cell itself,
 //! and `asm!` blocks that are not `pure` keep their order anyway.
@@ -23,30 +24,30 @@ unsafe extern "unadjusted" {
 }
 
 macro_rules! ways {
-    ($($name:ident: $load:literal, $store:literal, $class:ident as $width:ty;)*) => {$(
+    ($($name:ident: $load:literal, $store:literal, $class:ident as $width:ty, $forms:ident;)*) => {$(
         pub enum $name {}
 
         impl Way for $name {
             #[inline(always)]
             unsafe fn load<T: Plain>(address: usize, to: *mut u8) {
                 macro_rules! load {
-                    ($form:literal, $register:ident, $word:ty, $part:ty: $parts:tt) => {
+                    ($form:tt, $register:ident, $word:ty, $part:ty: $parts:tt) => {
                         load_parts!($load, $form, $class, address as $width, $register, $word, $part, to, $parts)
                     };
                 }
                 // SAFETY: the caller's promise.
-                unsafe { each_form!(load) }
+                unsafe { $forms!(load) }
             }
 
             #[inline(always)]
             unsafe fn store<T: Plain>(address: usize, from: *const u8) {
                 macro_rules! store {
-                    ($form:literal, $register:ident, $word:ty, $part:ty: $parts:tt) => {
+                    ($form:tt, $register:ident, $word:ty, $part:ty: $parts:tt) => {
                         store_parts!($store, $form, $class, address as $width, $register, $word, $part, from, $parts)
                     };
                 }
                 // SAFETY: the caller's promise.
-                unsafe { each_form!(store) }
+                unsafe { $forms!(store) }
             }
         }
     )*};
@@ -54,7 +55,7 @@ macro_rules! ways {
 
 /// Picks the instruction's form and the registers for one piece of `T`. A type with 64-bit numbers uses
 /// 64-bit registers, so that no number is split over two. Adding 1 to the piece's size marks that case.
-macro_rules! each_form {
+macro_rules! vectors {
     ($then:ident) => {
         match const { piece::<T>() + (piece::<T>() >= 8 && T::LARGEST_NUMBER == 8) as usize } {
             1 => $then!(".u8", reg16, u16, u8: [a]),
@@ -65,6 +66,35 @@ macro_rules! each_form {
             16 => $then!(".v4.b32", reg32, u32, u32: [a b c d]),
             _ => $then!(".v2.b64", reg64, u64, u64: [a b]),
         }
+    };
+}
+
+/// As `vectors!`, but each form is one scalar.
+macro_rules! scalars {
+    ($then:ident) => {
+        match const { piece::<T>() } {
+            1 => $then!(".u8", reg16, u16, u8: [a]),
+            2 => $then!(".b16", reg16, u16, u16: [a]),
+            4 => $then!(".b32", reg32, u32, u32: [a]),
+            8 => $then!(".b64", reg64, u64, u64: [a]),
+            _ => $then!(".b128", reg64, u64, u64: [a b]),
+        }
+    };
+}
+
+/// The text of a load or a store. Rust has no 128-bit registers, so that form declares its own.
+macro_rules! instruction {
+    (load $load:literal, ".b128", $($_:ident)*) => {
+        concat!("{{ .reg .b128 whole; ", $load, ".b128 whole, [{2}]; mov.b128 {{{0}, {1}}}, whole; }}")
+    };
+    (store $store:literal, ".b128", $($_:ident)*) => {
+        concat!("{{ .reg .b128 whole; mov.b128 whole, {{{1}, {2}}}; ", $store, ".b128 [{0}], whole; }}")
+    };
+    (load $load:literal, $form:tt, $($name:ident)*) => {
+        concat!($load, $form, " ", registers!($($name)*), ", [{}];")
+    };
+    (store $store:literal, $form:tt, $($name:ident)*) => {
+        concat!($store, $form, " [{}], ", registers!($($name)*), ";")
     };
 }
 
@@ -81,10 +111,10 @@ macro_rules! registers {
 }
 
 macro_rules! load_parts {
-    ($load:literal, $form:literal, $class:ident, $address:expr, $register:ident, $word:ty, $part:ty, $to:ident, [$($name:ident)*]) => {{
+    ($load:literal, $form:tt, $class:ident, $address:expr, $register:ident, $word:ty, $part:ty, $to:ident, [$($name:ident)*]) => {{
         $(let $name: $word;)*
         asm!(
-            concat!($load, $form, " ", registers!($($name)*), ", [{}];"),
+            instruction!(load $load, $form, $($name)*),
             $(out($register) $name,)* in($class) $address, options(nomem, nostack)
         );
         $to.cast::<[$part; _]>().write([$($name as $part),*]);
@@ -92,10 +122,10 @@ macro_rules! load_parts {
 }
 
 macro_rules! store_parts {
-    ($store:literal, $form:literal, $class:ident, $address:expr, $register:ident, $word:ty, $part:ty, $from:ident, [$($name:ident)*]) => {{
+    ($store:literal, $form:tt, $class:ident, $address:expr, $register:ident, $word:ty, $part:ty, $from:ident, [$($name:ident)*]) => {{
         let [$($name),*] = $from.cast::<[MaybeUninit<$part>; _]>().read();
         asm!(
-            concat!($store, $form, " [{}], ", registers!($($name)*), ";"),
+            instruction!(store $store, $form, $($name)*),
             in($class) $address, $(in($register) widened::<$part, $word>($name),)* options(nomem, nostack)
         );
     }};
@@ -113,14 +143,14 @@ fn widened<Part, Word>(part: MaybeUninit<Part>) -> MaybeUninit<Word> {
 }
 
 ways! {
-    GlobalCell: "ld.relaxed.cta.global", "st.relaxed.cta.global", reg64 as u64;
-    GlobalSignal: "ld.relaxed.gpu.global", "st.relaxed.gpu.global", reg64 as u64;
-    GlobalOrdered: "ld.acquire.gpu.global", "st.release.gpu.global", reg64 as u64;
-    SharedCell: "ld.relaxed.cta.shared", "st.relaxed.cta.shared", reg32 as u32;
-    SharedSignal: "ld.relaxed.gpu.shared", "st.relaxed.gpu.shared", reg32 as u32;
-    SharedOrdered: "ld.acquire.gpu.shared", "st.release.gpu.shared", reg32 as u32;
-    ReadOnlyCache: "ld.global.nc", "st.global", reg64 as u64;
-    Streaming: "ld.global.cs", "st.global.cs", reg64 as u64;
+    GlobalCell: "ld.relaxed.cta.global", "st.relaxed.cta.global", reg64 as u64, vectors;
+    GlobalSignal: "ld.relaxed.gpu.global", "st.relaxed.gpu.global", reg64 as u64, scalars;
+    GlobalOrdered: "ld.acquire.gpu.global", "st.release.gpu.global", reg64 as u64, scalars;
+    SharedCell: "ld.relaxed.cta.shared", "st.relaxed.cta.shared", reg32 as u32, vectors;
+    SharedSignal: "ld.relaxed.gpu.shared", "st.relaxed.gpu.shared", reg32 as u32, scalars;
+    SharedOrdered: "ld.acquire.gpu.shared", "st.release.gpu.shared", reg32 as u32, scalars;
+    ReadOnlyCache: "ld.global.nc", "st.global", reg64 as u64, vectors;
+    Streaming: "ld.global.cs", "st.global.cs", reg64 as u64, vectors;
 }
 
 macro_rules! atom {

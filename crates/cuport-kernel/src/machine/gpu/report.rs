@@ -158,8 +158,7 @@ fn cuport_expect_failed(text: &str, at: &Location<'_>) -> ! {
     fail(at, text, false, 0, 0)
 }
 
-/// Replaces the `unwrap_failed` of `Result`. `Option`'s function of that name has fewer parameters
-/// and a message that needs no formatting, so it is not replaced.
+/// Replaces the `unwrap_failed` of `Result`. That of `Option` has a message that needs no formatting.
 #[unsafe(no_mangle)]
 fn cuport_unwrap_failed(text: &str, _error: &dyn Debug, at: &Location<'_>) -> ! {
     cuport_expect_failed(text, at)
