@@ -102,6 +102,18 @@ impl<T: Plain, S: Space> Cell<T, S> {
         unsafe { machine::load::<T, <S::Memory as Memory>::Relaxed>(self.address()) }
     }
 
+    /// As `load_relaxed` for each number of the value, in no order, so the numbers may come from
+    /// different writes. It is one instruction, and needs no recent driver.
+    #[inline(always)]
+    #[track_caller]
+    pub fn load_each_relaxed(&self) -> T {
+        const { assert_one_access::<T>() };
+        machine::here();
+        machine::poll();
+        // SAFETY: this is the address of a cell.
+        unsafe { machine::load::<T, <S::Memory as Memory>::EachRelaxed>(self.address()) }
+    }
+
     /// Reads as `load_relaxed` does. Afterwards this thread also sees all that the writer did
     /// before its `store_release`.
     #[inline(always)]
@@ -124,6 +136,16 @@ impl<T: Plain, S: Writable> Cell<T, S> {
         machine::here();
         // SAFETY: this is the address of a writable cell.
         unsafe { machine::store::<T, <S::Memory as Memory>::Relaxed>(self.address(), value) }
+    }
+
+    /// As `store_relaxed` for each number of the value, in no order.
+    #[inline(always)]
+    #[track_caller]
+    pub fn store_each_relaxed(&self, value: T) {
+        const { assert_one_access::<T>() };
+        machine::here();
+        // SAFETY: this is the address of a writable cell.
+        unsafe { machine::store::<T, <S::Memory as Memory>::EachRelaxed>(self.address(), value) }
     }
 
     /// Writes the value in one access. A thread that reads it with `load_acquire` also sees all

@@ -2,7 +2,7 @@
 
 use cuport_kernel::{Flat, Float, Global, Thread, float2, kernel, shared, uint4};
 
-// With an `i` that is out of bounds the next five kernels never end, so never launch them so on a
+// With an `i` that is out of bounds the next kernels never end, so never launch them so on a
 // GPU. LLVM drops their index checks, since each loop ends only if `i` is in bounds.
 
 #[kernel]
@@ -50,6 +50,26 @@ pub fn endless_before_load(_: Thread, values: &[u32], i: usize, start: usize, ou
         other /= 2;
     }
     out.set(values[i]);
+}
+
+#[kernel]
+pub fn endless_with_barrier(t: Thread, out: &[Global<u32>], i: usize, start: usize) {
+    let mut other = start;
+    while i.max(other) >= out.len() {
+        other /= 2;
+        t.sync_threads();
+    }
+    out[i].set(1);
+}
+
+#[kernel]
+pub fn endless_polling(_: Thread, out: &[Global<u32>], i: usize, start: usize, flag: &Global<u8>) {
+    let mut other = start;
+    while i.max(other) >= out.len() {
+        other /= 2;
+        flag.load_relaxed();
+    }
+    out[i].set(1);
 }
 
 /// These loops are known to end, and so cost nothing more.

@@ -50,7 +50,9 @@ impl<'g, 'a> Counters<'g, 'a> {
     /// Whether a thread that stays within `blocks` comes back to `header` only a finite number of times.
     pub(super) fn ends(&self, blocks: &Blocks, header: usize) -> bool {
         let this = Loop { all: self, blocks, header };
-        blocks.iter().rev().any(|&block| this.must_leave_at(block) && this.always_passes(block))
+        blocks.iter().rev().any(|&block| {
+            this.must_leave_at(block) && self.graph.is_on_each_cycle(block, header, blocks)
+        })
     }
 
     fn at(&self, (block, index): Position) -> &Instruction<'a> {
@@ -59,6 +61,21 @@ impl<'g, 'a> Counters<'g, 'a> {
 
     fn definitions(&self, register: &str) -> impl Iterator<Item = Position> {
         self.definitions.get(register).into_iter().flatten().copied()
+    }
+
+    /// A number that no value of `operand` exceeds, if its bits are read as unsigned.
+    fn largest(&self, operand: &str, depth: u32) -> u64 {
+        let of_definition = |at: Position| {
+            let (instruction, of) = (self.at(at), |operand| self.largest(operand, depth - 1));
+            match (instruction.opcode, &instruction.operands[..]) {
+                _ if depth == 0 => u64::MAX,
+                ("min.u32" | "min.u64" | "and.b32" | "and.b64", [_, a, b]) => of(a).min(of(b)),
+                ("mov.b32" | "mov.b64" | "cvt.u32.u64" | "cvt.u64.u32", [_, a]) => of(a),
+                _ => u64::MAX,
+            }
+        };
+        let of_register = || self.definitions(operand).map(of_definition).max();
+        operand.parse().ok().or_else(of_register).unwrap_or(u64::MAX)
     }
 
     /// The number of low bits that are zero in every value of `operand`.
@@ -88,13 +105,6 @@ impl<'g, 'a> Counters<'g, 'a> {
 }
 
 impl<'a> Loop<'_, 'a> {
-    /// Whether every iteration runs `block`.
-    fn always_passes(&self, block: usize) -> bool {
-        let mut others = self.blocks.clone();
-        others.remove(&block);
-        self.all.graph.components(&others).iter().all(|cycles| !cycles.contains(&self.header))
-    }
-
     /// Whether the jump at the end of `block` leaves the loop sooner or later.
     fn must_leave_at(&self, block: usize) -> bool {
         let own = &self.all.graph.blocks[block];
@@ -240,7 +250,10 @@ impl<'a> Loop<'_, 'a> {
         let (all, origin) = (1_i128 << bits, i128::from(ty.starts_with('s')) << (bits - 1));
         let below =
             bound.register.is_none().then(|| (i128::from(bound.offset) + origin).rem_euclid(all));
-        let lengths = below.map_or([0, 1, 0], |below| [below, 1, all - 1 - below]);
+        let largest =
+            bound.register.filter(|_| bound.offset == 0).map(|it| self.all.largest(it, DEPTH));
+        let above = largest.map_or(0, |largest| (all - 1 - origin - i128::from(largest)).max(0));
+        let lengths = below.map_or([0, 1, above], |below| [below, 1, all - 1 - below]);
         let leaving: i128 = (0..3).filter(|&part| !stays[part]).map(|part| lengths[part]).sum();
         let meets_bound = !stays[1] && self.low_zeros(counter).min(self.low_zeros(bound)) >= zeros;
         Some(leaving >= 1 << zeros || meets_bound)

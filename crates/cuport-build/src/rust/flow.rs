@@ -63,6 +63,13 @@ impl<'a> Graph<'a> {
         Self { blocks }
     }
 
+    /// Whether each cycle through `header` that stays `within` these blocks passes `block` too.
+    pub(super) fn is_on_each_cycle(&self, block: usize, header: usize, within: &Blocks) -> bool {
+        let mut others = within.clone();
+        others.remove(&block);
+        self.components(&others).iter().all(|cycles| !cycles.contains(&header))
+    }
+
     /// The strongly connected components of the blocks `within`, without those that hold no cycle.
     /// This is Kosaraju's algorithm.
     pub(super) fn components(&self, within: &Blocks) -> Vec<Blocks> {

@@ -9,9 +9,17 @@ use std::collections::BTreeSet;
 
 use super::counters::Counters;
 use super::flow::{Blocks, Graph};
+use super::instruction::Instruction;
 
 /// An instruction that ptxas must keep in its place, and that only a profiler notices.
 const EFFECT: &str = "pmevent 0;\n";
+
+/// Whether CUDA lets a loop go on for ever if each iteration runs `instruction`. That holds for a
+/// barrier, and for the look at the clock and the panic flag that comes before each signal's load.
+fn is_effect(instruction: &Instruction<'_>) -> bool {
+    instruction.guard.is_none()
+        && (instruction.name() == "barrier" || instruction.operands.get(1) == Some(&"%clock"))
+}
 
 /// Returns `body` with an effect on each cycle that may never end.
 pub(super) fn with_effects(body: &str) -> String {
@@ -26,7 +34,11 @@ pub(super) fn with_effects(body: &str) -> String {
             graph.blocks[block].predecessors.iter().any(|before| !component.contains(before))
         };
         let Some(&header) = component.iter().find(is_entry).or(component.first()) else { continue };
-        if !counters.ends(&component, header) {
+        let has_effect = |&block: &usize| {
+            graph.blocks[block].instructions.iter().any(is_effect)
+                && graph.is_on_each_cycle(block, header, &component)
+        };
+        if !counters.ends(&component, header) && !component.iter().any(has_effect) {
             places.insert(graph.blocks[header].start);
         }
         component.remove(&header);
@@ -50,13 +62,14 @@ pub(super) fn with_effects(body: &str) -> String {
 mod tests {
     use super::*;
 
-    /// The number of effects in a loop with this `body`. `%r1` starts at `%r7 * 4`.
+    /// The number of effects in a loop with this `body`. `%r1` starts at `%r7 * 4`, and `%r4` is small.
     fn effects(body: &str) -> usize {
         let body = body
             .replace("; ", ";\n")
             .replace(": ", ":\n")
             .replace("TABLE", "$T: .branchtargets\n$A,\n$END;\n");
-        let whole = format!("shl.b32 %r1, %r7, 2;\n$LOOP:\n{body}\n$END:\nret;\n");
+        let whole =
+            format!("shl.b32 %r1, %r7, 2;\nmin.u32 %r4, %r7, 4096;\n$LOOP:\n{body}\n$END:\nret;\n");
         with_effects(&whole).matches(EFFECT).count()
     }
 
@@ -73,6 +86,7 @@ mod tests {
             ("-1", "ne.b32", "%r2"),
             ("-4", "ne.b32", "0"),
             ("256", "lt.s32", "1000"),
+            ("256", "lt.s32", "%r4"),
             ("1", "le.u32", "7"),
             ("-8", "gt.u32", "7"),
         ] {
@@ -88,6 +102,7 @@ mod tests {
             ("0", "lt.u32", "%r2"),
             ("%r3", "lt.u32", "%r2"),
             ("2", "lt.u32", "%r2"),
+            ("-2", "gt.u32", "%r4"),
             ("1", "le.u32", "%r2"),
             ("1", "le.s32", "2147483647"),
             ("1", "ge.u32", "0"),
@@ -108,6 +123,8 @@ mod tests {
         let (step, test) = ("add.s32 %r1, %r1, 1;", "setp.lt.u32 %p1, %r1, %r2; @%p1 bra $LOOP;");
         for (body, expected) in [
             ("bra.uni $LOOP;".to_owned(), 1),
+            ("barrier.sync 0; bra.uni $LOOP;".to_owned(), 0),
+            ("@%p2 bra $A; barrier.sync 0; $A: bra.uni $LOOP;".to_owned(), 1),
             ("@%p2 st.relaxed.cta.global.b32 [%rd1], %r1; @%p1 bra $LOOP;".to_owned(), 1),
             (format!("@%p2 bra $A; {step} $A: {test}"), 1),
             (format!("@%p2 {step} {test}"), 1),

@@ -76,6 +76,8 @@ pub trait Memory {
     type Unordered: Way;
     /// For `load_relaxed` and `store_relaxed`.
     type Relaxed: Way;
+    /// For `load_each_relaxed` and `store_each_relaxed`.
+    type EachRelaxed: Way;
     /// For `load_acquire` and `store_release`.
     type Ordered: Way;
 

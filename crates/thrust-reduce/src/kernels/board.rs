@@ -23,8 +23,8 @@ const COUNT_BITS: u32 = 2 * CONTENT_BITS - 64;
 const MISSING: u32 = 1 << 22;
 
 /// A count of runs, and the value of the open run. The first word has the count and the value's high
-/// bits, and the second has its low bits. PTX's memory model promises no access wider than a word,
-/// so each word carries the epoch. A call posts a message once, and so it is whole if both do.
+/// bits, and the second has its low bits. PTX's memory model takes the words of a vector for separate
+/// accesses, so each word carries the epoch. A call posts a message once, and so it is whole if both do.
 #[derive(Debug, Clone, Copy, Flat)]
 #[repr(C, align(16))]
 pub(crate) struct Message {
@@ -68,15 +68,16 @@ impl<'a> Board<'a> {
 
     #[inline(always)]
     fn write<V: Value>(self, index: u32, runs: u64, open: V) {
-        let (words, value) = (&self.messages[index as usize].words, open.to_word());
-        words[0].store_relaxed(self.epoch | value >> CONTENT_BITS << COUNT_BITS | runs);
-        words[1].store_relaxed(self.epoch | value & CONTENT);
+        let value = open.to_word();
+        let words = [value >> CONTENT_BITS << COUNT_BITS | runs, value & CONTENT];
+        self.messages[index as usize]
+            .store_each_relaxed(Message { words: words.map(|word| self.epoch | word) });
     }
 
     /// The count and the value of `message`, if this launch has posted it.
     #[inline(always)]
     fn read<V: Value>(self, message: &Global<Message>) -> Option<(u64, V)> {
-        let [first, second] = [0, 1].map(|word| message.words[word].load_relaxed() ^ self.epoch);
+        let [first, second] = message.load_each_relaxed().words.map(|word| word ^ self.epoch);
         let value = V::from_word(first >> COUNT_BITS << CONTENT_BITS | second);
         (first | second <= CONTENT).then_some((first & ((1 << COUNT_BITS) - 1), value))
     }

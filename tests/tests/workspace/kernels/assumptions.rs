@@ -124,7 +124,7 @@ fn casts_shifts_and_overflows_give_what_rust_defines() {
 }
 
 #[test]
-fn a_signal_is_never_torn() {
+fn a_signal_is_whole() {
     everywhere(|gpu| {
         let (mut wide, mut pair) =
             (gpu.upload(&uint4::splat(0)).unwrap(), gpu.upload(&float2::splat(0.0)).unwrap());

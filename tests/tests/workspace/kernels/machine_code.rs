@@ -69,7 +69,7 @@ fn an_access_stays_behind_the_loop_that_guards_it() {
     let architectures =
         Vec::from_iter(known.lines().filter(|name| name[3..].parse::<u32>().unwrap() >= 75));
     let files = kernels("endless_");
-    assert!(files.len() == 5 && architectures.len() >= 5);
+    assert!(files.len() == 7 && architectures.len() >= 5);
     for (file, architecture) in
         files.iter().flat_map(|file| architectures.iter().map(move |it| (file, it)))
     {
@@ -77,7 +77,7 @@ fn an_access_stays_behind_the_loop_that_guards_it() {
         let all =
             |opcode: &str| Vec::from_iter((0..code.len()).filter(|&at| code[at].contains(opcode)));
         let context = format!("{} for {architecture}:\n{}", file.display(), code.join("\n"));
-        let effects = all("PMTRIG");
+        let effects = [all("PMTRIG"), all("BAR.SYNC"), all("SR_CLOCKLO")].concat();
         assert!(effects.iter().any(|&at| reachable(&code, at).contains(&at)), "{context}");
         // The guarded accesses move 32 bits. None of them may come before the loop, or lie in it.
         let accesses = [all("STG.E.S"), all("LDG.E.C")].concat();

@@ -150,6 +150,7 @@ macro_rules! update {
 impl Memory for AnyMemory {
     type Unordered = Self;
     type Relaxed = Signal;
+    type EachRelaxed = Signal;
     type Ordered = Signal;
 
     #[inline(always)]

@@ -6,7 +6,8 @@
 //!
 //! Signals, which are the accesses of `load_relaxed`, `store_release` and the like, have the scope
 //! `.gpu`. The emulator tells them from `get` and `set` by that scope. PTX takes the elements of a
-//! vector for separate accesses in no order, so a signal is always one scalar, of up to 128 bits.
+//! vector for separate accesses in no order, so a signal is one scalar, of up to 128 bits, unless
+//! it promises only that each number is whole.
 //!
 //! The assembly is marked `nomem`. That is sound because Rust code never accesses a cell itself,
 //! and `asm!` blocks that are not `pure` keep their order anyway.
@@ -145,9 +146,11 @@ fn widened<Part, Word>(part: MaybeUninit<Part>) -> MaybeUninit<Word> {
 ways! {
     GlobalCell: "ld.relaxed.cta.global", "st.relaxed.cta.global", reg64 as u64, vectors;
     GlobalSignal: "ld.relaxed.gpu.global", "st.relaxed.gpu.global", reg64 as u64, scalars;
+    GlobalSignals: "ld.relaxed.gpu.global", "st.relaxed.gpu.global", reg64 as u64, vectors;
     GlobalOrdered: "ld.acquire.gpu.global", "st.release.gpu.global", reg64 as u64, scalars;
     SharedCell: "ld.relaxed.cta.shared", "st.relaxed.cta.shared", reg32 as u32, vectors;
     SharedSignal: "ld.relaxed.gpu.shared", "st.relaxed.gpu.shared", reg32 as u32, scalars;
+    SharedSignals: "ld.relaxed.gpu.shared", "st.relaxed.gpu.shared", reg32 as u32, vectors;
     SharedOrdered: "ld.acquire.gpu.shared", "st.release.gpu.shared", reg32 as u32, scalars;
     ReadOnlyCache: "ld.global.nc", "st.global", reg64 as u64, vectors;
     Streaming: "ld.global.cs", "st.global.cs", reg64 as u64, vectors;
@@ -189,12 +192,13 @@ macro_rules! atom {
 }
 
 macro_rules! memories {
-    ($($name:ident: $space:literal, $class:ident as $width:ty, $cell:ty, $signal:ty, $ordered:ty;)*) => {$(
+    ($($name:ident: $space:literal, $class:ident as $width:ty, $cell:ty, $signal:ty, $signals:ty, $ordered:ty;)*) => {$(
         pub enum $name {}
 
         impl Memory for $name {
             type Unordered = $cell;
             type Relaxed = $signal;
+            type EachRelaxed = $signals;
             type Ordered = $ordered;
 
             #[inline(always)]
@@ -213,8 +217,8 @@ macro_rules! memories {
 }
 
 memories! {
-    GlobalMemory: ".global", reg64 as u64, GlobalCell, GlobalSignal, GlobalOrdered;
-    SharedMemory: ".shared", reg32 as u32, SharedCell, SharedSignal, SharedOrdered;
+    GlobalMemory: ".global", reg64 as u64, GlobalCell, GlobalSignal, GlobalSignals, GlobalOrdered;
+    SharedMemory: ".shared", reg32 as u32, SharedCell, SharedSignal, SharedSignals, SharedOrdered;
 }
 
 /// Reads `value` with the instructions of `W` if it lies in global memory, and with an ordinary load
