@@ -44,16 +44,21 @@ pub(crate) fn header_folders(tools: &Path) -> io::Result<Vec<PathBuf>> {
 /// The linker flags for the libraries that a program may use without naming them, since older
 /// linkers and compilers added many by themselves. `--as-needed` leaves out the unused ones.
 pub(crate) fn implied(compiler: &Path) -> Vec<String> {
-    let is_installed = |name: &&str| {
+    // These are given by their paths, because Rust may link with another compiler than this one,
+    // and one from conda does not look in the system's folders.
+    let installed = |name: &str| {
         let asked = Command::new(compiler).arg(format!("-print-file-name=lib{name}.so")).output();
-        asked.is_ok_and(|output| output.stdout.starts_with(b"/"))
+        let path = String::from_utf8(asked.ok()?.stdout).ok()?;
+        path.starts_with('/').then(|| path.trim_end().to_owned())
     };
-    let names = ["cutil", "shrutil"]
+    let named = |name: &str| format!("-l{name}");
+    ["-Wl,--as-needed".into()]
         .into_iter()
-        .chain(Library::ALL.map(|library| library.stem))
-        .chain(GRAPHICS.into_iter().filter(is_installed))
-        .chain(["cudart", "cuda", "stdc++", "m", "pthread", "dl"]);
-    ["-Wl,--as-needed".into()].into_iter().chain(names.map(|name| format!("-l{name}"))).collect()
+        .chain(["cutil", "shrutil"].map(named))
+        .chain(Library::ALL.map(|library| named(library.stem)))
+        .chain(GRAPHICS.into_iter().filter_map(installed))
+        .chain(["cudart", "cuda", "stdc++", "m", "pthread", "dl"].map(named))
+        .collect()
 }
 
 /// Replaces the static CUDA runtime in `arguments` with the shared one, because the emulator cannot
