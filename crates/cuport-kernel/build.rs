@@ -1,6 +1,9 @@
 //! Tells `cuport-build` where this crate's sources are, so that it can compile them for a GPU.
 
 fn main() {
-    println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::metadata=folder={}", env!("CARGO_MANIFEST_DIR"));
+    // The folder is read at run time, and watched by its whole path. Cargo then runs this script
+    // again when a project has been moved together with its target folder.
+    let folder = std::env::var("CARGO_MANIFEST_DIR").unwrap_or_default();
+    println!("cargo::rerun-if-changed={folder}/build.rs");
+    println!("cargo::metadata=folder={folder}");
 }

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod bench;
+mod mutate;
 
 use std::env;
 use std::os::unix::process::CommandExt;
@@ -30,6 +31,7 @@ enum Task {
         /// Only these: deep, reduce, reduce-huge, reduce-cpu, tree, tree-cpu, emulator
         parts: Vec<String>,
     },
+    Mutate(mutate::Mutate),
     Bundle(Bundle),
     #[command(hide = true)]
     RunBundle(RunBundle),
@@ -69,6 +71,7 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
                 failure => failure,
             }
         }
+        Task::Mutate(mutate) => mutate.run()?,
         Task::Review(review) => review.run()?,
         // Benchmarks need optimised programs, and a bundle contains this xtask binary. So a debug
         // build of xtask runs itself again with `--release`.

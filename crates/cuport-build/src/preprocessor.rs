@@ -31,6 +31,18 @@ pub(crate) fn options(flags: &[String]) -> Vec<(&'static str, String)> {
     for_host.map(|(name, value)| (name, value.to_owned())).chain(found).collect()
 }
 
+/// The flags that [`options`] does not stand for. Those for the host compiler are all among them.
+pub(crate) fn others(flags: &[String]) -> impl Iterator<Item = &String> {
+    let mut is_value = false;
+    flags.iter().filter(move |flag| {
+        let names = OPTIONS[1..].iter().flat_map(|&(short, long)| [long, short]);
+        let rest = names.into_iter().find_map(|name| flag.strip_prefix(name));
+        let is_kept = !is_value && rest.is_none();
+        is_value = !is_value && rest == Some("");
+        is_kept
+    })
+}
+
 /// The folders that are searched for headers.
 pub(crate) fn folders(flags: &[String]) -> Vec<String> {
     let found = options(flags).into_iter().filter(|(name, _)| ["-I", "-isystem"].contains(name));

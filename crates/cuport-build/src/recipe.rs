@@ -1,5 +1,4 @@
-//! Records how the legacy program is built, so that `cuport replay` can build it again with exact
-//! arithmetic.
+//! Records how the legacy program is built, so that `cuport replay` can build it again.
 
 use std::fs;
 use std::path::{self, Path, PathBuf};
@@ -11,9 +10,6 @@ use crate::{Error, preprocessor};
 const FILE: &str = "recipe";
 const SOURCE: &str = "source";
 const OTHER: &str = "other";
-/// The prefixes of the other flags that are recorded, because a program may not compile without
-/// them.
-const NEEDED: [&str; 5] = ["-std=", "--std=", "-arch=", "--expt-", "-Xcompiler=-fopenmp"];
 
 /// The sources of a legacy program and its flags, with absolute paths.
 #[derive(Debug, Default)]
@@ -22,15 +18,16 @@ pub struct Recipe {
     pub sources: Vec<PathBuf>,
     /// The options for the preprocessor and the linker, each as its name and its value.
     pub options: Vec<(String, String)>,
-    /// The flags that only nvcc takes.
-    pub others: Vec<String>,
+    /// All other flags, which only nvcc takes.
+    pub flags: Vec<String>,
 }
 
 pub(crate) fn write(out: &Path, sources: &[PathBuf], flags: &[String]) -> Result<(), Error> {
     let for_linker = flags.iter().filter_map(|flag| {
         ["-l", "-L"].into_iter().find_map(|name| Some((name, flag.strip_prefix(name)?.to_owned())))
     });
-    let others = flags.iter().filter(|flag| NEEDED.iter().any(|start| flag.starts_with(start)));
+    let others = preprocessor::others(flags)
+        .filter(|flag| !flag.starts_with("-l") && !flag.starts_with("-L"));
     let entries = (sources.iter().map(|source| (SOURCE, source.display().to_string())))
         .chain(preprocessor::options(flags))
         .chain(for_linker)
@@ -51,7 +48,7 @@ impl Recipe {
         for (name, value) in text.lines().filter_map(|line| line.split_once(' ')) {
             match name {
                 SOURCE => recipe.sources.push(value.into()),
-                OTHER => recipe.others.push(value.into()),
+                OTHER => recipe.flags.push(value.into()),
                 _ => recipe.options.push((name.into(), value.into())),
             }
         }

@@ -2,10 +2,9 @@
 
 use std::io;
 
-use crate::element::{Number, Run};
-use crate::recording::{Piece, Recording};
-use crate::stream::{Stream, each_number};
-use crate::{Element, Tolerance};
+use crate::noise::{Budget, Parts};
+use crate::stream::{Side, Spot, each_difference};
+use crate::{Element, Noise, Number, Tolerance};
 
 /// The most patches in the picture of an array that has one row.
 const STRIP: u64 = 256;
@@ -36,24 +35,33 @@ pub struct Picture {
     pub rows: Vec<String>,
 }
 
-/// One side of a comparison: some pieces of a recording, which are read as one array.
-#[derive(Clone, Copy)]
-pub(crate) struct Side<'a>(pub(crate) &'a Recording, pub(crate) &'a [Piece]);
-
-/// The element type and the tolerance with which two sides are compared.
-pub(crate) struct Measure {
-    pub(crate) element: Element,
-    runs: Vec<Run>,
-    tolerance: Tolerance,
+/// How closely one result is compared. The default compares it exactly.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Standard<'a> {
+    /// The case's own tolerance, which takes the place of the noise of floats.
+    pub tolerance: Option<Tolerance>,
+    /// The result's noise, if that is known or assumed.
+    pub noise: Option<&'a Noise>,
 }
 
-/// A number that differs.
-#[derive(Clone, Copy)]
-struct Spot {
-    offset: u64,
-    number: Number,
-    bits: [u64; 2],
-    distance: f64,
+/// How near the data was that has agreed so far.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Nearness {
+    /// The largest error of a float, as a share of its size.
+    pub(crate) error: f64,
+    /// How many integers differ.
+    pub(crate) integers: u64,
+}
+
+/// A [`Standard`] in use for the transfers of one result.
+#[derive(Clone)]
+pub(crate) struct Measure<'a> {
+    pub(crate) element: Element,
+    pub(crate) standard: Standard<'a>,
+    parts: std::rc::Rc<Parts>,
+    /// One for each part.
+    budgets: Vec<Budget>,
+    pub(crate) nearness: Nearness,
 }
 
 /// The count and the places of the elements that differ between two sides.
@@ -69,59 +77,59 @@ pub(crate) struct Tally {
     patches: Vec<u64>,
 }
 
-impl Measure {
-    pub(crate) fn new(element: Element, tolerance: Tolerance) -> Self {
-        Self { runs: element.runs(), element, tolerance }
+impl<'a> Measure<'a> {
+    /// `size` is that of each of the result's transfers, if they all have the same.
+    pub(crate) fn new(element: Element, size: Option<u64>, standard: Standard<'a>) -> Self {
+        let parts = Parts::new(&element, size);
+        let budget = |(name, number): &(String, Number)| match standard.noise {
+            Some(noise) => Budget::new(noise.parts.get(name), number.floor()),
+            None => Budget::new(None, Tolerance::default()),
+        };
+        let budgets = parts.all.iter().map(budget).collect();
+        Self { element, standard, parts: parts.into(), budgets, nearness: Nearness::default() }
     }
 
-    /// Calls `visit` for each number that differs. Once `visit` has returned false, the scan stops
-    /// at the end of the current chunk.
-    fn scan(
-        &self,
-        expected: Side<'_>,
-        found: Side<'_>,
-        mut visit: impl FnMut(Spot) -> bool,
-    ) -> io::Result<()> {
-        let [mut legacy, mut port] =
-            [expected, found].map(|side| Stream::new(side.0, side.1, &self.element));
-        let (mut start, mut goes_on) = (0, true);
-        while goes_on && legacy.advance()? && port.advance()? {
-            legacy.fill_gaps(Some(&port.bytes));
-            let (a, b) = (&legacy.bytes, &port.bytes);
-            if a != b {
-                each_number(&self.runs, self.element.size() as usize, a.len(), |place, number| {
-                    let bits = [number.bits(&a[place..]), number.bits(&b[place..])];
-                    let distance = match bits.map(|bits| number.float(bits)) {
-                        _ if bits[0] == bits[1] => return,
-                        [Some(x), Some(y)] if self.tolerance.allows(x, y) => return,
-                        // `min` turns a NaN into infinity, so that a NaN counts as the worst
-                        // difference.
-                        [Some(x), Some(y)] => (x - y).abs().min(f64::INFINITY),
-                        _ => number.integer(bits[0]).abs_diff(number.integer(bits[1])) as f64,
-                    };
-                    goes_on &= visit(Spot { offset: start + place as u64, number, bits, distance });
-                });
-            }
-            start += a.len() as u64;
+    fn admits(&mut self, spot: Spot) -> bool {
+        let Spot { offset, number, bits, expected, distance, scale } = spot;
+        self.nearness.error = self.nearness.error.max(spot.error());
+        self.nearness.integers += u64::from(!matches!(number, Number::Float(_)));
+        if let Some((tolerance, found)) = self.standard.tolerance.zip(number.float(bits[1])) {
+            return tolerance.allows(expected, found);
         }
-        Ok(())
+        let has_default = self.standard.noise.is_some_and(|noise| noise.has_default);
+        let default = number.default_tolerance([scale]);
+        let excused = if has_default && expected.is_finite() { default.at(expected) } else { 0.0 };
+        self.budgets[self.parts.of(offset, number)].admits(expected, distance - excused)
     }
 
-    /// Whether all numbers of the two sides agree. The sides must have the same size in bytes.
-    pub(crate) fn agree(&self, expected: Side<'_>, found: Side<'_>) -> io::Result<bool> {
-        let mut agree = true;
-        self.scan(expected, found, |_| {
-            agree = false;
-            false
-        })?;
+    /// Calls `visit` for each number that differs by more than it may, until that returns false.
+    fn scan(
+        &mut self,
+        sides: [Side<'_>; 2],
+        mut visit: impl FnMut(Spot) -> bool,
+    ) -> io::Result<bool> {
+        let unordered = self.standard.noise.map_or(&[][..], |noise| &noise.unordered);
+        each_difference(sides, &self.element.clone(), unordered, |spot| {
+            self.admits(spot) || visit(spot)
+        })
+    }
+
+    /// Whether all numbers of the expected and the found side agree. The sides must have the same
+    /// size in bytes. Only data that agrees uses up any of the budgets.
+    pub(crate) fn agree(&mut self, sides: [Side<'_>; 2]) -> io::Result<bool> {
+        let before = (self.budgets.clone(), self.nearness);
+        let agree = self.scan(sides, |_| false)?;
+        if !agree {
+            (self.budgets, self.nearness) = before;
+        }
         Ok(agree)
     }
 
     /// Counts and locates the elements that differ. Returns `None` if the two sides agree.
-    pub(crate) fn tally(&self, expected: Side<'_>, found: Side<'_>) -> io::Result<Option<Tally>> {
+    pub(crate) fn tally(&self, sides: [Side<'_>; 2]) -> io::Result<Option<Tally>> {
         let size = self.element.size();
-        let total = expected.1.iter().map(|piece| piece.size).sum::<u64>().div_ceil(size);
-        let shape = match expected.1[0].row {
+        let total = sides[0].size().div_ceil(size);
+        let shape = match sides[0].row() {
             row if row > 0 && row.is_multiple_of(size) && row / size < total => {
                 [row / size, total.div_ceil(row / size)]
             }
@@ -130,7 +138,7 @@ impl Measure {
         let patch = shape.map(|side| side.div_ceil(if shape[1] == 1 { STRIP } else { SIDE }));
         let [across, down] = [0, 1].map(|axis| shape[axis].div_ceil(patch[axis]));
         let (mut tally, mut last) = (None::<Tally>, u64::MAX);
-        self.scan(expected, found, |spot| {
+        self.clone().scan(sides, |spot| {
             let tally = tally.get_or_insert_with(|| {
                 let patches = vec![0; (across * down) as usize];
                 Tally { differing: 0, total, first: spot, worst: spot, shape, patch, patches }
@@ -153,7 +161,14 @@ impl Measure {
 impl Tally {
     /// Words the tally for a report. `what` names the legacy program's data, and `against` the
     /// port's.
-    pub(crate) fn described(&self, element: &Element, what: &str, against: &str) -> Difference {
+    pub(crate) fn described(&self, measure: &Measure<'_>, what: &str, against: &str) -> Difference {
+        let (element, Standard { tolerance, noise }) = (&measure.element, measure.standard);
+        let is_sorted = noise.is_some_and(|noise| !noise.unordered.is_empty());
+        let sorted = if is_sorted { ", after sorting both where the order varies" } else { "" };
+        let Spot { offset, number, expected, distance, .. } = self.worst;
+        let is_within_noise = matches!(number, Number::Float(_))
+            && distance <= measure.budgets[measure.parts.of(offset, number)].widest(expected);
+        let too_tight = "the original itself varies by as much; without its `tolerance`, the case allows for that";
         let Self { differing, total, shape, patch, .. } = *self;
         let spot = |title: &str, Spot { offset, number, bits, .. }: Spot| {
             let (index, field) =
@@ -173,15 +188,47 @@ impl Tally {
         let rows = self.patches.chunks(shape[0].div_ceil(patch[0]) as usize);
         Difference {
             headline: format!("{what}: {differing} of {total} elements differ"),
-            notes: vec![
+            notes: [
                 spot("first", self.first),
                 spot("worst", self.worst),
-                format!("compared as {element} with {against}"),
-            ],
+                format!("compared as {element} with {against}{sorted}"),
+            ]
+            .into_iter()
+            .chain((tolerance.is_some() && is_within_noise).then(|| too_tight.into()))
+            .collect(),
             picture: Some(Picture {
                 shape,
                 rows: rows.map(|row| row.iter().map(digit).collect()).collect(),
             }),
         }
+    }
+}
+
+/// How two arrays in memory differ.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Mismatch {
+    /// The number of elements that differ.
+    pub count: u64,
+    /// Where the first number that differs starts, in bytes.
+    pub offset: u64,
+    /// The path to that number within its element, such as `.x`.
+    pub field: String,
+    /// The expected value of that number, and the value that was found.
+    pub values: [String; 2],
+}
+
+impl Mismatch {
+    /// Compares two equally long arrays of `element`. Returns `None` if they agree.
+    pub fn between(arrays: [&[u8]; 2], element: &Element, standard: Standard<'_>) -> Option<Self> {
+        (arrays[0] != arrays[1]).then_some(())?;
+        let measure = Measure::new(element.clone(), Some(arrays[0].len() as u64), standard);
+        // Reading memory cannot fail.
+        let Tally { differing, first, .. } = measure.tally(arrays.map(Side::from)).ok()??;
+        Some(Self {
+            count: differing,
+            offset: first.offset,
+            field: element.path(first.offset % element.size(), first.number).unwrap_or_default(),
+            values: first.bits.map(|bits| first.number.shown(bits)),
+        })
     }
 }

@@ -53,7 +53,8 @@ pub(crate) struct Run {
 }
 
 impl Number {
-    pub(crate) fn size(self) -> usize {
+    /// The size in bytes.
+    pub fn size(self) -> usize {
         match self {
             Self::Signed(size) | Self::Unsigned(size) | Self::Float(size) => size.into(),
             Self::Bits { shift, width } => usize::from(shift + width).div_ceil(8),
@@ -91,6 +92,12 @@ impl Number {
             Self::Signed(size) => ((bits << (64 - 8 * size)) as i64 >> (64 - 8 * size)).into(),
             _ => bits.into(),
         }
+    }
+
+    /// The value of these bits, which is rounded if it is a large integer.
+    #[inline]
+    pub fn value(self, bits: u64) -> f64 {
+        self.float(bits).unwrap_or_else(|| self.integer(bits) as f64)
     }
 
     /// The value of these bits, as Rust writes it.
@@ -185,7 +192,7 @@ impl Element {
 
     /// The sizes of the floats in this type, as a set of bits: 4 for `f32`, 8 for `f64`, 12 for
     /// both and 0 for neither.
-    pub(crate) fn float_sizes(&self) -> u8 {
+    pub fn float_sizes(&self) -> u8 {
         match self.innermost() {
             Self::Number(Number::Float(size)) => *size,
             Self::Struct(_, _, fields) => {
@@ -219,13 +226,21 @@ impl Element {
         }
     }
 
+    /// The offset and the type of each number in this type.
+    pub fn numbers(&self) -> Vec<(usize, Number)> {
+        let each = |Run { offset, count, number }: Run| {
+            (0..count).map(move |index| (offset + index * number.size(), number))
+        };
+        self.runs().into_iter().flat_map(each).collect()
+    }
+
     /// The offset and the size, in bytes, of each stretch of this type that holds numbers.
     pub fn stretches(&self) -> Vec<[usize; 2]> {
         self.runs().iter().map(|run| [run.offset, run.count * run.number.size()]).collect()
     }
 
     /// The C path to the `number` at `offset` within this type, such as `.cell[2].x`.
-    pub(crate) fn path(&self, offset: u64, number: Number) -> Option<String> {
+    pub fn path(&self, offset: u64, number: Number) -> Option<String> {
         match self {
             Self::Number(own) => (offset == 0 && *own == number).then(String::new),
             Self::Ignored(_) => None,

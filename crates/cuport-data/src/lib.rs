@@ -10,8 +10,11 @@
 
 mod compare;
 mod element;
-mod in_memory;
+mod entry_points;
+mod file;
 mod log;
+mod noise;
+mod outcome;
 mod pairing;
 mod recording;
 mod settings;
@@ -22,12 +25,16 @@ mod summary;
 mod tests;
 mod tolerance;
 
-pub use compare::{Difference, Picture};
+pub use compare::{Difference, Mismatch, Picture, Standard};
 pub use element::{Element, Field, Number};
-pub use in_memory::Mismatch;
+pub use entry_points::entry_points;
+pub use file::FileData;
 pub use log::{Event, Log, OriginId, Transfer};
+pub use noise::{Budget, Deviations, Gauge, Noise, Spread, VARIATION_VARIABLE, Variation};
+pub use outcome::{Compared, Outcome, Worth};
 pub use recording::Recording;
 pub use settings::{Clock, FOLDER_VARIABLE, OTHER_DEVICE, Rules, Settings, TRANSFERS_VARIABLE};
 pub use signature::{Argument, Form, Holder, Signature};
-pub use summary::{Floats, Summary};
+pub use stream::Side;
+pub use summary::Summary;
 pub use tolerance::Tolerance;

@@ -8,8 +8,10 @@
 //! |---|---|
 //! | `cuport-log 1` | the format |
 //! | `origin LABEL ELEMENT...` | the next place that transfers come from; the element may be missing |
-//! | `+ ORIGIN SIZE ROW GAPS` | a transfer. Its bytes follow, and if `GAPS` is 1, a bit for each, set if nothing wrote it |
-//! | `- ORIGIN SIZE ROW GAPS` | one that a later one has replaced |
+//! | `names NAME...` | the variables of that origin, the host's first |
+//! | `+ ORIGIN SIZE ROW GAPS ALLOCATION OFFSET` | a transfer. Its bytes follow, and if `GAPS` is 1, a bit for each, set if nothing wrote it. The last two words may be missing |
+//! | `- ...` | one that a later one has replaced |
+//! | `wrote ORIGIN OFFSET SIZE` | a stretch of the file that the origin's label names holds its elements |
 //! | `launch`, `unseen` | an [`Event`] |
 
 use std::fs::File;
@@ -48,6 +50,9 @@ pub struct Transfer<'a> {
     pub row: u64,
     /// A bit for each byte, which is set if nothing ever wrote that byte.
     pub gaps: Option<&'a [u8]>,
+    /// Where the data was on the device, if that is known: the number of its allocation, which
+    /// counts up as the program allocates, and its offset in that.
+    pub home: Option<[u64; 2]>,
 }
 
 struct Origin {
@@ -109,16 +114,28 @@ impl Log {
         self.line(&line).map(|()| OriginId(self.origins.len() - 1))
     }
 
+    /// Names the variables of the origin that was declared last, the host's first.
+    pub fn names(&mut self, names: &[&str]) -> io::Result<()> {
+        self.line(&[&["names"], names].concat().join("\t"))
+    }
+
+    /// Notes that the program has written `size` bytes of an origin's elements at `offset` in the
+    /// file that is the origin's label.
+    pub fn wrote(&mut self, OriginId(id): OriginId, offset: u64, size: u64) -> io::Result<()> {
+        self.line(&format!("wrote\t{id}\t{offset}\t{size}"))
+    }
+
     /// Appends a transfer. `fill` must write exactly `size` bytes, which are the transfer's data.
     pub fn add(
         &mut self,
-        Transfer { origin: OriginId(id), size, row, gaps }: Transfer<'_>,
+        Transfer { origin: OriginId(id), size, row, gaps, home }: Transfer<'_>,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<()> {
         if size == 0 {
             return Ok(());
         }
-        let line = format!("+\t{id}\t{size}\t{row}\t{}\n", u8::from(gaps.is_some()));
+        let home = String::from_iter(home.iter().flatten().map(|word| format!("\t{word}")));
+        let line = format!("+\t{id}\t{size}\t{row}\t{}{home}\n", u8::from(gaps.is_some()));
         let length = line.len() as u64 + size + gaps.map_or(0, |gaps| gaps.len() as u64);
         let origin = &mut self.origins[id];
         let start = match origin.last.filter(|_| origin.keeps_only_last) {

@@ -1,5 +1,6 @@
 //! The index of a recording: which transfers it has, and where their bytes are.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -7,17 +8,24 @@ use std::path::{Path, PathBuf};
 use crate::Element;
 use crate::element::parsed;
 use crate::log::{ENDING, FORMAT};
+use crate::stream::Side;
 
 /// A place in a program that transfers come from.
-#[derive(Debug)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Origin {
     pub(crate) label: String,
     pub(crate) element: Option<Element>,
     pub(crate) file: usize,
+    /// The variables that hold its data, the host's first.
+    pub(crate) names: Vec<String>,
+    /// The transfers that it has made, in their order.
+    pub(crate) pieces: Vec<Piece>,
+    /// The offset and the size of each stretch that it has written, if its label is a file's name.
+    pub(crate) written: Vec<[u64; 2]>,
 }
 
 /// A transfer, or a part of one.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Piece {
     pub(crate) origin: usize,
     pub(crate) start: u64,
@@ -27,9 +35,11 @@ pub(crate) struct Piece {
     /// Whether a bitmap follows the data in the file, with a bit set for each byte that nothing
     /// wrote.
     pub(crate) has_gaps: bool,
+    /// The number of the allocation that it came from, and its offset in that.
+    pub(crate) home: Option<[u64; 2]>,
 }
 
-/// What one program brought back from the device, or what one file holds.
+/// What one program brought back from the device.
 #[derive(Debug, Default)]
 pub struct Recording {
     pub(crate) files: Vec<File>,
@@ -49,45 +59,6 @@ impl Recording {
         paths.sort();
         let mut recording = Self::default();
         paths.iter().try_for_each(|path| recording.read(File::open(path)?))?;
-        Ok(recording)
-    }
-
-    /// Treats a file as a recording of up to three transfers: the `header` bytes, the whole
-    /// elements, and any bytes that are left over. `row` is the size of a row in bytes, or 0 if
-    /// there are no rows.
-    pub fn of_file(
-        path: &Path,
-        label: &str,
-        header: u64,
-        element: Element,
-        row: u64,
-    ) -> io::Result<Self> {
-        let file = File::open(path)?;
-        let size = file.metadata()?.len();
-        let header = header.min(size);
-        let whole = (size - header) / element.size() * element.size();
-        let parts = [
-            (format!("the header of {label}"), Element::BYTE, 0, header, 0),
-            (label.to_owned(), element, header, whole, row),
-            (
-                format!("the last bytes of {label}"),
-                Element::BYTE,
-                header + whole,
-                size - header - whole,
-                0,
-            ),
-        ];
-        let mut recording = Self { files: vec![file], ..Self::default() };
-        for (origin, (label, element, start, size, row)) in parts.into_iter().enumerate() {
-            recording.origins.push(Origin { label, element: Some(element), file: 0 });
-            recording.pieces.extend((size > 0).then_some(Piece {
-                origin,
-                start,
-                size,
-                row,
-                has_gaps: false,
-            }));
-        }
         Ok(recording)
     }
 
@@ -136,29 +107,66 @@ impl Recording {
             "origin" => {
                 let (label, file) = (parsed(words)?, self.files.len());
                 let element = Element::read(words).filter(|element| element.size() > 0);
-                self.origins.push(Origin { label, element, file });
+                self.origins.push(Origin { label, element, file, ..Origin::default() });
+            }
+            "names" => self.origins.last_mut()?.names.extend(words.map(str::to_owned)),
+            "wrote" => {
+                let origin = self.origins.get_mut(first_origin + parsed::<usize>(words)?)?;
+                match ([parsed(words)?, parsed(words)?], origin.written.last_mut()) {
+                    ([start, size], Some(last)) if last[0] + last[1] == start => last[1] += size,
+                    (stretch, _) => origin.written.push(stretch),
+                }
             }
             sign => {
                 let origin = first_origin + parsed::<usize>(words)?;
                 let (size, row, has_gaps) = (parsed(words)?, parsed(words)?, words.next()? == "1");
-                self.origins.get(origin)?;
-                self.pieces.extend((sign == "+").then_some(Piece {
-                    origin,
-                    start,
-                    size,
-                    row,
-                    has_gaps,
-                }));
+                let home = parsed(words).zip(parsed(words)).map(Into::into);
+                let piece =
+                    (sign == "+").then_some(Piece { origin, start, size, row, has_gaps, home });
+                self.origins.get_mut(origin)?.pieces.extend(piece);
+                self.pieces.extend(piece);
                 return Some(size + if has_gaps { size.div_ceil(8) } else { 0 });
             }
         }
         Some(0)
     }
 
-    /// The pieces of each origin.
-    pub(crate) fn by_origin(&self) -> Vec<Vec<Piece>> {
-        let mut all = vec![Vec::new(); self.origins.len()];
-        self.pieces.iter().for_each(|piece| all[piece.origin].push(*piece));
-        all
+    /// Each transfer of `origin`.
+    pub(crate) fn sides<'a>(&'a self, origin: &'a Origin) -> Vec<Side<'a>> {
+        origin.pieces.chunks(1).map(|piece| Side::of(self, piece)).collect()
+    }
+
+    /// The program's results, which are the origins that have brought back any numbers, each with
+    /// its index among all origins.
+    pub(crate) fn results(&self) -> impl Iterator<Item = (usize, &Origin)> {
+        self.origins.iter().enumerate().filter(|(_, origin)| {
+            let first =
+                origin.typed().runs().iter().map(|run| run.offset + run.number.size()).min();
+            origin.pieces.iter().any(|piece| first.is_some_and(|end| end as u64 <= piece.size))
+        })
+    }
+
+    /// Each result's label, its type and its transfers.
+    pub fn transfers(&self) -> Vec<(&str, &Element, Vec<Side<'_>>)> {
+        let results = self.results();
+        results.map(|(_, origin)| (&*origin.label, origin.typed(), self.sides(origin))).collect()
+    }
+
+    /// Gives each of a port's origins the variables that `names` finds for its label. Origins
+    /// with the same label and type get one list each, in their order.
+    pub fn name_origins(&mut self, names: impl Fn(&str) -> Vec<Vec<String>>) {
+        let mut seen = HashMap::<(String, Option<Element>), usize>::new();
+        for origin in &mut self.origins {
+            let count = seen.entry((origin.label.clone(), origin.element.clone())).or_default();
+            origin.names.extend(names(&origin.label).into_iter().nth(*count).unwrap_or_default());
+            *count += 1;
+        }
+    }
+}
+
+impl Origin {
+    /// The element type, or bytes if that is unknown.
+    pub(crate) fn typed(&self) -> &Element {
+        self.element.as_ref().unwrap_or(&Element::BYTE)
     }
 }

@@ -45,6 +45,9 @@ pub struct Clock {
 pub struct Settings {
     /// Which transfers to record, and as what.
     pub rules: Rules,
+    /// For a legacy program, the folder that it runs in. The types of what it writes to files there
+    /// are recorded.
+    pub run_folder: Option<PathBuf>,
     /// Whether the program counts on new device memory being zero.
     pub needs_zeros: bool,
     /// A clock that the program reads in place of the real one.

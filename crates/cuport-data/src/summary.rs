@@ -4,8 +4,8 @@ use std::{fmt, io};
 
 use crate::element::Number;
 use crate::recording::{Origin, Recording};
-use crate::stream::{Stream, each_number};
-use crate::{Element, Tolerance};
+use crate::stream::{Side, Stream, each_number};
+use crate::{Element, Standard, Tolerance};
 
 /// What one origin's transfers hold. A byte that nothing wrote counts as zero.
 #[derive(Debug, Clone, PartialEq)]
@@ -15,7 +15,7 @@ pub struct Summary {
     amount: String,
     integers: Integers,
     /// The figures of the floats. Their count is zero if there are none.
-    pub floats: Floats,
+    floats: Floats,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -28,19 +28,15 @@ struct Integers {
 /// Statistics of some floats. The range and the means change by no more than the floats themselves
 /// do, so they can be compared under the same tolerance.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Floats {
+struct Floats {
     /// The number of finite floats. The range and the sums leave out infinities and NaNs.
-    pub count: u64,
+    count: u64,
     not_finite: u64,
     range: [f64; 2],
     /// The sum of the weights. A float's weight depends on its position, so that the order matters.
     weights: f64,
     sum: f64,
     sum_of_sizes: f64,
-    /// The smallest absolute value other than zero, or infinity if there is none.
-    pub smallest: f64,
-    /// Whether any of the floats is an `f32`.
-    pub has_single: bool,
 }
 
 impl Origin {
@@ -81,63 +77,44 @@ impl Floats {
         self.weights += weight;
         self.sum += weight * value;
         self.sum_of_sizes += weight * value.abs();
-        if value != 0.0 {
-            self.smallest = self.smallest.min(value.abs());
-        }
     }
 
     /// The weighted mean of the absolute values.
-    pub fn size(&self) -> f64 {
+    fn size(&self) -> f64 {
         self.sum_of_sizes / self.weights
     }
 }
 
 impl Recording {
-    /// A summary for each origin that has brought back any numbers.
+    /// A summary for each result.
     pub fn summaries(&self) -> io::Result<Vec<Summary>> {
-        let mut summaries = Vec::new();
-        for (origin, pieces) in self.origins.iter().zip(self.by_origin()) {
-            let mut integers = Integers { count: 0, range: [i128::MAX, i128::MIN], digest: 0 };
-            let mut floats = Floats {
-                count: 0,
-                not_finite: 0,
-                range: [f64::INFINITY, f64::NEG_INFINITY],
-                weights: 0.0,
-                sum: 0.0,
-                sum_of_sizes: 0.0,
-                smallest: f64::INFINITY,
-                has_single: false,
-            };
-            let element = origin.element.as_ref().unwrap_or(&Element::BYTE);
-            let (runs, size) = (element.runs(), element.size());
-            floats.has_single = element.float_sizes() & 4 != 0;
-            // A transfer may end in the middle of an element. The next transfer starts with a whole
-            // element, so it needs a new stream.
-            for stretch in pieces.split_inclusive(|piece| !piece.size.is_multiple_of(size)) {
-                let mut stream = Stream::new(self, stretch, element);
-                while stream.advance()? {
-                    stream.fill_gaps(None);
-                    each_number(&runs, size as usize, stream.bytes.len(), |place, number| {
-                        let bits = number.bits(&stream.bytes[place..]);
-                        match number.float(bits) {
-                            Some(value) => floats.add(value),
-                            None => integers.add(number, bits),
-                        }
-                    });
-                }
-            }
-            if integers.count + floats.count + floats.not_finite > 0 {
-                let amount = origin.amount(pieces.iter().map(|piece| piece.size).sum());
-                summaries.push(Summary {
-                    label: origin.label.clone(),
-                    transfers: pieces.len(),
-                    amount,
-                    integers,
-                    floats,
+        self.results().map(|(_, origin)| self.summary(origin)).collect()
+    }
+
+    pub(crate) fn summary(&self, origin: &Origin) -> io::Result<Summary> {
+        let mut integers = Integers { count: 0, range: [i128::MAX, i128::MIN], digest: 0 };
+        let range = [f64::INFINITY, f64::NEG_INFINITY];
+        let mut floats =
+            Floats { count: 0, not_finite: 0, range, weights: 0.0, sum: 0.0, sum_of_sizes: 0.0 };
+        let (element, pieces): (&Element, _) = (origin.typed(), &origin.pieces);
+        let (runs, size) = (element.runs(), element.size());
+        // A transfer may end in the middle of an element. The next transfer starts with a whole
+        // element, so it needs a new stream.
+        for stretch in pieces.split_inclusive(|piece| !piece.size.is_multiple_of(size)) {
+            let mut stream = Stream::of(Side::of(self, stretch), element);
+            while stream.advance()? {
+                stream.fill_gaps(None);
+                each_number(&runs, size as usize, stream.bytes.len(), |place, number| {
+                    let bits = number.bits(&stream.bytes[place..]);
+                    match number.float(bits) {
+                        Some(value) => floats.add(value),
+                        None => integers.add(number, bits),
+                    }
                 });
             }
         }
-        Ok(summaries)
+        let (label, amount) = (origin.label.clone(), origin.amount(Side::of(self, pieces).size()));
+        Ok(Summary { label, transfers: pieces.len(), amount, integers, floats })
     }
 }
 
@@ -163,15 +140,46 @@ impl fmt::Display for Summary {
 }
 
 impl Summary {
-    /// Whether two summary lines could describe data that agrees under `tolerance`. The label
-    /// before the first `;` is ignored, so an edit that moves a source line leaves the snapshot
-    /// valid.
-    pub fn lines_agree(expected: &str, found: &str, tolerance: Tolerance) -> bool {
+    /// The place in the program that the data comes from.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    /// Whether the data has floats that are NaN or infinite, and nothing else but zeros.
+    pub(crate) fn has_no_finite_value(&self) -> bool {
+        let Self { integers, floats, .. } = self;
+        floats.not_finite > 0 && floats.sum_of_sizes == 0.0 && integers.count == 0
+    }
+
+    /// The mean size of its floats, if it has any.
+    pub(crate) fn float_size(&self) -> Option<f64> {
+        (self.floats.count > 0).then(|| self.floats.size())
+    }
+
+    /// Whether two summary lines could describe data that agrees by `standard`. The label before
+    /// the first `;` is ignored, so an edit that moves a source line leaves the snapshot valid.
+    pub fn lines_agree(expected: &str, found: &str, standard: Standard<'_>) -> bool {
+        let noise = standard.noise.unwrap_or(crate::Noise::NONE);
         let [expected, found] =
             [expected, found].map(|line| Vec::from_iter(line.split("; ").skip(1)));
-        let agree =
-            |(a, b): (&&str, &&str)| a == b || floats_agree(a, b, tolerance).unwrap_or(false);
-        expected.len() == found.len() && expected.iter().zip(&found).all(agree)
+        // Only a limit on integers is a whole number with no relative part.
+        let integers_vary = noise
+            .parts
+            .values()
+            .any(|spread| matches!(spread.all.parts(), [absolute, 0.0] if absolute.fract() == 0.0));
+        let agree = |(a, b): (&&str, &&str)| {
+            let agree_before = |word: &str| a.split(word).next() == b.split(word).next();
+            match a.contains(" integers ") {
+                _ if a == b => true,
+                true if integers_vary => agree_before(" from "),
+                true => !noise.unordered.is_empty() && agree_before(", digest"),
+                false => floats_agree(a, b, standard).unwrap_or(false),
+            }
+        };
+        noise.is_all_noise
+            || noise.is_only_last
+            || noise.size_slack > 0
+            || (expected.len() == found.len() && expected.iter().zip(&found).all(agree))
     }
 
     /// The counts in a summary line, such as `64 integers` and `4 floats`.
@@ -180,17 +188,27 @@ impl Summary {
     }
 }
 
-fn floats_agree(expected: &str, found: &str, tolerance: Tolerance) -> Option<bool> {
+fn floats_agree(expected: &str, found: &str, standard: Standard<'_>) -> Option<bool> {
     let figures = |part: &str| -> Option<[f64; 5]> {
         let words = part.contains(" floats ").then(|| part.split([' ', ',']))?;
         Vec::from_iter(words.filter_map(|word| word.parse().ok())).try_into().ok()
     };
     let (a @ [count, least, most, _, size], b) = (figures(expected)?, figures(found)?);
+    let is_single = [least, most].iter().all(|&end| f64::from(end as f32) == end);
+    let number = Number::Float(if is_single { 4 } else { 8 });
+    let measured = standard.noise.map(|noise| {
+        let least =
+            if noise.has_default { number.default_tolerance([size]) } else { number.floor() };
+        noise.parts.values().fold(least, |sum: Tolerance, spread| sum.plus(spread.all))
+    });
+    let tolerance = standard.tolerance.or(measured).unwrap_or_default();
     // The means also carry the rounding error of their own sums, which needs a margin.
     let rounding =
         if tolerance.is_zero() { 0.0 } else { size * f64::EPSILON * (4.0 + count.sqrt()) };
     let [extremes, means] =
         [tolerance.at(least.abs().max(most.abs())), tolerance.at(size) + rounding];
     let bounds = [0.0, extremes, extremes, means, means];
-    Some((0..5).all(|i| (a[i] - b[i]).abs() <= bounds[i]))
+    // The means are weighted by position, so they say nothing if the order varies.
+    let is_ordered = standard.noise.is_none_or(|noise| noise.unordered.is_empty());
+    Some((0..if is_ordered { 5 } else { 3 }).all(|i| (a[i] - b[i]).abs() <= bounds[i]))
 }

@@ -31,6 +31,17 @@ impl Tolerance {
         Self { absolute: Margin(absolute), relative: Margin(relative) }
     }
 
+    /// The absolute and the relative margin.
+    pub fn parts(self) -> [f64; 2] {
+        [self.absolute.0, self.relative.0]
+    }
+
+    /// The tolerance that allows both this and `other`, added up.
+    #[must_use]
+    pub fn plus(self, other: Self) -> Self {
+        Self::new(self.absolute.0 + other.absolute.0, self.relative.0 + other.relative.0)
+    }
+
     /// Whether it allows no difference at all.
     pub fn is_zero(self) -> bool {
         self == Self::default()

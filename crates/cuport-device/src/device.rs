@@ -2,7 +2,6 @@
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
-use std::panic::Location;
 use std::{fmt, slice};
 
 use cudarc::driver::{CudaView, CudaViewMut};
@@ -11,6 +10,7 @@ use crate::array::Lent;
 use crate::error::{Error, Result};
 use crate::flat::bytes_of;
 use crate::memory::Memory;
+use crate::recording::{Source, next_allocation};
 use crate::staging::{Reader, Writer};
 use crate::transfer::{Receiver, Role, Shape};
 use crate::upload::Upload;
@@ -22,6 +22,8 @@ pub struct Device<T: ?Sized> {
     gpu: Gpu,
     memory: Memory,
     shape: Shape,
+    /// Its place in the order of allocations.
+    number: u64,
     /// Makes `Device` invariant in `T`, since `shape` is right only for the very type that was uploaded.
     _type: PhantomData<fn(&T) -> &T>,
 }
@@ -40,7 +42,13 @@ impl Gpu {
     /// An array of zeros.
     pub fn zeros<T: Flat>(&self, count: usize) -> Result<Device<[T]>> {
         let memory = Memory::zeroed(self, count.saturating_mul(size_of::<T>()))?;
-        Ok(Device { gpu: self.clone(), memory, shape: Shape::flat(count), _type: PhantomData })
+        Ok(Device {
+            gpu: self.clone(),
+            memory,
+            shape: Shape::flat(count),
+            number: next_allocation(),
+            _type: PhantomData,
+        })
     }
 
     fn send<T: DeepCopy, Whole: ?Sized>(&self, values: &[T]) -> Result<Device<Whole>> {
@@ -49,17 +57,23 @@ impl Gpu {
         let lent = memory.lend_mut(self);
         let shape = upload.send(lent.address)?;
         drop(lent);
-        Ok(Device { gpu: self.clone(), memory, shape, _type: PhantomData })
+        Ok(Device {
+            gpu: self.clone(),
+            memory,
+            shape,
+            number: next_allocation(),
+            _type: PhantomData,
+        })
     }
 }
 
 impl<T: ?Sized> Device<T> {
     #[track_caller]
     fn receive<R>(&self, build: impl FnOnce(&mut Receiver<'_>) -> Result<R>) -> Result<R> {
-        let (lent, caller) = (self.memory.lend(&self.gpu), Some(Location::caller()));
+        let (lent, source) = (self.memory.lend(&self.gpu), Some(Source::download(self.number)));
         self.gpu.staged(|staging| {
             let reader = Reader::new(staging, lent.address, self.memory.len())?;
-            build(&mut Receiver::new(reader, &self.shape, self.gpu.keeps_arrays_apart(), caller))
+            build(&mut Receiver::new(reader, &self.shape, self.gpu.keeps_arrays_apart(), source))
         })
     }
 
@@ -68,13 +82,13 @@ impl<T: ?Sized> Device<T> {
         &self,
         offset: usize,
         count: usize,
-        caller: Option<&'static Location<'static>>,
+        source: Option<Source<'static>>,
     ) -> Result<Vec<Part>> {
         let lent = self.memory.lend(&self.gpu);
         self.gpu.staged(|staging| {
             let reader =
                 Reader::new(staging, lent.address + offset as u64, count * size_of::<Part>())?;
-            Receiver::new(reader, &Shape::flat(count), false, caller).array(Role::Root)
+            Receiver::new(reader, &Shape::flat(count), false, source).array(Role::Root)
         })
     }
 
@@ -150,7 +164,7 @@ impl<T: Flat> Device<[T]> {
     /// Copies the first `count` elements back, or all if there are fewer.
     #[track_caller]
     pub fn download_first(&self, count: usize) -> Result<Vec<T>> {
-        self.read(0, count.min(self.len()), Some(Location::caller()))
+        self.read(0, count.min(self.len()), Some(Source::download(self.number)))
     }
 
     /// The elements as a cudarc view, which can also be sliced.

@@ -27,6 +27,7 @@ mod modules;
 mod pinned;
 mod printing;
 mod recording;
+mod replay;
 mod signature;
 mod staging;
 mod text;
@@ -58,6 +59,7 @@ pub mod __private {
     pub use crate::layout::{Depth, Described, Field, Kind, Layout, Of, Undescribed, of, twins};
     pub use crate::printing::Output;
     pub use crate::recording::{open_recording, record_result};
+    pub use crate::replay::Request;
     pub use crate::signature::{Name, entry};
     pub use crate::transfer::{Bytes, Receiver, Sender};
 }

@@ -2,7 +2,6 @@
 #![allow(unsafe_code)]
 
 use std::ops::{Deref, DerefMut};
-use std::panic::Location;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fmt, slice};
 
@@ -20,6 +19,8 @@ pub struct Pinned<T> {
     gpu: Gpu,
     address: usize,
     count: usize,
+    /// Its place in the order of allocations.
+    number: u64,
     /// Whether a kernel may have written to the array since the host last read it.
     is_fresh: AtomicBool,
     /// Owns the memory on `Gpu::cpu`, where it is an ordinary allocation and not a pinned one.
@@ -43,6 +44,7 @@ impl Gpu {
             gpu: self.clone(),
             address,
             count,
+            number: recording::next_allocation(),
             is_fresh: false.into(),
             _ordinary,
             _type: std::marker::PhantomData,
@@ -81,7 +83,7 @@ impl<T: Flat> Deref for Pinned<T> {
         // A `Pinned` array is never downloaded. So the host's first read after a kernel may have
         // written to it is recorded as its download.
         if self.is_fresh.load(Ordering::Relaxed) && self.is_fresh.swap(false, Ordering::Relaxed) {
-            recording::record::<T>((None, Location::caller()), bytes_of(values));
+            recording::record::<T>(recording::Source::download(self.number), bytes_of(values));
         }
         values
     }

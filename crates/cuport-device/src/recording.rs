@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::panic::Location;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::{env, process};
 
@@ -13,9 +14,34 @@ use crate::layout::{Layout, Of};
 use crate::transfer::Bytes;
 use crate::{CType, Flat};
 
-/// Where recorded data comes from: the name of a result (`None` for a download), and the place of
-/// the call in the port.
-pub(crate) type Source<'a> = (Option<&'a str>, &'static Location<'static>);
+/// Where recorded data comes from.
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'a> {
+    /// The name of a result, or `None` for a download.
+    name: Option<&'a str>,
+    caller: &'static Location<'static>,
+    /// The number of a download's allocation, and the offset in that.
+    home: Option<[u64; 2]>,
+}
+
+impl Source<'_> {
+    /// A download of the allocation that has this number, by the port's call in progress.
+    #[track_caller]
+    pub(crate) fn download(allocation: u64) -> Self {
+        Self { name: None, caller: Location::caller(), home: Some([allocation, 0]) }
+    }
+
+    /// The part of the download that starts at `offset`.
+    pub(crate) fn at(self, offset: usize) -> Self {
+        Self { home: self.home.map(|[allocation, _]| [allocation, offset as u64]), ..self }
+    }
+}
+
+/// The number of the next allocation. By these numbers the matrix tells the port's arrays apart.
+pub(crate) fn next_allocation() -> u64 {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    COUNT.fetch_add(1, Ordering::Relaxed)
+}
 
 struct Recorder {
     log: Log,
@@ -69,13 +95,14 @@ pub(crate) fn record<T: CType>(source: Source<'_>, bytes: &Bytes) {
 #[track_caller]
 pub fn record_result<T: Flat>(name: &str, values: &[T]) {
     open_recording();
-    record::<T>((Some(name), Location::caller()), bytes_of(values));
+    let source = Source { name: Some(name), caller: Location::caller(), home: None };
+    record::<T>(source, bytes_of(values));
 }
 
 impl Recorder {
     fn add(
         &mut self,
-        (name, caller): Source<'_>,
+        Source { name, caller, home }: Source<'_>,
         layout: &'static Layout,
         size: usize,
         bytes: &Bytes,
@@ -91,7 +118,8 @@ impl Recorder {
             );
         }
         let (origin, stretches) = &self.origins[&key];
-        let transfer = Transfer { origin: *origin, size: bytes.len() as u64, row: 0, gaps: None };
+        let transfer =
+            Transfer { origin: *origin, size: bytes.len() as u64, row: 0, gaps: None, home };
         self.log.add(transfer, |out: &mut dyn Write| {
             numbers_within(bytes, size, stretches, |part| out.write_all(part))
         })

@@ -2,7 +2,6 @@
 #![allow(unsafe_code)]
 
 use std::mem::MaybeUninit;
-use std::panic::Location;
 use std::slice;
 
 use cuport_kernel::__private::kernel::header;
@@ -160,7 +159,7 @@ pub struct Receiver<'a> {
     pieces: slice::Iter<'a, ShapePiece>,
     root: usize,
     /// The port's call, unless this crate reads for itself.
-    caller: Option<&'static Location<'static>>,
+    source: Option<recording::Source<'static>>,
 }
 
 impl<'a> Receiver<'a> {
@@ -168,10 +167,10 @@ impl<'a> Receiver<'a> {
         reader: Reader<'a>,
         shape: &'a Shape,
         apart: bool,
-        caller: Option<&'static Location<'static>>,
+        source: Option<recording::Source<'static>>,
     ) -> Self {
         let (cursor, pieces) = (Cursor::at(0, apart), shape.pieces.iter());
-        Self { cursor, reader, numbers: [].iter(), pieces, root: shape.root, caller }
+        Self { cursor, reader, numbers: [].iter(), pieces, root: shape.root, source }
     }
 
     pub(crate) fn noted(&mut self) -> usize {
@@ -198,7 +197,7 @@ impl<'a> Receiver<'a> {
             unsafe {
                 let bytes = slice::from_raw_parts_mut(items.as_mut_ptr().cast(), count * size);
                 self.reader.read(start, bytes)?;
-                self.record::<T>(bytes);
+                self.record::<T>(start, bytes);
                 items.set_len(count);
             }
             return Ok(items);
@@ -209,15 +208,15 @@ impl<'a> Receiver<'a> {
         let mut raw = vec![MaybeUninit::uninit(); count * size];
         let start = self.place::<T::Raw>(role, count);
         self.reader.read(start, &mut raw)?;
-        self.record::<T>(&raw);
+        self.record::<T>(start, &raw);
         // SAFETY: `read` has filled it.
         let raw = unsafe { raw.assume_init_ref() };
         items.iter_mut().enumerate().for_each(|(i, item)| item.assign(&raw[i * size..]));
         Ok(items)
     }
 
-    fn record<T: DeepCopy>(&self, bytes: &Bytes) {
-        self.caller.inspect(|caller| recording::record::<T::Raw>((None, caller), bytes));
+    fn record<T: DeepCopy>(&self, start: usize, bytes: &Bytes) {
+        self.source.inspect(|source| recording::record::<T::Raw>(source.at(start), bytes));
     }
 
     pub(crate) fn one<T: DeepCopy>(&mut self, role: Role) -> Result<T> {

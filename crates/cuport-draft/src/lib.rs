@@ -146,12 +146,6 @@ impl Kernels {
         self.0.kernels.iter().map(signature).collect()
     }
 
-    /// Whether any device function uses a float or a vector type.
-    pub fn has_floats(&self) -> bool {
-        let is_float = |ty: &Type| matches!(ty, Type::Real(_)) || ty.is_vector();
-        self.0.functions.values().any(|function| function.body.all().any(|node| is_float(&node.ty)))
-    }
-
     /// Writes the kernels as a Rust module. The same arguments always give the same text.
     pub fn draft(&self, wishes: &Wishes, refused: &Refused) -> Draft {
         write::module(&self.0, wishes, refused)

@@ -11,7 +11,7 @@ use crate::attributes::{MOST_SHARED, MOST_THREADS, SHARED};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::findings::{self, Arguments, KernelHost};
-use crate::modules::Function;
+use crate::modules::{DECODING, Function};
 use crate::process::{self, Pointer};
 use crate::progress::Progress;
 use crate::streams::Until;
@@ -198,8 +198,8 @@ impl Device {
         };
         let (function, errors) = (self.modules.decoded(handle)?, self.journal.errors);
         let module = self.modules.around(handle)?;
-        let original =
-            Original { symbol: &function.name, module, kernel: &function.kernel, launch, site };
+        let (symbol, kernel, decoding) = (&*function.name, &function.kernel, *DECODING);
+        let original = Original { symbol, module, kernel, decoding, launch, site };
         let replayer = self.replayer.as_mut();
         let kept = replayer.and_then(|replayer| {
             replayer.before(&original, &self.memory, &|| self.sites.place(site))

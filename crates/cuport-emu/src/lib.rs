@@ -27,3 +27,4 @@ mod sites;
 mod streams;
 mod textures;
 mod unread;
+mod variation;

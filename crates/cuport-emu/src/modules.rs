@@ -5,9 +5,10 @@
 //! its bytes have nothing to do with those on the device.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use cuport_finding::Origin;
-use cuport_ptx::{Bytes, Kernel, LoadError, Memory, Module, Source};
+use cuport_ptx::{Bytes, Decoding, Kernel, LoadError, Memory, Module, Source};
 
 use crate::attributes::SHARED;
 use crate::device::Device;
@@ -68,13 +69,15 @@ fn load(texts: std::result::Result<Vec<String>, String>, memory: &mut Memory) ->
     }
 }
 
-fn source(file: &str) -> Source {
-    match Origin::of(file) {
+pub(crate) static DECODING: LazyLock<Decoding> = LazyLock::new(|| Decoding {
+    source: |file| match Origin::of(file) {
         Origin::Own => Source::Own,
         Origin::Library => Source::Library,
         Origin::Support => Source::Wrapper,
-    }
-}
+    },
+    jitter: *crate::variation::JITTER,
+    has_probes: crate::replay::is_wanted(),
+});
 
 impl Modules {
     pub(crate) fn register(&mut self, embedded: Pointer) -> u64 {
@@ -139,7 +142,7 @@ impl Modules {
         if !self.decoded.contains_key(&handle) {
             let (module, name) =
                 self.functions.get(&handle).cloned().ok_or(Error::InvalidHandle)?;
-            let kernel = self.module(module, memory)?.kernel(&name, source);
+            let kernel = self.module(module, memory)?.kernel(&name, *DECODING);
             let kernel = kernel.unwrap_or_else(|| unsupported(fatbin::NO_PTX));
             let dynamic_limit = SHARED.saturating_sub(kernel.shared_size);
             self.decoded.insert(

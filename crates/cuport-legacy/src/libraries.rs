@@ -81,8 +81,12 @@ fn run(command: &mut Command) -> io::Result<()> {
 /// Returns the names of the driver's functions that `cuda.h` declares, separated by spaces.
 fn driver_names(host: &Path, toolkit: &Toolkit) -> io::Result<String> {
     let header = toolkit.include().join("cuda.h");
-    let declarations =
-        Command::new(host).args(["-E", "-P", "-x", "c"]).arg(header).output()?.stdout;
+    let mut declarations = Vec::new();
+    // With a default stream for each thread, many functions have other names.
+    for stream in ["-U", "-D"].map(|flag| format!("{flag}CUDA_API_PER_THREAD_DEFAULT_STREAM")) {
+        let flags = ["-E", "-P", "-x", "c", &stream];
+        declarations.extend(Command::new(host).args(flags).arg(&header).output()?.stdout);
+    }
     let function = crate::pattern(r"(?-u)CUresult\s+(cu\w+)\s*\(");
     let names = function.captures_iter(&declarations).map(|found| found.extract::<1>().1[0]);
     Ok(String::from_utf8_lossy(&Vec::from_iter(BTreeSet::from_iter(names)).join(&b' '))

@@ -1,5 +1,6 @@
 //! The matrix from end to end: select, build, run, judge, report.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -8,14 +9,13 @@ use cuport_toolkit::store;
 use serde::Serialize;
 
 use crate::error::Error;
-use crate::judge::{Judge, Required, Verdict};
-use crate::lane::Cell;
-use crate::plan::{Job, Programs, Selection, by_case};
+use crate::judge::{Required, Verdict};
+use crate::plan::Selection;
 use crate::project::{Profile, Project};
-use crate::report::{Html, Junit, Report, Text};
+use crate::report::{Html, Junit, Text};
 use crate::results::{self, Record};
+use crate::rounds::Run;
 use crate::run::Machine;
-use crate::spec::{Case, Sample};
 
 /// Run each legacy program and its port, and compare them with the snapshots
 #[derive(Debug, clap::Args)]
@@ -51,20 +51,21 @@ impl Matrix {
         cuport_toolkit::check_reports(&reports, &[&self.from[..], &project.inputs()].concat())
             .map_err(Error)?;
         let cells = self.selection.cells(&project.samples)?;
-        let results = match self.from.is_empty() {
-            true => Machine::detect().run(&project.jobs(&cells)?)?,
-            false => results::read(&self.from)?,
+        let run = Run {
+            samples: &project.samples,
+            cells: &cells,
+            snapshots: &project.snapshots,
+            required: self.required,
+            commands: [matrix, review].map(str::to_owned),
         };
-        let is_stored = !self.from.is_empty();
-        let judge =
-            Judge { results: &results, snapshots: &project.snapshots, required: self.required };
-        let report = report(
-            &judge,
-            &project.samples,
-            &cells,
-            is_stored,
-            [matrix, review].map(str::to_owned),
-        )?;
+        let (results, report) = match self.from.is_empty() {
+            true => run.on(&Machine::detect(), project.jobs(&cells)?)?,
+            false => {
+                let results = results::read(&self.from)?;
+                let report = run.report(&results, &BTreeMap::new(), true)?;
+                (results, report)
+            }
+        };
         if report.is_all_skipped() && !(cells.is_empty() && self.selection.is_shard()) {
             eprintln!(
                 "warning: no cell ran, so nothing was checked; choose a lane and a case that this machine can run"
@@ -94,30 +95,4 @@ impl Matrix {
         }
         Ok(if report.failed() == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
-}
-
-/// Judges each of `cells`. `is_stored` says that the results come from an earlier run, so each is
-/// checked against the digest of its case, which may have changed since.
-pub(crate) fn report(
-    judge: &Judge<'_>,
-    samples: &[Sample],
-    cells: &[(Cell, &Case)],
-    is_stored: bool,
-    commands: [String; 2],
-) -> Result<Report, Error> {
-    let mut verdicts = Vec::new();
-    for cells in by_case(cells) {
-        let digest = is_stored
-            .then(|| Job::new(&cells[0].0, cells[0].1, &Programs::default()).digest())
-            .transpose()?;
-        for (cell, case) in cells {
-            verdicts.push((cell.clone(), judge.verdict(cell, case, digest.as_deref())?));
-        }
-    }
-    Ok(Report {
-        verdicts,
-        orphans: judge.snapshots.orphans(samples),
-        pending: judge.snapshots.pending().len(),
-        commands,
-    })
 }

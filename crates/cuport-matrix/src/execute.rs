@@ -5,21 +5,20 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use cuport_data::Summary;
+use cuport_data::Settings;
 use cuport_preload::{Emulation, Recorder, Window};
 
-use crate::data::{Brought, Data};
+use crate::data::Brought;
 use crate::error::Error;
+use crate::outputs::OutputFile;
 use crate::plan::{Job, Rustc};
 use crate::process::{self, End, Output};
-use crate::stage::FRAME;
+use crate::stage::{FRAME, Stage};
 
 /// A finished run: its output, and also the data that is too large to go into the results file.
 pub(crate) struct Executed {
     pub(crate) output: Output,
     pub(crate) brought: Brought,
-    /// The summaries of a legacy program's data. A port has none here.
-    pub(crate) summaries: Vec<Summary>,
     /// Whether the program launched a kernel on the device, if that is known.
     pub(crate) has_launched: Option<bool>,
 }
@@ -29,7 +28,9 @@ impl Job {
         // A folder of its own catches whatever the program leaves, such as a core file.
         let folder = tempfile::tempdir().map_err(Error::at(&std::env::temp_dir()))?;
         self.stage.fill(folder.path())?;
-        self.execute_in(folder.path())
+        let mut executed = self.execute_in(folder.path())?;
+        executed.brought.owner = Some(folder);
+        Ok(executed)
     }
 
     /// Runs the program in `folder`, which must already hold its inputs.
@@ -40,21 +41,27 @@ impl Job {
         if let Some(emulation) = &mut emulation {
             emulation.keep_going = self.keep_going;
             emulation.replay.clone_from(&self.replay);
+            emulation.variation = self.variation;
             emulation.apply(&mut command);
         }
         let failed = |cause: std::io::Error| Error(format!("`{}`: {cause}", self.cell));
         let window =
             self.stage.frames.map(|frames| Window::apply(&mut command, Some(frames), true));
         let window = window.transpose().map_err(failed)?;
+        let run_folder = folder.canonicalize().ok().filter(|_| lane.is_legacy());
+        let settings = Settings { run_folder, ..self.settings.clone() };
         let preloaded =
-            Some(&self.settings).filter(|settings| lane.is_legacy() || settings.clock.is_some());
+            Some(&settings).filter(|settings| lane.is_legacy() || settings.clock.is_some());
         let recorder = self
             .comparison
             .as_ref()
             .map(|comparison| Recorder::apply(&mut command, comparison.transfers, preloaded))
             .transpose()?;
 
+        let before = Stage::listing(folder);
         let mut output = process::run(&mut command, Duration::from_secs_f64(self.timeout_seconds));
+        let mut changed = Stage::listing(folder);
+        changed.retain(|file, about| before.get(file) != Some(about));
         window.map(|window| window.save(&folder.join(FRAME))).transpose().map_err(failed)?;
         let written = self
             .stage
@@ -62,7 +69,7 @@ impl Job {
             .iter()
             .filter_map(|file| Some((file.file.clone(), file.text(folder).ok()?)));
         output.files = written.collect();
-        let transfers = match recorder.map(Recorder::finish).transpose() {
+        let mut transfers = match recorder.map(Recorder::finish).transpose() {
             Ok(transfers) => transfers.unwrap_or_default(),
             // The log may be cut off, because the program was stopped in the middle of a transfer.
             Err(_) if output.end != End::Status(self.status.into()) => Default::default(),
@@ -77,20 +84,28 @@ impl Job {
                 (report.findings, report.unsupported, emulation.map());
             has_launched = Some(has_launched == Some(true) || emulation.has_launched());
         }
-        let brought = Brought {
-            transfers,
-            files: self.stage.outputs.iter().map(|file| file.data(folder)).collect(),
-        };
-        let mut executed = Executed { output, brought, summaries: Vec::new(), has_launched };
-        if lane.is_legacy() && self.compares_data() {
-            executed.summaries = self.summaries(&executed)?;
-            executed.output.data = Some(Data::of(&executed.summaries, lane));
+        let named = self.stage.outputs.iter().filter(|file| folder.join(&file.file).is_file());
+        let mut files = Vec::from_iter(named.cloned());
+        if let Some(comparison) = self.comparison.as_ref().filter(|it| it.transfers) {
+            let known = self.stage.outputs.iter().map(|it| &*it.file);
+            let known = Vec::from_iter(
+                known.chain(comparison.skipped.iter().map(Path::new)).map(|it| folder.join(it)),
+            );
+            let found = changed
+                .into_keys()
+                .filter(|file| !known.iter().any(|it| folder.join(file).starts_with(it)));
+            files.extend(found.map(|file| OutputFile::found(file, folder)));
+            if !lane.is_legacy() {
+                transfers.name_origins(|label| comparison.downloads.names(label));
+            }
         }
-        Ok(executed)
-    }
-
-    pub(crate) fn summaries(&self, executed: &Executed) -> Result<Vec<Summary>, Error> {
-        executed.brought.summaries(&self.stage.outputs).map_err(Error::at(&std::env::temp_dir()))
+        let brought = Brought { transfers, folder: folder.into(), files, owner: None };
+        if let Some(comparison) =
+            self.comparison.as_ref().filter(|_| lane.is_legacy() && self.compares_data())
+        {
+            output.data = Some(comparison.alone(&brought, lane).map_err(Error::at(folder))?);
+        }
+        Ok(Executed { output, brought, has_launched })
     }
 
     fn command(&self) -> Command {

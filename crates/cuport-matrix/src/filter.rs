@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 const NUMBER: &str = r"[-+]?(?:[0-9]+\.?[0-9]*(?:e[-+]?[0-9]+)?|inf|nan)";
 /// Matches the unit of a time or of a rate.
@@ -29,6 +29,23 @@ static DEVICES: LazyLock<[Rule; 1]> = LazyLock::new(|| {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "toml::Value")]
 pub(crate) struct Filter(Vec<Rule>);
+
+/// A bundle stores each rule as a filter of its own, in the form that `matrix.toml` has.
+impl Serialize for Filter {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let entries = self.0.iter().flat_map(|rule| {
+            [("pattern", rule.pattern.as_str()), ("replacement", &rule.replacement)]
+        });
+        serializer.collect_map(entries)
+    }
+}
+
+impl Filter {
+    /// A filter for each of its rules.
+    pub(crate) fn split(&self) -> impl Iterator<Item = Self> {
+        self.0.iter().map(|rule| Self(vec![rule.clone()]))
+    }
+}
 
 #[derive(Debug, Clone)]
 struct Rule {

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use cuport_data::{Element, Field, Number, Recording};
+use cuport_data::{Element, Field, FileData, Number, Recording};
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +16,7 @@ const PNG: &str = "png";
 /// The largest PNG that is compared, in bytes after decoding.
 const LARGEST_PICTURE: usize = 64 << 20;
 
-/// An entry of a case's `outputs`.
+/// An entry of a case's `outputs`, or another file that its program has written.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "serde_json::Value")]
 pub(crate) struct OutputFile {
@@ -27,6 +27,9 @@ pub(crate) struct OutputFile {
     element: Option<String>,
     /// The number of bytes before the first number.
     header: u64,
+    /// Whether the case names it.
+    #[serde(skip)]
+    pub(crate) is_named: bool,
 }
 
 impl TryFrom<serde_json::Value> for OutputFile {
@@ -42,7 +45,7 @@ impl TryFrom<serde_json::Value> for OutputFile {
             header: u64,
         }
         if let Some(name) = value.as_str() {
-            return Ok(Self { file: name.into(), element: None, header: 0 });
+            return Ok(Self { file: name.into(), element: None, header: 0, is_named: true });
         }
         let Table { file, r#type: element, header } = serde_json::from_value(value)
             .map_err(|_| "an output is a name, or { file = '...', type = 'f32', header = 0 }")?;
@@ -52,13 +55,33 @@ impl TryFrom<serde_json::Value> for OutputFile {
             None if header > 0 => return Err("an output with a `header` needs a `type` too"),
             None => {}
         }
-        Ok(Self { file, element, header })
+        Ok(Self { file, element, header, is_named: true })
     }
 }
 
 impl OutputFile {
-    pub(crate) fn is_typed(&self) -> bool {
-        self.element.is_some()
+    /// A file in `folder` that the case does not name.
+    pub(crate) fn found(file: PathBuf, folder: &Path) -> Self {
+        let is_png =
+            file.extension().is_some_and(|it| it == PNG) && picture(&folder.join(&file)).is_ok();
+        Self { file, element: is_png.then(|| PNG.into()), header: 0, is_named: false }
+    }
+
+    pub(crate) fn name(&self) -> String {
+        self.file.display().to_string()
+    }
+
+    /// Whether the case gives it a type, so that the snapshot has a summary of it.
+    pub(crate) fn has_summary(&self) -> bool {
+        self.is_named && self.element.is_some()
+    }
+
+    /// Whether it has no type, and starts like text.
+    pub(crate) fn is_text(&self, folder: &Path) -> bool {
+        let (path, mut start) = (folder.join(&self.file), Vec::new());
+        let _ = File::open(&path).and_then(|file| file.take(1 << 16).read_to_end(&mut start));
+        let is_utf8 = str::from_utf8(&start).err().is_none_or(|cut| cut.error_len().is_none());
+        self.element.is_none() && is_utf8 && !start.contains(&0) && image(&path).is_none()
     }
 
     /// The text that stands for this file in a snapshot. That is the contents of a text file, the
@@ -71,7 +94,7 @@ impl OutputFile {
         } else if self.element.as_deref() == Some(PNG) {
             let size = |([width, height], _): ([u32; 2], _)| format!("{width} by {height} pixels");
             return Ok(picture(&path).map_or_else(|cause| format!("no PNG: {cause}"), size));
-        } else if self.is_typed() {
+        } else if self.has_summary() {
             return Ok(format!("{} bytes", about.len()));
         } else if about.len() >= OUTPUT_LIMIT_MIB << 20 {
             return bytes::fingerprint(File::open(path)?);
@@ -84,30 +107,34 @@ impl OutputFile {
         }
     }
 
-    /// The file as a recording, if it has a type or is a binary PGM or PPM image.
-    pub(crate) fn data(&self, folder: &Path) -> Option<Recording> {
-        let path = Some(folder.join(&self.file)).filter(|path| path.is_file())?;
-        if self.element.as_deref() == Some(PNG) {
-            let (([width, _], shares), file) =
-                (picture(&path).ok()?, tempfile::NamedTempFile::new().ok()?);
-            fs::write(&file, Vec::from_iter(shares.into_iter().flat_map(f32::to_ne_bytes))).ok()?;
-            let share = Element::Number("f32".parse().ok()?);
-            let pixel =
-                Element::Struct("pixel".into(), 12, fields(&["red", "green", "blue"], &share));
-            return Recording::of_file(
-                file.path(),
-                &self.file.to_string_lossy(),
-                0,
-                pixel,
-                12 * u64::from(width),
-            )
-            .ok();
+    /// The path of the file's numbers. For a PNG, its pixels are first written to a file beside it.
+    pub(crate) fn numbers(&self, folder: &Path) -> io::Result<PathBuf> {
+        let path = folder.join(&self.file);
+        if self.element.as_deref() != Some(PNG) {
+            return path.metadata().map(|_| path);
         }
-        let (header, element, row) = match &self.element {
-            Some(name) => (self.header, Element::Number(name.parse().ok()?), 0),
-            None => image(&path)?,
+        let pixels = Vec::from_iter(picture(&path)?.1.into_iter().flat_map(f32::to_ne_bytes));
+        let beside = path.with_added_extension("pixels");
+        cuport_toolkit::store::write(&beside, &pixels).map_err(io::Error::other).map(|()| beside)
+    }
+
+    /// The file as data: of the type that the case gives it, of a PGM or PPM image, or else of the
+    /// types that `writer` has seen written to it.
+    pub(crate) fn data(&self, folder: &Path, writer: &Recording) -> io::Result<FileData> {
+        let (path, name) = (self.numbers(folder)?, &self.name());
+        let (header, element, row) = match (self.element.as_deref(), image(&path)) {
+            (Some(PNG), _) => {
+                let colours = fields(&["red", "green", "blue"], &Element::Number(Number::Float(4)));
+                let [width, _] = picture(&folder.join(&self.file))?.0;
+                (0, Element::Struct("pixel".into(), 12, colours), 12 * u64::from(width))
+            }
+            (Some(name), _) => {
+                (self.header, Element::Number(name.parse().map_err(io::Error::other)?), 0)
+            }
+            (None, Some(image)) => image,
+            (None, None) => return FileData::as_written(&path, name, writer),
         };
-        Recording::of_file(&path, &self.file.to_string_lossy(), header, element, row).ok()
+        FileData::uniform(&path, name, header, &element, row)
     }
 }
 
@@ -131,6 +158,7 @@ fn picture(path: &Path) -> io::Result<([u32; 2], Vec<f32>)> {
 fn image(path: &Path) -> Option<(u64, Element, u64)> {
     let mut start = Vec::new();
     File::open(path).ok()?.take(4096).read_to_end(&mut start).ok()?;
+    start.starts_with(b"P").then_some(())?;
     let gap = r"(?:\s|#[^\n]*\n)+";
     let header = Regex::new(&format!(r"(?-u)^P([56]){gap}(\d+){gap}\d+{gap}(\d+)\s")).ok()?;
     let (whole, numbers) = header.captures(&start)?.extract::<3>();

@@ -8,8 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::bytes;
 use crate::data::Comparison;
+use crate::downloads::Downloads;
 use crate::error::Error;
 use crate::lane::{Cell, Lane};
+use crate::noise::CaseNoise;
 use crate::outputs::OutputFile;
 use crate::spec::{Case, Sample};
 use crate::stage::Stage;
@@ -42,6 +44,9 @@ pub(crate) struct Job {
     /// The folder of a plan for `cuport replay`.
     #[serde(skip)]
     pub(crate) replay: Option<PathBuf>,
+    /// The index of the variation that the emulator runs, to measure noise.
+    #[serde(skip)]
+    pub(crate) variation: Option<usize>,
 }
 
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -140,6 +145,7 @@ pub(crate) struct Programs {
     /// The sample's own folder.
     pub(crate) folder: PathBuf,
     pub(crate) rustc: Rustc,
+    pub(crate) downloads: Downloads,
     /// Why the port's Rust kernels were built for the CPU alone.
     pub(crate) lacks_ptx: Option<String>,
 }
@@ -176,10 +182,14 @@ impl Job {
             gpu_only: working.is_some_and(|case| case.gpu_only),
             keep_going: working.is_some_and(|case| !case.allowed(cell.lane).1.is_empty()),
             status: working.map_or(0, |case| case.status),
-            comparison: working.map(|case| case.comparison()),
+            comparison: working.map(|case| Comparison {
+                downloads: programs.downloads.clone(),
+                ..case.comparison(None)
+            }),
             settings: working.map(|case| case.settings()).unwrap_or_default(),
             is_reference: false,
             replay: None,
+            variation: None,
         }
     }
 
@@ -202,9 +212,16 @@ impl Job {
         jobs
     }
 
+    /// Has the job compare by `noise`, if there is one.
+    pub(crate) fn set_noise(&mut self, noise: Option<&CaseNoise>) {
+        if let Some((comparison, noise)) = self.comparison.as_mut().zip(noise) {
+            comparison.noise = Some(noise.clone());
+        }
+    }
+
     pub(crate) fn compares_data(&self) -> bool {
         self.comparison.as_ref().is_some_and(|comparison| comparison.transfers)
-            || self.stage.outputs.iter().any(OutputFile::is_typed)
+            || self.stage.outputs.iter().any(OutputFile::has_summary)
     }
 
     /// A hash by which a stale result is recognised. It covers the case's stdin, inputs and clock,
@@ -212,12 +229,11 @@ impl Job {
     /// because a stored result has no data that could be compared again.
     pub(crate) fn digest(&self) -> Result<String, Error> {
         let Settings { rules, clock, needs_zeros, .. } = &self.settings;
-        let compared = self.compares_data().then_some((
-            &self.comparison,
-            rules,
-            needs_zeros,
-            &self.stage.outputs,
-        ));
+        let comparison = self.comparison.as_ref().map(|Comparison { transfers, tolerance, .. }| {
+            serde_json::json!({ "transfers": transfers, "tolerance": tolerance.unwrap_or_default() })
+        });
+        let compared =
+            self.compares_data().then_some((comparison, rules, needs_zeros, &self.stage.outputs));
         let all = serde_json::json!([self.stage.fingerprints()?, clock, compared]).to_string();
         let fingerprint = bytes::fingerprint(all.as_bytes()).unwrap_or_default();
         Ok(fingerprint.rsplit(' ').next().unwrap_or_default().to_owned())

@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 use cargo_metadata::{Message, MetadataCommand, PackageId};
 use cuport_toolkit::{GpuRust, Install, Toolkit, sources};
 
+use crate::downloads::Downloads;
 use crate::error::Error;
 use crate::lane::Cell;
 use crate::plan::{Job, Programs, by_case};
@@ -105,6 +106,39 @@ impl Project {
             .collect()
     }
 
+    /// The sample whose own folder the current one is in, unless that is the workspace's root.
+    pub(crate) fn current_sample(&self) -> Option<&str> {
+        let here = std::env::current_dir().ok()?;
+        let around = self
+            .packages
+            .values()
+            .filter(|(_, folder)| here.starts_with(folder) && *folder != self.root);
+        around.max_by_key(|(_, folder)| folder.as_os_str().len()).map(|(name, _)| &**name)
+    }
+
+    /// Builds a sample's library in the form that runs its kernels on the CPU for `cuport replay`.
+    /// Returns `None` if that does not compile.
+    pub(crate) fn native_kernels(&self, sample: &str) -> Option<PathBuf> {
+        let mut cargo = cargo();
+        cargo.args([
+            "rustc",
+            self.profile.flag(),
+            "--lib",
+            "--crate-type=cdylib",
+            "--message-format=json",
+        ]);
+        cargo.args(["--package", sample, "--", "--cap-lints=allow"]);
+        let built = cargo.env("CUPORT_BUILDING_FOR_REPLAY", sample).output().ok()?;
+        let files =
+            Message::parse_stream(&built.stdout[..]).flatten().flat_map(|message| match message {
+                Message::CompilerArtifact(it) if self.packages.contains_key(&it.package_id) => {
+                    it.filenames
+                }
+                _ => Vec::new(),
+            });
+        files.filter(|file| file.extension() == Some("so")).last().map(Into::into)
+    }
+
     /// The folder of a sample's legacy sources, as its program's debug information names it.
     pub(crate) fn legacy_folder(&self, sample: &str) -> Option<PathBuf> {
         self.packages
@@ -161,9 +195,12 @@ impl Project {
     /// The jobs of `cells`, with their programs built.
     pub(crate) fn jobs(&self, cells: &[(Cell, &Case)]) -> Result<Vec<Job>, Error> {
         let programs = self.programs(cells, false)?;
-        let jobs: Vec<Job> = by_case(cells)
-            .flat_map(|cells| Job::of_case(cells, &programs[&*cells[0].0.sample]))
-            .collect();
+        let mut jobs = Vec::new();
+        for cells in by_case(cells) {
+            let (noise, first) = (self.snapshots.noise(&cells[0].0), jobs.len());
+            jobs.extend(Job::of_case(cells, &programs[&*cells[0].0.sample]));
+            jobs[first..].iter_mut().for_each(|job| job.set_noise(noise.as_ref()));
+        }
         match jobs.iter().find(|job| !job.program.is_file()) {
             Some(Job { cell: Cell { sample, case, .. }, comparison: None, is_source, .. }) => {
                 Err(Error(format!(
@@ -232,6 +269,7 @@ impl Project {
             match name.as_ref().map(|name| name.strip_prefix(sample)) {
                 None => {
                     (found.faults, found.folder) = (path.join("faults").into(), folder.clone());
+                    found.downloads = Downloads::read(&folder.join("src"), &self.root);
                     // The build has already printed the whole reason, so only the advice at its end
                     // is kept.
                     let reason = fs::read_to_string(path.join("rust-kernels/not-built")).ok();

@@ -3,12 +3,13 @@
 
 use std::sync::OnceLock;
 
+use cuport_data::Compared;
 use cuport_device::Gpu;
 use cuport_toolkit::Toolkit;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
-use crate::data::Data;
+use crate::data::{Brought, Data};
 use crate::error::Error;
 use crate::execute::Executed;
 use crate::lane::Lane;
@@ -145,18 +146,19 @@ impl Meeting<'_> {
             output.is_idle =
                 self.reference(job)?.is_some_and(|(_, legacy)| legacy.has_launched == Some(true));
         }
-        if job.compares_data() || own.brought.files.iter().any(Option::is_some) {
-            output.data = Some(match self.reference(job)? {
-                Some((lane, legacy)) => Data {
-                    against: Some(lane),
-                    differences: legacy
-                        .brought
-                        .differences(&own.brought, comparison)
-                        .map_err(Error::at(&std::env::temp_dir()))?,
-                    ..legacy.output.data.clone().unwrap_or_default()
-                },
-                None => Data::of(&job.summaries(own)?, job.cell.lane),
-            });
+        let Brought { files, folder, .. } = &own.brought;
+        if job.compares_data() || files.iter().any(|file| !file.is_text(folder)) {
+            let data = match self.reference(job)? {
+                Some((lane, legacy)) => {
+                    comparison.between(&legacy.brought, &own.brought).map(|found| {
+                        let Compared { differences, outcomes } = found;
+                        let summary = legacy.output.data.clone().unwrap_or_default().summary;
+                        Data { summary, against: Some(lane), differences, outcomes }
+                    })
+                }
+                None => comparison.alone(&own.brought, job.cell.lane),
+            };
+            output.data = Some(data.map_err(Error::at(folder))?);
         }
         Ok(Outcome::Ran(output.into()))
     }

@@ -10,15 +10,17 @@ use crate::bytes;
 use crate::error::{Error, check_format};
 use crate::judge::Failure;
 use crate::lane::{Cell, Lane};
+use crate::noise::CaseNoise;
 use crate::results::Record;
 use crate::spec::Sample;
 
-/// The latest format, which adds escaped bytes and a summary of data. A snapshot that needs neither
-/// is written as format 1.
-const FORMAT: u32 = 2;
+/// The latest format, which adds the noise. Format 2 has added escaped bytes and a summary of data. A
+/// snapshot is written in the earliest format that can hold it.
+const FORMAT: u32 = 3;
 /// The folder of a workspace's snapshots.
 pub(crate) const FOLDER: &str = "tests/snapshots";
 const DATA: &str = "== data from the device ==";
+const NOISE: &str = "== noise ==";
 
 /// The text and the data that a case's programs have to produce.
 #[derive(Debug, Clone)]
@@ -26,17 +28,33 @@ pub(crate) struct Contents {
     pub(crate) text: String,
     /// A line for each place that data comes from, if the case compares data.
     pub(crate) data: Option<Vec<String>>,
+    /// The noise, if it has been measured.
+    pub(crate) noise: Option<CaseNoise>,
 }
 
 impl Contents {
     /// The contents as they are written in the file, below its header.
     pub(crate) fn body(&self) -> String {
-        let data = self
-            .data
-            .iter()
-            .flat_map(|lines| [DATA].into_iter().chain(lines.iter().map(String::as_str)));
-        Vec::from_iter(Some(&*self.text).filter(|text| !text.is_empty()).into_iter().chain(data))
-            .join("\n")
+        let mut lines = Vec::from_iter(Some(self.text.clone()).filter(|text| !text.is_empty()));
+        lines.extend(self.data.iter().flat_map(|data| [&[DATA.into()], &data[..]].concat()));
+        lines.extend(
+            self.noise.iter().flat_map(|noise| [NOISE.into()].into_iter().chain(noise.lines())),
+        );
+        lines.join("\n")
+    }
+
+    /// The text of a snapshot file. `origin` is the lane and the device, and `expression` the
+    /// command.
+    fn file(&self, origin: &str, expression: &str) -> String {
+        let text = self.body();
+        let format = match self.noise {
+            Some(_) => FORMAT,
+            None => 1 + u32::from(self.data.is_some() || text.contains(bytes::ESCAPE)),
+        };
+        // A JSON string is also a valid YAML string, so `serde_json` does the quoting.
+        let [description, expression] = [&*format!("format {format}, {origin}"), expression]
+            .map(|text| serde_json::Value::from(text.trim_end()));
+        format!("---\ndescription: {description}\nexpression: {expression}\n---\n{text}\n")
     }
 }
 
@@ -44,6 +62,7 @@ pub(crate) struct Snapshot {
     pub(crate) contents: Contents,
     /// `format N, <lane>`, then the device if there was one.
     pub(crate) description: String,
+    expression: String,
     format: u32,
 }
 
@@ -75,30 +94,31 @@ impl Snapshot {
             return Err(damaged("it is not a snapshot of the matrix".into()));
         };
         check_format(Some(format), FORMAT).map_err(|cause| Unusable::Later(path.into(), cause))?;
-        let contents = match body.rsplit_once(DATA).filter(|_| format > 1) {
-            Some((text, data)) => Contents {
-                text: normalised(text),
-                data: Some(data.lines().skip(1).map(str::to_owned).collect()),
-            },
-            None => Contents { text: body, data: None },
+        let (body, noise) = match body.rsplit_once(NOISE).filter(|_| format > 2) {
+            Some((rest, noise)) => {
+                let noise = CaseNoise::parse(noise)
+                    .map_err(|cause| damaged(format!("its noise: {cause}")))?;
+                (normalised(rest), Some(noise))
+            }
+            None => (body, None),
         };
-        Ok(Self { contents, description, format })
+        let contents = match body.rsplit_once(DATA).filter(|_| format > 1) {
+            Some((text, data)) => {
+                let data = Some(data.lines().skip(1).map(str::to_owned).collect());
+                Contents { text: normalised(text), data, noise }
+            }
+            None => Contents { text: body, data: None, noise },
+        };
+        let expression = snapshot.metadata().expression().unwrap_or_default().to_owned();
+        Ok(Self { contents, description, expression, format })
     }
 
     /// The text of a snapshot file that holds `contents`, with a header that describes the run of
     /// `record`.
     pub(crate) fn file(record: &Record, contents: &Contents) -> String {
-        let (Record { cell, arguments, device, .. }, text) = (record, contents.body());
-        let format =
-            if contents.data.is_some() || text.contains(bytes::ESCAPE) { FORMAT } else { 1 };
-        let origin =
-            [format!("format {format}"), cell.lane.to_string()].into_iter().chain(device.clone());
-        let command = arguments.join(" ");
-        // A JSON string is also a valid YAML string, so `serde_json` does the quoting.
-        let [description, expression] =
-            [origin.collect::<Vec<_>>().join(", "), format!("{} {command}", cell.sample)]
-                .map(|text| serde_json::Value::from(text.trim_end()));
-        format!("---\ndescription: {description}\nexpression: {expression}\n---\n{text}\n")
+        let Record { cell, arguments, device, .. } = record;
+        let origin = Vec::from_iter([cell.lane.to_string()].into_iter().chain(device.clone()));
+        contents.file(&origin.join(", "), &format!("{} {}", cell.sample, arguments.join(" ")))
     }
 
     pub(crate) fn is_from(&self, lane: Lane) -> bool {
@@ -155,6 +175,26 @@ impl Snapshots {
         }
         let path = self.path(&record.cell).with_added_extension("new");
         Ok(cuport_toolkit::store::write(&path, Snapshot::file(record, contents).as_bytes())?)
+    }
+
+    /// The noise in the snapshot of a cell's case.
+    pub(crate) fn noise(&self, cell: &Cell) -> Option<CaseNoise> {
+        Snapshot::read(&self.path(cell)).ok()?.contents.noise
+    }
+
+    /// Proposes the snapshot of a cell's case as it is, but with this `noise`.
+    pub(crate) fn propose_noise(&self, cell: &Cell, noise: &CaseNoise) -> Result<(), Error> {
+        let Ok(Snapshot { contents, description, expression, .. }) =
+            Snapshot::read(&self.path(cell))
+        else {
+            return Ok(());
+        };
+        let origin = description.split_once(", ").map_or("", |(_, origin)| origin);
+        let text = Contents { noise: Some(noise.clone()), ..contents }.file(origin, &expression);
+        Ok(cuport_toolkit::store::write(
+            &self.path(cell).with_added_extension("new"),
+            text.as_bytes(),
+        )?)
     }
 
     /// Deletes the proposal for a cell's case, because a later run agrees with the present

@@ -15,6 +15,7 @@ use crate::data::Comparison;
 use crate::error::{Error, check_format};
 use crate::filter::Filter;
 use crate::lane::Lane;
+use crate::noise::CaseNoise;
 use crate::outputs::OutputFile;
 use crate::stage::Stage;
 
@@ -48,9 +49,9 @@ pub(crate) struct Working {
     inputs: Vec<Spanned<PathBuf>>,
     #[serde(default)]
     outputs: Vec<Spanned<OutputFile>>,
-    /// Whether what comes back from the device is compared too.
-    #[serde(default)]
-    data: bool,
+    /// Whether what comes back from the device, and every file that is written, is compared too.
+    /// It is, unless this is false.
+    data: Option<bool>,
     #[serde(default)]
     data_skip: Vec<Transfers>,
     #[serde(default)]
@@ -68,8 +69,7 @@ pub(crate) struct Working {
     pub(crate) filters: Vec<Filter>,
     #[serde(default)]
     pub(crate) status: u8,
-    #[serde(default)]
-    pub(crate) tolerance: Tolerance,
+    pub(crate) tolerance: Option<Tolerance>,
     /// Whether the case is too large for the emulator.
     #[serde(default)]
     pub(crate) gpu_only: bool,
@@ -155,7 +155,8 @@ impl TryFrom<f64> for Seconds {
     }
 }
 
-/// A name for some transfers: the source line that makes them, or the variable that they fill.
+/// A name for some data: the source line that makes its transfers, the variable that they fill, or
+/// its file.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
 struct Transfers(String);
@@ -164,14 +165,13 @@ impl TryFrom<String> for Transfers {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let is_line = text
-            .rsplit_once(':')
-            .is_some_and(|(file, line)| !file.is_empty() && line.parse::<u32>().is_ok());
-        let is_variable = text.starts_with(|c: char| !c.is_ascii_digit())
-            && text.chars().all(|c| c.is_alphanumeric() || "_.".contains(c));
-        (is_line || is_variable)
+        let is_valid = match text.rsplit_once(':') {
+            Some((file, line)) => !file.is_empty() && line.parse::<u32>().is_ok(),
+            None => !text.chars().all(|c| c.is_ascii_digit()),
+        };
+        is_valid
             .then_some(Self(text))
-            .ok_or("transfers are named as `file.cu:171`, or by their variable")
+            .ok_or("data is named as `file.cu:171`, by its variable or by its file")
     }
 }
 
@@ -204,11 +204,19 @@ impl Working {
 
     /// Whether the case compares data, so that its snapshot has summary lines.
     pub(crate) fn compares_data(&self) -> bool {
-        self.data || self.outputs().any(OutputFile::is_typed)
+        self.data != Some(false) || self.outputs().any(OutputFile::has_summary)
     }
 
-    pub(crate) fn comparison(&self) -> Comparison {
-        Comparison { transfers: self.data, tolerance: self.tolerance }
+    /// How the case is compared, if this is its `noise`.
+    pub(crate) fn comparison(&self, noise: Option<CaseNoise>) -> Comparison {
+        Comparison {
+            transfers: self.data != Some(false),
+            skipped: self.data_skip.iter().map(|name| name.0.clone()).collect(),
+            tolerance: self.tolerance,
+            noise: noise.or(self.gpu_only.then(CaseNoise::assumed)),
+            filters: self.filters.iter().flat_map(Filter::split).collect(),
+            downloads: Default::default(),
+        }
     }
 
     /// The settings for the recorder that is preloaded into the case's programs.

@@ -1,10 +1,12 @@
 //! The files of a run: those that it finds in its folder, and those that it leaves there.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
@@ -51,10 +53,28 @@ impl Stage {
         self.entries()?.iter().try_for_each(|[path, inside]| {
             let copied = match path.is_dir() {
                 true => fs::create_dir_all(folder.join(inside)),
-                false => fs::copy(path, folder.join(inside)).map(drop),
+                // The old date shows even a change that the program makes at once.
+                false => fs::copy(path, folder.join(inside)).and_then(|_| {
+                    File::open(folder.join(inside))?
+                        .set_modified(SystemTime::now() - Duration::from_secs(60))
+                }),
             };
             copied.map_err(Error::at(path))
         })
+    }
+
+    /// The size and the date of each file in `folder`, by which a later call shows what is written.
+    pub(crate) fn listing(folder: &Path) -> BTreeMap<PathBuf, (u64, Option<SystemTime>)> {
+        let files =
+            WalkDir::new(folder).into_iter().flatten().filter(|it| it.file_type().is_file());
+        let entry = |file: walkdir::DirEntry| {
+            let about = file.metadata().ok()?;
+            Some((
+                file.path().strip_prefix(folder).ok()?.into(),
+                (about.len(), about.modified().ok()),
+            ))
+        };
+        files.filter_map(entry).collect()
     }
 
     /// The program's standard input, which is empty if the case gives none.

@@ -22,6 +22,8 @@ pub struct Subject {
     pub name: String,
     /// The `OUT_DIR` of the sample's build script.
     pub out: PathBuf,
+    /// The library that runs its kernels on the CPU, if that compiles.
+    pub native: Option<PathBuf>,
     /// The port's name for each legacy kernel that it has renamed.
     pub renamed: BTreeMap<String, String>,
     /// The chosen cases that the emulator can run.
@@ -34,13 +36,16 @@ pub struct Trial {
     /// The findings that the case expects.
     allowed: Vec<cuport_finding::Kind>,
     /// The tolerance of the case.
-    pub tolerance: Tolerance,
+    pub tolerance: Option<Tolerance>,
 }
 
 impl Subject {
-    /// Builds the samples that have these names and these cases. An empty list stands for all.
+    /// Builds the samples that have these names and these cases. An empty list stands for all,
+    /// except that within a sample's folder it stands for that sample.
     pub fn built(samples: &[String], cases: &[String]) -> Result<Vec<Self>, Error> {
         let project = Project::open()?;
+        let own = project.current_sample().filter(|_| samples.is_empty()).map(|it| [it.to_owned()]);
+        let samples = own.as_ref().map_or(samples, |own| own);
         let cells = Selection::of(samples, cases, Lane::LegacyEmu).cells(&project.samples)?;
         let programs = project.programs(&cells, true)?;
         let subject = |sample: &Sample| {
@@ -48,6 +53,7 @@ impl Subject {
             Some(Self {
                 name: sample.name.clone(),
                 out: programs.get(&*sample.name)?.rustc.out_dir.clone(),
+                native: project.native_kernels(&sample.name),
                 renamed: sample.renamed.clone(),
                 trials: own.filter_map(|(cell, case)| Trial::new(cell, case)).collect(),
             })

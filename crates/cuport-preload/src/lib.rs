@@ -12,6 +12,7 @@ use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use cuport_data::VARIATION_VARIABLE;
 use cuport_finding::journal::{self, Report};
 use cuport_finding::map::Map;
 use cuport_toolkit::Error;
@@ -49,6 +50,8 @@ pub struct Emulation {
     pub threads: Option<NonZeroU16>,
     /// The folder of a plan for `cuport replay`.
     pub replay: Option<PathBuf>,
+    /// The index of the [`Variation`](cuport_data::Variation) to run, if not the plain execution.
+    pub variation: Option<usize>,
 }
 
 impl Emulation {
@@ -64,6 +67,7 @@ impl Emulation {
             draws: false,
             threads: None,
             replay: None,
+            variation: None,
         })
     }
 
@@ -71,7 +75,8 @@ impl Emulation {
     pub fn apply(&self, command: &mut Command) {
         self.libraries.iter().for_each(|library| library.preload(command));
         command.env(journal::FOLDER_VARIABLE, self.journal());
-        command.env_remove(journal::REPLAY_VARIABLE);
+        command.env_remove(journal::REPLAY_VARIABLE).env_remove(VARIATION_VARIABLE);
+        command.envs(self.variation.map(|index| (VARIATION_VARIABLE, index.to_string())));
         command.envs(self.replay.iter().map(|folder| (journal::REPLAY_VARIABLE, folder)));
         command.envs(self.threads.map(|count| (journal::THREADS_VARIABLE, count.to_string())));
         for (name, wanted) in

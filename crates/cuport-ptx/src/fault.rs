@@ -4,7 +4,7 @@ use std::mem::swap;
 use std::sync::Arc;
 
 /// A place in a source file.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Location {
     /// The path that the compiler saw.
     pub file: Arc<str>,

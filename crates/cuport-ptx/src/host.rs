@@ -41,6 +41,11 @@ pub trait Host {
     /// Called often during a launch, with the number of blocks that have ended.
     fn progress(&mut self, _blocks: u64) {}
 
+    /// Asked now and then in a long launch. Once it is true, the launch ends with `Stop::Timeout`.
+    fn has_given_up(&mut self) -> bool {
+        false
+    }
+
     /// Returns a handle for the source lines at which device code calls `malloc` or `free`.
     fn site(&mut self, stack: Vec<Location>) -> Site;
 }

@@ -9,8 +9,10 @@
 //!
 //! This crate is a part of cuport's emulator, and its interface is not stable.
 
+mod coverage;
 mod fault;
 mod host;
+mod jitter;
 mod lower;
 mod memory;
 mod module;
@@ -25,9 +27,10 @@ mod vectors;
 
 pub use fault::{Access, Fault, Hazard, Location, Operation, Other, Problem, Region, Stall};
 pub use host::{Argument, Host, Stop};
+pub use jitter::Jitter;
 pub use memory::texture::{Channel, Edge, Image, Sampler};
 pub use memory::{Allocation, Bytes, Kind, Memory, Site};
-pub use module::{Kernel, LoadError, Module, Source};
+pub use module::{Decoding, Kernel, LoadError, Module, Source};
 pub use run::{Cores, Launch};
 pub use sharing::Footprint;
 pub use syntax::SyntaxError;

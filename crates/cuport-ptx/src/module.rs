@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::memory::FUNCTION_WINDOW;
 use crate::program::Program;
 use crate::syntax::{self, Datum, Space, Unit, Variable};
-use crate::{Bytes, Kind, Memory, Site, SyntaxError, lower};
+use crate::{Bytes, Jitter, Kind, Memory, Site, SyntaxError, lower};
 
 /// Why a module could not be loaded.
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +37,23 @@ pub enum Source {
     /// A header whose functions, such as `atomicAdd`, do only what their caller asks. Code that is
     /// inlined from it is checked like its caller.
     Wrapper,
+}
+
+/// How a kernel is decoded.
+#[derive(Debug, Clone, Copy)]
+pub struct Decoding {
+    /// Says who the source file at a given path belongs to.
+    pub source: fn(&str) -> Source,
+    /// How the kernel departs from its plain execution.
+    pub jitter: Jitter,
+    /// Whether the kernel notes which of its parts are reached.
+    pub has_probes: bool,
+}
+
+impl Default for Decoding {
+    fn default() -> Self {
+        Self { source: |_| Source::Own, jitter: Jitter::default(), has_probes: false }
+    }
 }
 
 /// PTX texts that are linked together.
@@ -182,18 +199,18 @@ impl Module {
         self.units[u].functions[f].is_kernel.then_some(f * self.units.len() + u)
     }
 
-    /// Decodes the kernel `name`. `source` says who the source file at a given path belongs to.
+    /// Decodes the kernel `name`.
     ///
     /// An instruction that cannot be decoded is no error here. It is reported only if a thread
     /// reaches it.
-    pub fn kernel(&self, name: &str, source: fn(&str) -> Source) -> Option<Kernel> {
+    pub fn kernel(&self, name: &str, decoding: Decoding) -> Option<Kernel> {
         let Symbol::Function(u, f) = self.find(name, 0)? else { return None };
         let syntax::Function { is_kernel: true, parameters, most_threads, .. } =
             &self.units[u].functions[f]
         else {
             return None;
         };
-        let program = lower::program(self, (u, f), source);
+        let program = lower::program(self, (u, f), decoding);
         Some(Kernel {
             parameters: lower::pack(parameters)
                 .into_iter()

@@ -8,12 +8,13 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
+use crate::coverage::Coverage;
 use crate::registers::{Mask, Registers, Row};
 use crate::run::Record;
 use crate::sequence::Sequence;
 use crate::sharing::{Accessor, Manner, Scope};
 use crate::syntax::{Space, Type};
-use crate::{Location, Operation, Region};
+use crate::{Jitter, Location, Operation, Region};
 
 /// A kernel and every function that it can call. The kernel is the first.
 pub(crate) struct Program {
@@ -30,6 +31,9 @@ pub(crate) struct Program {
     /// order cannot change the result.
     pub(crate) atomics_commute: bool,
     pub(crate) record: Record,
+    /// Gives the order in which blocks and warps run.
+    pub(crate) schedule: Jitter,
+    pub(crate) coverage: Coverage,
 }
 
 impl Program {
@@ -223,6 +227,8 @@ pub(crate) struct Atomic {
     pub(crate) ignores_zero: bool,
     /// Whether two operands can be combined first, and then applied as one.
     pub(crate) is_associative: bool,
+    /// Whether the lanes of a warp take their turns from the highest down.
+    pub(crate) is_reversed: bool,
 }
 
 impl Atomic {
@@ -364,7 +370,12 @@ pub(crate) enum Builtin {
 impl Function {
     /// The source lines of the instruction at `pc`, innermost first.
     pub(crate) fn stack(&self, pc: u32) -> impl Iterator<Item = &Location> {
-        let innermost = self.code[pc as usize].place.map(|place| &self.places[place as usize]);
+        self.lines(self.code[pc as usize].place)
+    }
+
+    /// The source line `place`, and those of the calls that it was inlined into.
+    pub(crate) fn lines(&self, place: Option<u32>) -> impl Iterator<Item = &Location> {
+        let innermost = place.map(|place| &self.places[place as usize]);
         std::iter::successors(innermost, |(_, caller)| {
             caller.map(|place| &self.places[place as usize])
         })

@@ -2,7 +2,7 @@
 //! not change a kernel's result.
 
 use cuport_ptx::{
-    Argument, Cores, Fault, Host, Kind, Launch, Location, Memory, Module, Site, Source, Stop,
+    Argument, Cores, Decoding, Fault, Host, Kind, Launch, Location, Memory, Module, Site, Stop,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -66,8 +66,9 @@ impl Host for Strict {
 /// `None` if any step fails.
 fn run(text: String) -> Option<i32> {
     let mut memory = Memory::new(1 << 20);
-    let kernel =
-        Module::load(vec![text], &mut memory, |_, _| None).ok()?.kernel("k", |_| Source::Own)?;
+    let kernel = Module::load(vec![text], &mut memory, |_, _| None)
+        .ok()?
+        .kernel("k", Decoding::default())?;
     let word = memory.allocate(4, Kind::Variable(String::new()), Site(0))?;
     let mut parameters = word.to_le_bytes().to_vec();
     parameters.resize(kernel.parameters.last().map_or(0, |last| last.end).min(1 << 15), 0);

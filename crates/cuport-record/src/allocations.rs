@@ -69,6 +69,16 @@ impl Allocations {
         }
     }
 
+    /// Forgets all allocations, as after a reset. Later ones still get higher numbers.
+    pub(crate) fn clear(&mut self) {
+        *self = Self { made: self.made, ..Self::default() };
+    }
+
+    /// The number of the allocation that contains `address`, and the offset in it.
+    pub(crate) fn home(&mut self, address: u64) -> Option<[u64; 2]> {
+        self.find(address).map(|(base, found)| [found.number, address - base])
+    }
+
     /// The allocation that contains `address`, with its start.
     pub(crate) fn find(&mut self, address: u64) -> Option<(u64, &mut Allocation)> {
         let (&base, found) = self.all.range_mut(..=address).next_back()?;

@@ -1,34 +1,64 @@
 //! The recorder's access to the process that it is loaded into: its memory, and the real CUDA
 //! functions.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::mem::MaybeUninit;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{io, slice};
 
-/// The function that the program would have called without this library, or null.
-pub(crate) fn next(name: &CStr) -> *mut c_void {
-    // SAFETY: the names are strings, and no library is loaded that was not there.
+type Dlsym = extern "C" fn(library: usize, name: *const c_char) -> usize;
+
+/// The loader's own `dlsym`. This takes no lock and allocates nothing, since the emulator's `malloc`
+/// needs it.
+pub(crate) extern "C" fn loader() -> Dlsym {
+    static KNOWN: AtomicUsize = AtomicUsize::new(0);
+    // SAFETY: the names are strings, and every glibc for x86-64 has this version of this function.
     unsafe {
-        let found = libc::dlsym(libc::RTLD_NEXT, name.as_ptr());
-        if !found.is_null() {
-            return found;
+        if KNOWN.load(Relaxed) == 0 {
+            let found = libc::dlvsym(libc::RTLD_NEXT, c"dlsym".as_ptr(), c"GLIBC_2.2.5".as_ptr());
+            KNOWN.store(found as usize, Relaxed);
         }
-        // The runtime loads the driver privately, so `RTLD_NEXT` does not find the driver's functions.
-        let driver = libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
-        if driver.is_null() { driver } else { libc::dlsym(driver, name.as_ptr()) }
+        std::mem::transmute::<usize, Dlsym>(KNOWN.load(Relaxed))
     }
 }
 
-/// Calls the C function `$name` that comes after this library. It returns an `i32`.
+/// The function that the program would have called without this library, or null.
+pub(crate) fn next(name: &CStr) -> *mut c_void {
+    // A library that is loaded privately, as the runtime loads the driver, is not among the next.
+    let private = |library: &CStr| {
+        // SAFETY: the name is a string, and no library is loaded that was not there.
+        let library =
+            unsafe { libc::dlopen(library.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
+        (!library.is_null())
+            .then(|| loader()(library as usize, name.as_ptr()))
+            .filter(|&it| it != 0)
+    };
+    let found = Some(loader()(libc::RTLD_NEXT as usize, name.as_ptr())).filter(|&it| it != 0);
+    let found =
+        found.or_else(|| [c"libcuda.so.1", c"libstdc++.so.6"].into_iter().find_map(private));
+    found.unwrap_or(0) as *mut c_void
+}
+
+/// This library's hook for the function `name`, if it has one.
+pub(crate) fn own(name: &CStr) -> Option<usize> {
+    Some(loader()(0, name.as_ptr()))
+        .filter(|&found| file_of(found) == file_of(own as *const () as usize))
+}
+
+/// Calls the C function `$name` that comes after this library. It returns an `i32`, unless another
+/// type is given.
 macro_rules! call_next {
-    ($name:ident($($argument:tt: $type:ty),*)) => {{
+    ($name:ident($($argument:tt: $type:ty),*)) => {
+        $crate::process::call_next!($name($($argument: $type),*) -> i32)
+    };
+    ($name:ident($($argument:tt: $type:ty),*) -> $result:ty) => {{
         static NEXT: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| {
             let name = std::ffi::CStr::from_bytes_until_nul(concat!(stringify!($name), "\0").as_bytes());
             name.map_or(0, |name| $crate::process::next(name) as usize)
         });
         // SAFETY: the arguments are spelt as the function's header has them, and null is `None`.
-        match unsafe { std::mem::transmute::<usize, Option<extern "C" fn($($type),*) -> i32>>(*NEXT) } {
+        match unsafe { std::mem::transmute::<usize, Option<extern "C" fn($($type),*) -> $result>>(*NEXT) } {
             Some(next) => next($($argument),*),
             None => $crate::process::give_up(&std::io::Error::other(concat!("no library has ", stringify!($name)))),
         }
@@ -129,15 +159,26 @@ impl Host {
     }
 }
 
-/// Whether the address `code` is in one of NVIDIA's libraries or cuport's, judged by the file's name.
-pub(crate) fn is_in_cuda(code: usize) -> bool {
+/// The path of the library or the program that holds the address `code`, or an empty one.
+fn file_of(code: usize) -> &'static CStr {
     let mut found = MaybeUninit::<libc::Dl_info>::zeroed();
     // SAFETY: any address may be asked about. The name is null or a string that the loader keeps.
-    let path = unsafe {
+    unsafe {
         libc::dladdr(code as *const c_void, found.as_mut_ptr());
         let path = found.assume_init().dli_fname;
         if path.is_null() { c"" } else { CStr::from_ptr(path) }
-    };
+    }
+}
+
+/// Has `work` run when the program exits.
+pub(crate) fn at_exit(work: extern "C" fn()) {
+    // SAFETY: this library is preloaded, so it is never unloaded before the exit.
+    unsafe { libc::atexit(work) };
+}
+
+/// Whether the address `code` is in one of NVIDIA's libraries or cuport's, judged by the file's name.
+pub(crate) fn is_in_cuda(code: usize) -> bool {
+    let path = file_of(code);
     let name = path.to_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
     name.starts_with(b"libcu") || name.starts_with(b"libnv")
 }

@@ -64,6 +64,9 @@ pub(crate) type Managed = (u64, Host, u64, String);
 /// type.
 type OriginKey = (usize, Option<Arc<str>>, Option<Arc<Element>>);
 
+/// What identifies writes of one kind: the file's name, the variable's name and the element type.
+type WrittenKey = (String, Option<Arc<str>>, Arc<Element>);
+
 #[derive(Default)]
 pub(crate) struct Recorder {
     log: Option<Log>,
@@ -74,6 +77,7 @@ pub(crate) struct Recorder {
     sites: Sites,
     /// The log's id for each origin, or `None` if the matrix case skips that origin.
     origins: HashMap<OriginKey, Option<OriginId>>,
+    written: HashMap<WrittenKey, OriginId>,
 }
 
 static RECORDER: LazyLock<Mutex<Recorder>> = LazyLock::new(Mutex::default);
@@ -86,7 +90,7 @@ thread_local! {
 
 /// Runs a hook, and tells it whether to record. It does not record if there is no folder, or if the
 /// hook is nested in another, which happens when CUDA calls its own functions.
-pub(crate) fn entered(call: impl FnOnce(bool) -> i32) -> i32 {
+pub(crate) fn entered<R>(call: impl FnOnce(bool) -> R) -> R {
     let was_inside = IS_INSIDE.replace(true);
     let status = call(!was_inside && FOLDER.is_some());
     IS_INSIDE.set(was_inside);
@@ -158,7 +162,8 @@ impl Recorder {
         let site = self.sites.here(Purpose::Wait);
         self.allocations.changed().into_iter().try_for_each(|[base, size]| {
             let guesses = self.allocations.guesses(base);
-            self.record(&site, &guesses, Rows::flat(base, size), None)
+            let home = self.allocations.home(base);
+            self.record(&site, &guesses, Rows::flat(base, size), None, home)
         })
     }
 
@@ -172,7 +177,11 @@ impl Recorder {
         let kind = rows.and_then(|rows| self.allocations.kind(rows.start));
         let is_from_device = !matches!(from, Source::Anywhere(_))
             || matches!(kind, Some(Kind::Device | Kind::Managed));
-        let stays = matches!(self.allocations.kind(to.start), Some(Kind::Device | Kind::Managed));
+        // A copy into managed memory reaches the host, unless it only moves what is managed already.
+        let stays = match self.allocations.kind(to.start) {
+            Some(Kind::Managed) => kind == Some(Kind::Managed),
+            target => target == Some(Kind::Device),
+        };
         if !is_from_device || stays || to.size() == 0 {
             return if is_done { self.waited() } else { Ok(()) };
         }
@@ -190,7 +199,26 @@ impl Recorder {
         let site = self.sites.here(Purpose::Copy);
         let inherited = rows.map(|rows| self.allocations.guesses(rows.start)).unwrap_or_default();
         let device = rows.filter(|_| kind == Some(Kind::Device));
-        self.record(&site, &[&site.guesses[..], &inherited].concat(), to, device)
+        let home = rows.and_then(|rows| self.allocations.home(rows.start));
+        self.record(&site, &[&site.guesses[..], &inherited].concat(), to, device, home)
+    }
+
+    /// Called when the program has written `size` bytes at the offset `start` of a file. Records
+    /// their type, if the call shows one.
+    pub(crate) fn wrote(&mut self, file: &str, start: u64, size: u64) -> io::Result<()> {
+        let site = self.sites.here(Purpose::Write);
+        let Some(guess) = site.guesses.iter().find(|it| !it.element.is_byte() && it.fits(size))
+        else {
+            return Ok(());
+        };
+        let key = (file.to_owned(), guess.variable.clone(), guess.element.clone());
+        if !self.written.contains_key(&key) {
+            let origin = self.log()?.origin(file, Some(&guess.element), false)?;
+            self.log()?.names(guess.variable.as_deref().as_slice())?;
+            self.written.insert(key.clone(), origin);
+        }
+        let origin = self.written[&key];
+        self.log()?.wrote(origin, start, size)
     }
 
     fn record(
@@ -199,6 +227,7 @@ impl Recorder {
         guesses: &[Guess],
         host: Rows,
         device: Option<Rows>,
+        home: Option<[u64; 2]>,
     ) -> io::Result<()> {
         let fitting = || guesses.iter().filter(|guess| guess.fits(host.shape[0]));
         let element = fitting().find(|guess| !guess.element.is_byte()).or(fitting().next());
@@ -206,12 +235,16 @@ impl Recorder {
         let key = (site.number, variable, element.map(|guess| guess.element.clone()));
         if !self.origins.contains_key(&key) {
             let origin = self.origin(site, key.1.as_deref(), key.2.as_deref())?;
+            if origin.is_some() {
+                let names = guesses.iter().filter_map(|guess| guess.variable.as_deref());
+                self.log()?.names(&Vec::from_iter(names))?;
+            }
             self.origins.insert(key.clone(), origin);
         }
         let Some(origin) = self.origins[&key] else { return Ok(()) };
         let gaps = device.and_then(|device| unwritten::gaps(host, device));
         let row = if host.size() > host.shape[0] { host.shape[0] } else { 0 };
-        let transfer = Transfer { origin, size: host.size(), row, gaps: gaps.as_deref() };
+        let transfer = Transfer { origin, size: host.size(), row, gaps: gaps.as_deref(), home };
         self.log()?.add(transfer, |out| host.bytes().try_for_each(|row| out.write_all(row)))
     }
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use cuport_data::Element;
 use cuport_finding::Place;
 
 use crate::debug::{Frame, Guess, Pointer, Program};
@@ -17,6 +18,8 @@ pub(crate) enum Purpose {
     Copy,
     Allocation,
     Wait,
+    /// A write to a file.
+    Write,
 }
 
 /// A call stack from which the program calls CUDA.
@@ -103,6 +106,10 @@ impl Sites {
     }
 }
 
+fn is_stream(element: &Element) -> bool {
+    matches!(element, Element::Struct(name, ..) if name.ends_with("FILE") || name.starts_with("basic_"))
+}
+
 /// Guesses the type of a call's memory. It goes from the innermost frame outwards, until one gives a
 /// type that says more than `void *` or bytes.
 fn guesses(frames: &[Frame<'_>], purpose: Purpose) -> Vec<Guess> {
@@ -113,17 +120,22 @@ fn guesses(frames: &[Frame<'_>], purpose: Purpose) -> Vec<Guess> {
                 .extend(frame.copied().filter(|_| purpose == Purpose::Copy && guesses.is_empty()));
             continue;
         }
-        let statement = source::statement(&frame.place);
+        let statement = source::statement(&frame.place, purpose == Purpose::Write);
+        // A stream also writes when its buffer is full, whatever the program is doing then.
+        if purpose == Purpose::Write && is_direct && !statement.is_direct {
+            break;
+        }
         let depth = if purpose == Purpose::Allocation { 2 } else { 1 };
         let typed = |call: &Vec<source::Operand>| {
-            Vec::from_iter(call.iter().filter_map(|operand| frame.target(operand, depth)))
+            let targets = call.iter().filter_map(|operand| frame.target(operand, depth));
+            Vec::from_iter(targets.filter(|guess| !is_stream(&guess.element)))
         };
         match statement {
             // A library has given the type, as Thrust does for `host = device`.
             Statement { assigned, .. } if is_direct && !guesses.is_empty() => {
                 guesses[0].variable = assigned.map(Arc::from);
             }
-            Statement { calls, is_cuda: true, .. } if is_direct && calls.len() == 1 => {
+            Statement { calls, is_direct: true, .. } if is_direct && calls.len() == 1 => {
                 guesses.extend(typed(&calls[0]))
             }
             // Any of these pointers may be the one that reaches CUDA, so their types count only if they

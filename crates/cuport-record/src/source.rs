@@ -45,9 +45,10 @@ pub(crate) struct Operand {
 
 #[derive(Default)]
 pub(crate) struct Statement {
-    /// The arguments of CUDA's calls on the line, or else those of its first call.
+    /// The arguments of the wanted calls on the line, or else those of its first call.
     pub(crate) calls: Vec<Vec<Operand>>,
-    pub(crate) is_cuda: bool,
+    /// Whether the line has a wanted call.
+    pub(crate) is_direct: bool,
     /// The name before an `=`.
     pub(crate) assigned: Option<String>,
 }
@@ -111,8 +112,9 @@ impl Operand {
     }
 }
 
-/// Parses the statement at `place`. The result is empty if the file cannot be read.
-pub(crate) fn statement(place: &Place) -> Statement {
+/// Parses the statement at `place`. The wanted calls are those that write to a file if `is_write`,
+/// and otherwise CUDA's. The result is empty if the file cannot be read.
+pub(crate) fn statement(place: &Place, is_write: bool) -> Statement {
     let moved = SETTINGS
         .moved_sources
         .as_ref()
@@ -136,14 +138,17 @@ pub(crate) fn statement(place: &Place) -> Statement {
     let (all, through) =
         ([&before[start..], own, &after.concat()].concat(), before.len() - start + own.len());
 
-    let is_cuda = |&index: &usize| CUDA_CALLS.iter().any(|call| all[index].starts_with(call));
+    let is_wanted = |&index: &usize| match is_write {
+        true => ["fwrite", "fwrite_unlocked", "write"].contains(&all[index]),
+        false => CUDA_CALLS.iter().any(|call| all[index].starts_with(call)),
+    };
     let mut calls: Vec<Vec<Operand>> =
-        (0..through).filter(is_cuda).filter_map(|index| arguments(&all[index + 1..])).collect();
-    let is_cuda = !calls.is_empty();
+        (0..through).filter(is_wanted).filter_map(|index| arguments(&all[index + 1..])).collect();
+    let is_direct = !calls.is_empty();
     if all[..through].iter().any(|word| WITH_STRUCT.iter().any(|call| word.starts_with(call))) {
         calls.clear();
     }
-    if !is_cuda {
+    if !is_direct {
         let is_call =
             |&index: &usize| is_name(all[index]) && !["if", "for", "while"].contains(&all[index]);
         calls.extend((through - own.len()..through).filter(is_call).find_map(|index| {
@@ -151,5 +156,5 @@ pub(crate) fn statement(place: &Place) -> Statement {
         }));
     }
     let assigned = own.array_windows().find(|[name, sign]| is_name(name) && *sign == "=");
-    Statement { calls, is_cuda, assigned: assigned.map(|[name, _]| (*name).into()) }
+    Statement { calls, is_direct, assigned: assigned.map(|[name, _]| (*name).into()) }
 }

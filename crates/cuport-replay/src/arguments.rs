@@ -13,11 +13,13 @@ fn rest(memory: &Memory, address: u64) -> Option<u64> {
     memory.live(address, 0).map(|found| found.base + found.size - address)
 }
 
-pub(crate) fn given(
-    argument: &Argument,
-    original: &Original<'_>,
-    memory: &Memory,
-) -> Option<Given> {
+/// Each argument of a launch.
+pub(crate) fn all(arguments: &[Argument], original: &Original<'_>, memory: &Memory) -> Vec<Given> {
+    let read = |argument: &Argument| given(argument, original, memory).unwrap_or(Given::Nothing(0));
+    arguments.iter().map(read).collect()
+}
+
+fn given(argument: &Argument, original: &Original<'_>, memory: &Memory) -> Option<Given> {
     let size = match argument.form {
         Form::Value => argument.element.size(),
         Form::Array(length) => argument.element.size() * length,

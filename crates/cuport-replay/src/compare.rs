@@ -2,19 +2,19 @@
 
 use std::path::Path;
 
-use cuport_data::{Argument, Element, Mismatch, Tolerance};
+use cuport_data::{Argument, Element, Mismatch, Standard};
 use cuport_ptx::{Allocation, Kind, Memory};
 
 use crate::Given;
 
 /// A range of memory that is compared as one array.
 pub(crate) struct Stretch {
-    name: String,
+    pub(crate) name: String,
     /// The address of element 0, where the argument points. The stretch may start before it.
     origin: u64,
     start: u64,
     size: u64,
-    element: Element,
+    pub(crate) element: Element,
 }
 
 /// The first element that differs.
@@ -81,11 +81,32 @@ pub(crate) fn stretches(arguments: &[Argument], given: &[Given], memory: &Memory
 }
 
 impl Stretch {
+    pub(crate) fn bytes<'a>(&self, memory: &'a Memory) -> &'a [u8] {
+        memory.read(self.start, self.size).unwrap_or_default()
+    }
+
+    /// How many of its numbers have changed to a finite value, and how many to any other.
+    pub(crate) fn changes(&self, before: &Memory, after: &Memory) -> [u64; 2] {
+        let (mut counts, size) = ([0; 2], self.element.size().max(1) as usize);
+        let ([old, new], numbers) =
+            ([before, after].map(|it| self.bytes(it)), self.element.numbers());
+        if old == new {
+            return counts;
+        }
+        for (old, new) in old.chunks_exact(size).zip(new.chunks_exact(size)) {
+            for &(offset, number) in &numbers {
+                let [old, new] = [old, new].map(|element| number.bits(&element[offset..]));
+                counts[usize::from(!number.value(new).is_finite())] += u64::from(old != new);
+            }
+        }
+        counts
+    }
+
     pub(crate) fn compare(
         &self,
         original: &Memory,
         port: &Memory,
-        tolerance: Tolerance,
+        standard: Standard<'_>,
     ) -> Option<Found> {
         let Self { origin, start, size, ref element, .. } = *self;
         let (first, second) = (original.live(start, size)?, port.live(start, size)?);
@@ -106,7 +127,7 @@ impl Stretch {
             spoil(written, gap.end);
         });
         let Mismatch { count, offset, field, mut values } =
-            Mismatch::between(expected, &found, element, tolerance)?;
+            Mismatch::between([expected, &found], element, standard)?;
         let at = span.start + offset as usize;
         for (allocation, value) in [first, second].into_iter().zip(&mut values) {
             allocation.each_unwritten(at..at + 1, &mut |_| *value = "unwritten".into());

@@ -1,7 +1,7 @@
 //! The files through which `cuport replay` and the emulator communicate. They last only for one
 //! run.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io, process};
 
@@ -20,7 +20,11 @@ pub struct Plan {
     /// The program's own kernels, each with the instances of the Rust kernel that may replace it.
     pub kernels: Vec<(Signature, Vec<Port>)>,
     /// The tolerance of the case that is being run.
-    pub tolerance: Tolerance,
+    pub tolerance: Option<Tolerance>,
+    /// The library that runs the port's kernels on the CPU back end.
+    pub native: Option<PathBuf>,
+    /// For each kernel, how many more searches for derived inputs are wanted.
+    pub searches: Vec<u32>,
 }
 
 /// What one process has done.
@@ -38,7 +42,7 @@ pub struct Outcome {
 }
 
 /// The launches of one kernel.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Tally {
     /// The kernel's index in the plan, or `None` for a library's kernel.
     pub planned: Option<usize>,
@@ -48,6 +52,14 @@ pub struct Tally {
     pub launches: u64,
     /// How many launches were replayed and gave an equal result.
     pub equal: u64,
+    /// How many of those were equal on the CPU back end too.
+    pub equal_on_cpu: u64,
+    /// Whether one of them has proved something. If none has, `void` says why.
+    pub has_proof: bool,
+    /// Why an equal launch has proved nothing.
+    pub void: Option<String>,
+    /// What the equal launches have reached, once there is one.
+    pub reach: Option<Reach>,
     /// Whether a launch that did not match was ignored, because the original had a finding in it
     /// and so has no single right result.
     pub has_open_result: bool,
@@ -55,6 +67,19 @@ pub struct Tally {
     pub copied: u64,
     /// The failure or the obstacle after which the kernel is no longer replayed.
     pub verdict: Option<Verdict>,
+}
+
+/// The lines of a kernel and of its port that have not been reached, each as `name:line`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Reach {
+    /// The lines that no launch of the program has reached.
+    pub by_launches: [Vec<String>; 2],
+    /// Those of them that no derived input has reached either.
+    pub by_all: [Vec<String>; 2],
+    /// How many searches for derived inputs there have been.
+    pub searches: u32,
+    /// How many derived inputs were compared, and were equal.
+    pub derived: u64,
 }
 
 /// Why a kernel does not pass.

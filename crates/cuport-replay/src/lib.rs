@@ -10,14 +10,21 @@
 
 mod arguments;
 mod compare;
+mod derived;
 mod files;
 mod hints;
+mod judge;
+mod native;
 mod pairing;
 mod port;
+mod reach;
+mod reference;
 mod replayer;
+mod watcher;
 
-pub use files::{Action, Given, Outcome, Plan, Step, Tally, Verdict};
+pub use files::{Action, Given, Outcome, Plan, Reach, Step, Tally, Verdict};
 pub use hints::Hint;
 pub use pairing::{Bound, pair};
 pub use port::{Parameter, Passing, Port};
+pub use reference::jitter;
 pub use replayer::{Kept, Original, Replayer};

@@ -1,11 +1,12 @@
 //! Reads the parameters of a port's kernel, and runs the kernel on the emulator.
 
+use std::time::Duration;
+
 use cuport_data::Number;
-use cuport_ptx::{
-    Argument, Fault, Hazard, Host, Kind, Launch, Location, Memory, Module, Problem, Site, Source,
-    Stop,
-};
+use cuport_ptx::{Decoding, Fault, Kernel, Kind, Launch, Memory, Module, Site, Stop};
 use serde::{Deserialize, Serialize};
+
+use crate::watcher::Watcher;
 
 /// The offset of the mailbox's address in `cuport_kernel`'s `State`. The mailbox is the memory into
 /// which a kernel writes its panic. The constants after this one give the layout of that `Mailbox`.
@@ -24,6 +25,8 @@ const MAILBOX_SIZE: u64 = MESSAGE as u64 + 8192;
 pub struct Port {
     /// The kernel's name in Rust.
     pub name: String,
+    /// The number by which the host's build knows this instance.
+    pub fingerprint: u64,
     /// The PTX that `cuport-build` has written, whose first two lines name the entry and the
     /// parameters.
     pub ptx: String,
@@ -68,39 +71,6 @@ pub(crate) enum Mishap {
     Stop(Stop),
 }
 
-/// Keeps the first fault that can change a result.
-#[derive(Default)]
-pub(crate) struct Watcher(Option<Fault>);
-
-impl Host for Watcher {
-    fn fault(&mut self, fault: Fault, _: &Memory) -> Result<(), Stop> {
-        let is_harmless = match &fault.problem {
-            // A cell of fewer than four bytes has no equivalent of `volatile`, so a race on one
-            // within a warp is tolerated.
-            Problem::Race { hazard, other, access, .. }
-            | Problem::GlobalRace { hazard, other, access } => {
-                (other.is_same_warp && access.size < 4)
-                    || matches!(hazard, Hazard::Lockstep | Hazard::Guard)
-            }
-            // If an uninitialised value or a divergent barrier matters, the comparison of the
-            // results shows it.
-            problem => {
-                matches!(problem, Problem::Uninitialized { .. } | Problem::DivergentBarrier { .. })
-            }
-        };
-        self.0 = self.0.take().or((!is_harmless).then_some(fault));
-        Ok(())
-    }
-
-    fn print(&mut self, _: &[u8], _: Option<Argument>) {}
-
-    fn assertion(&mut self, _: &str) {}
-
-    fn site(&mut self, _: Vec<Location>) -> Site {
-        Site::default()
-    }
-}
-
 impl Port {
     /// The kernel's parameters after the `Thread`, from the `// takes:` line of its PTX.
     pub fn parameters(&self) -> Vec<Parameter> {
@@ -125,12 +95,14 @@ impl Port {
         launch: Launch<'_>,
         words: &[Vec<u8>],
         memory: &mut Memory,
-    ) -> Result<Option<Mishap>, String> {
+        patience: Duration,
+    ) -> Result<(Kernel, Option<Mishap>), String> {
         let module = Module::load(vec![self.ptx.clone()], memory, |_, _| None)
             .map_err(|error| error.to_string())?;
         let entry =
             self.ptx.lines().next().and_then(|line| line.rsplit(' ').next()).unwrap_or_default();
-        let kernel = module.kernel(entry, |_| Source::Own).ok_or("its PTX has no entry")?;
+        let decoding = Decoding { has_probes: true, ..Decoding::default() };
+        let kernel = module.kernel(entry, decoding).ok_or("its PTX has no entry")?;
         let threads = launch.block.iter().map(|&size| u64::from(size)).product();
         if kernel.most_threads.is_some_and(|most| most < threads) {
             return Err(format!("its `max_threads` is below the original's block of {threads}"));
@@ -152,14 +124,15 @@ impl Port {
             .and_then(|(state, _)| memory.overwrite(state + MAILBOX, 8, Site::default()));
         slot.ok_or("its PTX has no state")?.copy_from_slice(&mailbox.to_le_bytes());
 
-        let mut watcher = Watcher::default();
+        let mut watcher = Watcher::new(patience);
         let ended =
             kernel.launch(Launch { parameters: &parameters, ..launch }, memory, &mut watcher);
-        Ok(match (ended, watcher.0) {
+        let mishap = match (ended, watcher.fault) {
             (Err(Stop::Abandoned), _) => memory.read(mailbox, MAILBOX_SIZE).map(panic_in),
             (_, Some(fault)) => Some(Mishap::Fault(fault.into())),
             (ended, None) => ended.err().map(Mishap::Stop),
-        })
+        };
+        Ok((kernel, mishap))
     }
 }
 

@@ -5,13 +5,15 @@ use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
-use cuport_data::{Argument, Form};
-use cuport_finding::{Origin, Place};
-use cuport_ptx::{Fault, Kernel, Kind, Launch, Location, Memory, Module, Problem, Site};
+use cuport_data::{Form, Noise};
+use cuport_finding::Place;
+use cuport_ptx::{Decoding, Kernel, Kind, Launch, Memory, Module, Site};
 
 use crate::compare::{self, short};
-use crate::port::{Mishap, Watcher};
-use crate::{Action, Given, Outcome, Plan, Port, Step, Tally, Verdict, arguments, hints, pair};
+use crate::judge::Judge;
+use crate::reach::{self, Reached};
+use crate::reference::Reference;
+use crate::{Action, Given, Outcome, Plan, Step, Tally, Verdict, arguments};
 
 /// A kernel's launches are all replayed up to this number. After that, about 16 are replayed each
 /// time the number of launches doubles.
@@ -20,13 +22,20 @@ const ALL_UP_TO: u64 = 256;
 /// doubling.
 const MOST_COPIED: u64 = 256 << 20;
 const MOST_STEPS: usize = 200;
+/// Inputs are derived from the equal launches with these numbers. The first is often a special one.
+const SEARCHED: [u64; 3] = [1, 4, 16];
+/// Once the noise of this many launches has been measured, the last one's is tried for later ones.
+const MOST_MEASURED: u32 = 8;
 
 /// A launch of the legacy program's.
+#[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub struct Original<'a> {
     pub symbol: &'a str,
     pub module: &'a Module,
     pub kernel: &'a Kernel,
+    /// How `kernel` was decoded, which is with probes.
+    pub decoding: Decoding,
     pub launch: Launch<'a>,
     pub site: Site,
 }
@@ -40,6 +49,15 @@ pub struct Kept {
     start: Instant,
 }
 
+/// What is kept from one replay of a kernel to the next.
+#[derive(Default)]
+struct History {
+    by_launches: Reached,
+    by_all: Reached,
+    measured: u32,
+    noises: Vec<Noise>,
+}
+
 /// The replays of one process.
 pub struct Replayer {
     folder: PathBuf,
@@ -49,6 +67,8 @@ pub struct Replayer {
     /// `outcome.steps`.
     tallies: HashMap<String, usize>,
     steps: HashMap<(Site, Option<usize>), usize>,
+    /// One for each tally.
+    histories: Vec<History>,
 }
 
 fn is_sampled(&Tally { launches, copied, .. }: &Tally) -> bool {
@@ -68,38 +88,16 @@ fn demangled(symbol: &str, options: cpp_demangle::DemangleOptions) -> String {
     parsed.and_then(|parsed| parsed.demangle_with_options(&options).ok()).unwrap_or(symbol.into())
 }
 
-fn own_line(stack: &[Location]) -> Option<String> {
-    stack.iter().find(|at| Origin::of(&at.file) == Origin::Own).map(|at| short(&at.file, at.line))
-}
-
-fn described(fault: &Fault) -> Verdict {
-    let at = |stack: &[Location]| own_line(stack).unwrap_or("an unknown line".into());
-    let what = match &fault.problem {
-        Problem::Unsupported(what) => {
-            return Verdict::Skipped(format!("the emulator lacks {what}"));
-        }
-        Problem::Race { other, .. } | Problem::GlobalRace { other, .. } => {
-            format!("has a race with {}", at(&other.stack))
-        }
-        Problem::NoProgress(_) => "can never finish".into(),
-        _ => "has a fault".into(),
-    };
-    Verdict::Failed(
-        vec![format!(
-            "the port {what}, at {}, in block {:?}, thread {:?}",
-            at(&fault.stack),
-            fault.block,
-            fault.thread
-        )],
-        Vec::new(),
-    )
+/// How long another run on the same input may take, if the original has taken `pace`.
+pub(crate) fn patience(pace: Duration) -> Duration {
+    Duration::from_secs(10) + 100 * pace
 }
 
 impl Replayer {
     /// Reads the plan in `folder`.
     pub fn open(folder: PathBuf) -> io::Result<Self> {
-        let (outcome, tallies, steps) = Default::default();
-        Ok(Self { plan: Plan::read(&folder)?, folder, outcome, tallies, steps })
+        let (outcome, tallies, steps, histories) = Default::default();
+        Ok(Self { plan: Plan::read(&folder)?, folder, outcome, tallies, steps, histories })
     }
 
     /// Writes the outcome so far.
@@ -151,12 +149,9 @@ impl Replayer {
         self.outcome.tallies.push(Tally {
             planned,
             name: demangled(symbol, bare),
-            launches: 0,
-            equal: 0,
-            copied: 0,
-            has_open_result: false,
-            verdict: None,
+            ..Tally::default()
         });
+        self.histories.push(History::default());
         self.tallies.insert(symbol.into(), self.outcome.tallies.len() - 1);
         self.outcome.tallies.len() - 1
     }
@@ -171,10 +166,7 @@ impl Replayer {
         let index = self.tally(original.symbol);
         let planned = self.outcome.tallies[index].planned;
         let arguments = planned.map_or(&[][..], |planned| &self.plan.kernels[planned].0.arguments);
-        let read = |argument: &Argument| {
-            arguments::given(argument, original, memory).unwrap_or(Given::Nothing(0))
-        };
-        let given = Vec::from_iter(arguments.iter().map(read));
+        let given = arguments::all(arguments, original, memory);
         let nested = arguments
             .iter()
             .find(|argument| argument.form != Form::Texture && argument.element.has_ignored());
@@ -200,6 +192,7 @@ impl Replayer {
             matches!(found.kind, Kind::Variable(_) | Kind::Constant(_)) || given.iter().any(leads_there)
         });
         tally.copied += memory.allocations().map(|found| found.size).sum::<u64>();
+        original.kernel.take_probes();
         Some(Kept { tally: index, planned, given, memory, start: Instant::now() })
     }
 
@@ -214,28 +207,45 @@ impl Replayer {
         memory: &Memory,
         place: &dyn Fn() -> Option<Place>,
     ) -> io::Result<()> {
-        self.outcome.running = Some((
-            kept.tally,
-            SystemTime::now() + 20 * kept.start.elapsed() + Duration::from_secs(1),
-        ));
+        let (pace, probes) = (kept.start.elapsed(), original.kernel.take_probes());
+        self.outcome.running =
+            Some((kept.tally, SystemTime::now() + 20 * pace + Duration::from_secs(1)));
         self.save()?;
+        let history = &self.histories[kept.tally];
+        let earlier =
+            if history.measured < MOST_MEASURED { Vec::new() } else { history.noises.clone() };
+        let arguments = &self.plan.kernels[kept.planned].0.arguments;
+        let reference = Reference {
+            original,
+            before: &kept.memory,
+            after: memory,
+            stretches: compare::stretches(arguments, &kept.given, &kept.memory),
+            tolerance: self.plan.tolerance,
+            patience: patience(pace * original.launch.cores.count as u32),
+            noises: Default::default(),
+            earlier: &earlier,
+        };
         // It is enough that one instance of a generic kernel gives an equal result. That instance
         // is tried first from then on.
-        let (mut verdict, ports) = (None, &self.plan.kernels[kept.planned].1);
-        let equal = ports.iter().position(|port| match self.judge(port, kept, original, memory) {
-            Ok(()) => true,
-            Err(own) => {
-                verdict = verdict
-                    .take()
-                    .filter(|first| matches!(first, Verdict::Failed(..)))
-                    .or(Some(own));
-                false
-            }
+        let mut verdict = None;
+        let equal = (0..self.plan.kernels[kept.planned].1.len()).find(|&port| {
+            let own = self.judge(port, kept, &reference, (&probes, pace), is_sound).err();
+            let is_equal = own.is_none();
+            verdict = verdict.take().filter(|first| matches!(first, Verdict::Failed(..))).or(own);
+            is_equal
         });
-        let tally = &mut self.outcome.tallies[kept.tally];
+        let (tally, history) =
+            (&mut self.outcome.tallies[kept.tally], &mut self.histories[kept.tally]);
+        if let Some(noises) = reference.noises.get() {
+            (history.measured, history.noises) = (history.measured + 1, noises.clone());
+        }
         if let Some(equal) = equal {
             self.plan.kernels[kept.planned].1.swap(0, equal);
             (tally.equal, verdict) = (tally.equal + 1, None);
+            if !tally.has_proof {
+                let void = reference.void();
+                (tally.has_proof, tally.void) = (void.is_none(), void);
+            }
         } else if !is_sound {
             (tally.has_open_result, verdict) = (true, None);
         } else if let Some(Verdict::Failed(lines, _)) = &mut verdict {
@@ -255,86 +265,49 @@ impl Replayer {
         self.save()
     }
 
+    /// Judges the instance of the port with the index `port`: on the emulator, on the CPU, and on
+    /// derived inputs. `probes` are those that the original has set, in the time `pace`.
     fn judge(
-        &self,
-        port: &Port,
+        &mut self,
+        port: usize,
         kept: &Kept,
-        original: &Original<'_>,
-        left: &Memory,
+        reference: &Reference<'_>,
+        (probes, pace): (&[bool], Duration),
+        is_sound: bool,
     ) -> Result<(), Verdict> {
-        let (signature, parameters) = (&self.plan.kernels[kept.planned].0, port.parameters());
-        let bound = pair(&parameters, signature).map_err(Verdict::Skipped)?;
-        let hints =
-            |panic: Option<&str>| hints::of(&parameters, &bound, &kept.given, &kept.memory, panic);
-        let words = parameters.iter().zip(&bound).map(|(parameter, &bound)| {
-            arguments::words(parameter, bound, &signature.arguments, &kept.given, &kept.memory)
-        });
-        let words = words.collect::<Result<Vec<_>, String>>().map_err(Verdict::Skipped)?.concat();
-        let run = |memory: &mut Memory| {
-            let started = port.run(original.launch, &words, memory);
-            started
-                .map_err(|cause| Verdict::Skipped(format!("the port cannot be started: {cause}")))
-        };
-        let mut memory = kept.memory.excerpt(|_| true);
-        let fault = match run(&mut memory)? {
-            Some(Mishap::Panic(message, at)) if message.starts_with("not yet implemented") => {
-                return Err(Verdict::Skipped(format!(
-                    "the port has a `todo!` at {}",
-                    at.split(',').next().unwrap_or_default()
-                )));
-            }
-            Some(Mishap::Panic(message, at)) => {
-                let lines = vec![format!("the port panicked at {at}: {message}")];
-                return Err(Verdict::Failed(lines, hints(Some(&message))));
-            }
-            Some(Mishap::Stop(stop)) => {
-                return Err(Verdict::Failed(
-                    vec![format!("the port was stopped ({stop:?})")],
-                    Vec::new(),
-                ));
-            }
-            Some(Mishap::Fault(fault)) => Some(described(&fault)),
-            None => None,
-        };
-        let stretches = compare::stretches(&signature.arguments, &kept.given, &kept.memory);
-        let Some(found) = stretches
-            .iter()
-            .find_map(|stretch| stretch.compare(left, &memory, self.plan.tolerance))
-        else {
-            return fault.map_or(Ok(()), Err);
-        };
-        drop(memory);
-        // Both kernels run again with a watch on the differing element, to find the line that last
-        // wrote it.
-        let writer = |run: &dyn Fn(&mut Memory)| {
-            let mut memory = kept.memory.excerpt(|_| true);
-            memory.watch(found.address);
-            run(&mut memory);
-            memory.watched.and_then(|(_, stack)| own_line(&stack))
-        };
-        let writers = [
-            writer(&|memory| {
-                _ = original.kernel.launch(original.launch, memory, &mut Watcher::default())
-            }),
-            writer(&|memory| _ = run(memory)),
-        ];
-        let mut lines = vec![format!(
-            "`{}` is {} after the original, and {} after the port",
-            found.name, found.values[0], found.values[1]
-        )];
-        lines.extend(["the original", "the port"].into_iter().zip(writers).map(|(who, line)| {
-            match line {
-                Some(line) => format!("{who} last wrote it at {line}"),
-                None => format!("{who} did not write it in this launch"),
-            }
-        }));
-        lines.push(found.extent);
+        let ((signature, ports), original) = (&self.plan.kernels[kept.planned], reference.original);
+        let judge = Judge::new(&ports[port], signature)?;
+        let run = judge.run(original.launch, &kept.given, &kept.memory, reference.patience)?;
+        judge.verdict(&run, &kept.given, reference)?;
 
-        match fault {
-            Some(Verdict::Failed(cause, _)) => lines.extend(cause),
-            Some(skipped) => return Err(skipped),
-            None => {}
+        let (tally, history) =
+            (&mut self.outcome.tallies[kept.tally], &mut self.histories[kept.tally]);
+        let has_pointers = signature
+            .arguments
+            .iter()
+            .any(|it| it.form != Form::Texture && it.element.has_ignored());
+        let native = self.plan.native.as_deref().filter(|_| is_sound && !has_pointers);
+        if let Some(library) = native.filter(|_| (tally.equal + 1).is_power_of_two()) {
+            tally.equal_on_cpu += u64::from(judge.on_cpu(library, &run, reference)?);
         }
-        Err(Verdict::Failed(lines, hints(None)))
+        let (probes, kernels) =
+            ([probes.into(), run.kernel.take_probes()], [original.kernel, &run.kernel]);
+        let before = history.by_launches.clone();
+        [&mut history.by_launches, &mut history.by_all].into_iter().for_each(|it| it.add(&probes));
+        let mut reach = tally.reach.clone().unwrap_or_default();
+        let is_searched = is_sound
+            && SEARCHED.contains(&(tally.equal + 1))
+            && reach.searches < self.plan.searches[kept.planned];
+        if is_searched {
+            reach.derived +=
+                reach::search(&judge, (reference, &kept.given, pace), native, &mut history.by_all)?;
+            reach.searches += 1;
+        }
+        if is_searched || before != history.by_launches {
+            (reach.by_launches, reach.by_all) =
+                (history.by_launches.left(kernels), history.by_all.left(kernels));
+        }
+        tally.reach = Some(reach);
+        Ok(())
     }
 }

@@ -39,10 +39,10 @@ pub(crate) struct Flags {
     /// Link this library
     #[arg(short = 'l', value_name = "NAME")]
     pub(crate) libraries: Vec<String>,
-    /// The nvcc flags that change results, such as `-fmad=false`. No command-line option sets them;
+    /// Further flags for nvcc, such as `-fmad=false`. No command-line option sets them;
     /// they come from a Makefile or from `cuport replay`.
     #[arg(skip)]
-    pub(crate) arithmetic: Vec<String>,
+    pub(crate) for_nvcc: Vec<String>,
     /// Whether a Makefile asks for OpenMP.
     #[arg(skip)]
     pub(crate) openmp: bool,
@@ -53,7 +53,7 @@ impl Flags {
     pub(crate) fn for_compiler(&self) -> Vec<String> {
         let defines = self.defines.iter().map(|define| format!("-D{define}"));
         defines
-            .chain(self.arithmetic.clone())
+            .chain(self.for_nvcc.clone())
             .chain(self.openmp.then(|| "-Xcompiler=-fopenmp".into()))
             .collect()
     }

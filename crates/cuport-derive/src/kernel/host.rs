@@ -14,7 +14,7 @@ use super::{Kernel, local};
 
 pub(super) fn launcher(kernel: &Kernel) -> TokenStream {
     let (device, private) = (quote!(::cuport_device), quote!(::cuport_device::__private));
-    let [gpu, grid, launch, thread, body, found] =
+    let [gpu, grid, launch, thread, body, compiled] =
         ["gpu", "grid", "launch", "thread", "body", "compiled"].map(local);
     let (mut declared, mut lent, mut passed) = (Vec::new(), Vec::new(), Vec::new());
     for parameter @ Parameter { name, data, form } in &kernel.parameters {
@@ -51,10 +51,9 @@ pub(super) fn launcher(kernel: &Kernel) -> TokenStream {
         std::mem::replace(&mut function.vis, Visibility::Inherited),
     );
     let (name, generics) = (&function.sig.ident, &function.sig.generics);
-    let (conditions, instance, spelt) = (&generics.where_clause, kernel.instance(), kernel.name());
-    let (max_threads, min_blocks) = (&kernel.settings.max_threads, &kernel.settings.min_blocks);
+    let (conditions, instance) = (&generics.where_clause, kernel.instance());
     let listed = kernel.settings.instances.iter().map(|arguments| quote!(#(#arguments),*));
-    let (errors, ptx) = compiled(kernel);
+    let (errors, found) = found(kernel);
     quote! {
         #(#attributes)*
         #[allow(clippy::too_many_arguments)]
@@ -72,14 +71,23 @@ pub(super) fn launcher(kernel: &Kernel) -> TokenStream {
             };
             let mut #launch = #private::Launch::new(#gpu);
             #(#lent)*
-            let #found = const {
-                let _ = (#min_blocks) as u32;
-                #private::Compiled::new(#spelt, [::core::file!(), ::core::env!("CARGO_MANIFEST_DIR")], (#max_threads) as u32, #ptx)
-            };
+            let #compiled = #found;
             let #body = #private::each_thread(move |#thread| #body(#thread, #(#passed),*));
-            unsafe { #launch.start(#found, #grid, &#body) }
+            unsafe { #launch.start(#compiled, #grid, &#body) }
         }
     }
+}
+
+/// Returns the errors of the GPU build that this kernel has to report, and an expression that gives
+/// its `Compiled`.
+pub(super) fn found(kernel: &Kernel) -> (TokenStream, TokenStream) {
+    let (max_threads, min_blocks) = (&kernel.settings.max_threads, &kernel.settings.min_blocks);
+    let ((errors, ptx), spelt) = (compiled(kernel), kernel.name());
+    let found = quote!(const {
+        let _ = (#min_blocks) as u32;
+        ::cuport_device::__private::Compiled::new(#spelt, [::core::file!(), ::core::env!("CARGO_MANIFEST_DIR")], (#max_threads) as u32, #ptx)
+    });
+    (errors, found)
 }
 
 /// Returns the errors of the GPU build that this kernel has to report, and an expression that gives

@@ -3,6 +3,7 @@
 mod device;
 mod host;
 mod parameter;
+mod replay;
 mod settings;
 
 use proc_macro2::{Span, TokenStream};
@@ -56,10 +57,15 @@ pub(crate) fn expand(settings: TokenStream, function: ItemFn) -> Result<TokenStr
             .collect::<Result<_>>()?,
         function,
     };
-    Ok(match std::env::var_os("CUPORT_BUILDING_FOR_GPU") {
-        Some(_) => device::entry(&kernel),
-        None => host::launcher(&kernel),
-    })
+    if std::env::var_os("CUPORT_BUILDING_FOR_GPU").is_some() {
+        return Ok(device::entry(&kernel));
+    }
+    // The variable names one package, so that none of its dependencies keeps such an entry.
+    let is_for_replay = std::env::var("CUPORT_BUILDING_FOR_REPLAY")
+        .is_ok_and(|package| std::env::var("CARGO_PKG_NAME") == Ok(package));
+    let mut tokens = host::launcher(&kernel);
+    tokens.extend(is_for_replay.then(|| replay::entry(&kernel)));
+    Ok(tokens)
 }
 
 /// The name of a variable in generated code. It is hygienic, so the user's names cannot clash with it.

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::findings;
 use crate::process;
 use crate::streams::Until;
+use crate::variation;
 
 /// A complex double, which can hold an element of any of the four types exactly.
 pub(crate) type Value = Complex64;
@@ -169,6 +170,8 @@ impl Routine<'_> {
         run: Range<u64>,
         values: &mut dyn Iterator<Item = Value>,
     ) {
+        let mut values = Vec::from_iter(values.take((run.end - run.start) as usize));
+        variation::disturb(&mut values, operand.element);
         let elements = self.overwrite(operand, run).chunks_mut(operand.element.size() as usize);
         elements.zip(values).for_each(|(bytes, value)| operand.element.encode(value, bytes));
     }

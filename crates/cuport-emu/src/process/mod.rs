@@ -44,6 +44,14 @@ pub(crate) fn become_worker() {
     heap::ignore_this_thread();
 }
 
+/// The address of the function that the program would get if it were linked with `name`.
+pub(crate) fn function(name: String) -> Option<u64> {
+    let name = CString::new(name).ok()?;
+    // SAFETY: the name is a string.
+    Some(unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) } as u64)
+        .filter(|&found| found != 0)
+}
+
 /// Where the program's first instruction is in memory.
 pub(crate) fn entry() -> u64 {
     // SAFETY: it has no preconditions.

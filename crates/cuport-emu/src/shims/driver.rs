@@ -8,7 +8,7 @@ use crate::context::{self, CONTEXT};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::fatbin;
-use crate::process::Pointer;
+use crate::process::{self, Pointer};
 
 fn hold(device: &mut Device, out: Pointer<u64>, ordinal: i32) -> Result {
     check_ordinal(ordinal)?;
@@ -27,7 +27,25 @@ fn release(device: &mut Device) -> Result {
     Ok(())
 }
 
+/// Finds a function of the driver by its name. `status` is told whether there is one, unless it is null.
+fn look_up(
+    device: &mut Device,
+    (name, version, flags): (Pointer, u32, u64),
+    out: Pointer<u64>,
+    status: Pointer<u32>,
+) -> Result {
+    Error::InvalidValue.unless(!name.is_null())?;
+    let found = cuport_data::entry_points(&name.text(), version, flags)
+        .into_iter()
+        .find_map(process::function);
+    device.put(out, found.unwrap_or(0)).and(device.offer(status, found.is_none().into()))
+}
+
 export! {
+    query cuGetProcAddress(name: Pointer, out: Pointer<u64>, version: u32, flags: u64) =>
+        |device| look_up(device, (name, version, flags), out, Pointer::on_device(0).cast());
+    query cuGetProcAddress_v2, cudaGetDriverEntryPointByVersion(name: Pointer, out: Pointer<u64>, version: u32, flags: u64, status: Pointer<u32>) =>
+        |device| look_up(device, (name, version, flags), out, status);
     query cuDevicePrimaryCtxRetain(out: Pointer<u64>, ordinal: i32) => |device| hold(device, out, ordinal);
     query cuCtxCreate, cuCtxCreate_v2(out: Pointer<u64>, _: u32, ordinal: i32) => |device| create(device, out, ordinal);
     query cuCtxCreate_v3(out: Pointer<u64>, _: Pointer, _: i32, _: u32, ordinal: i32) => |device| create(device, out, ordinal);

@@ -99,7 +99,7 @@ export! {
         let configuration = Configuration { cooperative: true, ..Configuration::new(grid.0, block.0, shared, stream) };
         launch(device, function, configuration, Parameters::List(list))
     };
-    call cuLaunchKernel(
+    call cuLaunchKernel, cuLaunchKernel_ptsz(
         function: u64, gx: u32, gy: u32, gz: u32, bx: u32, by: u32, bz: u32, shared: u32, stream: u64, list: Pointer<Pointer>, extra: Pointer<Pointer>
     ) => |device| {
         let parameters = if extra.is_null() { Parameters::List(list) } else { packed(device.reachable(extra, 8)?) };

@@ -46,7 +46,7 @@ extern "C" fn cuportRecording(is_at_work: i32) -> i32 {
 }
 
 export! {
-    call cudaMalloc, cudaMallocAsync, cudaMallocAsync_ptsz, cuMemAllocAsync(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, Kind::Device);
+    call cudaMalloc, cudaMallocAsync, cudaMallocAsync_ptsz, cuMemAllocAsync, cuMemAllocAsync_ptsz(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, Kind::Device);
     call cuMemAlloc_v2(out: Pointer<u64>, size: u64) => |device| Error::InvalidValue.unless(size > 0).and_then(|()| allocate(device, out, size, Kind::Device));
     call cudaMallocManaged, cuMemAllocManaged(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, Kind::Managed);
     call cudaMallocHost, cuMemAllocHost_v2(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, Kind::Pinned);
@@ -64,7 +64,7 @@ export! {
         let [width, height, depth] = extent.0;
         device.allocate_rows(width, height.saturating_mul(depth)).map(|[address, pitch]| [address, pitch, width, height])
     });
-    call cudaFree, cuMemFree_v2 | cudaFreeAsync, cudaFreeAsync_ptsz, cuMemFreeAsync(address: u64) => |device| device.free(address, &[Kind::Device, Kind::Managed]);
+    call cudaFree, cuMemFree_v2 | cudaFreeAsync, cudaFreeAsync_ptsz, cuMemFreeAsync, cuMemFreeAsync_ptsz(address: u64) => |device| device.free(address, &[Kind::Device, Kind::Managed]);
     call cudaFreeHost, cuMemFreeHost(address: u64) => |device| device.free(address, &[Kind::Pinned]);
     call cudaHostRegister, cuMemHostRegister_v2(start: Pointer, size: u64) => |device| device.register(start, size);
     call cudaHostUnregister, cuMemHostUnregister(address: u64) => |device| device.unregister(address);
@@ -114,10 +114,10 @@ export! {
 
     call cudaMemcpy, cudaMemcpy_ptds | cudaMemcpyAsync, cudaMemcpyAsync_ptsz(to: Pointer, from: Pointer, size: u64, direction: u32) =>
         |device| device.copy(to, from, size, direction);
-    call cuMemcpy | cuMemcpyAsync(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, ANY);
-    call cuMemcpyHtoD_v2 | cuMemcpyHtoDAsync_v2(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, TO_DEVICE);
-    call cuMemcpyDtoH_v2 | cuMemcpyDtoHAsync_v2(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, TO_HOST);
-    call cuMemcpyDtoD_v2 | cuMemcpyDtoDAsync_v2(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, ON_DEVICE);
+    call cuMemcpy, cuMemcpy_ptds | cuMemcpyAsync, cuMemcpyAsync_ptsz(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, ANY);
+    call cuMemcpyHtoD_v2, cuMemcpyHtoD_v2_ptds | cuMemcpyHtoDAsync_v2, cuMemcpyHtoDAsync_v2_ptsz(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, TO_DEVICE);
+    call cuMemcpyDtoH_v2, cuMemcpyDtoH_v2_ptds | cuMemcpyDtoHAsync_v2, cuMemcpyDtoHAsync_v2_ptsz(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, TO_HOST);
+    call cuMemcpyDtoD_v2, cuMemcpyDtoD_v2_ptds | cuMemcpyDtoDAsync_v2, cuMemcpyDtoDAsync_v2_ptsz(to: Pointer, from: Pointer, size: u64) => |device| device.copy(to, from, size, ON_DEVICE);
     call cudaMemcpyPeer | cudaMemcpyPeerAsync(to: Pointer, _: i32, from: Pointer, _: i32, size: u64) => |device| device.copy(to, from, size, ON_DEVICE);
     call cudaMemcpy2D, cudaMemcpy2D_ptds | cudaMemcpy2DAsync, cudaMemcpy2DAsync_ptsz(
         to: Pointer, to_pitch: u64, from: Pointer, from_pitch: u64, width: u64, height: u64, direction: u32
@@ -139,10 +139,10 @@ export! {
     call cudaGetSymbolAddress(out: Pointer<u64>, symbol: u64) => |device| device.give(out, |device| Ok(device.symbol(symbol)?.0));
     call cudaGetSymbolSize(out: Pointer<u64>, symbol: u64) => |device| device.give(out, |device| Ok(device.symbol(symbol)?.1));
 
-    call cudaMemset, cudaMemset_ptds, cuMemsetD8_v2 | cudaMemsetAsync, cudaMemsetAsync_ptsz, cuMemsetD8Async(to: Pointer, value: u32, count: u64) =>
+    call cudaMemset, cudaMemset_ptds, cuMemsetD8_v2, cuMemsetD8_v2_ptds | cudaMemsetAsync, cudaMemsetAsync_ptsz, cuMemsetD8Async, cuMemsetD8Async_ptsz(to: Pointer, value: u32, count: u64) =>
         |device| device.fill_row(to, count, &[value as u8]);
-    call cuMemsetD16_v2 | cuMemsetD16Async(to: Pointer, value: u16, count: u64) => |device| device.fill_row(to, count, &value.to_le_bytes());
-    call cuMemsetD32_v2 | cuMemsetD32Async(to: Pointer, value: u32, count: u64) => |device| device.fill_row(to, count, &value.to_le_bytes());
+    call cuMemsetD16_v2, cuMemsetD16_v2_ptds | cuMemsetD16Async, cuMemsetD16Async_ptsz(to: Pointer, value: u16, count: u64) => |device| device.fill_row(to, count, &value.to_le_bytes());
+    call cuMemsetD32_v2, cuMemsetD32_v2_ptds | cuMemsetD32Async, cuMemsetD32Async_ptsz(to: Pointer, value: u32, count: u64) => |device| device.fill_row(to, count, &value.to_le_bytes());
     call cudaMemset2D | cudaMemset2DAsync(to: Pointer, pitch: u64, value: u32, width: u64, height: u64) =>
         |device| device.fill(Side::rows(to, pitch), [width, height, 1], &[value as u8]);
     call cudaMemset3D | cudaMemset3DAsync(to: Pitched, value: u32, extent: Extent) => |device| device.fill(to.at([0; 3]), extent.0, &[value as u8]);

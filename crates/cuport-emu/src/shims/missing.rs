@@ -8,8 +8,8 @@ use crate::{process, sites};
 fn stop(name: &'static str) -> ! {
     let _ = Device::with(name, Device::flush);
     // The real runtime, when linked into the program or a library, starts by asking the driver for its
-    // private interfaces through these three functions. That case gets a message of its own below.
-    if !["cuGetExportTable", "cuGetProcAddress", "cuGetProcAddress_v2"].contains(&name) {
+    // private interfaces through this function. That case gets a message of its own below.
+    if name != "cuGetExportTable" {
         let place = Device::with(name, |device| {
             let site = device.here();
             device.sites.place(site)

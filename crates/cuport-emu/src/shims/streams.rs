@@ -11,9 +11,9 @@ export! {
         |device| device.give(out, |device| Ok(device.streams.create(flags)));
     call cudaStreamDestroy, cuStreamDestroy, cuStreamDestroy_v2(stream: u64) => |device| device.streams.destroy(stream);
     // A query always answers that the work has ended, so it counts as a wait.
-    call cudaStreamSynchronize, cudaStreamSynchronize_ptsz, cudaStreamQuery, cudaStreamQuery_ptsz, cuStreamSynchronize, cuStreamQuery(stream: u64) =>
+    call cudaStreamSynchronize, cudaStreamSynchronize_ptsz, cudaStreamQuery, cudaStreamQuery_ptsz, cuStreamSynchronize, cuStreamSynchronize_ptsz, cuStreamQuery, cuStreamQuery_ptsz(stream: u64) =>
         |device| device.stream(stream).and_then(|stream| device.wait(Until::Stream(stream)));
-    call cudaStreamWaitEvent, cudaStreamWaitEvent_ptsz, cuStreamWaitEvent(stream: u64, event: u64) =>
+    call cudaStreamWaitEvent, cudaStreamWaitEvent_ptsz, cuStreamWaitEvent, cuStreamWaitEvent_ptsz(stream: u64, event: u64) =>
         |device| device.stream(stream).and_then(|stream| device.streams.follow(stream, event));
     call cudaStreamAttachMemAsync, cuStreamAttachMemAsync(stream: u64, address: u64, size: u64) => |device| device.stream(stream).and(device.advise(address, size));
     // No stream is captured, and all have priority 0.
@@ -25,7 +25,7 @@ export! {
     call cudaEventCreate(out: Pointer<u64>) => |device| device.give(out, |device| Ok(device.streams.create_event(0)));
     call cudaEventCreateWithFlags, cuEventCreate(out: Pointer<u64>, flags: u32) => |device| device.give(out, |device| Ok(device.streams.create_event(flags)));
     call cudaEventDestroy, cuEventDestroy, cuEventDestroy_v2(event: u64) => |device| device.streams.destroy_event(event);
-    call cudaEventRecord, cudaEventRecord_ptsz, cudaEventRecordWithFlags, cuEventRecord(event: u64, stream: u64) =>
+    call cudaEventRecord, cudaEventRecord_ptsz, cudaEventRecordWithFlags, cuEventRecord, cuEventRecord_ptsz(event: u64, stream: u64) =>
         |device| device.stream(stream).and_then(|stream| device.streams.record(event, stream));
     call cudaEventSynchronize, cudaEventQuery, cuEventSynchronize, cuEventQuery(event: u64) =>
         |device| device.streams.before(event).and_then(|_| device.wait(Until::Event(event)));
@@ -50,33 +50,21 @@ fn call_back(name: &'static str, stream: u64, function: Option<impl FnOnce()>) -
     code
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn cudaLaunchHostFunc(
-    stream: u64,
-    function: Option<extern "C" fn(u64)>,
-    data: u64,
-) -> i32 {
-    call_back("cudaLaunchHostFunc", stream, function.map(|function| move || function(data)))
+macro_rules! callbacks {
+    ($($plain:ident $with_status:ident;)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $plain(stream: u64, function: Option<extern "C" fn(u64)>, data: u64) -> i32 {
+            call_back(stringify!($plain), stream, function.map(|function| move || function(data)))
+        }
+
+        #[unsafe(no_mangle)]
+        extern "C" fn $with_status(stream: u64, function: Option<extern "C" fn(u64, i32, u64)>, data: u64) -> i32 {
+            call_back(stringify!($with_status), stream, function.map(|function| move || function(stream, 0, data)))
+        }
+    )*};
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn cuLaunchHostFunc(
-    stream: u64,
-    function: Option<extern "C" fn(u64)>,
-    data: u64,
-) -> i32 {
-    call_back("cuLaunchHostFunc", stream, function.map(|function| move || function(data)))
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cudaStreamAddCallback(
-    stream: u64,
-    function: Option<extern "C" fn(u64, i32, u64)>,
-    data: u64,
-) -> i32 {
-    call_back(
-        "cudaStreamAddCallback",
-        stream,
-        function.map(|function| move || function(stream, 0, data)),
-    )
+callbacks! {
+    cudaLaunchHostFunc cudaStreamAddCallback;
+    cuLaunchHostFunc cuStreamAddCallback;
 }

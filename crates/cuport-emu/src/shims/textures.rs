@@ -112,7 +112,7 @@ export! {
         |device| device.copy_shape(device.array_side(array, [x, y, 0], [width, height, 1])?, Side::rows(from, pitch), [width, height, 1], direction);
     call cudaMemcpy2DFromArray | cudaMemcpy2DFromArrayAsync(to: Pointer, pitch: u64, array: u64, x: u64, y: u64, width: u64, height: u64, direction: u32) =>
         |device| device.copy_shape(Side::rows(to, pitch), device.array_side(array, [x, y, 0], [width, height, 1])?, [width, height, 1], direction);
-    call cuMemcpy2D_v2, cuMemcpy2DUnaligned_v2 | cuMemcpy2DAsync_v2(copy: Pointer<Copy2d>) => |device| {
+    call cuMemcpy2D_v2, cuMemcpy2D_v2_ptds, cuMemcpy2DUnaligned_v2, cuMemcpy2DUnaligned_v2_ptds | cuMemcpy2DAsync_v2, cuMemcpy2DAsync_v2_ptsz(copy: Pointer<Copy2d>) => |device| {
         let Copy2d { from, to, width, height } = device.get(copy)?;
         let shape = [width, height, 1];
         device.copy_shape(side(device, to, shape)?, side(device, from, shape)?, shape, ANY)

@@ -48,10 +48,6 @@ pub(super) fn text(output: &Output) -> String {
     lines.flat_map(|line| [line, "\n"]).collect()
 }
 
-pub(super) fn applied(masks: &[Mask], text: &str) -> String {
-    text.lines().map(|line| on_line(masks, line) + "\n").collect()
-}
-
 fn on_line(masks: &[Mask], line: &str) -> String {
     masks.iter().fold(line.to_owned(), |line, mask| {
         mask.pattern.replace(&line, &mask.replacement).into_owned()
@@ -220,6 +216,10 @@ pub(super) fn lines(masks: &[Mask]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn applied(masks: &[Mask], text: &str) -> String {
+        text.lines().map(|line| on_line(masks, line) + "\n").collect()
+    }
 
     fn masks(first: &str, second: &str) -> Result<Vec<Mask>, Vec<String>> {
         let seen = |text: &str, device| Seen { text: text.into(), device };

@@ -1,27 +1,29 @@
 //! The first case of a new sample, which is learnt from runs of its legacy program.
 
+pub(crate) mod clocks;
 mod masks;
 mod opened;
 mod probes;
-mod tolerance;
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use self::masks::Mask;
-pub use self::opened::Opened;
 use self::probes::Probed;
 use crate::error::Error;
 use crate::execute::Executed;
 use crate::judge::contents;
 use crate::lane::{Cell, Lane};
+use crate::noise::{CaseNoise, Measurement};
+use crate::outputs::OutputFile;
 use crate::plan::{Job, Programs};
 use crate::process::{End, Output};
 use crate::report::Indented;
 use crate::results::Outcome;
 use crate::run::Machine;
-use crate::snapshot::{self, Snapshot, Snapshots};
-use crate::spec::{Case, Sample};
+use crate::snapshot::{self, Contents, Snapshot, Snapshots};
+use crate::spec::{Case, Sample, Working};
 
 /// Runs a new sample's legacy program, on the GPU if there is one and otherwise on the emulator.
 pub struct FirstRun {
@@ -56,7 +58,7 @@ impl FirstRun {
     }
 
     /// The only case of `spec`, and its job.
-    fn plan(&self, spec: &str) -> Result<(Case, Job), Error> {
+    fn plan(&self, spec: &str) -> Result<(Box<Working>, Job), Error> {
         let case = Sample::parse(&self.cell.sample, spec, &self.programs.folder)
             .map_err(Error)?
             .cases
@@ -66,42 +68,72 @@ impl FirstRun {
             &case,
             &self.programs,
         );
-        Ok((case, job))
+        match case {
+            Case::Working(case) => Ok((case, job)),
+            Case::Fault(_) => Err(Error("the first case cannot be a fault".into())),
+        }
     }
 
-    /// Runs the only case of `spec` to see which files the program touches.
-    pub fn watch(&self, spec: &str) -> Result<Opened, Error> {
-        Opened::watch(&self.plan(spec)?.1, &self.programs.folder)
+    /// Runs the only case of `spec`, and returns the inputs that the program has read, by their paths
+    /// in the case. Returns `None` if that list may be incomplete.
+    pub fn watch(&self, spec: &str) -> Result<Option<BTreeSet<PathBuf>>, Error> {
+        opened::inputs(&self.plan(spec)?.1, &self.programs.folder)
     }
 
     /// Runs the only case of `spec`, and completes the case with what the runs show: the exit
-    /// status, the warnings to allow, a tolerance, and filters for the words that vary from run to
-    /// run.
+    /// status, the warnings to allow, and filters for the words that vary from run to run. The
+    /// snapshot gets the noise.
     pub fn record(&self, mut spec: String) -> Result<FirstCase, Error> {
         let real = self.plan(&spec)?.1.execute()?;
         add_ending(&mut spec, &real.output);
-        let job = self.plan(&spec)?.1;
-        let (mut remarks, mut unstable) = (Vec::new(), None);
+        let (case, job) = self.plan(&spec)?;
+        let (mut remarks, mut unstable, mut measurement) = (Vec::new(), None, None);
         if real.output.end == End::Status(job.status.into()) {
-            let Probed { masks, instability } = probes::run(&job, &real)?;
-            spec += &tolerance::lines(&real, &masks);
+            let cell = Cell { lane: Lane::LegacyEmu, ..job.cell.clone() };
+            measurement = Measurement::take(&Job { cell, ..job.clone() }, &case)?;
+            let noise =
+                measurement.as_ref().map_or(CaseNoise::assumed(), |it| it.of_data().clone());
+            let Probed { masks, instability } = probes::run(&job, &real, &noise)?;
             spec += &masks::lines(&masks);
             spec.extend(instability.as_ref().map(|instability| instability.offer));
             remarks = masks.iter().map(Mask::remark).collect();
             unstable = instability.map(|instability| instability.reason);
         }
-        let snapshot = self.snapshot(&spec, &real)?.and_then(|text| unstable.map_or(Ok(text), Err));
+        let snapshot = self
+            .snapshot(&spec, &real, measurement, &mut remarks)?
+            .and_then(|text| unstable.map_or(Ok(text), Err));
         let path = Snapshots::new(snapshot::FOLDER.into()).path(&job.cell);
         Ok(FirstCase { spec, status: job.status, path, snapshot, remarks })
     }
 
-    fn snapshot(&self, spec: &str, real: &Executed) -> Result<Result<String, String>, Error> {
-        let (Case::Working(case), job) = self.plan(spec)? else {
-            return Err(Error("the first case cannot be a fault".into()));
-        };
+    fn snapshot(
+        &self,
+        spec: &str,
+        real: &Executed,
+        measurement: Option<Measurement>,
+        remarks: &mut Vec<String>,
+    ) -> Result<Result<String, String>, Error> {
+        let (case, job) = self.plan(spec)?;
+        let noise = measurement.map(|measurement| measurement.finish(&case));
+        let data = case.comparison(noise.clone()).alone(&real.brought, job.cell.lane);
+        let voids = data.map_err(Error::at(&real.brought.folder))?.outcomes;
+        remarks.extend(
+            voids.iter().map(|it| {
+                format!("In this case, {} {}. Choose other arguments.", it.label, it.line)
+            }),
+        );
+        let names = Vec::from_iter(
+            real.brought.files.iter().filter(|it| !it.is_named).take(5).map(OutputFile::name),
+        );
+        remarks.extend((!names.is_empty()).then(|| {
+            format!(
+                "The program also writes {}, which the port has to write too.",
+                names.join(", ")
+            )
+        }));
         let record = self.machine.record(&job, Outcome::NotRun(String::new()));
         let snapshot = contents(&real.output, &case, job.cell.lane)
-            .map(|contents| Snapshot::file(&record, &contents))
+            .map(|contents| Snapshot::file(&record, &Contents { noise, ..contents }))
             .map_err(|failure| format!("{}\n{}", failure.reason, Indented(&failure.detail)));
         Ok(snapshot)
     }

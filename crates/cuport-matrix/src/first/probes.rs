@@ -4,28 +4,21 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use cuport_data::{Clock, OTHER_DEVICE, Summary, Tolerance};
+use cuport_data::{Clock, OTHER_DEVICE, Standard, Summary, Tolerance};
 use rayon::prelude::*;
 use regex::Regex;
 
+use super::clocks::{QUICK, SLOW};
 use super::masks::{self, Mask, Seen};
-use super::tolerance;
 use crate::bytes::harmless;
-use crate::compare::difference;
+use crate::compare::{FLOAT, difference};
 use crate::error::Error;
 use crate::execute::Executed;
+use crate::noise::{CaseNoise, data_key};
 use crate::plan::Job;
 use crate::run::Machine;
 
-/// Two start times, in microseconds since 1970. They differ in each field of a date, in any time
-/// zone.
-const STARTS: [u64; 2] = [1_234_567_890_123_456, 1_339_417_025_654_321];
-/// The microseconds from one reading of a fake clock to the next. `SLOW` is long enough to show in
-/// a program that counts whole seconds.
-const QUICK: u64 = 1_001;
-const SLOW: u64 = 7_345_678;
-
-/// Matches the ways in which a program may print `STARTS[0]`: its year, a time of day, or seconds
+/// Matches the ways in which a program may print the first start time: its year, a time of day, or seconds
 /// since 1970.
 static DATE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\b2009\b|\b[0-9]{1,2}:[0-9]{2}:[0-9]{2}\b|\b123456789[0-9]")
@@ -60,18 +53,19 @@ pub(super) struct Instability {
     pub(super) offer: &'static str,
 }
 
-fn probe(job: &Job, start: u64, step: u64, is_disguised: bool) -> Result<Executed, Error> {
+fn probe(job: &Job, clock: Clock, is_disguised: bool) -> Result<Executed, Error> {
     let mut job = job.clone();
-    (job.settings.clock, job.settings.is_disguised) =
-        (Some(Clock { start, step, is_total: true }), is_disguised);
+    (job.settings.clock, job.settings.is_disguised) = (Some(clock), is_disguised);
     job.execute()
 }
 
 /// Describes the first difference between two runs, in how they ended or in their data.
-fn data_change(a: &Executed, b: &Executed, tolerance: Tolerance) -> Option<String> {
-    let [a_lines, b_lines] =
-        [a, b].map(|run| Vec::from_iter(run.summaries.iter().map(Summary::to_string)));
-    let line = a_lines.iter().zip(&b_lines).find(|(a, b)| !Summary::lines_agree(a, b, tolerance));
+fn data_change(a: &Executed, b: &Executed, noise: &CaseNoise) -> Option<String> {
+    let [a_lines, b_lines] = [a, b].map(|run| run.output.data.clone().unwrap_or_default().summary);
+    let line = (0..).zip(a_lines.iter().zip(&b_lines)).find_map(|(index, (a, b))| {
+        let standard = Standard { tolerance: None, noise: Some(noise.of(&data_key(index), false)) };
+        (!Summary::lines_agree(a, b, standard)).then_some((a, b))
+    });
     match line {
         _ if a.output.end != b.output.end => {
             Some(format!("one run {}, and another {}", a.output.end, b.output.end))
@@ -94,23 +88,34 @@ fn shown(versions: &[String]) -> String {
 }
 
 /// As `data_change`, but also compares the text of the runs. Pointers are ignored, and so are the
-/// lines of `a` for which `excused` is true.
+/// lines for which `excused` is true, which is given a line's index and its two forms.
 fn change(
     a: &Executed,
     b: &Executed,
-    tolerance: Tolerance,
-    excused: impl Fn(&str) -> bool,
+    (tolerance, noise): (Tolerance, &CaseNoise),
+    excused: impl Fn(usize, [&str; 2]) -> bool,
 ) -> Option<String> {
     let texts = [a, b].map(|run| POINTER.replace_all(&masks::text(&run.output), "0x").into_owned());
     let [a_lines, b_lines] = texts.each_ref().map(|text| Vec::from_iter(text.lines()));
-    let line = a_lines
-        .iter()
-        .zip(&b_lines)
-        .find(|(a, b)| a != b && !excused(a) && difference(tolerance, a, b).is_some());
-    let text = line.map(|(&a, &b)| shown(&[a.into(), b.into()]));
-    data_change(a, b, tolerance)
+    let line = a_lines.iter().zip(&b_lines).enumerate().find(|&(index, (a, b))| {
+        a != b && !excused(index, [a, b]) && difference(tolerance, a, b).is_some()
+    });
+    let text = line.map(|(_, (&a, &b))| shown(&[a.into(), b.into()]));
+    data_change(a, b, noise)
         .or(text)
         .or((a_lines.len() != b_lines.len()).then(|| "its number of lines changes".into()))
+}
+
+/// Whether a line differs between two dates only as a duration does that is rounded along with the
+/// date: by next to nothing, beside its change under the `slow` clock.
+fn is_duration([first, second]: [&str; 2], slow: &str) -> bool {
+    let [first, second, slow] = [first, second, slow].map(|line| {
+        let numbers = FLOAT.find_iter(line).filter_map(|number| number.as_str().parse().ok());
+        (FLOAT.replace_all(line, "").replace(' ', ""), numbers.collect::<Vec<f64>>())
+    });
+    let mut numbers = first.1.iter().zip(&second.1).zip(&slow.1);
+    (&first.0, first.1.len(), second.1.len()) == (&second.0, slow.1.len(), slow.1.len())
+        && numbers.all(|((a, b), slow)| (a - b).abs() <= 0.1 * (slow - b).abs())
 }
 
 fn by_chance(job: &Job, change: String) -> Instability {
@@ -137,17 +142,13 @@ fn by_chance(job: &Job, change: String) -> Instability {
     Instability { reason, offer: "" }
 }
 
-pub(super) fn run(job: &Job, real: &Executed) -> Result<Probed, Error> {
-    let all = |probes: &[(u64, u64, bool)]| -> Result<Vec<Executed>, Error> {
-        probes
-            .par_iter()
-            .map(|&(start, step, is_disguised)| probe(job, start, step, is_disguised))
-            .collect()
+pub(super) fn run(job: &Job, real: &Executed, noise: &CaseNoise) -> Result<Probed, Error> {
+    let all = |probes: &[(Clock, bool)]| -> Result<Vec<Executed>, Error> {
+        probes.par_iter().map(|&(clock, is_disguised)| probe(job, clock, is_disguised)).collect()
     };
-    let (first, tolerance) = (
-        all(&[(STARTS[0], QUICK, false), (STARTS[1], SLOW, true)])?,
-        tolerance::derived(real, &[]),
-    );
+    // On a GPU, the order of atomics changes the last digits from run to run.
+    let tolerance = Tolerance::new(0.0, if job.cell.lane.needs_gpu() { 1e-5 } else { 0.0 });
+    let first = all(&[(QUICK[0], false), (SLOW, true)])?;
     let (quick, disguised) = (&first[0], &first[1]);
     let device = Machine::detect().gpu.unwrap_or("cuport emulator".into());
     let seen = |runs: &[(&Executed, bool)]| {
@@ -157,7 +158,7 @@ pub(super) fn run(job: &Job, real: &Executed) -> Result<Probed, Error> {
         };
         masks::find(&Vec::from_iter(runs.iter().map(seen)), tolerance)
     };
-    let data = first.iter().find_map(|run| data_change(real, run, tolerance));
+    let data = first.iter().find_map(|run| data_change(real, run, noise));
     let found = seen(&[(real, false), (quick, false), (disguised, true)]);
     if data.is_none() && found.as_ref().is_ok_and(Vec::is_empty) {
         return Ok(Probed { masks: Vec::new(), instability: None });
@@ -165,11 +166,16 @@ pub(super) fn run(job: &Job, real: &Executed) -> Result<Probed, Error> {
 
     // Something varies. It may be masked only if neither chance nor the date is the cause, so one
     // more probe repeats the first exactly, and another changes only the date.
-    let more = all(&[(STARTS[0], QUICK, false), (STARTS[1], QUICK, false)])?;
-    if let Some(change) = change(quick, &more[0], tolerance, |_| false) {
+    let more = all(&[(QUICK[0], false), (QUICK[1], false)])?;
+    if let Some(change) = change(quick, &more[0], (tolerance, noise), |_, _| false) {
         return Ok(Probed { masks: Vec::new(), instability: Some(by_chance(job, change)) });
     }
-    if let Some(change) = change(quick, &more[1], tolerance, |line| DATE.is_match(line)) {
+    let slow = masks::text(&disguised.output);
+    let slow = Vec::from_iter(slow.lines());
+    let is_time = |index: usize, lines: [&str; 2]| {
+        DATE.is_match(lines[0]) || slow.get(index).is_some_and(|slow| is_duration(lines, slow))
+    };
+    if let Some(change) = change(quick, &more[1], (tolerance, noise), is_time) {
         let reason = format!(
             "the program does not repeat, because its results depend on the clock, as with srand(time(0)): {change}.\n\
              To fix the clock for it and for the port, take the `#` from `clock = 1234567890` in the case."

@@ -2,14 +2,17 @@
 
 mod working;
 
-use cuport_data::{Difference, Tolerance};
+use std::collections::BTreeMap;
+
+use cuport_data::Difference;
 use serde::Serialize;
 
 pub(crate) use self::working::contents;
-use crate::data::Data;
+use crate::data::{Comparison, Data};
 use crate::error::Error;
 use crate::fault;
 use crate::lane::Cell;
+use crate::noise::CaseNoise;
 use crate::process::Output;
 use crate::results::{NO_PTX, Outcome, Record, Results};
 use crate::snapshot::{Contents, Snapshots};
@@ -40,6 +43,9 @@ pub(crate) struct Failure {
     /// already.
     #[serde(skip)]
     pub(crate) differences: Vec<Difference>,
+    /// Whether the run was sound, and only differs from something or lacks a snapshot.
+    #[serde(skip)]
+    pub(crate) is_mismatch: bool,
 }
 
 impl Failure {
@@ -49,6 +55,7 @@ impl Failure {
             detail: detail.into(),
             against: None,
             differences: Vec::new(),
+            is_mismatch: false,
         }
     }
 
@@ -58,7 +65,7 @@ impl Failure {
     }
 
     fn of_data(Data { against, differences, .. }: &Data) -> Self {
-        let from = against.map(|lane| lane.to_string()).unwrap_or_default();
+        let from = against.map_or("the snapshot".into(), |lane| lane.to_string());
         let reason = format!("the data differs from {from} at {}", differences[0].headline);
         Self { differences: differences.clone(), ..Self::new(reason, "") }
     }
@@ -85,6 +92,8 @@ pub(crate) struct Judge<'a> {
     pub(crate) results: &'a Results,
     pub(crate) snapshots: &'a Snapshots,
     pub(crate) required: Required,
+    /// The noise that this run has measured, by sample and case. It replaces that of the snapshot.
+    pub(crate) measured: &'a BTreeMap<[String; 2], CaseNoise>,
 }
 
 /// The cells that fail if they did not run.
@@ -144,7 +153,7 @@ impl Judge<'_> {
             }
             Case::Working(case) => {
                 return Ok(match self.working(record, output, case)? {
-                    Verdict::NotRun(reason) => not_run(&reason),
+                    Verdict::NotRun(reason) if output.data.is_none() => not_run(&reason),
                     verdict => verdict,
                 });
             }
@@ -165,9 +174,9 @@ impl Judge<'_> {
             Ok(finding) => finding,
             Err(failure) => return Ok(Err(failure)),
         };
-        let own = Contents { text: fault::described(finding), data: None };
+        let own = Contents { text: fault::described(finding), data: None, noise: None };
         let verdict =
-            working::against(&self.snapshots.read(&record.cell), Tolerance::default(), &own.text);
+            working::against(&self.snapshots.read(&record.cell), &Comparison::default(), &own.text);
         self.offer(record, &own, verdict.is_ok())?;
         Ok(verdict.map(|()| finding.kind.to_string()))
     }

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use cuport_data::{Summary, Tolerance};
+use cuport_data::{Summary, Worth};
 
 use super::{Failure, Judge, Verdict};
-use crate::compare::{difference, line_with_nan};
-use crate::data::Data;
+use crate::compare::line_with_nan;
+use crate::data::{Comparison, Data};
 use crate::error::Error;
 use crate::lane::{Cell, Lane};
+use crate::noise::{OUTPUT, data_key};
 use crate::process::{End, Output};
 use crate::results::Record;
 use crate::snapshot::{Contents, Snapshot, normalised};
@@ -16,7 +17,7 @@ use crate::spec::Working;
 use crate::{bytes, filter};
 
 const IDLE: &str = "the port launched no kernel, though the legacy program did";
-const RECORD_AGAIN: &str = "run a legacy lane, and review what it proposes";
+const NO_DATA_YET: &str = "the snapshot has no data yet; run a legacy lane and review what it proposes, or give the case `data = false`";
 
 impl Judge<'_> {
     pub(super) fn working(
@@ -35,18 +36,29 @@ impl Judge<'_> {
             let reason = "the result is from a release that lost the bytes which are not UTF-8; run it again";
             return Ok(Verdict::Failed(Failure::new(reason, "")));
         }
-        let own = match contents(output, case, cell.lane) {
+        let mut own = match contents(output, case, cell.lane) {
             Ok(own) => own,
             Err(failure) => return Ok(Verdict::Failed(failure)),
         };
         let snapshot = self.snapshots.read(cell);
-        let text = self.text(cell, &own.text, case, &snapshot);
+        own.noise = self.measured.get(&[cell.sample.clone(), cell.case.clone()]).cloned();
+        let stored = snapshot.as_ref().ok().map(|stored| &stored.contents);
+        let comparison =
+            case.comparison(own.noise.clone().or(stored.and_then(|it| it.noise.clone())));
+        let text = self.text(cell, &own.text, (case, &comparison), &snapshot);
         let data = match (&output.data, case.compares_data()) {
             (None, true) => Ok(Verdict::NotRun("the result has no data".into())),
+            (Some(data), true)
+                if !data.summary.is_empty() && stored.is_some_and(|it| it.data.is_none()) =>
+            {
+                Err(Failure::new(NO_DATA_YET, ""))
+            }
             (Some(data), _) if !data.differences.is_empty() => Err(Failure::of_data(data)),
-            (Some(data), true) => summary(data, cell.lane, case.tolerance, &snapshot),
+            (Some(data), true) => summary(data, cell.lane, &comparison, &snapshot),
             (_, false) => Ok(Verdict::Passed(None)),
         };
+        let outcomes = output.data.iter().flat_map(|data| &data.outcomes);
+        let void = outcomes.into_iter().find(|outcome| outcome.worth == Worth::Void);
         if cell.lane.is_legacy() && (own.data.is_some() || !case.compares_data()) {
             self.offer_own(record, own, case, &snapshot, [text.is_ok(), data.is_ok()])?;
         }
@@ -60,11 +72,18 @@ impl Judge<'_> {
                 "launch on the `Gpu` that `--backend gpu` opens; if there is nothing to do, give the case `allow-idle = true`",
             )),
             (Err(text), Err(data)) if !data.differences.is_empty() => Verdict::Failed(Failure {
+                is_mismatch: true,
                 reason: format!("{}; and {}", data.reason, text.reason),
                 differences: data.differences,
                 ..text
             }),
-            (Err(failure), _) | (_, Err(failure)) => Verdict::Failed(failure),
+            (Err(failure), _) | (_, Err(failure)) => {
+                Verdict::Failed(Failure { is_mismatch: true, ..failure })
+            }
+            (Ok(()), _) if let Some(void) = void => Verdict::NotRun(format!(
+                "{} {}; change the case's arguments, or leave that result out with `data-skip`",
+                void.label, void.line
+            )),
             (Ok(()), Ok(verdict)) => verdict,
         })
     }
@@ -80,18 +99,18 @@ impl Judge<'_> {
         &self,
         cell: &Cell,
         text: &str,
-        case: &Working,
+        (case, comparison): (&Working, &Comparison),
         snapshot: &Result<Snapshot, Failure>,
     ) -> Result<(), Failure> {
-        let verdict = against(snapshot, case.tolerance, text);
+        let verdict = against(snapshot, comparison, text);
         for lane in
             [Lane::LegacyGpu, Lane::LegacyEmu].into_iter().filter(|_| !cell.lane.is_legacy())
         {
             let Some(legacy) = self.legacy_text(cell, lane, case) else { continue };
             // If only one of the two programs matches the snapshot, the other fails for that
             // already, so they are not compared with each other.
-            if against(snapshot, case.tolerance, &legacy).is_ok() == verdict.is_ok()
-                && let Some(diff) = difference(case.tolerance, &legacy, text)
+            if against(snapshot, comparison, &legacy).is_ok() == verdict.is_ok()
+                && let Some(diff) = comparison.text_difference(OUTPUT, &legacy, text)
             {
                 return Err(Failure::differs(&lane.to_string(), diff));
             }
@@ -125,6 +144,9 @@ impl Judge<'_> {
                 && (stored.contents.data.is_none()
                     || counts(&stored.contents.data) != counts(&own.data))
         };
+        if let Some(stored) = stored.filter(|stored| text_agrees && !has_other_transfers(stored)) {
+            own.noise = own.noise.or(stored.contents.noise.clone());
+        }
         let gpu_has_spoken = self.legacy_text(cell, Lane::LegacyGpu, case).is_some()
             || stored.is_some_and(|stored| {
                 stored.is_from(Lane::LegacyGpu) && (data_agrees || !has_other_transfers(stored))
@@ -138,11 +160,12 @@ impl Judge<'_> {
 
 pub(super) fn against(
     snapshot: &Result<Snapshot, Failure>,
-    tolerance: Tolerance,
+    comparison: &Comparison,
     text: &str,
 ) -> Result<(), Failure> {
     let stored = &snapshot.as_ref().map_err(Failure::clone)?.contents.text;
-    difference(tolerance, stored, text)
+    comparison
+        .text_difference(OUTPUT, stored, text)
         .map_or(Ok(()), |diff| Err(Failure::differs("the snapshot", diff)))
 }
 
@@ -150,21 +173,30 @@ pub(super) fn against(
 fn summary(
     data: &Data,
     lane: Lane,
-    tolerance: Tolerance,
+    comparison: &Comparison,
     snapshot: &Result<Snapshot, Failure>,
 ) -> Result<Verdict, Failure> {
-    let stored = snapshot.as_ref().map_err(Failure::clone)?.contents.data.as_ref();
-    let stored = stored.ok_or(Failure::new(
-        format!("the snapshot has no data yet, so record it again: {RECORD_AGAIN}"),
-        "",
-    ))?;
-    let agree = |stored: &String, found: &String| Summary::lines_agree(stored, found, tolerance);
+    let snapshot = snapshot.as_ref().map_err(Failure::clone)?;
+    let stored = snapshot.contents.data.as_deref().unwrap_or_default();
+    let agree = |index: usize, found: &str| {
+        Summary::lines_agree(&stored[index], found, comparison.standard(&data_key(index), false))
+    };
     let marked = |sign: char, line: &String| format!("{sign}{line}\n");
     let mut diff = String::new();
     if lane.is_legacy() || data.against.is_some() {
-        for index in 0..stored.len().max(data.summary.len()) {
-            let (old, new) = (stored.get(index), data.summary.get(index));
-            if !old.zip(new).is_some_and(|(old, new)| agree(old, new)) {
+        // Earlier releases missed some transfers, so a snapshot without noise may lack their lines.
+        let mut found = Vec::from_iter(&data.summary);
+        let mut spare = found.len().saturating_sub(stored.len())
+            * usize::from(snapshot.contents.noise.is_none());
+        for index in 0..stored.len().max(found.len()) {
+            while spare > 0
+                && index < found.len()
+                && (index >= stored.len() || !agree(index, found[index]))
+            {
+                (_, spare) = (found.remove(index), spare - 1);
+            }
+            let (old, new) = (stored.get(index), found.get(index));
+            if !old.and(new).is_some_and(|new| agree(index, new)) {
                 diff.extend(
                     old.map(|line| marked('-', line))
                         .into_iter()
@@ -176,8 +208,8 @@ fn summary(
         // No legacy program ran, so each line of the snapshot has to agree with one of the port's
         // own lines, in any order.
         let mut unused: Vec<&String> = data.summary.iter().collect();
-        for line in stored {
-            match unused.iter().position(|found| agree(line, found)) {
+        for (index, line) in stored.iter().enumerate() {
+            match unused.iter().position(|found| agree(index, found)) {
                 Some(index) => drop(unused.remove(index)),
                 None => diff += &marked('-', line),
             }
@@ -231,6 +263,6 @@ pub(crate) fn contents(output: &Output, case: &Working, lane: Lane) -> Result<Co
         None if text.is_empty() && !has_data => {
             Err(Failure::ended_badly(output, "some output, and there was none"))
         }
-        None => Ok(Contents { text, data: data.map(|data| data.summary.clone()) }),
+        None => Ok(Contents { text, data: data.map(|data| data.summary.clone()), noise: None }),
     }
 }

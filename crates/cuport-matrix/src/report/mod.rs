@@ -8,12 +8,14 @@ mod table;
 use std::fmt;
 use std::path::PathBuf;
 
+use cuport_data::Outcome;
 pub(crate) use html::Html;
 pub(crate) use junit::Junit;
 pub(crate) use table::{Indented, Text};
 
 use crate::judge::{Failure, Verdict};
 use crate::lane::{Cell, Lane};
+use crate::results::Results;
 
 const ORPHANED: &str = "no case has this snapshot; delete or rename it";
 
@@ -22,6 +24,8 @@ type Judged = (Cell, Verdict);
 pub(crate) struct Report {
     /// The verdicts, grouped by sample and then by case.
     pub(crate) verdicts: Vec<Judged>,
+    /// How each result of each case has fared in the ports, by its case's first cell.
+    pub(crate) outcomes: Vec<(Cell, Outcome)>,
     pub(crate) orphans: Vec<PathBuf>,
     pub(crate) pending: usize,
     /// The commands that the user types to run the matrix, and to review snapshots.
@@ -29,6 +33,26 @@ pub(crate) struct Report {
 }
 
 impl Report {
+    /// For each result that no port has failed in, the outcome of the lane where it was furthest off.
+    pub(crate) fn outcomes(verdicts: &[Judged], results: &Results) -> Vec<(Cell, Outcome)> {
+        let mut all = Vec::new();
+        for case in verdicts.chunk_by(|a, b| (&a.0.sample, &a.0.case) == (&b.0.sample, &b.0.case)) {
+            let ports = case.iter().filter(|(cell, _)| !cell.lane.is_legacy());
+            let lists = ports.filter_map(|(cell, _)| results.get(cell)?.output()?.data.as_ref());
+            let lists = Vec::from_iter(
+                lists.filter(|data| data.against.is_some()).map(|data| &data.outcomes),
+            );
+            for first in lists.first().into_iter().flat_map(|list| *list) {
+                let each = lists.iter().map(|list| list.iter().find(|it| it.label == first.label));
+                let worst = each.collect::<Option<Vec<&Outcome>>>().and_then(|each| {
+                    each.into_iter().max_by_key(|it| (it.worth, it.error.to_bits(), it.line.len()))
+                });
+                all.extend(worst.map(|worst| (case[0].0.clone(), worst.clone())));
+            }
+        }
+        all
+    }
+
     pub(crate) fn failed(&self) -> usize {
         tally(&self.verdicts)[1] + self.orphans.len()
     }

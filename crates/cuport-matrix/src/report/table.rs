@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use console::{Alignment, measure_text_width, pad_str, style};
+use cuport_data::Worth;
 
 use super::{Judged, ORPHANED, Report, cases, tally};
 use crate::bytes::harmless;
@@ -11,6 +12,8 @@ use crate::judge::{BY_SUMMARY, Verdict};
 use crate::lane::Lane;
 
 const MOST_LINES: usize = 60;
+/// With more results than these, only the grid has a line for each.
+const MOST_OUTCOMES: usize = 40;
 
 /// A report as text.
 pub(crate) struct Text<'a> {
@@ -107,6 +110,25 @@ impl fmt::Display for Text<'_> {
             let (gap, cells) =
                 (if index == 0 { "\n" } else { "" }, if *count == 1 { "cell" } else { "cells" });
             writeln!(f, "{gap}{count} {cells} not run: {}", harmless(reason))?;
+        }
+
+        if self.has_grid || report.outcomes.len() <= MOST_OUTCOMES {
+            for (index, (cell, it)) in report.outcomes.iter().enumerate() {
+                let line = format!("{} {}: {} {}", cell.sample, cell.case, it.label, it.line);
+                writeln!(f, "{}{}", if index == 0 { "\n" } else { "" }, harmless(&line))?;
+            }
+        } else {
+            let count =
+                |worth: Worth| report.outcomes.iter().filter(|it| it.1.worth == worth).count();
+            write!(
+                f,
+                "\n{} results agree as closely as the original does with itself",
+                count(Worth::Full)
+            )?;
+            if let loose @ 1.. = count(Worth::Loose) {
+                write!(f, ", and {loose} under a `tolerance` that is far looser than their noise")?;
+            }
+            writeln!(f, "; `--grid` has a line for each")?;
         }
 
         let failed = style("FAILED").red().bold();

@@ -55,9 +55,13 @@ fn jump(target: u32, place: Option<u32>) -> Instruction {
 }
 
 /// Returns the instructions in their final order. `code` is in source order, with `None` for each
-/// instruction that was folded or hoisted.
-pub(super) fn arrange(code: Vec<Option<Instruction>>) -> Vec<Instruction> {
-    let mut blocks = split(code);
+/// instruction that was folded or hoisted. `probes` has what goes before each instruction, if
+/// anything does.
+pub(super) fn arrange(
+    code: Vec<Option<Instruction>>,
+    probes: Vec<Vec<Instruction>>,
+) -> Vec<Instruction> {
+    let mut blocks = split(code, probes);
     let successors: Vec<Vec<usize>> = blocks.iter_mut().map(Block::successors).collect();
     let mut order = reverse_postorder(&successors);
     let (mut rank, mut predecessors) = (vec![0; blocks.len()], vec![Vec::new(); blocks.len()]);
@@ -117,7 +121,7 @@ pub(super) fn arrange(code: Vec<Option<Instruction>>) -> Vec<Instruction> {
 }
 
 /// Cuts the code into basic blocks, and turns branch targets into indices of blocks.
-fn split(mut code: Vec<Option<Instruction>>) -> Vec<Block> {
+fn split(mut code: Vec<Option<Instruction>>, probes: Vec<Vec<Instruction>>) -> Vec<Block> {
     code.push(Some(Instruction::plain(Step::Return, None)));
     let mut leaders = vec![0];
     for (instruction, next) in code.iter_mut().zip(1..) {
@@ -139,7 +143,8 @@ fn split(mut code: Vec<Option<Instruction>>) -> Vec<Block> {
     leaders.sort_unstable();
     leaders.dedup();
 
-    let mut code = code.into_iter();
+    let mut probes = probes.into_iter();
+    let mut code = code.into_iter().map(|own| probes.next().into_iter().flatten().chain(own));
     let block = |ends: &[u32]| {
         let mut block = Block {
             code: code.by_ref().take((ends[1] - ends[0]) as usize).flatten().collect(),

@@ -18,10 +18,12 @@ mod flow;
 mod half;
 mod integer;
 mod invariants;
+mod jitter;
 mod layout;
 mod manners;
 mod opcode;
 mod operands;
+mod probes;
 mod stack;
 mod textures;
 mod transfer;
@@ -32,18 +34,20 @@ use std::ops::Range;
 use self::flow::Effects;
 use self::opcode::Opcode;
 use self::operands::Names;
+use crate::coverage::Coverage;
 use crate::memory::slot;
 use crate::module::Symbol;
 use crate::program::{Action, Fixed, Function, Instruction, Program, Step};
 use crate::registers::{ALL, Row};
 use crate::sharing::{ACCESSOR_BITS, Accessor, Scope};
 use crate::syntax::{self, Body, Operand, Type, Variable};
-use crate::{Location, Module, Region, Source};
+use crate::{Decoding, Jitter, Location, Module, Operation, Region, Source};
 
 /// What the functions of one program share.
 struct Linker<'m> {
     module: &'m Module,
-    source: fn(&str) -> Source,
+    decoding: Decoding,
+    coverage: Coverage,
     is_rust: bool,
     /// The functions that have been referred to, by unit and index.
     functions: Vec<(usize, usize)>,
@@ -83,15 +87,12 @@ impl Linker<'_> {
     }
 }
 
-pub(crate) fn program(
-    module: &Module,
-    kernel: (usize, usize),
-    source: fn(&str) -> Source,
-) -> Program {
+pub(crate) fn program(module: &Module, kernel: (usize, usize), decoding: Decoding) -> Program {
     let shared = vec![(Region::DynamicShared, 0)];
     let is_rust = module.units[kernel.0].is_rust;
+    let (coverage, slots) = Default::default();
     let mut linker =
-        Linker { module, source, is_rust, functions: vec![kernel], shared, slots: HashMap::new() };
+        Linker { module, decoding, coverage, is_rust, functions: vec![kernel], shared, slots };
     let mut functions: Vec<Function> = Vec::new();
     while let Some(&(unit, index)) = linker.functions.get(functions.len()) {
         functions.push(function(&mut linker, unit, index).unwrap_or_else(|reason| Function {
@@ -112,7 +113,9 @@ pub(crate) fn program(
         let reason = "a kernel with more than 131,072 loads and stores in its code".into();
         functions[0].code[0] = Instruction::plain(Step::Unsupported(reason), None);
     }
-    let (shared, record) = (linker.shared, Default::default());
+    let (shared, coverage, record) = (linker.shared, linker.coverage, Default::default());
+    let has_atomics = accessors.iter().any(|accessor| accessor.operation == Operation::Atomic);
+    let schedule = if has_atomics { decoding.jitter } else { Jitter::default() };
     let atomics_commute = atomics_commute(&functions);
     Program {
         functions,
@@ -123,6 +126,8 @@ pub(crate) fn program(
         has_fences,
         atomics_commute,
         record,
+        schedule,
+        coverage,
     }
 }
 
@@ -183,13 +188,14 @@ fn function(linker: &mut Linker<'_>, unit: usize, index: usize) -> Result<Functi
     // was inlined into, so the caller's entry is already there.
     let mut in_library: Vec<bool> = Vec::new();
     for (location, caller) in &places {
-        in_library.push(match (linker.source)(&location.file) {
+        in_library.push(match (linker.decoding.source)(&location.file) {
             Source::Wrapper => {
                 caller.is_some_and(|caller| in_library.get(caller as usize) == Some(&true))
             }
             source => source == Source::Library,
         });
     }
+    let Decoding { jitter, has_probes, .. } = linker.decoding;
     let mut names = Names::new(linker, unit, header, &body)
         .ok_or("a function with more than 512 KiB of local memory")?;
     let folded = names.fold_constants();
@@ -198,14 +204,22 @@ fn function(linker: &mut Linker<'_>, unit: usize, index: usize) -> Result<Functi
     for (instruction, folded) in body.instructions.iter().zip(folded) {
         let in_library = instruction.place.is_some_and(|place| in_library[place as usize]);
         let mut decoder = Decoder::new(&mut names, instruction, in_library);
-        code.push((!folded).then(|| decoder.instruction(instruction)));
+        let plain = (!folded).then(|| decoder.instruction(instruction));
+        code.push(
+            plain.map(|plain| jitter::apply(jitter, instruction.opcode, &decoder.effects, plain)),
+        );
         effects.push(decoder.effects);
     }
     let mut function = Function { places, ..names.finish() };
     flow::analyse(&mut code, &effects, &mut function);
     manners::analyse(&mut code, &effects, &mut function);
+    let probes = if has_probes {
+        probes::place(&mut linker.coverage, &function, &body.instructions, &code, &effects)
+    } else {
+        Vec::new()
+    };
     invariants::hoist(&mut code, &effects, &mut function);
-    function.code = layout::arrange(code);
+    function.code = layout::arrange(code, probes);
     Ok(function)
 }
 

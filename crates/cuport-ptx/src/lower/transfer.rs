@@ -2,6 +2,7 @@
 
 use super::float::{SINGLE_NAN, flushed};
 use super::{Decoder, half};
+use crate::jitter::Jittered;
 use crate::program::{Action, Atomic, Step, Transfer, Update};
 use crate::registers::{Bank, Row};
 use crate::sharing::{Manner, Scope};
@@ -139,19 +140,21 @@ impl Decoder<'_, '_, '_> {
         };
         let is_half = self.opcode.flag("noftz");
         let is_integer = !(is_half || matches!(ty, Type::Float(_)));
+        let jitter = self.names.linker.decoding.jitter;
         let update: Update = match (name, ty) {
             // In global memory, an atomic `f32` addition flushes subnormal numbers to zero.
-            ("add", Type::Float(32)) => Box::new(|old, [b, _], global| {
+            ("add", Type::Float(32)) => Box::new(move |old, [b, _], global| {
                 let [old, b] = [old, b].map(|bits| flushed(f32::from_bits(bits as u32), global));
                 u64::from(if (old + b).is_nan() {
                     SINGLE_NAN
                 } else {
-                    flushed(old + b, global).to_bits()
+                    flushed(f32::sum(jitter, old + b, [old, b]), global).to_bits()
                 })
             }),
-            ("add", Type::Float(64)) => {
-                Box::new(|old, [b, _], _| (f64::from_bits(old) + f64::from_bits(b)).to_bits())
-            }
+            ("add", Type::Float(64)) => Box::new(move |old, [b, _], _| {
+                let [old, b] = [old, b].map(f64::from_bits);
+                f64::sum(jitter, old + b, [old, b]).to_bits()
+            }),
             ("add", _) if is_half => {
                 Box::new(move |old, [b, _], _| half::sums(ty.bits() / 16, old, b))
             }
@@ -166,6 +169,7 @@ impl Decoder<'_, '_, '_> {
             is_associative: is_integer
                 && matches!(name, "add" | "min" | "max" | "and" | "or" | "xor"),
             operands,
+            is_reversed: jitter.order % 2 == 1,
             is_idempotent: matches!(name, "min" | "max" | "and" | "or"),
             ignores_zero: matches!(name, "add" | "or" | "xor"),
         })

@@ -61,10 +61,9 @@ impl Block {
             awaited: 0,
             early_reads: Vec::new(),
         };
-        let mut block = Self {
-            shared,
-            warps: (0..count).map(|index| Warp::new(index, grid.program.functions.len())).collect(),
-        };
+        let indices = (0..count as u64).map(|at| grid.program.schedule.place(at, count as u64));
+        let warps = indices.map(|index| Warp::new(index as usize, grid.program.functions.len()));
+        let mut block = Self { shared, warps: warps.collect() };
         block.restart(grid, number);
         block
     }
@@ -73,7 +72,8 @@ impl Block {
     #[inline(always)]
     pub(super) fn restart(&mut self, grid: &mut Grid<'_>, number: u64) {
         vectorised!({
-            let index = coordinates(number, grid.launch.grid);
+            let place = grid.program.schedule.place(number, grid.launch.blocks());
+            let index = coordinates(place, grid.launch.grid);
             if number > 0 && (number - 1).is_multiple_of(grid.launch.batch()) {
                 self.scrub(grid);
             }

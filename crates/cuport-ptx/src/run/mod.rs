@@ -196,6 +196,9 @@ impl<'a> Grid<'a> {
                         return Ok(());
                     }
                     self.host.progress(done);
+                    if self.host.has_given_up() {
+                        return Err(Stop::Timeout);
+                    }
                     let Some(index) = waiting.next() else { break };
                     block.restart(self, index);
                 }
@@ -205,6 +208,9 @@ impl<'a> Grid<'a> {
                 return Ok(());
             }
 
+            if self.host.has_given_up() {
+                return Err(Stop::Timeout);
+            }
             self.host.progress(done);
             rounds += 1;
             let blocks_left = waiting.peek().is_some();

@@ -202,7 +202,11 @@ pub(super) fn update(
         let (size, mut changed) = (transfer.ty.bytes(), 0);
         let [first, second] = atomic.operands.map(|row| registers.widened(row));
         let mut olds = [0; LANES];
-        for lane in lanes(offsets.mask) {
+        let (mask, flip) = match atomic.is_reversed {
+            true => (offsets.mask.reverse_bits(), LANES - 1),
+            false => (offsets.mask, 0),
+        };
+        for lane in lanes(mask).map(|lane| lane ^ flip) {
             olds[lane] = read(bytes, offsets.at(lane) as u64, size);
             let new = atomic.apply(olds[lane], [first[lane], second[lane]], global);
             changed |= Mask::from(write(bytes, offsets.at(lane) as u64, size, new)) << lane;

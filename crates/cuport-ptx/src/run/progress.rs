@@ -138,7 +138,8 @@ impl Runner<'_, '_> {
         let watch = &mut self.warp.watch;
         let yields = watch.within_turn.repeats(sample).is_some()
             || watch.polls >= MOST_POLLS
-            || watch.iterations >= TURN;
+            || watch.iterations >= TURN
+            || self.grid.host.has_given_up();
         if yields {
             // The strands of a warp yield in turn, and each must be compared with its own earlier
             // state. So the search for a cycle starts again when a different strand yields.

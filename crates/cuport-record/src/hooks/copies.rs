@@ -1,11 +1,13 @@
 //! Every form of copy that can end on the host.
 
 use super::hook;
-use crate::process::{Host, call_next};
+use crate::allocations::Kind;
+use crate::process::{self, Host, call_next};
 use crate::recorder::{Recorder, Rows, Source};
 
 /// The values of `cudaMemcpyKind`.
 const TO_HOST: u32 = 2;
+const ON_DEVICE: u32 = 3;
 const ANY: u32 = 4;
 /// The values of `CUmemorytype`.
 const HOST: u32 = 1;
@@ -13,17 +15,20 @@ const DEVICE: u32 = 2;
 const ARRAY: u32 = 3;
 
 /// Tells the recorder of a copy that has succeeded. `to` or `from` is `None` if that side is a symbol
-/// or an array, and `to` also if it is known to be device memory. `is_done` says that the call has
-/// waited for the copy.
+/// or an array. `is_done` says that the call has waited for the copy.
 fn copied(to: Option<Rows>, from: Option<Rows>, direction: u32, is_done: bool) {
     let source = from.map_or(
         Source::Opaque,
         if direction == TO_HOST { Source::Device } else { Source::Anywhere },
     );
-    Recorder::with(|recorder| match to.filter(|_| [TO_HOST, ANY].contains(&direction)) {
-        Some(to) => recorder.copied(to, source, is_done),
-        None if is_done => recorder.waited(),
-        None => Ok(()),
+    Recorder::with(|recorder| {
+        let is_managed = |to: &Rows| recorder.allocations.kind(to.start) == Some(Kind::Managed);
+        let managed = to.filter(is_managed).filter(|_| direction == ON_DEVICE);
+        match to.filter(|_| [TO_HOST, ANY].contains(&direction)).or(managed) {
+            Some(to) => recorder.copied(to, source, is_done),
+            None if is_done => recorder.waited(),
+            None => Ok(()),
+        }
     });
 }
 
@@ -128,9 +133,36 @@ copies! {
     cublasGetMatrix | cublasGetMatrixAsync (rows: i32, columns: i32, size: i32, from: u64, from_step: i32, to: u64, to_step: i32) =>
         |is_done| copied_by_blas([rows, columns, size], [(to, to_step), (from, from_step)], is_done);
 
-    cuMemcpy | cuMemcpyAsync (to: u64, from: u64, size: u64) => |is_done| copied(flat(to, size), flat(from, size), ANY, is_done);
-    cuMemcpyDtoH_v2 | cuMemcpyDtoHAsync_v2 (to: u64, from: u64, size: u64) => |is_done| copied(flat(to, size), flat(from, size), TO_HOST, is_done);
-    cuMemcpyAtoH_v2 | cuMemcpyAtoHAsync_v2 (to: u64, array: u64, offset: u64, size: u64) => |is_done| copied(flat(to, size), None, TO_HOST, is_done);
-    cuMemcpy2D_v2 cuMemcpy2DUnaligned_v2 | cuMemcpy2DAsync_v2 (copy: Host) => |is_done| copied_by_driver(copy, false, is_done);
-    cuMemcpy3D_v2 | cuMemcpy3DAsync_v2 (copy: Host) => |is_done| copied_by_driver(copy, true, is_done);
+    cuMemcpy cuMemcpy_ptds | cuMemcpyAsync cuMemcpyAsync_ptsz (to: u64, from: u64, size: u64) =>
+        |is_done| copied(flat(to, size), flat(from, size), ANY, is_done);
+    cuMemcpyDtoH_v2 cuMemcpyDtoH_v2_ptds | cuMemcpyDtoHAsync_v2 cuMemcpyDtoHAsync_v2_ptsz (to: u64, from: u64, size: u64) =>
+        |is_done| copied(flat(to, size), flat(from, size), TO_HOST, is_done);
+    cuMemcpyAtoH_v2 cuMemcpyAtoH_v2_ptds | cuMemcpyAtoHAsync_v2 cuMemcpyAtoHAsync_v2_ptsz (to: u64, array: u64, offset: u64, size: u64) =>
+        |is_done| copied(flat(to, size), None, TO_HOST, is_done);
+    cuMemcpy2D_v2 cuMemcpy2D_v2_ptds cuMemcpy2DUnaligned_v2 cuMemcpy2DUnaligned_v2_ptds | cuMemcpy2DAsync_v2 cuMemcpy2DAsync_v2_ptsz (copy: Host) =>
+        |is_done| copied_by_driver(copy, false, is_done);
+    cuMemcpy3D_v2 cuMemcpy3D_v2_ptds | cuMemcpy3DAsync_v2 cuMemcpy3DAsync_v2_ptsz (copy: Host) =>
+        |is_done| copied_by_driver(copy, true, is_done);
+    cuMemcpyDtoD_v2 cuMemcpyDtoD_v2_ptds | cuMemcpyDtoDAsync_v2 cuMemcpyDtoDAsync_v2_ptsz (to: u64, from: u64, size: u64) =>
+        |_| copied(flat(to, size), flat(from, size), ON_DEVICE, false);
+}
+
+/// Ends a program that copies in a way which is not followed, since its results would be missed.
+fn refuse(what: &str) {
+    let cause = format!("it copies with {what}; give the case `data = false`");
+    Recorder::with(|_| process::give_up(&std::io::Error::other(cause)));
+}
+
+hook! {
+    cudaMemcpyBatchAsync, cudaMemcpyBatchAsync_ptsz, cuMemcpyBatchAsync, cuMemcpyBatchAsync_ptsz, cuMemcpyBatchAsync_v2, cuMemcpyBatchAsync_v2_ptsz(
+        targets: Host, sources: Host, sizes: Host, count: u64, attributes: u64, indices: u64, kinds: u64, eighth: u64, ninth: u64
+    ) => for index in 0..count {
+        let [to, from, size] = [targets, sources, sizes].map(|list| list.at(8 * index).word());
+        copied(flat(to, size), flat(from, size), ANY, false);
+    };
+    cudaMemcpy3DBatchAsync, cudaMemcpy3DBatchAsync_ptsz, cuMemcpy3DBatchAsync, cuMemcpy3DBatchAsync_ptsz, cuMemcpy3DBatchAsync_v2,
+        cuMemcpy3DBatchAsync_v2_ptsz(count: u64, list: u64, third: u64, fourth: u64, fifth: u64) => refuse("a batch of 3-D copies");
+    cudaGraphAddMemcpyNode, cudaGraphAddMemcpyNode1D, cudaGraphAddMemcpyNodeFromSymbol, cuGraphAddMemcpyNode(
+        node: u64, graph: u64, after: u64, count: u64, fifth: u64, sixth: u64, seventh: u64, eighth: u64, ninth: u64
+    ) => refuse("a node of a graph");
 }

@@ -21,7 +21,7 @@ hook! {
     cuMemAlloc_v2(out: Host, size: u64) => allocated(out.word(), size, Kind::Device);
     // Stream-ordered memory cannot be used before its stream reaches the allocation, so it is not
     // filled with the mark for unwritten bytes.
-    cudaMallocAsync, cudaMallocAsync_ptsz, cuMemAllocAsync(out: Host, size: u64, stream: u64) =>
+    cudaMallocAsync, cudaMallocAsync_ptsz, cuMemAllocAsync, cuMemAllocAsync_ptsz(out: Host, size: u64, stream: u64) =>
         change(|all| all.add(out.word(), size, Kind::Device, Vec::new()));
     cudaMallocPitch, cuMemAllocPitch_v2(out: Host, pitch: Host, width: u64, height: u64, access: u32) =>
         allocated(out.word(), pitch.word() * height, Kind::Device);
@@ -40,11 +40,16 @@ hook! {
         change(|all| all.add(out.word(), size.word(), Kind::Device, Vec::new()));
     };
 
-    // The allocation is removed before the call, because another thread may be given the same address
-    // as soon as it is freed.
-    cudaFree, cudaFreeAsync, cudaFreeAsync_ptsz, cudaFreeHost, cudaHostUnregister, cuMemFree_v2, cuMemFreeAsync, cuMemFreeHost,
-        cuMemHostUnregister(address: u64, stream: u64) before { change(|all| all.remove(address)) } => {};
-    cudaDeviceReset, cuCtxDestroy_v2, cuCtxDetach, cuDevicePrimaryCtxReset_v2(context: u64) => change(|all| *all = Allocations::default());
+    // Freeing waits for the device. The allocation is removed before the call, because another thread
+    // may be given the same address as soon as it is freed.
+    cudaFree, cudaFreeAsync, cudaFreeAsync_ptsz, cudaFreeHost, cudaHostUnregister, cuMemFree_v2, cuMemFreeAsync, cuMemFreeAsync_ptsz,
+        cuMemFreeHost, cuMemHostUnregister, cudaFreeArray(address: u64, stream: u64) before {
+            Recorder::with(Recorder::waited);
+            change(|all| all.remove(address))
+        } => {};
+    cudaDeviceReset, cuCtxDestroy_v2, cuCtxDetach, cuDevicePrimaryCtxReset_v2(context: u64) before { Recorder::with(Recorder::waited) } =>
+        change(Allocations::clear);
+    cuDevicePrimaryCtxRelease_v2(device: u64) before { Recorder::with(Recorder::waited) } => {};
 }
 
 /// `cudaExtent`.

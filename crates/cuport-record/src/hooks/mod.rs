@@ -4,6 +4,8 @@ mod clocks;
 mod copies;
 mod disguise;
 mod execution;
+mod files;
+mod lookups;
 mod memory;
 
 /// Exports each entry under its names. `before` runs first, and the body if the call has succeeded.

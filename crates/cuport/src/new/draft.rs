@@ -26,9 +26,6 @@ use crate::vendor;
 const MOST_INSTANCES: usize = 8;
 /// The summary names at most this many gaps for one kernel.
 const MOST_NAMED: usize = 3;
-/// For a case whose floats never reach the host, so that no tolerance could be derived from them.
-const TOLERANCE: &str = "# For the floats in the kernels: `sin`, `exp` and their kin differ in their last digits.\n\
-    tolerance = { absolute = 0, relative = 1e-5 }\n";
 
 pub(super) struct Drafted {
     /// The text of `src/kernels.rs`. The next field is the text of `src/steps.rs`.
@@ -60,7 +57,7 @@ fn recipe(original: &Original, flags: &Flags) -> Recipe {
     Recipe {
         sources: original.units.clone(),
         options: options.map(|(name, value)| (name.into(), value)).collect(),
-        others: Vec::from_iter(flags.openmp.then(|| "-Xcompiler=-fopenmp".into())),
+        flags: Vec::new(),
     }
 }
 
@@ -209,13 +206,11 @@ fn idle_instances(
         .collect())
 }
 
-/// Drafts and replays the program's kernels. Returns `None` if it has no kernel of its own. `spec` is
-/// the text of `matrix.toml`, and `trials` reads the cases from it.
+/// Drafts and replays the program's kernels. Returns `None` if it has no kernel of its own.
 pub(super) fn make(
     original: &Original,
     flags: &Flags,
-    spec: &mut String,
-    trials: impl Fn(&str) -> anyhow::Result<Vec<Trial>>,
+    trials: &[Trial],
 ) -> anyhow::Result<Option<Drafted>> {
     let recipe = recipe(original, flags);
     let kernels: Kernels = Program::read(&recipe, &original.program, &original.inputs)?;
@@ -224,21 +219,15 @@ pub(super) fn make(
         return Ok(None);
     }
     eprintln!("cuport: drafting its kernels in Rust, and replaying them");
-    if kernels.has_floats() && !spec.contains("\ntolerance = ") {
-        *spec += TOLERANCE;
-    }
-    let trials = &trials(spec)?;
-    let program =
-        if kernels.has_floats() { Program::build(&recipe)?.0 } else { original.program.clone() };
     let paired = |ports: &[Port]| {
         let own = |signature: &Signature| {
             Vec::from_iter(ports.iter().filter(|port| port.name == signature.instance).cloned())
         };
         Vec::from_iter(signatures.iter().map(|signature| (signature.clone(), own(signature))))
     };
-    let run = |ports: &[Port]| Report::of(&program, paired(ports), trials);
+    let run = |ports: &[Port]| Report::of(&original.program, paired(ports), None, trials);
     let idle = idle_instances(&signatures, run)?;
-    let is_fused = flags.arithmetic.iter().all(|flag| !flag.ends_with("fmad=false"));
+    let is_fused = flags.for_nvcc.iter().all(|flag| !flag.ends_with("fmad=false"));
     let mut wishes = Wishes { left_out: idle, is_fused, with_offsets: BTreeSet::new() };
     // If the replay shows that a kernel reads or writes before the place that a pointer parameter
     // points to, the kernel is drafted again to take the whole array and an offset.

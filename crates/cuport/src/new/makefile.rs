@@ -93,7 +93,7 @@ impl Call {
                     call.links = false
                 }
                 _ if word.starts_with('-') && ARITHMETIC.contains(&name) => {
-                    call.flags.arithmetic.push(word.into())
+                    call.flags.for_nvcc.push(word.into())
                 }
                 "-o" => call.output = Some(place(value()?)),
                 "-I" => call.flags.includes.push(place(value()?)),
@@ -231,7 +231,7 @@ pub(super) fn sources(
         add_new(&mut flags.includes, own.includes.iter().filter(is_own));
         add_new(&mut flags.folders, own.folders.iter().filter(is_own));
         add_new(&mut flags.libraries, own.libraries.iter().filter(is_needed));
-        add_new(&mut flags.arithmetic, own.arithmetic.iter());
+        add_new(&mut flags.for_nvcc, own.for_nvcc.iter());
         for define in &own.defines {
             // A `-D` on cuport's command line overrides the Makefile's definition of the same
             // macro.

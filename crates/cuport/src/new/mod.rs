@@ -45,7 +45,7 @@ struct Case {
     /// A file or folder that the program reads (may be repeated)
     #[arg(long, value_name = "F")]
     input: Vec<PathBuf>,
-    /// A file that the program writes, to be compared too (may be repeated)
+    /// A file that the program writes, to be kept in the snapshot (may be repeated)
     #[arg(long, value_name = "F")]
     output: Vec<String>,
     /// The program's arguments; a file among them becomes an input
@@ -71,20 +71,10 @@ impl New {
         };
         let (run, spec, stage) = staged(original, &mut Files::default())?;
         original.link_data(stage.path())?;
-        let mut opened = run.watch(&spec)?;
-        original.copy_data(opened.read.as_ref(), sample)?;
+        original.copy_data(run.watch(&spec)?.as_ref(), sample)?;
 
         let (run, spec, stage) = staged(original, sample)?;
-        let mut first = run.record(spec)?;
-        opened.written.retain(|file| {
-            self.case.output.iter().all(|known| file != Path::new(known.trim_start_matches("./")))
-        });
-        let names =
-            Vec::from_iter(opened.written.iter().take(5).map(|file| file.display().to_string()));
-        first.remarks.extend((!names.is_empty()).then(|| {
-            format!("The program also writes {}. To compare a file, add it to `outputs` in matrix.toml.", names.join(", "))
-        }));
-        Ok((first, stage))
+        Ok((run.record(spec)?, stage))
     }
 
     /// Replaces the template's example kernel in `sample` with the drafted kernels. Returns a
@@ -92,11 +82,11 @@ impl New {
     fn add_drafts(
         &self,
         original: &Original,
-        (spec, stage): (&mut String, &Path),
+        (spec, stage): (&str, &Path),
         sample: &mut Files,
     ) -> (String, bool) {
-        let trials = |spec: &str| Ok(Trial::of_spec(&self.name, spec, stage)?);
-        match draft::make(original, &self.flags, spec, trials) {
+        let trials = Trial::of_spec(&self.name, spec, stage).map_err(Into::into);
+        match trials.and_then(|trials| draft::make(original, &self.flags, &trials)) {
             Ok(Some(drafted)) => {
                 sample.add("src/kernels.rs", drafted.kernels);
                 sample.add("src/lib.rs", template::library(drafted.steps.is_some()));
@@ -115,9 +105,9 @@ impl New {
 
         let mut sample = template::sample(&self.name, &original, &self.flags, &types);
         original.copy_sources(&mut sample)?;
-        let (mut first, stage) = self.first_case(&mut original, &mut sample)?;
+        let (first, stage) = self.first_case(&mut original, &mut sample)?;
         let (summary, has_drafts) =
-            self.add_drafts(&original, (&mut first.spec, stage.path()), &mut sample);
+            self.add_drafts(&original, (&first.spec, stage.path()), &mut sample);
         sample.add("matrix.toml", first.spec);
         let folder = project
             .create(sample, first.snapshot.as_ref().ok().map(|text| (&*first.path, &**text)))?;

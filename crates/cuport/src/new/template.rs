@@ -126,6 +126,5 @@ pub(super) fn spec(
     if crate::binary::needs(&original.program)?.window() {
         spec += "# The program is ended after this many frames. To compare the last one, add\n# { file = \"frame.png\", type = \"png\" } to the outputs.\nframes = 3\n";
     }
-    spec += "# What comes back from the device is compared too.\ndata = true\n";
     Ok(spec)
 }

@@ -35,7 +35,8 @@ pub(crate) struct Replay {
 /// contents.
 pub(crate) fn ports(files: impl IntoIterator<Item = (String, String)>) -> Vec<Port> {
     let port = |(file, ptx): (String, String)| {
-        Some(Port { name: file.strip_suffix(".ptx")?.rsplit_once('-')?.0.into(), ptx })
+        let (name, fingerprint) = file.strip_suffix(".ptx")?.rsplit_once('-')?;
+        Some(Port { name: name.into(), fingerprint: fingerprint.parse().ok()?, ptx })
     };
     files.into_iter().filter_map(port).collect()
 }
@@ -83,7 +84,7 @@ impl Replay {
                     subject.name
                 )
             })?;
-            let (program, ports) = (Program::exact(&recipe)?, built_ports(&subject)?);
+            let (program, ports) = (Program::build(&recipe)?, built_ports(&subject)?);
             let signatures = program.kernels.signatures();
             for (old, new) in &subject.renamed {
                 let is_old = signatures
@@ -123,20 +124,30 @@ impl Replay {
             bail!("there is no kernel `{unknown}`; there are: {}", known.join(", "));
         }
 
-        let (mut counts, has_several) = ([0; 3], jobs.len() > 1);
+        let (mut counts, mut unreached, has_several) = ([0; 3], 0, jobs.len() > 1);
         for (subject, program, kernels) in jobs {
             let (kernels, wanted): (Vec<_>, Vec<bool>) = kernels.into_iter().unzip();
             if !self.kernel.is_empty() && !wanted.contains(&true) {
                 continue;
             }
-            let mut report = Report::of(&program.path, kernels, &subject.trials)?;
+            let mut report =
+                Report::of(&program.path, kernels, subject.native.as_deref(), &subject.trials)?;
             report.retain(|index| wanted.get(index).copied().unwrap_or(self.kernel.is_empty()));
             let title = if has_several { format!("{}\n", subject.name) } else { String::new() };
             // A closed pipe must not change the exit status.
             let _ = writeln!(io::stdout(), "{title}{report}");
+            unreached += report.unreached();
             counts.iter_mut().zip(report.counts()).for_each(|(sum, count)| *sum += count);
         }
         let [passed, failed, skipped] = counts;
+        if unreached > 0 {
+            let lines =
+                if unreached == 1 { "1 line was" } else { &format!("{unreached} lines were") };
+            _ = writeln!(
+                io::stdout(),
+                "{lines} not reached, and so not checked. A case that reaches a line checks it."
+            );
+        }
         match counts {
             [0, 0, _] => eprintln!("warning: no kernel was replayed, so nothing was checked"),
             [_, 0, _] => {

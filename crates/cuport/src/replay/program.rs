@@ -1,4 +1,4 @@
-//! Builds a legacy program for replay, with exact arithmetic, and parses its device code.
+//! Builds a legacy program for replay, and parses its device code.
 
 use std::ffi::OsString;
 use std::fs;
@@ -17,26 +17,23 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    /// Builds the program with `-fmad=false` and without fast maths, and returns its path and its
-    /// input files.
-    ///
-    /// A Rust kernel on the emulator neither fuses a multiplication with an addition nor uses fast
-    /// maths. The original has to round in the same way, because a difference in the last digit can
-    /// select another pixel or another branch.
-    pub(crate) fn build(recipe: &Recipe) -> anyhow::Result<(PathBuf, Vec<PathBuf>)> {
-        let mut flags =
-            Flags { arithmetic: vec!["-fmad=false".into(), "-w".into()], ..Flags::default() };
-        flags.arithmetic.extend(recipe.others.iter().cloned());
+    /// Builds the program with the flags of its project, and parses its kernels. The project's own
+    /// binary cannot serve, because it is linked only if all of the port compiles.
+    pub(crate) fn build(recipe: &Recipe) -> anyhow::Result<Self> {
+        let mut flags = Flags { for_nvcc: vec!["-w".into()], ..Flags::default() };
+        flags.for_nvcc.extend(recipe.flags.iter().cloned());
         for (name, value) in recipe.options.iter().cloned() {
             match &*name {
                 "-I" => flags.includes.push(value.into()),
                 "-L" => flags.folders.push(value.into()),
                 "-l" => flags.libraries.push(value),
-                _ => flags.arithmetic.extend([name, value.replace(',', "\\,")]),
+                _ => flags.for_nvcc.extend([name, value.replace(',', "\\,")]),
             }
         }
         match compile::build(&recipe.sources, &flags, true)? {
-            Built::Program(path, inputs) => Ok((path, inputs)),
+            Built::Program(path, inputs) => {
+                Ok(Self { kernels: Self::read(recipe, &path, &inputs)?, path })
+            }
             Built::Needs(library) => Err(compile::lacking(library)),
         }
     }
@@ -58,10 +55,5 @@ impl Program {
         let libclang = cuport_toolkit::libclang(Install::ALOUD)?;
         Kernels::read(&libclang, &recipe.sources, &flags, &fs::read(program)?)
             .map_err(anyhow::Error::msg)
-    }
-
-    pub(crate) fn exact(recipe: &Recipe) -> anyhow::Result<Self> {
-        let (path, inputs) = Self::build(recipe)?;
-        Ok(Self { kernels: Self::read(recipe, &path, &inputs)?, path })
     }
 }

@@ -1,12 +1,16 @@
 //! Runs the cases, and says how each kernel has fared in them.
 
 use std::fmt;
+use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::time::SystemTime;
 
 use cuport_data::Signature;
 use cuport_matrix::Trial;
-use cuport_replay::{Hint, Outcome, Plan, Port, Tally, Verdict};
+use cuport_replay::{Hint, Outcome, Plan, Port, Reach, Tally, Verdict};
+
+/// The most searches for derived inputs that one kernel gets, over all cases.
+const MOST_SEARCHES: u32 = 6;
 
 /// The results of one kernel, summed over all cases.
 #[derive(Default)]
@@ -16,6 +20,10 @@ pub(crate) struct Line {
     is_own: bool,
     pub(crate) launches: u64,
     equal: u64,
+    equal_on_cpu: u64,
+    has_proof: bool,
+    void: Option<String>,
+    reach: Option<Reach>,
     has_open_result: bool,
     verdict: Option<Verdict>,
 }
@@ -38,12 +46,15 @@ pub(crate) struct Report {
     /// most steps.
     pub(crate) first: Option<Outcome>,
     has_cases: bool,
+    /// Whether the CPU back end was to run too.
+    has_native: bool,
 }
 
 impl Report {
     pub(crate) fn of(
         program: &Path,
         kernels: Vec<(Signature, Vec<Port>)>,
+        native: Option<&Path>,
         trials: &[Trial],
     ) -> anyhow::Result<Self> {
         let line = |(signature, ports): &(Signature, Vec<Port>)| Line {
@@ -55,12 +66,19 @@ impl Report {
         let mut report = Self {
             lines: kernels.iter().map(line).collect(),
             has_cases: !trials.is_empty(),
+            has_native: native.is_some(),
             ..Self::default()
         };
-        let mut plan = Plan { kernels, tolerance: Default::default() };
+        let mut plan = Plan { kernels, tolerance: None, native: None, searches: Vec::new() };
         for trial in trials {
             let folder = tempfile::tempdir()?;
             plan.tolerance = trial.tolerance;
+            let done =
+                report.lines.iter().map(|line| line.reach.as_ref().map_or(0, |it| it.searches));
+            plan.searches = done.map(|done| MOST_SEARCHES.saturating_sub(done)).collect();
+            // Each request is a file beside the library, so the library is linked into the folder.
+            plan.native = native.map(|_| folder.path().join("native.so"));
+            native.zip(plan.native.as_ref()).map(|(file, link)| symlink(file, link)).transpose()?;
             plan.write(folder.path())?;
             let (mut trouble, mut outcomes) =
                 (trial.run(program, folder.path())?, Outcome::read_all(folder.path())?);
@@ -109,6 +127,22 @@ impl Report {
         let line = &mut self.lines[index];
         line.launches += tally.launches;
         line.equal += tally.equal;
+        line.equal_on_cpu += tally.equal_on_cpu;
+        line.has_proof |= tally.has_proof;
+        line.void = line
+            .void
+            .take()
+            .or(tally.void.as_ref().map(|cause| format!("{cause}, so no launch proves anything")));
+        if let Some(new) = &tally.reach {
+            let reach =
+                line.reach.get_or_insert_with(|| Reach { searches: 0, derived: 0, ..new.clone() });
+            let sides = [&mut reach.by_launches, &mut reach.by_all].into_iter().flatten();
+            for (known, new) in sides.zip([&new.by_launches, &new.by_all].into_iter().flatten()) {
+                known.retain(|line| new.contains(line));
+            }
+            (reach.searches, reach.derived) =
+                (reach.searches + new.searches, reach.derived + new.derived);
+        }
         line.has_open_result |= tally.has_open_result;
         if let (None | Some(Verdict::Skipped(_)), Some(mut verdict)) =
             (&line.verdict, tally.verdict.clone())
@@ -141,8 +175,21 @@ impl Report {
             None if line.equal == 0 => {
                 Standing::Skipped("no launch of the original came to its end")
             }
+            None if let (Some(cause), false) = (&line.void, line.has_proof) => {
+                Standing::Skipped(cause)
+            }
             None => Standing::Passed,
         }
+    }
+
+    fn passed(&self) -> impl Iterator<Item = &Line> {
+        self.lines.iter().filter(|line| matches!(self.standing(line), Standing::Passed))
+    }
+
+    /// How many lines of the kernels that passed, and of their ports, no input has reached.
+    pub(crate) fn unreached(&self) -> usize {
+        let reaches = self.passed().flat_map(|line| &line.reach);
+        reaches.flat_map(|reach| &reach.by_all).map(Vec::len).sum()
     }
 
     /// The numbers of kernels that passed, failed and were skipped. Each entry of `troubles` also
@@ -160,18 +207,45 @@ impl Report {
     }
 }
 
+/// Lists lines such as `a.cu:3` and `a.cu:4` as `a.cu:3, 4`.
+fn listed<'a>(lines: impl Iterator<Item = &'a String>) -> String {
+    let lines = Vec::from_iter(lines.filter_map(|line| line.rsplit_once(':')));
+    let files = lines.chunk_by(|a, b| a.0 == b.0).map(|own| {
+        format!("{}:{}", own[0].0, Vec::from_iter(own.iter().map(|(_, line)| *line)).join(", "))
+    });
+    Vec::from_iter(files).join(" and ")
+}
+
+fn write_reach(
+    f: &mut fmt::Formatter<'_>,
+    Reach { by_launches, by_all, .. }: &Reach,
+) -> fmt::Result {
+    let left = by_all.concat();
+    let derived = listed(by_launches.iter().flatten().filter(|line| !left.contains(line)));
+    if !derived.is_empty() {
+        writeln!(f, "           no launch reached {derived}; derived inputs did, and are equal")?;
+    }
+    if !left.is_empty() {
+        writeln!(f, "           not reached, and so not checked: {}", listed(left.iter()))?;
+    }
+    Ok(())
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for line @ Line { name, launches, equal, .. } in &self.lines {
             match self.standing(line) {
-                Standing::Passed if equal < launches => writeln!(
-                    f,
-                    "passed   {name}: sampled, and {equal} of its {launches} launches are equal"
-                )?,
-                Standing::Passed if *equal == 1 => {
-                    writeln!(f, "passed   {name}: 1 launch is equal")?
+                Standing::Passed => {
+                    let count = match (equal, launches) {
+                        (1, 1) => "1 launch is equal".into(),
+                        _ if equal < launches => {
+                            format!("sampled, and {equal} of its {launches} launches are equal")
+                        }
+                        _ => format!("{equal} launches are equal"),
+                    };
+                    writeln!(f, "passed   {name}: {count}")?;
+                    line.reach.iter().try_for_each(|reach| write_reach(f, reach))?
                 }
-                Standing::Passed => writeln!(f, "passed   {name}: {equal} launches are equal")?,
                 Standing::Failed(lines, hints) => {
                     let all = Vec::from_iter(
                         lines.iter().cloned().chain(hints.iter().map(Hint::to_string)),
@@ -180,6 +254,18 @@ impl fmt::Display for Report {
                 }
                 Standing::Skipped(reason) => writeln!(f, "skipped  {name}: {reason}")?,
             }
+        }
+        let untried = Vec::from_iter(
+            self.passed().filter(|line| line.equal_on_cpu == 0).map(|line| &*line.name),
+        );
+        if !untried.is_empty() {
+            let cause = match self.has_native {
+                true => {
+                    "a kernel has to be in the crate's library and take no pointers in data, and vendor/ may need `cuport update`"
+                }
+                false => "the crate's library does not compile",
+            };
+            writeln!(f, "Not run on the CPU back end: {}; {cause}.", untried.join(", "))?;
         }
         self.troubles.iter().try_for_each(|trouble| writeln!(f, "FAILED   {trouble}"))
     }

@@ -16,6 +16,8 @@ jobs:
       - run: cargo install --path vendor/cuport
       - run: cuport setup
       - run: cuport matrix --require-ptx --junit matrix.xml --html matrix.html
+      - run: cuport replay
+        if: ${{ !cancelled() }}
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

@@ -69,6 +69,11 @@ fn the_tutorial_works_as_it_is_written() {
         }
     }
     assert!(commands > 5 && here.join("matrix.html").exists());
+
+    // The project has been built, and its build has to follow it to another place.
+    let moved = here.with_file_name("moved");
+    fs::rename(&here, &moved).unwrap();
+    shell(&moved, "cuport replay && cuport matrix --require-ptx").ended(0, &[]);
 }
 
 #[test]

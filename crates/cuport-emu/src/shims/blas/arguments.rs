@@ -198,17 +198,23 @@ impl Outcome for () {
     }
 }
 
+fn disturbed(mut result: Value, element: Element) -> Value {
+    crate::variation::disturb(std::slice::from_mut(&mut result), element);
+    result
+}
+
 impl<T: Number> Outcome for Scalar<T> {
     type Old = T;
     type Meant = Value;
 
     fn to_old(result: Value, call: &mut Call<'_, '_>) -> T {
         call.blas.routine.host_waits = true;
-        T::rounded(result)
+        T::rounded(disturbed(result, T::ELEMENT))
     }
 
     fn to_new(result: Value, out: Pointer, call: &mut Call<'_, '_>) -> Result {
-        call.result(out, T::ELEMENT).map(|bytes| T::ELEMENT.encode(result, bytes))
+        call.result(out, T::ELEMENT)
+            .map(|bytes| T::ELEMENT.encode(disturbed(result, T::ELEMENT), bytes))
     }
 }
 
