@@ -136,7 +136,15 @@ impl Judge<'_> {
             let reason = "the result is for other arguments than the case has now; run it again";
             return Ok(Verdict::Failed(Failure::new(reason, record.arguments.join(" "))));
         }
-        if record.digest.as_deref().zip(digest).is_some_and(|(then, now)| then != now) {
+        // A result that lacks the data which its case compares is not stale, but "not run".
+        let lacks_data =
+            output.data.is_none() && matches!(case, Case::Working(it) if it.compares_data());
+        if record
+            .digest
+            .as_deref()
+            .zip(digest)
+            .is_some_and(|(then, now)| then != now && !lacks_data)
+        {
             let reason = "the case's stdin, inputs, clock or comparison of data has changed since this result; run it again";
             return Ok(Verdict::Failed(Failure::new(reason, "")));
         }
