@@ -1,4 +1,6 @@
-use crate::{Difference, Element, Field, Log, Number, Recording, Summary, Tolerance, Transfer};
+use crate::{
+    Difference, Element, Field, Log, Number, Recording, Standard, Summary, Tolerance, Transfer,
+};
 
 const INT: Element = Element::Number(Number::Signed(4));
 const FLOAT: Element = Element::Number(Number::Float(4));
@@ -24,10 +26,20 @@ fn recorded(
             origins.push((*label, log.origin(label, element, label.ends_with('!')).unwrap()));
         }
         let origin = origins.iter().find(|(known, _)| known == label).unwrap().1;
-        let transfer = Transfer { origin, size: bytes.len() as u64, row: 0, gaps };
+        let transfer = Transfer { origin, size: bytes.len() as u64, row: 0, gaps, home: None };
         log.add(transfer, |out| out.write_all(bytes)).unwrap();
     }
     Recording::open(folder.path()).unwrap()
+}
+
+fn within(tolerance: Tolerance) -> Standard<'static> {
+    Standard { tolerance: Some(tolerance), noise: None }
+}
+
+impl Recording {
+    fn differences(&self, port: &Self, tolerance: Tolerance) -> std::io::Result<Vec<Difference>> {
+        Ok(self.compare(port, &[within(tolerance); 8], true)?.differences)
+    }
 }
 
 fn compared(
@@ -68,17 +80,36 @@ fn a_difference_has_its_count_its_first_its_worst_and_its_place() {
 }
 
 #[test]
-fn the_port_may_download_in_another_order_in_other_portions_and_more() {
+fn the_port_may_download_in_other_portions_and_more() {
     let legacy = [("a", ints(0..6)), ("b", ints(10..16))];
     for port in [
-        vec![("x", ints(10..16)), ("y", ints(50..56)), ("x", ints(0..6))],
+        vec![("x", ints(0..6)), ("y", ints(50..56)), ("z", ints(10..16))],
         vec![("x", ints((0..6).chain(10..16)))],
-        vec![("x", ints(0..2)), ("y", ints(10..19)), ("x", ints(2..6))],
+        vec![("x", ints(0..2)), ("x", ints(2..6)), ("y", ints(10..19))],
     ] {
         assert_eq!(compared(&INT, &legacy, &port), []);
     }
     let rows = [0, 2, 4, 0, 2, 4].map(|start| ("a", ints(start..start + 2)));
     assert_eq!(compared(&INT, &rows, &[("x", ints(0..6)), ("x", ints(0..6))]), []);
+}
+
+#[test]
+fn another_order_passes_only_where_it_is_unambiguous() {
+    let port = [("x", ints(10..16)), ("y", ints(0..6))];
+    let found = compared(&INT, &[("a", ints(0..6)), ("b", ints(10..16))], &port);
+    assert!(found[0].notes.last().unwrap().contains("ambiguous"), "{found:?}");
+    let port = [("x", ints(10..15)), ("y", ints(0..6))];
+    assert_eq!(compared(&INT, &[("a", ints(0..6)), ("b", ints(10..15))], &port), []);
+}
+
+#[test]
+fn a_loop_has_to_end_where_the_legacy_program_s_does() {
+    let steps = |label: &'static str, last: i32| {
+        Vec::from_iter((0..=last).map(|step| (label, ints([step.min(4)]))))
+    };
+    assert_eq!(compared(&INT, &steps("a", 2), &steps("x", 3)).len(), 1);
+    // A step that changes nothing leaves the last state as it is.
+    assert_eq!(compared(&INT, &steps("a", 4), &steps("x", 5)), []);
 }
 
 #[test]
@@ -176,7 +207,7 @@ fn any_change_or_swap_of_integers_alters_the_summary() {
         let agrees = Summary::lines_agree(
             &right,
             &summary(&INT, ints(changed.clone())),
-            Tolerance::new(1e9, 1e9),
+            within(Tolerance::new(1e9, 1e9)),
         );
         assert_eq!(agrees, changed == values);
     }
@@ -187,7 +218,11 @@ fn floats_that_agree_have_summaries_that_agree() {
     let values = || (0..1000).map(|i| (i as f32).sin() * 50.0);
     let right = summary(&FLOAT, floats(values()));
     let agrees = |tolerance, change: &dyn Fn(f32) -> f32| {
-        Summary::lines_agree(&right, &summary(&FLOAT, floats(values().map(change))), tolerance)
+        Summary::lines_agree(
+            &right,
+            &summary(&FLOAT, floats(values().map(change))),
+            within(tolerance),
+        )
     };
     assert!(
         agrees(Tolerance::new(0.01, 0.0), &|x| x + 0.0099)

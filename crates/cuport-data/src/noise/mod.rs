@@ -8,6 +8,8 @@ mod gauge;
 mod order;
 mod parts;
 mod spread;
+#[cfg(test)]
+mod tests;
 mod variation;
 
 use std::collections::BTreeMap;

@@ -10,17 +10,18 @@ use std::path::PathBuf;
 
 use tempfile::TempDir;
 
-use crate::judge::{Judge, Required, Verdict};
+use crate::Review;
+use crate::judge::{Required, Verdict};
 use crate::lane::Lane;
 use crate::plan::{Job, Programs, Selection};
 use crate::report::{Html, Junit, Report};
 use crate::results::{self, Results};
+use crate::rounds::Run;
 use crate::run::Machine;
 use crate::snapshot::Snapshots;
 use crate::spec::Sample;
-use crate::{Review, command};
 
-const CASE: &str = "[[case]]\nname = 'c'\ntolerance = { absolute = 0.1 }";
+const CASE: &str = "[[case]]\nname = 'c'\ndata = false\ntolerance = { absolute = 0.1 }";
 const RIGHT: &str = "echo 'sum 42 mean 1.50'";
 
 /// A temporary project with one sample, whose programs are shell scripts.
@@ -80,13 +81,14 @@ impl Bench {
 
     fn judge(&self, results: &Results, require_gpu: bool) -> Report {
         let cells = Selection::default().cells(&self.samples).unwrap();
-        let judge = Judge {
-            results,
+        let run = Run {
+            samples: &self.samples,
+            cells: &cells,
             snapshots: &self.snapshots,
             required: Required { gpu: require_gpu, ptx: false },
+            commands: ["matrix".into(), "review".into()],
         };
-        command::report(&judge, &self.samples, &cells, true, ["matrix".into(), "review".into()])
-            .unwrap()
+        run.report(results, &Default::default(), true).unwrap()
     }
 
     fn matrix(&self, legacy: &str, port: &str) -> Report {

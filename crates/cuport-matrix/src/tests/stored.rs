@@ -41,15 +41,14 @@ fn a_result_is_stale_once_its_case_feeds_in_something_else() {
     let results = bench.run(Some("a GPU"), RIGHT, RIGHT, 60.0);
     bench.judge(&results, false);
     bench.review("a\n");
-    for changed in [
-        case.replace("'1'", "'2'"),
-        case.replace("'old/data'", ""),
-        format!("{case}\nclock = 5"),
-        format!("{case}\ndata = true"),
-    ] {
+    for changed in
+        [case.replace("'1'", "'2'"), case.replace("'old/data'", ""), format!("{case}\nclock = 5")]
+    {
         bench.restate(&changed);
         assert_failed(&bench.judge(&results, false), true, true, "has changed since this result");
     }
+    bench.restate(&case.replace("data = false", ""));
+    assert!(bench.judge(&results, false).is_all_skipped());
     bench.restate(&case.replace("0.1", "0.2"));
     assert_failed(&bench.judge(&results, false), false, false, "");
     fs::write(bench.path("old/data/in put"), "4\n").unwrap();
@@ -65,7 +64,7 @@ fn a_released_results_file_opens_and_passes_for_no_data() {
     fs::write(&file, format!(r#"{{"format": 1, "cells": [{cell}]}}"#)).unwrap();
     let results = results::read(&[file.path().into()]).unwrap();
     assert_eq!(bench.judge(&results, false).verdicts[0].1, Verdict::Passed(None));
-    bench.restate(&format!("{CASE}\ndata = true"));
+    bench.restate(&CASE.replace("data = false", ""));
     assert_eq!(
         bench.judge(&results, false).verdicts[0].1,
         Verdict::NotRun("the result has no data".into())

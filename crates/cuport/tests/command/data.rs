@@ -26,17 +26,23 @@ pub(crate) fn assert_prints(ran: &Ran, status: i32, parts: &[&str]) {
 
 #[test]
 fn every_form_of_transfer_has_its_line_its_variable_and_its_type() {
+    has_each_transfer("every_transfer.cu");
+    has_each_transfer("other_ways_back.cu");
+}
+
+fn has_each_transfer(program: &str) {
     let here = folder(&[]);
-    project(here.path(), "forms", "every_transfer.cu").ended(0, &[]);
+    project(here.path(), "forms", program).ended(0, &[]);
     let snapshot =
         fs::read_to_string(here.path().join("forms/tests/snapshots/forms__first.snap")).unwrap();
-    let mut summaries = snapshot.lines().skip_while(|line| !line.starts_with("== data")).skip(1);
-    let source = fs::read_to_string(here.path().join("every_transfer.cu")).unwrap();
+    let summaries = snapshot.lines().skip_while(|line| !line.starts_with("== data")).skip(1);
+    let mut summaries = summaries.take_while(|line| *line != "== noise ==");
+    let source = fs::read_to_string(here.path().join(program)).unwrap();
     for (number, line) in (1..).zip(source.lines()) {
         if let Some((_, part)) = line.split_once("; // ") {
             let summary = summaries.next().unwrap();
             assert!(
-                summary.contains(&format!("transfer.cu:{number}")) && summary.contains(part),
+                summary.contains(&format!("{program}:{number}")) && summary.contains(part),
                 "{summary}\n{line}"
             );
         }
@@ -120,13 +126,13 @@ fn a_port_that_prints_the_same_passes_only_with_the_same_data() {
     run("cargo run -q --release --bin silent -- --backend none").ended(125, &["possible values"]);
     assert!(matrix("", "--shard 2/2").stderr.is_empty());
 
-    edit(&spec, "data = true", "data = true\nallow-idle = true");
+    edit(&spec, "outputs = []", "outputs = []\nallow-idle = true");
     assert_prints(&matrix("by-hand", emulated), 0, &["3 passed"]);
 
     // Without a GPU, the legacy program of a `gpu-only` case cannot run. The port's data is then
     // compared with the summary in the snapshot.
     if cuport_device::Gpu::probe().is_err() {
-        edit(&spec, "data = true", "data = true\ngpu-only = true");
+        edit(&spec, "outputs = []", "outputs = []\ngpu-only = true");
         assert_prints(&matrix("", "--lane port-cpu"), 0, &["1 passed (1 by summary)"]);
         assert_prints(
             &matrix("short", "--lane port-cpu"),
@@ -137,7 +143,7 @@ fn a_port_that_prints_the_same_passes_only_with_the_same_data() {
         edit(&spec, "\ngpu-only = true", "");
     }
 
-    edit(&spec, "data = true", "data = true\ndata-skip = ['prints_no_result.cu:10']");
+    edit(&spec, "outputs = []", "outputs = []\ndata-skip = ['prints_no_result.cu:10']");
     run("cuport matrix; cuport review --accept").ended(0, &[]);
     assert_prints(&matrix("short", emulated), 0, &["3 passed"]);
 

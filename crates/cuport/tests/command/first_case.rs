@@ -1,4 +1,4 @@
-//! What `cuport new` learns of a program: its sources, its inputs, its tolerance and what varies.
+//! What `cuport new` learns of a program: its sources, its inputs and what varies.
 
 use std::fs;
 use std::path::Path;
@@ -37,7 +37,6 @@ fn physics_stays_and_what_varies_is_masked() {
     let kept = "time = 0.5\nrelaxation time: 0.9, period 1.2 s\nG = 6.674e-11\n[varies] [varies] [varies] [varies]:";
     let masked = "[varies] has it at [varies], not [varies]\nsum 42 in [varies] ms, [varies] by events, [varies] s\n";
     assert!(snapshot.contains(kept) && snapshot.contains(masked), "{snapshot}");
-    assert!(read(here.path(), "clocks/matrix.toml").contains("absolute = 1e-14,"));
 
     let made = project(here.path(), "physics", "physics_not_timings.cu");
     assert_prints(&made, 0, &["also writes field.bin"]);

@@ -22,6 +22,7 @@ mod released;
 mod run;
 mod setup;
 mod update;
+mod verdicts;
 mod window;
 
 use std::fs;

@@ -23,13 +23,13 @@ const SLIPS: [&str; 3] = ["an index that is off by one", "a dropped launch", "sw
 type Mutant = (&'static str, &'static str, &'static [[&'static str; 3]]);
 
 const MUTANTS: [Mutant; 4] = [
-    ("struct-copy", "args = ['--mode=array', '--n=33']\ntolerance = { absolute = 2e-6 }", &[
+    ("struct-copy", "args = ['--mode=array', '--n=33']", &[
         ["lib.rs", "Grid::covering(points.len())", "Grid::covering(points.len()).with_shared::<u8>(HOST)"],
         ["kernels.rs", "if i >= points", "if i + usize::from(KERNEL == 1) >= points"],
         ["lib.rs", "kernels::transform(gpu, grid,", "kernels::transform(gpu, if HOST == 2 { Grid::new(0, 1) } else { grid },"],
         ["kernels.rs", "y.y.wrapping_sub(step)", "if KERNEL == 3 { step.wrapping_sub(y.y) } else { y.y.wrapping_sub(step) }"],
     ]),
-    ("dummy-array", "args = ['--mode=rows', '--n=40']\ntolerance = { absolute = 1e-11 }", &[
+    ("dummy-array", "args = ['--mode=rows', '--n=40']", &[
         ["lib.rs", "Grid::covering(rows.len())", "Grid::covering(if HOST == 2 { 0 } else { rows.len() }).with_shared::<u8>(HOST)"],
         ["kernels.rs", "in 1..arr", "in 1 + usize::from(KERNEL == 1)..arr"],
         ["kernels.rs", "arr[i].set(", "arr[i - usize::from(KERNEL == 3)].set("],
@@ -40,7 +40,7 @@ const MUTANTS: [Mutant; 4] = [
         ["gpu.rs", "Grid::new(blocks,", "Grid::new(if HOST == 2 { 0 } else { blocks },"],
         ["main.rs", "reduce_by_key(&keys, &values, arguments.op)", "reduce_by_key([&keys, &values][usize::from(HOST == 3)], [&values, &keys][usize::from(HOST == 3)], arguments.op)"],
     ]),
-    ("vec3-tree", "args = ['--n=40', '--theta=0', '--bound=1']\ntolerance = { absolute = 2e-5 }", &[
+    ("vec3-tree", "args = ['--n=40', '--theta=0', '--bound=1']", &[
         ["gpu.rs", "kernels::advance(gpu, Grid::covering(bodies.len()), bodies, fields, kick, drift)", "
             let (kick, drift) = if HOST == 3 { (drift, kick) } else { (kick, drift) };
             let grid = Grid::covering(if HOST == 2 { 0 } else { bodies.len() }).with_shared::<u8>(HOST);
@@ -79,7 +79,7 @@ fn plant(root: &Path, (sample, case, edits): Mutant) {
     let no_text = "filters = [{ pattern = '.+', replacement = '' }]";
     fs::write(
         to.join("matrix.toml"),
-        format!("format = 1\n[[case]]\nname = 'c'\ndata = true\n{no_text}\n{case}"),
+        format!("format = 1\n[[case]]\nname = 'c'\n{no_text}\n{case}"),
     )
     .unwrap();
 }

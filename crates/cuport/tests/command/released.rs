@@ -5,6 +5,7 @@ use std::fs;
 use cuport_toolkit::store;
 use walkdir::WalkDir;
 
+use crate::data::assert_prints;
 use crate::new::{shell, turn_to_build};
 use crate::{folder, workspace};
 
@@ -27,6 +28,11 @@ fn the_project_of_the_first_release_passes_with_its_cpp_kernel() {
     shell(&project, "cuport update").ended(125, &["run `mv vendor vendor.old`, run this again"]);
     shell(&project, "mv vendor vendor.old && cuport update").ended(0, &[]);
 
+    // Its cases have no `data` key, so their data is now compared, and the message names both mends.
+    let mends = ["review what it proposes, or give the case `data = false`"];
+    assert_prints(&shell(&project, "cuport matrix"), 1, &mends);
+    shell(&project, "cuport review --reject && sed -i '/^name = /a data = false' matrix.toml")
+        .ended(0, &[]);
     shell(&project, "cuport matrix --json results.json").ended(0, &[]);
     let results: serde_json::Value =
         serde_json::from_slice(&fs::read(project.join("results.json")).unwrap()).unwrap();
