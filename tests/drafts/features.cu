@@ -58,6 +58,8 @@ __global__ void total(T *sum, const T *values)
 static __global__ void tally(int *bins, int seed)
 {
     int value = (threadIdx.x * 7 + seed) % 13;
+    if (threadIdx.x >= 20)
+        value += __popc(__ballot(1));
     atomicAdd(&bins[value], __popc(__ballot(value > 5)) + __shfl_xor(value, 1));
     atomicInc(&visits, 1000000);
 }

@@ -135,9 +135,10 @@ impl<'a> Thread<'a> {
         Warp { members, ..self.warp() }
     }
 
-    /// `__activemask`: some lanes of this thread's warp that make this call at the same time. On
-    /// the CPU, that is this thread's lane alone.
+    /// `__activemask`: some lanes of this thread's warp that make this call at the same time. Where
+    /// no branch has split the warp, those are all its lanes.
     #[inline(always)]
+    #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     pub fn active_lanes(self) -> Warp<'a> {
         Warp { members: self.0.active_lanes(), ..self.warp() }
     }

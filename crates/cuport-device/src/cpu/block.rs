@@ -12,7 +12,7 @@ use std::rc::Rc;
 use cuport_kernel::__private::kernel::{self, Running};
 
 use super::fibers::{self, Fiber, Pause, Stacks};
-use super::meetings::{Exchanged, Meetings};
+use super::meetings::{Exchanged, Meetings, Site};
 use super::thread_locals::ThreadLocals;
 use super::{Launch, panics};
 use crate::error::{Error, Panic, Result};
@@ -113,6 +113,7 @@ impl<'a> Block<'a> {
                     let state = state.clone();
                     Some(Fiber::new(stacks, move || state.run_threads())?)
                 }
+                None if state.meetings.borrow_mut().release_converged() => continue,
                 None if !self.polling.is_empty() => return Ok(Turn::Waits),
                 None if state.meetings.borrow().live == 0 => return Ok(Turn::Ended),
                 None => return Err(state.deadlock()),
@@ -177,6 +178,12 @@ unsafe impl kernel::Block for State<'_> {
         self.meetings.borrow_mut().offer(rank, members, word);
         fibers::pause(Pause::Meeting);
         self.meetings.borrow().exchanged(rank)
+    }
+
+    fn converge(&self, rank: u32, site: Site) -> u32 {
+        self.meetings.borrow_mut().converge(rank, site);
+        fibers::pause(Pause::Meeting);
+        self.meetings.borrow().exchanged(rank).0
     }
 
     fn shared(&self, identity: u64, layout: Layout) -> usize {

@@ -8,6 +8,9 @@ const LANES: usize = cuport_kernel::WARP as usize;
 /// The result of a warp operation: the mask of the lanes that took part, and the word that each offered.
 pub(super) type Exchanged = (u32, [u64; LANES]);
 
+/// A line and a column.
+pub(super) type Site = [u32; 2];
+
 #[derive(Default)]
 pub(super) struct Meetings {
     /// The ranks of the threads that can go on.
@@ -34,6 +37,11 @@ struct Warp {
     /// The words of an operation, at the index of its last lane. That lane goes on after the others,
     /// so they have all read the words before it can replace them.
     exchanged: [[u64; LANES]; LANES],
+    /// The lanes that wait to learn which lanes are active, and where in the source each does.
+    converging: u32,
+    sites: [Site; LANES],
+    /// Where lanes last converged.
+    last_site: Site,
 }
 
 fn lanes(mut mask: u32) -> impl Iterator<Item = usize> {
@@ -52,6 +60,7 @@ impl Meetings {
         self.warps.resize((threads as usize).div_ceil(LANES), Warp::default());
         for (index, warp) in self.warps.iter_mut().enumerate() {
             warp.live = u32::MAX >> LANES.saturating_sub(threads as usize - index * LANES);
+            warp.last_site = Site::default();
         }
     }
 
@@ -108,6 +117,32 @@ impl Meetings {
             warp.partners[lane] = partners;
             self.ready.push_back((index * LANES + lane) as u32);
         }
+    }
+
+    pub(super) fn converge(&mut self, rank: u32, site: Site) {
+        let (warp, lane) = (&mut self.warps[rank as usize / LANES], rank as usize % LANES);
+        warp.sites[lane] = site;
+        warp.converging |= 1 << lane;
+    }
+
+    /// In each warp, lets the lanes go on that wait at the next site down the source. Lanes that have
+    /// skipped a branch, or gone round a loop, thus wait for the others as they do on a GPU. Returns
+    /// whether there were any.
+    pub(super) fn release_converged(&mut self) -> bool {
+        for (index, warp) in self.warps.iter_mut().enumerate() {
+            let sites = lanes(warp.converging).map(|lane| warp.sites[lane]);
+            let Some(site) = sites.min_by_key(|&site| (site <= warp.last_site, site)) else {
+                continue;
+            };
+            let there = lanes(warp.converging).filter(|&lane| warp.sites[lane] == site);
+            let partners = there.fold(0, |mask, lane| mask | 1 << lane);
+            (warp.converging, warp.last_site) = (warp.converging & !partners, site);
+            for lane in lanes(partners) {
+                warp.partners[lane] = partners;
+                self.ready.push_back((index * LANES + lane) as u32);
+            }
+        }
+        !self.ready.is_empty()
     }
 
     pub(super) fn exchanged(&self, rank: u32) -> Exchanged {

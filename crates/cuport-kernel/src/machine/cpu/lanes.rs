@@ -2,6 +2,7 @@
 //! one of the 32 threads of a warp.
 
 use core::alloc::Layout;
+use core::panic::Location;
 use core::{ptr, slice};
 
 use crate::machine::{Place, Shuffle};
@@ -21,6 +22,9 @@ pub unsafe trait Block {
     /// Offers `word`, and waits for the lanes in the mask `members` to do the same. Returns the
     /// mask of the lanes that took part, and the word that each offered.
     fn exchange(&self, rank: u32, members: u32, word: u64) -> (u32, [u64; WARP as usize]);
+    /// Waits until no thread of the block can go on, and returns the mask of the lanes that have
+    /// come to the same `site`: a line and a column of the source.
+    fn converge(&self, rank: u32, site: [u32; 2]) -> u32;
     /// The address of the shared variable that has this identity and layout.
     fn shared(&self, identity: u64, layout: Layout) -> usize;
     /// The address and the size in bytes of the dynamic shared memory.
@@ -67,8 +71,10 @@ impl Handle<'_> {
         self.0.block.barrier(self.0.rank, Some(vote))
     }
 
+    #[track_caller]
     pub(crate) fn active_lanes(self) -> u32 {
-        1 << self.lane()
+        let site = Location::caller();
+        self.0.block.converge(self.0.rank, [site.line(), site.column()])
     }
 
     pub(crate) fn sync_lanes(self, members: u32) {
