@@ -1,5 +1,6 @@
 // Each line that ends in a comment brings data back, and the comment is a part of its summary.
 #define CUDA_API_PER_THREAD_DEFAULT_STREAM
+#include <cublas_v2.h>
 #include <cuda.h>
 #include <dlfcn.h>
 #include <stdio.h>
@@ -34,6 +35,14 @@ int main()
     cuLaunchHostFunc(0, ready, 0); // 4 integers from 20 to 23
     fill<<<1, 4>>>(managed, 30);
     cudaFree(device); // 4 integers from 30 to 33
+
+    float *scaled, factor = 3;
+    cublasHandle_t blas;
+    cudaMallocManaged(&scaled, sizeof(float));
+    *scaled = 2;
+    cublasCreate(&blas);
+    cublasSscal(blas, 1, &factor, scaled, 1);
+    cudaDeviceSynchronize(); // 1 floats from 6.0 to 6.0
     printf("%d\n", managed[0]);
     return 0;
 }

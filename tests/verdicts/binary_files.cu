@@ -27,7 +27,7 @@ int main()
     cudaMemcpy(heights, d, sizeof heights, cudaMemcpyDeviceToHost);
     for (int i = 0; i < N; i++) {
         probes[i].index = i;
-        probes[i].third = heights[i] / 3.0;
+        probes[i].third = i / 3.0;
         heights[i] /= 7;
     }
 

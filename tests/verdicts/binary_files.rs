@@ -11,7 +11,7 @@ pub fn run(gpu: &Gpu, _: Option<f64>) -> anyhow::Result<String> {
     for i in 0..64 {
         c.extend((heights[i] * 7_f32.recip()).to_le_bytes());
         cpp.extend((i as u64).to_le_bytes());
-        cpp.extend((f64::from(heights[i]) / 3.0).to_le_bytes());
+        cpp.extend((i as f64 / 3.0).to_le_bytes());
     }
     std::fs::write("c.bin", c)?;
     std::fs::write("cpp.bin", cpp)?;

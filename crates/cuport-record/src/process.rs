@@ -52,15 +52,18 @@ macro_rules! call_next {
     ($name:ident($($argument:tt: $type:ty),*)) => {
         $crate::process::call_next!($name($($argument: $type),*) -> i32)
     };
-    ($name:ident($($argument:tt: $type:ty),*) -> $result:ty) => {{
+    ($name:ident($($argument:tt: $type:ty),*) -> $result:ty) => {
+        $crate::process::call_next!([stringify!($name)]($($argument: $type),*) -> $result)
+    };
+    ([$name:expr]($($argument:tt: $type:ty),*) -> $result:ty) => {{
         static NEXT: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| {
-            let name = std::ffi::CStr::from_bytes_until_nul(concat!(stringify!($name), "\0").as_bytes());
+            let name = std::ffi::CStr::from_bytes_until_nul(concat!($name, "\0").as_bytes());
             name.map_or(0, |name| $crate::process::next(name) as usize)
         });
         // SAFETY: the arguments are spelt as the function's header has them, and null is `None`.
         match unsafe { std::mem::transmute::<usize, Option<extern "C" fn($($type),*) -> $result>>(*NEXT) } {
             Some(next) => next($($argument),*),
-            None => $crate::process::give_up(&std::io::Error::other(concat!("no library has ", stringify!($name)))),
+            None => $crate::process::give_up(&std::io::Error::other(concat!("no library has ", $name))),
         }
     }};
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{call, export, query};
+use super::{answer, call, export, missing, query};
 use crate::attributes::check_ordinal;
 use crate::context::{self, CONTEXT};
 use crate::device::Device;
@@ -35,6 +35,9 @@ fn look_up(
     status: Pointer<u32>,
 ) -> Result {
     Error::InvalidValue.unless(!name.is_null())?;
+    if name.text() == missing::PRIVATE_TABLES {
+        missing::stop_real_runtime();
+    }
     let found = cuport_data::entry_points(&name.text(), version, flags)
         .into_iter()
         .find_map(process::function);
@@ -42,9 +45,9 @@ fn look_up(
 }
 
 export! {
-    query cuGetProcAddress(name: Pointer, out: Pointer<u64>, version: u32, flags: u64) =>
+    answer cuGetProcAddress(name: Pointer, out: Pointer<u64>, version: u32, flags: u64) =>
         |device| look_up(device, (name, version, flags), out, Pointer::on_device(0).cast());
-    query cuGetProcAddress_v2, cudaGetDriverEntryPointByVersion(name: Pointer, out: Pointer<u64>, version: u32, flags: u64, status: Pointer<u32>) =>
+    answer cuGetProcAddress_v2, cudaGetDriverEntryPointByVersion(name: Pointer, out: Pointer<u64>, version: u32, flags: u64, status: Pointer<u32>) =>
         |device| look_up(device, (name, version, flags), out, status);
     query cuDevicePrimaryCtxRetain(out: Pointer<u64>, ordinal: i32) => |device| hold(device, out, ordinal);
     query cuCtxCreate, cuCtxCreate_v2(out: Pointer<u64>, _: u32, ordinal: i32) => |device| create(device, out, ordinal);

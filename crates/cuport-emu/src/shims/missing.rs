@@ -5,11 +5,13 @@ use crate::device::Device;
 use crate::findings::unsupported;
 use crate::{process, sites};
 
+/// The real runtime, when linked into the program or a library, starts by asking the driver for its
+/// private interfaces through this function.
+pub(super) const PRIVATE_TABLES: &str = "cuGetExportTable";
+
 fn stop(name: &'static str) -> ! {
     let _ = Device::with(name, Device::flush);
-    // The real runtime, when linked into the program or a library, starts by asking the driver for its
-    // private interfaces through this function. That case gets a message of its own below.
-    if name != "cuGetExportTable" {
+    if name != PRIVATE_TABLES {
         let place = Device::with(name, |device| {
             let site = device.here();
             device.sites.place(site)
@@ -21,6 +23,10 @@ fn stop(name: &'static str) -> ! {
                 .unwrap_or_default()
         ));
     }
+    stop_real_runtime()
+}
+
+pub(super) fn stop_real_runtime() -> ! {
     let mut owners = sites::trace().into_iter().filter_map(process::owner);
     let own = owners.next();
     let caller = owners.find(|owner| Some(owner) != own.as_ref()).unwrap_or_default();

@@ -66,5 +66,7 @@ macro_rules! callbacks {
 
 callbacks! {
     cudaLaunchHostFunc cudaStreamAddCallback;
+    cudaLaunchHostFunc_ptsz cudaStreamAddCallback_ptsz;
     cuLaunchHostFunc cuStreamAddCallback;
+    cuLaunchHostFunc_ptsz cuStreamAddCallback_ptsz;
 }

@@ -10,7 +10,7 @@ use crate::recorder::{Recorder, entered};
 #[repr(C)]
 struct Dim3([u32; 3]);
 
-fn launching(kernel: u64, arguments: Host) {
+pub(super) fn launching(kernel: u64, arguments: Host) {
     // A program that polls a flag in mapped memory gets its results with no further call.
     extern "C" fn ended() {
         entered(|_| Recorder::with(Recorder::waited));

@@ -5,6 +5,7 @@ mod copies;
 mod disguise;
 mod execution;
 mod files;
+mod libraries;
 mod lookups;
 mod memory;
 

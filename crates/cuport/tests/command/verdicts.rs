@@ -189,7 +189,7 @@ fn a_binary_file_is_compared_by_the_types_that_were_written() {
         "run.log has the same words",
     ];
     project.prints(MATRIX, 0, &[&parts[..], &[PASSED]].concat());
-    project.edit(HOST, "f64::from(heights[i]) / 3.0", "f64::from(heights[i] / 3.0)");
+    project.edit(HOST, "i as f64 / 3.0", "f64::from(i as f32 / 3.0)");
     project.prints(MATRIX, 1, &["cpp.bin (probes, as Probe): ", "].third is ", FAILED]);
 }
 
