@@ -1,28 +1,46 @@
 //! Projects that released versions of `cuport new` made still pass on today's crates.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use cuport_toolkit::store;
 use walkdir::WalkDir;
 
 use crate::data::assert_prints;
-use crate::new::{shell, turn_to_build};
+use crate::new::{share_crates, shell, turn_to_build};
 use crate::{folder, workspace};
 
-/// The stored project is the result of following that release's tutorial to its end. Never edit it
-/// to make this test pass, because a user's project would not get the edit.
+/// Copies a release's project into `here`, without its `vendor`. The stored project is the result of
+/// following that release's tutorial. Never edit it to make a test pass, because a user's project
+/// would not get the edit.
+fn restore(release: &str, here: &Path) -> PathBuf {
+    let stored = workspace("tests/released").join(release);
+    for file in WalkDir::new(&stored).into_iter().map(Result::unwrap) {
+        if file.file_type().is_file() {
+            let copy = here.join(file.path().strip_prefix(&stored).unwrap());
+            store::write(&copy, &fs::read(file.path()).unwrap()).unwrap();
+        }
+    }
+    here.join("smooth")
+}
+
+#[test]
+fn a_project_with_a_tolerance_and_no_noise_passes_unchanged() {
+    let (_turn, here) = (turn_to_build(), folder(&[]));
+    let project = restore("6ca0119", here.path());
+    share_crates(&project);
+    for command in ["cuport matrix --from ../results.json", "cuport matrix"] {
+        assert_prints(&shell(&project, command), 0, &["port-cpu    1 passed", " 0 failed"]);
+    }
+    assert_prints(&shell(&project, "cuport replay"), 0, &["1 passed, 0 failed, 0 skipped"]);
+    assert!(!project.join("tests/snapshots/smooth__first.snap.new").exists());
+}
+
 #[test]
 fn the_project_of_the_first_release_passes_with_its_cpp_kernel() {
     let _turn = turn_to_build();
     let here = folder(&[("any.cu", "#include <stdio.h>\nint main() { puts(\"result\"); }")]);
-    let (stored, project) =
-        (workspace("tests/released/9999967/smooth"), here.path().join("smooth"));
-    for file in WalkDir::new(&stored).into_iter().map(Result::unwrap) {
-        if file.file_type().is_file() {
-            let copy = project.join(file.path().strip_prefix(&stored).unwrap());
-            store::write(&copy, &fs::read(file.path()).unwrap()).unwrap();
-        }
-    }
+    let project = restore("9999967", here.path());
     // That release's `vendor` has no checksums, so these are the steps that the messages name.
     store::write(&project.join("vendor/cuport-build/src/lib.rs"), b"old").unwrap();
     shell(&project, "cuport update").ended(125, &["run `mv vendor vendor.old`, run this again"]);
