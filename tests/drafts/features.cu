@@ -78,13 +78,15 @@ __global__ void sample(float *out)
     out[threadIdx.y * 32 + threadIdx.x] = tex2D(blended, x, y) + colour.x + colour.w;
 }
 
-__global__ void jump(int *out)
+__global__ void assembled(int *out)
 {
-    if (threadIdx.x > 3)
-        goto end;
-    out[threadIdx.x] = 1;
-end:;
+    int twice;
+    asm("add.s32 %0, %1, %1;" : "=r"(twice) : "r"(threadIdx.x));
+    out[threadIdx.x] = twice;
 }
+
+// Its only launch has zeros for `last`.
+__global__ void descend(float *weight, const float *last) { weight[threadIdx.x] += 0.25f * last[threadIdx.x]; }
 
 template <class T>
 void sum_up(T *values) { total<T, 16><<<1, 16, 128>>>(values, values + 2); }
@@ -121,5 +123,7 @@ int main()
     for (int round = 0; round < 3000; round++)
         tally<<<1, 32>>>(bins, round);
     total<int, 32><<<1, 32, 128>>>(bins + 32, bins);
-    jump<<<1, 8>>>(bins);
+    assembled<<<1, 8>>>(bins);
+    cudaMemset(b, 0, sizeof host);
+    descend<<<1, 32>>>(a, b);
 }

@@ -32,6 +32,14 @@ enum Task {
         parts: Vec<String>,
     },
     Mutate(mutate::Mutate),
+    /// Draft generated kernels, and replay them on the emulator and the CPU
+    RandomKernels {
+        /// How many seeds to try; each gives 100 kernels
+        #[arg(long, default_value_t = 100)]
+        seeds: u32,
+        #[arg(long, default_value_t = 1)]
+        first_seed: u32,
+    },
     Bundle(Bundle),
     #[command(hide = true)]
     RunBundle(RunBundle),
@@ -72,6 +80,22 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
             }
         }
         Task::Mutate(mutate) => mutate.run()?,
+        Task::RandomKernels { seeds, first_seed } => {
+            for seed in (first_seed..=u32::MAX).take(seeds as usize) {
+                let mut test = cargo_command(&[
+                    "test",
+                    "-q",
+                    "-p",
+                    "cuport",
+                    "--test",
+                    "command",
+                    "random_kernels_replay_equal",
+                ]);
+                let passed = test.env("CUPORT_SEED", seed.to_string()).status()?.success();
+                anyhow::ensure!(passed, "the kernels of seed {seed} have failed");
+            }
+            ExitCode::SUCCESS
+        }
         Task::Review(review) => review.run()?,
         // Benchmarks need optimised programs, and a bundle contains this xtask binary. So a debug
         // build of xtask runs itself again with `--release`.

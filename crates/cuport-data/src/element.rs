@@ -239,6 +239,28 @@ impl Element {
         self.runs().iter().map(|run| [run.offset, run.count * run.number.size()]).collect()
     }
 
+    /// The C path to the pointer at `offset` within this type, such as `child[2]`.
+    pub fn pointer_path(&self, offset: u64) -> String {
+        match self {
+            Self::Array(element, _) => format!(
+                "[{}]{}",
+                offset / element.size(),
+                element.pointer_path(offset % element.size())
+            ),
+            Self::Struct(_, _, fields) => {
+                fields.iter().rfind(|it| it.offset <= offset).map_or(String::new(), |field| {
+                    let rest = field.element.pointer_path(offset - field.offset);
+                    format!(
+                        "{}{}{rest}",
+                        field.name,
+                        if rest.is_empty() || rest.starts_with('[') { "" } else { "." }
+                    )
+                })
+            }
+            _ => String::new(),
+        }
+    }
+
     /// The C path to the `number` at `offset` within this type, such as `.cell[2].x`.
     pub fn path(&self, offset: u64, number: Number) -> Option<String> {
         match self {

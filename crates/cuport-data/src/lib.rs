@@ -34,7 +34,7 @@ pub use noise::{Budget, Deviations, Gauge, Noise, Spread, VARIATION_VARIABLE, Va
 pub use outcome::{Compared, Outcome, Worth};
 pub use recording::Recording;
 pub use settings::{Clock, FOLDER_VARIABLE, OTHER_DEVICE, Rules, Settings, TRANSFERS_VARIABLE};
-pub use signature::{Argument, Form, Holder, Signature};
+pub use signature::{Argument, Code, Form, Holder, Pointee, Signature};
 pub use stream::Side;
 pub use summary::Summary;
 pub use tolerance::Tolerance;

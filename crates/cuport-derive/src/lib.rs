@@ -7,6 +7,7 @@ mod kernels;
 mod message;
 mod stored;
 mod structs;
+mod wrapping;
 
 use proc_macro::TokenStream;
 use quote::quote;
@@ -54,6 +55,15 @@ pub fn kernels(name: TokenStream, block: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn kernel(settings: TokenStream, function: TokenStream) -> TokenStream {
     finished(kernel::expand(settings.into(), parse_macro_input!(function)))
+}
+
+/// Gives a function the integer operators of a GPU, on every back end and under every profile: they
+/// wrap, and a shift by the type's width or more shifts all bits out. Its loops may be marked
+/// `#[unroll(N)]`.
+#[proc_macro_attribute]
+pub fn wrapping(_: TokenStream, function: TokenStream) -> TokenStream {
+    let mut function: syn::ItemFn = parse_macro_input!(function);
+    finished(wrapping::rewrite(&mut function.block, true).map(|()| quote!(#function)))
 }
 
 /// Derives only those parts of `Flat` that kernels need. It is for the `#[repr(C)]` structs of

@@ -1,9 +1,12 @@
 //! What a kernel takes as an array.
 
+use std::marker::PhantomData;
+
 use cudarc::driver::{
     CudaSlice, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop, sys,
 };
 
+use crate::error::Result;
 use crate::{DeepCopy, Device, Flat, Gpu};
 
 /// Device memory that is lent to work on a stream, such as a launch or a copy.
@@ -67,6 +70,37 @@ impl<T: DeepCopy> Array<T> for Device<[T]> {
 impl<T: DeepCopy> ArrayMut<T> for Device<[T]> {
     fn lend_mut<'a>(&'a mut self, gpu: &'a Gpu) -> Lent<'a> {
         self.lend_mut(gpu)
+    }
+}
+
+/// An array that one launch may get several times, for parameters that are all slices of `Global`
+/// cells. Any other overlap with a writable argument is an error. It cannot leave its thread.
+#[derive(Debug, Clone, Copy)]
+pub struct Aliased<'a, T>(&'a Device<[T]>, PhantomData<*mut T>);
+
+impl<T: Flat> Device<[T]> {
+    /// The array in a form that can be copied, and passed as several arguments.
+    pub fn aliased(&mut self) -> Result<Aliased<'_, T>> {
+        // This waits for cudarc's work on the array, as each launch that writes it would.
+        let gpu = self.gpu.clone();
+        drop(self.lend_mut(&gpu));
+        gpu.wait().map(|()| Aliased(self, PhantomData))
+    }
+}
+
+impl<T: Flat> Array<T> for Aliased<'_, T> {
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn lend<'a>(&'a self, gpu: &'a Gpu) -> Lent<'a> {
+        self.0.lend(gpu)
+    }
+}
+
+impl<T: Flat> ArrayMut<T> for Aliased<'_, T> {
+    fn lend_mut<'a>(&'a mut self, gpu: &'a Gpu) -> Lent<'a> {
+        self.0.lend(gpu)
     }
 }
 

@@ -19,7 +19,7 @@ use crate::{DeepCopy, Flat, Gpu};
 /// A value or a slice in device memory, with all that it owns. The host cannot look inside:
 /// [`download`](Self::download) it.
 pub struct Device<T: ?Sized> {
-    gpu: Gpu,
+    pub(crate) gpu: Gpu,
     memory: Memory,
     shape: Shape,
     /// Its place in the order of allocations.
@@ -78,7 +78,7 @@ impl<T: ?Sized> Device<T> {
     }
 
     /// Downloads `count` values, starting `offset` bytes into the allocation.
-    fn read<Part: Flat>(
+    pub(crate) fn read<Part: Flat>(
         &self,
         offset: usize,
         count: usize,
@@ -90,6 +90,20 @@ impl<T: ?Sized> Device<T> {
                 Reader::new(staging, lent.address + offset as u64, count * size_of::<Part>())?;
             Receiver::new(reader, &Shape::flat(count), false, source).array(Role::Root)
         })
+    }
+
+    /// Overwrites the bytes from `offset` on. It panics if they lie outside the allocation.
+    pub(crate) fn write_at<Part: Flat>(&mut self, offset: usize, values: &[Part]) -> Result<()> {
+        assert!(
+            offset.checked_add(size_of_val(values)).is_some_and(|end| end <= self.memory.len())
+        );
+        let lent = self.memory.lend_mut(&self.gpu);
+        self.gpu.staged(|staging| {
+            let mut writer =
+                Writer::new(staging, lent.address + offset as u64, 0..size_of_val(values));
+            writer.write(0, bytes_of(values)).and_then(|_| writer.finish())
+        })?;
+        self.gpu.wait()
     }
 
     pub(crate) fn lend<'a>(&'a self, gpu: &'a Gpu) -> Lent<'a> {
@@ -153,12 +167,7 @@ impl<T: Flat> Device<[T]> {
             let (given, room) = (values.len(), self.len());
             return Err(Error::Invalid(format!("{given} values do not fit an array of {room}")));
         }
-        let lent = self.memory.lend_mut(&self.gpu);
-        self.gpu.staged(|staging| {
-            let mut writer = Writer::new(staging, lent.address, 0..size_of_val(values));
-            writer.write(0, bytes_of(values)).and_then(|_| writer.finish())
-        })?;
-        self.gpu.wait()
+        self.write_at(0, values)
     }
 
     /// Copies the first `count` elements back, or all if there are fewer.

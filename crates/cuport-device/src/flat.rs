@@ -4,7 +4,7 @@
 use std::{mem, slice};
 
 use cudarc::driver::{DeviceRepr, ValidAsZeroBits};
-use cuport_kernel::Plain;
+use cuport_kernel::{Plain, Ptr};
 
 use crate::layout::{Depth, Described, Field, Kind, Layout, Of};
 use crate::signature::Name;
@@ -134,6 +134,13 @@ impl CType for bool {
 
 // SAFETY: an array has no bytes but those of its elements.
 unsafe impl<T: Flat, const N: usize> Flat for [T; N] {}
+
+impl<T> CType for Ptr<T> {
+    const NAME: Name = u64::NAME;
+    type Described<D: Depth> = u64;
+}
+
+__flat!(@own [<T: 'static>] Ptr<T> []);
 
 macro_rules! vector {
     ($name:ident, $number:ident, $alignment:literal, $($field:ident)*) => {

@@ -19,6 +19,8 @@ use crate::{Array, ArrayMut, DeepCopy, Device, Flat, Gpu, Grid, cpu, printing, r
 /// The most bytes that a kernel's arguments may take. This is the limit of a GPU from 2018, and the
 /// driver's limit for the PTX version that the kernels use.
 const MOST_ARGUMENT_BYTES: usize = 4096;
+/// The address that a kernel gets for memory of no size.
+const NOWHERE: u64 = 256;
 
 /// A launch that is being prepared: the arguments added so far, which stay borrowed until the
 /// kernel has ended.
@@ -27,12 +29,22 @@ pub struct Launch<'a> {
     bytes: Vec<MaybeUninit<u8>>,
     starts: Vec<usize>,
     guards: Vec<SyncOnDrop<'a>>,
+    /// The address of each array that has elements, and what the kernel may do with it.
+    arrays: Vec<(u64, Access)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    Read,
+    Cells,
+    /// A C++ kernel writes it, and may count on having it alone.
+    Alone,
 }
 
 impl<'a> Launch<'a> {
     /// Starts a launch that has no arguments yet.
     pub fn new(gpu: &'a Gpu) -> Self {
-        Self { gpu, bytes: Vec::new(), starts: Vec::new(), guards: Vec::new() }
+        Self { gpu, bytes: Vec::new(), starts: Vec::new(), guards: Vec::new(), arrays: Vec::new() }
     }
 
     /// Records the launch for the matrix, unless it runs on the CPU. A launch with an empty grid is
@@ -57,7 +69,17 @@ impl<'a> Launch<'a> {
         Ok(())
     }
 
-    fn memory(&mut self, lent: Lent<'a>, counted: bool) -> Result<()> {
+    fn memory(&mut self, lent: Lent<'a>, counted: bool, access: Access) -> Result<()> {
+        // Only an `Aliased` can be lent twice if it is written, and that is always lent whole.
+        let clashes = |&(address, other): &(u64, Access)| {
+            address == lent.address && (other != access || access == Access::Alone)
+        };
+        if lent.count > 0 && lent.address != NOWHERE {
+            if self.arrays.iter().any(clashes) {
+                return Err(Error::Invalid("one array is passed twice and is written; each such parameter has to be a slice of `Global` cells".into()));
+            }
+            self.arrays.push((lent.address, access));
+        }
         self.push(&[lent.address]);
         if counted {
             self.push(&[lent.count]);
@@ -119,31 +141,36 @@ impl<'a> Launch<'a> {
         }
     }
 
-    fn checked<T: Stored>(&mut self, mut lent: Lent<'a>, counted: bool) -> Result<(usize, usize)> {
+    fn checked<T: Stored>(
+        &mut self,
+        mut lent: Lent<'a>,
+        counted: bool,
+        access: Access,
+    ) -> Result<(usize, usize)> {
         const { assert!(align_of::<T::InMemory>() <= 256, "device memory is aligned to at most 256") };
         // The kernel gets a reference, which must not be null, but the address of an empty cudarc
         // slice may be null. So memory of no size gets an aligned dummy address.
         if lent.count == 0 || size_of::<T::InMemory>() == 0 {
-            lent.address = 256;
+            lent.address = NOWHERE;
         }
         let place = (lent.address as usize, lent.count);
-        self.memory(lent, counted).map(|()| place)
+        self.memory(lent, counted, access).map(|()| place)
     }
 
     pub fn array<T: Stored>(&mut self, array: &'a impl Array<T>) -> Result<(usize, usize)> {
-        self.checked::<T>(array.lend(self.gpu), true)
+        self.checked::<T>(array.lend(self.gpu), true, Access::Read)
     }
 
     pub fn cells<T: Stored>(&mut self, array: &'a mut impl ArrayMut<T>) -> Result<(usize, usize)> {
-        self.checked::<T>(array.lend_mut(self.gpu), true)
+        self.checked::<T>(array.lend_mut(self.gpu), true, Access::Cells)
     }
 
     pub fn single<T: Stored>(&mut self, value: &'a Device<T>) -> Result<(usize, usize)> {
-        self.checked::<T>(value.lend(self.gpu), false)
+        self.checked::<T>(value.lend(self.gpu), false, Access::Read)
     }
 
     pub fn cell<T: Stored>(&mut self, value: &'a mut Device<T>) -> Result<(usize, usize)> {
-        self.checked::<T>(value.lend_mut(self.gpu), false)
+        self.checked::<T>(value.lend_mut(self.gpu), false, Access::Cells)
     }
 
     /// Runs a Rust kernel and waits for it. `Gpu::cpu` runs `body`, and any other `Gpu` runs the PTX.
@@ -203,27 +230,27 @@ impl<'a> Launch<'a> {
     }
 
     pub fn object<T>(mut self, value: &'a Device<T>) -> Result<Self> {
-        self.memory(value.lend(self.gpu), false).map(|()| self)
+        self.memory(value.lend(self.gpu), false, Access::Read).map(|()| self)
     }
 
     pub fn object_mut<T>(mut self, value: &'a mut Device<T>) -> Result<Self> {
-        self.memory(value.lend_mut(self.gpu), false).map(|()| self)
+        self.memory(value.lend_mut(self.gpu), false, Access::Alone).map(|()| self)
     }
 
     pub fn pointer<T>(mut self, array: &'a impl Array<T>) -> Result<Self> {
-        self.memory(array.lend(self.gpu), false).map(|()| self)
+        self.memory(array.lend(self.gpu), false, Access::Read).map(|()| self)
     }
 
     pub fn pointer_mut<T>(mut self, array: &'a mut impl ArrayMut<T>) -> Result<Self> {
-        self.memory(array.lend_mut(self.gpu), false).map(|()| self)
+        self.memory(array.lend_mut(self.gpu), false, Access::Alone).map(|()| self)
     }
 
     pub fn slice<T>(mut self, array: &'a impl Array<T>) -> Result<Self> {
-        self.memory(array.lend(self.gpu), true).map(|()| self)
+        self.memory(array.lend(self.gpu), true, Access::Read).map(|()| self)
     }
 
     pub fn slice_mut<T>(mut self, array: &'a mut impl ArrayMut<T>) -> Result<Self> {
-        self.memory(array.lend_mut(self.gpu), true).map(|()| self)
+        self.memory(array.lend_mut(self.gpu), true, Access::Alone).map(|()| self)
     }
 
     /// Refuses a 2-D or 3-D grid, which the promise of a `safe fn` does not cover.

@@ -19,6 +19,7 @@ mod error;
 mod flat;
 mod gpu;
 mod grid;
+mod heap;
 mod launch;
 mod layout;
 mod mailbox;
@@ -34,7 +35,7 @@ mod text;
 mod transfer;
 mod upload;
 
-pub use array::{Array, ArrayMut};
+pub use array::{Aliased, Array, ArrayMut};
 pub use cudarc;
 pub use cuport_derive::{CType, DeepCopy, Flat, kernels};
 pub use deep::DeepCopy;
@@ -43,6 +44,7 @@ pub use error::{Error, Panic};
 pub use flat::Flat;
 pub use gpu::Gpu;
 pub use grid::Grid;
+pub use heap::Heap;
 pub use pinned::Pinned;
 pub use signature::CType;
 

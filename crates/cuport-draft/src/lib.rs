@@ -1,28 +1,30 @@
-//! Translates CUDA kernels into safe Rust on `cuport-kernel`.
+//! Translates CUDA kernels into safe Rust on `cuport-kernel`. A construct is translated exactly, or is
+//! marked as a gap. The same sources always give the same text.
 //!
-//! `parse` turns a source into a typed tree with libclang, `facts` finds what each function does to its
-//! pointers, and `write` turns the tree into text. The same sources always give the same text.
+//! `read` makes a typed `tree` with libclang, and `simplify` rewrites that into the forms that Rust has.
+//! `pointers` finds what each pointer may lead to. `write` then makes `rust` of the tree, with the rows
+//! of `library` for the functions that the program does not define.
 //!
 //! This crate is a part of cuport, and its interface is not stable.
 
-mod accessors;
-mod facts;
-mod members;
-mod parse;
-mod syntax;
-mod types;
+mod library;
+mod pointers;
+mod read;
+mod rust;
+mod signature;
+mod simplify;
+mod tree;
 mod write;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use cuport_data::{Argument, Form, Holder, Signature};
+use cuport_data::Signature;
 
-use crate::facts::Analysis;
-use crate::syntax::{Id, Program, Storage};
-use crate::types::Type;
-pub use crate::write::identifier;
+use crate::pointers::Analysis;
+pub use crate::rust::identifier;
+use crate::tree::{FunctionId, Program};
 
 /// A part of the original that could not be translated, and is left to do by hand.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,34 +35,76 @@ pub struct Gap {
     pub reason: String,
 }
 
+/// A kernel of the original, or an instance of a template.
+#[derive(Debug, Clone)]
+pub struct Drafted {
+    /// The name that its `Signature` has as `instance`.
+    pub instance: String,
+    /// The name of its Rust kernel, which the instances of a template may share.
+    pub name: String,
+    /// The gaps in it and in the functions that it calls.
+    pub gaps: Vec<Gap>,
+}
+
 /// A module of kernels.
 #[derive(Debug, Clone)]
 pub struct Draft {
     /// The module's source, which is not formatted.
     pub text: String,
-    /// Each kernel's name in Rust, with the gaps in the kernel and in the functions that it calls.
-    pub kernels: Vec<(String, Vec<Gap>)>,
+    /// Its kernels.
+    pub kernels: Vec<Drafted>,
     /// Templates of kernels that the program never instantiates, and that are therefore not drafted.
     pub unused: Vec<String>,
+    /// The names of its generic functions.
+    pub generic: HashSet<String>,
 }
 
-/// What a draft depends on besides the sources.
-pub struct Wishes {
-    /// The symbols of the kernels to leave out of the draft.
+/// What a draft depends on besides the sources. A parameter is given by the `instance` of its kernel's
+/// `Signature`, and by its own name in Rust.
+#[derive(Default)]
+pub struct Options {
+    /// The instances of the kernels to leave out of the draft.
     pub left_out: BTreeSet<String>,
     /// Whether nvcc may fuse multiplications with additions in the original, as it does without
     /// `-fmad=false`.
     pub is_fused: bool,
-    /// The pointer parameters that become a slice and an offset. Each is given by the Rust names of
-    /// the kernel and of the parameter.
+    /// The pointers that lead into the middle of an array, and so become a slice and an offset.
     pub with_offsets: BTreeSet<[String; 2]>,
+    /// The pointers that lead to the same array as another, and so become slices of cells.
+    pub aliased: BTreeSet<[String; 2]>,
+    /// The textures that hold floats of 16 bits.
+    pub halves: BTreeSet<[String; 2]>,
+    /// The templates whose instances stay apart, because the generic function does not compile.
+    pub apart: BTreeSet<String>,
+    /// The Rust names of the functions whose drafts do not compile, each with rustc's message.
+    pub refused: BTreeMap<String, String>,
 }
 
 /// The device code of a program.
 pub struct Kernels(Program);
 
-/// The Rust names of the functions whose drafts do not compile, each with rustc's message.
-pub type Refused = BTreeMap<String, String>;
+/// A kernel in a header is found once for each source that includes it. This keeps only those whose
+/// drafts differ, as they can by a macro. Those, and overloaded kernels, get a number in their names.
+fn distinguish(program: &mut Program) {
+    let options = Options::default();
+    let text = |program: &Program, id: FunctionId| {
+        write::module(program, &Analysis::of(program, &[id], &options), &[id], &options).text
+    };
+    let mut by_symbol = HashMap::<String, Vec<FunctionId>>::new();
+    for id in std::mem::take(&mut program.kernels) {
+        let earlier = by_symbol.entry(program[id].symbol.clone()).or_default();
+        let same = earlier.iter().copied().find(|&other| text(program, other) == text(program, id));
+        program[same.unwrap_or(id)].occurrences.push(earlier.len());
+        program.kernels.extend(same.is_none().then_some(id));
+        earlier.push(id);
+    }
+    let mut names = HashMap::<String, usize>::new();
+    for id in program.kernels.clone() {
+        let count = names.entry(signature::instance_name(&program[id])).or_default();
+        *count += 1;
+        program[id].suffix.extend((*count > 1).then(|| format!("_{count}")));
+    }
+}
 
 impl Kernels {
     /// Parses the `.cu` files among `sources`. `flags` are for the preprocessor, and have to name
@@ -72,82 +116,37 @@ impl Kernels {
         flags: &[OsString],
         built: &[u8],
     ) -> Result<Self, String> {
-        let (mut program, mentions) = (Program::default(), parse::mentions(built));
+        let (mut program, mentions) = (Program::default(), read::mentions(built));
         let is_cuda = |source: &&PathBuf| {
             source.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("cu"))
         };
         for source in sources.iter().filter(is_cuda) {
-            parse::read(&mut program, libclang, source, flags, &mentions)?;
+            program = read::read(&program, libclang, source, flags, &mentions)?;
         }
-        // A kernel in a header is found once for each source that includes it, and only the first
-        // is kept. Overloaded kernels get a number, so that their Rust names differ.
-        let mut seen = Vec::new();
-        for id in std::mem::take(&mut program.kernels) {
-            let Some(function) = program.functions.get_mut(&id) else { continue };
-            let name = function.name.clone() + &function.suffix;
-            if seen.iter().all(|(symbol, _)| *symbol != function.symbol) {
-                let twins = seen.iter().filter(|(_, other)| *other == name).count();
-                function.suffix.extend((twins > 0).then(|| format!("_{}", twins + 1)));
-                seen.push((function.symbol.clone(), name));
-                program.kernels.push(id);
-            }
-        }
-        program
-            .unused
-            .retain(|name| program.kernels.iter().all(|id| program.functions[id].name != *name));
-        program.unused.dedup();
-        accessors::inline(&mut program);
-        members::spread(&mut program);
+        simplify::all(&mut program);
+        distinguish(&mut program);
+        let unused = BTreeSet::from_iter(std::mem::take(&mut program.unused));
+        program.unused = unused
+            .into_iter()
+            .filter(|name| program.kernels.iter().all(|&id| program[id].name != *name))
+            .collect();
         Ok(Self(program))
-    }
-
-    fn argument(&self, id: Id, parameters: &[Id]) -> Argument {
-        let variable = &self.0.variables[&id];
-        let (form, element) = match &variable.ty {
-            Type::Pointer(element) => (Form::Pointer, &**element),
-            Type::Texture(texel) => (Form::Texture, &**texel),
-            Type::Array(element, length) => (Form::Array(*length), &**element),
-            other => (Form::Value, other),
-        };
-        let (whole, offset) = variable.within.unwrap_or((id, 0));
-        let holder = match parameters.iter().position(|&parameter| parameter == whole) {
-            Some(index) => Holder::Parameter(index),
-            None => Holder::Variable(
-                [&self.0.variables[&whole].symbol, &self.0.variables[&whole].name]
-                    .map(String::clone),
-            ),
-        };
-        Argument { name: variable.name.clone(), holder, offset, form, element: element.layout() }
     }
 
     /// The signatures of all kernels, in the order of the sources.
     pub fn signatures(&self) -> Vec<Signature> {
-        let mut analysis = Analysis::default();
-        let signature = |id: &Id| {
-            let (function, facts) = (&self.0.functions[id], analysis.of(&self.0, *id));
-            let outer =
-                facts.outer.iter().filter(|id| self.0.variables[id].storage == Storage::Global);
-            let whole = |id: &Id| self.0.variables[id].within.map_or(*id, |(whole, _)| whole);
-            let mut declared = Vec::from_iter(function.parameters.iter().map(whole));
-            declared.dedup();
-            Signature {
-                name: function.name.clone(),
-                instance: identifier(&(function.name.clone() + &function.suffix)),
-                symbol: function.symbol.clone(),
-                may_follow_pointers: facts.follows,
-                arguments: function
-                    .parameters
-                    .iter()
-                    .chain(outer)
-                    .map(|id| self.argument(*id, &declared))
-                    .collect(),
-            }
-        };
-        self.0.kernels.iter().map(signature).collect()
+        let analysis = Analysis::of(&self.0, &self.0.kernels, &Options::default());
+        self.0.kernels.iter().map(|&id| signature::of(&self.0, &analysis, id)).collect()
     }
 
-    /// Writes the kernels as a Rust module. The same arguments always give the same text.
-    pub fn draft(&self, wishes: &Wishes, refused: &Refused) -> Draft {
-        write::module(&self.0, wishes, refused)
+    /// Writes the kernels as a Rust module.
+    pub fn draft(&self, options: &Options) -> Draft {
+        let kernels =
+            Vec::from_iter(
+                self.0.kernels.iter().copied().filter(|&id| {
+                    !options.left_out.contains(&signature::instance_name(&self.0[id]))
+                }),
+            );
+        write::module(&self.0, &Analysis::of(&self.0, &kernels, options), &kernels, options)
     }
 }

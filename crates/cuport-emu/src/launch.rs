@@ -199,12 +199,22 @@ impl Device {
         let (function, errors) = (self.modules.decoded(handle)?, self.journal.errors);
         let module = self.modules.around(handle)?;
         let (symbol, kernel, decoding) = (&*function.name, &function.kernel, *DECODING);
-        let original = Original { symbol, module, kernel, decoding, launch, site };
+        let original = Original {
+            symbol,
+            occurrence: function.occurrence,
+            module,
+            kernel,
+            decoding,
+            launch,
+            site,
+        };
         let replayer = self.replayer.as_mut();
         let kept = replayer.and_then(|replayer| {
             replayer.before(&original, &self.memory, &|| self.sites.place(site))
         });
+        let printed_before = self.printed.len();
         let mut host = KernelHost {
+            has_flushed: false,
             arguments: Arguments { kernel: &function.name, bytes: &bytes, ranges: &ranges, site },
             stack_limit,
             could_overlap: self.streams.could_overlap(),
@@ -219,6 +229,7 @@ impl Device {
         let ended = process::with_default_floats(|| {
             function.kernel.launch(launch, &mut self.memory, &mut host)
         });
+        let is_all_kept = !host.has_flushed;
         drop(host);
         if let (Some(replayer), Some(kept), Ok(_)) = (&mut *self.replayer, kept, &ended) {
             let replay = || {
@@ -226,7 +237,7 @@ impl Device {
                     &kept,
                     errors == self.journal.errors,
                     &original,
-                    &self.memory,
+                    (&self.memory, self.printed.get(printed_before..).filter(|_| is_all_kept)),
                     &|| self.sites.place(site),
                 )
             };

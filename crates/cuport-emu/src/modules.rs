@@ -43,6 +43,8 @@ struct Image {
 
 pub(crate) struct Function {
     pub(crate) name: String,
+    /// How many earlier modules have a function of this name, as they can for a `static` one.
+    pub(crate) occurrence: usize,
     pub(crate) kernel: Kernel,
     /// The dynamic shared memory that a launch may ask for.
     pub(crate) dynamic_limit: u64,
@@ -145,9 +147,11 @@ impl Modules {
             let kernel = self.module(module, memory)?.kernel(&name, *DECODING);
             let kernel = kernel.unwrap_or_else(|| unsupported(fatbin::NO_PTX));
             let dynamic_limit = SHARED.saturating_sub(kernel.shared_size);
+            let occurrence =
+                self.functions.values().filter(|it| it.0 < module && it.1 == name).count();
             self.decoded.insert(
                 handle,
-                Function { name, kernel, dynamic_limit, prepared: Prepared::default() },
+                Function { name, occurrence, kernel, dynamic_limit, prepared: Prepared::default() },
             );
         }
         self.decoded.get_mut(&handle).ok_or(Error::InvalidHandle)

@@ -7,7 +7,7 @@ use core::mem::MaybeUninit;
 use core::{ptr, slice};
 
 use crate::machine::{self, Memory};
-use crate::{Plain, Stored};
+use crate::{Cursor, Offset, Plain, Stored};
 
 /// One value in memory that other threads can reach too. It is read and written by value.
 ///
@@ -25,12 +25,15 @@ pub type Global<T> = Cell<T, spaces::Global>;
 pub type Shared<T> = Cell<T, spaces::Shared>;
 /// A cell that cannot be written, for reading a `DeepCopy` struct that the host passes by `&`.
 pub type ReadOnly<T> = Cell<T, spaces::ReadOnly>;
+/// A cell in a thread's own memory, for a variable that is changed through several references.
+pub type Local<T> = Cell<T, spaces::Local>;
+/// A [`Global`], [`Shared`] or [`Local`] cell, where only the running kernel knows which.
+pub type Anywhere<T> = Cell<T, spaces::Anywhere>;
 
-/// The kind of memory that a cell is in. A function that is generic over `Space` takes [`Global`],
-/// [`Shared`] and [`ReadOnly`] cells alike.
+/// The kind of memory that a cell is in. A function that is generic over `Space` takes all cells alike.
 pub trait Space: spaces::Reached {}
 
-/// The [`Space`] of a [`Global`] or a [`Shared`] cell.
+/// The [`Space`] of any cell but a [`ReadOnly`] one.
 #[diagnostic::on_unimplemented(
     message = "this cell cannot be written",
     note = "declare the kernel's parameter with `Global<T>`"
@@ -39,7 +42,7 @@ pub trait Writable: Space {}
 
 /// No other crate can name the items of this module, so none can implement `Space` or `Writable`.
 mod spaces {
-    use crate::machine::{GlobalMemory, Memory, SharedMemory};
+    use crate::machine::{AnyMemory, GlobalMemory, Memory, OwnMemory, SharedMemory};
 
     pub trait Reached: 'static {
         type Memory: Memory;
@@ -57,14 +60,16 @@ mod spaces {
         )*};
     }
 
-    spaces!(Global: GlobalMemory, Shared: SharedMemory, ReadOnly: GlobalMemory);
+    spaces!(Global: GlobalMemory, Shared: SharedMemory, ReadOnly: GlobalMemory, Local: OwnMemory, Anywhere: AnyMemory);
+    impl super::Writable for Local {}
+    impl super::Writable for Anywhere {}
     impl super::Writable for Global {}
     impl super::Writable for Shared {}
 }
 
 impl<T: Stored, S: Space> Cell<T, S> {
-    /// The cell's address. Rust code never reads or writes through a reference to a cell; only the
-    /// inline assembly in `machine` does, by this address.
+    /// The cell's address. Nothing reads or writes through a reference to a cell; only `machine`
+    /// does, by this address.
     #[inline(always)]
     pub(crate) fn address(&self) -> usize {
         ptr::from_ref(self).expose_provenance()
@@ -90,7 +95,30 @@ impl<T: Stored, S: Space> Cell<T, S> {
     }
 }
 
+impl<T: Plain> Local<T> {
+    /// A cell with this value.
+    #[inline(always)]
+    pub const fn new(value: T) -> Self {
+        Self(UnsafeCell::new(MaybeUninit::new(value)), PhantomData)
+    }
+}
+
+/// The same cells, with a type that does not say in which memory they are.
+#[inline(always)]
+pub fn anywhere<T: Plain, S: Writable>(cells: &[Cell<T, S>]) -> &[Anywhere<T>] {
+    // SAFETY: these are the same cells, and the tag says how to reach them.
+    unsafe { Cell::slice(cells.as_ptr().expose_provenance() | S::Memory::TAG, cells.len()) }
+}
+
 impl<T: Plain, S: Space> Cell<T, S> {
+    /// The cell of the `U` that lies `bytes` into this one, as the member of a union does. It panics
+    /// unless that is aligned and inside.
+    #[inline(always)]
+    #[track_caller]
+    pub fn part<U: Plain>(&self, bytes: impl Offset) -> &Cell<U, S> {
+        Cursor::of(self).part::<U>(bytes).element()
+    }
+
     /// Reads the value, in pieces as wide as its alignment, up to 16 bytes.
     #[inline(always)]
     #[track_caller]
@@ -102,6 +130,12 @@ impl<T: Plain, S: Space> Cell<T, S> {
 }
 
 impl<T: Plain, S: Writable> Cell<T, S> {
+    /// As [`anywhere`], for one cell.
+    #[inline(always)]
+    pub fn anywhere(&self) -> &Anywhere<T> {
+        &anywhere(slice::from_ref(self))[0]
+    }
+
     /// Writes the value, in pieces as wide as its alignment, up to 16 bytes.
     #[inline(always)]
     #[track_caller]

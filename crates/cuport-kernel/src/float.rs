@@ -1,11 +1,11 @@
 //! Maths on `f32` and `f64`, which `core` lacks.
 
 use core::fmt::{Debug, Display};
-use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+use core::ops::Neg;
 
 use libm::Libm;
 
-use crate::Plain;
+use crate::Number;
 use crate::machine::Native;
 
 /// Passes the macro `$then` the list of the methods that come from `libm`. Each entry has the
@@ -58,23 +58,7 @@ macro_rules! provided {
 /// six digits. `fast_rsqrt`, `fast_sin` and `fast_cos` take a subnormal number as zero.
 /// For `f64`, and on the CPU, they use the precise functions, except that a GPU's `fast_rsqrt` of an
 /// `f64` may be off in the last bit or two.
-pub trait Float:
-    Plain
-    + Native
-    + Default
-    + Debug
-    + Display
-    + PartialOrd
-    + Neg<Output = Self>
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
-    + Div<Output = Self>
-    + AddAssign
-    + SubAssign
-    + MulAssign
-    + DivAssign
-{
+pub trait Float: Number + Native + Debug + Display + Neg<Output = Self> {
     /// 0.
     const ZERO: Self;
     /// 1.
@@ -87,6 +71,8 @@ pub trait Float:
 
     /// Whether it is neither infinite nor NaN.
     fn is_finite(self) -> bool;
+    /// The least number that is greater than this one.
+    fn next_up(self) -> Self;
 
     declared! {
         abs() = fabs; min(other) = fmin; max(other) = fmax; copysign(sign) = copysign;
@@ -112,7 +98,12 @@ pub trait Float:
         log(x, base) = x.ln() / base.ln();
         /// One over the square root.
         rsqrt(x) = Self::ONE / x.sqrt();
-        /// `rsqrtf`.
+        /// `rsqrtf`: as `fast_rsqrt`, but right for a subnormal number too.
+        approximate_rsqrt(x) = {
+            let scale = Self::of(if x.abs() < Self::of(f32::MIN_POSITIVE.into()) { 4096.0 } else { 1.0 });
+            (x * scale * scale).fast_rsqrt() * scale
+        };
+        /// `rsqrtf` under `-ftz=true`.
         fast_rsqrt(x) = x.native_rsqrt().unwrap_or_else(|| x.rsqrt());
         /// `__fdividef`.
         fast_div(x, divisor) = x.native_div(divisor).unwrap_or_else(|| x / divisor);
@@ -147,6 +138,9 @@ pub trait Float:
         let fraction = f64::from_bits(bits & !(0x7ff << 52) | 0x3fe << 52);
         (Self::of(fraction), (bits >> 52 & 0x7ff) as i32 - 0x3fe - shift)
     }
+
+    /// C's `ldexp`: the number times two to this power, rounded once.
+    fn ldexp(self, power: i32) -> Self;
 
     /// The sine and the cosine.
     #[inline]
@@ -187,12 +181,16 @@ macro_rules! floats {
                 self.is_finite()
             }
 
+            #[inline]
+            fn ldexp(self, power: i32) -> Self {
+                Libm::<Self>::ldexp(self, power)
+            }
 
-
-            // `core` has these four as inherent methods, which take precedence over the trait's. So
+            // `core` has these as inherent methods, which take precedence over the trait's. So
             // these calls do not recurse.
             provided! {
                 abs(x) = x.abs();
+                next_up(x) = x.next_up();
                 min(x, other) = x.min(other);
                 max(x, other) = x.max(other);
                 copysign(x, sign) = x.copysign(sign);

@@ -13,14 +13,19 @@ extern crate self as cuport_device;
 
 mod atomic;
 mod cell;
+mod cursor;
 mod data;
 mod float;
+mod heap;
 mod integer;
 mod layouts;
 mod machine;
 mod mailbox;
+mod number;
+mod operators;
 mod parts;
 mod reach;
+mod rounding;
 mod shared;
 mod show;
 mod slices;
@@ -30,13 +35,19 @@ mod vectors;
 mod warp;
 
 pub use atomic::{Atomic, AtomicInteger};
-pub use cell::{Cell, Global, ReadOnly, Shared, Space, Writable};
-pub use cuport_derive::{DeepCopy, Flat, kernel};
+pub use cell::{Anywhere, Cell, Global, Local, ReadOnly, Shared, Space, Writable, anywhere};
+pub use cuport_derive::{DeepCopy, Flat, kernel, wrapping};
+pub use cursor::{Cursor, Element, Offset};
 pub use data::{Plain, Stored};
 pub use float::Float;
-pub use integer::{mul24, umul24};
-pub use slices::{cast, cast_cells, cast_mut, copy_bits, prefetch, read_once, read_only};
-pub use texture::{Edge, Sampler, Texel, fetch};
+pub use heap::{Heap, Ptr};
+pub use integer::{byte_perm, mul24, umul24};
+pub use number::Number;
+pub use rounding::Rounding;
+pub use slices::{
+    Reinterpret, cast, cast_cells, cast_mut, copy_bits, prefetch, read_once, read_only,
+};
+pub use texture::{Edge, Sampler, Texel, fetch, halves};
 pub use thread::{Dim3, Thread, rolled};
 pub use vectors::*;
 pub use warp::{WARP, Warp};
@@ -50,13 +61,20 @@ pub use {
 /// What the macros and `cuport-device` use. None of it is stable.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::heap::layout as heap;
+
     pub mod kernel {
+        pub mod operators {
+            pub use crate::operators::*;
+        }
+
         pub use crate::data::{Fingerprint, header, largest};
         pub use crate::machine::exported::*;
+        pub use crate::machine::stay_rolled;
         pub use crate::mailbox::*;
         pub use crate::parts::{Field, Fields, Parts, fields};
         pub use crate::reach::{Deepest, Depth, Reach, reached};
         pub use crate::show::*;
-        pub use crate::{Cell, Global, Plain, ReadOnly, Space, Stored, Thread};
+        pub use crate::{Cell, Global, Heap, Plain, ReadOnly, Space, Stored, Thread};
     }
 }

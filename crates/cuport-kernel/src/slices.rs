@@ -4,7 +4,7 @@
 
 use core::{ptr, slice};
 
-use crate::{Cell, Plain, Space, machine};
+use crate::{Cell, Cursor, Offset, Plain, Space, machine};
 
 /// The number of whole values of `U` that fit into `bytes` bytes, or `None` if `address` is not
 /// aligned for `U`.
@@ -48,6 +48,46 @@ pub fn cast_cells<U: Plain, S: Space>(cells: &[Cell<impl Plain, S>]) -> Option<&
     let length = fitting::<U>(address, size_of_val(cells))?;
     // SAFETY: the bytes are aligned and enough, and any bytes are a value of either type.
     Some(unsafe { Cell::slice(address, length) })
+}
+
+/// Plain data whose bytes are used as another type, as by the members of a union. Each method panics
+/// unless the part is aligned and inside. Types with padding do not compile.
+pub trait Reinterpret {
+    /// The `U` that lies `bytes` into the value.
+    fn part<U: Plain>(&self, bytes: impl Offset) -> &U;
+    /// The same, for writing.
+    fn part_mut<U: Plain>(&mut self, bytes: impl Offset) -> &mut U;
+}
+
+impl<T: Plain> Reinterpret for [T] {
+    #[inline(always)]
+    #[track_caller]
+    fn part<U: Plain>(&self, bytes: impl Offset) -> &U {
+        Cursor::new(self).part::<U>(bytes).element()
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn part_mut<U: Plain>(&mut self, bytes: impl Offset) -> &mut U {
+        assert_no_padding::<U>(&[]);
+        let at = ptr::from_ref(self.part::<U>(bytes)).addr() - self.as_ptr().addr();
+        // SAFETY: `part` has checked the place. Neither type has padding, so all bytes stay initialised.
+        unsafe { &mut *self.as_mut_ptr().byte_add(at).cast() }
+    }
+}
+
+impl<T: Plain> Reinterpret for T {
+    #[inline(always)]
+    #[track_caller]
+    fn part<U: Plain>(&self, bytes: impl Offset) -> &U {
+        slice::from_ref(self).part(bytes)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn part_mut<U: Plain>(&mut self, bytes: impl Offset) -> &mut U {
+        slice::from_mut(self).part_mut(bytes)
+    }
 }
 
 /// `memcpy`: fills `to` with the bytes of `from`, for instance to take a vector apart in registers.

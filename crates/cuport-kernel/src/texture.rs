@@ -1,7 +1,7 @@
 //! Texture fetches on slices. They are computed in software, with the same rounding as a GPU's
 //! texture unit.
 
-use crate::{Float, Plain};
+use crate::{Cursor, Float, Global, Plain};
 use crate::{char2, char4, float2, float4, short2, short4, uchar2, uchar4, ushort2, ushort4};
 
 /// `tex1Dfetch`: an element, or zero if `index` is outside the slice.
@@ -73,6 +73,45 @@ texels! {
     f32 float2 float4: 1.0, 0.0;
 }
 
+/// A texel of `N` floats of 16 bits, which is read as `f32`, `float2` or `float4`.
+#[allow(non_camel_case_types)]
+pub type halves<const N: usize> = [u16; N];
+
+fn widened(half: u16) -> f32 {
+    let (sign, rest) = (u32::from(half >> 15) << 31, u32::from(half & 0x7fff) << 13);
+    let size = match half >> 10 & 31 {
+        31 => f32::from_bits(rest | 0xff << 23),
+        _ => f32::from_bits(rest) * f32::from_bits((127 + 112) << 23),
+    };
+    f32::from_bits(size.to_bits() | sign)
+}
+
+macro_rules! of_halves {
+    ($($count:literal $floats:ty),*) => {$(
+        impl Texel for halves<$count> {
+            type Floats = $floats;
+            const STEPS: f64 = 0.0;
+
+            #[inline(always)]
+            fn channels(self) -> [f32; 4] {
+                core::array::from_fn(|index| self.get(index).copied().map_or(0.0, widened))
+            }
+
+            #[inline(always)]
+            fn exact_channels(self) -> [f64; 4] {
+                self.channels().map(f64::from)
+            }
+
+            #[inline(always)]
+            fn of_channels(channels: [f32; 4]) -> $floats {
+                <$floats>::of_channels(channels)
+            }
+        }
+    )*};
+}
+
+of_halves!(1 f32, 2 float2, 4 float4);
+
 /// `cudaTextureAddressMode`: what lies beyond a texture's edge.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Edge {
@@ -135,6 +174,48 @@ impl Sampler {
     /// Makes the coordinates run from 0 to 1, instead of counting texels.
     pub const fn normalized(self) -> Self {
         Self { is_normalized: 1, ..self }
+    }
+
+    /// The texels of one layer of a layered texture, whose third size counts the layers. A layer
+    /// beyond the last is the last.
+    #[inline(always)]
+    #[track_caller]
+    pub fn layer<T>(self, texels: &[T], layer: i32) -> &[T] {
+        let layer = (layer as u32).min(self.size[2].saturating_sub(1)) as usize;
+        &texels[layer * self.size[1] as usize * self.pitch as usize..]
+    }
+
+    /// `texCubemap`: samples the face that `direction` points at. The faces are six layers, and `cube`
+    /// chooses among several such sets.
+    #[inline]
+    #[track_caller]
+    pub fn sample_cube<T: Texel>(self, texels: &[T], direction: [f32; 3], cube: i32) -> T::Floats {
+        let [x, y, z] = direction;
+        let (face, toward, on_face) = match direction.map(f32::abs) {
+            [a, b, c] if c >= a.max(b) => (4, z, [x * z.signum(), -y]),
+            [a, b, _] if b >= a => (2, y, [x, z * y.signum()]),
+            _ => (0, x, [-z * x.signum(), -y]),
+        };
+        let layer = cube.wrapping_mul(6).wrapping_add(face + i32::from(toward < 0.0));
+        let at = on_face.map(|part| (part / toward.abs() + 1.0) / 2.0);
+        self.normalized().with_edges([Edge::Clamp; 3]).sample(self.layer(texels, layer), at)
+    }
+
+    /// The `T` at a place of a surface, whose `bytes` hold texels of that size. As in CUDA, the first
+    /// coordinate counts bytes. It panics if the place is outside.
+    #[inline(always)]
+    #[track_caller]
+    pub fn surface<T: Plain, const N: usize>(
+        self,
+        bytes: &[Global<u8>],
+        at: [i32; N],
+    ) -> &Global<T> {
+        let [x, y, z] =
+            core::array::from_fn(|axis| at.get(axis).map_or(0, |&at| at as u32 as usize));
+        let [width, height, depth] = self.size.map(|size| size as usize);
+        let texel = bytes.len() / (self.pitch as usize * height * depth).max(1);
+        assert!(x < width * texel && y < height && z < depth, "a place is outside its surface");
+        Cursor::new(bytes).part::<T>((z * height + y) * self.pitch as usize * texel + x).element()
     }
 
     #[inline(always)]

@@ -76,6 +76,18 @@ impl<'a> Thread<'a> {
         self.0.lane()
     }
 
+    /// `clock64`: a count of cycles, of which only the differences within a block mean something.
+    #[inline(always)]
+    pub fn clock(self) -> u64 {
+        machine::clock()
+    }
+
+    /// `%smid`: the number of the multiprocessor that runs the thread. On the CPU it is 0.
+    #[inline(always)]
+    pub fn multiprocessor(self) -> u32 {
+        machine::multiprocessor()
+    }
+
     /// `__syncthreads`: waits until each thread of the block is at a barrier or has ended.
     #[inline(always)]
     #[track_caller]

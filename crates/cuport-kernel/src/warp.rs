@@ -1,7 +1,7 @@
 //! What the lanes of a warp do together. A lane is one of the 32 threads of a warp.
 
 use crate::machine::{self, Handle, Shuffle};
-use crate::{AtomicInteger, Plain};
+use crate::{AtomicInteger, Cell, Plain, Writable};
 
 /// The number of lanes in a warp.
 pub const WARP: u32 = 32;
@@ -60,6 +60,26 @@ impl Warp<'_> {
     pub fn sync(self) {
         machine::here();
         self.thread.sync_lanes(self.members);
+    }
+
+    /// Returns `condition`, and keeps only the lanes that have the same. It is for the condition of an
+    /// `if` or a `while` in which lanes work together.
+    #[inline(always)]
+    #[track_caller]
+    pub fn branch(&mut self, condition: bool) -> bool {
+        let votes = self.ballot(condition);
+        self.members &= if condition { votes } else { !votes };
+        condition
+    }
+
+    /// Writes `value` in step, as a warp of an old GPU did: when all the lanes have made their earlier
+    /// reads, and before any makes a later one.
+    #[inline(always)]
+    #[track_caller]
+    pub fn store<T: Plain>(self, cell: &Cell<T, impl Writable>, value: T) {
+        self.sync();
+        cell.store_relaxed(value);
+        self.sync();
     }
 
     shuffles! {

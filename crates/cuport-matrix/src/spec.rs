@@ -25,6 +25,7 @@ const DEFAULT_TIMEOUT: Seconds = Seconds(120.0);
 #[derive(Debug, Clone)]
 pub(crate) struct Sample {
     pub(crate) name: String,
+    pub(crate) folder: PathBuf,
     pub(crate) cases: Vec<Case>,
     /// The port's name for each legacy kernel that it has renamed.
     pub(crate) renamed: BTreeMap<String, String>,
@@ -382,7 +383,7 @@ impl Sample {
                 twin.name()
             ));
         }
-        Ok(Self { name: name.to_owned(), cases, renamed: file.renamed })
+        Ok(Self { name: name.to_owned(), folder: folder.into(), cases, renamed: file.renamed })
     }
 }
 

@@ -20,6 +20,8 @@ const MORE_TIME: f64 = 4.0;
 pub struct Subject {
     /// The name of the sample's package.
     pub name: String,
+    /// The package's folder.
+    pub folder: PathBuf,
     /// The `OUT_DIR` of the sample's build script.
     pub out: PathBuf,
     /// The library that runs its kernels on the CPU, if that compiles.
@@ -52,6 +54,7 @@ impl Subject {
             let own = cells.iter().filter(|(cell, _)| cell.sample == sample.name);
             Some(Self {
                 name: sample.name.clone(),
+                folder: sample.folder.clone(),
                 out: programs.get(&*sample.name)?.rustc.out_dir.clone(),
                 native: project.native_kernels(&sample.name),
                 renamed: sample.renamed.clone(),

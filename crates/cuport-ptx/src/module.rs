@@ -187,6 +187,14 @@ impl Module {
         Some((self.address(symbol)?, self.units[u].variables[v].size))
     }
 
+    /// The name and the address of each function.
+    pub fn functions(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.addresses.iter().filter_map(|(symbol, &address)| match *symbol {
+            Symbol::Function(u, f) => Some((&*self.units[u].functions[f].name, address)),
+            Symbol::Variable(..) => None,
+        })
+    }
+
     /// Frees the module's variables.
     pub fn unload(self, memory: &mut Memory, site: Site) {
         self.addresses.into_values().for_each(|address| memory.free(address, site));

@@ -23,7 +23,7 @@ fn given(argument: &Argument, original: &Original<'_>, memory: &Memory) -> Optio
     let size = match argument.form {
         Form::Value => argument.element.size(),
         Form::Array(length) => argument.element.size() * length,
-        Form::Pointer | Form::Texture => 8,
+        Form::Pointer | Form::Texture | Form::Surface => 8,
     };
     let bytes = match &argument.holder {
         Holder::Parameter(index) => {
@@ -45,7 +45,7 @@ fn given(argument: &Argument, original: &Original<'_>, memory: &Memory) -> Optio
     Some(match argument.form {
         Form::Pointer => rest(memory, word())
             .map_or(Given::Nothing(word()), |size| Given::Memory { address: word(), size }),
-        Form::Texture => {
+        Form::Texture | Form::Surface => {
             let (image, sampler) = memory.textures.get(&word())?;
             let ([x, y, z], [a, b, c]) =
                 (image.size.map(|count| count as u32), sampler.edges.map(|edge| edge as u32));
@@ -93,7 +93,7 @@ pub(crate) fn words(
     given: &[Given],
     memory: &Memory,
 ) -> Result<Vec<Vec<u8>>, String> {
-    let index = bound.index();
+    let Some(index) = bound.index() else { return Ok(vec![vec![0; 8]; 2]) };
     let (address, size) = match given[index] {
         Given::Texture { sampler, .. } if bound == Bound::Sampler(index) => {
             return Ok(vec![sampler.map(u32::to_le_bytes).concat()]);
@@ -117,7 +117,13 @@ pub(crate) fn words(
     let [start, length] =
         [address, size / parameter.size.max(1)].map(|word| Vec::from(word.to_le_bytes()));
     Ok(match parameter.passing {
-        Passing::Slice(_) => vec![start, length],
+        Passing::Slice(_) | Passing::Heap => vec![start, length],
+        _ if parameter.is_pointer()
+            && let Given::Nothing(word) = given[index] =>
+        {
+            vec![word.to_le_bytes().into()]
+        }
+        _ if parameter.is_pointer() => vec![start],
         // `Nothing(0)` is accepted, because nvcc drops a device variable that the original never
         // reads.
         Passing::Single(_) if size < parameter.size && given[index] != Given::Nothing(0) => {

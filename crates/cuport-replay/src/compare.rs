@@ -1,11 +1,15 @@
 //! Compares the memory after the original kernel with the memory after its port.
 
+use std::collections::{HashSet, VecDeque};
 use std::path::Path;
 
-use cuport_data::{Argument, Element, Mismatch, Standard};
-use cuport_ptx::{Allocation, Kind, Memory};
+use cuport_data::{Argument, Element, Field, Form, Mismatch, Number, Pointee, Signature, Standard};
+use cuport_ptx::{Allocation, Kind, Memory, Site};
 
-use crate::Given;
+use crate::{Given, heap};
+
+/// The most letters of the path to a pointer that the name of its target repeats.
+const MOST_NAMED: usize = 60;
 
 /// A range of memory that is compared as one array.
 pub(crate) struct Stretch {
@@ -34,11 +38,20 @@ pub(crate) fn short(file: &str, line: u32) -> String {
 
 /// The stretches to compare. If several arguments point into one allocation, each stretch ends
 /// where the next argument points. A device variable that no argument refers to is compared as
-/// bytes.
-pub(crate) fn stretches(arguments: &[Argument], given: &[Given], memory: &Memory) -> Vec<Stretch> {
+/// bytes. With `follows`, so is all that the pointers in the data lead to.
+pub(crate) fn stretches(
+    signature: &Signature,
+    given: &[Given],
+    [memory, after]: [&Memory; 2],
+    follows: bool,
+) -> Vec<Stretch> {
+    let arguments = &signature.arguments;
     let starts =
         Vec::from_iter(given.iter().zip(arguments).filter_map(|(given, argument)| match *given {
             Given::Memory { address, size: 1.. } => Some((address, argument)),
+            Given::Texture { address, .. } if argument.form == Form::Surface => {
+                Some((address, argument))
+            }
             _ => None,
         }));
     let mut all = Vec::<Stretch>::new();
@@ -64,9 +77,12 @@ pub(crate) fn stretches(arguments: &[Argument], given: &[Given], memory: &Memory
             element: element.clone(),
         });
     }
+    if follows {
+        follow(signature, given, [memory, after], &mut all);
+    }
     for &Allocation { base, size, ref kind, .. } in memory.allocations() {
         if let (Kind::Variable(name), false) =
-            (kind, starts.iter().any(|(start, _)| (base..base + size).contains(start)))
+            (kind, all.iter().any(|known| (base..base + size).contains(&known.origin)))
         {
             all.push(Stretch {
                 name: name.clone(),
@@ -80,7 +96,98 @@ pub(crate) fn stretches(arguments: &[Argument], given: &[Given], memory: &Memory
     all
 }
 
+/// Adds a stretch for each allocation that a pointer in the data leads to, before the launch or after it,
+/// and one for the pointers in each stretch.
+fn follow(signature: &Signature, given: &[Given], memories: [&Memory; 2], all: &mut Vec<Stretch>) {
+    let word = |bytes: &[u8], at: u64| {
+        bytes.get(at as usize..at as usize + 8).map_or(0, |it| Number::Unsigned(8).bits(it))
+    };
+    let (mut pending, mut seen) = (VecDeque::new(), HashSet::new());
+    for (Argument { name, pointee, .. }, given) in signature.arguments.iter().zip(given) {
+        match given {
+            Given::Memory { address, .. } => pending.push_back((name.clone(), *address, *pointee)),
+            Given::Bytes(bytes) => pending.extend(
+                signature.pointees[*pointee]
+                    .pointers
+                    .iter()
+                    .map(|&(at, target)| (name.clone(), word(bytes, at), target)),
+            ),
+            _ => {}
+        }
+    }
+    let known = HashSet::<u64>::from_iter(
+        all.iter().filter_map(|it| Some(memories[0].live(it.origin, 1)?.base)),
+    );
+    while let Some((name, address, pointee)) = pending.pop_front() {
+        let Some(found) = heap::target(memories[1], address).filter(|it| seen.insert(it.base))
+        else {
+            continue;
+        };
+        let Pointee { element, pointers } = &signature.pointees[pointee];
+        let (each, start) = (element.size(), found.base + (address - found.base) % element.size());
+        let size = found.base + found.size - start;
+        let mut add = |element: Element| {
+            all.push(Stretch { name: name.clone(), origin: address, start, size, element })
+        };
+        if !known.contains(&found.base) {
+            // An object of a derived class is larger than the type that points to it.
+            add(if size.is_multiple_of(each) { element.clone() } else { Element::BYTE });
+        }
+        let field = |&(offset, _): &(u64, usize)| Field {
+            name: element.pointer_path(offset),
+            offset,
+            element: Element::Number(Number::Unsigned(8)),
+        };
+        (!pointers.is_empty() && size.is_multiple_of(each)).then(|| {
+            add(Element::Struct(String::new(), each, pointers.iter().map(field).collect()))
+        });
+        for bytes in
+            memories.iter().filter_map(|it| it.read(start, size)).filter(|_| !pointers.is_empty())
+        {
+            for (index, &(offset, target)) in
+                (0..size / each).flat_map(|index| pointers.iter().map(move |it| (index, it)))
+            {
+                let inner = word(bytes, index * each + offset);
+                let is_new =
+                    heap::target(memories[1], inner).is_some_and(|it| !seen.contains(&it.base));
+                let path = || {
+                    format!(
+                        "{}[{}]{}",
+                        &name[name.floor_char_boundary(name.len().saturating_sub(MOST_NAMED))..],
+                        index as i64 - ((address - start) / each) as i64,
+                        Some(element.pointer_path(offset))
+                            .filter(|it| !it.is_empty())
+                            .map_or(String::new(), |it| format!(".{it}"))
+                    )
+                };
+                pending.extend(is_new.then(|| (path(), inner, target)));
+            }
+        }
+    }
+}
+
 impl Stretch {
+    /// Copies into `to` each number of the first of `memories` that the second has another value for.
+    pub(crate) fn copy_differing(&self, memories: [&Memory; 2], to: &mut Memory) {
+        let ([own, other], size) =
+            (memories.map(|it| self.bytes(it)), self.element.size().max(1) as usize);
+        let numbers = self.element.numbers();
+        for start in (0..own.len().min(other.len()) / size).map(|index| index * size) {
+            for range in numbers
+                .iter()
+                .map(|(at, number)| start + at..start + at + number.size())
+                .filter(|it| own[it.clone()] != other[it.clone()])
+            {
+                let room = to.overwrite(
+                    self.start + range.start as u64,
+                    range.len() as u64,
+                    Site::default(),
+                );
+                room.into_iter().for_each(|room| room.copy_from_slice(&own[range.clone()]));
+            }
+        }
+    }
+
     pub(crate) fn bytes<'a>(&self, memory: &'a Memory) -> &'a [u8] {
         memory.read(self.start, self.size).unwrap_or_default()
     }

@@ -13,6 +13,8 @@ use crate::{Given, Original, Passing};
 /// A struct with more numbers than these is taken for a table, and only its first ones are changed.
 const MOST_FIELDS: usize = 32;
 const MOST_THRESHOLDS: usize = 12;
+/// An array of floats is faint if it stays below this share of a launch's largest.
+const FAINT: f64 = 1e-3;
 
 /// One number of an argument's element.
 #[derive(Clone, Copy)]
@@ -24,6 +26,8 @@ pub(crate) struct Field {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Change {
+    /// The field of every element is one, where it has been too faint to show in a result.
+    Raise(Field),
     /// The field of the element with this index gets this value.
     Set(Field, u64, f64),
     /// The field of every element is multiplied by the first number, and the second is added.
@@ -93,7 +97,8 @@ impl Deriver<'_> {
         (bytes.len() >= field.number.size()).then(|| field.number.value(field.number.bits(bytes)))
     }
 
-    /// Each change to try, in a fixed order. The scalars and the arrays take turns.
+    /// Each change to try, in a fixed order. Faint arrays come first, and then the scalars and the
+    /// arrays take turns.
     pub(crate) fn changes(&self, thresholds: &[f64]) -> Vec<Change> {
         let mut thresholds = Vec::from_iter(
             thresholds.iter().copied().filter(|it| (1e-12..1e9).contains(&it.abs())),
@@ -106,11 +111,11 @@ impl Deriver<'_> {
         let grid = self.original.launch.grid;
         let fewer =
             [grid.map(|size| size.div_ceil(2)), [1; 3]].into_iter().filter(|it| *it != grid);
-        let mut lists = vec![Vec::from_iter(fewer.map(Change::Grid))];
+        let (mut lists, mut floats) = (vec![Vec::from_iter(fewer.map(Change::Grid))], Vec::new());
         for (argument, Argument { element, form, .. }) in
             self.judge.signature.arguments.iter().enumerate()
         {
-            let is_taken = self.judge.bound.iter().any(|bound| bound.index() == argument);
+            let is_taken = self.judge.bound.iter().any(|bound| bound.index() == Some(argument));
             for (offset, number) in
                 element.numbers().into_iter().take(MOST_FIELDS).filter(|_| is_taken)
             {
@@ -118,14 +123,19 @@ impl Deriver<'_> {
                 lists.push(if *form == Form::Value {
                     self.of_scalar(field, &edges)
                 } else {
+                    let largest = self.samples(field).map(|(_, it)| it.abs()).reduce(f64::max);
+                    let is_float = matches!(number, Number::Float(_));
+                    floats.extend(largest.filter(|_| is_float).map(|largest| (field, largest)));
                     self.of_array(field, &edges)
                 });
             }
         }
         let rounds = 0..lists.iter().map(Vec::len).max().unwrap_or(0);
-        rounds
-            .flat_map(|round| lists.iter().filter_map(move |list| list.get(round).copied()))
-            .collect()
+        let turns =
+            rounds.flat_map(|round| lists.iter().filter_map(move |list| list.get(round).copied()));
+        let limit = FAINT * floats.iter().map(|(_, largest)| *largest).fold(0.0, f64::max);
+        let faint = floats.into_iter().filter(|(_, largest)| *largest <= limit);
+        faint.map(|(field, _)| Change::Raise(field)).chain(turns).collect()
     }
 
     fn of_scalar(&self, field: Field, edges: &[f64]) -> Vec<Change> {
@@ -149,16 +159,18 @@ impl Deriver<'_> {
         values.into_iter().map(|value| Change::Set(field, 0, value)).collect()
     }
 
-    fn of_array(&self, field: Field, edges: &[f64]) -> Vec<Change> {
+    /// Some of an array's recorded values, each with its index.
+    fn samples(&self, field: Field) -> impl Iterator<Item = (u64, f64)> {
         let count = self.count(field);
         // The golden ratio scatters the indices, which is all the randomness that this needs.
         let scattered =
-            (1..=64_u64).map(|n| (n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) % count.max(1));
-        let known = scattered
-            .chain([0])
-            .filter(|_| count > 0)
-            .filter_map(|at| Some((at, self.value(field, at)?)));
-        let known = Vec::from_iter(known);
+            (1..=64_u64).map(move |n| (n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) % count.max(1));
+        let indices = scattered.chain([0]).filter(move |_| count > 0);
+        indices.filter_map(move |at| Some((at, self.value(field, at)?)))
+    }
+
+    fn of_array(&self, field: Field, edges: &[f64]) -> Vec<Change> {
+        let known = Vec::from_iter(self.samples(field));
         let Some(largest) = known.iter().map(|(_, value)| *value).reduce(f64::max) else {
             return Vec::new();
         };
@@ -192,7 +204,8 @@ impl Deriver<'_> {
         let bits = field.number.bits(&bytes);
         (self.value(field, index)? != field.number.value(bits)).then_some(())?;
         for (parameter, bound) in self.judge.parameters.iter().zip(&self.judge.bound) {
-            let is_own = bound.index() == field.argument && parameter.passing == Passing::Value;
+            let is_own =
+                bound.index() == Some(field.argument) && parameter.passing == Passing::Value;
             if let Some(number) = parameter.number().filter(|_| is_own) {
                 encoded(number, value).filter(|_| parameter.ty != "bool" || bits <= 1)?;
             }
@@ -229,6 +242,7 @@ impl Deriver<'_> {
             }
         };
         input.description = match change {
+            Change::Raise(field) => return self.input(Change::Map(field, [0.0, 1.0])),
             Change::Grid(grid) => {
                 input.grid = grid;
                 format!("the grid is {grid:?}")

@@ -63,6 +63,8 @@ pub struct Tally {
     /// Whether a launch that did not match was ignored, because the original had a finding in it
     /// and so has no single right result.
     pub has_open_result: bool,
+    /// The arrays that a launch has passed both to be read and to be written, if the port was equal all the same.
+    pub overlaps: Vec<Hint>,
     /// How many bytes of memory have been copied for this kernel's replays.
     pub copied: u64,
     /// The failure or the obstacle after which the kernel is no longer replayed.

@@ -27,10 +27,10 @@ impl fmt::Display for Hint {
         match self {
             Self::Overlap(read, written) => write!(
                 f,
-                "the program passes one array as both `{read}` and `{written}`, which Rust does not allow; have the kernel take it once"
+                "the program passes one array as both `{read}` and `{written}`, so both have to be slices of `Global` cells"
             ),
             Self::Halves(name) => {
-                write!(f, "the texture `{name}` holds 16-bit floats, which a `Sampler` cannot read")
+                write!(f, "the texture `{name}` holds 16-bit floats, so its texels are `halves`")
             }
             Self::Inner(name) => write!(
                 f,
@@ -54,19 +54,31 @@ pub(crate) fn of(
 ) -> Vec<Hint> {
     let slices = Vec::from_iter(parameters.iter().zip(bound).filter_map(|(parameter, &bound)| {
         let Passing::Slice(is_written) = parameter.passing else { return None };
-        Some((&parameter.name, is_written, bound, &given[bound.index()]))
+        Some((&parameter.name, is_written, bound, &given[bound.index()?]))
     }));
     let last_number = panic.and_then(|message| message.rsplit(' ').next()?.parse::<u64>().ok());
     let is_before_start = last_number.is_some_and(|index| index > u64::MAX / 2);
     let hint = |&(name, is_written, bound, given): &(&String, bool, Bound, &Given)| match *given {
-        Given::Texture { is_half: true, .. } => Some(Hint::Halves(name.clone())),
+        Given::Texture { is_half: true, .. }
+            if !parameters.iter().any(|it| it.name == *name && it.ty.starts_with("halves")) =>
+        {
+            Some(Hint::Halves(name.clone()))
+        }
         Given::Nothing(1..) if panic.is_some() => Some(Hint::Stray(name.clone())),
         Given::Memory { address, .. } if is_before_start => {
             let is_inner = memory.live(address, 0).is_some_and(|found| found.base != address);
             (is_inner && matches!(bound, Bound::Argument(_))).then(|| Hint::Inner(name.clone()))
         }
         Given::Memory { .. } if !is_written && panic.is_none() => {
-            let (written, ..) = slices.iter().find(|other| other.1 && other.3 == given)?;
+            let base = |given: &Given| {
+                if let Given::Memory { address, .. } = *given {
+                    memory.live(address, 0).map(|it| it.base)
+                } else {
+                    None
+                }
+            };
+            let (written, ..) =
+                slices.iter().find(|other| other.1 && base(other.3) == base(given))?;
             Some(Hint::Overlap(name.clone(), written.to_string()))
         }
         _ => None,

@@ -5,13 +5,17 @@ use std::time::Duration;
 
 use cuport_data::Signature;
 use cuport_finding::Origin;
-use cuport_ptx::{Fault, Kernel, Launch, Location, Memory, Problem, Stop};
+use cuport_ptx::{Fault, Kernel, Location, Memory, Problem, Stop};
 
 use crate::compare::{Found, short};
+use crate::heap::{self, Translation};
 use crate::port::Mishap;
 use crate::reference::Reference;
 use crate::watcher::Watcher;
-use crate::{Bound, Given, Hint, Parameter, Port, Verdict, arguments, hints, native, pair};
+use crate::{
+    Bound, Given, Hint, Original, Parameter, Passing, Port, Verdict, arguments, hints, native,
+    pair, printing,
+};
 
 /// A port whose parameters have been paired with its original's arguments.
 pub(crate) struct Judge<'a> {
@@ -26,7 +30,9 @@ pub(crate) struct Run {
     pub(crate) kernel: Kernel,
     pub(crate) mishap: Option<Mishap>,
     words: Vec<Vec<u8>>,
-    memory: Memory,
+    pub(crate) memory: Memory,
+    /// How the memory has looked to the port, if that is not as it does to the original.
+    translation: Option<Translation>,
 }
 
 /// The lines of `places` that are the user's own, each as `name:line`.
@@ -71,27 +77,45 @@ impl<'a> Judge<'a> {
         Ok(Self { port, signature, parameters, bound })
     }
 
-    /// Runs the port on a copy of `before`, with the arguments in `given`.
+    /// Runs the port on a copy of `before`, with the arguments in `given`. The original has left `after`.
     pub(crate) fn run(
         &self,
-        launch: Launch<'_>,
+        original: &Original<'_>,
         given: &[Given],
-        before: &Memory,
+        [before, after]: [&Memory; 2],
         patience: Duration,
     ) -> Result<Run, Verdict> {
-        let words = self.parameters.iter().zip(&self.bound).map(|(parameter, &bound)| {
-            arguments::words(parameter, bound, &self.signature.arguments, given, before)
-        });
-        let words = words.collect::<Result<Vec<_>, String>>().map_err(Verdict::Skipped)?.concat();
-        let mut memory = before.excerpt(|_| true);
-        let (kernel, mishap) = (self.port.run(launch, &words, &mut memory, patience))
+        let (codes, has_heap) =
+            (heap::numbered(&self.signature.codes, original.module, before), self.port.has_heap());
+        let translation = (has_heap || !codes.is_empty())
+            .then(|| Translation::new(before, codes, has_heap))
+            .flatten();
+        let mut words = Vec::new();
+        for (parameter, &bound) in self.parameters.iter().zip(&self.bound) {
+            let mut own =
+                arguments::words(parameter, bound, &self.signature.arguments, given, before)
+                    .map_err(Verdict::Skipped)?;
+            match (&translation, parameter.passing) {
+                (Some(it), Passing::Value) => it.argument(&mut own[0]),
+                (Some(it), Passing::Heap) => {
+                    own = [it.heap.start, (it.heap.end - it.heap.start) / 8]
+                        .map(|it| it.to_le_bytes().into())
+                        .into()
+                }
+                _ => {}
+            }
+            words.append(&mut own);
+        }
+        let mut memory = translation.as_ref().map_or(before, |it| &it.start).excerpt(|_| true);
+        let (kernel, mishap) = (self.port.run(original.launch, &words, &mut memory, patience))
             .map_err(|cause| Verdict::Skipped(format!("the port cannot be started: {cause}")))?;
-        Ok(Run { kernel, mishap, words, memory })
+        translation.iter().for_each(|it| it.restore(&mut memory, before, after));
+        Ok(Run { kernel, mishap, words, memory, translation })
     }
 
     pub(crate) fn verdict(
         &self,
-        Run { mishap, words, memory, .. }: &Run,
+        Run { mishap, words, memory, translation, .. }: &Run,
         given: &[Given],
         reference: &Reference<'_>,
     ) -> Result<(), Verdict> {
@@ -123,25 +147,34 @@ impl<'a> Judge<'a> {
         // Both kernels run again with a watch on the differing element, to find the line that last
         // wrote it.
         let (original, patience) = (reference.original, reference.patience);
-        let writer = |run: &dyn Fn(&mut Memory)| {
-            let mut memory = reference.before.excerpt(|_| true);
-            memory.watch(found.address);
+        let writer = |start: &Memory, address: u64, run: &dyn Fn(&mut Memory)| {
+            let mut memory = start.excerpt(|_| true);
+            memory.watch(address);
             run(&mut memory);
             memory.watched.and_then(|(_, stack)| own_lines(&stack).next())
         };
+        let start = translation.as_ref().map_or(reference.before, |it| &it.start);
+        let mut places = [found.address]
+            .into_iter()
+            .chain(translation.as_ref().and_then(|it| it.in_heap(found.address)));
         let writers = [
-            writer(&|memory| {
+            writer(reference.before, found.address, &|memory| {
                 _ = original.kernel.launch(original.launch, memory, &mut Watcher::new(patience))
             }),
-            writer(&|memory| _ = self.port.run(original.launch, words, memory, patience)),
+            places.find_map(|at| {
+                writer(start, at, &|memory| {
+                    _ = self.port.run(original.launch, words, memory, patience)
+                })
+            }),
         ];
-        let mut lines = vec![found.headline("the port")];
-        lines.extend(["the original", "the port"].into_iter().zip(writers).map(|(who, line)| {
-            match line {
+        let (mut lines, is_old) =
+            (vec![found.headline("the port")], reference.before.live(found.address, 1).is_some());
+        lines.extend(["the original", "the port"].into_iter().zip(writers).filter(|_| is_old).map(
+            |(who, line)| match line {
                 Some(line) => format!("{who} last wrote it at {line}"),
                 None => format!("{who} did not write it in this launch"),
-            }
-        }));
+            },
+        ));
         lines.push(found.extent);
         match fault {
             Some(Verdict::Failed(cause, _)) => lines.extend(cause),
@@ -159,11 +192,31 @@ impl<'a> Judge<'a> {
         run: &Run,
         reference: &Reference<'_>,
     ) -> Result<bool, Verdict> {
-        let memory = native::run(library, self, &run.words, reference).map_err(|cause| {
+        let start = run.translation.as_ref().map_or(reference.before, |it| &it.start);
+        let on_cpu = |cause: String| {
             failed(format!("the port is equal on the emulator, but on the CPU back end {cause}"))
-        })?;
-        match memory.as_ref().and_then(|memory| reference.difference(memory)) {
-            None => Ok(memory.is_some()),
+        };
+        let Some((mut memory, printed)) =
+            native::run(library, self, (&run.words, start), reference).map_err(on_cpu)?
+        else {
+            return Ok(false);
+        };
+        run.translation
+            .iter()
+            .for_each(|it| it.restore(&mut memory, reference.before, reference.after));
+        let original = reference
+            .printed
+            .filter(|_| self.port.prints() && !reference.reads_clock())
+            .map(String::from_utf8_lossy);
+        if let Some([original, own]) =
+            original.as_deref().and_then(|original| printing::difference(original, &printed))
+        {
+            return Err(failed(format!(
+                "the original prints `{original}` where the port prints `{own}`"
+            )));
+        }
+        match reference.difference(&memory) {
+            None => Ok(true),
             Some(found) => Err(Verdict::Failed(
                 vec![
                     found.headline("the port on the CPU back end"),

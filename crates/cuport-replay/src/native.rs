@@ -34,7 +34,7 @@ fn serve(
         .env("CUPORT_REPLAY_REQUEST", request)
         .env_remove(cuport_data::FOLDER_VARIABLE)
         .stdin(Stdio::null())
-        .stdout(Stdio::null())
+        .stdout(File::create(request.with_extension("printed"))?)
         .stderr(File::create(request.with_extension("said"))?)
         .spawn()?;
     let start = Instant::now();
@@ -47,16 +47,16 @@ fn serve(
     child.wait().map(Some)
 }
 
-/// The memory after the launch, or `None` if `library` lacks the kernel. An error says what went
-/// wrong.
+/// The memory after a launch on `before` and what that has printed, or `None` if `library` lacks the
+/// kernel. An error says what went wrong.
 pub(crate) fn run(
     library: &Path,
     judge: &Judge<'_>,
-    words: &[Vec<u8>],
+    (words, before): (&[Vec<u8>], &Memory),
     reference: &Reference<'_>,
-) -> Result<Option<Memory>, String> {
+) -> Result<Option<(Memory, String)>, String> {
     let (mut image, mut places) = (Vec::<u8>::new(), Vec::new());
-    for found in reference.before.allocations() {
+    for found in before.allocations() {
         image.resize(image.len().next_multiple_of(256), 0);
         places.push((found, image.len()));
         image.extend(found.bytes());
@@ -76,7 +76,7 @@ pub(crate) fn run(
         let place = places.iter().find(|(found, _)| found.holds(address, 0));
         request
             .extend(place.map_or(0, |(found, at)| *at as u64 + address - found.base).to_le_bytes());
-        let is_slice = matches!(parameter.passing, Passing::Slice(_));
+        let is_slice = matches!(parameter.passing, Passing::Slice(_) | Passing::Heap);
         request.extend(
             is_slice.then(|| words.next()).flatten().unwrap_or(&1_u64.to_le_bytes().into()),
         );
@@ -93,11 +93,11 @@ pub(crate) fn run(
         status if status.code() == Some(SERVED) => {}
         status => return Err(said.trim().lines().last().map_or(status.to_string(), str::to_owned)),
     }
-    let (image, mut memory) =
-        (fs::read(&file).map_err(unserved)?, reference.before.excerpt(|_| true));
+    let (image, mut memory) = (fs::read(&file).map_err(unserved)?, before.excerpt(|_| true));
     for (found, at) in places {
         let room = memory.overwrite(found.base, found.size, Site::default()).unwrap_or_default();
         room.copy_from_slice(&image[start + at..][..room.len()]);
     }
-    Ok(Some(memory))
+    let printed = fs::read(file.with_extension("printed")).map_err(unserved)?;
+    Ok(Some((memory, String::from_utf8_lossy(&printed).into())))
 }

@@ -16,16 +16,20 @@ pub enum Bound {
     Offset(usize, u64),
     /// The whole allocation that the pointer argument points into.
     Whole(usize),
+    /// All that the arguments lead to. It has no index.
+    Heap,
 }
 
 impl Bound {
     /// The index of the original's argument.
-    pub fn index(self) -> usize {
-        let (Self::Argument(index)
-        | Self::Sampler(index)
-        | Self::Offset(index, _)
-        | Self::Whole(index)) = self;
-        index
+    pub fn index(self) -> Option<usize> {
+        match self {
+            Self::Argument(index)
+            | Self::Sampler(index)
+            | Self::Offset(index, _)
+            | Self::Whole(index) => Some(index),
+            Self::Heap => None,
+        }
     }
 }
 
@@ -40,6 +44,7 @@ fn fits(parameter: &Parameter, argument: &Argument, is_named: bool) -> bool {
     let is_variable = matches!(argument.holder, Holder::Variable(_));
     let is_float = |number: Number| matches!(number, Number::Float(_));
     match (parameter.passing, argument.form, &argument.element, parameter.number()) {
+        (_, form, ..) if parameter.is_pointer() => form == Form::Pointer || is_variable,
         (Passing::Value, Form::Value, Element::Number(own), Some(number)) => {
             is_named || is_float(*own) == is_float(number)
         }
@@ -48,8 +53,14 @@ fn fits(parameter: &Parameter, argument: &Argument, is_named: bool) -> bool {
             element.size() * length == parameter.size
         }
         (Passing::Value, ..) => false,
-        (_, form, ..) => is_variable || matches!(form, Form::Pointer | Form::Texture),
+        (_, form, ..) => {
+            is_variable || matches!(form, Form::Pointer | Form::Texture | Form::Surface)
+        }
     }
+}
+
+fn is_sampled(argument: &Argument) -> bool {
+    matches!(argument.form, Form::Texture | Form::Surface)
 }
 
 /// Pairs the port's parameters with the original's arguments, first by name and then in order. The
@@ -62,7 +73,8 @@ pub fn pair(parameters: &[Parameter], signature: &Signature) -> Result<Vec<Bound
     };
     let by_name =
         |parameter: &Parameter| match parameter.name.strip_suffix("_sampler").and_then(named) {
-            Some(index) if arguments[index].form == Form::Texture => Some(Bound::Sampler(index)),
+            _ if parameter.passing == Passing::Heap => Some(Bound::Heap),
+            Some(index) if is_sampled(&arguments[index]) => Some(Bound::Sampler(index)),
             _ => named(&parameter.name)
                 .filter(|&index| fits(parameter, &arguments[index], true))
                 .map(Bound::Argument),
@@ -87,11 +99,7 @@ pub fn pair(parameters: &[Parameter], signature: &Signature) -> Result<Vec<Bound
             let argument = &arguments[index];
             !bound.contains(&Some(make(index)))
                 && !bound.contains(&Some(Bound::Whole(index)))
-                && if is_sampler {
-                    argument.form == Form::Texture
-                } else {
-                    fits(parameter, argument, false)
-                }
+                && if is_sampler { is_sampled(argument) } else { fits(parameter, argument, false) }
         };
         bound[at] = bound[at].or_else(|| (0..arguments.len()).find(serves).map(make));
     }

@@ -45,7 +45,7 @@ pub struct Parameter {
     pub ty: String,
 }
 
-/// How a [`Parameter`] is passed: by value, as a reference to one element, or as a slice. The flag
+/// How a [`Parameter`] is passed: by value, as a reference to one element, as a slice or as a heap. The flag
 /// says whether the kernel can write the memory.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[allow(missing_docs)]
@@ -53,9 +53,16 @@ pub enum Passing {
     Value,
     Single(bool),
     Slice(bool),
+    Heap,
 }
 
 impl Parameter {
+    /// Whether it is a checked pointer.
+    pub fn is_pointer(&self) -> bool {
+        self.passing == Passing::Value
+            && self.ty.split('<').next().is_some_and(|name| name.ends_with("Ptr"))
+    }
+
     /// Its type, if that is a number.
     pub fn number(&self) -> Option<Number> {
         self.ty.replace("size", "64").replace("bool", "u8").parse().ok()
@@ -72,6 +79,14 @@ pub(crate) enum Mishap {
 }
 
 impl Port {
+    pub(crate) fn has_heap(&self) -> bool {
+        self.parameters().iter().any(|it| it.passing == Passing::Heap)
+    }
+
+    pub(crate) fn prints(&self) -> bool {
+        self.ptx.starts_with("// cuport: Rust, prints")
+    }
+
     /// The kernel's parameters after the `Thread`, from the `// takes:` line of its PTX.
     pub fn parameters(&self) -> Vec<Parameter> {
         let line = self.ptx.lines().nth(1).and_then(|line| line.strip_prefix("// takes:"));
@@ -80,6 +95,7 @@ impl Port {
             let passing = match form {
                 "slice" | "cells" => Passing::Slice(form == "cells"),
                 "reference" | "cell" => Passing::Single(form == "cell"),
+                "heap" => Passing::Heap,
                 _ => Passing::Value,
             };
             Some(Parameter { name: name.into(), passing, size: size.parse().ok()?, ty: ty.into() })

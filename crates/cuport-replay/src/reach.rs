@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use cuport_ptx::{Cores, Kernel, Launch};
 
+use crate::compare::Stretch;
 use crate::derived::{Change, Deriver};
-use crate::judge::{Judge, own_lines};
+use crate::judge::{Judge, Run, own_lines};
 use crate::port::Mishap;
 use crate::reference::Reference;
 use crate::watcher::Watcher;
@@ -36,10 +37,11 @@ impl Reached {
 }
 
 /// Tries inputs that are derived from the launch of `recorded`, which took the time `pace`. An
-/// input is compared only if it reaches something new, and the count of those is returned.
+/// input is compared only if it reaches something new, or if it raises a faint array that the port
+/// reads. The count of those is returned. `first` is the port's run on the launch itself.
 pub(crate) fn search(
     judge: &Judge<'_>,
-    (recorded, given, pace): (&Reference<'_>, &[Given], Duration),
+    (recorded, first, given, pace): (&Reference<'_>, &Run, &[Given], Duration),
     native: Option<&Path>,
     reached: &mut Reached,
 ) -> Result<u64, Verdict> {
@@ -52,7 +54,9 @@ pub(crate) fn search(
     let inputs = changes.into_iter().filter_map(|change| Some((change, deriver.input(change)?)));
     let (start, mut count) = (Instant::now(), 0);
     for (change, input) in inputs.take(tries) {
-        if !reached.0[0].contains(&false) || start.elapsed() > Duration::from_secs(3) + 16 * pace {
+        let is_raised = matches!(change, Change::Raise(_));
+        let is_done = !is_raised && !reached.0[0].contains(&false);
+        if is_done || start.elapsed() > Duration::from_secs(3) + 16 * pace {
             break;
         }
         let launch =
@@ -70,17 +74,34 @@ pub(crate) fn search(
             continue;
         }
         let given = arguments::all(&judge.signature.arguments, &original, &input.memory);
-        let stretches = compare::stretches(&judge.signature.arguments, &given, &input.memory);
+        let stretches = compare::stretches(
+            judge.signature,
+            &given,
+            [&input.memory, &after],
+            judge.port.has_heap(),
+        );
         // What a kernel makes of a NaN is rarely meant, so such an input is left out like a fault.
         let has_nan = stretches.iter().any(|stretch| stretch.changes(&input.memory, &after)[1] > 0);
         if has_nan || (!is_new && matches!(change, Change::Grid(_))) {
             continue;
         }
-        let Ok(run) = judge.run(launch, &given, &input.memory, patience) else { continue };
+        let Ok(run) = judge.run(&original, &given, [&input.memory, &after], patience) else {
+            continue;
+        };
         let mut further = reached.clone();
         further.add(&[probes, run.kernel.take_probes()]);
         let lines = |reached: &Reached| run.kernel.unreached(&reached.0[1]).len();
+        // A port may count on an array of zeros and never read it. It then stores what it did before.
+        let stores_other_values = |stretch: &Stretch| {
+            let [old, now, earlier] =
+                [&input.memory, &run.memory, &first.memory].map(|it| stretch.bytes(it));
+            now.iter()
+                .zip(old)
+                .zip(earlier)
+                .any(|((now, old), earlier)| now != old && now != earlier)
+        };
         let counts = match &run.mishap {
+            None if is_raised && stretches.iter().any(stores_other_values) => true,
             // Any other panic states a limit of the port's, as an `assert!` or a sub-slice does.
             Some(Mishap::Panic(message, _)) => is_new && message.starts_with("index out of bounds"),
             None => is_new || (further.0[1] != reached.0[1] && lines(&further) < lines(reached)),
@@ -95,6 +116,7 @@ pub(crate) fn search(
             original: &original,
             before,
             after,
+            printed: None,
             stretches,
             tolerance,
             patience,

@@ -22,6 +22,8 @@ pub(crate) struct Reference<'a> {
     /// The memory before the original's launch, and after it.
     pub(crate) before: &'a Memory,
     pub(crate) after: &'a Memory,
+    /// What the original has printed, if that is known.
+    pub(crate) printed: Option<&'a [u8]>,
     pub(crate) stretches: Vec<Stretch>,
     pub(crate) tolerance: Option<Tolerance>,
     /// How long a further run on this input may take.
@@ -70,8 +72,29 @@ impl Reference<'_> {
         })
     }
 
+    pub(crate) fn reads_clock(&self) -> bool {
+        self.before.clock != self.after.clock
+    }
+
+    /// `found` with the original's value for each number that depends on the clock.
+    fn without_times(&self, found: &Memory) -> Memory {
+        let (mut other, mut masked) = (self.before.excerpt(|_| true), found.excerpt(|_| true));
+        (other.clock, other.tick) = (other.clock + 0x1234_5678_9abc, 3 * other.tick + 1);
+        _ = self.original.kernel.launch(
+            self.original.launch,
+            &mut other,
+            &mut Watcher::new(self.patience),
+        );
+        self.stretches
+            .iter()
+            .for_each(|stretch| stretch.copy_differing([self.after, &other], &mut masked));
+        masked
+    }
+
     /// The first difference of the port's `memory` that the original's own noise does not explain.
     pub(crate) fn difference(&self, memory: &Memory) -> Option<Found> {
+        let masked = self.reads_clock().then(|| self.without_times(memory));
+        let memory = masked.as_ref().unwrap_or(memory);
         self.beyond(self.after, memory, self.earlier)?;
         // Rust fuses no multiplication with an addition, so most ports equal that one variation.
         if self.noises.get().is_none() {

@@ -5,7 +5,7 @@ use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
-use cuport_data::{Form, Noise};
+use cuport_data::{Argument, Form, Noise, Signature};
 use cuport_finding::Place;
 use cuport_ptx::{Decoding, Kernel, Kind, Launch, Memory, Module, Site};
 
@@ -13,7 +13,9 @@ use crate::compare::{self, short};
 use crate::judge::Judge;
 use crate::reach::{self, Reached};
 use crate::reference::Reference;
-use crate::{Action, Given, Outcome, Plan, Step, Tally, Verdict, arguments};
+use crate::{
+    Action, Given, Hint, Outcome, Plan, Port, Step, Tally, Verdict, arguments, heap, hints,
+};
 
 /// A kernel's launches are all replayed up to this number. After that, about 16 are replayed each
 /// time the number of launches doubles.
@@ -32,6 +34,8 @@ const MOST_MEASURED: u32 = 8;
 #[allow(missing_docs)]
 pub struct Original<'a> {
     pub symbol: &'a str,
+    /// How many earlier sources define a kernel with this symbol.
+    pub occurrence: usize,
     pub module: &'a Module,
     pub kernel: &'a Kernel,
     /// How `kernel` was decoded, which is with probes.
@@ -63,9 +67,9 @@ pub struct Replayer {
     folder: PathBuf,
     plan: Plan,
     outcome: Outcome,
-    /// The index in `outcome.tallies` for each kernel symbol. `steps` likewise indexes
+    /// The index in `outcome.tallies` for each occurrence of a symbol. `steps` likewise indexes
     /// `outcome.steps`.
-    tallies: HashMap<String, usize>,
+    tallies: HashMap<(String, usize), usize>,
     steps: HashMap<(Site, Option<usize>), usize>,
     /// One for each tally.
     histories: Vec<History>,
@@ -83,7 +87,7 @@ fn is_sampled(&Tally { launches, copied, .. }: &Tally) -> bool {
 
 /// Demangles a kernel's symbol. Kernels are matched by this form, because nvcc and clang mangle a
 /// `static` kernel, or one in an anonymous namespace, in different ways.
-fn demangled(symbol: &str, options: cpp_demangle::DemangleOptions) -> String {
+pub(crate) fn demangled(symbol: &str, options: cpp_demangle::DemangleOptions) -> String {
     let parsed = cpp_demangle::Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"));
     parsed.and_then(|parsed| parsed.demangle_with_options(&options).ok()).unwrap_or(symbol.into())
 }
@@ -127,17 +131,18 @@ impl Replayer {
         }
     }
 
-    fn tally(&mut self, symbol: &str) -> usize {
-        if let Some(&known) = self.tallies.get(symbol) {
+    fn tally(&mut self, symbol: &str, occurrence: usize) -> usize {
+        let key = (symbol.to_owned(), occurrence);
+        if let Some(&known) = self.tallies.get(&key) {
             return known;
         }
         let (whole, kernels) = (cpp_demangle::DemangleOptions::new(), &self.plan.kernels);
         let alike = |options: cpp_demangle::DemangleOptions| {
             let name = demangled(symbol, options);
-            Vec::from_iter(
-                (0..kernels.len())
-                    .filter(|&index| demangled(&kernels[index].0.symbol, options) == name),
-            )
+            let is_it = |it: &Signature| {
+                it.occurrences.contains(&occurrence) && demangled(&it.symbol, options) == name
+            };
+            Vec::from_iter((0..kernels.len()).filter(|&index| is_it(&kernels[index].0)))
         };
         // nvcc and clang may give a parameter different types, as they do for a texture. If no full
         // signature matches, the name alone is used, provided that only one kernel has it.
@@ -152,7 +157,7 @@ impl Replayer {
             ..Tally::default()
         });
         self.histories.push(History::default());
-        self.tallies.insert(symbol.into(), self.outcome.tallies.len() - 1);
+        self.tallies.insert(key, self.outcome.tallies.len() - 1);
         self.outcome.tallies.len() - 1
     }
 
@@ -163,16 +168,22 @@ impl Replayer {
         memory: &Memory,
         place: &dyn Fn() -> Option<Place>,
     ) -> Option<Kept> {
-        let index = self.tally(original.symbol);
+        let index = self.tally(original.symbol, original.occurrence);
         let planned = self.outcome.tallies[index].planned;
         let arguments = planned.map_or(&[][..], |planned| &self.plan.kernels[planned].0.arguments);
         let given = arguments::all(arguments, original, memory);
-        let nested = arguments
-            .iter()
-            .find(|argument| argument.form != Form::Texture && argument.element.has_ignored());
-        let follows =
-            planned.is_some_and(|planned| self.plan.kernels[planned].0.may_follow_pointers);
-        let obstacle = nested.filter(|_| follows).map(|nested| format!("`{}` holds pointers, which replay does not follow; the matrix checks such a kernel", nested.name));
+        let is_spread = |whole: &Argument| {
+            whole.form == Form::Value
+                && arguments.iter().filter(|it| it.holder == whole.holder).count() > 1
+        };
+        let nested = arguments.iter().find(|argument| {
+            argument.form != Form::Texture && argument.element.has_ignored() && !is_spread(argument)
+        });
+        let has_heap =
+            planned.is_some_and(|planned| self.plan.kernels[planned].1.iter().any(Port::has_heap));
+        let follows = !has_heap
+            && planned.is_some_and(|planned| self.plan.kernels[planned].0.may_follow_pointers);
+        let obstacle = nested.filter(|_| follows).map(|nested| format!("`{}` holds pointers, which replay follows only for a port that takes a `Heap`; the matrix checks such a kernel", nested.name));
         let Launch { grid, block, dynamic_shared: shared, .. } = original.launch;
         self.add_step((original.site, Some(index)), place, || Action::Launch {
             planned,
@@ -187,24 +198,30 @@ impl Replayer {
         let planned = planned.filter(|&planned| !self.plan.kernels[planned].1.is_empty())?;
         tally.verdict = tally.verdict.take().or(obstacle.map(Verdict::Skipped));
         (tally.verdict.is_none() && is_sampled(tally)).then_some(())?;
+        let starts = given.iter().filter(|_| has_heap).flat_map(|given| match given {
+            Given::Bytes(bytes) => Vec::from_iter(heap::pointers_in(bytes)),
+            Given::Memory { address, .. } => vec![*address],
+            _ => Vec::new(),
+        });
+        let reachable = heap::reachable(memory, starts);
         let memory = memory.excerpt(|found| {
             let leads_there = |given: &Given| matches!(*given, Given::Memory { address, .. } | Given::Texture { address, .. } if found.holds(address, 0));
-            matches!(found.kind, Kind::Variable(_) | Kind::Constant(_)) || given.iter().any(leads_there)
+            matches!(found.kind, Kind::Variable(_) | Kind::Constant(_)) || reachable.contains(&found.base) || given.iter().any(leads_there)
         });
         tally.copied += memory.allocations().map(|found| found.size).sum::<u64>();
         original.kernel.take_probes();
         Some(Kept { tally: index, planned, given, memory, start: Instant::now() })
     }
 
-    /// Runs the port on the input in `kept`, and compares its result with `memory`, the state after
-    /// the original. `is_sound` is false if the original had a finding. Its result is then only one
+    /// Runs the port on the input in `kept`, and compares its result with the memory after the original,
+    /// and with what that has printed. `is_sound` is false if the original had a finding. Its result is then only one
     /// of several possible ones, so a difference is not a failure.
     pub fn after(
         &mut self,
         kept: &Kept,
         is_sound: bool,
         original: &Original<'_>,
-        memory: &Memory,
+        (memory, printed): (&Memory, Option<&[u8]>),
         place: &dyn Fn() -> Option<Place>,
     ) -> io::Result<()> {
         let (pace, probes) = (kept.start.elapsed(), original.kernel.take_probes());
@@ -214,12 +231,18 @@ impl Replayer {
         let history = &self.histories[kept.tally];
         let earlier =
             if history.measured < MOST_MEASURED { Vec::new() } else { history.noises.clone() };
-        let arguments = &self.plan.kernels[kept.planned].0.arguments;
+        let (signature, ports) = &self.plan.kernels[kept.planned];
         let reference = Reference {
             original,
             before: &kept.memory,
             after: memory,
-            stretches: compare::stretches(arguments, &kept.given, &kept.memory),
+            printed,
+            stretches: compare::stretches(
+                signature,
+                &kept.given,
+                [&kept.memory, memory],
+                ports.iter().any(Port::has_heap),
+            ),
             tolerance: self.plan.tolerance,
             patience: patience(pace * original.launch.cores.count as u32),
             noises: Default::default(),
@@ -277,16 +300,30 @@ impl Replayer {
     ) -> Result<(), Verdict> {
         let ((signature, ports), original) = (&self.plan.kernels[kept.planned], reference.original);
         let judge = Judge::new(&ports[port], signature)?;
-        let run = judge.run(original.launch, &kept.given, &kept.memory, reference.patience)?;
+        let run = judge.run(
+            original,
+            &kept.given,
+            [&kept.memory, reference.after],
+            reference.patience,
+        )?;
+        // The further checks take a time of their own, which says nothing of the port. An outcome that
+        // cannot be saved here is reported when the launch ends.
+        self.outcome.running = None;
+        _ = self.save();
         judge.verdict(&run, &kept.given, reference)?;
 
         let (tally, history) =
             (&mut self.outcome.tallies[kept.tally], &mut self.histories[kept.tally]);
-        let has_pointers = signature
-            .arguments
-            .iter()
-            .any(|it| it.form != Form::Texture && it.element.has_ignored());
-        let native = self.plan.native.as_deref().filter(|_| is_sound && !has_pointers);
+        let hints = hints::of(&judge.parameters, &judge.bound, &kept.given, &kept.memory, None);
+        let new = Vec::from_iter(
+            hints
+                .into_iter()
+                .filter(|it| matches!(it, Hint::Overlap(..)) && !tally.overlaps.contains(it)),
+        );
+        tally.overlaps.extend(new);
+        // The memory of a struct that owns arrays has addresses, which would lead nowhere on the CPU.
+        let has_addresses = !judge.port.has_heap() && signature.may_follow_pointers;
+        let native = self.plan.native.as_deref().filter(|_| is_sound && !has_addresses);
         if let Some(library) = native.filter(|_| (tally.equal + 1).is_power_of_two()) {
             tally.equal_on_cpu += u64::from(judge.on_cpu(library, &run, reference)?);
         }
@@ -299,8 +336,12 @@ impl Replayer {
             && SEARCHED.contains(&(tally.equal + 1))
             && reach.searches < self.plan.searches[kept.planned];
         if is_searched {
-            reach.derived +=
-                reach::search(&judge, (reference, &kept.given, pace), native, &mut history.by_all)?;
+            reach.derived += reach::search(
+                &judge,
+                (reference, &run, &kept.given, pace),
+                native,
+                &mut history.by_all,
+            )?;
             reach.searches += 1;
         }
         if is_searched || before != history.by_launches {

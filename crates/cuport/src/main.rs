@@ -4,6 +4,7 @@
 mod binary;
 mod compile;
 mod doctor;
+mod draft;
 mod kept;
 mod launch;
 mod new;
@@ -29,6 +30,7 @@ enum Command {
     Exec(run::Exec),
     New(new::New),
     Update(vendor::Update),
+    Draft(draft::Draft),
     Replay(replay::Replay),
     Matrix(Matrix),
     Review(Review),
@@ -65,6 +67,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Exec(command) => command.run(),
         Command::New(command) => command.run(),
         Command::Update(command) => command.run(),
+        Command::Draft(command) => command.run(),
         Command::Replay(command) => command.run(),
         Command::Matrix(matrix) => Ok(matrix.run(MATRIX, "cuport review", Profile::Release)?),
         Command::Review(review) => Ok(review.run()?),

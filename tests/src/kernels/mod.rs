@@ -10,5 +10,6 @@ pub mod manual;
 pub mod maths;
 pub mod memory;
 pub mod nested;
+pub mod pointers;
 pub mod printing;
 pub mod threads;

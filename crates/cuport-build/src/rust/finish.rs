@@ -1,7 +1,7 @@
 //! Finishes a PTX function: rewrites its body, and notes the functions and variables that it uses.
 //!
 //! `cuport-kernel` and `#[kernel]` leave comments in the PTX for this module. `// cuport kernel`
-//! describes an entry, `// cuport shared` declares a shared variable, and `// cuport at` names a
+//! and `// cuport depth` describe an entry, `// cuport shared` declares a shared variable, and `// cuport at` names a
 //! register that points to the caller's source location.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -34,6 +34,8 @@ pub(super) struct Finished {
     pub(super) start: Option<Place>,
     /// For an entry, the text that follows `// cuport kernel`.
     pub(super) about: String,
+    /// For an entry, its `max_depth`.
+    pub(super) max_depth: u64,
 }
 
 pub(super) struct Finisher<'m, 'a> {
@@ -141,6 +143,8 @@ impl Finisher<'_, '_> {
     fn statement(&self, line: &str, place: Option<&Place>, done: &mut Finished) {
         if let Some(about) = line.strip_prefix("// cuport kernel ") {
             done.about = about.into();
+        } else if let Some(depth) = line.strip_prefix("// cuport depth ") {
+            done.max_depth = depth.parse().unwrap_or(0);
         } else if let Some(shared) = line.strip_prefix("// cuport shared ")
             && let [register, identity, size, align, name] =
                 *shared.split(' ').collect::<Vec<&str>>()

@@ -57,16 +57,22 @@ pub(super) fn check_statics<'a>(
 pub(super) fn check_stack<'a>(
     kernel: &str,
     functions: impl Iterator<Item = (usize, &'a Finished)>,
+    max_depth: u64,
 ) -> Result<u64, String> {
     let (mut depths, mut bytes, mut has_atomics) = (HashMap::<usize, u64>::new(), 0, false);
+    let mut recurses = false;
     for (index, Finished { body, calls, .. }) in functions {
         let frame = body.lines().find(|line| line.starts_with(".local")).unwrap_or_default();
         check_alignment(kernel, "local variable", number_after(".align", frame).unwrap_or(1))?;
         let below = calls.iter().filter_map(|&(callee, _)| depths.get(&callee?)).max();
         bytes = number_after("[", frame).unwrap_or(0) + below.unwrap_or(&0);
+        // A recursive call leads to a function that comes later, or to this one.
+        recurses |=
+            calls.iter().any(|(callee, _)| callee.is_some_and(|it| !depths.contains_key(&it)));
         depths.insert(index, bytes);
         has_atomics |= body.lines().flat_map(Instruction::all).any(|it| is_generic_atomic(&it));
     }
+    bytes *= if recurses { 1 + max_depth } else { 1 };
     if bytes > MOST_STACK {
         Err(format!(
             "the local variables of `{kernel}` take {bytes} bytes, and a thread has {MOST_STACK}; pass the large arrays in as `&[Global<T>]`"

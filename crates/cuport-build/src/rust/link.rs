@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 
 use super::finish::{Finished, Finisher, mangled};
-use super::items::{Kind, Module, quoted};
+use super::items::{Item, Kind, Module, quoted};
+use super::recursion::{self, Function, MOST_DEPTH, TOO_DEEP};
 use super::{Mistake, Place, limits};
 
 /// The first version of PTX that loads and stores 128 bits as one scalar. It needs a driver for CUDA
@@ -63,7 +64,8 @@ impl Linker<'_, '_> {
             let place = place.unwrap_or_else(|| at.clone());
             let problem = match callee {
                 None => "a call through a function pointer or a `dyn` has no bound on its stack; use a `match` or generics".into(),
-                Some(callee) if open.contains(&callee) => "recursion has no bound on its stack; use a loop, with an array as its stack".into(),
+                Some(callee) if open.contains(&callee) && (1..=MOST_DEPTH).contains(&self.finished[&open[0]].max_depth) => continue,
+                Some(callee) if open.contains(&callee) => format!("recursion has no bound on its stack; give the kernel a `max_depth` of up to {MOST_DEPTH}, or use a loop"),
                 Some(callee) if items[callee].kind == Kind::Undefined => format!("there is no function `{}` to call", items[callee].name),
                 Some(callee) if order.contains(&callee) => continue,
                 Some(callee) => {
@@ -80,7 +82,14 @@ impl Linker<'_, '_> {
 
     fn kernel(&mut self, entry: usize) -> Result<(String, String), Mistake> {
         let (module, mut order) = (self.finisher.module, Vec::new());
-        self.visit(entry, &Place::default(), &mut Vec::new(), &mut order)?;
+        let max_depth = self
+            .finished
+            .entry(entry)
+            .or_insert_with(|| self.finisher.finish(&module.items[entry]))
+            .max_depth;
+        for start in module.index(TOO_DEEP).filter(|_| max_depth > 0).into_iter().chain([entry]) {
+            self.visit(start, &Place::default(), &mut Vec::new(), &mut order)?;
+        }
         let functions = || order.iter().map(|index| &self.finished[index]);
         let mistake = |message: String| {
             Mistake(self.finished[&entry].start.clone().unwrap_or_default(), message)
@@ -103,7 +112,7 @@ impl Linker<'_, '_> {
         limits::check_shared(name, shared.values().map(|&&layout| layout)).map_err(mistake)?;
         limits::check_statics(name, variables.values()).map_err(mistake)?;
         let bodies = order.iter().map(|&index| (index, &self.finished[&index]));
-        let stack = limits::check_stack(name, bodies).map_err(mistake)?;
+        let stack = limits::check_stack(name, bodies, max_depth).map_err(mistake)?;
         let prints =
             module.index("cuport_printed").is_some_and(|index| variables.contains_key(&index));
         let symbol = format!("_Z{}v", mangled(name));
@@ -121,18 +130,17 @@ impl Linker<'_, '_> {
         for (name, [size, align]) in shared {
             let _ = writeln!(text, ".shared .align {align} .b8 {name}[{}];", size.max(&1));
         }
-        for &index in &order {
-            let (item, body) = (&module.items[index], &self.finished[&index].body);
-            let head = item.head.trim_start_matches(".visible ").trim_start_matches(".weak ");
-            if index != entry {
-                let _ = writeln!(text, "{head}{{\n{body}}}");
-                continue;
-            }
-            let mut bounds = format!(".maxntid {max_threads}, 1, 1\n");
-            bounds.extend((min_blocks != "0").then(|| format!(".minnctapersm {min_blocks}\n")));
-            let head = head.replacen(item.name, &symbol, 1);
-            let _ = writeln!(text, ".visible {head}{bounds}{{\n{body}}}");
-        }
+        let function = |index: &usize| {
+            let Item { name, head, .. } = module.items[*index];
+            let head = head.trim_start_matches(".visible ").trim_start_matches(".weak ");
+            Function { name, head, body: &self.finished[index].body }
+        };
+        let called = Vec::from_iter(order.iter().filter(|&&index| index != entry).map(function));
+        text += &recursion::bounded(&called, max_depth);
+        let mut bounds = format!(".maxntid {max_threads}, 1, 1\n");
+        bounds.extend((min_blocks != "0").then(|| format!(".minnctapersm {min_blocks}\n")));
+        let Function { name: own, head, body } = function(&entry);
+        let _ = writeln!(text, ".visible {}{bounds}{{\n{body}}}", head.replacen(own, &symbol, 1));
         text += ".visible .entry cuport_stop()\n{\ntrap;\n}\n";
         for (file, number) in self.finisher.files.iter().zip(1..) {
             let _ = writeln!(text, ".file {number} {}", quoted(file));

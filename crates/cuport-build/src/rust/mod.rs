@@ -22,6 +22,7 @@ mod limits;
 mod link;
 mod lints;
 mod loops;
+mod recursion;
 pub(crate) mod vectors;
 
 use std::collections::BTreeMap;

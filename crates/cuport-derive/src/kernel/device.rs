@@ -38,6 +38,7 @@ pub(super) fn entry(kernel: &Kernel) -> TokenStream {
     let (generics, conditions) = (&function.sig.generics, &function.sig.generics.where_clause);
     let (instance, fingerprint) = (kernel.instance(), kernel.fingerprint());
     let (max_threads, min_blocks) = (&kernel.settings.max_threads, &kernel.settings.min_blocks);
+    let max_depth = &kernel.settings.max_depth;
     let rounding = if kernel.settings.is_fused { "fused" } else { "exact" };
     let described = String::from_iter(kernel.parameters.iter().map(Parameter::described));
     let comment =
@@ -58,6 +59,7 @@ pub(super) fn entry(kernel: &Kernel) -> TokenStream {
                 let (most, body) = (const { (#max_threads) as u32 }, #instance);
                 unsafe {
                     ::core::arch::asm!(#comment, const #fingerprint, const (#max_threads) as u32, const (#min_blocks) as u32, #(const ::core::mem::size_of::<<#types as #private::Stored>::InMemory>(),)* options(nomem, nostack));
+                    ::core::arch::asm!("// cuport depth {}", const (#max_depth) as u32, options(nomem, nostack));
                     #private::enter(most, #[inline(always)] |#thread| body(#thread, #(#passed),*));
                 }
             }

@@ -27,6 +27,7 @@ pub(super) fn launcher(kernel: &Kernel) -> TokenStream {
             Form::Memory { is_slice, access } => {
                 let (ty, method) = match (is_slice, access) {
                     (true, Access::Global) => (quote!(&mut impl #device::ArrayMut<#data>), "cells"),
+                    (_, Access::Heap) => (quote!(&mut #device::Heap), "cells"),
                     (true, _) => (quote!(&impl #device::Array<#data>), "array"),
                     (false, Access::Global) => (quote!(&mut #device::Device<#data>), "cell"),
                     (false, _) => (quote!(&#device::Device<#data>), "single"),
@@ -83,8 +84,9 @@ pub(super) fn launcher(kernel: &Kernel) -> TokenStream {
 pub(super) fn found(kernel: &Kernel) -> (TokenStream, TokenStream) {
     let (max_threads, min_blocks) = (&kernel.settings.max_threads, &kernel.settings.min_blocks);
     let ((errors, ptx), spelt) = (compiled(kernel), kernel.name());
+    let max_depth = &kernel.settings.max_depth;
     let found = quote!(const {
-        let _ = (#min_blocks) as u32;
+        let _ = [(#min_blocks) as u32, (#max_depth) as u32];
         ::cuport_device::__private::Compiled::new(#spelt, [::core::file!(), ::core::env!("CARGO_MANIFEST_DIR")], (#max_threads) as u32, #ptx)
     });
     (errors, found)

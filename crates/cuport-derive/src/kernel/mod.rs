@@ -46,7 +46,7 @@ pub(crate) fn expand(settings: TokenStream, function: ItemFn) -> Result<TokenStr
     if let Some(mistake) = mistake {
         return Err(Error::new(signature.ident.span(), mistake));
     }
-    let kernel = Kernel {
+    let mut kernel = Kernel {
         settings: Settings::parse(settings, signature)?,
         parameters: signature
             .inputs
@@ -57,6 +57,7 @@ pub(crate) fn expand(settings: TokenStream, function: ItemFn) -> Result<TokenStr
             .collect::<Result<_>>()?,
         function,
     };
+    crate::wrapping::rewrite(&mut kernel.function.block, kernel.settings.is_wrapping)?;
     if std::env::var_os("CUPORT_BUILDING_FOR_GPU").is_some() {
         return Ok(device::entry(&kernel));
     }
@@ -69,7 +70,7 @@ pub(crate) fn expand(settings: TokenStream, function: ItemFn) -> Result<TokenStr
 }
 
 /// The name of a variable in generated code. It is hygienic, so the user's names cannot clash with it.
-fn local(name: &str) -> Ident {
+pub(crate) fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 

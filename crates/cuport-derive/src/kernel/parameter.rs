@@ -28,12 +28,14 @@ pub(super) enum Form {
     Memory { is_slice: bool, access: Access },
 }
 
-/// What a reference to device memory leads to: a `T`, a `ReadOnly<T>` or a `Global<T>`.
+/// What a reference to device memory leads to: a `T`, a `ReadOnly<T>` or a `Global<T>`. A `Heap` is a
+/// slice of `Global<u64>`.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Access {
     Plain,
     ReadOnly,
     Global,
+    Heap,
 }
 
 /// Returns `ty` without the invisible group that a `macro_rules!` macro puts round a type.
@@ -47,6 +49,11 @@ fn bare(ty: &Type) -> &Type {
 pub(super) fn last_name(ty: &Type) -> Option<&PathSegment> {
     let Type::Path(path) = bare(ty) else { return None };
     path.path.segments.last()
+}
+
+fn has_lifetime(name: &PathSegment) -> bool {
+    let PathArguments::AngleBracketed(list) = &name.arguments else { return false };
+    matches!(list.args.first(), Some(GenericArgument::Lifetime(_)))
 }
 
 fn cell(ty: &Type) -> Option<(Access, &Type)> {
@@ -70,7 +77,11 @@ impl Parameter {
             Pat::Ident(name) => name.ident.clone(),
             _ => local(&format!("argument_{index}")),
         };
+        let word = syn::parse_quote!(::core::primitive::u64);
         let (data, form) = match bare(ty) {
+            ty if last_name(ty).is_some_and(|last| last.ident == "Heap" && has_lifetime(last)) => {
+                (&word, Form::Memory { is_slice: true, access: Access::Heap })
+            }
             Type::Reference(reference) if reference.mutability.is_some() => {
                 let message = "all threads get this parameter, so it cannot be `&mut`; write `&[Global<T>]` or `&Global<T>`";
                 return Err(Error::new_spanned(ty, message));
@@ -103,6 +114,7 @@ impl Parameter {
     pub(super) fn described(&self) -> String {
         let form = match self.form {
             Form::Value | Form::Flag => "value",
+            Form::Memory { access: Access::Heap, .. } => "heap",
             Form::Memory { is_slice: true, access: Access::Global } => "cells",
             Form::Memory { is_slice: true, .. } => "slice",
             Form::Memory { access: Access::Global, .. } => "cell",
@@ -131,6 +143,9 @@ impl Parameter {
             _ => quote!(#data),
         };
         match self.form {
+            Form::Memory { access: Access::Heap, .. } => {
+                quote!(#kernel::Heap::new(unsafe { #kernel::slice_of(#thread, #start, #length) }))
+            }
             Form::Memory { is_slice: true, .. } => {
                 quote!(unsafe { #kernel::slice_of::<#element>(#thread, #start, #length) })
             }

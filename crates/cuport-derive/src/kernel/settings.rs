@@ -13,6 +13,9 @@ pub(super) struct Settings {
     pub(super) min_blocks: TokenStream,
     /// Whether a GPU may fuse a multiplication and an addition into one instruction, which rounds once.
     pub(super) is_fused: bool,
+    pub(super) is_wrapping: bool,
+    /// How deep its functions may recurse. Zero if the attribute has no `max_depth`.
+    pub(super) max_depth: TokenStream,
     /// The generic arguments of each instance.
     pub(super) instances: Vec<Vec<GenericArgument>>,
 }
@@ -21,10 +24,14 @@ impl Settings {
     pub(super) fn parse(tokens: TokenStream, signature: &Signature) -> Result<Self> {
         let (mut max_threads, mut min_blocks) = (quote!(1024), quote!(0));
         let mut lists: Vec<(Ident, Vec<GenericArgument>)> = Vec::new();
-        let mut is_fused = false;
+        let (mut is_fused, mut is_wrapping, mut max_depth) = (false, false, quote!(0));
         let parser = syn::meta::parser(|meta| {
             if meta.path.is_ident("fused") {
                 is_fused = true;
+                return Ok(());
+            }
+            if meta.path.is_ident("wrapping") {
+                is_wrapping = true;
                 return Ok(());
             }
             if meta.path.is_ident("instances") {
@@ -40,9 +47,10 @@ impl Settings {
             let setting = match meta.path.get_ident().map(Ident::to_string).as_deref() {
                 Some("max_threads") => &mut max_threads,
                 Some("min_blocks") => &mut min_blocks,
+                Some("max_depth") => &mut max_depth,
                 _ => {
                     return Err(
-                        meta.error("expected `max_threads`, `min_blocks`, `fused` or `instances`")
+                        meta.error("expected `max_threads`, `min_blocks`, `max_depth`, `fused`, `wrapping` or `instances`")
                     );
                 }
             };
@@ -81,7 +89,9 @@ impl Settings {
             Some((name, _)) => {
                 Err(Error::new(name.span(), "this is no generic parameter, or is named twice"))
             }
-            None => Ok(Self { max_threads, min_blocks, is_fused, instances }),
+            None => {
+                Ok(Self { max_threads, min_blocks, is_fused, is_wrapping, max_depth, instances })
+            }
         }
     }
 }

@@ -30,7 +30,7 @@ extern "C" fn handle(signal: c_int, about: *mut libc::siginfo_t, context: *mut c
         if let Some((_, kernel)) =
             RUNNING.get().filter(|(guard, _)| address.wrapping_sub(*guard) < PAGE)
         {
-            let mend = "` has overflowed a thread's stack on the CPU; pass its large arrays in as `&[Global<T>]`\n";
+            let mend = "` has overflowed a thread's stack on the CPU; end its recursion sooner, or pass its large arrays in as `&[Global<T>]`\n";
             for text in ["error: the kernel `", kernel, mend] {
                 libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len());
             }

@@ -1,234 +1,323 @@
-//! Loops.
+//! Loops, and the blocks that jumps leave or repeat.
 
-use super::places::{OFFSET, Place, Space};
-use super::statements::{Exit, first_value, has_jump, leaves, statements_of};
-use super::value::{Level, Value};
-use super::{Binding, Result, Writer};
-use crate::syntax::{Id, Kind, Node, Number, Storage};
-use crate::types::Type;
+use super::assignments::is_one;
+use super::places::{Form, Place};
+use super::statements::label;
+use super::{Result, Writer};
+use crate::pointers::Memory;
+use crate::rust::{Code, Level, Value, code};
+use crate::tree::{Kind, Node, Number, Type, VariableId};
+
+/// The most copies of a body that `#pragma unroll` gives, counting those of the loops around it.
+const MOST_COPIES: u64 = 128;
+
+/// A loop that is being written.
+#[derive(Default)]
+pub(super) struct Loop {
+    /// Whether its body is a block that `continue` leaves, because a step or a test has to follow.
+    has_tail: bool,
+    /// How many labelled blocks lie between it and the code that is being written.
+    blocks: usize,
+    is_named: bool,
+    copies: u64,
+}
 
 /// A `for` that counts up or down by a constant, to a limit that does not change.
-pub(super) struct Range<'n> {
-    pub(super) counter: Id,
+struct Range<'n> {
+    counter: VariableId,
     start: &'n Node,
-    comparison: &'n str,
+    comparison: &'static str,
     limit: &'n Node,
-    /// The amount of `+=`, or `None` for `++` and `--`.
-    step: Option<&'n Node>,
+    step: &'n Node,
 }
 
-fn is_positive_constant(node: &Node) -> bool {
-    match &node.bare().kind {
-        Kind::Named { .. } => is_positive_constant(&node.bare().children[0]),
-        kind => matches!(kind, Kind::Number(Number::Whole(1..))),
+impl Range<'_> {
+    fn passes(&self) -> Option<u64> {
+        let [start, limit, step] = [self.start, self.limit, self.step].map(Node::fixed);
+        let distance = (limit? - start?) * if self.comparison.starts_with('<') { 1 } else { -1 }
+            + i128::from(self.comparison.ends_with('='));
+        Some(u64::try_from(distance).ok()?.div_ceil(step? as u64))
     }
 }
 
-/// Whether the loop body `node` has a `switch` outside any inner loop. A `switch` may become a
-/// labelled block, and Rust requires a label on each `break` or `continue` inside one.
-fn has_switch(node: &Node) -> bool {
-    node.kind == Kind::Switch
-        || (!matches!(node.kind, Kind::For | Kind::Do) && node.children.iter().any(has_switch))
-}
-
-impl Writer<'_, '_> {
-    /// Whether the expression `node` has the same value before and after the statements in `body`.
-    fn is_steady(&mut self, node: &Node, body: &[&Node]) -> bool {
-        !node.has_effects()
-            && node.all().filter_map(Node::variable).all(|id| {
-                let variable = &self.program.variables[&id];
-                match (variable.storage, &variable.ty) {
-                    (Storage::Local, Type::Pointer(_) | Type::Reference(..))
-                    | (Storage::Shared | Storage::Dynamic, _) => false,
-                    (Storage::Local, _) => !self.is_changed(id, body),
-                    (Storage::Global, _) => {
-                        !self.facts.written.contains(&id) && variable.ty.element().is_none()
-                    }
-                }
-            })
+impl<'a> Writer<'_, 'a> {
+    fn changes(&self, body: &Node, variable: VariableId) -> bool {
+        body.all().any(|it| {
+            matches!(it.kind, Kind::Assign(..))
+                && it.children[0].outermost().variable() == Some(variable)
+        })
     }
 
-    pub(super) fn range_of<'n>(&mut self, node: &'n Node) -> Option<Range<'n>> {
+    /// Whether `node` has the same value before and after `body`.
+    fn is_steady(&self, node: &Node, body: &Node) -> bool {
+        node.all().all(|it| match it.kind {
+            Kind::Variable(id) if self.is_private(it) => !self.changes(body, id),
+            Kind::Variable(_) | Kind::Deref => {
+                self.analysis.regions.memory(self.instance.place(it)[0]) == Memory::Plain
+            }
+            _ => !it.is_effect() && !matches!(it.kind, Kind::Call(_)),
+        })
+    }
+
+    fn range_of(&self, node: &'a Node) -> Option<Range<'a>> {
         let [start, condition, step, body] = &node.children[..] else { return None };
-        let (counter, start) = match statements_of(start)[..] {
-            [Node { kind: Kind::Declare(id), children, .. }] => (*id, children.first()?),
-            [assignment] => first_value(assignment)?,
-            _ => return None,
-        };
-        let (Kind::Binary(comparison), [tested, limit]) =
-            (&condition.kind, &condition.children[..])
+        let ([Node { kind: Kind::Declare(counter), children: start, .. }], [step]) =
+            (&start.children[..], &step.children[..])
         else {
             return None;
         };
-        let (direction, amount) = match &step.kind {
-            Kind::Step { operator, .. } => (*operator, None),
-            Kind::Assign(operator) => (
-                &**operator,
-                Some(step.children.get(1).filter(|amount| is_positive_constant(amount))?),
-            ),
-            _ => return None,
+        let (Kind::Binary(comparison), [tested, limit], Kind::Assign(direction, _)) =
+            (&condition.kind, &condition.children[..], &step.kind)
+        else {
+            return None;
         };
-        let is_signed = matches!(tested.ty, Type::Whole(true, _));
-        let is_range = match (direction, &**comparison) {
-            ("+", "<" | "<=") => true,
-            ("-", ">") => amount.is_none(),
-            ("-", ">=") => amount.is_none() && is_signed,
+        let (amount, is_signed) = (&step.children[1], matches!(tested.ty, Type::Whole(true, _)));
+        let is_range = match (*direction, *comparison) {
+            ("+", "<" | "<=") => {
+                amount.number().and_then(Number::whole).is_some_and(|it| it > 0)
+                    && amount.ty == tested.ty
+            }
+            ("-", ">") => {
+                is_one(amount)
+                    && limit.fixed().is_some_and(|it| Number::Whole(it + 1).fits(&tested.ty))
+            }
+            ("-", ">=") => is_one(amount) && is_signed,
             _ => false,
         };
-        let counts =
-            [tested, &step.children[0]].iter().all(|part| part.variable() == Some(counter));
-        let is_own = self.program.variables[&counter].ty == tested.ty
-            && matches!(tested.ty, Type::Whole(_, 32..));
-        (is_range
-            && counts
-            && is_own
-            && !self.is_changed(counter, &[body])
-            && self.is_steady(limit, &[body, step]))
-        .then_some(Range { counter, start, comparison, limit, step: amount })
+        let counts = [tested, &step.children[0]]
+            .iter()
+            .all(|it| it.variable() == Some(*counter) && self.is_private(it));
+        let is_steady = || {
+            !self.changes(body, *counter)
+                && self.is_steady(limit, body)
+                && self.is_steady(limit, step)
+        };
+        let range =
+            Range { counter: *counter, start: start.first()?, comparison, limit, step: amount };
+        (is_range && counts && matches!(tested.ty, Type::Whole(_, 32..)) && is_steady())
+            .then_some(range)
+    }
+
+    /// The end of a range that includes `last`. One without `=` is much faster on a GPU, but needs a value
+    /// that is one more.
+    fn end_after(&mut self, last: &'a Node) -> Result {
+        let is_safe = |whole: i128| Number::Whole(whole + 1).fits(&last.ty);
+        Ok(match (&last.kind, last.fixed().filter(|&it| is_safe(it))) {
+            (Kind::Binary("-"), _)
+                if is_one(&last.children[1]) && matches!(last.ty, Type::Whole(true, _)) =>
+            {
+                code!["..", self.value(&last.children[0])?.within(Level::Or)]
+            }
+            (_, Some(whole)) if !last.all().any(|it| matches!(it.kind, Kind::Constant(_))) => {
+                code!["..", Value::whole(whole + 1, &last.ty)]
+            }
+            (_, Some(_)) => code!["..", self.value(last)?.binary("+", Value::whole(1, &last.ty))],
+            _ => code!["..=", self.value(last)?.within(Level::Or)],
+        })
     }
 
     fn range_head(
         &mut self,
-        Range { counter, start, comparison, limit, step }: &Range<'_>,
+        Range { counter, start, comparison, limit, step }: &Range<'a>,
+        is_rolled: bool,
     ) -> Result {
-        let (start, limit) = (self.value(start)?, self.value(limit)?);
-        let is_default = start.ty == crate::types::INT;
-        let (most, ty) = (
-            start.most.and(if comparison.starts_with('<') {
-                limit.most.or(Some(i32::MAX as u64).filter(|_| is_default))
-            } else {
-                None
-            }),
-            start.ty.clone(),
+        let (ty, [low, high]) = (
+            &start.ty,
+            if comparison.starts_with('<') { [*start, *limit] } else { [*limit, *start] },
         );
+        let low = self.value(low)?;
+        let low = match (low.number().and_then(Number::whole), *comparison) {
+            (Some(whole), ">") => Value::whole(whole + 1, ty),
+            (None, ">") => low.binary("+", Value::whole(1, ty)),
+            _ => low,
+        };
         // If both ends are untyped, Rust would infer the counter's type from its first use.
-        let start = if limit.is_untyped() { start.typed() } else { start };
-        let bound = |value: &Value| value.within(Level::Or);
-        // These ranges avoid `..=`, which is never unrolled and can be several times slower on a
-        // GPU.
-        let range = match *comparison {
-            "<" => format!("{}..{}", bound(&start), bound(&limit)),
-            "<=" => format!("{}..{}", bound(&start), bound(&limit.successor())),
-            ">=" => format!("({}..{}).rev()", bound(&limit), bound(&start.successor())),
-            _ => format!("({}..{}).rev()", bound(&limit.successor()), bound(&start.successor())),
-        };
-        let range = match step.map(|step| self.value(step)).transpose()? {
-            Some(step) if step.number.is_some() => format!("({range}).step_by({})", step.text),
-            Some(step) => format!("({range}).step_by({})", step.spelt_as("usize", &OFFSET).text),
-            None => range,
-        };
-        let name = self.name(*counter, false);
-        self.bindings.insert(
-            *counter,
-            Binding::Place(Place::variable(&name, Space::Plain, &ty, false), most),
-        );
-        Ok(format!("for {name} in {range}"))
-    }
-
-    /// Writes a loop that starts with `head`. In each iteration, `tail` runs after `body`, even if
-    /// the body ends with a `continue`.
-    fn rounds(&mut self, head: &str, body: &Node, tail: &str) -> String {
-        let (outer, round) = (self.label("rounds"), self.label("round"));
-        let has_round = !tail.is_empty() && has_jump(body, &Kind::Continue);
-        let label = if has_round || has_switch(body) { format!(" {outer}") } else { String::new() };
-        let go_on = if has_round { format!("break {round};") } else { format!("continue{label};") };
-        self.exits.push(Exit { leave: format!("break{label};"), go_on: Some(go_on) });
-        let inside = self.body(body, false);
-        self.exits.pop();
-        // If the body declares a name that the tail uses, the body gets its own block.
-        let names =
-            |node: &Node| {
-                Vec::from_iter(node.all().filter_map(|part| {
-                    if let Kind::Declare(id) = part.kind { Some(id) } else { None }
-                }))
-            };
-        let words = Vec::from_iter(tail.split(|c: char| !c.is_alphanumeric() && c != '_'));
-        let hides = names(body).iter().any(|id| words.contains(&&*self.program.variables[id].name));
-        let inside = match () {
-            () if has_round => format!("{round}: {{{inside}}}\n{tail}"),
-            () if leaves(body) => inside,
-            () if hides => format!("{{{inside}}}\n{tail}"),
-            () => inside + tail,
-        };
-        let label = if inside.contains(&format!("{outer};")) {
-            format!("{outer}: ")
-        } else {
-            String::new()
-        };
-        format!("{label}{head} {{{inside}}}")
-    }
-
-    pub(super) fn for_loop(&mut self, node: &Node) -> Result {
-        let [start, condition, step, body] = [0, 1, 2, 3].map(|index| &node.children[index]);
-        // A counter that is declared outside the loop keeps its last value afterwards, which a Rust
-        // `for` would lose. So only a counter that belongs to the loop can become a range.
-        let is_own = |id: Id| {
-            start.kind == Kind::Declarations
-                || (self.postponed.contains(&id) && !self.bindings.contains_key(&id))
-        };
-        let is_own = Vec::from_iter(
-            start
-                .all()
-                .filter_map(|part| {
-                    if let Kind::Declare(id) = part.kind { Some(id) } else { part.variable() }
-                })
-                .filter(|&id| is_own(id)),
-        );
-        if let Some(range) = self.range_of(node).filter(|range| is_own.contains(&range.counter)) {
-            let head = self.range_head(&range)?;
-            let text = self.rounds(&head, body, "");
-            self.bindings.remove(&range.counter);
-            return Ok(text);
-        }
-        let (mut first, starts) = (String::new(), statements_of(start));
-        for (index, part) in starts.iter().enumerate() {
-            first += &match part.kind {
-                Kind::Declare(id) => self.declare(
-                    id,
-                    part.children.first(),
-                    &[&starts[index + 1..], &[condition, step, body]].concat(),
-                )?,
-                _ => self.effect(part)?,
-            };
-        }
-        let head = match (!condition.is_empty()).then(|| self.condition(condition)) {
-            Some(condition) if condition.text != "true" => format!("while {}", condition.text),
-            _ => "loop".into(),
-        };
-        let tail = if step.is_empty() { String::new() } else { self.effect(step)? };
-        let text = first + "\n" + &self.rounds(&head, body, &tail);
-        // The loop's variable is declared before the `while`, where it may shadow a variable that
-        // is used after the loop. If so, both go into a block.
-        let hides = |id: &Id| {
-            let name = &self.program.variables[id].name;
-            self.function.body.all().filter_map(Node::variable).any(|other| {
-                other != *id
-                    && self.program.variables[&other].name == *name
-                    && (self.bindings.contains_key(&other) || self.postponed.contains(&other))
-            })
-        };
-        let needs_scope = start.kind == Kind::Declarations && is_own.iter().any(hides);
-        starts.iter().for_each(|part| {
-            if let Kind::Declare(id) = part.kind {
-                self.bindings.remove(&id);
-            }
-        });
-        Ok(if needs_scope { format!("{{{text}}}") } else { text.trim_start().into() })
-    }
-
-    pub(super) fn do_loop(&mut self, node: &Node) -> Result {
-        let (body, condition) = (&node.children[0], self.condition(&node.children[1]));
-        if condition.text == "false"
-            && !has_jump(body, &Kind::Break)
-            && !has_jump(body, &Kind::Continue)
+        let low = if self.value(high)?.is_untyped()
+            || high.kind == Kind::Binary("-") && high.number().is_some()
         {
-            return Ok(format!("{{{}}}", self.body(body, false)));
-        }
-        let tail = if condition.text == "true" {
-            String::new()
+            low.typed()
         } else {
-            format!("if {} {{ break; }}", condition.prefixed("!").text)
+            low
+        }
+        .within(Level::Or);
+        let range = code![
+            low,
+            if *comparison == "<" {
+                code!["..", self.value(high)?.within(Level::Or)]
+            } else {
+                self.end_after(high)?
+            }
+        ];
+        let range = match *comparison {
+            ">" | ">=" => code!["(", range, ").rev()"],
+            _ if !is_one(step) || step.fixed().is_none() => {
+                code!["(", range, ").step_by(", self.value(step)?.sized("usize"), ")"]
+            }
+            "<" if is_rolled => code!["rolled(", range, ")"],
+            _ => range,
         };
-        Ok(self.rounds("loop", body, &tail))
+        let name = self.name(*counter, &self.program[*counter].name);
+        self.bindings.insert(*counter, Place::new(&name, Form::Direct, Memory::Own, ty));
+        Ok(code!["for ", name, " in ", range])
+    }
+
+    pub(super) fn jump(&mut self, kind: &Kind) -> Code {
+        let depth = self.loops.len();
+        let Some(own) = self.loops.last_mut() else { return Code::default() };
+        let word = match kind {
+            Kind::Continue if own.has_tail => return format!("break 'pass_{depth};").into(),
+            Kind::Continue => "continue",
+            _ => "break",
+        };
+        // Inside a labelled block, Rust wants a label on each jump.
+        let is_named = own.blocks > 0 || own.has_tail;
+        own.is_named |= is_named;
+        code![word, is_named.then(|| format!(" 'loop_{depth}")), ";"]
+    }
+
+    pub(super) fn labelled(&mut self, node: &'a Node) -> Code {
+        self.loops.last_mut().into_iter().for_each(|it| it.blocks += 1);
+        let (body, leaves) =
+            (self.statements(&node.children[0].children, false), node.children[0].leaves());
+        self.loops.last_mut().into_iter().for_each(|it| it.blocks -= 1);
+        match &node.kind {
+            Kind::Repeatable(own) => {
+                let (start, own) = (self.found_anew(self.needs_warp(node)), label(own, "_again"));
+                code![
+                    &own,
+                    ": loop {",
+                    start,
+                    "\n",
+                    body,
+                    (!leaves).then(|| format!("\nbreak {own};")),
+                    "\n}"
+                ]
+            }
+            Kind::Leavable(own) => code![label(own, ""), ": {\n", body, "\n}"],
+            _ => body,
+        }
+    }
+
+    /// A loop that starts with `head`. `tail` writes what follows the body in each pass.
+    fn passes(
+        &mut self,
+        head: Code,
+        body: &'a Node,
+        copies: u64,
+        tail: impl FnOnce(&mut Self) -> Result,
+    ) -> Result {
+        let (continues, depth) = (body.has_own(&Kind::Continue), self.loops.len() + 1);
+        self.loops.push(Loop::default());
+        let tail = tail(self);
+        let has_tail = continues && tail.as_ref().is_ok_and(|it| !it.is_empty());
+        self.loops[depth - 1] = Loop { has_tail, copies, ..Loop::default() };
+        let mut inside = self.statements(&body.children, false);
+        let is_named = self.loops.pop().is_some_and(|it| it.is_named);
+        // The lanes that `continue` join the others again, but those that leave the loop do not.
+        if continues && self.needs_warp(body) {
+            let leaves = body.has_own(&Kind::Break)
+                || body
+                    .all()
+                    .any(|it| matches!(it.kind, Kind::Return | Kind::Leave(_) | Kind::Repeat(_)));
+            inside = code![self.found_anew(leaves), self.with_own_warp(inside)];
+        }
+        let inside =
+            if has_tail { code![format!("'pass_{depth}: {{\n"), inside, "\n}"] } else { inside };
+        self.needs_attribute |= copies > 1;
+        let attribute = (copies > 1).then(|| format!("#[unroll({copies})]\n"));
+        Ok(code![
+            attribute,
+            is_named.then(|| format!("'loop_{depth}: ")),
+            head,
+            " {\n",
+            inside,
+            "\n",
+            tail?,
+            "\n}"
+        ])
+    }
+
+    /// Whether all threads count alike in this `for`. If so, its counter is noted as uniform.
+    fn counts_uniformly(&mut self, node: &'a Node) -> bool {
+        let [start, condition, step, body] = [0, 1, 2, 3].map(|index| &node.children[index]);
+        let ([Node { kind: Kind::Declare(counter), children: first, .. }], [step]) =
+            (&start.children[..], &step.children[..])
+        else {
+            return false;
+        };
+        let is_stepped = matches!(step.kind, Kind::Assign(..))
+            && step.children[0].variable() == Some(*counter)
+            && self.is_private(&step.children[0]);
+        self.uniform.insert(*counter);
+        let is_uniform = is_stepped
+            && !first.is_empty()
+            && !self.changes(body, *counter)
+            && [&first[0], condition, &step.children[1]].into_iter().all(|it| self.is_uniform(it));
+        is_uniform || !self.uniform.remove(counter)
+    }
+
+    pub(super) fn for_loop(&mut self, node: &'a Node) -> Result {
+        let [start, condition, step, body] = [0, 1, 2, 3].map(|index| &node.children[index]);
+        let (in_step, unroll) =
+            (self.needs_warp(node), if let Kind::For(unroll) = node.kind { unroll } else { None });
+        let range = self.range_of(node);
+        let mut is_uniform =
+            range.as_ref().is_some_and(|it| self.is_uniform(it.start) && self.is_uniform(it.limit));
+        let copies = match unroll {
+            Some(0) => range.as_ref().and_then(Range::passes).unwrap_or(1),
+            count => count.unwrap_or(1),
+        };
+        let around = self.loops.iter().map(|it| it.copies.max(1)).product::<u64>();
+        let copies = if copies.saturating_mul(around) <= MOST_COPIES && !is_one(condition) {
+            copies
+        } else {
+            1
+        };
+        let code = match range.filter(|_| is_uniform || !in_step) {
+            Some(range) => {
+                self.uniform.extend(is_uniform.then_some(range.counter));
+                let head = self.range_head(&range, unroll == Some(1))?;
+                self.passes(head, body, copies, |_| Ok(Code::default()))?
+            }
+            None => {
+                let first = self.statements(&start.children, false);
+                is_uniform = self.counts_uniformly(node);
+                let head = if is_one(condition) {
+                    "loop".into()
+                } else {
+                    code![
+                        "while ",
+                        self.condition(condition, in_step && !self.is_uniform(condition))?
+                    ]
+                };
+                let line = (!first.is_empty()).then_some("\n");
+                code![
+                    first,
+                    line,
+                    self.passes(head, body, copies, |it| Ok(it.statements(&step.children, false)))?
+                ]
+            }
+        };
+        let is_narrowed = in_step
+            && (!is_uniform || body.all().any(|it| it.kind == Kind::If && self.loses_lanes(it)));
+        Ok(if is_narrowed { self.with_own_warp(code) } else { code })
+    }
+
+    pub(super) fn do_loop(&mut self, node: &'a Node) -> Result {
+        let ([body, condition], in_step) =
+            ([&node.children[0], &node.children[1]], self.needs_warp(node));
+        if condition.fixed() == Some(0)
+            && !body.has_own(&Kind::Break)
+            && !body.has_own(&Kind::Continue)
+        {
+            return Ok(self.block(body, false));
+        }
+        let test = |writer: &mut Self| match condition.fixed() {
+            Some(whole) => Ok((whole == 0).then_some("break;").into()),
+            None if in_step => Ok(code!["if !", writer.condition(condition, true)?, " { break; }"]),
+            None => Ok(code!["if ", writer.value(condition)?.prefixed("!"), " { break; }"]),
+        };
+        let code = self.passes("loop".into(), body, 1, test)?;
+        Ok(if in_step { self.with_own_warp(code) } else { code })
     }
 }

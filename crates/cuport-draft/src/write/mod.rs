@@ -1,39 +1,33 @@
-//! Writes the tree as Rust.
+//! Writes the tree as Rust, each instance of a function with the types that the analysis of pointers has
+//! found. A variable from outside any function becomes a further parameter of each function that uses it.
 //!
-//! A pointer becomes a slice and, if it is ever moved, an offset. A function is written once for
-//! each combination of memory spaces that its arguments are in. A variable from outside any
-//! function becomes an extra parameter of each function that uses it.
-//!
-//! A cell is a `Global<T>` or a `Shared<T>` of `cuport-kernel`, through which threads write memory
-//! that they share. A gap is a `todo!` in place of code that cannot be translated.
+//! A gap is a `todo!` in place of a statement that cannot be translated.
 
+mod assignments;
 mod builtins;
 mod calls;
-mod comments;
-mod expressions;
 mod functions;
-mod items;
 mod loops;
-mod maths;
+mod parameters;
 mod places;
+mod pointers;
+mod printing;
 mod statements;
-mod value;
+mod textures;
+mod types;
+mod values;
 mod variables;
 
-use std::collections::{BTreeSet, HashMap};
-use std::rc::Rc;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use self::functions::{Passing, Written};
-use self::items::Items;
-pub use self::items::identifier;
-use self::places::{Place, Pointer};
-use self::statements::Exit;
-use crate::facts::{Analysis, Facts};
-use crate::syntax::{Function, Id, Program};
-use crate::{Draft, Gap, Refused, Wishes};
+use self::places::Place;
+use crate::pointers::{Analysis, Instance, InstanceId};
+use crate::rust::{Code, ItemId, Items};
+use crate::tree::{Function, FunctionId, Position, Program, RecordId, VariableId};
+use crate::{Draft, Drafted, Gap, Options, signature};
 
 /// The error says what cannot be translated.
-type Result<T = String> = std::result::Result<T, String>;
+type Result<T = Code> = std::result::Result<T, String>;
 
 const HEAD: &str = "//! The port's kernels, drafted from those of the legacy program. `cuport replay` holds each against its original.
 //!
@@ -41,79 +35,96 @@ const HEAD: &str = "//! The port's kernels, drafted from those of the legacy pro
 //! To give it a further module, name that in `build.rs`.
 
 // The names, the constants and the order of things are the original's. Take these away as you tidy up.
-#![allow(missing_docs, nonstandard_style, unused_assignments)]
-#![allow(unused_variables, unused_comparisons, unused_mut)]
-#![allow(clippy::style, clippy::complexity, clippy::manual_memcpy)]
-#![allow(clippy::approx_constant, clippy::erasing_op, clippy::eq_op)]
-#![allow(clippy::absurd_extreme_comparisons, clippy::never_loop)]
+#![allow(missing_docs, nonstandard_style, unused, unused_comparisons)]
+#![allow(arithmetic_overflow, unconditional_panic, clippy::all)]
+
+use cuport_kernel::*;
+
 ";
 
 struct Module<'a> {
     program: &'a Program,
-    refused: &'a Refused,
-    wishes: &'a Wishes,
-    analysis: Analysis,
+    analysis: &'a Analysis,
+    options: &'a Options,
     items: Items,
-    written: HashMap<(Id, Vec<Passing>), Rc<Written>>,
+    functions: HashMap<InstanceId, ItemId>,
+    records: HashMap<RecordId, Result<ItemId>>,
+    /// The gaps in each instance, and the instances that it calls.
+    gaps: HashMap<InstanceId, (BTreeSet<Gap>, Vec<InstanceId>)>,
+    /// The instances whose drafts do not compile, each with rustc's message.
+    refused: HashMap<InstanceId, &'a String>,
 }
 
-/// How a C variable is represented in Rust.
-#[derive(Clone)]
-enum Binding {
-    /// A plain variable. If it is an integer that is never negative, it may have a known upper
-    /// bound.
-    Place(Place, Option<u64>),
-    /// A pointer, with the name of its offset variable if it has one, and whether its slice is a
-    /// variable of its own that may be assigned again.
-    Pointer(Pointer, Option<String>, bool),
-    /// A texture, with the names of its slice of texels and of its sampler.
-    Texture(String, String),
-    /// A pointer that has not been given a value yet: the names of its slice and of its offset.
-    Unset(String, String),
-}
-
-/// Writes one function.
+/// Writes one instance of a function.
 struct Writer<'m, 'a> {
     module: &'m mut Module<'a>,
     program: &'a Program,
+    analysis: &'a Analysis,
+    id: InstanceId,
+    instance: &'a Instance,
     function: &'a Function,
-    facts: Rc<Facts>,
-    bindings: HashMap<Id, Binding>,
-    /// The names that a new variable must not shadow.
-    taken: BTreeSet<String>,
-    /// The name of the `Thread` parameter. A device function gets that parameter only if
-    /// `uses_thread`.
-    thread: String,
-    uses_thread: bool,
-    /// The declarations that go before the function's first statement.
-    preamble: BTreeSet<String>,
-    /// The variables whose declaration is moved to the statement that first assigns to them.
-    postponed: BTreeSet<Id>,
-    exits: Vec<Exit>,
+    bindings: HashMap<VariableId, Place>,
+    names: variables::Names,
+    /// What goes before the function's first statement.
+    preamble: BTreeMap<VariableId, Code>,
+    /// The statement that is being written.
+    at: &'a Position,
+    loops: Vec<loops::Loop>,
+    /// The variables that have one value in all threads of a block.
+    uniform: HashSet<VariableId>,
+    /// Whether the lanes that run this code are not those in the function's `Warp`.
+    has_diverged: bool,
+    /// Whether it has used an operator that has to wrap, or a loop that is unrolled.
+    needs_attribute: bool,
     gaps: BTreeSet<Gap>,
+    callees: Vec<InstanceId>,
 }
 
-pub(crate) fn module(program: &Program, wishes: &Wishes, refused: &Refused) -> Draft {
-    let (analysis, items, written) = Default::default();
-    let mut module = Module { program, refused, wishes, analysis, items, written };
-    let mut drafted = Vec::new();
-    for &kernel in
-        program.kernels.iter().filter(|id| !wishes.left_out.contains(&program.functions[id].symbol))
-    {
-        let written = module.kernel(kernel);
-        if drafted.iter().all(|(name, _)| *name != written.name) {
-            drafted.push((written.name.clone(), Vec::from_iter(written.gaps.iter().cloned())));
+impl Module<'_> {
+    /// The gaps in a kernel and in all that it calls.
+    fn all_gaps(&self, kernel: InstanceId) -> Vec<Gap> {
+        let (mut pending, mut seen, mut all) = (vec![kernel], HashSet::new(), BTreeSet::new());
+        while let Some((gaps, callees)) = pending.pop().map(|it| &self.gaps[&it]) {
+            all.extend(gaps.iter().cloned());
+            pending.extend(callees.iter().filter(|&&it| seen.insert(it)));
+        }
+        all.into_iter().collect()
+    }
+}
+
+pub(crate) fn module(
+    program: &Program,
+    analysis: &Analysis,
+    kernels: &[FunctionId],
+    options: &Options,
+) -> Draft {
+    let (apart, mut refused) =
+        (HashSet::from_iter(options.apart.iter().map(String::as_str)), HashMap::new());
+    // A function has its name only once all are written. So if any is refused, all are written again.
+    loop {
+        let (items, functions, records, gaps) = Default::default();
+        let mut module =
+            Module { program, analysis, options, items, functions, records, gaps, refused };
+        let ids =
+            Vec::from_iter(kernels.iter().map(|&kernel| module.function(analysis.kernel(kernel))));
+        let text = HEAD.to_owned() + &module.items.print(&apart);
+        refused =
+            HashMap::from_iter(module.functions.iter().filter_map(|(&id, &item)| {
+                Some((id, options.refused.get(module.items.name(item))?))
+            }));
+        if refused.is_empty() || !module.refused.is_empty() {
+            let drafted = |(&kernel, id): (&FunctionId, ItemId)| Drafted {
+                instance: signature::instance_name(&program[kernel]),
+                name: module.items.name(id).into(),
+                gaps: module.all_gaps(analysis.kernel(kernel)),
+            };
+            let kernels = kernels.iter().zip(ids).map(drafted).collect();
+            return Draft {
+                text,
+                kernels,
+                unused: program.unused.clone(),
+                generic: module.items.generic_names(),
+            };
         }
     }
-    let has_gaps = drafted.iter().any(|(_, gaps)| !gaps.is_empty());
-    let items = module.items.to_string();
-    let further = match has_gaps {
-        true => {
-            "// These are needed until nothing is left to do.\n#![allow(dead_code, unreachable_code, unused_labels)]\n#![allow(clippy::while_immutable_condition)]\n"
-        }
-        false if items.contains("unreachable!") => "#![allow(unreachable_code)]\n",
-        false => "",
-    };
-    let text = format!("{HEAD}{further}\nuse cuport_kernel::*;\n\n{items}");
-    Draft { text, kernels: drafted, unused: program.unused.clone() }
 }

@@ -1,412 +1,438 @@
-//! Places in memory, and pointers to them.
+//! Places, and how they are read and written.
 
-use super::items::identifier;
-use super::value::{Level, Value};
-use super::{Binding, Result, Writer};
-use crate::syntax::{Id, Kind, Node, Number, Storage};
-use crate::types::Type;
+use super::types::number;
+use super::{Result, Writer};
+use crate::pointers::{Memory, Region, Shape};
+use crate::rust::{Code, Level, Value, code, identifier};
+use crate::tree::{BYTE, Kind, Node, Number, Type};
 
-/// The kinds of memory, each of which has its own type of slice.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Space {
-    /// A thread's own memory, which it may write: `&mut [T]`.
-    Local,
-    /// Any memory that is only read: `&[T]`.
-    Plain,
-    Global,
-    Shared,
+/// What is done with a place.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    Read,
+    Write,
+    /// A reference to it is kept beyond the expression that leads there.
+    Borrow,
 }
 
-impl Space {
-    pub(super) fn has_cells(self) -> bool {
-        matches!(self, Self::Global | Self::Shared)
-    }
-
-    /// The type of a reference to `element`, or to a slice of them.
-    pub(super) fn reference(self, element: &str, is_slice: bool) -> String {
-        let (borrow, element) = match self {
-            Self::Local => ("&mut ", element.into()),
-            Self::Plain => ("&", element.into()),
-            Self::Global => ("&", format!("Global<{element}>")),
-            Self::Shared => ("&", format!("Shared<{element}>")),
-        };
-        if is_slice { format!("{borrow}[{element}]") } else { format!("{borrow}{element}") }
-    }
-
-    fn borrow(self) -> &'static str {
-        if self == Self::Local { "&mut " } else { "&" }
-    }
+/// What a place's code stands for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Form {
+    /// The place itself.
+    Direct,
+    /// A reference to it. For an array, that may be a slice.
+    Reference,
+    /// Something that dereferences to it, as a cursor or a cell's field does.
+    Indirect,
 }
 
-/// A Rust place expression, such as `a[i].x`, that can be read or written.
 #[derive(Clone)]
 pub(super) struct Place {
-    pub(super) text: String,
-    pub(super) space: Space,
+    pub(super) code: Code,
+    pub(super) form: Form,
+    pub(super) has_cells: bool,
     pub(super) ty: Type,
-    /// Whether `text` is a reference to the place (a slice, for an array) and not the place itself.
-    pub(super) is_reference: bool,
-    /// Whether the place is in an array, a struct or a cell, where a `bool` is stored as a `u8`.
-    pub(super) is_stored: bool,
+    /// The type that is stored, if that is not `ty`: a byte for a `bool`, or the word around a bit-field.
+    pub(super) word: Option<Type>,
+    /// A bit-field's first bit in that word, and its width.
+    pub(super) bits: Option<[u32; 2]>,
     pub(super) is_volatile: bool,
-}
-
-/// The type of an offset, which is an `isize`.
-pub(super) const OFFSET: Type = Type::Whole(true, 64);
-
-/// A C pointer, represented as an array and an offset into it.
-#[derive(Clone)]
-pub(super) struct Pointer {
-    /// The array or the slice that the pointer points into. For a pointer to a single variable or
-    /// member, it is that place.
-    pub(super) base: Place,
-    pub(super) element: Type,
-    /// The terms whose sum is the offset. Each keeps its own type, and comes with whether it is
-    /// subtracted.
-    pub(super) terms: Vec<(Value, bool)>,
+    /// The checked pointer of a device variable that lies in the heap.
+    pub(super) pointer: Option<Code>,
 }
 
 impl Place {
-    pub(super) fn variable(name: &str, space: Space, ty: &Type, is_reference: bool) -> Self {
+    /// A place in which a `bool` is a byte.
+    pub(super) fn new(code: impl Into<Code>, form: Form, memory: Memory, ty: &Type) -> Self {
+        let (has_cells, word) = (
+            matches!(memory, Memory::Cells(_) | Memory::Heap),
+            (*ty == Type::Bool).then_some(BYTE),
+        );
         Self {
-            text: name.into(),
-            space,
+            code: code.into(),
+            form,
+            has_cells,
             ty: ty.clone(),
-            is_reference,
-            is_stored: space.has_cells(),
+            word,
+            bits: None,
             is_volatile: false,
+            pointer: None,
         }
     }
 
-    fn part(&self, suffix: String, ty: &Type) -> Self {
+    fn part(&self, suffix: Code, form: Form, ty: &Type) -> Self {
         Self {
-            text: self.text.clone() + &suffix,
-            space: self.space,
-            ty: ty.clone(),
-            is_reference: false,
-            is_stored: true,
-            is_volatile: false,
+            has_cells: self.has_cells,
+            ..Self::new(code![&self.code, suffix], form, Memory::Own, ty)
         }
     }
 
     /// The place as it is written on the left of `=`.
-    pub(super) fn direct(&self) -> String {
-        format!("{}{}", if self.is_reference { "*" } else { "" }, self.text)
+    pub(super) fn direct(&self) -> Code {
+        code![(self.form != Form::Direct).then_some("*"), &self.code]
     }
 
-    pub(super) fn borrowed(&self) -> String {
-        format!("{}{}", if self.is_reference { "" } else { self.space.borrow() }, self.text)
+    pub(super) fn borrowed(&self, is_mutable: bool) -> Value {
+        match self.form {
+            Form::Reference => Value::atom(&self.code, &Type::Void),
+            _ => Value::new(
+                code![if is_mutable { "&mut " } else { "&" }, self.direct()],
+                Level::Prefix,
+                &Type::Void,
+            ),
+        }
     }
 
-    pub(super) fn is_byte(&self) -> bool {
-        self.is_stored && self.ty == Type::Bool
+    /// The slice of an array. Unless `is_exact`, Rust may have to coerce it to one.
+    pub(super) fn slice(&self, is_mutable: bool, is_exact: bool) -> Value {
+        match is_exact {
+            true => Value::new(
+                code![if is_mutable { "&mut " } else { "&" }, &self.code, "[..]"],
+                Level::Prefix,
+                &Type::Void,
+            ),
+            false if self.form == Form::Indirect => {
+                Self { form: Form::Direct, ..self.clone() }.borrowed(is_mutable)
+            }
+            false => self.borrowed(is_mutable),
+        }
+    }
+
+    fn load_word(&self) -> Value {
+        let ty = self.word.as_ref().unwrap_or(&self.ty);
+        match self.has_cells {
+            true => Value::atom(
+                code![&self.code, if self.is_volatile { ".load_relaxed()" } else { ".get()" }],
+                ty,
+            ),
+            false => Value::new(
+                self.direct(),
+                if self.form == Form::Direct { Level::Atom } else { Level::Prefix },
+                ty,
+            ),
+        }
     }
 
     pub(super) fn load(&self) -> Value {
-        let ty = if self.is_byte() { &Type::Whole(false, 8) } else { &self.ty };
-        let value = match self.space.has_cells() {
-            true if self.is_volatile => Value::atom(format!("{}.load_relaxed()", self.text), ty),
-            true => Value::atom(format!("{}.get()", self.text), ty),
-            false => Value::new(
-                self.direct(),
-                if self.is_reference { Level::Prefix } else { Level::Atom },
-                ty,
-            ),
-        };
-        value.converted(&self.ty)
+        let (word, count) =
+            (self.load_word(), |bits: u32| Value::whole(bits.into(), &crate::tree::INT));
+        let (ty, all) = (word.ty.clone(), word.ty.bits());
+        match (self.bits, &self.ty) {
+            (Some([first, width]), Type::Whole(true, _)) => word
+                .binary("<<", count(all - first - width))
+                .cast(&Type::Whole(true, all))
+                .binary(">>", count(all - width)),
+            (Some([first, width]), _) => word
+                .binary(">>", count(first))
+                .binary("&", Value::literal(Number::Whole((1 << width) - 1), &ty, true)),
+            _ => word,
+        }
+        .converted(&self.ty)
     }
 
-    pub(super) fn store(&self, value: Value) -> String {
-        let value = if self.is_byte() { value.converted(&Type::Whole(false, 8)) } else { value };
-        match self.space.has_cells() {
-            true if self.is_volatile => format!("{}.store_relaxed({});", self.text, value.text),
-            true => format!("{}.set({});", self.text, value.text),
-            false => format!("{} = {};", self.direct(), value.text),
+    /// What is stored in the place to give it `value`.
+    pub(super) fn stored(&self, value: Value) -> Value {
+        let value = self.word.iter().fold(value, Value::converted);
+        let Some([first, width]) = self.bits else { return value };
+        let (mask, ty) = (((1 << width) - 1) << first, value.ty.clone());
+        let [own, others] =
+            [mask, !mask].map(|mask| Value::literal(Number::Whole(mask), &ty, true));
+        let own =
+            value.binary("<<", Value::whole(first.into(), &crate::tree::INT)).binary("&", own);
+        self.load_word().binary("&", others).binary("|", own)
+    }
+
+    pub(super) fn store(&self, value: Value) -> Code {
+        match self.has_cells {
+            true => code![
+                &self.code,
+                if self.is_volatile { ".store_relaxed(" } else { ".set(" },
+                self.stored(value),
+                ");"
+            ],
+            false => code![self.direct(), " = ", self.stored(value), ";"],
         }
     }
 }
 
-impl Pointer {
-    /// A pointer to the start of the slice `name`.
-    pub(super) fn slice(name: &str, space: Space, element: &Type) -> Self {
-        let base = Place::variable(name, space, &Type::Array(element.clone().into(), 0), true);
-        Self { base, element: element.clone(), terms: Vec::new() }
-    }
-
-    pub(super) fn plus(mut self, term: Value, is_subtracted: bool) -> Self {
-        if term.number != Some(Number::Whole(0)) {
-            self.terms.push((term, is_subtracted));
-        }
-        self
-    }
-
-    pub(super) fn is_single(&self) -> bool {
-        self.base.ty == self.element
-    }
-
-    /// Whether the base is just the name of an array or a slice, so that repeating it gives the
-    /// same memory.
-    pub(super) fn has_plain_base(&self) -> bool {
-        self.base.text.chars().all(|c| c.is_alphanumeric() || c == '_') && !self.is_single()
-    }
-
-    pub(super) fn offset(&self) -> Value {
-        let wide = |term: &Value| match term.number {
-            Some(number) => Value::literal(number, &OFFSET),
-            None if term.text.ends_with("_at") && term.level == Level::Atom => term.clone(),
-            None => term.clone().spelt_as("isize", &OFFSET),
-        };
-        let sum = self.terms.iter().fold(None::<Value>, |sum, (term, is_subtracted)| {
-            Some(match (sum, is_subtracted) {
-                (None, false) => wide(term),
-                (None, true) => wide(term).prefixed("-"),
-                (Some(sum), _) => sum.binary(if *is_subtracted { "-" } else { "+" }, wide(term)),
-            })
-        });
-        sum.unwrap_or(Value::literal(Number::Whole(0), &OFFSET))
-    }
-
-    /// The offset as a `usize`. A negative offset becomes a huge index, which fails the bounds
-    /// check.
-    fn index(&self) -> String {
-        let only = match &self.terms[..] {
-            [(only, false)] => only.clone(),
-            _ => self.offset(),
-        };
-        match only.number {
-            Some(Number::Whole(whole @ 0..)) => whole.to_string(),
-            _ => only.spelt_as("usize", &OFFSET).text,
-        }
-    }
-
-    /// A reference to the whole array that the pointer points into. A single place becomes a slice
-    /// of one.
-    pub(super) fn whole(&self) -> String {
-        match self.base.space {
-            _ if !self.is_single() => self.base.borrowed(),
-            Space::Local => format!("core::slice::from_mut({})", self.base.borrowed()),
-            _ => format!("core::slice::from_ref({})", self.base.borrowed()),
-        }
-    }
-
-    /// Like `whole`, but always a slice, for places where Rust does not coerce an array reference
-    /// to one.
-    pub(super) fn whole_slice(&self) -> String {
-        match self.is_single() || self.base.is_reference {
-            true => self.whole(),
-            false => format!("{}[..]", self.base.borrowed()),
-        }
-    }
-
-    pub(super) fn target(&self) -> Result<Place> {
-        match self.is_single() {
-            true if self.terms.is_empty() => Ok(self.base.clone()),
-            true => {
-                Err("a pointer that leaves the variable or the member that it was taken from"
-                    .into())
-            }
-            false => Ok(self.base.part(format!("[{}]", self.index()), &self.element)),
-        }
-    }
+/// A pointer as the place that it starts from, and the counts by which it has moved.
+struct Chain<'n> {
+    start: &'n Node,
+    /// Each count, with its sign and the type of which it counts elements.
+    terms: Vec<(&'n Node, &'static str, &'n Type)>,
+    /// The bytes that casts have added, if there are any casts.
+    bytes: Option<i64>,
 }
 
-impl Writer<'_, '_> {
-    pub(super) fn binding(&mut self, id: Id) -> Result<Binding> {
-        let variable = &self.program.variables[&id];
-        if let (None, Storage::Dynamic) = (self.bindings.get(&id), variable.storage) {
-            let declaration = self.declare_shared(id)?;
-            self.preamble.insert(declaration);
-        }
-        self.bindings
-            .get(&id)
-            .cloned()
-            .ok_or_else(|| format!("`{}`, whose declaration is not drafted", variable.name))
+fn chain(pointer: &Node) -> Chain<'_> {
+    let mut chain = match pointer.kind {
+        Kind::Offset(_) | Kind::Recast(_) => chain(&pointer.children[0]),
+        _ => Chain { start: pointer, terms: Vec::new(), bytes: None },
+    };
+    match pointer.kind {
+        Kind::Offset(sign) => chain.terms.push((&pointer.children[1], sign, pointer.ty.element())),
+        Kind::Recast(bytes) => *chain.bytes.get_or_insert(0) += bytes,
+        _ => {}
     }
+    chain
+}
 
-    pub(super) fn place(&mut self, node: &Node) -> Result<Place> {
-        let is_volatile = node.is_volatile && node.ty.is_number() && node.ty.size() >= 4;
-        self.any_place(node).map(|place| Place { is_volatile, ..place })
-    }
-
-    fn any_place(&mut self, node: &Node) -> Result<Place> {
-        let children = &node.children;
-        match &node.kind {
-            Kind::Variable(id) => match self.binding(*id)? {
-                Binding::Place(place, _) => Ok(place),
-                _ => Err("the address of a pointer".into()),
-            },
-            Kind::Member(name) => {
-                self.module.items.stored(&children[0].ty)?;
-                Ok(self.place(&children[0])?.part(format!(".{}", identifier(name)), &node.ty))
-            }
-            Kind::Index => {
-                let pointer = self.pointer(&children[0])?;
-                pointer.plus(self.value(&children[1])?, false).target()
-            }
-            Kind::Unary("*") => self.pointee(&children[0]),
-            _ => {
-                let value = self.value(node)?.typed();
-                Ok(Place::variable(&value.within(Level::Atom), Space::Plain, &node.ty, false))
-            }
-        }
-    }
-
-    /// The place `*pointer`.
-    pub(super) fn pointee(&mut self, pointer: &Node) -> Result<Place> {
-        match pointer.kind {
-            Kind::Unary("&") => self.place(&pointer.children[0]),
-            _ => self.pointer(pointer)?.target(),
-        }
-    }
-
-    /// Casts `pointer` to a pointer to `element`.
-    fn recast(&mut self, pointer: Pointer, element: &Type) -> Result<Pointer> {
-        let (old, new) =
-            (self.module.items.stored(&pointer.element)?, self.module.items.stored(element)?);
-        if old == new && !pointer.is_single() {
-            return Ok(Pointer { element: element.clone(), ..pointer });
-        }
-        let cast = match pointer.base.space {
-            Space::Local => format!("cast_mut::<{new}>"),
-            Space::Plain => format!("cast::<{new}>"),
-            _ => format!("cast_cells::<{new}, _>"),
+impl<'a> Writer<'_, 'a> {
+    pub(super) fn place(&mut self, node: &'a Node, access: Access) -> Result<Place> {
+        let [region, slot] = if node.is_place() || matches!(node.kind, Kind::Field(_)) {
+            self.instance.place(node).map(Some)
+        } else {
+            [None; 2]
         };
-        let (from, to) = (pointer.element.size(), element.size().max(1));
-        // If the new element's size divides the old one's, the whole slice is cast and the offset
-        // is scaled, so the pointer can still move backwards. Otherwise the new slice starts at the
-        // pointer.
-        let (slice, terms) = match from.is_multiple_of(to) || pointer.terms.is_empty() {
-            true if pointer.terms.is_empty() || from == to => {
-                (pointer.whole_slice(), pointer.terms.clone())
+        let place = match node.kind {
+            Kind::Variable(id) => self.binding(id)?,
+            Kind::Field(index) => self.field(node, index, access)?,
+            Kind::Deref => self.pointee(&node.children[0], access)?,
+            Kind::Temporary => {
+                let memory = self.module.memory(region.ok_or("this temporary")?)?;
+                let value = self.initial(&node.children[0], slot)?.typed();
+                let (code, form) = self.in_memory(value.within(Level::Atom), memory);
+                Place::new(code, form, memory, &node.ty)
             }
-            true => {
-                let scaled = pointer
-                    .offset()
-                    .binary("*", Value::literal(Number::Whole((from / to).into()), &OFFSET));
-                (pointer.whole_slice(), vec![(scaled, false)])
-            }
-            false if pointer.is_single() => return pointer.target().map(|_| pointer),
-            false => (
-                format!(
-                    "{}{}[{}..]",
-                    pointer.base.space.borrow(),
-                    pointer.base.text,
-                    pointer.index()
-                ),
-                Vec::new(),
-            ),
+            _ => Place {
+                word: None,
+                ..Place::new(
+                    self.value(node)?.within(Level::Atom),
+                    Form::Direct,
+                    Memory::Own,
+                    &node.ty,
+                )
+            },
         };
-        let text = format!("{cast}({slice}).unwrap()");
-        Ok(Pointer { terms, ..Pointer::slice(&text, pointer.base.space, element) })
+        Ok(Place {
+            is_volatile: node.is_volatile && (node.ty.is_number() || node.ty.is_pointer()),
+            ..place
+        })
     }
 
-    /// A pointer to the start of `array`. If that is a row of a matrix, the pointer's slice is the
-    /// whole matrix, because C code may run on into the next row.
-    fn flattened(&mut self, array: &Node, element: &Type) -> Result<Pointer> {
-        let is_row =
-            array.kind == Kind::Index && matches!(array.children[0].bare().ty, Type::Array(..));
-        if !is_row {
-            let base = self.place(array)?;
-            return Ok(Pointer { base, element: element.clone(), terms: Vec::new() });
-        }
-        let rows = self.flattened(array.children[0].bare(), &array.ty)?;
-        let row = rows.plus(self.value(&array.children[1])?, false);
-        self.recast(row, element)
-    }
-
-    /// Like `pointer`, for a pointer that is stored or passed on. Such a pointer may later leave
-    /// the row of a matrix that it starts in, so it gets the whole matrix.
-    pub(super) fn lasting_pointer(&mut self, node: &Node) -> Result<Pointer> {
-        let (children, element) = (&node.children, node.ty.element().unwrap_or(&Type::Void));
-        match &node.kind {
-            Kind::Cast
-                if children[0].ty
-                    == Type::Array(
-                        element.clone().into(),
-                        children[0].ty.size() / element.size().max(1),
-                    ) =>
-            {
-                self.flattened(&children[0], element)
-            }
-            Kind::Unary("&") if children[0].kind == Kind::Index => {
-                let [array, index] = [0, 1].map(|which| &children[0].children[which]);
-                Ok(self.lasting_pointer(array)?.plus(self.value(index)?, false))
-            }
-            Kind::Binary(sign) if sign != "," && !children[0].ty.is_number() => {
-                Ok(self.lasting_pointer(&children[0])?.plus(self.value(&children[1])?, sign == "-"))
-            }
-            _ => self.pointer(node),
+    /// `value` as an object in a thread's own memory.
+    pub(super) fn in_memory(&self, value: Code, memory: Memory) -> (Code, Form) {
+        match memory {
+            Memory::Cells("Local") => (code!["Local::new(", value, ")"], Form::Direct),
+            Memory::Cells(_) => (code!["Local::new(", value, ").anywhere()"], Form::Reference),
+            _ => (value, Form::Direct),
         }
     }
 
-    pub(super) fn pointer(&mut self, node: &Node) -> Result<Pointer> {
-        let (children, element) = (&node.children, node.ty.element().unwrap_or(&Type::Void));
-        match &node.kind {
-            _ if matches!(node.ty, Type::Array(..))
-                && !matches!(node.kind, Kind::Cast | Kind::Binary(_)) =>
+    /// The `ty` that lies `bytes` into `whole`.
+    fn reinterpreted(
+        &mut self,
+        whole: &Place,
+        bytes: Code,
+        ty: &Type,
+        slot: Option<Region>,
+        access: Access,
+    ) -> Result<Place> {
+        let method =
+            if access == Access::Write && !whole.has_cells { ".part_mut::<" } else { ".part::<" };
+        let whole = Place {
+            code: if whole.form == Form::Indirect {
+                code!["(*", &whole.code, ")"]
+            } else {
+                whole.code.clone()
+            },
+            ..whole.clone()
+        };
+        Ok(whole.part(
+            code![method, self.module.stored(ty, slot, "")?, ">(", bytes, ")"],
+            Form::Reference,
+            ty,
+        ))
+    }
+
+    fn field(&mut self, node: &'a Node, index: usize, access: Access) -> Result<Place> {
+        let (whole, slot) =
+            (self.place(&node.children[0], access)?, Some(self.instance.place(node)[1]));
+        let id = whole.ty.record().ok_or("this member")?;
+        let (record, field) = (&self.program[id], &self.program[id].fields[index]);
+        self.module.stored(&whole.ty, None, "")?;
+        if !record.is_overlaid {
+            return Ok(whole.part(
+                code![".", identifier(&field.name)],
+                if whole.has_cells { Form::Indirect } else { Form::Direct },
+                &node.ty,
+            ));
+        }
+        let Some([first, width]) = field.bits else {
+            let offset = self.module.offset_of(id, index, field.offset)?;
+            return self.reinterpreted(&whole, offset, &node.ty, slot, access);
+        };
+        let first = |size: u64| first + 8 * (field.offset % size) as u32;
+        let size = [1, 2, 4, 8]
+            .into_iter()
+            .find(|&size| size <= record.alignment && first(size) + width <= 8 * size as u32)
+            .ok_or("this bit-field")?;
+        let (word, offset) = (
+            Type::Whole(false, 8 * size as u32),
+            self.module.offset_of(id, index, field.offset / size * size)?,
+        );
+        let place = self.reinterpreted(&whole, offset, &word, None, access)?;
+        Ok(Place {
+            ty: node.ty.clone(),
+            word: Some(word),
+            bits: Some([first(size), width]),
+            ..place
+        })
+    }
+
+    /// The sum of `terms`, each of which is first multiplied by `scale` of its type.
+    fn sum(
+        &mut self,
+        terms: &[(&'a Node, &'static str, &Type)],
+        start: i64,
+        scale: impl Fn(&Type) -> u64,
+    ) -> Result<Value> {
+        let (wide, mut sum) = (Type::Whole(true, 64), None::<Value>);
+        for (count, sign, ty) in terms {
+            let (count, factor) = (self.value(count)?.sized("isize"), scale(ty));
+            let term = if factor == 1 {
+                count
+            } else {
+                count.binary("*", Value::whole(factor.into(), &wide))
+            };
+            sum = Some(if let Some(sum) = sum {
+                sum.binary(sign, term)
+            } else {
+                term.prefixed(sign)
+            });
+        }
+        let start = Value::whole(start.into(), &wide);
+        Ok(match sum {
+            Some(sum) if start.number() == Some(Number::Whole(0)) => sum,
+            _ => sum.into_iter().fold(start, |start, sum| sum.binary("+", start)),
+        })
+    }
+
+    /// `terms` as an index. One that is negative becomes a huge one, which fails its check.
+    fn index(&mut self, terms: &[(&'a Node, &'static str, &Type)]) -> Result {
+        let index = match terms {
+            [(only, "+", _)]
+                if let Some(axis) =
+                    super::values::global_axis(only.bare()).filter(|_| only.ty.bits() >= 32) =>
             {
-                Ok(Pointer { base: self.place(node)?, element: element.clone(), terms: Vec::new() })
+                return Ok(format!("[{}.global_{axis}()]", self.names.thread).into());
             }
-            Kind::Variable(id) => match self.binding(*id)? {
-                Binding::Pointer(pointer, ..) => Ok(pointer),
-                _ => Err("a pointer that is used before it is set".into()),
-            },
-            Kind::Cast if children[0].ty.is_number() => {
-                Err("a pointer that is made from a number".into())
-            }
-            Kind::Cast => match (self.pointer(&children[0])?, element) {
-                (pointer, _) if pointer.element == *element => Ok(pointer),
-                (pointer, Type::Void) => Ok(pointer),
-                (pointer, _) => self.recast(pointer, element),
-            },
-            Kind::Unary("&") => match children[0].kind {
-                Kind::Index => self.lasting_pointer(node),
-                Kind::Unary("*") => self.pointer(&children[0].children[0]),
-                _ => Ok(Pointer {
-                    base: self.place(&children[0])?,
-                    element: children[0].ty.clone(),
-                    terms: Vec::new(),
-                }),
-            },
-            Kind::Binary(sign) if sign != "," => {
-                let [pointer, term] = if children[0].ty.is_number() { [1, 0] } else { [0, 1] }
-                    .map(|which| &children[which]);
-                Ok(self.pointer(pointer)?.plus(self.value(term)?, sign == "-"))
-            }
-            Kind::Step { operator, is_postfix } => {
-                let (step, pointer) = (self.effect(node)?, self.pointer(&children[0])?);
-                let undone = Value::literal(Number::Whole((*is_postfix).into()), &OFFSET);
-                let offset = pointer.clone().plus(undone, *operator == "+").offset().after(&step);
-                Ok(Pointer { terms: vec![(offset, false)], ..pointer })
-            }
-            Kind::Choice => {
-                let condition = self.value(&children[0])?;
-                let [first, second] =
-                    [self.lasting_pointer(&children[1])?, self.lasting_pointer(&children[2])?];
-                if first.base.space != second.base.space || node.has_effects() {
-                    return Err("a choice between pointers into different kinds of memory".into());
+            [(only, "+", _)] => self.value(only)?,
+            _ => self.sum(terms, 0, |_| 1)?,
+        };
+        Ok(code!["[", index.sized("usize"), "]"])
+    }
+
+    /// The place that `pointer` leads to.
+    pub(super) fn pointee(&mut self, pointer: &'a Node, access: Access) -> Result<Place> {
+        let (target, Chain { start, terms, bytes }) =
+            (self.instance.target(pointer), chain(pointer));
+        let (memory, ty, slot) = (self.module.memory(target)?, pointer.ty.element(), Some(target));
+        let place = |code: Code, form: Form| Place::new(code, form, memory, ty);
+        let (is_plain, is_moved) = (bytes.is_none(), bytes.is_some() || !terms.is_empty());
+        if let Some(value) = start
+            .variable()
+            .and_then(|id| self.bindings.get(&id))
+            .filter(|it| it.ty == *ty && !is_moved)
+        {
+            return Ok(value.clone());
+        } else if memory == Memory::Heap
+            && !(start.kind == Kind::Decay
+                && is_plain
+                && !self.analysis.runs_on(self.id, &start.children[0]))
+        {
+            let (heap, pointer) =
+                (self.names.heap.clone(), self.pointer(pointer, Shape::Cursor, None)?);
+            return Ok(if access == Access::Borrow {
+                place(code![heap, ".cell(", pointer, ")"], Form::Reference)
+            } else {
+                place(code![heap, "[", pointer, "]"], Form::Direct)
+            });
+        }
+        let is_short = start.kind == Kind::Decay
+            && start.children[0].kind != Kind::Deref
+            && self.analysis.runs_on(self.id, &start.children[0]);
+        let shape = if start.kind == Kind::Decay && !is_short {
+            Shape::Slice
+        } else {
+            self.analysis.shape(self.id, start, is_moved)
+        };
+        let is_indexed = shape == Shape::Slice && is_plain && start.kind != Kind::AddressOf;
+        if !(is_indexed || memory == Memory::Own || (shape == Shape::Single && !is_moved)) {
+            let (cursor, count) = match pointer.kind {
+                Kind::Offset("+") if access != Access::Borrow => {
+                    (&pointer.children[0], Some(&pointer.children[1]))
                 }
-                let has_terms = !(first.terms.is_empty() && second.terms.is_empty());
-                let terms = Vec::from_iter(has_terms.then(|| {
-                    (Value::choice(&condition, [first.offset(), second.offset()]), false)
-                }));
-                let slices = [&first, &second]
-                    .map(|pointer| Value::atom(pointer.whole_slice(), &Type::Void));
-                Ok(match first.base.text == second.base.text {
-                    true => Pointer { terms, ..first },
-                    false => Pointer {
-                        terms,
-                        ..Pointer::slice(
-                            &Value::choice(&condition, slices).within(Level::Atom),
-                            first.base.space,
-                            element,
-                        )
-                    },
-                })
-            }
-            Kind::Call(id) => self.returned_pointer(*id, node),
-            Kind::Unknown(what) => Err(what.clone()),
-            _ => Err("a pointer that is kept in a struct or an array".into()),
+                _ => (pointer, None),
+            };
+            let cursor = self.pointer(cursor, Shape::Cursor, None)?.within(Level::Atom);
+            return Ok(match count {
+                Some(count) => place(code![cursor, "[", self.value(count)?, "]"], Form::Direct),
+                None if access == Access::Borrow => {
+                    place(code![cursor, ".element()"], Form::Reference)
+                }
+                None => place(cursor, Form::Indirect),
+            });
         }
+        let (whole, offset) = match start.kind {
+            Kind::Decay => (self.place(&start.children[0], access)?, 0),
+            Kind::AddressOf if is_moved => (
+                self.place(start.children[0].outermost(), access)?,
+                self.offset_in_whole(&start.children[0]),
+            ),
+            Kind::AddressOf => return self.place(&start.children[0], access),
+            _ => (
+                place(
+                    self.pointer(
+                        start,
+                        shape,
+                        self.instance
+                            .slot(start)
+                            .or(Some(target))
+                            .filter(|_| access == Access::Write),
+                    )?
+                    .within(Level::Atom),
+                    Form::Reference,
+                ),
+                0,
+            ),
+        };
+        if is_indexed {
+            let index = self.index(&terms)?;
+            Ok(whole.part(index, Form::Direct, ty))
+        } else if is_moved {
+            let program = self.program;
+            let bytes = self.sum(&terms, offset + bytes.unwrap_or(0), |ty| program.size(ty))?;
+            self.reinterpreted(&whole, bytes.code, ty, slot, access)
+        } else {
+            Ok(whole)
+        }
+    }
+
+    /// Where `place` starts in its outermost struct.
+    pub(super) fn offset_in_whole(&self, place: &Node) -> i64 {
+        let Kind::Field(index) = place.kind else { return 0 };
+        self.offset_in_whole(&place.children[0])
+            + self.program.fields(&place.children[0].ty)[index].offset as i64
+    }
+
+    /// Reads a number's bits as another type of the same size, if that is what `*pointer` does.
+    pub(super) fn punned(&mut self, pointer: &'a Node) -> Result<Option<Value>> {
+        let (Kind::Recast(0), [Node { kind: Kind::AddressOf, children, .. }]) =
+            (&pointer.kind, &pointer.children[..])
+        else {
+            return Ok(None);
+        };
+        let (ty, bits) = (pointer.ty.element(), Type::Whole(false, children[0].ty.bits()));
+        Ok(match (&children[0].ty, ty) {
+            (Type::Real(from), Type::Whole(_, to)) if from == to => {
+                Some(self.value(&children[0])?.method("to_bits", [], &bits).converted(ty))
+            }
+            (Type::Whole(_, from), Type::Real(to)) if from == to => Some(Value::atom(
+                code![number(ty), "::from_bits(", self.value(&children[0])?.converted(&bits), ")"],
+                ty,
+            )),
+            _ => None,
+        })
     }
 }

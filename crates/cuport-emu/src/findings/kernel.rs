@@ -32,6 +32,8 @@ pub(crate) struct KernelHost<'a> {
     pub(crate) sites: &'a mut Sites,
     pub(crate) journal: &'a mut Journal,
     pub(crate) printed: &'a mut Vec<u8>,
+    /// Whether some of that text has already been passed on.
+    pub(crate) has_flushed: bool,
     pub(crate) progress: Option<Progress>,
 }
 
@@ -112,6 +114,7 @@ impl Host for KernelHost<'_> {
 
 impl KernelHost<'_> {
     fn flush(&mut self) {
+        self.has_flushed = true;
         self.progress.iter_mut().for_each(Progress::hide);
         process::print(&std::mem::take(self.printed));
     }

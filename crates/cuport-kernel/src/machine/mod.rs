@@ -10,7 +10,11 @@ mod gpu;
 use core::mem::MaybeUninit;
 
 #[cfg(not(target_arch = "nvptx64"))]
+pub use self::cpu::stay_rolled;
+#[cfg(not(target_arch = "nvptx64"))]
 pub(crate) use self::cpu::*;
+#[cfg(target_arch = "nvptx64")]
+pub use self::gpu::stay_rolled;
 #[cfg(target_arch = "nvptx64")]
 pub(crate) use self::gpu::*;
 use crate::Plain;
@@ -70,8 +74,10 @@ pub trait Way {
     unsafe fn store<T: Plain>(address: usize, from: *const u8);
 }
 
-/// Global or shared memory.
+/// A kind of memory, such as global or shared memory.
 pub trait Memory {
+    /// What is added to an address in it, to make the address of an `Anywhere` cell.
+    const TAG: usize = 0;
     /// For `get` and `set`.
     type Unordered: Way;
     /// For `load_relaxed` and `store_relaxed`.

@@ -28,14 +28,19 @@ pub(crate) struct Measurement {
     others: Vec<(Variation, Output)>,
 }
 
+/// A binary file, its data, and the key and the gauge of each part.
+type GaugedFile<'a> = (&'a OutputFile, &'a FileData, Vec<(String, Gauge<'a>)>);
+/// A text file, its plain text and its variations.
+type VariedText<'a> = (&'a OutputFile, String, Vec<(Variation, String)>);
+
 /// The gauges of one plain run's data and files.
 struct Gauges<'a> {
     comparison: &'a Comparison,
     /// Each transfer's gauge, with its label and its key.
     transfers: Vec<(&'a str, Gauge<'a>)>,
-    binaries: Vec<(&'a OutputFile, &'a FileData, Vec<(String, Gauge<'a>)>)>,
-    /// Each text file that the case does not name, with its plain text and its variations.
-    texts: Vec<(&'a OutputFile, String, Vec<(Variation, String)>)>,
+    binaries: Vec<GaugedFile<'a>>,
+    /// Only the files that the case does not name.
+    texts: Vec<VariedText<'a>>,
 }
 
 impl Gauges<'_> {

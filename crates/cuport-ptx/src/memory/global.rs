@@ -17,6 +17,7 @@ const PAGE: u64 = 4096;
 /// How many freed allocations are remembered, for telling a use after free from a wild pointer.
 const MOST_FREED: usize = 1 << 17;
 const MOST_COPIES: usize = 8;
+const TICK: u64 = 256;
 
 /// The host's handle for a place in the program.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
@@ -157,7 +158,9 @@ pub struct Memory {
     pub watched: Option<(u64, Vec<Location>)>,
     pub(crate) heap_used: u64,
     /// The value that `clock()` returned last.
-    pub(crate) clock: u64,
+    pub clock: u64,
+    /// How far `clock()` moves between two readings.
+    pub tick: u64,
     /// Buffers that launches reuse, one `Desk` for each CPU thread that recent launches ran on.
     pub(crate) desks: Vec<Desk>,
 }
@@ -182,6 +185,7 @@ impl Memory {
             watched: None,
             heap_used: 0,
             clock: 0,
+            tick: TICK,
             desks: Vec::new(),
         }
     }

@@ -13,9 +13,6 @@ use crate::registers::{ALL, LANES, Mask, lanes};
 use crate::syntax::Space;
 use crate::{Problem, Stop};
 
-/// How far `clock()` moves between two readings.
-const TICK: u64 = 256;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Strand {
     pub(super) frame: usize,
@@ -224,9 +221,9 @@ impl Runner<'_, '_> {
                 Step::Alloca(alloca) => self.alloca(Strand { mask, ..strand }, alloca)?,
                 &Step::ActiveMask(row) => registers.fill(row, mask, |_| mask.into()),
                 &Step::Clock(row) => {
-                    let clock = &mut self.grid.view.memory.alone()?.clock;
-                    *clock += TICK;
-                    registers.fill(row, mask, |_| *clock);
+                    let memory = self.grid.view.memory.alone()?;
+                    memory.clock += memory.tick;
+                    registers.fill(row, mask, |_| memory.clock);
                 }
                 &Step::Fence(scope) => self.fence(mask, scope)?,
                 Step::Barrier(barrier) if mask == strand.mask => {

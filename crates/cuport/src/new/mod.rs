@@ -1,11 +1,9 @@
 //! `cuport new`: a sample crate around a user's program.
 
-mod draft;
 mod files;
 mod makefile;
 mod original;
 mod project;
-mod steps;
 mod template;
 mod types;
 
@@ -13,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
+use cuport_build::__private::Recipe;
 use cuport_matrix::{FirstCase, FirstRun, Trial};
 use tempfile::TempDir;
 
@@ -20,6 +19,8 @@ use self::files::Files;
 use self::original::Original;
 use self::project::Project;
 use crate::compile::Flags;
+use crate::draft;
+use crate::replay::Program;
 
 /// Make a sample crate of an old program, with a first case and its kernels drafted in Rust
 #[derive(clap::Args)]
@@ -51,6 +52,21 @@ struct Case {
     /// The program's arguments; a file among them becomes an input
     #[arg(last = true, value_name = "ARGS")]
     arguments: Vec<String>,
+}
+
+fn recipe(original: &Original, flags: &Flags) -> Recipe {
+    let paths = |name: &'static str, all: &[PathBuf]| {
+        Vec::from_iter(all.iter().map(|path| (name, path.display().to_string())))
+    };
+    let options = (paths("-I", &original.header_folders).into_iter())
+        .chain(flags.defines.iter().map(|define| ("-D", define.clone())))
+        .chain(paths("-L", &flags.folders))
+        .chain(flags.for_linker().into_iter().map(|flag| ("-l", flag[2..].to_owned())));
+    Recipe {
+        sources: original.units.clone(),
+        options: options.map(|(name, value)| (name.into(), value)).collect(),
+        flags: Vec::new(),
+    }
 }
 
 impl New {
@@ -85,10 +101,20 @@ impl New {
         (spec, stage): (&str, &Path),
         sample: &mut Files,
     ) -> (String, bool) {
-        let trials = Trial::of_spec(&self.name, spec, stage).map_err(Into::into);
-        match trials.and_then(|trials| draft::make(original, &self.flags, &trials)) {
+        let drafted = || {
+            let kernels =
+                Program::read(&recipe(original, &self.flags), &original.program, &original.inputs)?;
+            let program = Program { path: original.program.clone(), kernels };
+            draft::make(
+                &program,
+                draft::is_fused(&self.flags.for_nvcc),
+                &Trial::of_spec(&self.name, spec, stage)?,
+            )
+        };
+        match drafted() {
             Ok(Some(drafted)) => {
-                sample.add("src/kernels.rs", drafted.kernels);
+                sample.add(draft::LAST_DRAFT, drafted.kernels.clone());
+                sample.add(draft::KERNELS, drafted.kernels);
                 sample.add("src/lib.rs", template::library(drafted.steps.is_some()));
                 drafted.steps.into_iter().for_each(|steps| sample.add("src/steps.rs", steps));
                 (drafted.summary, true)

@@ -60,6 +60,13 @@ pub(crate) fn ports_of(
     found.into_iter().find(|found| !found.is_empty()).unwrap_or_default()
 }
 
+/// How the sample's build script builds its legacy program.
+pub(crate) fn recipe(Subject { name, out, .. }: &Subject) -> anyhow::Result<Recipe> {
+    Recipe::read(out).with_context(|| {
+        format!("{name} has a cuport-build from before `cuport replay`; run `cuport update`")
+    })
+}
+
 fn built_ports(Subject { name, out, .. }: &Subject) -> anyhow::Result<Vec<Port>> {
     let folder = out.join("rust-kernels");
     if let Ok(reason) = fs::read_to_string(folder.join("not-built")) {
@@ -78,13 +85,7 @@ impl Replay {
     pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
         let (mut jobs, mut known) = (Vec::new(), Vec::new());
         for subject in Subject::built(&self.sample, &self.case)? {
-            let recipe = Recipe::read(&subject.out).with_context(|| {
-                format!(
-                    "{} has a cuport-build from before `cuport replay`; run `cuport update`",
-                    subject.name
-                )
-            })?;
-            let (program, ports) = (Program::build(&recipe)?, built_ports(&subject)?);
+            let (program, ports) = (Program::build(&recipe(&subject)?)?, built_ports(&subject)?);
             let signatures = program.kernels.signatures();
             for (old, new) in &subject.renamed {
                 let is_old = signatures

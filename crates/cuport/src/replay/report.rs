@@ -19,6 +19,7 @@ pub(crate) struct Line {
     has_port: bool,
     is_own: bool,
     pub(crate) launches: u64,
+    pub(crate) overlaps: Vec<Hint>,
     equal: u64,
     equal_on_cpu: u64,
     has_proof: bool,
@@ -128,6 +129,7 @@ impl Report {
         line.launches += tally.launches;
         line.equal += tally.equal;
         line.equal_on_cpu += tally.equal_on_cpu;
+        line.overlaps.extend_from_slice(&tally.overlaps);
         line.has_proof |= tally.has_proof;
         line.void = line
             .void

@@ -3,6 +3,7 @@
 
 mod bindings;
 mod compilers;
+mod constructs;
 mod cores;
 mod data;
 mod drafts;

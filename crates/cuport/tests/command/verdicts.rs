@@ -67,7 +67,7 @@ fn appended_items_are_a_set() {
 #[test]
 fn a_branch_that_never_ran_is_reached_by_a_derived_input() {
     let project = Project::new("branch_never_run");
-    project.prints(REPLAY, 0, &["no launch reached branch_never_run.cu:14 and kernels.rs:2"]);
+    project.prints(REPLAY, 0, &["no launch reached branch_never_run.cu:14 and kernels.rs:1"]);
     project.edit(KERNELS, "2 * WALL - x", "WALL - x");
     project.prints(REPLAY, 1, &["the launch itself is equal, but not if `", " in place of "]);
     // This slip is only in the CPU's build of the kernel.

@@ -7,6 +7,7 @@ mod machine_code;
 mod maths;
 mod memory;
 mod nested;
+mod pointers;
 mod refused;
 mod threads;
 

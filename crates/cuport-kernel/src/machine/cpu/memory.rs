@@ -9,7 +9,7 @@ use core::mem::MaybeUninit;
 use crate::Plain;
 use crate::machine::{self, Memory, Update, Way, piece};
 
-/// Both global and shared memory, which need the same instructions on the CPU.
+/// All kinds of memory, which need the same instructions on the CPU.
 pub enum AnyMemory {}
 
 macro_rules! each_piece {

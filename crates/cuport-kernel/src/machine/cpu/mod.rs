@@ -11,7 +11,9 @@ use core::{mem, ptr};
 use libm::Libm;
 
 pub(crate) use self::lanes::Handle;
-pub(crate) use self::memory::{AnyMemory as GlobalMemory, AnyMemory as SharedMemory};
+pub(crate) use self::memory::{
+    AnyMemory, AnyMemory as GlobalMemory, AnyMemory as OwnMemory, AnyMemory as SharedMemory,
+};
 use super::Native;
 
 /// For the macros and for `cuport-device`.
@@ -44,6 +46,19 @@ pub(crate) fn poll() {
 pub(crate) fn here() {}
 
 #[inline]
+pub(crate) fn clock() -> u64 {
+    // A thread that waits for the clock may be holding up others.
+    poll();
+    // SAFETY: every x86-64 processor has this counter.
+    unsafe { core::arch::x86_64::_rdtsc() }
+}
+
+#[inline]
+pub(crate) fn multiprocessor() -> u32 {
+    0
+}
+
+#[inline]
 pub(crate) fn fence() {
     atomic::fence(Ordering::SeqCst);
 }
@@ -57,8 +72,9 @@ pub(crate) fn opaque<T>(number: T) -> T {
     number
 }
 
+/// Does nothing on the CPU.
 #[inline(always)]
-pub(crate) fn stay_rolled() {}
+pub fn stay_rolled() {}
 
 /// Turns a word that may hold uninitialised padding into an initialised one, with arbitrary bits there.
 #[inline(always)]

@@ -21,7 +21,7 @@ use crate::machine::{self, Memory, Update, Way, piece};
 
 unsafe extern "unadjusted" {
     #[link_name = "llvm.nvvm.isspacep.global"]
-    safe fn is_global(pointer: *const u8) -> bool;
+    pub(super) safe fn is_global(pointer: *const u8) -> bool;
 }
 
 macro_rules! ways {
@@ -192,10 +192,11 @@ macro_rules! atom {
 }
 
 macro_rules! memories {
-    ($($name:ident: $space:literal, $class:ident as $width:ty, $cell:ty, $signal:ty, $signals:ty, $ordered:ty;)*) => {$(
+    ($($name:ident + $tag:expr; $space:literal, $class:ident as $width:ty, $cell:ty, $signal:ty, $signals:ty, $ordered:ty;)*) => {$(
         pub enum $name {}
 
         impl Memory for $name {
+            const TAG: usize = $tag;
             type Unordered = $cell;
             type Relaxed = $signal;
             type EachRelaxed = $signals;
@@ -217,8 +218,8 @@ macro_rules! memories {
 }
 
 memories! {
-    GlobalMemory: ".global", reg64 as u64, GlobalCell, GlobalSignal, GlobalSignals, GlobalOrdered;
-    SharedMemory: ".shared", reg32 as u32, SharedCell, SharedSignal, SharedSignals, SharedOrdered;
+    GlobalMemory + 0; ".global", reg64 as u64, GlobalCell, GlobalSignal, GlobalSignals, GlobalOrdered;
+    SharedMemory + 1 << 62; ".shared", reg32 as u32, SharedCell, SharedSignal, SharedSignals, SharedOrdered;
 }
 
 /// Reads `value` with the instructions of `W` if it lies in global memory, and with an ordinary load

@@ -4,6 +4,7 @@
 mod lanes;
 mod maths;
 mod memory;
+mod own;
 mod prelude;
 mod report;
 
@@ -14,6 +15,7 @@ use core::panic::Location;
 pub(crate) use self::lanes::Handle;
 pub(crate) use self::memory::{GlobalMemory, SharedMemory};
 pub(crate) use self::memory::{prefetch, read_once, read_only};
+pub(crate) use self::own::{AnyMemory, OwnMemory};
 use crate::AtomicInteger;
 
 /// For the macros.
@@ -51,6 +53,22 @@ pub(crate) fn poll() {
 }
 
 #[inline(always)]
+pub(crate) fn clock() -> u64 {
+    let cycles;
+    // SAFETY: the assembly only reads a register.
+    unsafe { asm!("mov.u64 {}, %clock64;", out(reg64) cycles, options(nomem, nostack)) };
+    cycles
+}
+
+#[inline(always)]
+pub(crate) fn multiprocessor() -> u32 {
+    let number;
+    // SAFETY: the assembly only reads a register.
+    unsafe { asm!("mov.u32 {}, %smid;", out(reg32) number, options(nomem, nostack)) };
+    number
+}
+
+#[inline(always)]
 pub(crate) fn fence() {
     // SAFETY: a fence only orders accesses.
     unsafe { asm!("fence.sc.gpu;", options(nomem, nostack)) };
@@ -80,7 +98,7 @@ pub(crate) fn opaque<T: AtomicInteger>(number: T) -> T {
 
 /// Keeps the driver's compiler from unrolling the loop that this is in.
 #[inline(always)]
-pub(crate) fn stay_rolled() {
+pub fn stay_rolled() {
     // SAFETY: the assembly is only a pragma, not an instruction.
     unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) };
 }

@@ -169,6 +169,15 @@ fn cuport_panic_fmt(message: Arguments<'_>, at: &Location<'_>) -> ! {
     cuport_expect_failed(message.as_str().unwrap_or(UNFORMATTED), at)
 }
 
+/// `cuport-build` calls this in place of a recursive call that would be one too deep.
+#[unsafe(no_mangle)]
+extern "C" fn cuport_too_deep() -> ! {
+    cuport_expect_failed(
+        "a recursion is deeper than the kernel's `max_depth`; raise that",
+        Location::caller(),
+    )
+}
+
 /// Keeps LLVM from changing the parameters of the functions in `core` that `cuport-build` replaces. It
 /// calls each of the first four twice, with values that LLVM cannot know. No kernel calls this function.
 #[unsafe(no_mangle)]

@@ -1,0 +1,188 @@
+//! Reads calls, also those of constructors and of operators.
+
+use clang_sys::*;
+
+use super::Reader;
+use super::clang::Cursor;
+use super::declarations::FUNCTIONS;
+use super::expressions::operator;
+use crate::library;
+use crate::tree::{Kind, Node, Type};
+
+impl<'a> Reader<'a> {
+    pub(super) fn default_argument(&mut self, parameter: Cursor<'a>) -> Node {
+        match parameter.initializer() {
+            Some(value) => self.expression(value),
+            None => self.unknown(parameter, "this default argument"),
+        }
+    }
+
+    /// The arguments of `call`, of which the first `skipped` are for no parameter of `callee`.
+    fn arguments(
+        &mut self,
+        call: Cursor<'a>,
+        callee: Option<Cursor<'a>>,
+        skipped: usize,
+    ) -> Vec<Node> {
+        let mut given = call.arguments();
+        let absent = given.iter().position(|it| it.span().is_empty()).unwrap_or(given.len());
+        let count = given.split_off(absent).len();
+        let (mut values, parameters) =
+            (self.operands(call, &given), callee.map(Cursor::arguments).unwrap_or_default());
+        for &parameter in parameters.iter().skip(absent.saturating_sub(skipped)).take(count) {
+            values.push(self.default_argument(parameter));
+        }
+        values
+    }
+
+    /// The call of a function of the program's. `arguments` start with `this`.
+    pub(super) fn call_of(&mut self, callee: Cursor<'a>, arguments: Vec<Node>) -> Node {
+        let Some(definition) = callee.definition() else {
+            let result = self.ty(if callee.result().is_reference() {
+                callee.result().pointee()
+            } else {
+                callee.result()
+            });
+            return Node::unknown(
+                format!("`{}`, which this file does not define", callee.name()),
+                &result,
+            );
+        };
+        let id = self.function(definition);
+        let call = match arguments.len() == self.program[id].parameters.len() {
+            true => Node::new(Kind::Call(id), &self.program[id].result, arguments),
+            false => Node::unknown(
+                "a call with a variable number of arguments",
+                &self.program[id].result,
+            ),
+        };
+        if self.is_reference(callee.result()) { call.deref() } else { call }
+    }
+
+    pub(super) fn all_passed(
+        &mut self,
+        values: Vec<Node>,
+        function: super::clang::Type<'a>,
+    ) -> Vec<Node> {
+        (0..)
+            .zip(values)
+            .map(|(index, value)| self.passed(value, function.parameter(index)))
+            .collect()
+    }
+
+    fn construction(&mut self, cursor: Cursor<'a>) -> Node {
+        let (ty, given) = (self.ty(cursor.ty()), cursor.arguments());
+        let callee = cursor.referenced().filter(|it| it.kind() == CXCursor_Constructor);
+        let is_copy = given.first().is_some_and(|it| self.ty(it.ty()) == ty)
+            && given[1..].iter().all(|it| it.span().is_empty());
+        if is_copy {
+            // C++ makes no copy of a value that is new.
+            let source = self.initial(given[0], &ty);
+            return self.copied(source);
+        } else if given.iter().all(|it| it.span().is_empty()) {
+            return self.constructed(&ty).unwrap_or(Node::zero(&ty));
+        }
+        let Some(callee) = callee else { return Node::unknown("this constructor", &ty) };
+        let values = self.arguments(cursor, Some(callee), 0);
+        let arguments = self.all_passed(values, callee.ty());
+        self.call_of(callee, arguments)
+    }
+
+    /// A function of CUDA's or C's library, or an operator of `cutil_math.h` that `cuport-kernel` has.
+    fn library_call(
+        &mut self,
+        callee: Cursor<'a>,
+        mut values: Vec<Node>,
+        ty: &Type,
+    ) -> Result<Node, Vec<Node>> {
+        let name = callee.name();
+        let is_floats = |it: &Type| {
+            self.program.is_vector(it) && matches!(self.program.fields(it)[0].ty, Type::Real(_))
+        };
+        let has_records = values.iter().any(|it| it.ty.record().is_some());
+        let sign =
+            name.strip_prefix("operator").filter(|_| values.iter().any(|it| is_floats(&it.ty)));
+        let kind = match (sign, &values[..]) {
+            _ if !callee.is_in_system() => return Err(values),
+            (Some("-"), [_]) => Kind::Unary("-"),
+            (Some(sign @ ("+" | "-" | "*" | "/")), [left, _])
+                if sign == "*" || !left.ty.is_number() =>
+            {
+                Kind::Binary(operator(sign).unwrap_or_default())
+            }
+            (Some(sign @ ("+=" | "-=" | "*=" | "/=")), [left, _]) => {
+                values[0] = left.clone().materialized();
+                return Ok(Node::new(
+                    Kind::Assign(operator(&sign[..1]).unwrap_or_default(), false),
+                    &values[0].ty.clone(),
+                    values,
+                ));
+            }
+            _ if name.starts_with("make_")
+                && !has_records
+                && values.len() == self.program.fields(ty).len()
+                && callee.position().file.contains("vector_functions") =>
+            {
+                Kind::List
+            }
+            (_, [first, ..]) if library::OF_VECTORS.contains(&&*name) && is_floats(&first.ty) => {
+                Kind::Builtin(name)
+            }
+            _ if library::knows(&name) && (!has_records || callee.definition().is_none()) => {
+                Kind::Builtin(name)
+            }
+            _ if callee.definition().is_none() => Kind::Unknown(format!("`{name}`")),
+            _ => return Err(values),
+        };
+        values.truncate(if matches!(kind, Kind::Unknown(_)) { 0 } else { usize::MAX });
+        Ok(self.lowered(Node::new(kind, ty, values.into_iter().map(Node::decayed))))
+    }
+
+    pub(super) fn call(&mut self, cursor: Cursor<'a>) -> Node {
+        let (given, ty) = (cursor.arguments(), self.ty(cursor.ty()));
+        // All but a constructor's call have an operand that is no argument.
+        let Some(named) = cursor
+            .operands()
+            .into_iter()
+            .find(|it| !given.iter().any(|given| given.is(*it)) && !self.ty(it.ty()).is_number())
+        else {
+            return match ty {
+                Type::Texture(_) | Type::Surface if let [texture] = given[..] => {
+                    self.expression(texture)
+                }
+                _ => self.construction(cursor),
+            };
+        };
+        let named = named.stripped();
+        let callee = named
+            .referenced()
+            .filter(|it| FUNCTIONS.contains(&it.kind()) && named.kind() != CXCursor_CallExpr);
+        let Some(callee) = callee else {
+            let (pointer, values) = (self.expression(named), self.arguments(cursor, None, 0));
+            return self.call_through(pointer, named.ty(), values, &ty);
+        };
+        let has_object = callee.kind() != CXCursor_FunctionDecl && !callee.is_static_method();
+        let is_operator = has_object && named.kind() != CXCursor_MemberRefExpr;
+        let mut values = self.arguments(cursor, Some(callee), is_operator.into());
+        let Some(class) = callee.parent().filter(|_| has_object).map(|it| self.record(it)) else {
+            return self.library_call(callee, values, &ty).unwrap_or_else(|values| {
+                let arguments = self.all_passed(values, callee.ty());
+                self.call_of(callee, arguments)
+            });
+        };
+        let object = if is_operator { values.remove(0) } else { self.owner(named) };
+        let object = self.part_of(object, class);
+        if callee.kind() == CXCursor_Destructor {
+            return self.destruction(object, cursor.is_dynamic_call());
+        } else if callee.is_defaulted()
+            && let Some(source) = values.pop()
+        {
+            return self.assigned(object, source);
+        }
+        let arguments = [vec![object.address()], self.all_passed(values, callee.ty())].concat();
+        match callee.is_virtual() && (is_operator || cursor.is_dynamic_call()) {
+            true => self.virtual_call(callee, class, arguments),
+            false => self.call_of(callee, arguments),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Rewrites the library's functions that work through pointers, so that the rest of the translator
+//! sees their reads and writes.
+
+use super::Reader;
+use crate::tree::{BYTE, INT, Kind, Node, SIZE, Type};
+
+fn call(name: &str, ty: &Type, argument: &Node) -> Node {
+    Node::new(Kind::Builtin(name.into()), ty, [argument.clone()])
+}
+
+impl Reader<'_> {
+    /// A loop that runs `body` with each index below `count`.
+    pub(super) fn counting(&mut self, count: Node, body: impl FnOnce(Node) -> Node) -> Node {
+        let index = self.program.local("index", &SIZE);
+        let start = Node::statement(Kind::Group, [index.declared(Some(Node::whole(0, &SIZE)))]);
+        let step = Node::statement(
+            Kind::Group,
+            [Node::new(Kind::Assign("+", false), &SIZE, [index.clone(), Node::whole(1, &SIZE)])],
+        );
+        Node::statement(
+            Kind::For(None),
+            [start, index.clone().test("<", count), step, Node::block([body(index)])],
+        )
+    }
+
+    /// `value`, or a variable that has it if evaluating it again could differ or cost.
+    fn kept(&mut self, name: &str, value: Node, statements: &mut Vec<Node>) -> Node {
+        if value.number().is_some() {
+            return value;
+        }
+        let variable = self.program.local(name, &value.ty);
+        statements.push(variable.declared(Some(value)));
+        variable
+    }
+
+    pub(super) fn lowered(&mut self, mut node: Node) -> Node {
+        let Kind::Builtin(name) = node.kind.clone() else { return node };
+        let (ty, mut first) = (node.ty.clone(), Vec::new());
+        match (&*name, &node.children.clone()[..]) {
+            ("__ldg", [pointer]) => Node::new(Kind::Convert, &ty, [pointer.clone().deref()]),
+            ("abs", _) if matches!(ty, Type::Real(_)) => {
+                Node { kind: Kind::Builtin("fabs".into()), ..node }
+            }
+            ("__builtin_nan" | "__builtin_nanf", _) => Node::leaf(node.kind, &ty),
+            ("sincos" | "sincosf" | "__sincosf", [angle, sine, cosine]) => {
+                let (angle, start) = (
+                    self.kept("angle", angle.clone(), &mut first),
+                    if name.starts_with('_') { "__" } else { "" },
+                );
+                for (function, target) in [("sin", sine), ("cos", cosine)] {
+                    first.push(target.clone().deref().assign(call(
+                        &format!("{start}{function}"),
+                        &angle.ty,
+                        &angle,
+                    )));
+                }
+                Node::statement(Kind::Group, []).after(first)
+            }
+            ("frexp" | "frexpf" | "modf" | "modff", [number, rest]) => {
+                let (number, stem) = (
+                    self.kept("number", self.converted(number.clone(), &ty), &mut first),
+                    &name[..if name.starts_with('f') { 5 } else { 4 }],
+                );
+                let other = if stem == "modf" {
+                    call("trunc", &ty, &number)
+                } else {
+                    call("frexp.exponent", &INT, &number)
+                };
+                first.push(rest.clone().deref().assign(other));
+                call(&format!("{stem}.fraction"), &ty, &number).after(first)
+            }
+            ("memcpy" | "memset", [to, from, count]) => {
+                let to = self.kept("to", to.clone().recast(0, &BYTE.pointer()), &mut first);
+                let from = if name == "memset" {
+                    self.converted(from.clone(), &BYTE)
+                } else {
+                    from.clone().recast(0, &BYTE.pointer())
+                };
+                let (from, count) = (
+                    self.kept("from", from, &mut first),
+                    self.kept("count", count.clone(), &mut first),
+                );
+                let byte = |start: &Node, index: &Node| {
+                    if start.ty.is_pointer() {
+                        start.clone().offset("+", index.clone()).deref()
+                    } else {
+                        start.clone()
+                    }
+                };
+                first.push(
+                    self.counting(count, |index| byte(&to, &index).assign(byte(&from, &index))),
+                );
+                to.recast(0, &ty).after(first)
+            }
+            (_, [target, ..])
+                if name.starts_with("surf") && name.ends_with("read") && target.ty.is_pointer() =>
+            {
+                let target = node.children.remove(0).deref();
+                let value = Node { ty: target.ty.clone(), ..node };
+                target.assign(value)
+            }
+            (_, [target, ..]) if name.starts_with("atomic") => {
+                node.children[0] = target.clone().deref();
+                node
+            }
+            _ => node,
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Calls each local object's destructor on every way out of its scope.
+
+use std::collections::HashMap;
+
+use crate::tree::{FunctionId, Kind, Label, Node, Program, VariableId};
+
+/// The objects that are alive, and how many of them lie outside the targets of `break` and `continue`.
+#[derive(Clone, Default)]
+struct Due {
+    all: Vec<VariableId>,
+    outside_break: usize,
+    outside_continue: usize,
+}
+
+pub(super) fn insert(program: &mut Program, _: FunctionId, body: &mut Node) {
+    if body.all().any(|it| matches!(it.kind, Kind::Declare(id) if program[id].cleanup.is_some())) {
+        let mut labels = HashMap::new();
+        find_labels(program, body, &mut Vec::new(), &mut labels);
+        visit(program, &labels, body, Due::default());
+    }
+}
+
+/// Notes the objects that are alive at each label.
+fn find_labels(
+    program: &Program,
+    node: &Node,
+    alive: &mut Vec<VariableId>,
+    labels: &mut HashMap<Label, Vec<VariableId>>,
+) {
+    let outside = alive.len();
+    node.children.iter().for_each(|child| find_labels(program, child, alive, labels));
+    alive.truncate(outside);
+    match &node.kind {
+        Kind::Declare(id) if program[*id].cleanup.is_some() => alive.push(*id),
+        Kind::Label(label) => _ = labels.insert(label.clone(), alive.clone()),
+        _ => {}
+    }
+}
+
+fn visit(
+    program: &mut Program,
+    labels: &HashMap<Label, Vec<VariableId>>,
+    node: &mut Node,
+    mut due: Due,
+) {
+    let since = |program: &Program, due: &Due, count: usize| {
+        Vec::from_iter(due.all[count..].iter().rev().filter_map(|&id| program[id].cleanup.clone()))
+    };
+    let cleanups = match node.kind.clone() {
+        Kind::Block => {
+            let outside = due.all.len();
+            for statement in &mut node.children {
+                match statement.kind {
+                    Kind::Declare(id) if program[id].cleanup.is_some() => due.all.push(id),
+                    _ => visit(program, labels, statement, due.clone()),
+                }
+            }
+            let ends = !node.leaves();
+            return node
+                .children
+                .extend(since(program, &due, outside).into_iter().filter(|_| ends));
+        }
+        Kind::Declare(id) if program[id].cleanup.is_some() => {
+            return node.kind =
+                Kind::Unknown("an object with a destructor in the head of a loop".into());
+        }
+        Kind::Goto(label) => since(
+            program,
+            &due,
+            due.all
+                .iter()
+                .take_while(|id| labels.get(&label).is_some_and(|it| it.contains(id)))
+                .count(),
+        ),
+        Kind::Break => since(program, &due, due.outside_break),
+        Kind::Continue => since(program, &due, due.outside_continue),
+        Kind::Return => since(program, &due, 0),
+        _ => {
+            if matches!(node.kind, Kind::For(_) | Kind::Do | Kind::Switch) {
+                due.outside_break = due.all.len();
+                due.outside_continue =
+                    if node.kind == Kind::Switch { due.outside_continue } else { due.all.len() };
+            }
+            return node
+                .children
+                .iter_mut()
+                .for_each(|child| visit(program, labels, child, due.clone()));
+        }
+    };
+    if !cleanups.is_empty() {
+        let kept = node.children.first_mut().map(|value| {
+            let result = program.local("result", &value.ty);
+            result.declared(Some(std::mem::replace(value, result.clone())))
+        });
+        *node =
+            Node::statement(Kind::Group, kept.into_iter().chain(cleanups).chain([node.clone()]));
+    }
+}

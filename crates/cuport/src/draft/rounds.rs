@@ -1,0 +1,203 @@
+//! Drafts a program's kernels, compiles and replays them, and drafts again with what that has shown.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{Seek, Write};
+use std::process::Command;
+
+use anyhow::{Context, bail};
+use cuport_build::__private::compile_alone;
+use cuport_data::Signature;
+use cuport_draft::{Draft, Gap, Options};
+use cuport_matrix::Trial;
+use cuport_replay::{Hint, Port};
+use cuport_toolkit::{GpuRust, Install};
+
+use super::steps;
+use super::summary::summary;
+use crate::replay::{self, Program, Report, Standing};
+use crate::vendor;
+
+/// If a kernel template has more instances than this, only those that the first case launches are
+/// drafted.
+const MOST_INSTANCES: usize = 8;
+
+pub(crate) struct Drafted {
+    /// The text of `src/kernels.rs`. The next field is the text of `src/steps.rs`.
+    pub(crate) kernels: String,
+    pub(crate) steps: Option<String>,
+    pub(crate) summary: String,
+}
+
+/// Formats `text` with rustfmt. If rustfmt is missing or fails, the text is returned unchanged, and
+/// still compiles.
+fn formatted(text: String) -> String {
+    let format = || {
+        let mut file = tempfile::tempfile().ok()?;
+        file.write_all(text.as_bytes()).and_then(|()| file.rewind()).ok()?;
+        let output = Command::new("rustfmt").arg("--edition=2024").stdin(file).output().ok()?;
+        String::from_utf8(output.stdout).ok().filter(|_| output.status.success())
+    };
+    format().unwrap_or(text)
+}
+
+/// The name of the function that `line` of `text` is in.
+fn function_at(text: &str, line: u32) -> Option<&str> {
+    let heads = text
+        .lines()
+        .enumerate()
+        .filter_map(|(index, it)| Some((index, it.trim_start().strip_prefix("pub fn ")?)));
+    // An error in what an attribute has generated has the attribute's line.
+    let is_attribute = text
+        .lines()
+        .nth((line as usize).saturating_sub(1))
+        .is_some_and(|it| it.trim_start().starts_with("#["));
+    let (_, head) =
+        heads.take_while(|(index, _)| *index < line as usize + usize::from(is_attribute)).last()?;
+    head.split(['(', '<']).next()
+}
+
+/// Drafts the kernels and compiles them to PTX. A generic function that rustc refuses is written for each
+/// instance, any other is replaced by a gap, and the module is drafted again until all of it compiles.
+fn compiled(program: &Program, options: &mut Options) -> anyhow::Result<(Draft, Vec<Port>)> {
+    let (rust, work) = (GpuRust::obtain(Install::ALOUD)?, vendor::unpacked()?);
+    let turn = File::create(work.join("lock"))?;
+    turn.lock()?;
+    loop {
+        let (mut draft, count) =
+            (program.kernels.draft(options), options.refused.len() + options.apart.len());
+        // A second pass of rustfmt can still change the text, so it runs twice.
+        draft.text = formatted(formatted(draft.text));
+        let errors = match compile_alone(&draft.text, &work, &rust).map_err(anyhow::Error::msg)? {
+            Ok(files) => return Ok((draft, replay::ports(files))),
+            Err(errors) => errors,
+        };
+        let named = Vec::from_iter(
+            errors
+                .iter()
+                .filter_map(|(line, message)| Some((function_at(&draft.text, *line)?, message))),
+        );
+        let generic = Vec::from_iter(
+            named.iter().map(|it| it.0.to_owned()).filter(|it| draft.generic.contains(it)),
+        );
+        for (name, message) in named.into_iter().filter(|_| generic.is_empty()) {
+            options
+                .refused
+                .entry(name.into())
+                .or_insert(message.split([';', ':']).next().unwrap_or_default().into());
+        }
+        options.apart.extend(generic);
+        if options.refused.len() + options.apart.len() == count {
+            bail!("Rust refuses the draft: {}", errors.first().map_or("", |(_, message)| message));
+        }
+    }
+}
+
+/// What replay has found out about the arguments, each with the name of its kernel.
+fn hints(report: &Report) -> impl Iterator<Item = (&str, &Hint)> {
+    report.lines.iter().flat_map(|line| {
+        let hints =
+            if let Standing::Failed(_, hints) = report.standing(line) { hints } else { &[] };
+        hints.iter().chain(&line.overlaps).map(|hint| (&*line.name, hint))
+    })
+}
+
+/// Adds a "To do by hand" comment and a gap for each hint. These problems show only when a kernel
+/// is replayed, and not in its source.
+fn mark(draft: &mut Draft, report: &Report) {
+    for (kernel, hint) in hints(report) {
+        for drafted in draft.kernels.iter_mut().filter(|it| it.instance == kernel) {
+            let heads = ['(', '<'].map(|end| format!("pub fn {}{end}", drafted.name));
+            if let Some(at) = heads.iter().find_map(|head| draft.text.find(head)) {
+                draft.text.insert_str(at, &format!("// To do by hand: {hint}.\n"));
+            }
+            drafted.gaps.push(Gap { place: "its launch".into(), reason: hint.to_string() });
+        }
+    }
+}
+
+/// The names of the template instances to leave out of the draft: those that are never launched,
+/// of templates with more than `MOST_INSTANCES` instances.
+fn idle_instances(
+    signatures: &[Signature],
+    run: impl Fn() -> anyhow::Result<Report>,
+) -> anyhow::Result<BTreeSet<String>> {
+    let twins = |name: &str| {
+        Vec::from_iter((0..signatures.len()).filter(|&index| signatures[index].name == name))
+    };
+    if signatures.iter().all(|signature| twins(&signature.name).len() <= MOST_INSTANCES) {
+        return Ok(BTreeSet::new());
+    }
+    let lines = run()?.lines;
+    let is_idle = |&index: &usize| {
+        let all = twins(&signatures[index].name);
+        // If no instance of a template is launched, its first instance is still drafted.
+        all.len() > MOST_INSTANCES
+            && lines[index].launches == 0
+            && (all[0] != index || all.iter().any(|&twin| lines[twin].launches > 0))
+    };
+    Ok((0..signatures.len())
+        .filter(is_idle)
+        .map(|index| signatures[index].instance.clone())
+        .collect())
+}
+
+/// Drafts and replays the program's kernels. Returns `None` if it has no kernel of its own.
+pub(crate) fn make(
+    program: &Program,
+    is_fused: bool,
+    trials: &[Trial],
+) -> anyhow::Result<Option<Drafted>> {
+    let signatures = program.kernels.signatures();
+    if signatures.is_empty() {
+        return Ok(None);
+    }
+    eprintln!("cuport: drafting its kernels in Rust, and replaying them");
+    let paired = |draft: Option<&Draft>, ports: &[Port]| {
+        let own = |signature: &Signature| {
+            let drafted =
+                draft.and_then(|it| it.kernels.iter().find(|it| it.instance == signature.instance));
+            Vec::from_iter(
+                ports.iter().filter(|port| drafted.is_some_and(|it| it.name == port.name)).cloned(),
+            )
+        };
+        Vec::from_iter(signatures.iter().map(|signature| (signature.clone(), own(signature))))
+    };
+    let run =
+        |kernels: Vec<(Signature, Vec<Port>)>| Report::of(&program.path, kernels, None, trials);
+    let mut options = Options {
+        left_out: idle_instances(&signatures, || run(paired(None, &[])))?,
+        is_fused,
+        ..Options::default()
+    };
+    // Some things show only in a launch: that a pointer leads into the middle of an array, that two lead
+    // to the same one, or what a texture holds.
+    let (mut draft, kernels, report) = loop {
+        let (draft, ports) = compiled(program, &mut options)?;
+        let kernels = paired(Some(&draft), &ports);
+        let (report, mut is_new) = (run(kernels.clone()).context("the replay failed")?, false);
+        for (kernel, hint) in hints(&report) {
+            let (learnt, parameters) = match hint {
+                Hint::Inner(parameter) => (&mut options.with_offsets, vec![parameter]),
+                Hint::Halves(texture) => (&mut options.halves, vec![texture]),
+                Hint::Overlap(read, written) => (&mut options.aliased, vec![read, written]),
+                Hint::Stray(_) => continue,
+            };
+            parameters.into_iter().for_each(|parameter| {
+                is_new |= learnt.insert([kernel, parameter].map(str::to_owned))
+            });
+        }
+        if !is_new {
+            break (draft, kernels, report);
+        }
+        options.refused.clear();
+    };
+    mark(&mut draft, &report);
+
+    let steps = report.first.as_ref().map(|outcome| formatted(steps::module(outcome, &kernels)));
+    Ok(Some(Drafted {
+        summary: summary(&draft, &report, options.left_out.len()),
+        kernels: draft.text,
+        steps,
+    }))
+}

@@ -1,0 +1,100 @@
+//! The draft of each program in `tests/drafts/constructs` is kept as a snapshot beside it, and run.
+
+use std::fs;
+use std::path::PathBuf;
+
+use crate::data::assert_prints;
+use crate::drafts::replay_with_overflow_checks;
+use crate::new::shell;
+use crate::{folder, workspace};
+
+/// Each program's name and path.
+fn programs() -> Vec<(String, PathBuf)> {
+    let files =
+        fs::read_dir(workspace("tests/drafts/constructs")).unwrap().map(|it| it.unwrap().path());
+    let sources = files.filter(|path| path.extension().is_some_and(|it| it == "cu"));
+    let mut all = Vec::from_iter(
+        sources.map(|path| (path.file_stem().unwrap().to_str().unwrap().to_owned(), path)),
+    );
+    all.sort();
+    all
+}
+
+/// The count of kernels, after checking that all are whole and equal.
+#[track_caller]
+fn all_equal(summary: &str) -> usize {
+    let (before, _) = summary.split_once(" drafted, ").expect(summary);
+    let count = before.split_whitespace().nth_back(1).unwrap();
+    assert!(summary.contains(&format!(" drafted, {count} replay equal.")), "{summary}");
+    count.parse().unwrap()
+}
+
+#[test]
+fn each_construct_is_drafted_as_reviewed_and_replays_equal() {
+    let here = folder(&[]);
+    for (name, path) in programs() {
+        all_equal(
+            shell(here.path(), &format!("cuport new {name} --from '{}'", path.display()))
+                .ended(0, &[]),
+        );
+        let draft = fs::read_to_string(here.path().join(&name).join("src/kernels.rs")).unwrap();
+        insta::with_settings!({
+            snapshot_path => path.parent().unwrap(),
+            prepend_module_to_snapshot => false,
+            omit_expression => true,
+        }, { insta::assert_snapshot!(name, draft) });
+    }
+}
+
+/// Building for the CPU is slow, so the programs are joined into one, each in a namespace.
+#[test]
+fn all_constructs_are_equal_on_the_cpu() {
+    let mut source = format!("#include \"{}\"\n", workspace("tests/drafts/arrays.h").display());
+    let mut calls = String::new();
+    for (name, path) in programs() {
+        source += &format!("namespace {name} {{\n#include \"{}\"\n}}\n", path.display());
+        let arguments =
+            if fs::read_to_string(&path).unwrap().contains("int argc") { "1, 0" } else { "" };
+        calls += &format!("    if ({name}::main({arguments})) return 1;\n");
+    }
+    let here = folder(&[("all.cu", &format!("{source}int main() {{\n{calls}}}\n"))]);
+    let count = all_equal(shell(here.path(), "cuport new all --from all.cu").ended(0, &[]));
+    let ran = replay_with_overflow_checks(&here.path().join("all"));
+    assert_prints(&ran, 0, &[&format!("\n{count} passed, 0 failed, 0 skipped\n")]);
+    assert!(!ran.stdout.contains("Not run on the CPU"), "{}", ran.stdout);
+}
+
+/// Each sample's `main` is called with enough arguments to launch all its own kernels.
+#[test]
+fn the_kernels_of_the_samples_are_whole_and_equal() {
+    for (name, count, runs) in [
+        ("struct_copy", 2, "--mode=layout;--mode=array --n=33"),
+        (
+            "dummy_array",
+            7,
+            "--mode=layout;--mode=reported;--mode=bare;--mode=by-value;--mode=deep;--mode=rows --n=9",
+        ),
+        ("thrust_reduce", 1, "--layout"),
+        ("vec3_tree", 5, "--layout;--n=40 --steps=1;--n=40 --steps=1 --precision=double"),
+    ] {
+        let source = workspace(&format!("crates/{}/legacy/{name}.cu", name.replace('_', "-")));
+        let call = |run: &str| {
+            let words = Vec::from_iter(run.split(' ').map(|word| format!("{word:?}")));
+            format!(
+                "{{ const char *all[] = {{\"\", {}, 0}}; sample({}, (char **)all); }}\n",
+                words.join(", "),
+                words.len() + 1
+            )
+        };
+        let calls = String::from_iter(runs.split(';').map(call));
+        let text = format!(
+            "#define main sample\n#include {source:?}\n#undef main\nint main() {{\n{calls}}}\n"
+        );
+        let here = folder(&[("runs.cu", &text)]);
+        assert_eq!(
+            all_equal(shell(here.path(), "cuport new runs --from runs.cu").ended(0, &[])),
+            count,
+            "{name}"
+        );
+    }
+}
