@@ -38,10 +38,18 @@ __global__ void members(float3 *points, float *out)
     out[threadIdx.x] = own.x + own.y * (&points[threadIdx.x].x)[2] + *(int *)&own.z % 7;
 }
 
+__global__ void farAndBack(int *data)
+{
+    int *at = data + 3755744309u % 3;
+    at += (0u - 1) % 7;
+    at[(0u - 2) % 3] = 9;
+}
+
 int main()
 {
     walk<<<1, 4>>>(numbers<int>(32), numbers<int>(16), NULL);
     eitherMemory<<<1, 8>>>(numbers<float>(16), 4);
     members<<<1, 4>>>((float3 *)numbers<float>(12), numbers<float>(4));
+    farAndBack<<<1, 1>>>(numbers<int>(12));
     return finished();
 }

@@ -130,6 +130,11 @@ impl Value {
         Self { code: self.typed.unwrap_or(self.code), typed: None, literal: None, ..self }
     }
 
+    /// The value for a place that takes any integer, where Rust would infer `i32`.
+    pub(crate) fn count(self) -> Self {
+        if self.number().is_some_and(|it| it.fits(&crate::tree::INT)) { self } else { self.typed() }
+    }
+
     pub(crate) fn method(
         self,
         name: impl Into<Code>,

@@ -85,6 +85,9 @@ impl<'a> Writer<'_, 'a> {
         } else {
             self.value(right)?
         };
+        if target.ty.is_pointer() && !is_plain {
+            given = given.count();
+        }
         // C++ evaluates the right side first, but `cells[i].set(value)` evaluates the place first.
         let is_read = !is_plain
             || self

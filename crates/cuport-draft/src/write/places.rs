@@ -367,7 +367,9 @@ impl<'a> Writer<'_, 'a> {
             };
             let cursor = self.pointer(cursor, Shape::Cursor, None)?.within(Level::Atom);
             return Ok(match count {
-                Some(count) => place(code![cursor, "[", self.value(count)?, "]"], Form::Direct),
+                Some(count) => {
+                    place(code![cursor, "[", self.value(count)?.count(), "]"], Form::Direct)
+                }
                 None if access == Access::Borrow => {
                     place(code![cursor, ".element()"], Form::Reference)
                 }

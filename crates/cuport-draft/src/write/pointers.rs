@@ -101,7 +101,7 @@ impl<'a> Writer<'_, 'a> {
                 Ok(if count.number() == Some(Number::Whole(0)) {
                     start
                 } else {
-                    start.binary(sign, count)
+                    start.binary(sign, count.count())
                 })
             }
             Kind::Recast(bytes) => {
