@@ -9,7 +9,7 @@ use cuport_toolkit::sibling;
 use toml_edit::{DocumentMut, Item};
 
 /// All but `cuport` itself, without the `cuport-` in front.
-const CRATES: &str = "build data derive device draft emu finding kernel legacy matrix preload ptx \
+const CRATES: &str = "build data derive device draft emu finding host kernel legacy matrix preload ptx \
     record replay sample source toolkit window";
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -178,7 +178,10 @@ static inline void cuportCheckEqual(long found, long expected, void (*cleanUp)(i
     if (found == expected)
         return;
     fprintf(stderr, "%s:%d: found %ld, expected %ld\n", file, line, found, expected);
-    (cleanUp ? cleanUp : exit)(EXIT_FAILURE);
+    if (cleanUp)
+        cleanUp(EXIT_FAILURE);
+    else
+        exit(EXIT_FAILURE);
 }
 
 #define shrCheckErrorEX(found, expected, cleanUp)                                                  \

@@ -5,11 +5,10 @@
 set -e
 here=$(dirname "$0")
 flags=$(sed -n '1s/.* needs \(\.flag.*\) in build\.rs.*/\1/p' "$here/$1.cu")
-cuport new "$1" --from "$here/$1.cu"
+cuport new "$1" --kernels-only --from "$here/$1.cu"
 cd "$1"
 cp "$here/lib.rs" src/lib.rs
 cp "$here/$1.rs" src/host.rs
-rm src/steps.rs
 if [ -n "$flags" ]; then
     sed -i "s/^\( *\)\.bind(/\1$flags\n&/" build.rs
 fi

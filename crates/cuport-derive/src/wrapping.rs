@@ -13,8 +13,21 @@ use crate::stored::path;
 
 const MOST_COPIES: usize = 256;
 /// The macros whose arguments are expressions.
-const WITH_EXPRESSIONS: [&str; 6] =
-    ["assert", "assert_eq", "assert_ne", "panic", "print", "println"];
+const WITH_EXPRESSIONS: [&str; 13] = [
+    "fscanf",
+    "sscanf",
+    "assert",
+    "assert_eq",
+    "assert_ne",
+    "format",
+    "fprintf",
+    "panic",
+    "print",
+    "printf",
+    "println",
+    "snprintf",
+    "sprintf",
+];
 
 struct Rewriter {
     is_wrapping: bool,
@@ -150,7 +163,9 @@ impl VisitMut for Rewriter {
     }
 
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
-        if WITH_EXPRESSIONS.iter().any(|name| call.path.is_ident(name))
+        if WITH_EXPRESSIONS
+            .iter()
+            .any(|name| call.path.segments.last().is_some_and(|it| it.ident == name))
             && let Ok(mut arguments) =
                 call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)
         {

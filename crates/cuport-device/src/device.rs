@@ -23,7 +23,7 @@ pub struct Device<T: ?Sized> {
     memory: Memory,
     shape: Shape,
     /// Its place in the order of allocations.
-    number: u64,
+    pub(crate) number: u64,
     /// Makes `Device` invariant in `T`, since `shape` is right only for the very type that was uploaded.
     _type: PhantomData<fn(&T) -> &T>,
 }
@@ -92,18 +92,19 @@ impl<T: ?Sized> Device<T> {
         })
     }
 
-    /// Overwrites the bytes from `offset` on. It panics if they lie outside the allocation.
-    pub(crate) fn write_at<Part: Flat>(&mut self, offset: usize, values: &[Part]) -> Result<()> {
-        assert!(
-            offset.checked_add(size_of_val(values)).is_some_and(|end| end <= self.memory.len())
-        );
-        let lent = self.memory.lend_mut(&self.gpu);
-        self.gpu.staged(|staging| {
-            let mut writer =
-                Writer::new(staging, lent.address + offset as u64, 0..size_of_val(values));
+    fn write_to<Part: Flat>(gpu: &Gpu, address: u64, values: &[Part]) -> Result<()> {
+        gpu.staged(|staging| {
+            let mut writer = Writer::new(staging, address, 0..size_of_val(values));
             writer.write(0, bytes_of(values)).and_then(|_| writer.finish())
         })?;
-        self.gpu.wait()
+        gpu.wait()
+    }
+
+    /// Overwrites the bytes from `offset` on, for a `Buffer`: no other thread and no cudarc view can reach its memory.
+    pub(crate) fn write_shared<Part: Flat>(&self, offset: usize, values: &[Part]) -> Result<()> {
+        within::<Part>(self.memory.len(), offset, values.len())?;
+        let lent = self.memory.lend(&self.gpu);
+        Self::write_to(&self.gpu, lent.address + offset as u64, values)
     }
 
     pub(crate) fn lend<'a>(&'a self, gpu: &'a Gpu) -> Lent<'a> {
@@ -167,13 +168,20 @@ impl<T: Flat> Device<[T]> {
             let (given, room) = (values.len(), self.len());
             return Err(Error::Invalid(format!("{given} values do not fit an array of {room}")));
         }
-        self.write_at(0, values)
+        poke(self, 0, values)
     }
 
     /// Copies the first `count` elements back, or all if there are fewer.
     #[track_caller]
     pub fn download_first(&self, count: usize) -> Result<Vec<T>> {
         self.read(0, count.min(self.len()), Some(Source::download(self.number)))
+    }
+
+    /// Copies `count` values of any type back, from the byte `offset` on.
+    #[track_caller]
+    pub fn download_at<Part: Flat>(&self, offset: usize, count: usize) -> Result<Vec<Part>> {
+        within::<Part>(self.len() * size_of::<T>(), offset, count)?;
+        self.read(offset, count, Some(Source::download(self.number).at(offset)))
     }
 
     /// The elements as a cudarc view, which can also be sliced.
@@ -193,6 +201,37 @@ impl<T: Flat> Device<[T]> {
         unsafe { self.memory.cuda_mut().transmute_mut(count) }
             .expect("the memory holds its elements")
     }
+}
+
+pub(crate) fn within<Part>(size: usize, offset: usize, count: usize) -> Result<()> {
+    let bytes = count.saturating_mul(size_of::<Part>());
+    let refusal = || {
+        Error::Invalid(format!(
+            "{bytes} bytes at the offset {offset} run past the end of a device array of {size} bytes"
+        ))
+    };
+    (offset.saturating_add(bytes) <= size).then_some(()).ok_or_else(refusal)
+}
+
+/// Copies values back from the byte `offset` on, without recording them.
+pub fn peek<T: ?Sized, Part: Flat>(
+    from: &Device<T>,
+    offset: usize,
+    count: usize,
+) -> Result<Vec<Part>> {
+    within::<Part>(from.memory.len(), offset, count)?;
+    from.read(offset, count, None)
+}
+
+/// Overwrites the bytes from `offset` on.
+pub fn poke<T: Flat, Part: Flat>(
+    to: &mut Device<[T]>,
+    offset: usize,
+    values: &[Part],
+) -> Result<()> {
+    within::<Part>(to.len() * size_of::<T>(), offset, values.len())?;
+    let lent = to.memory.lend_mut(&to.gpu);
+    Device::<[T]>::write_to(&to.gpu, lent.address + offset as u64, values)
 }
 
 impl<T: ?Sized> fmt::Debug for Device<T> {

@@ -177,6 +177,25 @@ impl Gpu {
     }
 }
 
+/// `cuDeviceGetAttribute`, or `None` on the CPU.
+pub fn device_attribute(gpu: &Gpu, number: i32) -> Result<Option<i32>> {
+    type Get = unsafe extern "C" fn(*mut i32, i32, sys::CUdevice) -> sys::CUresult;
+    let (Some(stream), mut value) = (gpu.cuda(), 0) else { return Ok(None) };
+    // SAFETY: there is a stream, so libcuda is loaded. This is the function's type, with a number in place
+    // of cudarc's enum, and the pointer is to a local.
+    let status = unsafe {
+        sys::culib()
+            .get::<Get>(b"cuDeviceGetAttribute\0")
+            .map(|get| get(&mut value, number, stream.context().cu_device()))
+    };
+    Ok(status.map_err(|_| Error::NoDriver)?.result().map(|()| Some(value))?)
+}
+
+/// The bytes of memory that the GPU has, or `None` on the CPU.
+pub fn device_memory(gpu: &Gpu) -> Result<Option<u64>> {
+    Ok(gpu.cuda().map(|stream| stream.context().total_mem()).transpose()?.map(|bytes| bytes as u64))
+}
+
 impl From<Arc<CudaStream>> for Gpu {
     fn from(stream: Arc<CudaStream>) -> Self {
         recording::note(Event::Unseen);

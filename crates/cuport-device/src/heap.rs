@@ -4,8 +4,9 @@ use cuport_kernel::__private::heap::{ENTRY_BYTES, FREED, OFFSET, OFFSET_BITS, ST
 use cuport_kernel::Ptr;
 
 use crate::array::Lent;
+use crate::buffer::Buffer;
 use crate::error::{Error, Result};
-use crate::{Array, ArrayMut, Device, Flat, Gpu};
+use crate::{Array, ArrayMut, Flat, Gpu};
 
 /// As those of `cudaMalloc` are.
 const ALIGNMENT: u64 = 256;
@@ -21,8 +22,10 @@ const ALIGNMENT: u64 = 256;
 /// assert_eq!(heap.download(heap.download(table, 2)?[1], 1)?, [3.0]);
 /// # Ok(()) }
 /// ```
-#[derive(Debug)]
-pub struct Heap(Device<[u64]>);
+///
+/// Its clones share its memory.
+#[derive(Debug, Clone)]
+pub struct Heap(Buffer);
 
 impl Gpu {
     /// An empty heap of `bytes` bytes. Each allocation takes up to 272 more than it asks for, and one
@@ -31,18 +34,19 @@ impl Gpu {
         if bytes as u64 > OFFSET {
             return Err(Error::Invalid(format!("a heap has at most {OFFSET} bytes, not {bytes}")));
         }
-        self.zeros((bytes + STATE_BYTES as usize).div_ceil(8)).map(Heap)
+        self.zeros((bytes + STATE_BYTES as usize).next_multiple_of(8))
+            .map(|it| Heap(Buffer::new(it)))
     }
 }
 
 impl Heap {
     fn capacity(&self) -> u64 {
-        8 * self.0.len() as u64
+        self.0.size() as u64
     }
 
     /// An array of zeros.
     pub fn zeros<T: Flat>(&mut self, count: usize) -> Result<Ptr<T>> {
-        let state = self.0.read::<u64>(0, 1, None)?[0];
+        let state = self.0.peek::<u64>(0, 1)?[0];
         let (number, start) =
             ((state >> OFFSET_BITS) + 1, (state & OFFSET).next_multiple_of(ALIGNMENT));
         let size = (count as u64).saturating_mul(size_of::<T>() as u64).min(OFFSET);
@@ -55,11 +59,11 @@ impl Heap {
                 self.capacity() - STATE_BYTES
             )));
         }
-        self.0.write_at(
+        self.0.write(
             (self.capacity() - ENTRY_BYTES * number) as usize,
             &[STATE_BYTES + start, size],
         )?;
-        self.0.write_at(0, &[number << OFFSET_BITS | end])?;
+        self.0.write(0, &[number << OFFSET_BITS | end])?;
         Ok(Ptr::from_bits(number << OFFSET_BITS))
     }
 
@@ -69,49 +73,60 @@ impl Heap {
         self.write(pointer, values).map(|()| pointer)
     }
 
-    /// Where `count` elements at `pointer` start in the heap, in bytes.
-    fn locate<T>(&self, pointer: Ptr<T>, count: usize) -> Result<usize> {
-        let (number, offset) = (pointer.address() >> OFFSET_BITS, pointer.address() & OFFSET);
+    /// Makes the heap larger, if it has no room for another `bytes`. Its pointers stay valid, but its clones
+    /// keep the old memory.
+    pub fn reserve(&mut self, bytes: usize) -> Result<()> {
+        let state = self.0.peek::<u64>(0, 1)?[0];
+        let [front, table] = [STATE_BYTES + (state & OFFSET), ENTRY_BYTES * (state >> OFFSET_BITS)]
+            .map(|it| it.min(self.capacity()) as usize);
+        let needed = (front + table + 2 * ALIGNMENT as usize).saturating_add(bytes);
+        if needed > self.0.size() {
+            let larger = self.0.gpu().heap(needed.saturating_add(front))?;
+            larger.0.write(0, &self.0.peek::<u8>(0, front)?)?;
+            larger.0.write(
+                larger.0.size() - table,
+                &self.0.peek::<u8>(self.0.size() - table, table)?,
+            )?;
+            *self = larger;
+        }
+        Ok(())
+    }
+
+    /// All of the allocation that `pointer` leads into.
+    #[doc(hidden)]
+    pub fn allocation<T>(&self, pointer: Ptr<T>) -> Result<Buffer> {
+        let number = pointer.address() >> OFFSET_BITS;
         let entry = self.capacity().checked_sub(ENTRY_BYTES * number).filter(|_| number != 0);
-        let entry = entry.map(|at| self.0.read::<u64>(at as usize, 2, None)).transpose()?;
-        let end = (count as u64).saturating_mul(size_of::<T>() as u64).saturating_add(offset);
-        match entry.as_deref() {
-            Some(&[start, size @ ..FREED])
-                if end <= size && (start & OFFSET) + size <= self.capacity() =>
-            {
-                Ok(((start & OFFSET) + offset) as usize)
-            }
-            _ => Err(Error::Invalid(format!(
-                "{count} elements at this pointer do not lie within one allocation of the heap"
-            ))),
+        match entry.map(|at| self.0.peek::<u64>(at as usize, 2)).transpose()?.as_deref() {
+            Some(&[start, size @ ..FREED]) => self.0.part((start & OFFSET) as usize, size as usize),
+            _ => Err(Error::Invalid("this pointer leads into no allocation of the heap".into())),
         }
     }
 
     /// Overwrites the elements at `pointer`.
     pub fn write<T: Flat>(&mut self, pointer: Ptr<T>, values: &[T]) -> Result<()> {
-        self.0.write_at(self.locate(pointer, values.len())?, values)
+        self.allocation(pointer)?.write((pointer.address() & OFFSET) as usize, values)
     }
 
     /// Copies `count` elements at `pointer` back.
     #[track_caller]
     pub fn download<T: Flat>(&self, pointer: Ptr<T>, count: usize) -> Result<Vec<T>> {
-        let source = crate::recording::Source::download(pointer.address());
-        self.0.read(self.locate(pointer, count)?, count, Some(source))
+        self.allocation(pointer)?.download((pointer.address() & OFFSET) as usize, count)
     }
 }
 
 impl Array<u64> for Heap {
     fn count(&self) -> usize {
-        self.0.len()
+        self.0.size() / 8
     }
 
     fn lend<'a>(&'a self, gpu: &'a Gpu) -> Lent<'a> {
-        self.0.lend(gpu)
+        self.0.lend::<u64>(gpu)
     }
 }
 
 impl ArrayMut<u64> for Heap {
     fn lend_mut<'a>(&'a mut self, gpu: &'a Gpu) -> Lent<'a> {
-        self.0.lend_mut(gpu)
+        self.0.lend::<u64>(gpu)
     }
 }

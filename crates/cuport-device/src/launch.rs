@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::slice;
 
 use cudarc::driver::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -29,8 +30,8 @@ pub struct Launch<'a> {
     bytes: Vec<MaybeUninit<u8>>,
     starts: Vec<usize>,
     guards: Vec<SyncOnDrop<'a>>,
-    /// The address of each array that has elements, and what the kernel may do with it.
-    arrays: Vec<(u64, Access)>,
+    /// The addresses of each array, and what the kernel may do with it.
+    arrays: Vec<(Range<u64>, Access)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,17 +70,18 @@ impl<'a> Launch<'a> {
         Ok(())
     }
 
-    fn memory(&mut self, lent: Lent<'a>, counted: bool, access: Access) -> Result<()> {
-        // Only an `Aliased` can be lent twice if it is written, and that is always lent whole.
-        let clashes = |&(address, other): &(u64, Access)| {
-            address == lent.address && (other != access || access == Access::Alone)
-        };
-        if lent.count > 0 && lent.address != NOWHERE {
-            if self.arrays.iter().any(clashes) {
-                return Err(Error::Invalid("one array is passed twice and is written; each such parameter has to be a slice of `Global` cells".into()));
-            }
-            self.arrays.push((lent.address, access));
+    fn memory<T>(&mut self, lent: Lent<'a>, counted: bool, access: Access) -> Result<()> {
+        // Only what is aliased on purpose can be lent twice if it is written.
+        let own = lent.address..lent.address + (lent.count * size_of::<T>()) as u64;
+        let overlaps = |other: &Range<u64>| own.start.max(other.start) < own.end.min(other.end);
+        if self
+            .arrays
+            .iter()
+            .any(|(other, its)| overlaps(other) && (*its != access || access == Access::Alone))
+        {
+            return Err(Error::Invalid("one array is passed twice and is written; each such parameter has to be a slice of `Global` cells".into()));
         }
+        self.arrays.push((own, access));
         self.push(&[lent.address]);
         if counted {
             self.push(&[lent.count]);
@@ -154,7 +156,7 @@ impl<'a> Launch<'a> {
             lent.address = NOWHERE;
         }
         let place = (lent.address as usize, lent.count);
-        self.memory(lent, counted, access).map(|()| place)
+        self.memory::<T::InMemory>(lent, counted, access).map(|()| place)
     }
 
     pub fn array<T: Stored>(&mut self, array: &'a impl Array<T>) -> Result<(usize, usize)> {
@@ -230,27 +232,27 @@ impl<'a> Launch<'a> {
     }
 
     pub fn object<T>(mut self, value: &'a Device<T>) -> Result<Self> {
-        self.memory(value.lend(self.gpu), false, Access::Read).map(|()| self)
+        self.memory::<()>(value.lend(self.gpu), false, Access::Read).map(|()| self)
     }
 
     pub fn object_mut<T>(mut self, value: &'a mut Device<T>) -> Result<Self> {
-        self.memory(value.lend_mut(self.gpu), false, Access::Alone).map(|()| self)
+        self.memory::<()>(value.lend_mut(self.gpu), false, Access::Alone).map(|()| self)
     }
 
     pub fn pointer<T>(mut self, array: &'a impl Array<T>) -> Result<Self> {
-        self.memory(array.lend(self.gpu), false, Access::Read).map(|()| self)
+        self.memory::<T>(array.lend(self.gpu), false, Access::Read).map(|()| self)
     }
 
     pub fn pointer_mut<T>(mut self, array: &'a mut impl ArrayMut<T>) -> Result<Self> {
-        self.memory(array.lend_mut(self.gpu), false, Access::Alone).map(|()| self)
+        self.memory::<T>(array.lend_mut(self.gpu), false, Access::Alone).map(|()| self)
     }
 
     pub fn slice<T>(mut self, array: &'a impl Array<T>) -> Result<Self> {
-        self.memory(array.lend(self.gpu), true, Access::Read).map(|()| self)
+        self.memory::<T>(array.lend(self.gpu), true, Access::Read).map(|()| self)
     }
 
     pub fn slice_mut<T>(mut self, array: &'a mut impl ArrayMut<T>) -> Result<Self> {
-        self.memory(array.lend_mut(self.gpu), true, Access::Alone).map(|()| self)
+        self.memory::<T>(array.lend_mut(self.gpu), true, Access::Alone).map(|()| self)
     }
 
     /// Refuses a 2-D or 3-D grid, which the promise of a `safe fn` does not cover.

@@ -11,6 +11,7 @@
 #![doc = include_str!("../README.md")]
 
 mod array;
+mod buffer;
 mod compiled;
 mod cpu;
 mod deep;
@@ -53,12 +54,16 @@ pub use signature::CType;
 pub mod __private {
     pub use cuport_kernel::__private::kernel;
 
+    pub use crate::buffer::{Buffer, View};
     pub use crate::compiled::{Compiled, each_thread, instance, is_plain};
     pub use crate::deep::{Counted, Matches, send_count, send_field};
+    pub use crate::device::{peek, poke};
     pub use crate::error::Result;
     pub use crate::flat::{assign_flat, send_flat, zeroed};
+    pub use crate::gpu::{device_attribute, device_memory};
     pub use crate::launch::Launch;
     pub use crate::layout::{Depth, Described, Field, Kind, Layout, Of, Undescribed, of, twins};
+    pub use crate::memory::copy as copy_frozen;
     pub use crate::printing::Output;
     pub use crate::recording::{open_recording, record_result};
     pub use crate::replay::Request;

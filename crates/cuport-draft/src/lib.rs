@@ -7,6 +7,7 @@
 //!
 //! This crate is a part of cuport, and its interface is not stable.
 
+mod launcher;
 mod library;
 mod pointers;
 mod read;
@@ -57,6 +58,41 @@ pub struct Draft {
     pub unused: Vec<String>,
     /// The names of its generic functions.
     pub generic: HashSet<String>,
+    interface: launcher::Interface,
+}
+
+/// The modules of a program's host side.
+#[derive(Debug, Clone)]
+pub struct HostDraft {
+    /// The source of each file by its name, which for the root is `mod.rs`. It is not formatted.
+    pub files: BTreeMap<String, String>,
+    /// What is left to do by hand.
+    pub gaps: Vec<Gap>,
+    /// How many of the program's pointer variables have become owners, slices or references, and how many checked pointers.
+    pub pointers: [usize; 2],
+}
+
+/// The host code of a program.
+pub struct Host(Program, launcher::Interface);
+
+impl Host {
+    /// Parses `sources`, as [`Kernels::read`] does. Their launches become calls of `kernels`.
+    pub fn read(
+        libclang: &Path,
+        sources: &[PathBuf],
+        flags: &[OsString],
+        kernels: Option<&Draft>,
+    ) -> Result<Self, String> {
+        let interface = kernels.map(|it| it.interface.clone()).unwrap_or_default();
+        let mut program = read::host::read(libclang, sources, flags, &interface)?;
+        simplify::all(&mut program);
+        Ok(Self(pointers::with_owners(&program), interface))
+    }
+
+    /// Writes the modules. Of `options`, only `refused` counts.
+    pub fn draft(&self, options: &Options) -> HostDraft {
+        write::host::modules(&self.0, &self.1, options)
+    }
 }
 
 /// What a draft depends on besides the sources. A parameter is given by the `instance` of its kernel's
@@ -91,15 +127,17 @@ fn distinguish(program: &mut Program) {
         write::module(program, &Analysis::of(program, &[id], &options), &[id], &options).text
     };
     let mut by_symbol = HashMap::<String, Vec<FunctionId>>::new();
-    for id in std::mem::take(&mut program.kernels) {
+    for id in std::mem::take(&mut program.roots) {
         let earlier = by_symbol.entry(program[id].symbol.clone()).or_default();
         let same = earlier.iter().copied().find(|&other| text(program, other) == text(program, id));
         program[same.unwrap_or(id)].occurrences.push(earlier.len());
-        program.kernels.extend(same.is_none().then_some(id));
+        let units = std::mem::take(&mut program[id].units);
+        program[same.unwrap_or(id)].units.extend(units);
+        program.roots.extend(same.is_none().then_some(id));
         earlier.push(id);
     }
     let mut names = HashMap::<String, usize>::new();
-    for id in program.kernels.clone() {
+    for id in program.roots.clone() {
         let count = names.entry(signature::instance_name(&program[id])).or_default();
         *count += 1;
         program[id].suffix.extend((*count > 1).then(|| format!("_{count}")));
@@ -117,33 +155,35 @@ impl Kernels {
         built: &[u8],
     ) -> Result<Self, String> {
         let (mut program, mentions) = (Program::default(), read::mentions(built));
-        let is_cuda = |source: &&PathBuf| {
+        let is_cuda = |(_, source): &(usize, &PathBuf)| {
             source.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("cu"))
         };
-        for source in sources.iter().filter(is_cuda) {
+        for (unit, source) in sources.iter().enumerate().filter(is_cuda) {
+            let known = program.roots.len();
             program = read::read(&program, libclang, source, flags, &mentions)?;
+            program.roots.clone()[known..].iter().for_each(|&id| program[id].units.push(unit));
         }
         simplify::all(&mut program);
         distinguish(&mut program);
         let unused = BTreeSet::from_iter(std::mem::take(&mut program.unused));
         program.unused = unused
             .into_iter()
-            .filter(|name| program.kernels.iter().all(|&id| program[id].name != *name))
+            .filter(|name| program.roots.iter().all(|&id| program[id].name != *name))
             .collect();
         Ok(Self(program))
     }
 
     /// The signatures of all kernels, in the order of the sources.
     pub fn signatures(&self) -> Vec<Signature> {
-        let analysis = Analysis::of(&self.0, &self.0.kernels, &Options::default());
-        self.0.kernels.iter().map(|&id| signature::of(&self.0, &analysis, id)).collect()
+        let analysis = Analysis::of(&self.0, &self.0.roots, &Options::default());
+        self.0.roots.iter().map(|&id| signature::of(&self.0, &analysis, id)).collect()
     }
 
     /// Writes the kernels as a Rust module.
     pub fn draft(&self, options: &Options) -> Draft {
         let kernels =
             Vec::from_iter(
-                self.0.kernels.iter().copied().filter(|&id| {
+                self.0.roots.iter().copied().filter(|&id| {
                     !options.left_out.contains(&signature::instance_name(&self.0[id]))
                 }),
             );

@@ -14,6 +14,8 @@ pub(crate) struct Part {
     pub(crate) ty: Type,
     pub(crate) variable: VariableId,
     pub(crate) field: Option<(RecordId, usize)>,
+    /// The indices of the fields that lead to it.
+    pub(crate) path: Vec<usize>,
     offset: u64,
 }
 
@@ -28,6 +30,7 @@ impl Part {
             ty: program[variable].ty.clone(),
             variable,
             field: None,
+            path: Vec::new(),
             offset: 0,
         }
     }
@@ -47,6 +50,7 @@ impl Part {
             ty: field.ty.clone(),
             variable: self.variable,
             field: Some((record, index)),
+            path: [&self.path[..], &[index]].concat(),
             offset: self.offset + field.offset,
         };
         Some(program[record].fields.iter().enumerate().map(member).collect())
@@ -56,6 +60,15 @@ impl Part {
         self.members(program).map_or(vec![self], |members| {
             members.into_iter().flat_map(|it| it.spread(program)).collect()
         })
+    }
+}
+
+pub(crate) fn holder(program: &Program, kernel: &Function, variable: VariableId) -> Holder {
+    match kernel.parameters.iter().position(|&it| it == variable) {
+        Some(index) => Holder::Parameter(index),
+        None => Holder::Variable(
+            [&program[variable].symbol, &program[variable].name].map(String::clone),
+        ),
     }
 }
 
@@ -117,12 +130,7 @@ pub(crate) fn of(program: &Program, analysis: &Analysis, id: FunctionId) -> Sign
             Type::Array(element, length) => (Form::Array(*length), &**element),
             other => (Form::Value, other),
         };
-        let holder = match kernel.parameters.iter().position(|it| it == variable) {
-            Some(index) => Holder::Parameter(index),
-            None => Holder::Variable(
-                [&program[*variable].symbol, &program[*variable].name].map(String::clone),
-            ),
-        };
+        let holder = holder(program, kernel, *variable);
         Argument {
             name: name.clone(),
             holder,

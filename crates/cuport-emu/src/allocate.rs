@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashMap};
 
 use cuport_ptx::{Allocation, Bytes, Kind, Site};
-use cuport_replay::Action;
 
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -61,12 +60,8 @@ impl Device {
             self.cause = Some(format!("it asks for {size} bytes, and the device has {free} free"));
         }
         signal::install();
-        let (site, is_programs) = (self.here(), !matches!(kind, Kind::Variable(_)));
-        let base = self.place(size, kind, site)?;
-        if is_programs {
-            self.note_step(site, Action::Allocation { base, size });
-        }
-        Ok(base)
+        let site = self.here();
+        self.place(size, kind, site)
     }
 
     fn place(&mut self, size: u64, kind: Kind, site: Site) -> Result<u64> {

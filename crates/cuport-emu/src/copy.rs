@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use cuport_ptx::{Footprint, Kind, Memory, Operation, Site};
-use cuport_replay::Action;
 
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -142,10 +141,6 @@ impl Device {
             };
             done.ok_or(Error::InvalidValue)?;
         }
-        let [to, from] = [(to, &kinds[0]), (from, &kinds[1])].map(|(side, kind)| {
-            kind.as_ref().filter(|kind| !kind.is_host_visible()).map(|_| side.start.address())
-        });
-        self.note_step(site, Action::Copy { to, from, size: shape.iter().product() });
         self.finish(site, shape, footprint, host_waits(&kinds, self.asynchronous.is_some()))
     }
 
@@ -246,7 +241,6 @@ impl Device {
                     .for_each(|element| element.copy_from_slice(pattern)),
             }
         }
-        self.note_step(site, Action::Fill { to: to.start.address(), size: shape.iter().product() });
         let host_waits =
             self.asynchronous.is_none() && kind.is_some_and(|kind| kind.is_host_visible());
         self.finish(site, shape, footprint, host_waits)

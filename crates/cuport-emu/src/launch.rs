@@ -199,19 +199,10 @@ impl Device {
         let (function, errors) = (self.modules.decoded(handle)?, self.journal.errors);
         let module = self.modules.around(handle)?;
         let (symbol, kernel, decoding) = (&*function.name, &function.kernel, *DECODING);
-        let original = Original {
-            symbol,
-            occurrence: function.occurrence,
-            module,
-            kernel,
-            decoding,
-            launch,
-            site,
-        };
+        let original =
+            Original { symbol, occurrence: function.occurrence, module, kernel, decoding, launch };
         let replayer = self.replayer.as_mut();
-        let kept = replayer.and_then(|replayer| {
-            replayer.before(&original, &self.memory, &|| self.sites.place(site))
-        });
+        let kept = replayer.and_then(|replayer| replayer.before(&original, &self.memory));
         let printed_before = self.printed.len();
         let mut host = KernelHost {
             has_flushed: false,

@@ -3,8 +3,7 @@
 use std::{env, io};
 
 use cuport_finding::journal::REPLAY_VARIABLE;
-use cuport_ptx::Site;
-use cuport_replay::{Action, Replayer};
+use cuport_replay::Replayer;
 
 use crate::device::Device;
 use crate::findings::unsupported;
@@ -24,12 +23,6 @@ pub(crate) fn from_environment() -> Option<Replayer> {
 }
 
 impl Device {
-    pub(crate) fn note_step(&mut self, site: Site, action: Action) {
-        if let Some(replayer) = &mut *self.replayer {
-            replayer.note(site, &|| self.sites.place(site), action);
-        }
-    }
-
     pub(crate) fn end_replay(&mut self) {
         self.replayer.iter().for_each(|replayer| kept(replayer.save()));
     }

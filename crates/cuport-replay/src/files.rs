@@ -6,7 +6,6 @@ use std::time::SystemTime;
 use std::{fs, io, process};
 
 use cuport_data::{Signature, Tolerance};
-use cuport_finding::Place;
 use serde::{Deserialize, Serialize};
 
 use crate::{Hint, Port};
@@ -35,10 +34,6 @@ pub struct Outcome {
     /// While a port runs, the index of its tally and a deadline that allows far more time than the
     /// original took. If the program ends badly after the deadline, the port is blamed.
     pub running: Option<(usize, SystemTime)>,
-    /// The first call from each call site, in the order in which they were made.
-    pub steps: Vec<Step>,
-    /// Whether there were more call sites than `steps` can hold.
-    pub has_more_steps: bool,
 }
 
 /// The launches of one kernel.
@@ -92,43 +87,6 @@ pub enum Verdict {
     /// The port is wrong. This holds the lines of the message, headline first, and the possible
     /// causes.
     Failed(Vec<String>, Vec<Hint>),
-}
-
-/// An allocation, a copy, a fill or a launch that the host code makes at one call site.
-#[derive(Serialize, Deserialize)]
-#[allow(missing_docs)]
-pub struct Step {
-    pub place: Option<Place>,
-    /// How many times the call was made from this site.
-    pub times: u64,
-    pub action: Action,
-}
-
-/// What a [`Step`] did the first time. Sizes are in bytes, and an address of `None` means host
-/// memory.
-#[derive(Serialize, Deserialize)]
-#[allow(missing_docs)]
-pub enum Action {
-    Allocation {
-        base: u64,
-        size: u64,
-    },
-    Copy {
-        to: Option<u64>,
-        from: Option<u64>,
-        size: u64,
-    },
-    Fill {
-        to: u64,
-        size: u64,
-    },
-    Launch {
-        planned: Option<usize>,
-        grid: [u32; 3],
-        block: [u32; 3],
-        shared: u32,
-        given: Vec<Given>,
-    },
 }
 
 /// An argument of one launch.

@@ -24,7 +24,7 @@ mod reference;
 mod replayer;
 mod watcher;
 
-pub use files::{Action, Given, Outcome, Plan, Reach, Step, Tally, Verdict};
+pub use files::{Given, Outcome, Plan, Reach, Tally, Verdict};
 pub use hints::Hint;
 pub use pairing::{Bound, pair};
 pub use port::{Parameter, Passing, Port};

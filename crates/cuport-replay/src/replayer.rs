@@ -7,15 +7,13 @@ use std::time::{Duration, Instant, SystemTime};
 
 use cuport_data::{Argument, Form, Noise, Signature};
 use cuport_finding::Place;
-use cuport_ptx::{Decoding, Kernel, Kind, Launch, Memory, Module, Site};
+use cuport_ptx::{Decoding, Kernel, Kind, Launch, Memory, Module};
 
 use crate::compare::{self, short};
 use crate::judge::Judge;
 use crate::reach::{self, Reached};
 use crate::reference::Reference;
-use crate::{
-    Action, Given, Hint, Outcome, Plan, Port, Step, Tally, Verdict, arguments, heap, hints,
-};
+use crate::{Given, Hint, Outcome, Plan, Port, Tally, Verdict, arguments, heap, hints};
 
 /// A kernel's launches are all replayed up to this number. After that, about 16 are replayed each
 /// time the number of launches doubles.
@@ -23,7 +21,6 @@ const ALL_UP_TO: u64 = 256;
 /// Once this many bytes have been copied for a kernel, only two launches are replayed for each
 /// doubling.
 const MOST_COPIED: u64 = 256 << 20;
-const MOST_STEPS: usize = 200;
 /// Inputs are derived from the equal launches with these numbers. The first is often a special one.
 const SEARCHED: [u64; 3] = [1, 4, 16];
 /// Once the noise of this many launches has been measured, the last one's is tried for later ones.
@@ -41,7 +38,6 @@ pub struct Original<'a> {
     /// How `kernel` was decoded, which is with probes.
     pub decoding: Decoding,
     pub launch: Launch<'a>,
-    pub site: Site,
 }
 
 /// The arguments and a copy of the memory from just before a launch, kept for the port to run on.
@@ -67,10 +63,8 @@ pub struct Replayer {
     folder: PathBuf,
     plan: Plan,
     outcome: Outcome,
-    /// The index in `outcome.tallies` for each occurrence of a symbol. `steps` likewise indexes
-    /// `outcome.steps`.
+    /// The index in `outcome.tallies` for each occurrence of a symbol.
     tallies: HashMap<(String, usize), usize>,
-    steps: HashMap<(Site, Option<usize>), usize>,
     /// One for each tally.
     histories: Vec<History>,
 }
@@ -100,35 +94,13 @@ pub(crate) fn patience(pace: Duration) -> Duration {
 impl Replayer {
     /// Reads the plan in `folder`.
     pub fn open(folder: PathBuf) -> io::Result<Self> {
-        let (outcome, tallies, steps, histories) = Default::default();
-        Ok(Self { plan: Plan::read(&folder)?, folder, outcome, tallies, steps, histories })
+        let (outcome, tallies, histories) = Default::default();
+        Ok(Self { plan: Plan::read(&folder)?, folder, outcome, tallies, histories })
     }
 
     /// Writes the outcome so far.
     pub fn save(&self) -> io::Result<()> {
         self.outcome.write(&self.folder)
-    }
-
-    /// Records an allocation, a copy or a fill that the host code makes.
-    pub fn note(&mut self, site: Site, place: &dyn Fn() -> Option<Place>, action: Action) {
-        self.add_step((site, None), place, || action);
-    }
-
-    fn add_step(
-        &mut self,
-        key: (Site, Option<usize>),
-        place: &dyn Fn() -> Option<Place>,
-        action: impl FnOnce() -> Action,
-    ) {
-        let steps = &mut self.outcome.steps;
-        match self.steps.get(&key) {
-            Some(&known) => steps[known].times += 1,
-            None if steps.len() == MOST_STEPS => self.outcome.has_more_steps = true,
-            None => {
-                self.steps.insert(key, steps.len());
-                steps.push(Step { place: place(), times: 1, action: action() });
-            }
-        }
     }
 
     fn tally(&mut self, symbol: &str, occurrence: usize) -> usize {
@@ -162,12 +134,7 @@ impl Replayer {
     }
 
     /// Counts a launch that is about to run. If it is to be replayed, this returns its input.
-    pub fn before(
-        &mut self,
-        original: &Original<'_>,
-        memory: &Memory,
-        place: &dyn Fn() -> Option<Place>,
-    ) -> Option<Kept> {
+    pub fn before(&mut self, original: &Original<'_>, memory: &Memory) -> Option<Kept> {
         let index = self.tally(original.symbol, original.occurrence);
         let planned = self.outcome.tallies[index].planned;
         let arguments = planned.map_or(&[][..], |planned| &self.plan.kernels[planned].0.arguments);
@@ -184,15 +151,6 @@ impl Replayer {
         let follows = !has_heap
             && planned.is_some_and(|planned| self.plan.kernels[planned].0.may_follow_pointers);
         let obstacle = nested.filter(|_| follows).map(|nested| format!("`{}` holds pointers, which replay follows only for a port that takes a `Heap`; the matrix checks such a kernel", nested.name));
-        let Launch { grid, block, dynamic_shared: shared, .. } = original.launch;
-        self.add_step((original.site, Some(index)), place, || Action::Launch {
-            planned,
-            grid,
-            block,
-            shared,
-            given: given.clone(),
-        });
-
         let tally = &mut self.outcome.tallies[index];
         tally.launches += 1;
         let planned = planned.filter(|&planned| !self.plan.kernels[planned].1.is_empty())?;

@@ -15,7 +15,7 @@ use cuport_toolkit::store;
 use walkdir::WalkDir;
 
 /// The files of a sample's `src` that `cuport new` writes, and that compute nothing.
-const FRAME: [&str; 2] = ["legacy.rs", "steps.rs"];
+const FRAME: [&str; 1] = ["legacy.rs"];
 /// The status of `timeout` when it has ended its command.
 const TIMED_OUT: i32 = 124;
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Analysis, Flags, Instance, InstanceId, Region, Shape, key};
-use crate::tree::{FunctionId, Kind, Node, Program, RecordId, Storage, Type, VariableId};
+use crate::tree::{FunctionId, Kind, Node, Owner, Program, RecordId, Storage, Type, VariableId};
 use crate::{Options, library, signature};
 
 /// Once instances have this many nodes for each node of the source, and `FREE_NODES` more, the calls of a
@@ -32,7 +32,9 @@ pub(super) struct Constraints<'p> {
     shared: HashMap<(Option<FunctionId>, FunctionId), InstanceId>,
     pending: Vec<InstanceId>,
     budget: usize,
-    current: InstanceId,
+    /// For each function, whether it subtracts, and so may have an index below zero.
+    counts_down: Vec<bool>,
+    pub(super) current: InstanceId,
 }
 
 pub(super) fn gather<'p>(
@@ -43,6 +45,13 @@ pub(super) fn gather<'p>(
     let budget = FREE_NODES
         + MOST_COPIES * program.functions.iter().map(|it| it.body.all().count()).sum::<usize>();
     let (analysis, flows, calls, records, outer, shared, pending) = Default::default();
+    let is_minus = |it: &Node| {
+        matches!(
+            it.kind,
+            Kind::Unary("-" | "~") | Kind::Binary("-") | Kind::Assign("-", _) | Kind::Offset("-")
+        ) && !matches!(it.ty, Type::Real(_))
+    };
+    let counts_down = program.functions.iter().map(|it| it.body.all().any(is_minus)).collect();
     let mut all = Constraints {
         program,
         analysis,
@@ -53,10 +62,13 @@ pub(super) fn gather<'p>(
         shared,
         pending,
         budget,
+        counts_down,
         current: InstanceId(0),
     };
+    all.analysis.regions.is_host = program.is_host;
     for &kernel in kernels {
-        let id = all.instance(kernel, kernel, None);
+        // All of the host's roots have the same variables.
+        let id = all.instance(kernel, if program.is_host { kernels[0] } else { kernel }, None);
         all.analysis.kernels.insert(kernel, id);
     }
     while let Some(next) = all.pending.pop() {
@@ -98,7 +110,7 @@ fn is_followed(variable: VariableId, statements: &[Node]) -> bool {
 }
 
 impl<'p> Constraints<'p> {
-    fn mark(&mut self, region: Region, flags: Flags) {
+    pub(super) fn mark(&mut self, region: Region, flags: Flags) {
         self.analysis.regions.mark(region, flags);
     }
 
@@ -173,6 +185,12 @@ impl<'p> Constraints<'p> {
         }
         let (variable, name) = (&self.program[id], (self.analysis[instance].kernel, id));
         let home = self.outer.get(&name).copied().unwrap_or_else(|| match variable.storage {
+            Storage::Local if variable.owner == Some(Owner::Device) => {
+                self.kept_slot(Flags::DEVICE)
+            }
+            Storage::Device | Storage::Static if self.program.is_host => {
+                self.kept_slot(Flags::VARIABLE)
+            }
             Storage::Local if variable.ty.is_array() => self.kept_slot(Flags::OWN),
             Storage::Local => self.analysis.regions.add(if variable.is_addressed {
                 Flags::OWN | Flags::KEEPS | Flags::MAY_DANGLE
@@ -180,11 +198,14 @@ impl<'p> Constraints<'p> {
                 Flags::OWN
             }),
             Storage::Shared | Storage::Dynamic => self.kept_slot(Flags::SHARED),
-            Storage::Device => {
+            Storage::Device | Storage::Static => {
                 self.kept_slot(if variable.ty.is_array() { Flags::DEVICE } else { Flags::VARIABLE })
             }
         });
-        self.outer.extend(variable.is_outer.then_some((name, home)));
+        self.outer.extend(
+            (variable.is_outer || (self.program.is_host && variable.storage != Storage::Local))
+                .then_some((name, home)),
+        );
         self.analysis.instances[instance.0].homes.insert(id, home);
         self.holds(home, &variable.ty);
         if variable.ty.innermost().is_pointer() {
@@ -262,6 +283,9 @@ impl<'p> Constraints<'p> {
                 [home; 2]
             }
         };
+        if self.program.is_host && node.kind == Kind::Deref {
+            self.mark(regions[0], Flags::OWN);
+        }
         if node.is_volatile && !self.analysis.regions.has(regions[0], Flags::OWN) {
             self.mark(regions[0], Flags::WRITTEN);
         }
@@ -316,7 +340,7 @@ impl<'p> Constraints<'p> {
     }
 
     /// The region that the pointer `node` leads to.
-    fn pointer(&mut self, node: &'p Node) -> Region {
+    pub(super) fn pointer(&mut self, node: &'p Node) -> Region {
         let (children, mut slot) = (&node.children, None);
         let target = match node.kind {
             Kind::Variable(_) | Kind::Field(_) | Kind::Deref | Kind::Temporary | Kind::Call(_) => {
@@ -343,6 +367,14 @@ impl<'p> Constraints<'p> {
                     .into_iter()
                     .for_each(|slot| self.mark(slot, Flags::INDEXED));
                 children[1..].iter().for_each(|count| self.value(count));
+                if self.program.is_host {
+                    let counts_down = self.counts_down[self.analysis[self.current].function.0];
+                    self.copied(self.current, &children[0])
+                        .into_iter()
+                        .filter(|_| counts_down)
+                        .for_each(|slot| self.mark(slot, Flags::BACKWARD));
+                    self.mark(target, Flags::OWN);
+                }
                 let is_member = children[0].kind == Kind::AddressOf
                     && matches!(children[0].children[0].kind, Kind::Field(_));
                 if is_member || matches!(node.kind, Kind::Recast(_)) {
@@ -358,7 +390,8 @@ impl<'p> Constraints<'p> {
                 first
             }
             Kind::Sequence => {
-                children[..children.len() - 1].iter().for_each(|it| self.value(it));
+                (1..children.len())
+                    .for_each(|next| self.statement(&children[next - 1], &children[next..]));
                 self.pointer(&children[children.len() - 1])
             }
             Kind::Assign(..) => {
@@ -367,6 +400,11 @@ impl<'p> Constraints<'p> {
                 self.analysis.regions.make_target(slot)
             }
             Kind::Convert if children[0].ty.is_pointer() => self.held(&children[0]),
+            Kind::Null if self.program.is_host => self.analysis.regions.add(Flags::OWN),
+            Kind::Library(ref text) => {
+                self.library_call(text, node);
+                self.analysis.regions.add(Flags::CHECKED)
+            }
             _ => {
                 children.iter().for_each(|it| self.value(it));
                 self.analysis.regions.add(
@@ -479,7 +517,7 @@ impl<'p> Constraints<'p> {
     }
 
     /// Walks a statement, or an expression whose value is used.
-    fn value(&mut self, node: &'p Node) {
+    pub(super) fn value(&mut self, node: &'p Node) {
         let children = &node.children;
         match &node.kind {
             Kind::Unknown(_) if !node.ty.is_pointer() => {}
@@ -490,6 +528,7 @@ impl<'p> Constraints<'p> {
             }
             Kind::Call(_) => _ = self.call(node),
             Kind::Builtin(name) => self.builtin(name, node),
+            Kind::Library(text) => self.library_call(text, node),
             Kind::Convert if node.ty == Type::Bool && children[0].ty.is_pointer() => {
                 _ = self.pointer(&children[0])
             }

@@ -9,11 +9,14 @@
 //! its pointers need. The plainest that is right is chosen, and a checked pointer always is.
 
 mod constraints;
+mod host;
+mod owners;
 mod regions;
 mod solve;
 
 use std::collections::{HashMap, HashSet};
 
+pub(crate) use self::owners::with_owners;
 pub(crate) use self::regions::{Flags, Memory, Region, Regions, Shape};
 use crate::Options;
 use crate::tree::{FunctionId, Kind, Node, Program, RecordId, VariableId};
@@ -29,6 +32,8 @@ pub(crate) struct Needs {
     /// The lanes that run together, for code that counts on a warp running in step.
     pub(crate) warp: bool,
     pub(crate) recursion: bool,
+    /// Whether it uses the device from the host, and so returns a `Result`.
+    pub(crate) may_fail: bool,
     /// Whether it multiplies floats, and whether it asks for a rounding that must not be fused away.
     pub(crate) products: bool,
     pub(crate) roundings: bool,
@@ -78,6 +83,10 @@ impl std::ops::Index<InstanceId> for Analysis {
 impl Instance {
     pub(crate) fn home(&self, variable: VariableId) -> Option<Region> {
         self.homes.get(&variable).copied()
+    }
+
+    pub(crate) fn homes(&self) -> impl Iterator<Item = (VariableId, Region)> {
+        self.homes.iter().map(|(&id, &home)| (id, home))
     }
 
     /// The region that a place lies in, and its slot.
@@ -158,11 +167,14 @@ impl Analysis {
         let is_inner = array.kind == Kind::Deref
             || (matches!(array.kind, Kind::Field(_))
                 && matches!(array.ty, crate::tree::Type::Array(_, ..=1)));
-        is_inner
-            && self.regions.has(
+        let is_lent = || {
+            self.regions.has(
                 self[instance].place(array)[0],
                 Flags::SHARED | Flags::DEVICE | Flags::VARIABLE,
             )
+        };
+        is_inner
+            && if self.regions.is_host { array.outermost().kind == Kind::Deref } else { is_lent() }
     }
 
     /// The shape that `pointer` has by itself. With `is_indexed`, it may be used to reach its neighbours.
@@ -175,6 +187,10 @@ impl Analysis {
             Kind::Decay if !self.runs_on(instance, &children[0]) => Shape::Slice,
             Kind::AddressOf if is_indexed && !matches!(children[0].kind, Kind::Field(_)) => {
                 Shape::Slice
+            }
+            Kind::AddressOf if !is_indexed && self.regions.is_host => Shape::Single,
+            Kind::Offset("+") if self.regions.is_host && children[0].kind != Kind::AddressOf => {
+                self.shape(instance, &children[0], true)
             }
             Kind::AddressOf if !is_indexed => match children[0].outermost() {
                 whole if whole.kind == Kind::Deref && of(&whole.children[0]) != Shape::Single => {

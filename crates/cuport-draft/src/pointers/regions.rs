@@ -32,6 +32,8 @@ impl Flags {
     pub(crate) const KEEPS: Self = Self(1 << 12);
     /// Its pointer may never be followed, and so need not lead to an object.
     pub(crate) const MAY_DANGLE: Self = Self(1 << 13);
+    /// Its pointers may be used to reach what lies before them.
+    pub(crate) const BACKWARD: Self = Self(1 << 14);
     pub(crate) const NONE: Self = Self(0);
 }
 
@@ -79,28 +81,31 @@ struct Entry {
 }
 
 #[derive(Default)]
-pub(crate) struct Regions(Vec<Entry>);
+pub(crate) struct Regions {
+    entries: Vec<Entry>,
+    pub(super) is_host: bool,
+}
 
 impl Regions {
     pub(super) fn add(&mut self, flags: Flags) -> Region {
-        self.0.push(Entry { parent: self.0.len(), size: 1, flags, ..Entry::default() });
-        Region(self.0.len() - 1)
+        self.entries.push(Entry { parent: self.entries.len(), size: 1, flags, ..Entry::default() });
+        Region(self.entries.len() - 1)
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = Region> + use<> {
-        (0..self.0.len()).map(Region)
+        (0..self.entries.len()).map(Region)
     }
 
     /// The region that stands for all that `region` has been joined with.
     pub(crate) fn find(&self, Region(mut index): Region) -> Region {
-        while self.0[index].parent != index {
-            index = self.0[index].parent;
+        while self.entries[index].parent != index {
+            index = self.entries[index].parent;
         }
         Region(index)
     }
 
     fn entry(&self, region: Region) -> Entry {
-        self.0[self.find(region).0]
+        self.entries[self.find(region).0]
     }
 
     /// Whether the region has any of `flags`.
@@ -111,8 +116,8 @@ impl Regions {
     /// Returns whether any of `flags` is new.
     pub(super) fn mark(&mut self, region: Region, flags: Flags) -> bool {
         let Region(index) = self.find(region);
-        let new = self.0[index].flags | flags;
-        std::mem::replace(&mut self.0[index].flags, new) != new
+        let new = self.entries[index].flags | flags;
+        std::mem::replace(&mut self.entries[index].flags, new) != new
     }
 
     pub(crate) fn shape(&self, slot: Region) -> Shape {
@@ -123,7 +128,7 @@ impl Regions {
     /// Gives the slot at least this shape, and returns whether that has changed it.
     pub(super) fn widen(&mut self, slot: Region, shape: Shape) -> bool {
         let (Region(index), is_wider) = (self.find(slot), shape > self.shape(slot));
-        self.0[index].shape = self.0[index].shape.max(shape);
+        self.entries[index].shape = self.entries[index].shape.max(shape);
         is_wider
     }
 
@@ -135,7 +140,7 @@ impl Regions {
     pub(super) fn make_target(&mut self, slot: Region) -> Region {
         let (target, Region(index)) =
             (self.target(slot).unwrap_or_else(|| self.add(Flags::NONE)), self.find(slot));
-        *self.0[index].target.insert(target)
+        *self.entries[index].target.insert(target)
     }
 
     pub(super) fn join(&mut self, first: Region, second: Region) {
@@ -143,12 +148,12 @@ impl Regions {
         while let Some([Region(mut kept), Region(mut gone)]) =
             pending.take().map(|pair| pair.map(|it| self.find(it))).filter(|[a, b]| a != b)
         {
-            if self.0[kept].size < self.0[gone].size {
+            if self.entries[kept].size < self.entries[gone].size {
                 (kept, gone) = (gone, kept);
             }
-            let (a, b) = (self.0[kept], self.0[gone]);
-            self.0[gone].parent = kept;
-            self.0[kept] = Entry {
+            let (a, b) = (self.entries[kept], self.entries[gone]);
+            self.entries[gone].parent = kept;
+            self.entries[kept] = Entry {
                 parent: kept,
                 size: a.size + b.size,
                 flags: a.flags | b.flags,
@@ -162,6 +167,10 @@ impl Regions {
     pub(crate) fn memory(&self, region: Region) -> Memory {
         let has = |flags: Flags| self.has(region, flags);
         match [Flags::OWN, Flags::SHARED, Flags::DEVICE | Flags::VARIABLE].map(has) {
+            [is_own, _, is_on_device] if self.is_host => {
+                let is_kept = has(Flags::CHECKED | Flags::HELD | Flags::CAST | Flags::VARIABLE);
+                if is_kept || (is_own && is_on_device) { Memory::Heap } else { Memory::Own }
+            }
             [false, false, _] if has(Flags::CHECKED) => Memory::Heap,
             _ if has(Flags::CHECKED) => Memory::Unreachable,
             [true, false, false] if !has(Flags::HELD) => Memory::Own,

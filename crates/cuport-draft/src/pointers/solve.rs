@@ -57,7 +57,13 @@ impl Constraints<'_> {
             let (Flow { instance, value, slot }, regions) =
                 (self.flows[index], &self.analysis.regions);
             if regions.has(slot, Flags::INDEXED | Flags::MAY_DANGLE) || value.kind == Kind::Null {
-                let shape = self.analysis.shape(instance, value, regions.has(slot, Flags::INDEXED));
+                let is_cut =
+                    matches!(value.kind, Kind::Offset(_)) && regions.has(slot, Flags::BACKWARD);
+                let shape = if is_cut {
+                    Shape::Cursor
+                } else {
+                    self.analysis.shape(instance, value, regions.has(slot, Flags::INDEXED))
+                };
                 if self.analysis.regions.widen(slot, shape) {
                     pending.extend(
                         readers.get(&self.analysis.regions.find(slot)).into_iter().flatten(),
@@ -176,16 +182,19 @@ impl Constraints<'_> {
     fn own_needs(&self, id: InstanceId) -> Needs {
         let (instance, program) = (&self.analysis[id], self.program);
         let mut needs = Needs {
-            heap: instance
-                .places
-                .values()
-                .any(|it| self.analysis.regions.memory(it[0]) == Memory::Heap),
+            may_fail: program.is_host && program.roots[0] == instance.function,
+            heap: !program.is_host
+                && instance
+                    .places
+                    .values()
+                    .any(|it| self.analysis.regions.memory(it[0]) == Memory::Heap),
             ..Needs::default()
         };
         for node in program[instance.function].body.all() {
             needs.warp |= self.analysis.needs_warp(id, node);
             match &node.kind {
                 Kind::Register(..) => needs.thread = true,
+                Kind::Library(text) => needs.may_fail |= library::host::may_fail(text),
                 Kind::Variable(id) | Kind::Declare(id) => {
                     needs.thread |=
                         matches!(program[*id].storage, Storage::Shared | Storage::Dynamic)
@@ -239,6 +248,7 @@ impl Constraints<'_> {
                     heap: old.heap || new.heap,
                     warp: old.warp || new.warp,
                     recursion: old.recursion || new.recursion,
+                    may_fail: old.may_fail || new.may_fail,
                     products: old.products || new.products,
                     roundings: old.roundings || new.roundings,
                 };
@@ -250,12 +260,16 @@ impl Constraints<'_> {
 
     pub(super) fn solve(mut self) -> Analysis {
         self.spread_back(Flags::INDEXED, |all, flow| all.copied(flow.instance, flow.value));
-        for flags in [Flags::WRITES, Flags::KEEPS] {
+        for flags in [Flags::WRITES, Flags::KEEPS, Flags::BACKWARD] {
             self.spread_back(flags, |all, flow| all.origins(flow.instance, flow.value, false));
         }
         self.find_shapes();
         self.find_held();
-        self.find_checked();
+        if self.program.is_host {
+            self.find_checked_on_host()
+        } else {
+            self.find_checked()
+        }
         self.find_needs();
         self.analysis
     }

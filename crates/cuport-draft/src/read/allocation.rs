@@ -7,6 +7,24 @@ use super::clang::Cursor;
 use crate::tree::{Kind, Node, SIZE, Type};
 
 impl<'a> Reader<'a> {
+    pub(super) fn allocated(&self, bytes: Node) -> Node {
+        let kind = if self.program.is_host {
+            Kind::Library("c::malloc({0})".into())
+        } else {
+            Kind::Builtin("malloc".into())
+        };
+        Node::new(kind, &Type::Void.pointer(), [bytes])
+    }
+
+    pub(super) fn freed(&self, pointer: Node) -> Node {
+        let kind = if self.program.is_host {
+            Kind::Library("c::free({p0})".into())
+        } else {
+            Kind::Builtin("free".into())
+        };
+        Node::new(kind, &Type::Void, [pointer])
+    }
+
     pub(super) fn new_expression(&mut self, cursor: Cursor<'a>) -> Node {
         let (ty, mut given) = (self.ty(cursor.ty()), cursor.operands());
         let Some(text) = self.within.printed.rest(cursor).map(str::to_owned) else {
@@ -31,12 +49,24 @@ impl<'a> Reader<'a> {
             Node::whole(self.program.size(ty.element()).into(), &SIZE),
         );
         let counter = count.as_ref().map(|_| self.program.local("count", &SIZE));
+        let is_unset = value.is_none_or(|it| {
+            it.kind() == CXCursor_CallExpr
+                && it.operands().is_empty()
+                && self.constructed(ty.element()).is_none()
+        });
+        if place.is_none() && is_unset && self.program.is_host {
+            return self
+                .allocated(count.map_or(size.clone(), |count| {
+                    Node::new(Kind::Binary("*"), &SIZE, [count, size])
+                }))
+                .recast(0, &ty);
+        }
         let bytes = counter
             .clone()
             .map_or(size.clone(), |count| Node::new(Kind::Binary("*"), &SIZE, [count, size]));
         let room = match place {
             Some(place) => self.expression(place).decayed(),
-            None => Node::new(Kind::Builtin("malloc".into()), &Type::Void.pointer(), [bytes]),
+            None => self.allocated(bytes),
         };
         let mut statements = Vec::from_iter(counter.iter().map(|it| it.declared(count.clone())));
         statements.push(pointer.declared(Some(room.recast(0, &ty))));
@@ -70,14 +100,13 @@ impl<'a> Reader<'a> {
         if is_array && self.has_destructor(given.ty.element()) {
             return Node::unknown("`delete[]` of objects that have a destructor", &Type::Void);
         }
-        let free = |pointer: Node| Node::new(Kind::Builtin("free".into()), &Type::Void, [pointer]);
         let pointer = self.program.local("object", &given.ty);
         let destruction = self.destruction(pointer.clone().deref(), true);
         if destruction.is_empty() {
-            return free(given);
+            return self.freed(given);
         }
         let is_set = self.converted(pointer.clone(), &Type::Bool);
-        free(pointer.clone())
+        self.freed(pointer.clone())
             .after([pointer.declared(Some(given)), Node::when(is_set, destruction)])
     }
 }

@@ -18,7 +18,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The arguments of `call`, of which the first `skipped` are for no parameter of `callee`.
-    fn arguments(
+    pub(super) fn arguments(
         &mut self,
         call: Cursor<'a>,
         callee: Option<Cursor<'a>>,
@@ -37,20 +37,31 @@ impl<'a> Reader<'a> {
 
     /// The call of a function of the program's. `arguments` start with `this`.
     pub(super) fn call_of(&mut self, callee: Cursor<'a>, arguments: Vec<Node>) -> Node {
-        let Some(definition) = callee.definition() else {
+        let Some(definition) = self.definition(callee) else {
             let result = self.ty(if callee.result().is_reference() {
                 callee.result().pointee()
             } else {
                 callee.result()
             });
             return Node::unknown(
-                format!("`{}`, which this file does not define", callee.name()),
+                format!(
+                    "`{}`, which {} does not define",
+                    callee.name(),
+                    if self.program.is_host { "the program" } else { "this file" }
+                ),
                 &result,
             );
         };
         let id = self.function(definition);
         let call = match arguments.len() == self.program[id].parameters.len() {
-            true => Node::new(Kind::Call(id), &self.program[id].result, arguments),
+            // In C, a declaration need not agree with its definition.
+            true => {
+                let given = arguments
+                    .into_iter()
+                    .zip(&self.program[id].parameters)
+                    .map(|(value, &it)| self.converted(value, &self.program[it].ty));
+                Node::new(Kind::Call(id), &self.program[id].result, given)
+            }
             false => Node::unknown(
                 "a call with a variable number of arguments",
                 &self.program[id].result,
@@ -95,7 +106,10 @@ impl<'a> Reader<'a> {
         mut values: Vec<Node>,
         ty: &Type,
     ) -> Result<Node, Vec<Node>> {
-        let name = callee.name();
+        let (name, is_own) = (
+            callee.name(),
+            !callee.is_in_system() && (!self.program.is_host || self.definition(callee).is_some()),
+        );
         let is_floats = |it: &Type| {
             self.program.is_vector(it) && matches!(self.program.fields(it)[0].ty, Type::Real(_))
         };
@@ -103,7 +117,24 @@ impl<'a> Reader<'a> {
         let sign =
             name.strip_prefix("operator").filter(|_| values.iter().any(|it| is_floats(&it.ty)));
         let kind = match (sign, &values[..]) {
-            _ if !callee.is_in_system() => return Err(values),
+            _ if is_own => return Err(values),
+            // A call has to stay one if the order of its arguments can matter.
+            _ if self.program.is_host
+                && name.starts_with("make_")
+                && values
+                    .iter()
+                    .flat_map(Node::all)
+                    .any(|it| it.is_effect() || matches!(it.kind, Kind::Call(_))) =>
+            {
+                return Err(values);
+            }
+            _ if self.program.is_host
+                && library::knows(&name)
+                && !library::is_pure(&name)
+                && !library::is_lowered(&name) =>
+            {
+                Kind::Unknown(format!("`{name}`"))
+            }
             (Some("-"), [_]) => Kind::Unary("-"),
             (Some(sign @ ("+" | "-" | "*" | "/")), [left, _])
                 if sign == "*" || !left.ty.is_number() =>
@@ -150,10 +181,24 @@ impl<'a> Reader<'a> {
                 Type::Texture(_) | Type::Surface if let [texture] = given[..] => {
                     self.expression(texture)
                 }
+                Type::Handle(_) | Type::Other(_) => {
+                    self.stream_construction(cursor).unwrap_or_else(|| {
+                        Node::unknown(
+                            format!(
+                                "an object of the type `{}`",
+                                cursor.ty().spelling().split('<').next().unwrap_or_default()
+                            ),
+                            &ty,
+                        )
+                    })
+                }
                 _ => self.construction(cursor),
             };
         };
         let named = named.stripped();
+        if let Some(launch) = self.launch(cursor, named) {
+            return launch;
+        }
         let callee = named
             .referenced()
             .filter(|it| FUNCTIONS.contains(&it.kind()) && named.kind() != CXCursor_CallExpr);
@@ -161,14 +206,20 @@ impl<'a> Reader<'a> {
             let (pointer, values) = (self.expression(named), self.arguments(cursor, None, 0));
             return self.call_through(pointer, named.ty(), values, &ty);
         };
+        if let Some(call) = self.foreign_call(cursor, callee, named) {
+            return call;
+        }
         let has_object = callee.kind() != CXCursor_FunctionDecl && !callee.is_static_method();
         let is_operator = has_object && named.kind() != CXCursor_MemberRefExpr;
         let mut values = self.arguments(cursor, Some(callee), is_operator.into());
         let Some(class) = callee.parent().filter(|_| has_object).map(|it| self.record(it)) else {
-            return self.library_call(callee, values, &ty).unwrap_or_else(|values| {
-                let arguments = self.all_passed(values, callee.ty());
-                self.call_of(callee, arguments)
-            });
+            return self
+                .host_call(cursor, callee, values, &ty)
+                .or_else(|values| self.library_call(callee, values, &ty))
+                .unwrap_or_else(|values| {
+                    let arguments = self.all_passed(values, callee.ty());
+                    self.call_of(callee, arguments)
+                });
         };
         let object = if is_operator { values.remove(0) } else { self.owner(named) };
         let object = self.part_of(object, class);

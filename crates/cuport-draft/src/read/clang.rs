@@ -72,13 +72,17 @@ pub(super) fn load(library: &Path) -> Result<(), String> {
 
 impl Source {
     /// `files` are the names and the texts of files that are not on disk. The first is the one to parse.
-    pub(super) fn parse(arguments: &[&OsStr], files: [[&str; 2]; 2]) -> Option<Self> {
+    pub(super) fn parse<const N: usize>(
+        arguments: &[&OsStr],
+        files: [[&str; 2]; N],
+    ) -> Option<Self> {
         let c = |text: &OsStr| CString::new(text.as_bytes()).ok();
         let arguments: Vec<CString> =
             arguments.iter().map(|word| c(word)).collect::<Option<_>>()?;
         let pointers = Vec::from_iter(arguments.iter().map(|word| word.as_ptr()));
-        let names = [c(files[0][0].as_ref())?, c(files[1][0].as_ref())?];
-        let mut unsaved = [0, 1].map(|index| CXUnsavedFile {
+        let names =
+            files.iter().map(|[name, _]| c(name.as_ref())).collect::<Option<Vec<CString>>>()?;
+        let mut unsaved: [_; N] = std::array::from_fn(|index| CXUnsavedFile {
             Filename: names[index].as_ptr(),
             Contents: files[index][1].as_ptr().cast(),
             Length: files[index][1].len() as c_ulong,
@@ -95,7 +99,7 @@ impl Source {
                     pointers.as_ptr(),
                     count,
                     unsaved.as_mut_ptr(),
-                    2,
+                    N as u32,
                     options,
                 ),
             )
@@ -190,6 +194,9 @@ impl<'a> Cursor<'a> {
         is_const_method() -> bool = clang_CXXMethod_isConst, |answer: u32| answer != 0;
         is_virtual() -> bool = clang_CXXMethod_isVirtual, |answer: u32| answer != 0;
         is_defaulted() -> bool = clang_CXXMethod_isDefaulted, |answer: u32| answer != 0;
+        is_external() -> bool = clang_getCursorLinkage, |linkage| linkage == CXLinkage_External;
+        // What tells its `Source` from the others.
+        unit() -> usize = clang_Cursor_getTranslationUnit, |unit: CXTranslationUnit| unit.addr();
         is_definition() -> bool = clang_isCursorDefinition, |answer: u32| answer != 0;
         is_in_system() -> bool = clang_getCursorLocation, |at| unsafe { clang_Location_isInSystemHeader(at) } != 0;
         position() -> Position = clang_getCursorLocation, position;

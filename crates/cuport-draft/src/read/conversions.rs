@@ -55,6 +55,26 @@ impl<'a> Reader<'a> {
         match (&node.ty, ty) {
             _ if matches!(node.kind, Kind::Unknown(_)) => Node { ty: ty.clone(), ..node },
             (own, _) if own == ty => node,
+            // In C a comparison gives an `int`.
+            (_, Type::Bool) if node.kind == Kind::Convert && node.children[0].ty == Type::Bool => {
+                Vec::from_iter(node.children).remove(0)
+            }
+            (_, Type::Handle(_)) if is_zero || node.kind == Kind::Null => Node::zero(ty),
+            (own @ Type::Handle(_), Type::Bool) => node.clone().test("!=", Node::zero(own)),
+            // A CPU converts a float to a wider signed integer first, and so wraps where a GPU saturates.
+            (Type::Real(_), &Type::Whole(is_signed, bits @ ..=32))
+                if self.program.is_host && (!is_signed || bits < 32) && node.number().is_none() =>
+            {
+                Node::new(
+                    Kind::Convert,
+                    ty,
+                    [Node::new(
+                        Kind::Convert,
+                        &Type::Whole(true, if bits < 32 { 32 } else { 64 }),
+                        [node],
+                    )],
+                )
+            }
             // A parameter that is declared as an array is a pointer, but libclang gives its declared type.
             (Type::Array(own, _), Type::Array(wanted, _)) if own == wanted => node,
             (_, Type::Array(element, _)) => self.converted(node, &element.pointer()),
@@ -70,6 +90,11 @@ impl<'a> Reader<'a> {
             (own, _) if own.is_number() && ty.is_number() => Node::new(Kind::Convert, ty, [node]),
             _ => Node::unknown("this conversion", ty),
         }
+    }
+
+    /// `value` as a condition.
+    pub(super) fn truth(&self, value: Node) -> Node {
+        self.converted(value, &Type::Bool)
     }
 
     /// Parentheses, an implicit conversion, or any expression that libclang does not expose.
@@ -129,6 +154,7 @@ impl<'a> Reader<'a> {
     pub(super) fn passed(&mut self, value: Node, parameter: clang::Type<'a>) -> Node {
         let ty = self.ty(parameter);
         match self.is_reference(parameter) {
+            _ if parameter.kind() == CXType_Invalid => value.decayed(),
             true => self.converted(value, ty.element()).address(),
             false if self.is_indirect(parameter) => self.converted(value, &ty).address(),
             false => self.converted(value.decayed(), &ty),

@@ -18,7 +18,7 @@ pub(super) const FUNCTIONS: [CXCursorKind; 5] = [
 ];
 
 /// A kernel's symbol in PTX, made from the symbol of its host stub, which is what libclang gives.
-fn device_symbol(stub: &str) -> String {
+pub(super) fn device_symbol(stub: &str) -> String {
     const MARK: &str = "__device_stub__";
     let Some((before, after)) = stub.split_once(MARK) else { return stub.into() };
     let start = before.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -74,10 +74,18 @@ impl<'a> Reader<'a> {
             (declaration.storage() == CX_SC_Extern, !is_local(declaration));
         let raw = declaration.ty();
         let is_constant = raw.is_const() && !is_in(declaration, "constant");
+        let is_on_device =
+            !self.program.is_host || is_in(declaration, "device") || is_in(declaration, "constant");
         let storage = match is_in(declaration, "shared") {
             true if is_external => Storage::Dynamic,
             true => Storage::Shared,
             false if declaration.kind() == CXCursor_ParmDecl => Storage::Local,
+            false
+                if !is_on_device
+                    && (is_outside || is_external || declaration.storage() == CX_SC_Static) =>
+            {
+                Storage::Static
+            }
             false
                 if is_outside
                     || is_external
@@ -92,6 +100,10 @@ impl<'a> Reader<'a> {
             && self.is_indirect(raw);
         let ty = match self.ty(raw) {
             ty if is_indirect => ty.pointer(),
+            // The length is known only as the program runs, so its declaration allocates it.
+            _ if raw.kind() == CXType_VariableArray && raw.element().size().is_some() => {
+                self.ty(raw.element()).pointer()
+            }
             Type::Array(element, _) if declaration.kind() == CXCursor_ParmDecl => {
                 Type::Pointer(element)
             }
@@ -102,7 +114,10 @@ impl<'a> Reader<'a> {
         let variable = Variable {
             name: declaration.name(),
             symbol: if storage == Storage::Device { declaration.symbol() } else { String::new() },
-            is_outer: storage == Storage::Device || (storage == Storage::Shared && is_outside),
+            is_outer: !self.program.is_host
+                && (storage == Storage::Device || (storage == Storage::Shared && is_outside)),
+            file: self.file_of(declaration),
+            comments: if is_outside { self.comments_above(declaration) } else { Vec::new() },
             is_reference: is_indirect || self.is_reference(raw),
             lengths: lengths.into_iter().map(|length| self.expression(length)).collect(),
             ty,
@@ -111,7 +126,17 @@ impl<'a> Reader<'a> {
         };
         let id = self.program.add(variable);
         self.variables.insert(declaration.identity(), id);
+        if self.program.is_host && storage != Storage::Local {
+            self.add_initialiser(id, declaration);
+        }
         id
+    }
+
+    /// The file of a declaration, which is noted if it is not the program's own.
+    pub(super) fn file_of(&mut self, declaration: Cursor<'_>) -> std::rc::Rc<str> {
+        let [start, _] = declaration.extent();
+        self.program.system_files.extend(declaration.is_in_system().then(|| start.file.clone()));
+        start.file
     }
 
     pub(super) fn this_parameter(&mut self, class: RecordId) -> VariableId {
@@ -128,6 +153,7 @@ impl<'a> Reader<'a> {
         if let Some(known) = self.functions.get(&definition.identity()) {
             return *known;
         }
+        self.file_of(definition);
         let (kind, is_kernel) = (definition.kind(), super::is_kernel(definition));
         let owner = definition
             .parent()
@@ -161,7 +187,8 @@ impl<'a> Reader<'a> {
         };
         let id = self.program.add(function);
         self.functions.insert(definition.identity(), id);
-        self.pending.push((id, definition));
+        // On the host, a kernel has only an address.
+        self.pending.extend((!is_kernel || !self.program.is_host).then_some((id, definition)));
         id
     }
 

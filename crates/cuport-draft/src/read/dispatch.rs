@@ -51,7 +51,9 @@ impl<'a> Reader<'a> {
         code: fn(String, u64) -> Code,
         symbol: String,
     ) -> AddressId {
-        let number = self.program.addresses.len() as u64;
+        let known = self.host.as_ref().map_or(&[][..], |it| &it.interface.codes);
+        let same = known.iter().position(|it| it.name == symbol).map(|it| it as u64);
+        let number = same.unwrap_or((known.len() + self.program.addresses.len()) as u64);
         self.program.add(Address { name, code: code(symbol, number) })
     }
 
@@ -68,8 +70,8 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn function_address(&mut self, function: Cursor<'a>) -> Node {
-        let Some(definition) = function
-            .definition()
+        let Some(definition) = self
+            .definition(function)
             .filter(|it| it.kind() == CXCursor_FunctionDecl || it.is_static_method())
         else {
             return Node::unknown(format!("the address of `{}`", function.name()), &Type::Address);
@@ -260,7 +262,8 @@ impl<'a> Reader<'a> {
                 self.program[id].parameters.iter().map(|&it| self.program.place_of(it)),
             );
             for (function, (address, definition)) in self.dispatch.functions.clone() {
-                if matches!(slot, Slot::Function(ty) if ty.spelling() == definition.ty().spelling())
+                if !self.program[function].is_kernel
+                    && matches!(slot, Slot::Function(ty) if ty.spelling() == definition.ty().spelling())
                 {
                     cases.push((
                         address,

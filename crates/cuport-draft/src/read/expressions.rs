@@ -118,7 +118,8 @@ impl<'a> Reader<'a> {
     pub(super) fn unnamed(&mut self, cursor: Cursor<'a>) -> Node {
         let node = self.deeper(cursor, Self::any_expression);
         Node {
-            is_volatile: node.is_volatile || (node.is_place() && cursor.ty().is_volatile()),
+            is_volatile: node.is_volatile
+                || (node.is_place() && cursor.ty().is_volatile() && !self.program.is_host),
             ..node
         }
     }
@@ -141,6 +142,14 @@ impl<'a> Reader<'a> {
                 Node::leaf(Kind::Text(bytes), &ty)
             }
             CXCursor_DeclRefExpr => self.named(cursor),
+            CXCursor_StmtExpr if let Some(&block) = cursor.children().first() => {
+                let mut statements = self.statement(block).children;
+                statements.retain(|it| !it.is_empty());
+                let value = statements.pop_if(|_| ty != Type::Void);
+                value
+                    .map_or(Node::statement(Kind::Group, []), |it| self.converted(it, &ty))
+                    .after(statements)
+            }
             CXCursor_CXXThisExpr if let Some(this) = self.within.this.clone() => this,
             CXCursor_MemberRefExpr => self.member(cursor),
             CXCursor_CallExpr => {
@@ -175,7 +184,10 @@ impl<'a> Reader<'a> {
             }
             CXCursor_ConditionalOperator if given.len() == 3 => {
                 let mut parts = self.operands(cursor, &given);
-                if parts[2].kind == Kind::Builtin("__assert_fail".into()) {
+                parts[0] = self.truth(std::mem::take(&mut parts[0]));
+                if matches!(&parts[2].kind, Kind::Library(text) if text.starts_with("panic!"))
+                    || parts[2].kind == Kind::Builtin("__assert_fail".into())
+                {
                     return Node::new(Kind::Builtin("assert".into()), &ty, [parts.remove(0)]);
                 }
                 if parts[1..].iter().any(|it| it.ty.is_pointer()) {
@@ -199,6 +211,12 @@ impl<'a> Reader<'a> {
             _ if sign == "," => right.after([left]),
             Some(sign @ ("+" | "-")) if left.ty.is_number() != right.ty.is_number() => {
                 moved(sign, left, right)
+            }
+            Some(sign @ ("&&" | "||")) => {
+                self.converted(self.truth(left).test(sign, self.truth(right)), ty)
+            }
+            Some(sign @ ("<" | "<=" | ">" | ">=" | "==" | "!=")) => {
+                self.converted(left.decayed().test(sign, right.decayed()), ty)
             }
             Some(sign) => Node::new(Kind::Binary(sign), ty, [left, right].map(Node::decayed)),
             None => match sign.strip_suffix('=').and_then(operator) {
@@ -238,6 +256,9 @@ impl<'a> Reader<'a> {
             CXUnaryOperator_AddrOf if !matches!(ty, Type::Other(_)) => operand.address(),
             CXUnaryOperator_Deref => operand.deref(),
             CXUnaryOperator_Extension => operand,
+            CXUnaryOperator_LNot => {
+                self.converted(Node::new(Kind::Unary("!"), &Type::Bool, [self.truth(operand)]), ty)
+            }
             sign @ CXUnaryOperator_Plus..=CXUnaryOperator_LNot if operand.ty.is_number() => {
                 Node::new(
                     Kind::Unary(["+", "-", "~", "!"][(sign - CXUnaryOperator_Plus) as usize]),
@@ -274,7 +295,7 @@ impl<'a> Reader<'a> {
                 _ => self.constant(cursor, "a name that libclang does not know"),
             };
         };
-        let (target, ty) = (target.definition().unwrap_or(target), self.ty(cursor.ty()));
+        let (target, ty) = (self.definition(target).unwrap_or(target), self.ty(cursor.ty()));
         let is_constant = target.kind() == CXCursor_EnumConstantDecl
             || (target.kind() == CXCursor_VarDecl
                 && !is_local(target)
@@ -283,6 +304,15 @@ impl<'a> Reader<'a> {
         let register =
             REGISTERS.into_iter().find(|name| target.is_in_system() && *name == target.name());
         match target.kind() {
+            _ if let Some(variable) = self.library_variable(target, &ty) => variable,
+            CXCursor_VarDecl
+                if self.program.is_host
+                    && target.storage() == CX_SC_Extern
+                    && !target.is_definition()
+                    && !is_constant =>
+            {
+                Node::unknown(format!("`{}`", target.name()), &ty)
+            }
             _ if let Some(register) = register => {
                 let axes = ['x', 'y', 'z']
                     .map(|axis| Node::leaf(Kind::Register(register, axis), &crate::tree::UNSIGNED));

@@ -24,7 +24,7 @@ impl Reader<'_> {
     }
 
     /// `value`, or a variable that has it if evaluating it again could differ or cost.
-    fn kept(&mut self, name: &str, value: Node, statements: &mut Vec<Node>) -> Node {
+    pub(super) fn kept(&mut self, name: &str, value: Node, statements: &mut Vec<Node>) -> Node {
         if value.number().is_some() {
             return value;
         }

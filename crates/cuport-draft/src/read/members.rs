@@ -83,6 +83,15 @@ impl<'a> Reader<'a> {
             && record.empty_bases.iter().all(|&base| self.is_trivial(&Type::Record(base), special))
     }
 
+    /// The class's default constructor or its destructor, where that needs no question, which an abstract class cannot be asked.
+    fn only_member(&self, id: RecordId, special: Special) -> Option<Cursor<'a>> {
+        let class = self.classes[&id].declaration().filter(|it| {
+            it.template().is_none() && matches!(special, Special::Construct | Special::Destroy)
+        })?;
+        let mut fitting = declared(class).into_iter().filter(|&it| special.may_be(it));
+        fitting.next().filter(|_| fitting.next().is_none())
+    }
+
     /// The call of the class's own function, or `None` if the compiler makes that function.
     fn own_call(&mut self, id: RecordId, special: Special, given: &[&Node]) -> Option<Node> {
         let unknown = |what: &str| Some(Node::unknown(what, &Type::Record(id)));
@@ -95,8 +104,9 @@ impl<'a> Reader<'a> {
         } else if !self.declares(id, special) {
             return None;
         }
-        let Some(callee) =
-            self.probes.call(self.classes[&id], special.question()).and_then(Cursor::referenced)
+        let Some(callee) = self
+            .only_member(id, special)
+            .or_else(|| self.probes.call(self.classes[&id], special.question())?.referenced())
         else {
             return unknown("a class whose constructor or destructor cannot be found");
         };

@@ -10,6 +10,7 @@ mod conversions;
 mod declarations;
 mod dispatch;
 mod expressions;
+pub(crate) mod host;
 mod instances;
 mod lowering;
 mod members;
@@ -60,6 +61,9 @@ struct Reader<'a> {
     errors: Vec<(Position, String)>,
     probes: Probes<'a>,
     dispatch: Dispatch<'a>,
+    host: Option<host::Host<'a>>,
+    /// Whether the library's function that is being called returns a `cudaError_t`.
+    is_status: bool,
     within: Within,
     depth: usize,
 }
@@ -76,6 +80,8 @@ struct Within {
     returned: Option<usize>,
     labels: HashMap<String, Label>,
     printed: Printed,
+    /// The `Cursor::key` of the expression that is the statement being read.
+    statement: usize,
     /// The objects that the expression being read has to destroy, each with the flag that says it is made.
     temporaries: Vec<[Node; 2]>,
 }
@@ -99,7 +105,7 @@ pub(crate) fn read(
         let text = mentions.to_owned() + &probes::source(&asked);
         let source = Source::parse(&arguments, [["/cuport/instances.cu", &text], PRELUDE])
             .ok_or_else(|| format!("libclang cannot read {}", file.display()))?;
-        let mut reader = Reader::new(program.clone(), &source, &asked);
+        let mut reader = Reader::new(program.clone(), std::slice::from_ref(&source), &asked);
         reader.kernels();
         if reader.probes.wanted.is_empty() || parses == MOST_PARSES {
             return Ok(reader.program);
@@ -145,8 +151,9 @@ fn find_kernels(root: Cursor<'_>) -> (Vec<Cursor<'_>>, Vec<String>) {
 }
 
 impl<'a> Reader<'a> {
-    fn new(program: Program, source: &'a Source, asked: &BTreeSet<String>) -> Self {
-        let (root, mut errors) = (source.root(), source.errors());
+    fn new(program: Program, sources: &'a [Source], asked: &BTreeSet<String>) -> Self {
+        let (root, mut errors) =
+            (sources[0].root(), Vec::from_iter(sources.iter().flat_map(Source::errors)));
         // The prelude makes every function `__host__ __device__`. For a kernel that is declared twice,
         // clang reports that this conflicts with `__global__`, but that error is harmless.
         errors.retain(|(_, message)| {
@@ -154,7 +161,7 @@ impl<'a> Reader<'a> {
         });
         let (functions, variables, records, classes, pending, dispatch, within) =
             Default::default();
-        let probes = Probes::new(root, asked);
+        let probes = Probes::new(sources, asked);
         Self {
             program,
             root,
@@ -166,6 +173,8 @@ impl<'a> Reader<'a> {
             errors,
             probes,
             dispatch,
+            host: None,
+            is_status: false,
             within,
             depth: 0,
         }
@@ -186,18 +195,25 @@ impl<'a> Reader<'a> {
         });
         for kernel in &kernels {
             let id = self.function(*kernel);
-            if !self.program.kernels.contains(&id) {
-                self.program.kernels.push(id);
+            if !self.program.roots.contains(&id) {
+                self.program.roots.push(id);
             }
         }
+        self.read_pending();
+        templates.retain(|name| kernels.iter().all(|kernel| kernel.name() != *name));
+        self.program.unused.extend(templates);
+    }
+
+    fn read_pending(&mut self) {
         while !self.pending.is_empty() {
             while let Some((id, definition)) = self.pending.pop() {
-                self.define(id, definition);
+                match self.program[id].initialises {
+                    Some(variable) => self.define_initialiser(id, variable, definition),
+                    None => self.define(id, definition),
+                }
             }
             self.fill_dispatchers();
         }
-        templates.retain(|name| kernels.iter().all(|kernel| kernel.name() != *name));
-        self.program.unused.extend(templates);
     }
 
     /// The bytes of a source file.

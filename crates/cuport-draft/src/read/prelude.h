@@ -28,7 +28,9 @@
 /* clang has a built-in __syncthreads that no host function may call, so the name is replaced. */
 #define __syncthreads syncthreads
 #define __CUDACC__ 1
+#ifndef CUPORT_HOST
 #define __CUDA_ARCH__ 750
+#endif
 /* The program has to take the branches that it takes under nvcc. */
 #define __NVCC__ 1
 #define __CUDACC_VER_MAJOR__ (CUDART_VERSION / 1000)
@@ -41,6 +43,12 @@
 
 extern "C" int cudaConfigureCall(dim3, dim3, size_t = 0, cudaStream_t = 0);
 extern "C" int __cudaPushCallConfiguration(dim3, dim3, size_t = 0, cudaStream_t = 0);
+template <class T> cudaError_t cudaMemcpyToSymbol(const T &, const void *, size_t, size_t = 0, cudaMemcpyKind = cudaMemcpyHostToDevice);
+template <class T> cudaError_t cudaMemcpyFromSymbol(void *, const T &, size_t, size_t = 0, cudaMemcpyKind = cudaMemcpyDeviceToHost);
+template <class T> cudaError_t cudaMemcpyToSymbolAsync(const T &, const void *, size_t, size_t = 0, cudaMemcpyKind = cudaMemcpyHostToDevice, cudaStream_t = 0);
+template <class T> cudaError_t cudaGetSymbolAddress(void **, const T &);
+template <class T> cudaError_t cudaFuncSetCacheConfig(T *, cudaFuncCache);
+template <class T> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *, T *);
 extern const uint3 threadIdx, blockIdx, blockDim, gridDim;
 const int warpSize = 32;
 
@@ -134,9 +142,11 @@ template <class T> struct CuportRead<T, cudaReadModeNormalizedFloat> {
 
 template <class T, int = 1, cudaTextureReadMode = cudaReadModeElementType>
 struct texture : textureReference {
-    texture(int = 0, cudaTextureFilterMode = cudaFilterModePoint, cudaTextureAddressMode = cudaAddressModeClamp);
+    texture(int normalized = 0, cudaTextureFilterMode filter = cudaFilterModePoint, cudaTextureAddressMode edge = cudaAddressModeClamp)
+        : textureReference{0, normalized, filter, {edge, edge, edge}, cudaCreateChannelDesc<T>()} {}
 };
-template <class T, int = 1> struct surface {};
+template <class T, int = 1> struct surface : textureReference {};
+cudaError_t cudaBindSurfaceToArray(const textureReference &, cudaArray_const_t, const cudaChannelFormatDesc & = cudaChannelFormatDesc());
 
 #define CUPORT_SURFACE(name, ...) \
     template <class T, int type> \

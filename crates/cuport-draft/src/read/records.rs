@@ -17,7 +17,10 @@ pub(super) fn declared(class: Cursor<'_>) -> Vec<Cursor<'_>> {
         (CXCursor_StructDecl..=CXCursor_CXXBaseSpecifier).contains(&it.kind())
             && it.kind() != CXCursor_TypeRef
     });
-    let is_empty_specialization = || class.printed().trim_end().ends_with("{\n}");
+    let is_empty_specialization = || {
+        Some(class.printed())
+            .is_some_and(|it| it.trim_end().ends_with("{\n}") && !it.contains(" : "))
+    };
     match class.template().filter(|_| !has_own && !is_empty_specialization()) {
         Some(template) => template.definition().unwrap_or(template).children(),
         None => own,
@@ -126,15 +129,20 @@ impl<'a> Reader<'a> {
         }
         // A field may point to its own struct, so the struct is known before its fields are.
         let (class, ty) = (class.definition().unwrap_or(class), class.ty());
+        if let Some(known) = self.known_record(class) {
+            return known;
+        }
         let (size, alignment) = (ty.size().unwrap_or(1), ty.alignment().unwrap_or(1));
         let id = self.program.add(Record { size, alignment, ..Record::default() });
         self.records.insert(class.identity(), id);
         self.classes.insert(id, ty);
+        self.note_record(class, id);
+        let file = self.file_of(class);
         let name = match class.name() {
             name if name.is_empty() || name.contains('(') => "Unnamed".into(),
             name => name + &self.suffix(class),
         };
-        let is_vector = class.is_in_system()
+        let is_vector = (class.is_in_system() || file.ends_with("/vector_types.h"))
             && name.strip_suffix(['2', '3', '4']).is_some_and(|stem| SCALARS.contains(&stem));
         let (is_union, comments) = (class.kind() == CXCursor_UnionDecl, self.comments_above(class));
         self.program[id].name.clone_from(&name);
@@ -143,8 +151,16 @@ impl<'a> Reader<'a> {
             ty.fields().into_iter().filter(|it| !it.is_bit_field() || it.width() > 0),
         );
         self.program[id].fields.resize(members.len(), Field::default());
-        let mut record =
-            Record { name, size, alignment, is_vector, is_union, comments, ..Record::default() };
+        let mut record = Record {
+            name,
+            file,
+            size,
+            alignment,
+            is_vector,
+            is_union,
+            comments,
+            ..Record::default()
+        };
         self.lay_out_bases(class, &mut record);
         self.program[id].is_polymorphic = record.is_polymorphic;
         let mut own = Vec::new();

@@ -4,7 +4,7 @@ use clang_sys::*;
 
 use super::Reader;
 use super::clang::Cursor;
-use crate::tree::{Kind, Label, Node, Storage, Type};
+use crate::tree::{Kind, Label, Node, SIZE, Storage, Type};
 
 /// The declarations that do nothing where they stand. A type is read where it is used.
 const INERT: [CXCursorKind; 11] = [
@@ -61,6 +61,12 @@ impl<'a> Reader<'a> {
         self.full(|it| it.expression(cursor))
     }
 
+    /// In C a condition is any number or pointer.
+    fn condition(&mut self, cursor: Cursor<'a>) -> Node {
+        let value = self.full_expression(cursor);
+        self.truth(value)
+    }
+
     fn label(&mut self, name: String) -> Label {
         self.within.labels.entry(name).or_insert_with_key(|name| self.program.label(name)).clone()
     }
@@ -68,7 +74,10 @@ impl<'a> Reader<'a> {
     fn any_statement(&mut self, cursor: Cursor<'a>) -> Node {
         let (children, nothing) = (cursor.children(), || Node::statement(Kind::Group, []));
         let (kind, parts) = match (cursor.kind(), &children[..]) {
-            _ if cursor.is_expression() => return self.full_expression(cursor),
+            _ if cursor.is_expression() => {
+                self.within.statement = cursor.key();
+                return self.full_expression(cursor);
+            }
             (CXCursor_VarDecl, _) => return self.declaration(cursor),
             (CXCursor_CompoundStmt, _) => return self.block(cursor),
             (CXCursor_ForStmt, _) => return self.for_loop(cursor),
@@ -81,6 +90,30 @@ impl<'a> Reader<'a> {
                 }
                 return node;
             }
+            (CXCursor_WhileStmt, &[declared, condition, body]) => {
+                let (declared, condition) = (self.statement(declared), self.condition(condition));
+                let test = Node::when(
+                    Node::new(Kind::Unary("!"), &Type::Bool, [condition]),
+                    Node::statement(Kind::Break, []),
+                );
+                (
+                    Kind::For(None),
+                    vec![
+                        nothing(),
+                        Node::whole(1, &Type::Bool),
+                        nothing(),
+                        Node::block([declared, test, self.body(body)]),
+                    ],
+                )
+            }
+            (CXCursor_IfStmt, &[declared, condition, then, ref other @ ..])
+                if declared.kind() == CXCursor_VarDecl =>
+            {
+                let (declared, condition, then) =
+                    (self.statement(declared), self.condition(condition), self.body(then));
+                let other = other.first().map_or(Node::block([]), |&it| self.body(it));
+                (Kind::Block, vec![declared, Node::statement(Kind::If, [condition, then, other])])
+            }
             (CXCursor_IfStmt | CXCursor_SwitchStmt | CXCursor_WhileStmt, [first, ..])
                 if !first.is_expression() =>
             {
@@ -88,16 +121,16 @@ impl<'a> Reader<'a> {
             }
             (CXCursor_WhileStmt, &[condition, body]) => (
                 Kind::For(None),
-                vec![nothing(), self.full_expression(condition), nothing(), self.body(body)],
+                vec![nothing(), self.condition(condition), nothing(), self.body(body)],
             ),
             (CXCursor_DoStmt, &[body, condition]) => {
-                (Kind::Do, vec![self.body(body), self.full_expression(condition)])
+                (Kind::Do, vec![self.body(body), self.condition(condition)])
             }
             (CXCursor_IfStmt, &[condition, then]) => {
-                (Kind::If, vec![self.full_expression(condition), self.body(then), Node::block([])])
+                (Kind::If, vec![self.condition(condition), self.body(then), Node::block([])])
             }
             (CXCursor_IfStmt, &[condition, then, other]) => {
-                (Kind::If, vec![self.full_expression(condition), self.body(then), self.body(other)])
+                (Kind::If, vec![self.condition(condition), self.body(then), self.body(other)])
             }
             (CXCursor_SwitchStmt, &[value, body]) => {
                 (Kind::Switch, vec![self.full_expression(value), self.body(body)])
@@ -156,12 +189,25 @@ impl<'a> Reader<'a> {
         let place = self.program.place_of(id);
         match self.program[id].storage {
             // The host gives such a variable its first value.
-            Storage::Device => return Node::statement(Kind::Group, []),
+            Storage::Device | Storage::Static => return Node::statement(Kind::Group, []),
             Storage::Shared | Storage::Dynamic => return place.declared(None),
             Storage::Local => {}
         }
         if self.within.returned != Some(cursor.identity()) {
-            self.program[id].cleanup = self.destroyed(&place);
+            self.program[id].cleanup =
+                self.destroyed(&place).or(self.stream_closed(&place, cursor));
+        }
+        if cursor.ty().kind() == CXType_VariableArray
+            && place.ty.is_pointer()
+            && let Some(&count) = cursor.operands().first()
+        {
+            let (count, size) = (
+                self.full_expression(count),
+                Node::whole(self.program.size(place.ty.element()).into(), &SIZE),
+            );
+            let bytes = Node::new(Kind::Binary("*"), &SIZE, [self.converted(count, &SIZE), size]);
+            self.program[id].cleanup = Some(self.freed(place.clone()));
+            return place.declared(Some(self.allocated(bytes).recast(0, &place.ty)));
         }
         if let Some(value) = cursor.initializer().filter(|_| self.program[id].is_reference) {
             return self.reference(&place, value, cursor);
@@ -232,7 +278,12 @@ impl<'a> Reader<'a> {
         });
         Node::statement(
             Kind::For(None),
-            [start, condition.unwrap_or(Node::whole(1, &Type::Bool)), step, self.body(body)],
+            [
+                start,
+                condition.map_or(Node::whole(1, &Type::Bool), |it| self.truth(it)),
+                step,
+                self.body(body),
+            ],
         )
     }
 

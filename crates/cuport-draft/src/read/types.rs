@@ -10,6 +10,7 @@ impl<'a> Reader<'a> {
     pub(super) fn ty(&mut self, ty: clang::Type<'a>) -> Type {
         let bits = || 8 * ty.size().unwrap_or(4) as u32;
         match ty.kind() {
+            _ if let Some(own) = self.host_type(ty) => own,
             CXType_Void => Type::Void,
             CXType_Bool => Type::Bool,
             CXType_Char_U | CXType_UChar | CXType_UShort | CXType_UInt | CXType_ULong

@@ -7,7 +7,7 @@ use crate::tree::{TemplateArgument, Type};
 
 const RESERVED: &str = "abstract as async await become box crate dyn final fn gen impl in let loop macro match mod move mut \
     override priv pub ref Self self super trait type typeof unsafe unsized use where yield _ Some None Ok Err \
-    Edge Texel Thread Global Shared Local Anywhere Cell Cursor Heap Ptr Flat Float Number Rounding Sampler Warp WARP Default Option Reinterpret \
+    Edge Texel Thread Global Shared Local Anywhere Cell Cursor HEAP Heap Ptr Vec Flat Float Number Rounding Sampler Warp WARP Default Option Reinterpret \
     anywhere byte_perm core fetch halves mul24 rolled umul24 u8 u16 u32 u64 i8 i16 i32 i64 f32 f64 usize isize";
 
 /// Turns a C name into a Rust identifier. A name that Rust or `cuport-kernel` reserves gets a `_`
@@ -26,7 +26,8 @@ pub(crate) enum Sort {
     Constant,
     Struct,
     Function,
-    Kernel,
+    /// A kernel, or the start of the host's side.
+    Entry,
 }
 
 #[derive(Clone, Default)]
@@ -35,6 +36,8 @@ pub(crate) struct Item {
     /// The struct in whose `impl` it stands.
     pub(crate) owner: Option<ItemId>,
     pub(crate) name: String,
+    /// The module that it stands in, which is empty for the root.
+    pub(crate) module: String,
     /// What is added to the name of a template's instance, unless that is the only one.
     pub(crate) suffix: String,
     pub(crate) generics: Vec<(String, TemplateArgument)>,
@@ -54,6 +57,8 @@ pub(crate) struct Items {
     /// The names of all variables. No constant may have one of them, because Rust would read
     /// `let name` as a pattern that matches the constant.
     pub(crate) variables: HashSet<String>,
+    /// The names of members that a struct has elsewhere.
+    pub(crate) taken: HashSet<(Option<ItemId>, String)>,
     names: HashMap<ItemId, String>,
 }
 
@@ -79,6 +84,29 @@ impl Items {
         first
     }
 
+    /// Defines an item that stays apart from any other that looks the same.
+    pub(crate) fn define_anew(&mut self, id: ItemId, item: Item) {
+        self.order.push(id);
+        self.all[id.0] = item;
+    }
+
+    /// The names of a struct's functions and constants.
+    pub(crate) fn members(&self, owner: ItemId) -> Vec<String> {
+        self.order
+            .iter()
+            .filter(|id| self.all[id.0].owner == Some(owner))
+            .map(|&id| self.name(id).into())
+            .collect()
+    }
+
+    /// The item's name, with its generic arguments.
+    pub(crate) fn path(&self, id: ItemId) -> String {
+        match Vec::from_iter(self.resolved(id).1.iter().map(Self::argument)).join(", ") {
+            arguments if arguments.is_empty() => self.name(id).into(),
+            arguments => format!("{}::<{arguments}>", self.name(id)),
+        }
+    }
+
     pub(crate) fn add(&mut self, item: Item) -> ItemId {
         let id = self.reserve();
         self.define(id, item)
@@ -98,14 +126,14 @@ impl Items {
         self.names.get(&self.resolved(id).0).map_or("", String::as_str)
     }
 
-    /// Kernels get their names first, since replay pairs them by those.
+    /// Entries get their names first, since other code finds them by those.
     fn give_names(&mut self) {
-        let (mut taken, mut namesakes) = (HashSet::new(), HashMap::<_, HashSet<&str>>::new());
+        let (mut taken, mut namesakes) = (self.taken.clone(), HashMap::<_, HashSet<&str>>::new());
         for Item { sort, owner, name, suffix, .. } in self.order.iter().map(|id| &self.all[id.0]) {
             namesakes.entry((sort, owner, name)).or_default().insert(suffix);
         }
         let mut order = self.order.clone();
-        order.sort_by_key(|id| self.all[id.0].sort != Sort::Kernel);
+        order.sort_by_key(|id| self.all[id.0].sort != Sort::Entry);
         for id in order {
             let Item { sort, owner, name, suffix, .. } = &self.all[id.0];
             let wanted = identifier(&if namesakes[&(sort, owner, name)].len() > 1 {
@@ -114,7 +142,7 @@ impl Items {
                 name.clone()
             });
             let is_hidden = |name: &String| {
-                *sort != Sort::Kernel
+                *sort != Sort::Entry
                     && *sort != Sort::Struct
                     && owner.is_none()
                     && self.variables.contains(name)
@@ -149,14 +177,7 @@ impl Items {
                 Token::Length(length) => length.to_string(),
                 Token::Name => self.name(id).into(),
                 Token::Bare(other) => self.name(*other).into(),
-                Token::Item(other) => {
-                    match Vec::from_iter(self.resolved(*other).1.iter().map(Self::argument))
-                        .join(", ")
-                    {
-                        arguments if arguments.is_empty() => self.name(*other).into(),
-                        arguments => format!("{}::<{arguments}>", self.name(*other)),
-                    }
-                }
+                Token::Item(other) => self.path(*other),
                 Token::CastEnd([_, ty], _) => format!(" as {}", ty.number()),
                 Token::Generics(lifetime) if !lifetime.is_empty() => format!("<{lifetime}>"),
                 Token::Constants => {
@@ -190,11 +211,12 @@ impl Items {
         text
     }
 
-    /// The text of all items. No template of the names in `apart` becomes generic.
-    pub(crate) fn print(&mut self, apart: &HashSet<&str>) -> String {
+    /// The text of each module. No template of the names in `apart` becomes generic.
+    pub(crate) fn print(&mut self, apart: &HashSet<&str>) -> BTreeMap<String, String> {
         self.merge_instances(apart);
         self.give_names();
-        let (mut text, mut owned) = (String::new(), HashMap::<Option<ItemId>, Vec<ItemId>>::new());
+        let (mut modules, mut owned) =
+            (BTreeMap::<&str, Vec<ItemId>>::new(), HashMap::<Option<ItemId>, Vec<ItemId>>::new());
         self.order.iter().for_each(|&id| {
             owned.entry(self.all[id.0].owner.map(|it| self.resolved(it).0)).or_default().push(id)
         });
@@ -210,14 +232,19 @@ impl Items {
                 })
                 .collect()
         };
-        text += &separated(owned.get(&None).map_or(&[], Vec::as_slice), &|id| {
+        owned
+            .get(&None)
+            .into_iter()
+            .flatten()
+            .for_each(|&id| modules.entry(&self.all[id.0].module).or_default().push(id));
+        let whole = |id: ItemId| {
             let lifetime = if self.all[id.0].borrows { "<'a>" } else { "" };
             let members = owned.get(&Some(id)).map(|ids| separated(ids, &|id| self.text(id)));
             self.text(id)
                 + &members.map_or(String::new(), |it| {
                     format!("\nimpl{lifetime} {}{lifetime} {{\n{it}}}\n", self.name(id))
                 })
-        });
-        text
+        };
+        modules.into_iter().map(|(name, ids)| (name.into(), separated(&ids, &whole))).collect()
     }
 }

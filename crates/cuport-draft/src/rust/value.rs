@@ -212,7 +212,9 @@ impl Value {
                     code![if operator == "-" { "-" } else { "!" }, value.within(Level::Atom)]
                 };
                 let typed = self.is_untyped().then(|| signed(&self.clone().typed()));
-                Self { typed, ..Self::new(signed(&self), Level::Prefix, &self.ty) }
+                let opposite =
+                    (self.ty == Type::Bool && self.level == Level::Atom).then(|| self.code.clone());
+                Self { typed, opposite, ..Self::new(signed(&self), Level::Prefix, &self.ty) }
             }
         }
     }

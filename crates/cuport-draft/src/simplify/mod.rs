@@ -3,11 +3,13 @@
 mod cleanups;
 mod facts;
 mod flags;
+mod host;
 mod jumps;
 mod references;
 mod scopes;
 mod sequence;
 
+pub(crate) use self::host::fold_branches;
 use crate::tree::{FunctionId, Kind, Node, Program, Storage};
 
 /// Calls `pass` on the body of each function.
@@ -28,13 +30,15 @@ fn flatten(node: Node, statements: &mut Vec<Node>) {
         | Kind::Deref
         | Kind::AddressOf
         | Kind::Recast(_)
+        | Kind::Decay
+        | Kind::Offset(_)
         | Kind::Field(_)
         | Kind::Temporary => {
             for child in node.children {
                 flatten(Node { at: child.at.clone().or(node.at.clone()), ..child }, statements);
             }
         }
-        Kind::Variable(_) | Kind::Number(..) | Kind::Null => {}
+        Kind::Variable(_) | Kind::Number(..) | Kind::Constant(_) | Kind::Text(_) | Kind::Null => {}
         _ => statements.push(node),
     }
 }
@@ -106,6 +110,9 @@ pub(crate) fn all(program: &mut Program) {
     references::inline_accessors(program);
     references::drop_chaining(program);
     each_body(program, spell_out);
+    if program.is_host {
+        host::drop_checks(program);
+    }
     each_body(program, cleanups::insert);
     each_body(program, build_at_once);
     each_body(program, spell_out);
@@ -115,4 +122,7 @@ pub(crate) fn all(program: &mut Program) {
     each_body(program, sequence::separate);
     each_body(program, scopes::narrow);
     facts::gather(program);
+    if program.is_host {
+        each_body(program, host::order_arguments);
+    }
 }

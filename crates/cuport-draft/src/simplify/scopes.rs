@@ -18,7 +18,7 @@ struct Mover<'a> {
 }
 
 /// The variable that `statement` assigns to, if the value does not depend on it.
-fn first_assigned(statement: &Node) -> Option<VariableId> {
+pub(super) fn first_assigned(statement: &Node) -> Option<VariableId> {
     let (Kind::Assign("", _), [target, value]) = (&statement.kind, &statement.children[..]) else {
         return None;
     };

@@ -53,9 +53,10 @@ fn add(program: &mut Program, mut statement: Node, statements: &mut Vec<Node>) {
         .last_mut()
         .filter(|_| !matches!(statement.kind, Kind::Call(_)))
         .map(foremost);
-    if let Some(inner) =
-        first.filter(|it| matches!(it.kind, Kind::Assign(_, false)) && it.ty.is_number())
-    {
+    if let Some(inner) = first.filter(|it| {
+        matches!(it.kind, Kind::Assign(_, false))
+            && (it.ty.is_number() || private(program, &it.children[0]).is_some())
+    }) {
         let is_bit_field = matches!(inner.children[0].kind, Kind::Field(index) if program.fields(&inner.children[0].children[0].ty)[index].bits.is_some());
         if private(program, &inner.children[0]).is_some() {
             let variable = inner.children[0].clone();

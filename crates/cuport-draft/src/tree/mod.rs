@@ -7,7 +7,7 @@ mod constants;
 mod node;
 mod types;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
@@ -31,7 +31,19 @@ pub(crate) enum Storage {
     Dynamic,
     /// `__device__`, `__constant__` or a texture.
     Device,
+    /// A global or `static` variable of the host.
+    Static,
 }
+
+/// Where the elements of an array are that a variable owns.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Owner {
+    Host,
+    Device,
+}
+
+/// The constant that each of CUDA's calls has as its value, if it returns.
+pub(crate) const SUCCESS: &str = "cudaSuccess";
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Variable {
@@ -49,6 +61,11 @@ pub(crate) struct Variable {
     pub(crate) lengths: Vec<Node>,
     /// What has to run when its scope ends.
     pub(crate) cleanup: Option<Node>,
+    /// If it is a pointer in C and a `Vec` or a `Device` in Rust. Its type is then an array.
+    pub(crate) owner: Option<Owner>,
+    /// These two are set if it outlives a function on the host.
+    pub(crate) file: Rc<str>,
+    pub(crate) comments: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -67,7 +84,11 @@ pub(crate) struct Function {
     pub(crate) symbol: String,
     /// As in a kernel's `Signature`.
     pub(crate) occurrences: Vec<usize>,
+    /// The indices of the sources that have this kernel.
+    pub(crate) units: Vec<usize>,
     pub(crate) is_kernel: bool,
+    /// The variable to which it gives its first value.
+    pub(crate) initialises: Option<VariableId>,
     /// The class of a method or a constructor.
     pub(crate) owner: Option<RecordId>,
     pub(crate) this: Option<VariableId>,
@@ -124,7 +145,11 @@ macro_rules! arenas {
         #[derive(Clone, Default)]
         pub(crate) struct Program {
             $(pub(crate) $field: Vec<$Item>,)*
-            pub(crate) kernels: Vec<FunctionId>,
+            pub(crate) is_host: bool,
+            /// What runs without a call: the kernels, or else the host's start and its initialisers.
+            pub(crate) roots: Vec<FunctionId>,
+            /// The headers of the toolkit, the system and cuport that functions come from.
+            pub(crate) system_files: HashSet<Rc<str>>,
             /// The bytes of each source file that has been looked at.
             pub(crate) files: HashMap<Rc<str>, Rc<[u8]>>,
             /// Templates of kernels that nothing instantiates.

@@ -59,6 +59,10 @@ pub(crate) enum Kind {
     Call(FunctionId),
     /// A call of the CUDA or C function of this name.
     Builtin(String),
+    /// A call on the host, by the text of its row in `library::host`.
+    Library(Rc<str>),
+    /// A function as an argument. The children declare its parameters, and the last is its value.
+    Closure,
     /// The children are the first members or elements, and the rest are zero.
     List,
     /// An array for each of whose elements the child is evaluated.
@@ -150,6 +154,14 @@ impl Node {
 
     pub(crate) fn unknown(what: impl Into<String>, ty: &Type) -> Self {
         Self::leaf(Kind::Unknown(what.into()), ty)
+    }
+
+    pub(crate) fn library(
+        text: &str,
+        ty: &Type,
+        arguments: impl IntoIterator<Item = Self>,
+    ) -> Self {
+        Self::new(Kind::Library(text.into()), ty, arguments)
     }
 
     pub(crate) fn when(condition: Self, then: Self) -> Self {
@@ -320,6 +332,7 @@ impl Node {
     pub(crate) fn is_effect(&self) -> bool {
         match &self.kind {
             Kind::Builtin(name) => !crate::library::is_pure(name),
+            Kind::Library(text) => !text.starts_with('~'),
             kind => matches!(kind, Kind::Assign(..) | Kind::Unknown(_)),
         }
     }
@@ -338,6 +351,7 @@ impl Node {
                 .take_while(|it| !matches!(it.kind, Kind::Label(_) | Kind::Case))
                 .any(Self::leaves),
             Kind::Builtin(name) => crate::library::needs(name, "panic!"),
+            Kind::Library(text) => crate::library::host::never_returns(text),
             Kind::If => self.children[1..].iter().all(Self::leaves),
             Kind::Match => {
                 let arms = &self.children[1..];

@@ -23,6 +23,8 @@ pub(crate) enum Type {
     /// A texture reference, with the type of its texels.
     Texture(Rc<Type>),
     Surface,
+    /// A `FILE *` or the like, by its type in `cuport-host`.
+    Handle(&'static str),
     /// Any other type, by its name in C++.
     Other(Rc<str>),
 }
@@ -42,13 +44,14 @@ pub(crate) struct Field {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Record {
     pub(crate) name: String,
+    pub(crate) file: Rc<str>,
     /// The bases come first. A class without a base that has virtual functions starts with their table.
     pub(crate) fields: Vec<Field>,
     /// The bases that take no room, and so are no fields.
     pub(crate) empty_bases: Vec<RecordId>,
     pub(crate) size: u64,
     pub(crate) alignment: u64,
-    /// Whether it is a vector type that `cuport-kernel` has, such as `float3`.
+    /// Whether one of cuport's crates has it, as it does a vector type such as `float3`.
     pub(crate) is_vector: bool,
     pub(crate) is_union: bool,
     pub(crate) is_polymorphic: bool,
@@ -107,7 +110,7 @@ impl Type {
     pub(crate) fn bits(&self) -> u32 {
         match self {
             Self::Whole(_, bits) | Self::Real(bits) => *bits,
-            Self::Address => 64,
+            Self::Address | Self::Handle(_) => 64,
             _ => 8,
         }
     }
@@ -144,6 +147,10 @@ impl Program {
         ty.record().map_or(&[], |id| &self[id].fields)
     }
 
+    pub(crate) fn has_padding(&self, ty: &Type) -> bool {
+        self.fields(ty).iter().map(|it| self.size(&it.ty)).sum::<u64>() != self.size(ty)
+    }
+
     pub(crate) fn is_vector(&self, ty: &Type) -> bool {
         ty.record().is_some_and(|id| self[id].is_vector)
     }
@@ -161,6 +168,23 @@ impl Program {
             Type::Pointer(inner) | Type::Array(inner, _) | Type::Texture(inner) => self.tag(inner),
             number if number.is_number() => number.number(),
             _ => "other".into(),
+        }
+    }
+
+    /// What a struct without pointers has in common with the same one in another `Program`.
+    pub(crate) fn twin_key(&self, ty: &Type) -> String {
+        fn is_plain(program: &Program, ty: &Type) -> bool {
+            let ty = ty.innermost();
+            ty.is_number()
+                || ty.record().is_some_and(|id| {
+                    !program[id].is_overlaid
+                        && program[id].fields.iter().all(|it| is_plain(program, &it.ty))
+                })
+        }
+        if is_plain(self, ty) {
+            format!("{} {:?}", self.alignment(ty), self.layout(ty))
+        } else {
+            String::new()
         }
     }
 

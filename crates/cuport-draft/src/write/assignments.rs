@@ -105,6 +105,12 @@ impl<'a> Writer<'_, 'a> {
         let has_effects = address_parts(target).iter().any(|it| self.program.has_effects(it));
         let mut place = self.place(target, Access::Write)?;
         let is_simple = !has_value && !place.is_volatile && place.word.is_none();
+        // A closure cannot pass on an error.
+        let has_call = self.program.is_host
+            && right.all().any(|it| matches!(it.kind, Kind::Call(_) | Kind::Library(_)));
+        if has_call && !is_plain && place.has_cells {
+            given = self.bind("value", given, &mut statements);
+        }
         if !is_plain && is_simple && place.has_cells {
             let old = self.names.temporary("old");
             let new = self.updated(operator, Value::atom(&old, &target.ty), given);
@@ -176,6 +182,10 @@ impl<'a> Writer<'_, 'a> {
             }
             Kind::Builtin(name) if name == "printf" => self.printing(children)?,
             Kind::Call(_) => code![self.call(node)?, ";"],
+            Kind::Library(text) if node.is_effect() => match self.library_call(text, node)? {
+                value if value.level == Level::Atom => code![value, ";"],
+                value => code!["_ = ", value, ";"],
+            },
             Kind::Builtin(name) if node.is_effect() => match self.builtin(name, node)? {
                 value if value.level == Level::Atom => code![value, ";"],
                 value => code!["_ = ", value, ";"],

@@ -8,7 +8,7 @@ use crate::rust::{Code, Level, Value, code};
 use crate::tree::{Kind, Node, Type, UNSIGNED};
 
 /// The precedence of a row's text, from the operators outside its parentheses.
-fn level_of(text: &str) -> Level {
+pub(super) fn level_of(text: &str) -> Level {
     let mut depth = 0;
     let outside = String::from_iter(text.chars().filter(|&letter| {
         depth += i32::from(letter == '(') - i32::from(letter == ')');

@@ -104,7 +104,11 @@ impl<'a> Writer<'_, 'a> {
             }
             _ => Code::default(),
         };
-        Ok(Value::new(code![path, item, "(", arguments, ")"], Level::Atom, &function.result)
-            .after(Code::joined(first, " ")))
+        Ok(Value::new(
+            code![path, item, "(", arguments, ")", needs.may_fail.then_some("?")],
+            Level::Atom,
+            &function.result,
+        )
+        .after(Code::joined(first, " ")))
     }
 }

@@ -29,16 +29,9 @@ fn function_name(name: &str) -> String {
 }
 
 impl Module<'_> {
-    /// Writes an instance, unless that has been done or is under way.
-    pub(super) fn function(&mut self, id: InstanceId) -> ItemId {
-        if let Some(known) = self.functions.get(&id) {
-            return *known;
-        }
-        let (program, analysis, reserved) = (self.program, self.analysis, self.items.reserve());
-        self.functions.insert(id, reserved);
+    pub(super) fn written(&mut self, id: InstanceId) -> Code {
+        let (program, analysis) = (self.program, self.analysis);
         let (instance, function) = (&analysis[id], &program[analysis[id].function]);
-        let owner =
-            function.owner.filter(|&it| !program[it].is_vector).and_then(|it| self.record(it).ok());
         let (bindings, preamble, loops, uniform, gaps, callees) = Default::default();
         let (names, at) = (Names::new(program, function), &function.start);
         let mut writer = Writer {
@@ -62,14 +55,33 @@ impl Module<'_> {
         let code = writer.write();
         let found = (writer.gaps, writer.callees);
         self.gaps.insert(id, found);
+        code
+    }
+
+    /// Writes an instance, unless that has been done or is under way.
+    pub(super) fn function(&mut self, id: InstanceId) -> ItemId {
+        if let Some(known) = self.functions.get(&id) {
+            return *known;
+        }
+        let (program, analysis, reserved) = (self.program, self.analysis, self.items.reserve());
+        self.functions.insert(id, reserved);
+        let function = &program[analysis[id].function];
+        let owner =
+            function.owner.filter(|&it| !program[it].is_vector).and_then(|it| self.record(it).ok());
+        let code = self.written(id);
         let (sort, name) = (
-            if function.is_kernel { Sort::Kernel } else { Sort::Function },
+            if function.is_kernel || program.roots.first() == Some(&analysis[id].function) {
+                Sort::Entry
+            } else {
+                Sort::Function
+            },
             function_name(&function.name),
         );
         let item = Item {
             sort,
             owner,
             name,
+            module: self.module_of(&function.start.file),
             suffix: function.suffix.clone(),
             generics: function.generics.clone(),
             borrows: false,
@@ -135,7 +147,13 @@ impl Writer<'_, '_> {
     fn ending(&mut self) -> Result {
         let (result, slot) = (&self.function.result, Some(self.instance.result));
         match result {
-            _ if *result == Type::Void || self.function.body.leaves() => Ok(Code::default()),
+            _ if self.function.body.leaves() => Ok(Code::default()),
+            Type::Void if self.instance.needs.may_fail => Ok("Ok(())".into()),
+            _ if self.instance.needs.may_fail => {
+                Ok(code!["Ok(", self.module.zero(result, slot)?.converted(result), ")"])
+            }
+            Type::Pointer(_) if self.program.is_host => Ok("Ptr::NULL".into()),
+            Type::Void => Ok(Code::default()),
             Type::Pointer(_) => Ok("unreachable!(\"the original returns no value here\")".into()),
             _ => Ok(self.module.zero(result, slot)?.converted(result).code),
         }
@@ -143,7 +161,12 @@ impl Writer<'_, '_> {
 
     fn write(&mut self) -> Code {
         let (function, lifetime) = (self.function, if self.has_lifetime() { "'a" } else { "" });
-        let Head { parameters, mut statements } = self.head(lifetime);
+        if function.initialises.is_some() {
+            return self.statements(&function.body.children, false);
+        }
+        let Head { parameters, mut statements, lent } = self.head(lifetime);
+        self.module.lent.insert(self.id, lent);
+        let may_fail = self.instance.needs.may_fail;
         let result = (function.result != Type::Void)
             .then(|| self.module.type_of(&function.result, Some(self.instance.result), lifetime));
         let body = match (self.module.refused.get(&self.id), result.clone().transpose()) {
@@ -153,7 +176,10 @@ impl Writer<'_, '_> {
             }
             (_, Err(reason)) => self.gap(&reason),
             _ => code![
-                self.statements(&function.body.children, true),
+                self.statements(
+                    &function.body.children,
+                    !may_fail || function.result != Type::Void
+                ),
                 "\n",
                 self.ending().unwrap_or_default()
             ],
@@ -168,7 +194,11 @@ impl Writer<'_, '_> {
             "(",
             Code::joined(parameters, ", "),
             ")",
-            result.and_then(Result::ok).map(|it| code![" -> ", it]),
+            match result.and_then(Result::ok) {
+                result if may_fail =>
+                    code![" -> cuda::Result", result.map(|it| code!["<", it, ">"])],
+                result => result.map(|it| code![" -> ", it]).into(),
+            },
             " {\n",
             Token::Constants,
             Code::from_iter(self.preamble.values().cloned()),

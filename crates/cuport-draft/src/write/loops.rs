@@ -52,6 +52,15 @@ impl<'a> Writer<'_, 'a> {
     fn is_steady(&self, node: &Node, body: &Node) -> bool {
         node.all().all(|it| match it.kind {
             Kind::Variable(id) if self.is_private(it) => !self.changes(body, id),
+            Kind::Variable(id) if self.program.is_host && !it.ty.is_array() => {
+                let is_own = self.analysis.regions.memory(self.instance.place(it)[0]) == Memory::Own;
+                let may_change = |part: &Node| match part.kind {
+                    Kind::Assign(..) | Kind::AddressOf | Kind::Decay => part.children[0].root().map_or(!is_own && self.program[id].is_addressed, |root| root == id),
+                    _ => !is_own && (part.is_effect() && self.program[id].is_addressed || matches!(part.kind, Kind::Call(callee) if self.program[callee].has_effects)),
+                };
+                !body.all().any(may_change)
+            }
+            Kind::Library(_) => false,
             Kind::Variable(_) | Kind::Deref => {
                 self.analysis.regions.memory(self.instance.place(it)[0]) == Memory::Plain
             }

@@ -7,6 +7,7 @@ mod assignments;
 mod builtins;
 mod calls;
 mod functions;
+pub(crate) mod host;
 mod loops;
 mod parameters;
 mod places;
@@ -21,9 +22,10 @@ mod variables;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use self::places::Place;
+use crate::launcher::{Interface, Launcher, Lent};
 use crate::pointers::{Analysis, Instance, InstanceId};
 use crate::rust::{Code, ItemId, Items};
-use crate::tree::{Function, FunctionId, Position, Program, RecordId, VariableId};
+use crate::tree::{Function, FunctionId, Position, Program, RecordId, Type, VariableId};
 use crate::{Draft, Drafted, Gap, Options, signature};
 
 /// The error says what cannot be translated.
@@ -53,6 +55,11 @@ struct Module<'a> {
     gaps: HashMap<InstanceId, (BTreeSet<Gap>, Vec<InstanceId>)>,
     /// The instances whose drafts do not compile, each with rustc's message.
     refused: HashMap<InstanceId, &'a String>,
+    /// What each kernel takes.
+    lent: HashMap<InstanceId, Vec<Lent>>,
+    /// These two are for the host's side.
+    interface: Option<&'a Interface>,
+    statics: HashMap<VariableId, ItemId>,
 }
 
 /// Writes one instance of a function.
@@ -80,7 +87,72 @@ struct Writer<'m, 'a> {
     callees: Vec<InstanceId>,
 }
 
-impl Module<'_> {
+impl<'a> Module<'a> {
+    fn new(
+        program: &'a Program,
+        analysis: &'a Analysis,
+        options: &'a Options,
+        refused: HashMap<InstanceId, &'a String>,
+    ) -> Self {
+        let (items, functions, records, gaps, lent, interface, statics) = Default::default();
+        Self {
+            program,
+            analysis,
+            options,
+            items,
+            functions,
+            records,
+            gaps,
+            refused,
+            lent,
+            interface,
+            statics,
+        }
+    }
+
+    /// The instances that have the names which `options` refuses, once the module is printed.
+    fn newly_refused(&self) -> HashMap<InstanceId, &'a String> {
+        self.functions
+            .iter()
+            .filter_map(|(&id, &item)| Some((id, self.options.refused.get(self.items.name(item))?)))
+            .collect()
+    }
+
+    fn interface(&self, kernels: &[FunctionId]) -> Interface {
+        let launcher = |&kernel: &FunctionId| {
+            let (id, Function { symbol, units, .. }) =
+                (self.analysis.kernel(kernel), &self.program[kernel]);
+            let (path, arguments) = (
+                self.items.path(self.functions[&id]),
+                self.lent.get(&id).cloned().unwrap_or_default(),
+            );
+            Launcher {
+                symbol: symbol.clone(),
+                units: units.clone(),
+                path,
+                has_heap: self.analysis[id].needs.heap,
+                arguments,
+            }
+        };
+        // Of the copies of a struct that several sources have, the first is the one that is named.
+        let records = BTreeMap::from_iter(
+            self.records
+                .iter()
+                .filter_map(|(id, item)| Some((std::cmp::Reverse(*id), *item.as_ref().ok()?))),
+        );
+        let named = |(id, item): (std::cmp::Reverse<RecordId>, ItemId)| {
+            (
+                self.program.twin_key(&Type::Record(id.0)),
+                (self.items.name(item).into(), self.items.members(item)),
+            )
+        };
+        Interface {
+            codes: self.program.addresses.iter().map(|it| it.code.clone()).collect(),
+            launchers: kernels.iter().map(launcher).collect(),
+            structs: records.into_iter().map(named).filter(|it| !it.0.is_empty()).collect(),
+        }
+    }
+
     /// The gaps in a kernel and in all that it calls.
     fn all_gaps(&self, kernel: InstanceId) -> Vec<Gap> {
         let (mut pending, mut seen, mut all) = (vec![kernel], HashSet::new(), BTreeSet::new());
@@ -102,28 +174,25 @@ pub(crate) fn module(
         (HashSet::from_iter(options.apart.iter().map(String::as_str)), HashMap::new());
     // A function has its name only once all are written. So if any is refused, all are written again.
     loop {
-        let (items, functions, records, gaps) = Default::default();
-        let mut module =
-            Module { program, analysis, options, items, functions, records, gaps, refused };
+        let mut module = Module::new(program, analysis, options, refused);
         let ids =
             Vec::from_iter(kernels.iter().map(|&kernel| module.function(analysis.kernel(kernel))));
-        let text = HEAD.to_owned() + &module.items.print(&apart);
-        refused =
-            HashMap::from_iter(module.functions.iter().filter_map(|(&id, &item)| {
-                Some((id, options.refused.get(module.items.name(item))?))
-            }));
+        let text = HEAD.to_owned() + &String::from_iter(module.items.print(&apart).into_values());
+        refused = module.newly_refused();
         if refused.is_empty() || !module.refused.is_empty() {
             let drafted = |(&kernel, id): (&FunctionId, ItemId)| Drafted {
                 instance: signature::instance_name(&program[kernel]),
                 name: module.items.name(id).into(),
                 gaps: module.all_gaps(analysis.kernel(kernel)),
             };
+            let interface = module.interface(kernels);
             let kernels = kernels.iter().zip(ids).map(drafted).collect();
             return Draft {
                 text,
                 kernels,
                 unused: program.unused.clone(),
                 generic: module.items.generic_names(),
+                interface,
             };
         }
     }

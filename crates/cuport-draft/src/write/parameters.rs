@@ -4,6 +4,7 @@ use super::places::{Form, Place};
 use super::types::in_cell;
 use super::variables::anywhere;
 use super::{Module, Result, Writer};
+use crate::launcher::{Lending, Lent};
 use crate::pointers::{Flags, InstanceId, Memory, Region, Shape};
 use crate::rust::{Code, Level, Value, code, identifier};
 use crate::signature::{self, Part};
@@ -31,6 +32,8 @@ pub(super) enum Passing {
 pub(super) struct Head {
     pub(super) parameters: Vec<Code>,
     pub(super) statements: Vec<Code>,
+    /// What a kernel's parameters get.
+    pub(super) lent: Vec<Lent>,
 }
 
 impl Module<'_> {
@@ -97,6 +100,16 @@ impl Module<'_> {
 }
 
 impl Writer<'_, '_> {
+    fn lend(&self, part: &Part, lending: Lending, head: &mut Head) {
+        if self.function.is_kernel {
+            head.lent.push(Lent {
+                holder: signature::holder(self.program, self.function, part.variable),
+                path: part.path.clone(),
+                lending,
+            });
+        }
+    }
+
     /// A pointer that the host passes as a slice, unless it is a checked one. Returns its value.
     fn launched_pointer(
         &mut self,
@@ -115,6 +128,7 @@ impl Writer<'_, '_> {
         let mut value = Value::atom(name, &part.ty);
         if memory == Memory::Heap {
             head.parameters.push(code![name, ": Ptr<", element, ">"]);
+            self.lend(part, Lending::Value, head);
             return Ok(value);
         }
         head.parameters.push(code![name, ": &[", in_cell(given(memory), element), "]"]);
@@ -124,12 +138,13 @@ impl Writer<'_, '_> {
         if self.analysis.regions.shape(slot) == Shape::Cursor {
             value.code = code!["Cursor::new(", value.code, ")"];
         }
-        if self
+        let has_offset = self
             .module
             .options
             .with_offsets
-            .contains(&[signature::instance_name(self.function), identifier(&part.name)])
-        {
+            .contains(&[signature::instance_name(self.function), identifier(&part.name)]);
+        self.lend(part, Lending::Slice { is_written: memory != Memory::Plain, has_offset }, head);
+        if has_offset {
             head.parameters.push(code![name, "_at: isize"]);
             value = value.binary("+", Value::atom(code![name, "_at"], &Type::Void));
         }
@@ -157,6 +172,7 @@ impl Writer<'_, '_> {
                 self.module.stored(&part.ty, slot, "")?
             };
             head.parameters.push(code![name, ": ", ty]);
+            self.lend(part, Lending::Value, head);
             return Ok(Value::atom(name, &part.ty));
         };
         let mut fields = Vec::new();
@@ -210,6 +226,14 @@ impl Writer<'_, '_> {
             in_cell(if is_kernel { given(memory) } else { memory }, element.clone()),
             format!(": &{lifetime} "),
         );
+        let lending = match passing {
+            Passing::Checked => Lending::Address,
+            Passing::Slice => {
+                Lending::Slice { is_written: memory != Memory::Plain, has_offset: false }
+            }
+            _ => Lending::Reference { is_written: memory != Memory::Plain },
+        };
+        self.lend(&Part::whole(self.program, id), lending, head);
         head.parameters.push(match passing {
             Passing::Checked => {
                 (place.code, place.form, place.pointer) =
@@ -246,6 +270,14 @@ impl Writer<'_, '_> {
         let value = match (ty, passing) {
             (Type::Texture(_) | Type::Surface, _) => {
                 head.parameters.push(self.texture_parameters(id, &place.code)?);
+                self.lend(
+                    &Part::whole(self.program, id),
+                    Lending::Texture {
+                        is_written: *ty == Type::Surface,
+                        has_sampler: regions.has(home, Flags::SAMPLED),
+                    },
+                    head,
+                );
                 None
             }
             (_, Passing::Checked | Passing::Slice | Passing::Reference) => {
@@ -286,7 +318,7 @@ impl Writer<'_, '_> {
         }
         let is_changed = |it: &Value| {
             it.code.tokens().count() > 1
-                || matches!(memory, Memory::Cells(_))
+                || matches!(memory, Memory::Cells(_) | Memory::Heap)
                 || (variable.is_addressed && *ty == Type::Bool)
         };
         match value.filter(is_changed) {

@@ -1,5 +1,6 @@
 //! Places, and how they are read and written.
 
+use super::host::in_heap;
 use super::types::number;
 use super::{Result, Writer};
 use crate::pointers::{Memory, Region, Shape};
@@ -156,15 +157,15 @@ impl Place {
 }
 
 /// A pointer as the place that it starts from, and the counts by which it has moved.
-struct Chain<'n> {
-    start: &'n Node,
+pub(super) struct Chain<'n> {
+    pub(super) start: &'n Node,
     /// Each count, with its sign and the type of which it counts elements.
-    terms: Vec<(&'n Node, &'static str, &'n Type)>,
+    pub(super) terms: Vec<(&'n Node, &'static str, &'n Type)>,
     /// The bytes that casts have added, if there are any casts.
     bytes: Option<i64>,
 }
 
-fn chain(pointer: &Node) -> Chain<'_> {
+pub(super) fn chain(pointer: &Node) -> Chain<'_> {
     let mut chain = match pointer.kind {
         Kind::Offset(_) | Kind::Recast(_) => chain(&pointer.children[0]),
         _ => Chain { start: pointer, terms: Vec::new(), bytes: None },
@@ -192,7 +193,11 @@ impl<'a> Writer<'_, 'a> {
                 let memory = self.module.memory(region.ok_or("this temporary")?)?;
                 let value = self.initial(&node.children[0], slot)?.typed();
                 let (code, form) = self.in_memory(value.within(Level::Atom), memory);
-                Place::new(code, form, memory, &node.ty)
+                if memory == Memory::Heap {
+                    in_heap(code, &node.ty)
+                } else {
+                    Place::new(code, form, memory, &node.ty)
+                }
             }
             _ => Place {
                 word: None,
@@ -213,6 +218,7 @@ impl<'a> Writer<'_, 'a> {
     /// `value` as an object in a thread's own memory.
     pub(super) fn in_memory(&self, value: Code, memory: Memory) -> (Code, Form) {
         match memory {
+            Memory::Heap => (code!["c::Stack::new(", value, ")"], Form::Indirect),
             Memory::Cells("Local") => (code!["Local::new(", value, ")"], Form::Direct),
             Memory::Cells(_) => (code!["Local::new(", value, ").anywhere()"], Form::Reference),
             _ => (value, Form::Direct),
@@ -309,18 +315,17 @@ impl<'a> Writer<'_, 'a> {
     }
 
     /// `terms` as an index. One that is negative becomes a huge one, which fails its check.
-    fn index(&mut self, terms: &[(&'a Node, &'static str, &Type)]) -> Result {
-        let index = match terms {
+    pub(super) fn position(&mut self, terms: &[(&'a Node, &'static str, &Type)]) -> Result {
+        match terms {
             [(only, "+", _)]
                 if let Some(axis) =
                     super::values::global_axis(only.bare()).filter(|_| only.ty.bits() >= 32) =>
             {
-                return Ok(format!("[{}.global_{axis}()]", self.names.thread).into());
+                Ok(format!("{}.global_{axis}()", self.names.thread).into())
             }
-            [(only, "+", _)] => self.value(only)?,
-            _ => self.sum(terms, 0, |_| 1)?,
-        };
-        Ok(code!["[", index.sized("usize"), "]"])
+            [(only, "+", _)] => Ok(self.value(only)?.sized("usize").code),
+            _ => Ok(self.sum(terms, 0, |_| 1)?.sized("usize").code),
+        }
     }
 
     /// The place that `pointer` leads to.
@@ -400,7 +405,7 @@ impl<'a> Writer<'_, 'a> {
             ),
         };
         if is_indexed {
-            let index = self.index(&terms)?;
+            let index = code!["[", self.position(&terms)?, "]"];
             Ok(whole.part(index, Form::Direct, ty))
         } else if is_moved {
             let program = self.program;

@@ -46,6 +46,7 @@ impl<'a> Writer<'_, 'a> {
         let own = self.analysis.shape(self.id, node, shape != Shape::Single);
         match &node.kind {
             Kind::Unknown(what) => Err(what.clone()),
+            _ if let Some(value) = self.host_pointer(node, shape, is_mutable)? => Ok(value),
             Kind::Null if shape != Shape::Single => {
                 Ok(Value::new(self.module.null(memory, shape), Level::Prefix, &node.ty))
             }

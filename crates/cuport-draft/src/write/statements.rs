@@ -203,9 +203,12 @@ impl<'a> Writer<'_, 'a> {
                 self.pointer_for(value, self.instance.result)?
             }
             Some(value) => self.value(value)?,
+            None if self.instance.needs.may_fail => return Ok("return Ok(());".into()),
             None => return Ok((!is_tail).then_some("return;").into()),
         };
-        Ok(if is_tail { value.code } else { code!["return ", value, ";"] })
+        let value =
+            if self.instance.needs.may_fail { code!["Ok(", value, ")"] } else { value.code };
+        Ok(if is_tail { value } else { code!["return ", value, ";"] })
     }
 
     fn statement(&mut self, node: &'a Node, is_tail: bool, is_narrowed: bool) -> Result {

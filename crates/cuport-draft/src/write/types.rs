@@ -30,7 +30,10 @@ impl Module<'_> {
     /// Whether values of the type hold references. `slot` is theirs, if they are pointers.
     pub(super) fn borrows(&self, ty: &Type, slot: Option<Region>) -> bool {
         match ty.innermost() {
-            Type::Pointer(_) => slot.is_some_and(|slot| self.analysis.regions.is_borrowed(slot)),
+            Type::Pointer(_) => {
+                !self.program.is_host
+                    && slot.is_some_and(|slot| self.analysis.regions.is_borrowed(slot))
+            }
             other => other.record().is_some_and(|id| self.analysis.borrows(self.program, id)),
         }
     }
@@ -51,6 +54,13 @@ impl Module<'_> {
                 self.record(*id)?,
                 (!lifetime.is_empty() && self.borrows(ty, None)).then(|| format!("<{lifetime}>"))
             ],
+            Type::Handle(name) => (*name).into(),
+            Type::Pointer(element)
+                if self.program.is_host
+                    && slot.is_none_or(|it| !self.analysis.regions.is_borrowed(it)) =>
+            {
+                code!["Ptr<", self.stored(element, None, "").unwrap_or_else(|_| number(&BYTE)), ">"]
+            }
             Type::Pointer(element)
                 if let Some((slot, target)) =
                     slot.and_then(|it| Some((it, self.analysis.regions.target(it)?))) =>
@@ -66,6 +76,11 @@ impl Module<'_> {
                 };
                 match self.analysis.regions.shape(slot) {
                     _ if memory == Memory::Heap => code!["Ptr<", element, ">"],
+                    _ if self.program.is_host
+                        && self.analysis.regions.has(target, Flags::DEVICE) =>
+                    {
+                        code![borrow, "cuda::Device<[", element, "]>"]
+                    }
                     Shape::Single => code![borrow, element],
                     Shape::Slice => code![borrow, "[", element, "]"],
                     Shape::Cursor => code![
@@ -96,7 +111,12 @@ impl Module<'_> {
             (Type::Array(element, length), _) => {
                 code!["[", self.zero(element, slot)?.typed(), "; ", Token::Length(*length), "]"]
             }
-            (Type::Record(_), _) => code![self.stored(ty, None, "")?, "::default()"],
+            (Type::Pointer(_), None) if self.program.is_host => {
+                code!["<", self.stored(ty, None, "")?, ">::NULL"]
+            }
+            (Type::Record(_) | Type::Handle(_), _) => {
+                code![self.stored(ty, None, "")?, "::default()"]
+            }
             (Type::Pointer(_), Some((slot, target))) => {
                 self.null(self.memory(target)?, self.analysis.regions.shape(slot)).into()
             }
@@ -119,6 +139,11 @@ impl Module<'_> {
         }
     }
 
+    /// The name that a struct of the host's has among the kernels, and those of its members there.
+    pub(super) fn twin(&self, id: RecordId) -> Option<&(String, Vec<String>)> {
+        self.interface?.structs.get(&self.program.twin_key(&Type::Record(id)))
+    }
+
     pub(super) fn record(&mut self, id: RecordId) -> Result<ItemId> {
         if let Some(known) = self.records.get(&id) {
             return known.clone();
@@ -132,6 +157,7 @@ impl Module<'_> {
                 Item {
                     sort: Sort::Struct,
                     name: record.name.clone(),
+                    module: self.module_of(&record.file),
                     borrows,
                     code,
                     ..Item::default()
@@ -143,9 +169,20 @@ impl Module<'_> {
             let code = code!["pub type ", Token::Name, " = u8;\n"];
             self.items.define(
                 reserved,
-                Item { sort: Sort::Struct, name: record.name.clone(), code, ..Item::default() },
+                Item {
+                    sort: Sort::Struct,
+                    name: record.name.clone(),
+                    module: self.module_of(&record.file),
+                    code,
+                    ..Item::default()
+                },
             );
         }
+        let members =
+            self.twin(id).zip(item.as_ref().ok()).into_iter().flat_map(|((_, names), &item)| {
+                names.iter().map(move |name| (Some(item), name.clone()))
+            });
+        self.items.taken.extend(Vec::from_iter(members));
         self.records.insert(id, item.clone());
         item
     }
@@ -187,12 +224,16 @@ impl Module<'_> {
         if let Some(obstacle) = record.obstacle {
             return Err(format!("{obstacle} (`{}`)", record.name));
         }
+        if let Some((name, _)) = self.twin(id) {
+            return Ok(code!["pub type ", Token::Name, " = kernels::", name, ";\n"]);
+        }
         let (fields, mut declared, mut zeros) = (self.rust_fields(id), Vec::new(), Vec::new());
         for (field, index) in &fields {
             let (slot, name) =
                 (index.and_then(|index| self.analysis.field(id, index)), identifier(&field.name));
-            let note = (field.ty.innermost().is_pointer() && slot.is_none())
-                .then_some("// A pointer in C, which no kernel follows.\n");
+            let note =
+                (field.ty.innermost().is_pointer() && slot.is_none() && !self.program.is_host)
+                    .then_some("// A pointer in C, which no kernel follows.\n");
             declared.push(code![
                 comments(&field.comments),
                 note,

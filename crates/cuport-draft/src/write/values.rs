@@ -39,7 +39,15 @@ impl<'a> Writer<'_, 'a> {
 
     fn constant(&mut self, name: &str, value: Value, ty: &Type) -> Value {
         let code = code!["pub const ", Token::Name, ": ", number(ty), " = ", value, ";\n"];
-        Value::atom(self.module.items.add(Item { name: name.into(), code, ..Item::default() }), ty)
+        Value::atom(
+            self.module.items.add(Item {
+                name: name.into(),
+                module: self.module.module_of(&self.function.start.file),
+                code,
+                ..Item::default()
+            }),
+            ty,
+        )
     }
 
     /// The value of a constant, in the forms that a `const` may have.
@@ -133,8 +141,9 @@ impl<'a> Writer<'_, 'a> {
                 &node.ty,
             ));
         }
-        let rest =
-            (parts.len() < self.module.rust_fields(id).len()).then_some("..Default::default()");
+        let rest = (parts.len() < self.module.rust_fields(id).len()
+            || self.module.twin(id).is_some_and(|_| self.program.has_padding(&node.ty)))
+        .then_some("..Default::default()");
         let fields =
             record.fields.iter().zip(parts).map(|(field, part)| field_value(&field.name, part));
         Ok(Value::new(
@@ -294,6 +303,8 @@ impl<'a> Writer<'_, 'a> {
             Kind::List | Kind::Each if ty.is_array() => self.initial(node, None)?,
             Kind::List => self.struct_value(node)?,
             Kind::Builtin(name) => self.builtin(name, node)?,
+            Kind::Library(text) => self.library_call(text, node)?,
+            Kind::Closure => self.closure(node)?,
             _ => return Err("this kind of expression".into()),
         })
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::host::in_heap;
 use super::places::{Form, Place};
 use super::{Result, Writer};
 use crate::pointers::{Flags, Memory, Region, Shape};
@@ -46,6 +47,9 @@ impl Names {
         let thread = if names.taken.contains("t") { "thread" } else { "t" };
         [names.thread, names.warp, names.heap] =
             [thread, "warp", "heap"].map(|name| names.temporary(name));
+        if program.is_host {
+            names.heap = "HEAP".into();
+        }
         names
     }
 
@@ -86,6 +90,9 @@ impl<'a> Writer<'_, 'a> {
     }
 
     pub(super) fn binding(&mut self, id: VariableId) -> Result<Place> {
+        if self.program.is_host && self.program[id].storage != Storage::Local {
+            return Ok(in_heap(self.module.static_item(id)?.into(), &self.program[id].ty));
+        }
         if !self.bindings.contains_key(&id) && self.program[id].storage == Storage::Dynamic {
             let declaration = self.declare_shared(id)?;
             self.preamble.insert(id, code![declaration, "\n"]);
@@ -165,13 +172,30 @@ impl<'a> Writer<'_, 'a> {
         is_typed: bool,
     ) -> Result {
         let ((home, memory), variable) = (self.home(id)?, &self.program[id]);
+        if memory == Memory::Heap {
+            let (place, ty) = (
+                in_heap(name.into(), &variable.ty),
+                self.module.stored(&variable.ty, Some(home), "")?,
+            );
+            let declaration =
+                code!["let ", name, " = c::Stack::<", ty, ">::new(", place.stored(value), ");"];
+            self.bindings.insert(id, place);
+            return Ok(declaration);
+        }
         let mut place = Place::new(name, Form::Direct, memory, &variable.ty);
         place.word.take_if(|_| !variable.is_addressed);
         let value = place.stored(value);
         let is_mutable = !place.has_cells && self.analysis.regions.has(home, Flags::WRITTEN);
         let is_typed = !is_typed
+            && variable.owner.is_none()
             && !place.has_cells
-            && (value.is_untyped() || variable.ty.innermost().is_pointer());
+            && (value.is_untyped()
+                || (variable.ty.innermost().is_pointer()
+                    && (!self.program.is_host
+                        || value
+                            .code
+                            .tokens()
+                            .any(|it| matches!(it, Token::Text(text) if text.contains("NULL"))))));
         let ty = is_typed
             .then(|| self.declared_type(id, place.word.as_ref().unwrap_or(&variable.ty), home))
             .transpose()?;
@@ -210,12 +234,20 @@ impl<'a> Writer<'_, 'a> {
             })
             .transpose();
         let gap = value.as_ref().err().map(|reason| self.gap(&reason.clone()));
-        let is_typed = given
-            .is_some_and(|it| it.ty.is_pointer() && !it.all().any(|it| it.kind == Kind::Null))
+        let is_typed = !self.program.is_host
+            && given
+                .is_some_and(|it| it.ty.is_pointer() && !it.all().any(|it| it.kind == Kind::Null))
             && gap.is_none();
         let value = match value {
             Ok(Some(value)) => value,
-            _ if variable.ty.is_pointer() && self.analysis.regions.shape(home) == Shape::Single => {
+            _ if variable.owner.is_some() => Value::atom(
+                code!["Vec::<", self.module.stored(variable.ty.element(), None, "")?, ">::new()"],
+                &variable.ty,
+            ),
+            _ if !self.program.is_host
+                && variable.ty.is_pointer()
+                && self.analysis.regions.shape(home) == Shape::Single =>
+            {
                 Value::atom("todo!()", &variable.ty)
             }
             _ => self.unset(id, &variable.ty, home)?.converted(&variable.ty),

@@ -1,25 +1,27 @@
-//! `cuport draft`: drafts a sample's kernels again, and merges that with the edits made since.
+//! Drafts a program. `cuport draft` does that again, and merges it with the edits made since.
 
+mod host;
 mod rounds;
-mod steps;
 mod summary;
 
+use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use cuport_matrix::Subject;
+use cuport_matrix::{Subject, Trial};
 use cuport_toolkit::store;
 
-pub(crate) use self::rounds::make;
 use crate::replay::{Program, recipe};
 
-/// The module that the user edits, and the draft that it has come from.
-pub(crate) const KERNELS: &str = "src/kernels.rs";
-pub(crate) const LAST_DRAFT: &str = "drafts/kernels.rs";
+/// The folder that the user edits, and the one with the drafts that its files have come from.
+pub(crate) const FOLDERS: [&str; 2] = ["src", "drafts"];
+const KERNELS: &str = "kernels.rs";
+const NO_KERNELS: &str = "//! The legacy program has no kernel of its own.\n";
 const CONFLICT: &str = "<<<<<<< ";
 
-/// Draft the kernels again after the legacy source has changed, and keep your edits
+/// Draft the port again after the legacy source has changed, and keep your edits
 #[derive(clap::Args)]
 pub(crate) struct Draft {
     /// Only this sample (may be repeated)
@@ -27,54 +29,97 @@ pub(crate) struct Draft {
     sample: Vec<String>,
 }
 
+#[derive(Default)]
+pub(crate) struct Drafted {
+    /// Each file's text, by its path below `src`.
+    pub(crate) files: BTreeMap<String, String>,
+    pub(crate) summary: String,
+    pub(crate) has_host: bool,
+}
+
 /// Whether nvcc may fuse multiplications with additions under these flags.
-pub(crate) fn is_fused(flags: &[String]) -> bool {
+fn is_fused(flags: &[String]) -> bool {
     let is_off = |pair: &[String]| pair[0].ends_with("-fmad") && pair[1] == "false";
     !flags.iter().any(|flag| flag.ends_with("fmad=false")) && !flags.windows(2).any(is_off)
 }
 
-/// Returns whether the merge has left conflicts.
-fn draft_again(subject: &Subject) -> anyhow::Result<bool> {
-    let [file, last] = [KERNELS, LAST_DRAFT].map(|name| subject.folder.join(name));
-    let own = fs::read_to_string(&file)
-        .with_context(|| format!("cannot read {}, where the draft goes", file.display()))?;
-    // Without the earlier draft, no line is known to be unedited.
-    let base = if last.exists() {
-        fs::read_to_string(&last).with_context(|| format!("cannot read {}", last.display()))?
+/// Drafts the kernels, and with `is_whole` the host's side too. `flags` are nvcc's.
+pub(crate) fn make(
+    program: &Program,
+    flags: &[String],
+    is_whole: bool,
+    trials: &[Trial],
+) -> anyhow::Result<Drafted> {
+    let (kernels, summary) = rounds::make(program, is_fused(flags), is_whole, trials)?.unzip();
+    let mut drafted = Drafted {
+        summary: summary.unwrap_or("The program has no kernel of its own to draft.".into()),
+        ..Drafted::default()
+    };
+    match is_whole.then(|| host::make(program, kernels.as_ref())) {
+        Some(Ok((files, summary))) => {
+            drafted = Drafted {
+                files,
+                summary: format!("{}\n{summary}", drafted.summary),
+                has_host: true,
+            }
+        }
+        Some(Err(cause)) => {
+            drafted.summary += &format!("\nThe host's side is not drafted: {cause:#}")
+        }
+        None => {}
+    }
+    let text = kernels.map(|it| it.text).or(drafted.has_host.then(|| NO_KERNELS.into()));
+    drafted.files.extend(text.map(|text| (KERNELS.into(), text)));
+    Ok(drafted)
+}
+
+/// The text of a file, which is empty if there is none.
+fn read(file: &Path) -> anyhow::Result<String> {
+    if file.exists() {
+        fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))
     } else {
-        String::new()
-    };
-    let recipe = recipe(subject)?;
-    let Some(drafted) = make(&Program::build(&recipe)?, is_fused(&recipe.flags), &subject.trials)?
-    else {
-        println!("{} has no kernel of its own to draft.", subject.name);
-        return Ok(false);
-    };
-    println!("{}", drafted.summary);
-    let [base, lines] = [&base, &own].map(|text| text.replace("\r\n", "\n"));
-    let merged = diffy::merge(&base, &lines, &drafted.kernels);
+        Ok(String::new())
+    }
+}
+
+/// Merges `draft` into `file`, against the `last` draft. Returns whether that has left conflicts.
+fn merge([file, last]: [&Path; 2], draft: &str) -> anyhow::Result<bool> {
+    let own = read(file)?;
+    let [base, lines] = [&read(last)?, &own].map(|text| text.replace("\r\n", "\n"));
+    let merged = diffy::merge(&base, &lines, draft);
     let (Ok(text) | Err(text)) = &merged;
-    let changed = fs::read_to_string(&file).is_ok_and(|now| now != own);
-    ensure!(!changed, "{} has changed meanwhile; run this again", file.display());
+    ensure!(read(file)? == own, "{} has changed meanwhile; run this again", file.display());
     if *text != lines {
         store::write(
-            &file,
+            file,
             if own.contains("\r\n") { text.replace('\n', "\r\n") } else { text.clone() }.as_bytes(),
         )?;
     }
-    store::write(&last, drafted.kernels.as_bytes())?;
+    store::write(last, draft.as_bytes())?;
     match text.lines().filter(|line| line.starts_with(CONFLICT)).count() {
         0 if *text == lines => println!("{} is up to date.", file.display()),
-        0 => println!(
-            "Merged the new draft into {}. `cuport replay` checks it, with your edits.",
-            file.display()
-        ),
+        0 => println!("Merged the new draft into {}.", file.display()),
         count => println!(
             "{} has conflicts, {count} in all. In each, `ours` is your text and `theirs` the new draft.",
             file.display()
         ),
     }
     Ok(merged.is_err())
+}
+
+/// Returns whether the merge has left conflicts.
+fn draft_again(subject: &Subject) -> anyhow::Result<bool> {
+    let ([own, last], recipe) = (FOLDERS.map(|name| subject.folder.join(name)), recipe(subject)?);
+    let is_whole = [&own, &last].iter().all(|it| it.join(host::FOLDER).is_dir());
+    let drafted = make(&Program::build(&recipe)?, &recipe.flags, is_whole, &subject.trials)?;
+    println!("{}", drafted.summary);
+    let conflicts = drafted
+        .files
+        .iter()
+        .map(|(path, text)| merge([&own.join(path), &last.join(path)], text))
+        .collect::<anyhow::Result<Vec<bool>>>()?;
+    println!("`cuport replay` and `cuport matrix` check the port, with your edits.");
+    Ok(conflicts.contains(&true))
 }
 
 impl Draft {

@@ -13,7 +13,6 @@ use cuport_matrix::Trial;
 use cuport_replay::{Hint, Port};
 use cuport_toolkit::{GpuRust, Install};
 
-use super::steps;
 use super::summary::summary;
 use crate::replay::{self, Program, Report, Standing};
 use crate::vendor;
@@ -22,27 +21,21 @@ use crate::vendor;
 /// drafted.
 const MOST_INSTANCES: usize = 8;
 
-pub(crate) struct Drafted {
-    /// The text of `src/kernels.rs`. The next field is the text of `src/steps.rs`.
-    pub(crate) kernels: String,
-    pub(crate) steps: Option<String>,
-    pub(crate) summary: String,
-}
-
 /// Formats `text` with rustfmt. If rustfmt is missing or fails, the text is returned unchanged, and
 /// still compiles.
-fn formatted(text: String) -> String {
-    let format = || {
+pub(super) fn formatted(text: &str) -> String {
+    let format = |text: &str| {
         let mut file = tempfile::tempfile().ok()?;
         file.write_all(text.as_bytes()).and_then(|()| file.rewind()).ok()?;
         let output = Command::new("rustfmt").arg("--edition=2024").stdin(file).output().ok()?;
         String::from_utf8(output.stdout).ok().filter(|_| output.status.success())
     };
-    format().unwrap_or(text)
+    // A second pass can still change the text.
+    format(text).and_then(|once| format(&once)).unwrap_or(text.into())
 }
 
 /// The name of the function that `line` of `text` is in.
-fn function_at(text: &str, line: u32) -> Option<&str> {
+pub(super) fn function_at(text: &str, line: u32) -> Option<&str> {
     let heads = text
         .lines()
         .enumerate()
@@ -60,14 +53,13 @@ fn function_at(text: &str, line: u32) -> Option<&str> {
 /// Drafts the kernels and compiles them to PTX. A generic function that rustc refuses is written for each
 /// instance, any other is replaced by a gap, and the module is drafted again until all of it compiles.
 fn compiled(program: &Program, options: &mut Options) -> anyhow::Result<(Draft, Vec<Port>)> {
-    let (rust, work) = (GpuRust::obtain(Install::ALOUD)?, vendor::unpacked()?);
+    let (rust, work) = (GpuRust::obtain(Install::ALOUD)?, vendor::unpacked(&["kernel", "derive"])?);
     let turn = File::create(work.join("lock"))?;
     turn.lock()?;
     loop {
         let (mut draft, count) =
             (program.kernels.draft(options), options.refused.len() + options.apart.len());
-        // A second pass of rustfmt can still change the text, so it runs twice.
-        draft.text = formatted(formatted(draft.text));
+        draft.text = formatted(&draft.text);
         let errors = match compile_alone(&draft.text, &work, &rust).map_err(anyhow::Error::msg)? {
             Ok(files) => return Ok((draft, replay::ports(files))),
             Err(errors) => errors,
@@ -142,12 +134,14 @@ fn idle_instances(
         .collect())
 }
 
-/// Drafts and replays the program's kernels. Returns `None` if it has no kernel of its own.
-pub(crate) fn make(
+/// Drafts and replays the program's kernels, and returns them with a summary, unless it has none of its own.
+/// With `is_whole`, no instance of a template is left out, since other input may launch it.
+pub(super) fn make(
     program: &Program,
     is_fused: bool,
+    is_whole: bool,
     trials: &[Trial],
-) -> anyhow::Result<Option<Drafted>> {
+) -> anyhow::Result<Option<(Draft, String)>> {
     let signatures = program.kernels.signatures();
     if signatures.is_empty() {
         return Ok(None);
@@ -166,16 +160,21 @@ pub(crate) fn make(
     let run =
         |kernels: Vec<(Signature, Vec<Port>)>| Report::of(&program.path, kernels, None, trials);
     let mut options = Options {
-        left_out: idle_instances(&signatures, || run(paired(None, &[])))?,
+        left_out: if is_whole {
+            BTreeSet::new()
+        } else {
+            idle_instances(&signatures, || run(paired(None, &[])))?
+        },
         is_fused,
         ..Options::default()
     };
     // Some things show only in a launch: that a pointer leads into the middle of an array, that two lead
     // to the same one, or what a texture holds.
-    let (mut draft, kernels, report) = loop {
+    let (mut draft, report) = loop {
         let (draft, ports) = compiled(program, &mut options)?;
-        let kernels = paired(Some(&draft), &ports);
-        let (report, mut is_new) = (run(kernels.clone()).context("the replay failed")?, false);
+
+        let (report, mut is_new) =
+            (run(paired(Some(&draft), &ports)).context("the replay failed")?, false);
         for (kernel, hint) in hints(&report) {
             let (learnt, parameters) = match hint {
                 Hint::Inner(parameter) => (&mut options.with_offsets, vec![parameter]),
@@ -188,16 +187,12 @@ pub(crate) fn make(
             });
         }
         if !is_new {
-            break (draft, kernels, report);
+            break (draft, report);
         }
         options.refused.clear();
     };
     mark(&mut draft, &report);
 
-    let steps = report.first.as_ref().map(|outcome| formatted(steps::module(outcome, &kernels)));
-    Ok(Some(Drafted {
-        summary: summary(&draft, &report, options.left_out.len()),
-        kernels: draft.text,
-        steps,
-    }))
+    let summary = summary(&draft, &report, options.left_out.len());
+    Ok(Some((draft, summary)))
 }

@@ -7,8 +7,9 @@ mod project;
 mod template;
 mod types;
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use anyhow::Context;
 use cuport_build::__private::Recipe;
@@ -19,10 +20,10 @@ use self::files::Files;
 use self::original::Original;
 use self::project::Project;
 use crate::compile::Flags;
-use crate::draft;
+use crate::draft::{self, Drafted};
 use crate::replay::Program;
 
-/// Make a sample crate of an old program, with a first case and its kernels drafted in Rust
+/// Make a sample crate of an old program, with a first case and a port drafted in Rust, and check that
 #[derive(clap::Args)]
 pub(crate) struct New {
     /// The crate's name
@@ -31,6 +32,9 @@ pub(crate) struct New {
     /// The program's sources, or their folder, whose Makefile then gives the sources and the flags
     #[arg(long, required = true, num_args = 1.., value_name = "FILE")]
     from: Vec<PathBuf>,
+    /// Draft only the kernels, and leave the host's side to be written by hand
+    #[arg(long)]
+    kernels_only: bool,
     #[command(flatten)]
     flags: Flags,
     #[command(flatten)]
@@ -93,35 +97,34 @@ impl New {
         Ok((run.record(spec)?, stage))
     }
 
-    /// Replaces the template's example kernel in `sample` with the drafted kernels. Returns a
-    /// summary for the user, and whether anything was drafted.
+    /// Replaces the template's examples in `sample` with the drafts.
     fn add_drafts(
         &self,
         original: &Original,
         (spec, stage): (&str, &Path),
         sample: &mut Files,
-    ) -> (String, bool) {
+    ) -> Drafted {
         let drafted = || {
-            let kernels =
+            let program =
                 Program::read(&recipe(original, &self.flags), &original.program, &original.inputs)?;
-            let program = Program { path: original.program.clone(), kernels };
             draft::make(
                 &program,
-                draft::is_fused(&self.flags.for_nvcc),
+                &self.flags.for_nvcc,
+                !self.kernels_only,
                 &Trial::of_spec(&self.name, spec, stage)?,
             )
         };
-        match drafted() {
-            Ok(Some(drafted)) => {
-                sample.add(draft::LAST_DRAFT, drafted.kernels.clone());
-                sample.add(draft::KERNELS, drafted.kernels);
-                sample.add("src/lib.rs", template::library(drafted.steps.is_some()));
-                drafted.steps.into_iter().for_each(|steps| sample.add("src/steps.rs", steps));
-                (drafted.summary, true)
-            }
-            Ok(None) => ("The program has no kernel of its own to draft.".into(), false),
-            Err(cause) => (format!("The kernels are not drafted: {cause:#}"), false),
+        let drafted = drafted().unwrap_or_else(|cause| Drafted {
+            summary: format!("The kernels are not drafted: {cause:#}"),
+            ..Drafted::default()
+        });
+        for (path, text) in &drafted.files {
+            draft::FOLDERS
+                .into_iter()
+                .for_each(|folder| sample.add(Path::new(folder).join(path), &**text));
+            sample.add("src/lib.rs", template::library(drafted.has_host));
         }
+        drafted
     }
 
     pub(crate) fn run(mut self) -> anyhow::Result<ExitCode> {
@@ -132,8 +135,7 @@ impl New {
         let mut sample = template::sample(&self.name, &original, &self.flags, &types);
         original.copy_sources(&mut sample)?;
         let (first, stage) = self.first_case(&mut original, &mut sample)?;
-        let (summary, has_drafts) =
-            self.add_drafts(&original, (&first.spec, stage.path()), &mut sample);
+        let drafted = self.add_drafts(&original, (&first.spec, stage.path()), &mut sample);
         sample.add("matrix.toml", first.spec);
         let folder = project
             .create(sample, first.snapshot.as_ref().ok().map(|text| (&*first.path, &**text)))?;
@@ -141,7 +143,7 @@ impl New {
         let at = |file: &str| folder.join(file).display().to_string();
         println!("Made {}, with bindings for {}.", folder.display(), types.summary());
         first.remarks.iter().for_each(|remark| println!("{remark}"));
-        println!("{summary}");
+        println!("{}", drafted.summary);
         if let Err(cause) = first.snapshot {
             eprintln!("There is no snapshot yet: {cause}");
             eprintln!(
@@ -153,6 +155,18 @@ impl New {
         }
         let snapshot: &Path = &project.root.join(first.path);
         println!("Check that {} holds a right result.", snapshot.display());
+        if drafted.has_host {
+            println!(
+                "The port is in {}. `cuport matrix` checks it there after each edit, as it does now:",
+                at("src")
+            );
+            // The project is made whatever the verdict is, so that does not change the exit status.
+            Command::new(env::current_exe()?)
+                .args(["matrix", "--sample", &self.name])
+                .current_dir(folder)
+                .status()?;
+            return Ok(ExitCode::SUCCESS);
+        }
         if first.status != 0 {
             println!(
                 "The program exited with {}. If that means success, src/main.rs has to return it too.",
@@ -160,7 +174,7 @@ impl New {
             );
         }
         let [kernels, host] = ["src/kernels.rs", "src/lib.rs"].map(at);
-        match has_drafts {
+        match !drafted.files.is_empty() {
             true => println!(
                 "Then read {kernels}; `cuport replay` checks it after each edit. Write the host's side in {host}, until `cuport matrix` passes there."
             ),

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use cuport_toolkit::store;
 use toml_edit::DocumentMut;
 
@@ -45,12 +45,16 @@ impl Project {
         let project = match (0..depth).find_map(|up| workspace("../".repeat(up).into())) {
             None => Self { root: name.into(), sample: name.into(), manifest: None, legacy: None },
             Some((root, manifest)) => {
-                ensure!(
-                    manifest["workspace"]["dependencies"].get("cuport-kernel").is_some(),
-                    "{} does not name cuport-kernel, which a new sample needs; run `cuport update`, and \
-                     add `cuport-kernel = {{ path = \"vendor/cuport-kernel\" }}` to its [workspace.dependencies]",
-                    root.join("Cargo.toml").display()
-                );
+                if let Some(name) = ["cuport-kernel", "cuport-host"]
+                    .into_iter()
+                    .find(|name| manifest["workspace"]["dependencies"].get(name).is_none())
+                {
+                    bail!(
+                        "{} does not name {name}, which a new sample needs; run `cuport update`, and \
+                         add `{name} = {{ path = \"vendor/{name}\" }}` to its [workspace.dependencies]",
+                        root.join("Cargo.toml").display()
+                    );
+                }
                 let packages = cargo_metadata::MetadataCommand::new().no_deps().exec()?.packages;
                 ensure!(
                     packages.iter().all(|package| package.name != name),

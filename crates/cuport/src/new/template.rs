@@ -77,11 +77,14 @@ pub(super) fn sample(name: &str, original: &Original, flags: &Flags, types: &Typ
 }
 
 /// The text of `src/lib.rs` for a sample whose kernels are drafted.
-pub(super) fn library(has_steps: bool) -> String {
+pub(super) fn library(has_host: bool) -> String {
     let lines = include_str!("../../template/lib.rs").split_inclusive('\n');
     let text = String::from_iter(lines.filter(|line| !line.starts_with("    // ")));
-    let modules = if has_steps { "pub mod kernels;\npub mod steps;" } else { "pub mod kernels;" };
-    text.replace("pub mod kernels;", modules).replace("src/kernels.rs and ", "")
+    if has_host {
+        include_str!("../../template/whole.rs").into()
+    } else {
+        text.replace("src/kernels.rs and ", "")
+    }
 }
 
 /// Returns the text of `matrix.toml`, and adds the files that its case reads to `sample`.

@@ -14,6 +14,9 @@ use crate::compile::{self, Built, Flags};
 pub(crate) struct Program {
     pub(crate) path: PathBuf,
     pub(crate) kernels: Kernels,
+    /// What libclang reads, and its flags for the preprocessor.
+    pub(crate) sources: Vec<PathBuf>,
+    pub(crate) flags: Vec<OsString>,
 }
 
 impl Program {
@@ -31,9 +34,7 @@ impl Program {
             }
         }
         match compile::build(&recipe.sources, &flags, true)? {
-            Built::Program(path, inputs) => {
-                Ok(Self { kernels: Self::read(recipe, &path, &inputs)?, path })
-            }
+            Built::Program(path, inputs) => Self::read(recipe, &path, &inputs),
             Built::Needs(library) => Err(compile::lacking(library)),
         }
     }
@@ -44,7 +45,7 @@ impl Program {
         recipe: &Recipe,
         program: &Path,
         inputs: &[PathBuf],
-    ) -> anyhow::Result<Kernels> {
+    ) -> anyhow::Result<Self> {
         let tools = Tools::new(&Toolkit::find(Install::Never)?, &store::cache()?)?;
         let options = recipe.options.iter().filter(|(name, _)| !["-l", "-L"].contains(&&**name));
         let beside = Flags::default().header_folders(&recipe.sources)?;
@@ -53,7 +54,8 @@ impl Program {
         flags.extend(beside.into_iter().flat_map(|folder| ["-I".into(), folder.into()]));
         flags.extend(tools.header_flags(inputs)?);
         let libclang = cuport_toolkit::libclang(Install::ALOUD)?;
-        Kernels::read(&libclang, &recipe.sources, &flags, &fs::read(program)?)
-            .map_err(anyhow::Error::msg)
+        let kernels = Kernels::read(&libclang, &recipe.sources, &flags, &fs::read(program)?)
+            .map_err(anyhow::Error::msg)?;
+        Ok(Self { path: program.into(), kernels, sources: recipe.sources.clone(), flags })
     }
 }

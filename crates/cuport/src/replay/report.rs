@@ -43,9 +43,6 @@ pub(crate) struct Report {
     /// A message for each case whose program did not end as expected. Such a case may lack some
     /// launches.
     pub(crate) troubles: Vec<String>,
-    /// The outcome of the first case. If the case has several processes, it is the one with the
-    /// most steps.
-    pub(crate) first: Option<Outcome>,
     has_cases: bool,
     /// Whether the CPU back end was to run too.
     has_native: bool,
@@ -103,8 +100,6 @@ impl Report {
                 .extend(trouble.map(|how| {
                     format!("in the case `{}`, the legacy program {how}", trial.name())
                 }));
-            report.first =
-                report.first.or(outcomes.into_iter().max_by_key(|outcome| outcome.steps.len()));
         }
         Ok(report)
     }

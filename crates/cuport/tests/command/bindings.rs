@@ -151,7 +151,7 @@ fn rust_has_the_layouts_that_the_legacy_programs_print() {
         ("shared/real.h", REAL),
     ]);
     let project = here.path().join("plain");
-    let made = shell(here.path(), "cuport new plain --from plain.cu");
+    let made = shell(here.path(), "cuport new plain --kernels-only --from plain.cu");
     assert!(made.ended(0, &[]).contains("with bindings for no types"), "{made:?}");
     port(&project, PLAIN_PORT);
     share_crates(&project);
@@ -161,7 +161,7 @@ fn rust_has_the_layouts_that_the_legacy_programs_print() {
         ("flagged", flagged, FLAGGED_PORT),
         ("direct", flagged, FLAGGED_PORT),
     ] {
-        shell(&project, &format!("cuport new {name} --from {from}")).ended(0, &[]);
+        shell(&project, &format!("cuport new {name} --kernels-only --from {from}")).ended(0, &[]);
         port(&project.join("crates").join(name), lines);
     }
     for (path, text) in [

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use crate::data::assert_prints;
 use crate::drafts::replay_with_overflow_checks;
-use crate::new::shell;
+use crate::new::{shell, turn_to_build};
+use crate::whole::drafted_whole;
 use crate::{folder, workspace};
 
 /// Each program's name and path.
@@ -34,8 +35,11 @@ fn each_construct_is_drafted_as_reviewed_and_replays_equal() {
     let here = folder(&[]);
     for (name, path) in programs() {
         all_equal(
-            shell(here.path(), &format!("cuport new {name} --from '{}'", path.display()))
-                .ended(0, &[]),
+            shell(
+                here.path(),
+                &format!("cuport new {name} --kernels-only --from '{}'", path.display()),
+            )
+            .ended(0, &[]),
         );
         let draft = fs::read_to_string(here.path().join(&name).join("src/kernels.rs")).unwrap();
         insta::with_settings!({
@@ -48,7 +52,7 @@ fn each_construct_is_drafted_as_reviewed_and_replays_equal() {
 
 /// Building for the CPU is slow, so the programs are joined into one, each in a namespace.
 #[test]
-fn all_constructs_are_equal_on_the_cpu() {
+fn all_constructs_pass_as_a_whole_port_and_are_equal_on_the_cpu() {
     let mut source = format!("#include \"{}\"\n", workspace("tests/drafts/arrays.h").display());
     let mut calls = String::new();
     for (name, path) in programs() {
@@ -58,13 +62,15 @@ fn all_constructs_are_equal_on_the_cpu() {
         calls += &format!("    if ({name}::main({arguments})) return 1;\n");
     }
     let here = folder(&[("all.cu", &format!("{source}int main() {{\n{calls}}}\n"))]);
-    let count = all_equal(shell(here.path(), "cuport new all --from all.cu").ended(0, &[]));
-    let ran = replay_with_overflow_checks(&here.path().join("all"));
+    let _turn = turn_to_build();
+    let count = all_equal(&drafted_whole(here.path(), "all --from all.cu"));
+    let ran = replay_with_overflow_checks(here.path(), "all");
     assert_prints(&ran, 0, &[&format!("\n{count} passed, 0 failed, 0 skipped\n")]);
     assert!(!ran.stdout.contains("Not run on the CPU"), "{}", ran.stdout);
 }
 
-/// Each sample's `main` is called with enough arguments to launch all its own kernels.
+/// Each sample's `main` is called with enough arguments to launch all its own kernels. The host's side of
+/// the first is drafted too.
 #[test]
 fn the_kernels_of_the_samples_are_whole_and_equal() {
     for (name, count, runs) in [
@@ -91,10 +97,13 @@ fn the_kernels_of_the_samples_are_whole_and_equal() {
             "#define main sample\n#include {source:?}\n#undef main\nint main() {{\n{calls}}}\n"
         );
         let here = folder(&[("runs.cu", &text)]);
-        assert_eq!(
-            all_equal(shell(here.path(), "cuport new runs --from runs.cu").ended(0, &[])),
-            count,
-            "{name}"
-        );
+        let turn = (name == "struct_copy").then(turn_to_build);
+        let summary = match turn {
+            Some(_) => drafted_whole(here.path(), "runs --from runs.cu"),
+            None => shell(here.path(), "cuport new runs --kernels-only --from runs.cu")
+                .ended(0, &[])
+                .into(),
+        };
+        assert_eq!(all_equal(&summary), count, "{name}");
     }
 }

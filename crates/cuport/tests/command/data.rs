@@ -9,7 +9,7 @@ use crate::{Ran, folder, workspace};
 /// Runs `cuport new` to make the project `name` from `program`, a file in `tests/data`.
 pub(crate) fn project(here: &Path, name: &str, program: &str) -> Ran {
     fs::copy(workspace("tests/data").join(program), here.join(program)).unwrap();
-    shell(here, &format!("cuport new {name} --from {program}"))
+    shell(here, &format!("cuport new {name} --kernels-only --from {program}"))
 }
 
 pub(crate) fn edit(file: &Path, from: &str, to: &str) {

@@ -14,10 +14,9 @@ fn assert_has(text: &str, parts: &[&str]) {
 }
 
 /// Replays a project whose own code is built with the checks of a debug build.
-pub(crate) fn replay_with_overflow_checks(project: &Path) -> Ran {
-    let _turn = turn_to_build();
+pub(crate) fn replay_with_overflow_checks(project: &Path, name: &str) -> Ran {
     share_crates(project);
-    let (name, manifest) = (project.file_name().unwrap().display(), project.join("Cargo.toml"));
+    let manifest = project.join("Cargo.toml");
     let profile = format!(
         "[profile.release.package.{name}]\noverflow-checks = true\ndebug-assertions = true\n"
     );
@@ -32,9 +31,10 @@ fn random_kernels_replay_equal() {
         std::env::var("CUPORT_SEED").map_or((1, 30), |seed| (seed.parse().unwrap(), 100));
     let source = random_c::source(seed, count) + "int main() { launch_random(); puts(\"done\"); }";
     let here = folder(&[("random.cu", &source)]);
-    let mut ran = shell(here.path(), "cuport new random --from random.cu");
+    let mut ran = shell(here.path(), "cuport new random --kernels-only --from random.cu");
     if ran.stdout.contains(&format!("{count} kernels drafted, {count} replay equal.")) {
-        ran = replay_with_overflow_checks(&here.path().join("random"));
+        let _turn = turn_to_build();
+        ran = replay_with_overflow_checks(&here.path().join("random"), "random");
     }
     if !ran.stdout.contains(&format!("\n{count} passed, 0 failed")) {
         panic!("in {}:\n{}{}", here.keep().display(), ran.stdout, ran.stderr);
@@ -52,7 +52,7 @@ fn a_static_kernel_is_drafted_for_each_source_in_which_it_differs() {
     let double = "#define real double\n#include \"both.h\"\nvoid in_single(void *out);
         int main() { void *out; cudaMalloc(&out, 8); both(out); in_single(out); return cudaThreadSynchronize(); }";
     let here = folder(&[("both.h", header), ("single.cu", single), ("double.cu", double)]);
-    let made = shell(here.path(), "cuport new twins --from single.cu double.cu");
+    let made = shell(here.path(), "cuport new twins --kernels-only --from single.cu double.cu");
     assert_has(&made.stdout, &["3 kernels drafted, 3 replay equal."]);
 }
 
@@ -69,7 +69,7 @@ fn drafting_again_keeps_edits_and_marks_conflicts() {
             return cudaMemcpy(new int[2], out, 8, cudaMemcpyDeviceToHost) || puts(\"done\") < 0;
         }";
     let (here, _turn) = (folder(&[("again.cu", source)]), turn_to_build());
-    shell(here.path(), "cuport new again --from again.cu").ended(0, &[]);
+    shell(here.path(), "cuport new again --kernels-only --from again.cu").ended(0, &[]);
     let project = here.path().join("again");
     share_crates(&project);
     let [legacy, kernels] = ["legacy/again.cu", "src/kernels.rs"].map(|it| project.join(it));
@@ -102,7 +102,7 @@ fn float_functions_replay_equal_without_a_derived_tolerance() {
             return cudaThreadSynchronize();
         }";
     let here = folder(&[("wave.cu", source)]);
-    let made = shell(here.path(), "cuport new wave --from wave.cu");
+    let made = shell(here.path(), "cuport new wave --kernels-only --from wave.cu");
     assert_has(&made.stdout, &["2 kernels drafted, 2 replay equal."]);
 }
 
@@ -112,7 +112,7 @@ fn a_draft_reads_like_its_source_and_replay_finds_each_slip() {
     let source = fs::read_to_string(workspace("tests/drafts/features.cu")).unwrap();
     let here = folder(&[("features.cu", &source)]);
     assert_has(
-        shell(here.path(), "cuport new features --from features.cu").ended(0, &[]),
+        shell(here.path(), "cuport new features --kernels-only --from features.cu").ended(0, &[]),
         &[
             "10 kernels drafted, 9 replay equal, 1 with a part left to do by hand.",
             ", inline assembly",
@@ -132,13 +132,6 @@ fn a_draft_reads_like_its_source_and_replay_finds_each_slip() {
             "(sum as f64 * 0.1) as f32",
             "// Not drafted: inline assembly.",
             ": asm(",
-        ],
-    );
-    assert_has(
-        &read("src/steps.rs"),
-        &[
-            "cudaMalloc(&a, sizeof host);\n    let mut a = gpu.zeros::<f32>(1024)?;",
-            "3000 times.\n    kernels::tally(",
         ],
     );
     shell(

@@ -31,7 +31,7 @@ fn physics_stays_and_what_varies_is_masked() {
             printf("sum 42 in %.0f ms, %.1f by events, %ld s\n", cutGetTimerValue(timer), milliseconds, time(0) - now);
         }"#;
     let here = folder(&[("clocks.cu", program)]);
-    let made = shell(here.path(), "cuport new clocks --from clocks.cu");
+    let made = shell(here.path(), "cuport new clocks --kernels-only --from clocks.cu");
     assert_prints(&made, 0, &["what varies on line 4", "on line 5", "on line 6"]);
     let snapshot = read(here.path(), "clocks/tests/snapshots/clocks__first.snap");
     let kept = "time = 0.5\nrelaxation time: 0.9, period 1.2 s\nG = 6.674e-11\n[varies] [varies] [varies] [varies]:";
@@ -48,7 +48,7 @@ fn a_program_that_does_not_repeat_gets_no_snapshot_until_its_clock_is_fixed() {
     let by_chance =
         "#include <stdio.h>\n#include <unistd.h>\nint main() { printf(\"%d\\n\", getpid() * 7); }";
     let (_turn, here) = (turn_to_build(), folder(&[("chance.cu", by_chance)]));
-    let made = shell(here.path(), "cuport new chance --from chance.cu");
+    let made = shell(here.path(), "cuport new chance --kernels-only --from chance.cu");
     made.ended(1, &["does not repeat", "cause is that it calls getpid."]);
     project(here.path(), "seeded", "seeded_by_clock.cu")
         .ended(1, &["does not repeat", "depend on the clock"]);
@@ -108,7 +108,7 @@ fn a_makefile_gives_the_sources_and_the_flags_and_only_opened_files_are_inputs()
         ("suite/solve/notes.txt", ""),
         ("suite/solve/result.txt", "old"),
     ]);
-    shell(here.path(), "cuport new solve --from suite/solve").ended(0, &[]);
+    shell(here.path(), "cuport new solve --kernels-only --from suite/solve").ended(0, &[]);
     assert!(read(here.path(), "solve/tests/snapshots/solve__first.snap").contains("---\n42\n"));
     let script = read(here.path(), "solve/build.rs");
     assert!(

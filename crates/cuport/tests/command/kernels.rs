@@ -35,7 +35,8 @@ fn a_project_with_rust_kernels() {
     let _turn = turn_to_build();
     let here = folder(&[("old.cu", "#include <stdio.h>\nint main() { puts(\"42\"); }")]);
     let project = here.path().join("größe");
-    shell(here.path(), "cuport new answer --from old.cu && mv answer größe").ended(0, &[]);
+    shell(here.path(), "cuport new answer --kernels-only --from old.cu && mv answer größe")
+        .ended(0, &[]);
     fs::write(project.join("src/lib.rs"), LIBRARY).unwrap();
     share_crates(&project);
 

@@ -24,6 +24,7 @@ mod run;
 mod setup;
 mod update;
 mod verdicts;
+mod whole;
 mod window;
 
 use std::fs;

@@ -101,7 +101,7 @@ fn a_folder_becomes_a_sample_with_its_types_and_its_files() {
         ("old code/ReadMe.txt", ""),
         ("size.txt", "21"),
     ]);
-    let new = "cuport new boxes --from 'old code' --output grown.txt -- size.txt";
+    let new = "cuport new boxes --kernels-only --from 'old code' --output grown.txt -- size.txt";
     let made = shell(here.path(), new);
     assert!(
         made.ended(0, &[]).contains("for Box (not plain data, so left out: Owner)"),
@@ -117,8 +117,11 @@ fn a_folder_becomes_a_sample_with_its_types_and_its_files() {
     assert!(read("matrix.toml").contains(r#"inputs = ["inputs/size.txt"]"#));
 
     shell(here.path(), new).ended(125, &["boxes exists, and nothing is overwritten"]);
-    shell(&here.path().join("boxes"), "cuport new second --from '../old code' -- ../size.txt")
-        .ended(0, &[]);
+    shell(
+        &here.path().join("boxes"),
+        "cuport new second --kernels-only --from '../old code' -- ../size.txt",
+    )
+    .ended(0, &[]);
     assert!(
         read("crates/second/build.rs").contains("gold.cpp")
             && read("Cargo.toml").contains("crates/*")
@@ -134,7 +137,7 @@ fn bad_input_makes_nothing() {
         ("fine", "notes", 125, "there is no .cu"),
         ("fine", "bad.cu", 125, "bad.cu(1)"),
     ] {
-        ran(cuport().current_dir(&here).args(["new", name, "--from", from]))
+        ran(cuport().current_dir(&here).args(["new", name, "--kernels-only", "--from", from]))
             .ended(status, &[cause]);
         assert_eq!(fs::read_dir(&here).unwrap().count(), 2);
     }

@@ -64,7 +64,7 @@ fn the_project_of_the_first_release_passes_with_its_cpp_kernel() {
     }
 
     let (new, line) = (
-        "cuport new newer --from ../any.cu",
+        "cuport new newer --kernels-only --from ../any.cu",
         "cuport-kernel = { path = \"vendor/cuport-kernel\" }",
     );
     shell(&project, new).ended(125, &[line, "[workspace.dependencies]"]);

@@ -10,7 +10,7 @@ use crate::new::shell;
 fn vendor_is_refreshed_unless_it_has_edits() {
     let here = folder(&[("a.cu", "#include <stdio.h>\nint main() { puts(\"result\"); }")]);
     shell(here.path(), "cuport update").ended(125, &["no vendor/"]);
-    shell(here.path(), "cuport new mine --from a.cu").ended(0, &[]);
+    shell(here.path(), "cuport new mine --kernels-only --from a.cu").ended(0, &[]);
     let root = here.path().join("mine");
     let (run, file) =
         (|line: &str| shell(&root, line), root.join("vendor/cuport-build/src/lib.rs"));

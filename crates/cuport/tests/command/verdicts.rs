@@ -115,7 +115,10 @@ fn a_printed_timing_is_masked_and_sines_replay_equal() {
     let here = folder(&[]);
     let new = |name: &str| {
         let source = workspace("tests/verdicts").join(name).with_extension("cu");
-        shell(here.path(), &format!("cuport new {name} --from '{}'", source.display()))
+        shell(
+            here.path(),
+            &format!("cuport new {name} --kernels-only --from '{}'", source.display()),
+        )
     };
     assert_prints(
         &new("printed_timing"),
@@ -197,7 +200,8 @@ fn a_binary_file_is_compared_by_the_types_that_were_written() {
 fn replay_in_one_crate_of_a_workspace_builds_only_that_crate() {
     let project = Project::new("moved_project");
     let source = workspace("tests/verdicts/extra_step.cu");
-    shell(&project.root, &format!("cuport new other --from '{}'", source.display())).ended(0, &[]);
+    shell(&project.root, &format!("cuport new other --kernels-only --from '{}'", source.display()))
+        .ended(0, &[]);
     project.edit(KERNELS, "pub fn triple", "pub fn broken(");
     project.prints(
         "cd crates/other && cuport replay",

@@ -6,6 +6,8 @@
 //! gives a `bool`. `?0` is the first argument as a `bool`, `#0` as a `u32`, `^0` with a type of its own, and `&0` the cell that it
 //! points to. `@*` is all arguments but the first, and `$s` the segments that a shuffle's last one asks for.
 
+pub(crate) mod host;
+
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -77,7 +79,7 @@ const PURE: &[(&str, &str)] = &[
     ("__sad __usad", "$0.abs_diff(@1).wrapping_add(@2)"),
     ("__popc __popcll", "$0.count_ones() as i32"),
     ("__clz __clzll", "$0.leading_zeros() as i32"),
-    ("__ffs", "(($0.trailing_zeros() + 1) % 33) as i32"),
+    ("__ffs ffs", "(($0.trailing_zeros() + 1) % 33) as i32"),
     ("__ffsll", "(($0.trailing_zeros() + 1) % 65) as i32"),
     ("__brev __brevll", "$0.reverse_bits()"),
     ("__byte_perm", "byte_perm(@0, @1, @2)"),
@@ -210,4 +212,10 @@ pub(crate) fn is_pure(name: &str) -> bool {
 /// Whether the function's row has `mark`, such as `$t`.
 pub(crate) fn needs(name: &str, mark: &str) -> bool {
     row(name).is_some_and(|row| row.text.contains(mark))
+}
+
+/// Whether it is maths that gives a result through a pointer.
+pub(crate) fn is_lowered(name: &str) -> bool {
+    ["sincos", "frexp", "modf"]
+        .contains(&name.strip_suffix('f').filter(|_| name != "modf").unwrap_or(name))
 }

@@ -1,0 +1,53 @@
+//! What the host's side has to know of the drafted kernels: how each is launched, and which structs they define.
+
+use std::collections::HashMap;
+
+use cuport_data::{Code, Holder};
+
+/// How a kernel's parameter gets a part of the original's arguments.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Lending {
+    Value,
+    /// What the part points to, or the part itself if it is a device variable's array.
+    Slice {
+        is_written: bool,
+        has_offset: bool,
+    },
+    /// These two are for a device variable.
+    Reference {
+        is_written: bool,
+    },
+    Address,
+    Texture {
+        is_written: bool,
+        has_sampler: bool,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Lent {
+    pub(crate) holder: Holder,
+    /// The indices of the fields that lead to the part.
+    pub(crate) path: Vec<usize>,
+    pub(crate) lending: Lending,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Launcher {
+    pub(crate) symbol: String,
+    /// The indices of the sources that have this kernel.
+    pub(crate) units: Vec<usize>,
+    /// Its Rust name, with its generic arguments.
+    pub(crate) path: String,
+    pub(crate) has_heap: bool,
+    pub(crate) arguments: Vec<Lent>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Interface {
+    pub(crate) launchers: Vec<Launcher>,
+    /// The numbers that stand for functions, which the host's side has to use too.
+    pub(crate) codes: Vec<Code>,
+    /// The structs without pointers, by `Program::twin_key`. Each has its name and those of its methods.
+    pub(crate) structs: HashMap<String, (String, Vec<String>)>,
+}

@@ -1,0 +1,196 @@
+//! Makes an owner, a `Vec` or a `Device`, of each local pointer on the host that only ever holds a new
+//! allocation, and from which no pointer is taken that outlasts a call.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Analysis, Memory};
+use crate::Options;
+use crate::simplify::fold_branches;
+use crate::tree::{FunctionId, Kind, Node, Owner, Program, SIZE, Storage, Type, VariableId};
+
+/// Whose memory `value` allocates, and how many bytes.
+fn allocation(value: &Node) -> Option<(Owner, Node)> {
+    let call = if value.kind == Kind::Recast(0) { &value.children[0] } else { value };
+    let (Kind::Library(text), last) = (&call.kind, call.children.last()?) else { return None };
+    match text.split('(').next()? {
+        "c::malloc" => Some((Owner::Host, last.clone())),
+        "c::calloc" => {
+            Some((Owner::Host, Node::new(Kind::Binary("*"), &SIZE, call.children.clone())))
+        }
+        "cuda::malloc" => Some((Owner::Device, last.clone())),
+        _ => None,
+    }
+}
+
+fn freed(node: &Node) -> Option<VariableId> {
+    matches!(&node.kind, Kind::Library(text) if text.starts_with("c::free(") || text.starts_with("cuda::free(")).then(|| node.children[0].variable())?
+}
+
+/// The variable that `node` compares with null, and whether that gives `true` if it is set.
+fn tested(node: &Node) -> Option<(VariableId, bool)> {
+    match (&node.kind, &node.children[..]) {
+        (Kind::Convert, [pointer]) if node.ty == Type::Bool => Some((pointer.variable()?, true)),
+        (
+            Kind::Binary(sign @ ("==" | "!=")),
+            [Node { kind: Kind::Null, .. }, pointer] | [pointer, Node { kind: Kind::Null, .. }],
+        ) => Some((pointer.variable()?, *sign == "!=")),
+        _ => None,
+    }
+}
+
+/// The variable that a statement gives a value, and that value.
+fn given(node: &Node) -> Option<(VariableId, Option<&Node>)> {
+    match node.kind {
+        Kind::Declare(id) => Some((id, node.children.first())),
+        Kind::Assign("", _) => Some((node.children[0].variable()?, node.children.get(1))),
+        _ => None,
+    }
+}
+
+fn candidates(program: &Program, body: &Node) -> HashMap<VariableId, Owner> {
+    let (mut found, mut refused) = (HashMap::new(), HashSet::new());
+    let [mut declared, mut nulled, mut tests] = [(); 3].map(|()| HashSet::new());
+    for (node, is_statement) in body.all().flat_map(|it| {
+        it.children.iter().map(|child| (child, matches!(it.kind, Kind::Block | Kind::Group)))
+    }) {
+        tests.extend(tested(node).map(|it| it.0));
+        declared.extend(if let Kind::Declare(id) = node.kind { Some(id) } else { None });
+        match given(node).filter(|_| is_statement) {
+            Some((_, None)) => {}
+            Some((id, Some(Node { kind: Kind::Null, .. }))) => _ = nulled.insert(id),
+            Some((id, Some(value))) => refused.extend(
+                allocation(value)
+                    .is_none_or(|(owner, _)| *found.entry(id).or_insert(owner) != owner)
+                    .then_some(id),
+            ),
+            None if matches!(node.kind, Kind::Assign(..)) => {
+                refused.extend(node.children[0].variable())
+            }
+            None => refused.extend(if let Kind::Declare(id) = node.kind { Some(id) } else { None }),
+        }
+    }
+    // An empty array could not be told from a null pointer.
+    found.retain(|id, _| {
+        declared.contains(id)
+            && !refused.contains(id)
+            && !(nulled.contains(id) && tests.contains(id))
+    });
+    found.retain(|&id, _| {
+        program[id].storage == Storage::Local
+            && !program[id].is_addressed
+            && !program[id].is_reference
+            && *program[id].ty.element() != Type::Void
+    });
+    found
+}
+
+/// How many elements of `size` bytes there are in `bytes`.
+fn count(mut bytes: Node, size: u64) -> Node {
+    let is_size = |it: &Node| {
+        it.fixed() == Some(size.into()) && !it.all().any(|it| matches!(it.kind, Kind::Constant(_)))
+    };
+    let factor =
+        bytes.children.iter().position(is_size).filter(|_| bytes.kind == Kind::Binary("*"));
+    let mut count = match factor {
+        Some(index) => bytes.children.remove(1 - index),
+        None if size == 1 => bytes,
+        None => Node::new(Kind::Binary("/"), &SIZE, [bytes, Node::whole(size.into(), &SIZE)]),
+    };
+    if count.kind == Kind::Convert && matches!(count.children[0].ty, Type::Whole(..)) {
+        count.children.remove(0)
+    } else {
+        count
+    }
+}
+
+fn rewrite(program: &Program, node: &mut Node) {
+    let owner = |id: VariableId| program[id].owner.map(|owner| (owner, &program[id].ty));
+    if let Some((id, value)) = given(node)
+        && let Some((owner, ty)) = owner(id)
+    {
+        let mut count = value.and_then(allocation).map_or(Node::whole(0, &SIZE), |(_, bytes)| {
+            count(bytes, program.size(ty.element()).max(1))
+        });
+        rewrite(program, &mut count);
+        let value = Node::library(
+            if owner == Owner::Host { "vec![{z}; {n0}]" } else { "cuda::zeros::<{e}>({n0})?" },
+            ty,
+            [count],
+        );
+        let place = program.place_of(id);
+        *node = Node {
+            at: node.at.take(),
+            ..if node.kind == Kind::Declare(id) {
+                place.declared(Some(value))
+            } else {
+                place.assign(value)
+            }
+        };
+    } else if freed(node).and_then(owner).is_some() {
+        *node = Node::statement(Kind::Group, []);
+    } else if let Some((_, is_set)) = tested(node).filter(|it| owner(it.0).is_some()) {
+        *node = Node::whole(is_set.into(), &Type::Bool);
+    } else if let Some(id) = node.variable().filter(|&id| owner(id).is_some()) {
+        *node = program.place_of(id).decayed();
+    } else {
+        node.children.iter_mut().for_each(|child| rewrite(program, child));
+    }
+}
+
+/// A `Vec` cannot be read while an element of it is borrowed to be written, so such an index is taken first.
+fn take_indices(program: &mut Program, node: &mut Node) {
+    let Some(root) = node
+        .children
+        .first()
+        .filter(|_| matches!(node.kind, Kind::Assign(..)))
+        .and_then(Node::root)
+        .filter(|&id| program[id].owner.is_some())
+    else {
+        return;
+    };
+    let (mut first, mut part) = (Vec::new(), node.children.first_mut());
+    while let Some(place) = part {
+        if let Some(index) =
+            place.children.get_mut(1).filter(|it| it.all().any(|it| it.variable() == Some(root)))
+        {
+            let variable = program.local("index", &index.ty);
+            first.push(variable.declared(Some(std::mem::replace(index, variable.clone()))));
+        }
+        part = place.children.first_mut();
+    }
+    if !first.is_empty() {
+        *node = Node { at: node.at.take(), ..std::mem::take(node).after(first) };
+    }
+}
+
+/// Each candidate is made an owner, and those to which the analysis then finds lasting pointers are taken back.
+pub(crate) fn with_owners(original: &Program) -> Program {
+    let mut owners = HashMap::<VariableId, Owner>::from_iter(
+        original.functions.iter().flat_map(|it| candidates(original, &it.body)),
+    );
+    loop {
+        let mut program = original.clone();
+        for (&id, &owner) in &owners {
+            let variable = &mut program[id];
+            (variable.ty, variable.owner, variable.is_addressed) =
+                (Type::Array(variable.ty.element().clone().into(), 0), Some(owner), true);
+        }
+        for id in (0..program.functions.len()).map(FunctionId) {
+            let mut body = std::mem::take(&mut program[id].body);
+            rewrite(&program, &mut body);
+            body.rewrite(&mut |node| take_indices(&mut program, node));
+            fold_branches(&mut body);
+            program[id].body = body;
+        }
+        let (analysis, count) =
+            (Analysis::of(&program, &program.roots, &Options::default()), owners.len());
+        for (id, &home) in analysis.instances.iter().flat_map(|it| &it.homes) {
+            if analysis.regions.memory(home) != Memory::Own {
+                owners.remove(id);
+            }
+        }
+        if owners.len() == count {
+            return program;
+        }
+    }
+}

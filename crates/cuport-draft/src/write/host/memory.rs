@@ -1,0 +1,150 @@
+//! The places of host code that a kernel does not have: statics, variables in the heap, the rest of a slice
+//! and string literals.
+
+use crate::pointers::{Flags, Memory, Shape};
+use crate::rust::{Code, Item, ItemId, Level, Token, Value, code};
+use crate::tree::{Kind, Node, Type, VariableId};
+use crate::write::places::{Access, Form, Place, chain};
+use crate::write::types::comments;
+use crate::write::{Module, Result, Writer};
+
+fn literal_bytes(pointer: &Node) -> Option<&[u8]> {
+    let (Kind::Decay, [Node { kind: Kind::Temporary, children, .. }]) =
+        (&pointer.kind, &pointer.children[..])
+    else {
+        return None;
+    };
+    if let Kind::Text(bytes) = &children[0].kind { Some(bytes) } else { None }
+}
+
+fn quoted(bytes: &[u8]) -> String {
+    format!(
+        "\"{}\"",
+        String::from_iter(bytes.iter().map(|&byte| if byte == b'\'' {
+            "'".into()
+        } else {
+            byte.escape_ascii().to_string()
+        }))
+    )
+}
+
+/// `pointer` as a literal of C's in Rust, if it leads to the start of a string that has no zero in it.
+pub(in crate::write) fn string_literal(pointer: &Node) -> Option<Code> {
+    literal_bytes(pointer).filter(|it| !it.contains(&0)).map(|it| code!["c", quoted(it)])
+}
+
+/// A variable in the heap, whose code dereferences to its cell.
+pub(in crate::write) fn in_heap(code: Code, ty: &Type) -> Place {
+    Place {
+        pointer: Some(code![&code, ".ptr()"]),
+        ..Place::new(code, Form::Indirect, Memory::Heap, ty)
+    }
+}
+
+impl Module<'_> {
+    pub(in crate::write) fn static_item(&mut self, id: VariableId) -> Result<ItemId> {
+        if let Some(known) = self.statics.get(&id) {
+            return Ok(*known);
+        }
+        let (program, variable) = (self.program, &self.program[id]);
+        let (ty, reserved) = (self.stored(&variable.ty, None, "")?, self.items.reserve());
+        self.statics.insert(id, reserved);
+        let initialiser = program
+            .roots
+            .iter()
+            .find(|&&it| program[it].initialises == Some(id) && !program[it].body.is_empty());
+        let value = initialiser.map_or("zeroed()".into(), |&it| {
+            code!["new(|| {\n", self.written(self.analysis.kernel(it)), "\n})"]
+        });
+        let code = code![
+            comments(&variable.comments),
+            "pub static ",
+            Token::Name,
+            ": c::Static<",
+            ty,
+            "> = c::Static::",
+            value,
+            ";\n"
+        ];
+        self.items.define_anew(
+            reserved,
+            Item {
+                name: variable.name.clone(),
+                module: self.module_of(&variable.file),
+                code,
+                ..Item::default()
+            },
+        );
+        Ok(reserved)
+    }
+}
+
+impl<'a> Writer<'_, 'a> {
+    /// `pointer` as a reference to an array that has an owner on the device.
+    fn device_array(&mut self, pointer: &'a Node, is_mutable: bool) -> Result<Value> {
+        let place = match pointer.kind {
+            Kind::Decay => self.place(&pointer.children[0], Access::Borrow)?.code,
+            _ => code!["*", self.plain_value(pointer)?],
+        };
+        Ok(Value::new(
+            code![if is_mutable { "&mut " } else { "&" }, place],
+            Level::Prefix,
+            &pointer.ty,
+        ))
+    }
+
+    /// The slice from `pointer` to the end of its array.
+    pub(in crate::write) fn rest(&mut self, pointer: &'a Node, is_mutable: bool) -> Result<Value> {
+        let (chain, access) =
+            (chain(pointer), if is_mutable { Access::Write } else { Access::Borrow });
+        let whole = match chain.start.kind {
+            Kind::Decay if string_literal(chain.start).is_none() => {
+                self.place(&chain.start.children[0], access)?.code
+            }
+            _ => self
+                .pointer(
+                    chain.start,
+                    Shape::Slice,
+                    is_mutable.then(|| self.instance.target(pointer)),
+                )?
+                .within(Level::Atom),
+        };
+        let start = (!chain.terms.is_empty()).then(|| self.position(&chain.terms)).transpose()?;
+        Ok(Value::new(
+            code![if is_mutable { "&mut " } else { "&" }, whole, "[", start, "..]"],
+            Level::Prefix,
+            &pointer.ty,
+        ))
+    }
+
+    /// `pointer` in a form that only the host has, if it needs one.
+    pub(in crate::write) fn host_pointer(
+        &mut self,
+        pointer: &'a Node,
+        shape: Shape,
+        is_mutable: bool,
+    ) -> Result<Option<Value>> {
+        let target = self.instance.target(pointer);
+        let is_own = self.analysis.regions.memory(target) == Memory::Own;
+        Ok(Some(match (&pointer.kind, string_literal(pointer)) {
+            _ if !self.program.is_host => return Ok(None),
+            (_, Some(text)) if !is_own => Value::atom(code!["c::literal(", text, ")"], &pointer.ty),
+            _ if !is_own && let Some(bytes) = literal_bytes(pointer) => {
+                Value::atom(code!["c::literal_bytes(b", quoted(bytes), ")"], &pointer.ty)
+            }
+            (_, Some(text)) if shape == Shape::Slice && !is_mutable => {
+                Value::atom(code!["c::chars(", text, ")"], &pointer.ty)
+            }
+            (Kind::Library(text), _) => self.library_call(text, pointer)?,
+            (Kind::Decay | Kind::Variable(_), _)
+                if is_own && self.analysis.regions.has(target, Flags::DEVICE) =>
+            {
+                self.device_array(pointer, is_mutable)?
+            }
+            (Kind::Offset(_), _) if is_own && shape == Shape::Slice => {
+                self.rest(pointer, is_mutable)?
+            }
+            _ => return Ok(None),
+        }))
+    }
+}

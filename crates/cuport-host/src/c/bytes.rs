@@ -1,0 +1,190 @@
+//! What C's library takes as `void *` or `char *`: a reference, a slice or a checked pointer.
+#![allow(unsafe_code)]
+
+use std::ffi::CStr;
+use std::slice;
+
+use cuport_device::__private::{copy_frozen, zeroed};
+use cuport_device::Flat;
+use cuport_kernel::{Local, Ptr};
+
+use super::memory::cells;
+
+/// Memory that is read, from some place to the end of its array.
+pub trait Source {
+    /// How many bytes there are.
+    fn size(&self) -> usize;
+    /// Fills `to` with the bytes from `offset` on. It panics if there are too few.
+    fn read(&self, offset: usize, to: &mut [u8]);
+
+    /// Its address, if it is a checked pointer.
+    fn address(&self) -> Option<u64> {
+        None
+    }
+
+    /// Whether it is a null pointer, or a slice that stands for one.
+    fn is_null(&self) -> bool {
+        self.address().map_or_else(|| self.size() == 0, |address| address == 0)
+    }
+
+    /// The first `count` bytes.
+    #[track_caller]
+    fn bytes(&self, count: usize) -> Vec<u8> {
+        if count == 0 {
+            return Vec::new();
+        }
+        check(self.size(), 0, count);
+        let mut all = vec![0; count];
+        self.read(0, &mut all);
+        all
+    }
+
+    /// The bytes before the first zero, but no more than `most`.
+    #[track_caller]
+    fn text_within(&self, most: usize) -> Vec<u8> {
+        let (size, mut text) = (self.size().min(most), Vec::new());
+        while text.len() < size {
+            let start = text.len();
+            text.resize(size.min(2 * start + 64), 0);
+            self.read(start, &mut text[start..]);
+            if let Some(end) = text[start..].iter().position(|&byte| byte == 0) {
+                text.truncate(start + end);
+                return text;
+            }
+        }
+        assert!(size == most, "a string is null, or does not end within its array");
+        text
+    }
+
+    /// The bytes before the first zero.
+    #[track_caller]
+    fn text(&self) -> Vec<u8> {
+        self.text_within(usize::MAX)
+    }
+}
+
+/// Memory that is written.
+pub trait Target: Source {
+    /// Overwrites the bytes from `offset` on. It panics if there are too few.
+    fn write(&mut self, offset: usize, bytes: &[u8]);
+
+    /// Writes `text` and a zero.
+    #[track_caller]
+    fn write_text(&mut self, offset: usize, text: &[u8]) {
+        self.write(offset, &[text, &[0]].concat());
+    }
+}
+
+#[track_caller]
+fn check(size: usize, offset: usize, count: usize) {
+    assert!(
+        offset <= size && count <= size - offset,
+        "{count} bytes at the offset {offset} run past the end of an array of {size} bytes"
+    );
+}
+
+/// The `size` bytes at `start` have to be valid to read.
+#[track_caller]
+unsafe fn read_at(start: usize, size: usize, offset: usize, to: &mut [u8]) {
+    check(size, offset, to.len());
+    // SAFETY: the bytes are inside, and `to` is borrowed alone.
+    unsafe { copy_frozen(start + offset, to.as_mut_ptr().expose_provenance(), to.len()) };
+}
+
+/// The `size` bytes at `start` have to be valid to write with any value, and must not overlap `bytes`.
+#[track_caller]
+unsafe fn write_at(start: usize, size: usize, offset: usize, bytes: &[u8]) {
+    check(size, offset, bytes.len());
+    // SAFETY: the bytes are inside, and the rest is the caller's promise.
+    unsafe { copy_frozen(bytes.as_ptr().expose_provenance(), start + offset, bytes.len()) };
+}
+
+macro_rules! references {
+    ($($type:ty),*; $($mutable:ty),*) => {
+        $(impl<T: Flat> Source for $type {
+            fn size(&self) -> usize {
+                size_of_val(&**self)
+            }
+
+            #[track_caller]
+            fn read(&self, offset: usize, to: &mut [u8]) {
+                // SAFETY: the reference covers these bytes.
+                unsafe { read_at((&raw const **self).expose_provenance(), self.size(), offset, to) };
+            }
+        })*
+        $(impl<T: Flat> Target for $mutable {
+            #[track_caller]
+            fn write(&mut self, offset: usize, bytes: &[u8]) {
+                let size = self.size();
+                // SAFETY: the reference has these bytes alone, and any bytes are a `T`.
+                unsafe { write_at((&raw mut **self).expose_provenance(), size, offset, bytes) };
+            }
+        })*
+    };
+}
+
+references!(&T, &[T], &mut T, &mut [T]; &mut T, &mut [T]);
+
+impl Source for &CStr {
+    fn size(&self) -> usize {
+        self.count_bytes() + 1
+    }
+
+    #[track_caller]
+    fn read(&self, offset: usize, to: &mut [u8]) {
+        Source::read(&self.to_bytes_with_nul(), offset, to);
+    }
+}
+
+impl<T> Source for Ptr<T> {
+    #[track_caller]
+    fn size(&self) -> usize {
+        if Ptr::is_null(*self) { 0 } else { cells(*self).len() }
+    }
+
+    fn address(&self) -> Option<u64> {
+        Some(Ptr::address(*self))
+    }
+
+    #[track_caller]
+    fn read(&self, offset: usize, to: &mut [u8]) {
+        let cells: &[Local<u8>] = cells(*self);
+        // SAFETY: the cells are this thread's.
+        unsafe { read_at(cells.as_ptr().expose_provenance(), cells.len(), offset, to) };
+    }
+}
+
+impl<T> Target for Ptr<T> {
+    #[track_caller]
+    fn write(&mut self, offset: usize, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            let cells: &[Local<u8>] = cells(*self);
+            // SAFETY: the cells are this thread's, and no `&[u8]` ever covers a cell.
+            unsafe { write_at(cells.as_ptr().expose_provenance(), cells.len(), offset, bytes) };
+        }
+    }
+}
+
+/// A string literal as the array that it is in C.
+pub const fn chars(text: &CStr) -> &[i8] {
+    // SAFETY: these are the string's bytes with its zero.
+    unsafe { slice::from_raw_parts(text.as_ptr().cast(), text.count_bytes() + 1) }
+}
+
+pub(crate) fn bytes_of<T: Flat>(values: &[T]) -> Vec<u8> {
+    Source::bytes(&values, size_of_val(values))
+}
+
+/// The first `count` values in `source`.
+#[track_caller]
+pub(crate) fn values_of<T: Flat>(source: &(impl Source + ?Sized), count: usize) -> Vec<T> {
+    let mut values = vec![zeroed::<T>(); count];
+    Target::write(&mut &mut values[..], 0, &source.bytes(count * size_of::<T>()));
+    values
+}
+
+/// The bytes of `value` as another type of the same size, such as a kernel's form of the same struct.
+pub fn reinterpreted<T: Flat, U: Flat>(value: T) -> U {
+    const { assert!(size_of::<T>() == size_of::<U>(), "the two types differ in size") };
+    values_of(&&value, 1)[0]
+}

@@ -1,0 +1,229 @@
+//! The host's memory that checked pointers lead into.
+//!
+//! An allocation lies in a block of cells. A freed block is kept for the next allocation of its size, and is
+//! never given back, so a reference to a cell stays valid whatever the program frees.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, VecDeque};
+use std::ffi::CStr;
+use std::marker::PhantomData;
+use std::ops::{Deref, Index};
+use std::sync::OnceLock;
+
+use cuport_device::Flat;
+use cuport_kernel::__private::heap::{OFFSET, OFFSET_BITS};
+use cuport_kernel::{Cursor, Local, Ptr, cast_cells, uint4};
+
+use super::{Source, Target};
+
+/// The first number of an allocation on the host. The device's are below it.
+const FIRST: u64 = 1 << (63 - OFFSET_BITS);
+/// The number of a freed allocation is given out again only after this many others, so that a pointer
+/// that is used after `free` is noticed.
+const QUARANTINE: usize = 1 << 16;
+
+type Block = &'static [Local<u8>];
+
+#[derive(Default)]
+struct Table {
+    /// Each allocation's block and its size, by its number.
+    allocations: Vec<Option<(Block, usize)>>,
+    freed: VecDeque<usize>,
+    /// The blocks that are not in use, by their size.
+    spare: HashMap<usize, Vec<Block>>,
+    literals: HashMap<&'static [u8], Ptr<i8>>,
+}
+
+thread_local!(static TABLE: RefCell<Table> = RefCell::default());
+
+pub(crate) fn is_on_host<T>(pointer: Ptr<T>) -> bool {
+    pointer.address() >> OFFSET_BITS >= FIRST
+}
+
+fn index<T>(pointer: Ptr<T>) -> usize {
+    (pointer.address() >> OFFSET_BITS).wrapping_sub(FIRST) as usize
+}
+
+/// The whole allocation that `pointer` leads into.
+#[inline]
+#[track_caller]
+fn allocation<T>(pointer: Ptr<T>) -> Block {
+    match TABLE.with_borrow(|table| table.allocations.get(index(pointer)).copied()) {
+        Some(Some((block, size))) => &block[..size],
+        Some(None) => panic!("a pointer leads into memory that has been freed"),
+        None if pointer.address() >> OFFSET_BITS == 0 => panic!("a null pointer is followed"),
+        None => panic!("a pointer leads into no allocation on the host; it may be the device's"),
+    }
+}
+
+/// The bytes from `pointer` to the end of its allocation.
+#[track_caller]
+pub(super) fn cells<T>(pointer: Ptr<T>) -> Block {
+    &allocation(pointer)[(pointer.address() & OFFSET) as usize..]
+}
+
+/// The type of [`HEAP`].
+#[derive(Debug)]
+pub struct HostHeap;
+
+/// `HEAP[pointer]` is the cell that a checked pointer leads to. It panics if the pointer is null, freed,
+/// not aligned or outside its allocation.
+pub static HEAP: HostHeap = HostHeap;
+
+impl HostHeap {
+    /// The same as `&HEAP[pointer]`.
+    #[inline]
+    #[track_caller]
+    pub fn cell<T: Flat>(&self, pointer: Ptr<T>) -> &'static Local<T> {
+        Cursor::new(allocation(pointer)).part::<T>(pointer.address() & OFFSET).element()
+    }
+}
+
+impl<T: Flat> Index<Ptr<T>> for HostHeap {
+    type Output = Local<T>;
+
+    #[inline]
+    #[track_caller]
+    fn index(&self, pointer: Ptr<T>) -> &Local<T> {
+        self.cell(pointer)
+    }
+}
+
+/// Returns null if there is no room. The memory starts as zeros.
+pub fn malloc(bytes: u64) -> Ptr<u8> {
+    let allocate = |table: &mut Table| {
+        // There are eight sizes of block between two powers of two.
+        let size = Some(bytes).filter(|&it| it <= OFFSET)? as usize;
+        let room = size.max(1).next_multiple_of((size.next_power_of_two() / 16).max(16));
+        let (kept, mut new) = (table.spare.get_mut(&room).and_then(Vec::pop), Vec::new());
+        if kept.is_none() {
+            new.try_reserve_exact(room / 16).ok()?;
+            new.resize_with(room / 16, || Local::new(uint4::default()));
+        }
+        let block = kept.or_else(|| cast_cells(new.leak()))?;
+        let reused = (table.freed.len() > QUARANTINE).then(|| table.freed.pop_front()).flatten();
+        let index = reused.or(Some(table.allocations.len()).filter(|&it| it < FIRST as usize))?;
+        table.allocations.resize(table.allocations.len().max(index + 1), None);
+        table.allocations[index] = Some((block, size));
+        Some((Ptr::from_bits((FIRST + index as u64) << OFFSET_BITS), kept.is_some()))
+    };
+    let (pointer, is_used) = TABLE.with_borrow_mut(allocate).unwrap_or_default();
+    if is_used {
+        super::memset(pointer, 0, bytes);
+    }
+    pointer
+}
+
+pub fn calloc(count: u64, size: u64) -> Ptr<u8> {
+    malloc(count.saturating_mul(size))
+}
+
+#[track_caller]
+pub fn realloc<T>(old: Ptr<T>, bytes: u64) -> Ptr<u8> {
+    let mut new = if bytes == 0 && !old.is_null() { Ptr::NULL } else { malloc(bytes) };
+    if !new.is_null() || bytes == 0 {
+        new.write(0, &old.bytes(old.size().min(bytes as usize)));
+        free(old);
+    }
+    new
+}
+
+#[track_caller]
+pub fn free<T>(pointer: Ptr<T>) {
+    if !pointer.is_null() {
+        allocation(pointer);
+        assert!(pointer.address() & OFFSET == 0, "`free` needs the start of an allocation");
+        TABLE.with_borrow_mut(|table| {
+            if let Some((block, _)) = table.allocations[index(pointer)].take() {
+                table.spare.entry(block.len()).or_default().push(block);
+                table.freed.push_back(index(pointer));
+            }
+        });
+    }
+}
+
+/// A checked pointer to a string literal.
+pub fn literal(text: &'static CStr) -> Ptr<i8> {
+    literal_bytes(text.to_bytes())
+}
+
+/// As [`literal`], for one that has zeros in it.
+pub fn literal_bytes(text: &'static [u8]) -> Ptr<i8> {
+    TABLE.with_borrow(|table| table.literals.get(text).copied()).unwrap_or_else(|| {
+        let pointer = super::strings::allocated(text);
+        TABLE.with_borrow_mut(|table| table.literals.insert(text, pointer));
+        pointer
+    })
+}
+
+/// A local variable to which a checked pointer leads. It is freed at the end of its scope.
+#[derive(Debug)]
+pub struct Stack<T>(Ptr<T>, PhantomData<*mut T>);
+
+impl<T: Flat> Stack<T> {
+    /// A variable with this value.
+    pub fn new(value: T) -> Self {
+        let variable = Self::zeroed();
+        variable.set(value);
+        variable
+    }
+
+    /// A variable whose bytes are zero.
+    pub fn zeroed() -> Self {
+        Self(malloc(size_of::<T>() as u64).cast(), PhantomData)
+    }
+
+    /// Its address.
+    pub fn ptr(&self) -> Ptr<T> {
+        self.0
+    }
+}
+
+impl<T: Flat> Deref for Stack<T> {
+    type Target = Local<T>;
+
+    fn deref(&self) -> &Local<T> {
+        HEAP.cell(self.0)
+    }
+}
+
+impl<T> Drop for Stack<T> {
+    fn drop(&mut self) {
+        free(self.0);
+    }
+}
+
+/// A global or `static` variable. It starts as zeros, and its initialiser runs before its first use.
+#[derive(Debug)]
+pub struct Static<T>(OnceLock<Ptr<T>>, fn());
+
+impl<T: Flat> Static<T> {
+    /// A variable that stays zero until it is written.
+    pub const fn zeroed() -> Self {
+        Self::new(|| ())
+    }
+
+    /// A variable to which `initialiser` gives its first value.
+    pub const fn new(initialiser: fn()) -> Self {
+        Self(OnceLock::new(), initialiser)
+    }
+
+    /// Its address.
+    #[inline]
+    pub fn ptr(&self) -> Ptr<T> {
+        self.0.get().copied().unwrap_or_else(|| {
+            let pointer = *self.0.get_or_init(|| malloc(size_of::<T>() as u64).cast());
+            self.1();
+            pointer
+        })
+    }
+}
+
+impl<T: Flat> Deref for Static<T> {
+    type Target = Local<T>;
+
+    #[inline]
+    fn deref(&self) -> &Local<T> {
+        HEAP.cell(self.ptr())
+    }
+}

@@ -1,0 +1,32 @@
+//! C's library, and the streams of C++.
+#![allow(missing_docs)] // Each function without a comment is the one of the same name in C.
+
+mod bytes;
+mod files;
+mod format;
+mod memory;
+mod numbers;
+mod options;
+mod scan;
+mod streams;
+mod strings;
+mod system;
+
+pub use self::bytes::{Source, Target, chars, reinterpreted};
+pub(crate) use self::bytes::{bytes_of, values_of};
+pub use self::files::*;
+pub use self::format::{Argument, formatted};
+pub(crate) use self::memory::is_on_host;
+pub use self::memory::{
+    HEAP, HostHeap, Stack, Static, calloc, free, literal, literal_bytes, malloc, realloc,
+};
+pub use self::numbers::{atof, atol, strtod, strtof, strtol, strtoul};
+pub use self::options::{OPTARG, OPTERR, OPTIND, OPTOPT, getopt, getopt_long};
+pub use self::scan::{fscanf, sscanf};
+pub use self::streams::{Manipulator, Printable, Readable};
+pub use self::strings::*;
+pub use self::system::*;
+pub use crate::{
+    __format as format, __fprintf as fprintf, __fscanf as fscanf, __printf as printf,
+    __snprintf as snprintf, __sprintf as sprintf, __sscanf as sscanf,
+};

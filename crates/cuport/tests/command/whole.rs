@@ -1,0 +1,77 @@
+//! The whole ports that `cuport new` drafts.
+
+use std::fs;
+use std::path::Path;
+
+use crate::data::{assert_prints, edit};
+use crate::new::{share_crates, shell, turn_to_build};
+use crate::{Ran, folder, workspace};
+
+/// Runs `cuport new` in a new workspace at `root`, which has this one's crates.
+fn new_in_workspace(root: &Path, arguments: &str) -> Ran {
+    fs::copy(workspace("crates/cuport/template/project/workspace.toml"), root.join("Cargo.toml"))
+        .unwrap();
+    edit(&root.join("Cargo.toml"), "[workspace]", "[workspace]\nresolver = \"3\"");
+    share_crates(root);
+    shell(root, &format!("cuport new {arguments}"))
+}
+
+/// Expects a whole port that passes, and returns what `cuport new` has printed.
+#[track_caller]
+pub(crate) fn drafted_whole(root: &Path, arguments: &str) -> String {
+    let ran = new_in_workspace(root, arguments);
+    assert_prints(&ran, 0, &["The host's side is drafted whole.", "\n3 passed, 0 failed"]);
+    ran.stdout
+}
+
+#[test]
+fn a_program_of_several_sources_passes_also_on_other_arguments() {
+    let (here, _turn) = (folder(&[]), turn_to_build());
+    let sources = workspace("tests/drafts/whole");
+    drafted_whole(
+        here.path(),
+        &format!("parts --from '{}' -- first -vs 3 --qu -n", sources.display()),
+    );
+    let project = here.path().join("crates/parts");
+    let read = |path: &str| fs::read_to_string(project.join(path)).unwrap();
+    insta::with_settings!({
+        snapshot_path => workspace("tests/drafts"),
+        prepend_module_to_snapshot => false,
+        omit_expression => true,
+    }, { insta::assert_snapshot!("whole", read("src/program/device.rs")) });
+
+    let other = "[[case]]\nname = 'other'\nargs = ['--size=9', 'x', '-vvvn5', '-z', '--', '-v']\nstatus = 3\n";
+    fs::write(project.join("matrix.toml"), read("matrix.toml") + other).unwrap();
+    let passed = shell(here.path(), "cuport matrix; cuport review --accept && cuport matrix");
+    assert_prints(&passed, 0, &["\n6 passed, 0 failed"]);
+
+    // A new draft keeps the slip that has been edited in, and the matrix finds it.
+    edit(&project.join("src/program/device.rs"), "= 3.0", "= 4.0");
+    edit(
+        &project.join("legacy/objects.cpp"),
+        "int count)\n{\n    Shape",
+        "int count)\n{\n    // A list.\n    Shape",
+    );
+    assert_prints(
+        &shell(here.path(), "cuport draft"),
+        0,
+        &["Merged the new draft into", "device.rs is up to date"],
+    );
+    assert!(read("src/program/objects.rs").contains("// A list."));
+    assert_prints(&shell(here.path(), "cuport matrix"), 1, &["\n2 passed, 4 failed"]);
+}
+
+#[test]
+fn what_cannot_be_drafted_is_marked_and_counted() {
+    let source = "#include <stdio.h>\n#include <stdlib.h>\nint main(int argc, char **) {\n  if (argc > 1) system(\"ls\");\n  puts(\"done\");\n}";
+    let (here, _turn) = (folder(&[("marked.cu", source)]), turn_to_build());
+    let ran = new_in_workspace(here.path(), "marked --from marked.cu");
+    assert_prints(
+        &ran,
+        0,
+        &["with 1 to do by hand", "at marked.cu:4, `system`", "\n3 passed, 0 failed"],
+    );
+    let draft =
+        fs::read_to_string(here.path().join("crates/marked/src/program/marked.rs")).unwrap();
+    assert!(draft.contains("todo!(\"marked.cu:4\")"), "{draft}");
+}

@@ -1,0 +1,97 @@
+#include <cstdio>
+#include <fstream>
+#include <iomanip>
+#include <iostream>
+#include <vector>
+
+#include "parts.h"
+
+template <class T> T sum(const T *values, int count)
+{
+    return count ? values[0] + sum(values + 1, count - 1) : 0;
+}
+template float sum<float>(const float *, int);
+
+static void row(std::ostream &out, int number, double value)
+{
+    out << std::setw(4) << number << ' ' << value << std::endl;
+}
+
+void streams()
+{
+    {
+        std::ofstream out("table.txt");
+        row(out, 1, 1.0 / 3);
+        out << std::fixed << std::setprecision(2);
+        row(out, -20, 1e6);
+    }
+    std::ifstream in("table.txt"), absent("absent/file");
+    int number;
+    float value;
+    while (in >> number >> value)
+        row(std::cout, number, value);
+    std::cout << !absent << in.eof() << std::left << std::setfill('.') << std::setw(5) << "ab" << std::hex << 255 << "\n";
+}
+
+struct Shape {
+    Shape *next;
+    Shape() : next(0) {}
+    virtual ~Shape() { printf("gone\n"); }
+    virtual double area() const = 0;
+};
+
+struct Disc : Shape {
+    double radius;
+    explicit Disc(double radius) : radius(radius) {}
+    double area() const { return 3 * radius * radius; }
+};
+
+static int ticket()
+{
+    static int next = 10;
+    return next++;
+}
+
+static struct Greeter {
+    Greeter() { printf("before main %d\n", ticket()); }
+} greeter;
+
+static void fill(int *values, int count, int step)
+{
+    for (int i = 0; i < count; i++)
+        values[i] = i * step;
+}
+
+static int before(const int *middle) { return middle[-1]; }
+
+void objects(int count)
+{
+    Shape *first = 0;
+    for (int i = 0; i < 3; i++) {
+        Shape *shape = new Disc(ticket() - ticket() * i);
+        shape->next = first;
+        first = shape;
+    }
+    while (Shape *shape = first) {
+        printf("%g\n", shape->area());
+        first = shape->next;
+        delete shape;
+    }
+    int *owned = new int[count], shifted[8], varying[count], matrix[2][3];
+    fill(owned, count, 1);
+    fill(owned + 2, count - 2, 3);
+    owned[owned[1]] = 9;
+    fill(shifted, 8, 5);
+    fill(varying, count, 2);
+    fill(matrix[0], 6, 4);
+    printf("%d %d %d %d %d\n", owned[1], owned[count - 1], before(shifted + 3), varying[count - 1], matrix[1][2]);
+    printf("%d %d\n", ticket(), ticket());
+    delete[] owned;
+
+    std::vector<std::vector<int> > rows(2, std::vector<int>(3, 7));
+    std::vector<int> copy = rows[0];
+    for (int i = 0; i < 9; i++)
+        rows[1].push_back(rows[1][i] + i);
+    copy.erase(copy.begin());
+    printf("%d %d %d\n", (int)copy.size(), rows[1].back(), (int)rows[0].size());
+}
