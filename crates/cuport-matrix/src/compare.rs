@@ -17,6 +17,8 @@ pub(crate) static FLOAT: LazyLock<Regex> = LazyLock::new(|| {
 
 static NAN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)\bnan\b").expect("a valid pattern"));
+static SIGNED_NAN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i-u)-(nan)\b").expect("a valid pattern"));
 
 const MOST_DIFF_LINES: usize = 500;
 /// If a line is longer than this, a diff shows only the part around its first difference.
@@ -122,6 +124,8 @@ fn write_stretch(text: &mut String, tolerance: Tolerance, stretch: &[Change<&str
 
 /// A diff of the lines that disagree, if any do.
 pub(crate) fn difference(tolerance: Tolerance, expected: &str, found: &str) -> Option<String> {
+    // Which sign a NaN gets differs from one machine to the next.
+    let [expected, found] = [expected, found].map(|text| SIGNED_NAN.replace_all(text, "$1"));
     let expected: Vec<&str> = expected.lines().collect();
     // A line that agrees within the tolerance is replaced by the expected line, so that rounding
     // stays out of the diff.
@@ -235,5 +239,7 @@ mod tests {
     fn nan_is_a_word_of_its_own() {
         assert_eq!(line_with_nan("banana\nx=-nan\n"), Some("x=-nan"));
         assert_eq!(line_with_nan("nanoseconds"), None);
+        assert_eq!(difference(Tolerance::default(), "x=-nan", "x=nan"), None);
+        assert!(difference(Tolerance::default(), "-nano", "nano").is_some());
     }
 }

@@ -52,7 +52,7 @@ void onDevice(int count)
     cudaMemcpy2D(rows, pitch, host, 4 * sizeof(float), 4 * sizeof(float), 2, cudaMemcpyHostToDevice);
     picture.filterMode = cudaFilterModeLinear;
     cudaBindTexture2D(0, picture, rows, cudaCreateChannelDesc<float>(), 4, 2, pitch);
-    sampled<<<1, 8>>>(d_weights);
+    sampled << <1, 8 >> >(d_weights);
     cudaMemcpy(host, d_weights, 8 * sizeof(float), cudaMemcpyDeviceToHost);
 
     int launched;

@@ -74,18 +74,17 @@ impl Source {
     /// `files` are the names and the texts of files that are not on disk. The first is the one to parse.
     pub(super) fn parse<const N: usize>(
         arguments: &[&OsStr],
-        files: [[&str; 2]; N],
+        files: [(&OsStr, &[u8]); N],
     ) -> Option<Self> {
         let c = |text: &OsStr| CString::new(text.as_bytes()).ok();
         let arguments: Vec<CString> =
             arguments.iter().map(|word| c(word)).collect::<Option<_>>()?;
         let pointers = Vec::from_iter(arguments.iter().map(|word| word.as_ptr()));
-        let names =
-            files.iter().map(|[name, _]| c(name.as_ref())).collect::<Option<Vec<CString>>>()?;
+        let names = files.iter().map(|(name, _)| c(name)).collect::<Option<Vec<CString>>>()?;
         let mut unsaved: [_; N] = std::array::from_fn(|index| CXUnsavedFile {
             Filename: names[index].as_ptr(),
-            Contents: files[index][1].as_ptr().cast(),
-            Length: files[index][1].len() as c_ulong,
+            Contents: files[index].1.as_ptr().cast(),
+            Length: files[index].1.len() as c_ulong,
         });
         // SAFETY: the strings outlive the call, which copies them.
         let source = unsafe {

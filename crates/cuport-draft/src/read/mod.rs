@@ -103,8 +103,9 @@ pub(crate) fn read(
     let mut asked = BTreeSet::new();
     for parses in 1.. {
         let text = mentions.to_owned() + &probes::source(&asked);
-        let source = Source::parse(&arguments, [["/cuport/instances.cu", &text], PRELUDE])
-            .ok_or_else(|| format!("libclang cannot read {}", file.display()))?;
+        let source =
+            Source::parse(&arguments, [["/cuport/instances.cu", &text], PRELUDE].map(in_memory))
+                .ok_or_else(|| format!("libclang cannot read {}", file.display()))?;
         let mut reader = Reader::new(program.clone(), std::slice::from_ref(&source), &asked);
         reader.kernels();
         if reader.probes.wanted.is_empty() || parses == MOST_PARSES {
@@ -113,6 +114,10 @@ pub(crate) fn read(
         asked.append(&mut reader.probes.wanted);
     }
     unreachable!("the loop ends at `MOST_PARSES`")
+}
+
+fn in_memory([name, text]: [&str; 2]) -> (&OsStr, &[u8]) {
+    (name.as_ref(), text.as_bytes())
 }
 
 fn is_kernel(function: Cursor<'_>) -> bool {

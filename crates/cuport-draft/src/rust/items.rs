@@ -7,7 +7,7 @@ use crate::tree::{TemplateArgument, Type};
 
 const RESERVED: &str = "abstract as async await become box crate dyn final fn gen impl in let loop macro match mod move mut \
     override priv pub ref Self self super trait type typeof unsafe unsized use where yield _ Some None Ok Err \
-    Edge Texel Thread Global Shared Local Anywhere Cell Cursor HEAP Heap Ptr Vec Flat Float Number Rounding Sampler Warp WARP Default Option Reinterpret \
+    Edge Texel Thread Global Shared Local Anywhere Cell Cursor HEAP Heap Ptr Flat Float Number Rounding Sampler Warp WARP Default Option Reinterpret \
     anywhere byte_perm core fetch halves mul24 rolled umul24 u8 u16 u32 u64 i8 i16 i32 i64 f32 f64 usize isize";
 
 /// Turns a C name into a Rust identifier. A name that Rust or `cuport-kernel` reserves gets a `_`

@@ -2,12 +2,19 @@
 
 use super::places::{Access, Form, Place};
 use super::{Result, Writer};
-use crate::rust::{Code, Level, Value, code};
+use crate::rust::{Code, Level, Token, Value, code};
 use crate::tree::{Kind, Node, Number, Storage, Type};
 
 /// What has to be evaluated to find `place`.
 fn address_parts(place: &Node) -> &[Node] {
     &place.outermost().children
+}
+
+/// Whether `value`, which is written for `node`, can stand in a `const` block.
+fn is_constant(node: &Node, value: &Value) -> bool {
+    let is_call = |token: &Token| matches!(token, Token::Text(text) if text.contains("default()") || text.contains("to::<"));
+    node.all().all(|it| it.kind == Kind::List || it.number().is_some())
+        && !value.code.tokens().any(is_call)
 }
 
 impl<'a> Writer<'_, 'a> {
@@ -87,6 +94,11 @@ impl<'a> Writer<'_, 'a> {
         };
         if target.ty.is_pointer() && !is_plain {
             given = given.count();
+        }
+        // A table that is built as the program runs takes rustc minutes.
+        if self.function.initialises.is_some() && right.ty.is_array() && is_constant(right, &given)
+        {
+            given = Value::new(code!["const { ", given, " }"], Level::Block, &right.ty);
         }
         // C++ evaluates the right side first, but `cells[i].set(value)` evaluates the place first.
         let is_read = !is_plain

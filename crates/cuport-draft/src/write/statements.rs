@@ -66,6 +66,28 @@ impl<'a> Writer<'_, 'a> {
             || statement.all().any(is_far)
     }
 
+    /// The statement that makes the lanes wait for each other after a branch or a loop in which they have
+    /// written in step. Without it, those that leave first could read before the others have written.
+    fn rejoined(&self, statement: &Node) -> Option<String> {
+        let may_part = matches!(
+            statement.kind,
+            Kind::If
+                | Kind::For(_)
+                | Kind::Do
+                | Kind::Match
+                | Kind::Leavable(_)
+                | Kind::Repeatable(_)
+        );
+        let writes = |it: &Node| {
+            !matches!(it.kind, Kind::Builtin(_)) && self.analysis.needs_warp(self.id, it)
+        };
+        (self.instance.needs.warp
+            && may_part
+            && statement.all().any(writes)
+            && !self.loses_lanes(statement))
+        .then(|| format!("\n{}.sync();", self.warp()))
+    }
+
     /// The statements of a block. With `is_tail`, the function ends with them.
     pub(super) fn statements(&mut self, all: &'a [Node], is_tail: bool) -> Code {
         let (last, mut parts) = (all.iter().rposition(|it| !it.is_empty()), Vec::new());
@@ -81,6 +103,7 @@ impl<'a> Writer<'_, 'a> {
             let code = self
                 .statement(statement, is_tail && last == Some(index), is_narrowed)
                 .unwrap_or_else(|reason| self.gap(&reason));
+            let code = code![code, self.rejoined(statement)];
             let is_own_line = !code.is_empty()
                 && !parts.is_empty()
                 && !matches!(statement.kind, Kind::Comment(_, true));

@@ -241,7 +241,7 @@ impl<'a> Writer<'_, 'a> {
         let value = match value {
             Ok(Some(value)) => value,
             _ if variable.owner.is_some() => Value::atom(
-                code!["Vec::<", self.module.stored(variable.ty.element(), None, "")?, ">::new()"],
+                code!["vec![", self.module.zero(variable.ty.element(), None)?.typed(), "; 0]"],
                 &variable.ty,
             ),
             _ if !self.program.is_host

@@ -129,7 +129,8 @@ impl Words {
             (HEAP[entry + 2].get().cast::<i32>(), HEAP[entry.part::<i32>(24)].get());
         match (HEAP[entry.part::<i32>(8)].get(), attached) {
             (0, Some(_)) => {
-                return self.refuse(&format!("option '--{shown}' doesn't allow an argument"), false);
+                return self
+                    .refuse(&format!("option '--{shown}' doesn't allow an argument"), false);
             }
             (1, None) => match self.take() {
                 Some(word) => OPTARG.set(word),

@@ -9,9 +9,11 @@ mod types;
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use clang_sys::*;
+use memchr::memmem;
 
 use super::clang::{self, Cursor, Source};
 use super::declarations::{FUNCTIONS, is_in};
@@ -68,7 +70,19 @@ impl<'a> Host<'a> {
     }
 }
 
-/// The program, whose only root is the function that calls `main`.
+/// `text` with each launch as `<<<...>>>`. Editors have often made `<< <...>> >` of that, which only nvcc takes.
+fn with_whole_brackets(mut text: Vec<u8>) -> Vec<u8> {
+    for start in Vec::from_iter(memmem::find_iter(&text, b"<< <")) {
+        let launch = text[start..].split_mut(|&byte| byte == b';').next().unwrap_or_default();
+        if let Some(end) = memmem::find(launch, b">> >") {
+            launch[..4].copy_from_slice(b"<<< ");
+            launch[end..][..4].copy_from_slice(b" >>>");
+        }
+    }
+    text
+}
+
+/// The program, whose first root is the function that calls `main`.
 pub(crate) fn read(
     libclang: &Path,
     files: &[PathBuf],
@@ -94,7 +108,13 @@ pub(crate) fn read(
                 .map(OsStr::new)
                 .chain(flags.iter().map(OsString::as_os_str));
             let arguments = Vec::from_iter(words.chain(["-include".as_ref(), file.as_os_str()]));
-            Source::parse(&arguments, [["/cuport/questions", questions], PRELUDE, VECTOR])
+            let text = with_whole_brackets(
+                fs::read(file)
+                    .map_err(|cause| format!("cannot read {}: {cause}", file.display()))?,
+            );
+            let [questions, prelude, vector] =
+                [["/cuport/questions", questions], PRELUDE, VECTOR].map(super::in_memory);
+            Source::parse(&arguments, [questions, prelude, vector, (file.as_os_str(), &text)])
                 .ok_or_else(|| format!("libclang cannot read {}", file.display()))
         };
         let sources = files.iter().map(parse).collect::<Result<Vec<Source>, String>>()?;
