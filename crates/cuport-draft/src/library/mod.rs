@@ -30,7 +30,7 @@ const PURE: &[(&str, &str)] = &[
     ("isfinite __finite __finitef", "?$0.is_finite()"),
     ("signbit", "?$0.is_sign_negative()"),
     ("__builtin_huge_val __builtin_huge_valf __builtin_inf __builtin_inff", "$T::INFINITY"),
-    ("__builtin_nan __builtin_nanf", "$T::NAN"),
+    ("nan nanf __builtin_nan __builtin_nanf", "$T::NAN"),
     ("__builtin_expect", "$0"),
     ("__fadd_rn __dadd_rn", "$0 + $1"),
     ("__fsub_rn __dsub_rn", "$0 - $1"),

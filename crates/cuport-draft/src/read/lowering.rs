@@ -41,7 +41,7 @@ impl Reader<'_> {
             ("abs", _) if matches!(ty, Type::Real(_)) => {
                 Node { kind: Kind::Builtin("fabs".into()), ..node }
             }
-            ("__builtin_nan" | "__builtin_nanf", _) => Node::leaf(node.kind, &ty),
+            ("nan" | "nanf" | "__builtin_nan" | "__builtin_nanf", _) => Node::leaf(node.kind, &ty),
             ("sincos" | "sincosf" | "__sincosf", [angle, sine, cosine]) => {
                 let (angle, start) = (
                     self.kept("angle", angle.clone(), &mut first),
