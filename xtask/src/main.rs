@@ -21,7 +21,7 @@ enum Task {
     TestMatrix(Matrix),
     /// Run the workspace's tests, then the matrix
     Test {
-        /// Also those that need cmake, freeglut, GLEW, Mesa and Xvfb
+        /// Also those that need cmake, gfortran, freeglut, GLEW, Mesa and Xvfb
         #[arg(long)]
         with_packages: bool,
     },
@@ -70,7 +70,9 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
             let test = ["test", "--workspace", "--"];
             let mut status = cargo(&[&test[..], &["--test-threads", &threads]].concat())?;
             if with_packages && status == ExitCode::SUCCESS {
-                status = cargo(&[&test[..], &["--ignored", "inherited::", "window::"]].concat())?;
+                status = cargo(
+                    &[&test[..], &["--ignored", "exports::", "inherited::", "window::"]].concat(),
+                )?;
             }
             match status {
                 ExitCode::SUCCESS => {

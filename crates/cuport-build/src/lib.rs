@@ -68,6 +68,8 @@ enum Error {
     NoModule(String),
     #[error("Rust kernels need the crate cuport-kernel; add it to [dependencies]")]
     NoKernelCrate,
+    #[error("{0}")]
+    Fortran(String),
     #[error("the kernels were not built for the GPU. cargo said:\n{0}")]
     Cargo(String),
 }
@@ -83,6 +85,7 @@ impl Error {
 #[derive(Debug, Clone, Default, Hash)]
 pub struct Sample {
     sources: Vec<PathBuf>,
+    callers: Vec<PathBuf>,
     flags: Vec<String>,
     headers: Vec<PathBuf>,
     types: Vec<String>,
@@ -99,6 +102,14 @@ impl Sample {
     #[must_use]
     pub fn source(mut self, file: impl Into<PathBuf>) -> Self {
         self.sources.push(file.into());
+        self
+    }
+
+    /// Adds a source in C, C++ or Fortran that calls the others, which are then a library. It is linked into
+    /// the legacy program, and also into the port's `#![no_main]` binary, which has the package's name.
+    #[must_use]
+    pub fn caller(mut self, file: impl Into<PathBuf>) -> Self {
+        self.callers.push(file.into());
         self
     }
 
@@ -162,8 +173,11 @@ impl Sample {
 
     fn build_cuda(&self, out: &Path, install: Install<'_>) -> Result<(), Error> {
         let toolkit = Toolkit::find(install)?;
-        let sources =
-            self.sources.iter().map(|path| fs::canonicalize(path).map_err(Error::at(path)));
+        let sources = self
+            .sources
+            .iter()
+            .chain(&self.callers)
+            .map(|path| fs::canonicalize(path).map_err(Error::at(path)));
         let sources = sources.collect::<Result<Vec<PathBuf>, Error>>()?;
         let legacy =
             sources.first().and_then(|program| program.parent()).unwrap_or(KERNELS.as_ref());
@@ -176,7 +190,7 @@ impl Sample {
             .collect();
         inputs.iter().map(PathBuf::as_path).chain([toolkit.nvcc()]).for_each(watch);
         let contents = sources::hash(&inputs);
-        recipe::write(out, &sources, &self.flags)?;
+        recipe::write(out, sources.split_at(self.sources.len()).into(), &self.flags)?;
 
         let compile = || self.compile(&toolkit, out, legacy, &sources, install);
         let settings = (self, out, contents, VARIABLES.map(env::var_os));
@@ -184,12 +198,12 @@ impl Sample {
         for argument in
             stamp::cached(&out.join("stamp"), settings, toolkit.nvcc(), compile)?.lines()
         {
-            println!("cargo::rustc-link-arg-bin={package}-legacy={argument}");
+            println!("cargo::rustc-link-arg-bin={package}{argument}");
         }
         Ok(sources::keep(out, &inputs, contents)?)
     }
 
-    /// Returns the arguments that link the legacy program, one on each line.
+    /// Returns the linker's arguments, one on each line, each after the end of its binary's name and a `=`.
     fn compile(
         &self,
         toolkit: &Toolkit,
@@ -219,7 +233,15 @@ impl Sample {
         if cfg!(clippy) {
             return Ok(String::new());
         }
-        let arguments = if sources.is_empty() { Vec::new() } else { nvcc.link_arguments(sources)? };
+        let (own, callers) = sources.split_at(self.sources.len());
+        let callers = nvcc.objects(callers)?;
+        let for_legacy = if own.is_empty() {
+            Vec::new()
+        } else {
+            [callers.clone(), nvcc.link_arguments(own)?].concat()
+        };
+        let for_port =
+            if callers.is_empty() { Vec::new() } else { [callers, nvcc.beside_caller()?].concat() };
         let faults = out.join("faults");
         // The program of a fault that has since been deleted must not linger.
         let _ = fs::remove_dir_all(&faults);
@@ -227,7 +249,11 @@ impl Sample {
         for (source, name) in cuda_files(&legacy.join("faults")) {
             nvcc.program(&source, &faults.join(name))?;
         }
-        Ok(arguments.iter().map(|argument| format!("{}\n", argument.display())).collect())
+        let lines =
+            [("-legacy", for_legacy), ("", for_port)].into_iter().flat_map(|(binary, all)| {
+                all.into_iter().map(move |it| format!("{binary}={}\n", it.display()))
+            });
+        Ok(lines.collect())
     }
 }
 

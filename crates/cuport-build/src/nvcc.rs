@@ -12,7 +12,9 @@ use crate::signatures::{self, Kernel};
 use crate::{Error, layouts};
 
 pub(crate) struct Nvcc {
-    libraries: Vec<OsString>,
+    /// The linker's flags for the program's own libraries, and those for CUDA's.
+    libraries: [Vec<OsString>; 2],
+    out: PathBuf,
     host: PathBuf,
     build: cc::Build,
 }
@@ -34,9 +36,20 @@ impl Nvcc {
         let (link, compile): (Vec<&String>, _) =
             flags.iter().partition(|flag| flag.starts_with("-l") || flag.starts_with("-L"));
         build.flag("-O2").include(legacy).flags(compile);
-        let libraries =
-            link.into_iter().map(OsString::from).chain(tools.link_arguments()?).collect();
-        Ok(Self { libraries, host: tools.host_compiler().into(), build })
+        // The linker does not run in the crate's folder.
+        let resolved =
+            |flag: &String| match flag.strip_prefix("-L").and_then(|it| path::absolute(it).ok()) {
+                Some(folder) => vec![
+                    "-L".into(),
+                    folder.clone().into(),
+                    "-Wl,-rpath".into(),
+                    "-Xlinker".into(),
+                    folder.into(),
+                ],
+                None => vec![OsString::from(flag)],
+            };
+        let libraries = [link.into_iter().flat_map(resolved).collect(), tools.link_arguments()?];
+        Ok(Self { libraries, out: out.into(), host: tools.host_compiler().into(), build })
     }
 
     /// Compiles `sources`, and returns the arguments that link them into a program.
@@ -44,7 +57,24 @@ impl Nvcc {
         &self,
         sources: &[impl AsRef<Path>],
     ) -> Result<Vec<OsString>, Error> {
-        let mut arguments = Vec::new();
+        Ok([self.objects(sources)?, self.libraries.concat()].concat())
+    }
+
+    /// What a library's caller needs besides the port. CUDA's runtime is not among that.
+    pub(crate) fn beside_caller(&self) -> Result<Vec<OsString>, Error> {
+        let source = self.out.join("backend.c");
+        store::write(&source, include_bytes!("backend.c"))?;
+        let rest = ["-Wl,--wrap=main", "-lstdc++", "-lm", "-lc"].map(OsString::from).into();
+        Ok([self.objects(&[source])?, self.libraries[0].clone(), rest].concat())
+    }
+
+    pub(crate) fn objects(&self, sources: &[impl AsRef<Path>]) -> Result<Vec<OsString>, Error> {
+        let (fortran, sources): (Vec<PathBuf>, _) = sources
+            .iter()
+            .map(|it| it.as_ref().to_owned())
+            .partition(|it| cuport_legacy::is_fortran(it));
+        let mut arguments =
+            cuport_legacy::compile_fortran(&fortran, &self.out).map_err(Error::Fortran)?;
         // Each file is compiled separately. Given several files, cc makes relocatable device code,
         // which would need a device link step.
         for source in sources {
@@ -57,7 +87,7 @@ impl Nvcc {
                     .map(OsString::from),
             );
         }
-        Ok([arguments, self.libraries.clone()].concat())
+        Ok(arguments)
     }
 
     pub(crate) fn program(&self, source: &Path, output: &Path) -> Result<(), Error> {

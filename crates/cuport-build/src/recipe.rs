@@ -9,6 +9,7 @@ use crate::{Error, preprocessor};
 
 const FILE: &str = "recipe";
 const SOURCE: &str = "source";
+const CALLER: &str = "caller";
 const OTHER: &str = "other";
 
 /// The sources of a legacy program and its flags, with absolute paths.
@@ -16,19 +17,26 @@ const OTHER: &str = "other";
 pub struct Recipe {
     /// The source files.
     pub sources: Vec<PathBuf>,
+    /// The further ones that only call those, if the port is a library.
+    pub callers: Vec<PathBuf>,
     /// The options for the preprocessor and the linker, each as its name and its value.
     pub options: Vec<(String, String)>,
     /// All other flags, which only nvcc takes.
     pub flags: Vec<String>,
 }
 
-pub(crate) fn write(out: &Path, sources: &[PathBuf], flags: &[String]) -> Result<(), Error> {
+pub(crate) fn write(
+    out: &Path,
+    [sources, callers]: [&[PathBuf]; 2],
+    flags: &[String],
+) -> Result<(), Error> {
     let for_linker = flags.iter().filter_map(|flag| {
         ["-l", "-L"].into_iter().find_map(|name| Some((name, flag.strip_prefix(name)?.to_owned())))
     });
     let others = preprocessor::others(flags)
         .filter(|flag| !flag.starts_with("-l") && !flag.starts_with("-L"));
     let entries = (sources.iter().map(|source| (SOURCE, source.display().to_string())))
+        .chain(callers.iter().map(|source| (CALLER, source.display().to_string())))
         .chain(preprocessor::options(flags))
         .chain(for_linker)
         .chain(others.map(|flag| (OTHER, flag.clone())));
@@ -48,6 +56,7 @@ impl Recipe {
         for (name, value) in text.lines().filter_map(|line| line.split_once(' ')) {
             match name {
                 SOURCE => recipe.sources.push(value.into()),
+                CALLER => recipe.callers.push(value.into()),
                 OTHER => recipe.flags.push(value.into()),
                 _ => recipe.options.push((name.into(), value.into())),
             }

@@ -45,6 +45,8 @@ pub struct Drafted {
     pub name: String,
     /// The gaps in it and in the functions that it calls.
     pub gaps: Vec<Gap>,
+    /// Whether it is a step of one of Thrust's algorithms, and so has no original.
+    pub is_thrust: bool,
 }
 
 /// A module of kernels.
@@ -70,6 +72,19 @@ pub struct HostDraft {
     pub gaps: Vec<Gap>,
     /// How many of the program's pointer variables have become owners, slices or references, and how many checked pointers.
     pub pointers: [usize; 2],
+    /// The functions that a library exports.
+    pub exports: Vec<Exported>,
+}
+
+/// A function of a library's C interface.
+#[derive(Debug, Clone)]
+pub struct Exported {
+    /// Its declaration.
+    pub prototype: String,
+    /// Whether one of the original's headers declares it.
+    pub is_in_header: bool,
+    /// Whether it has C's linkage, and not that of C++.
+    pub is_c: bool,
 }
 
 /// The host code of a program.
@@ -77,14 +92,16 @@ pub struct Host(Program, launcher::Interface);
 
 impl Host {
     /// Parses `sources`, as [`Kernels::read`] does. Their launches become calls of `kernels`.
+    /// With `is_library` they have no `main`, and their functions are exported.
     pub fn read(
         libclang: &Path,
         sources: &[PathBuf],
         flags: &[OsString],
         kernels: Option<&Draft>,
+        is_library: bool,
     ) -> Result<Self, String> {
         let interface = kernels.map(|it| it.interface.clone()).unwrap_or_default();
-        let mut program = read::host::read(libclang, sources, flags, &interface)?;
+        let mut program = read::host::read(libclang, sources, flags, &interface, is_library)?;
         simplify::all(&mut program);
         Ok(Self(pointers::with_owners(&program), interface))
     }
@@ -173,10 +190,26 @@ impl Kernels {
         Ok(Self(program))
     }
 
-    /// The signatures of all kernels, in the order of the sources.
+    /// The instances of the kernels that stand in for Thrust's.
+    pub fn of_thrust(&self) -> BTreeSet<String> {
+        self.0
+            .roots
+            .iter()
+            .map(|&id| &self.0[id])
+            .filter(|it| it.is_thrust())
+            .map(signature::instance_name)
+            .collect()
+    }
+
+    /// The signatures of the program's own kernels, in the order of the sources.
     pub fn signatures(&self) -> Vec<Signature> {
         let analysis = Analysis::of(&self.0, &self.0.roots, &Options::default());
-        self.0.roots.iter().map(|&id| signature::of(&self.0, &analysis, id)).collect()
+        self.0
+            .roots
+            .iter()
+            .filter(|&&id| !self.0[id].is_thrust())
+            .map(|&id| signature::of(&self.0, &analysis, id))
+            .collect()
     }
 
     /// Writes the kernels as a Rust module.

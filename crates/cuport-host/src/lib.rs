@@ -5,6 +5,7 @@
 pub mod c;
 pub mod cuda;
 pub mod cutil;
+pub mod library;
 
 use std::{panic, thread};
 
@@ -12,7 +13,7 @@ use cuport_device::Gpu;
 
 /// What each module of a drafted program imports.
 pub mod prelude {
-    pub use cuport_kernel::{Flat, Float, Number, Ptr, Reinterpret, wrapping};
+    pub use cuport_kernel::{Flat, Float, Local, Number, Ptr, Reinterpret, wrapping};
 
     pub use crate::c::{self, HEAP};
     pub use crate::{cuda, cutil};

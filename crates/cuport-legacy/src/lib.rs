@@ -9,6 +9,7 @@
 mod compiler;
 mod declarations;
 mod flags;
+mod fortran;
 mod host;
 mod includes;
 mod inputs;
@@ -29,6 +30,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, process};
 
 pub use declarations::{Declaration, declarations};
+pub use fortran::{compile_fortran, is_fortran};
 pub use messages::is_about_a_comment;
 pub use tools::Tools;
 

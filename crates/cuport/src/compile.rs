@@ -90,17 +90,31 @@ pub(crate) enum Built {
     Program(PathBuf, Vec<PathBuf>),
     /// The name of an NVIDIA library that the sources include and the toolkit lacks.
     Needs(&'static str),
+    /// The sources have no `main`.
+    NoMain,
 }
 
-pub(crate) fn lacking(library: &str) -> anyhow::Error {
-    anyhow::anyhow!("the toolkit has no {library}; set CUDA_HOME to a complete one")
+impl Built {
+    /// The program and the files that it was built from, or why there is none.
+    pub(crate) fn program(self) -> anyhow::Result<(PathBuf, Vec<PathBuf>)> {
+        match self {
+            Self::Program(program, inputs) => Ok((program, inputs)),
+            Self::Needs(library) => {
+                bail!("the toolkit has no {library}; set CUDA_HOME to a complete one")
+            }
+            Self::NoMain => {
+                bail!("the program did not link, since it has no `main`; name all its sources")
+            }
+        }
+    }
 }
 
 pub(crate) fn is_source(file: &Path) -> bool {
-    file.extension().is_some_and(|ending| {
-        ending == "c"
-            || ["cu", "cpp", "cc", "cxx"].iter().any(|known| ending.eq_ignore_ascii_case(known))
-    })
+    cuport_legacy::is_fortran(file)
+        || file.extension().is_some_and(|ending| {
+            ending == "c"
+                || ["cu", "cpp", "cc", "cxx"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+        })
 }
 
 pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyhow::Result<Built> {
@@ -116,6 +130,8 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyh
     let toolkit = Toolkit::find(Install::ALOUD)?;
     let tools = Tools::new(&toolkit, &store::cache()?)?;
     let host = tools.host_compiler();
+    let (fortran, sources): (Vec<PathBuf>, _) =
+        sources.into_iter().partition(|it| cuport_legacy::is_fortran(it));
     let sources = cuport_legacy::translation_units(&sources);
 
     let mut compile: Vec<OsString> =
@@ -137,7 +153,13 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyh
     link.extend(flags.for_linker().into_iter().map(OsString::from));
     link.extend(tools.link_arguments()?);
 
-    let kept = Kept::open((&sources, tools.nvcc(), &compile, &link, VARIABLES.map(env::var_os)))?;
+    let kept = Kept::open((
+        (&sources, &fortran),
+        tools.nvcc(),
+        &compile,
+        &link,
+        VARIABLES.map(env::var_os),
+    ))?;
     if let Some(inputs) = kept.fresh_inputs() {
         io::stderr().write_all(&kept.warnings())?;
         return Ok(Built::Program(kept.program(), inputs));
@@ -178,12 +200,19 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyh
     let program = scratch.join("program");
     let linked = Command::new(host)
         .args((0..sources.len()).map(object))
+        .args(cuport_legacy::compile_fortran(&fortran, &scratch).map_err(anyhow::Error::msg)?)
         .args(&link)
         .arg("-o")
         .arg(&program)
-        .status()?;
+        .env("LC_ALL", "C")
+        .output()?;
+    if String::from_utf8_lossy(&linked.stderr).contains("undefined reference to `main'") {
+        return Ok(Built::NoMain);
+    }
+    io::stderr().write_all(&linked.stderr)?;
+    inputs.extend(fortran);
     ensure!(
-        linked.success(),
+        linked.status.success(),
         "the program did not link; name all its sources and no other program's, and its libraries with -l"
     );
     inputs.extend(

@@ -45,8 +45,8 @@ impl Run {
             [file] if !compile::is_source(file) => (path::absolute(file)?, path::absolute(file)?),
             sources => match compile::build(sources, &self.flags, !self.debug)? {
                 Built::Needs(library) if target.is_emulated() => return target.refuse(library),
-                Built::Needs(library) => return Err(compile::lacking(library)),
-                Built::Program(program, headers) => {
+                built => {
+                    let (program, headers) = built.program()?;
                     target.spare(&headers)?;
                     // Old programs look for their data beside `argv[0]`, so that is set to a path
                     // beside the first source, and not to the path in the cache.

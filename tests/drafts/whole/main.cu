@@ -32,5 +32,7 @@ int main(int argc, char **argv)
     streams();
     objects(count);
     onDevice(count);
+    use_standard_library(count);
+    use_thrust(30 * count);
     return verbosity > 3 ? 3 : 0;
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::host::Loans;
 use super::{Analysis, Flags, Instance, InstanceId, Region, Shape, key};
 use crate::tree::{FunctionId, Kind, Node, Owner, Program, RecordId, Storage, Type, VariableId};
 use crate::{Options, library, signature};
@@ -35,12 +36,15 @@ pub(super) struct Constraints<'p> {
     /// For each function, whether it subtracts, and so may have an index below zero.
     counts_down: Vec<bool>,
     pub(super) current: InstanceId,
+    /// The values that are checked pointers, and are lent as cells to the slots that they are put into.
+    loans: &'p Loans,
 }
 
 pub(super) fn gather<'p>(
     program: &'p Program,
     kernels: &[FunctionId],
     options: &Options,
+    loans: &'p Loans,
 ) -> Constraints<'p> {
     let budget = FREE_NODES
         + MOST_COPIES * program.functions.iter().map(|it| it.body.all().count()).sum::<usize>();
@@ -64,6 +68,7 @@ pub(super) fn gather<'p>(
         budget,
         counts_down,
         current: InstanceId(0),
+        loans,
     };
     all.analysis.regions.is_host = program.is_host;
     for &kernel in kernels {
@@ -75,7 +80,9 @@ pub(super) fn gather<'p>(
         all.current = next;
         all.value(&program[all.analysis[next].function].body);
     }
-    kernels.iter().for_each(|&kernel| all.launched(kernel, options));
+    kernels.iter().for_each(|&root| {
+        if program.is_host { all.exported(root) } else { all.launched(root, options) }
+    });
     all
 }
 
@@ -124,7 +131,8 @@ impl<'p> Constraints<'p> {
 
     /// A slot that is no parameter, and that may have to be null.
     fn kept_slot(&mut self, flags: Flags) -> Region {
-        let slot = self.analysis.regions.add(flags | Flags::KEEPS | Flags::MAY_DANGLE);
+        let slot =
+            self.analysis.regions.add(flags | Flags::KEEPS | Flags::MAY_DANGLE | Flags::STORED);
         self.analysis.regions.widen(slot, Shape::Slice);
         slot
     }
@@ -153,7 +161,9 @@ impl<'p> Constraints<'p> {
         self.budget = self.budget.saturating_sub(function.body.all().count());
         let (new, result) = (
             InstanceId(self.analysis.instances.len()),
-            self.analysis.regions.add(Flags::OWN | Flags::KEEPS | Flags::MAY_DANGLE),
+            self.analysis
+                .regions
+                .add(Flags::OWN | Flags::KEEPS | Flags::MAY_DANGLE | Flags::STORED),
         );
         let (needs, homes, places, targets, slots, callees) = Default::default();
         self.analysis.instances.push(Instance {
@@ -179,12 +189,13 @@ impl<'p> Constraints<'p> {
         new
     }
 
-    fn home_in(&mut self, instance: InstanceId, id: VariableId) -> Region {
+    pub(super) fn home_in(&mut self, instance: InstanceId, id: VariableId) -> Region {
         if let Some(known) = self.analysis[instance].home(id) {
             return known;
         }
         let (variable, name) = (&self.program[id], (self.analysis[instance].kernel, id));
         let home = self.outer.get(&name).copied().unwrap_or_else(|| match variable.storage {
+            Storage::Local if variable.is_in_heap => self.kept_slot(Flags::CHECKED),
             Storage::Local if variable.owner == Some(Owner::Device) => {
                 self.kept_slot(Flags::DEVICE)
             }
@@ -193,7 +204,7 @@ impl<'p> Constraints<'p> {
             }
             Storage::Local if variable.ty.is_array() => self.kept_slot(Flags::OWN),
             Storage::Local => self.analysis.regions.add(if variable.is_addressed {
-                Flags::OWN | Flags::KEEPS | Flags::MAY_DANGLE
+                Flags::OWN | Flags::KEEPS | Flags::MAY_DANGLE | Flags::STORED
             } else {
                 Flags::OWN
             }),
@@ -222,7 +233,7 @@ impl<'p> Constraints<'p> {
         })
     }
 
-    /// Notes what the host gives a kernel.
+    /// Notes what the host gives a kernel. For one of Thrust's, replay cannot tell how its pointers lie, so they may lie anyhow.
     fn launched(&mut self, kernel: FunctionId, options: &Options) {
         let (instance, name) =
             (self.analysis.kernel(kernel), signature::instance_name(&self.program[kernel]));
@@ -245,7 +256,7 @@ impl<'p> Constraints<'p> {
             let target = self.analysis.regions.make_target(slot);
             self.mark(
                 target,
-                if options.aliased.contains(&named) {
+                if self.program[kernel].is_thrust() || options.aliased.contains(&named) {
                     Flags::DEVICE | Flags::WRITTEN
                 } else {
                     Flags::DEVICE
@@ -254,7 +265,11 @@ impl<'p> Constraints<'p> {
             self.holds(target, argument.ty.element());
             self.analysis.regions.widen(
                 slot,
-                if options.with_offsets.contains(&named) { Shape::Cursor } else { Shape::Slice },
+                if self.program[kernel].is_thrust() || options.with_offsets.contains(&named) {
+                    Shape::Cursor
+                } else {
+                    Shape::Slice
+                },
             );
         }
     }
@@ -335,7 +350,7 @@ impl<'p> Constraints<'p> {
         self.mark(target, Flags::HELD);
         self.origins(self.current, node, false)
             .into_iter()
-            .for_each(|slot| self.mark(slot, Flags::KEEPS));
+            .for_each(|slot| self.mark(slot, Flags::KEEPS | Flags::NEEDED));
         target
     }
 
@@ -379,6 +394,9 @@ impl<'p> Constraints<'p> {
                     && matches!(children[0].children[0].kind, Kind::Field(_));
                 if is_member || matches!(node.kind, Kind::Recast(_)) {
                     self.mark(target, Flags::CAST);
+                    self.origins(self.current, &children[0], false)
+                        .into_iter()
+                        .for_each(|slot| self.mark(slot, Flags::NEEDED));
                 }
                 target
             }
@@ -446,6 +464,14 @@ impl<'p> Constraints<'p> {
             Kind::List | Kind::Each if value.ty.is_array() => {
                 value.children.iter().for_each(|part| self.initialise(slot, part))
             }
+            _ if self.loans.contains(&(self.current, key(value))) => {
+                let (source, own) = (self.held(value), self.analysis.regions.make_target(slot));
+                self.mark(source, Flags::CHECKED);
+                self.mark(own, Flags::OWN | Flags::LENT);
+                if self.analysis.regions.has(slot, Flags::MAY_DANGLE) {
+                    self.analysis.regions.widen(slot, Shape::Slice);
+                }
+            }
             _ if value.ty.is_pointer() => {
                 let (target, own) = (self.pointer(value), self.analysis.regions.make_target(slot));
                 self.analysis.regions.join(target, own);
@@ -487,7 +513,9 @@ impl<'p> Constraints<'p> {
                 self.analysis.regions.join(given, home);
             } else {
                 self.initialise(home, argument);
-                own.extend(argument.ty.is_pointer().then(|| self.flows.pop()).flatten());
+                let has_flow = argument.ty.is_pointer()
+                    && !self.loans.contains(&(self.current, key(argument)));
+                own.extend(has_flow.then(|| self.flows.pop()).flatten());
             }
         }
         self.calls.push(self.flows.len()..self.flows.len() + own.len());

@@ -110,7 +110,16 @@ impl Instance {
 
 impl Analysis {
     pub(crate) fn of(program: &Program, kernels: &[FunctionId], options: &Options) -> Self {
-        constraints::gather(program, kernels, options).solve()
+        let none = host::Loans::new();
+        let mut first = constraints::gather(program, kernels, options, &none).solve();
+        // A caller's memory has no known length, so in a library it cannot be a slice.
+        let loans =
+            if program.is_host && !program.is_library { first.loans() } else { host::Loans::new() };
+        if loans.is_empty() {
+            first.analysis
+        } else {
+            constraints::gather(program, kernels, options, &loans).solve().analysis
+        }
     }
 
     pub(crate) fn kernel(&self, function: FunctionId) -> InstanceId {

@@ -1,12 +1,15 @@
 //! Makes an owner, a `Vec` or a `Device`, of each local pointer on the host that only ever holds a new
-//! allocation, and from which no pointer is taken that outlasts a call.
+//! allocation, and from which no pointer is taken that outlasts a call. If one is taken, the owner can
+//! still be an `Array` in the heap.
 
 use std::collections::{HashMap, HashSet};
 
 use super::{Analysis, Memory};
 use crate::Options;
 use crate::simplify::fold_branches;
-use crate::tree::{FunctionId, Kind, Node, Owner, Program, SIZE, Storage, Type, VariableId};
+use crate::tree::{
+    Function, FunctionId, Kind, Node, Owner, Program, SIZE, Storage, Type, VariableId,
+};
 
 /// Whose memory `value` allocates, and how many bytes.
 fn allocation(value: &Node) -> Option<(Owner, Node)> {
@@ -84,6 +87,40 @@ fn candidates(program: &Program, body: &Node) -> HashMap<VariableId, Owner> {
     found
 }
 
+/// The variables that get their one allocation where they are declared, and are freed on every way to the end of
+/// that block. Dropping one of those at the end frees nothing that the original keeps. `is_last` says that the
+/// program ends with this function.
+fn scoped(body: &Node, is_last: bool) -> HashSet<VariableId> {
+    let mut found = HashSet::new();
+    for block in body.all().filter(|it| it.kind == Kind::Block) {
+        let mut open = HashSet::new();
+        for statement in &block.children {
+            let is_jump = |it: &Node| {
+                matches!(it.kind, Kind::Leave(_) | Kind::Repeat(_))
+                    || (it.kind == Kind::Return && !is_last)
+            };
+            if !open.is_empty()
+                && (statement.all().any(is_jump)
+                    || statement.has_own(&Kind::Break)
+                    || statement.has_own(&Kind::Continue))
+            {
+                open.clear();
+            }
+            if let Kind::Declare(id) = statement.kind
+                && statement.children.first().and_then(allocation).is_some()
+            {
+                open.insert(id);
+            }
+            found.extend(freed(statement).filter(|id| open.contains(id)));
+        }
+    }
+    body.all()
+        .filter(|it| matches!(it.kind, Kind::Assign(..)))
+        .filter_map(|it| it.children[0].variable())
+        .for_each(|id| _ = found.remove(&id));
+    found
+}
+
 /// How many elements of `size` bytes there are in `bytes`.
 fn count(mut bytes: Node, size: u64) -> Node {
     let is_size = |it: &Node| {
@@ -94,7 +131,9 @@ fn count(mut bytes: Node, size: u64) -> Node {
     let mut count = match factor {
         Some(index) => bytes.children.remove(1 - index),
         None if size == 1 => bytes,
-        None => Node::new(Kind::Binary("/"), &SIZE, [bytes, Node::whole(size.into(), &SIZE)]),
+        None => {
+            Node::library("~{v0}.div_ceil({1})", &SIZE, [bytes, Node::whole(size.into(), &SIZE)])
+        }
     };
     if count.kind == Kind::Convert && matches!(count.children[0].ty, Type::Whole(..)) {
         count.children.remove(0)
@@ -113,7 +152,12 @@ fn rewrite(program: &Program, node: &mut Node) {
         });
         rewrite(program, &mut count);
         let value = Node::library(
-            if owner == Owner::Host { "vec![{z}; {n0}]" } else { "cuda::zeros::<{e}>({n0})?" },
+            match (owner, program[id].is_in_heap) {
+                (Owner::Host, false) => "vec![{z}; {n0}]",
+                (Owner::Host, true) => "c::Array::<{e}>::new({n0})",
+                (Owner::Device, false) => "cuda::zeros::<{e}>({n0})?",
+                (Owner::Device, true) => "cuda::Array::<{e}>::new({n0})?",
+            },
             ty,
             [count],
         );
@@ -144,7 +188,7 @@ fn take_indices(program: &mut Program, node: &mut Node) {
         .first()
         .filter(|_| matches!(node.kind, Kind::Assign(..)))
         .and_then(Node::root)
-        .filter(|&id| program[id].owner.is_some())
+        .filter(|&id| program[id].owner.is_some() && !program[id].is_in_heap)
     else {
         return;
     };
@@ -168,10 +212,16 @@ pub(crate) fn with_owners(original: &Program) -> Program {
     let mut owners = HashMap::<VariableId, Owner>::from_iter(
         original.functions.iter().flat_map(|it| candidates(original, &it.body)),
     );
+    let is_last = |function: &Function| function.symbol == "main";
+    let scoped = HashSet::<VariableId>::from_iter(
+        original.functions.iter().flat_map(|it| scoped(&it.body, is_last(it))),
+    );
+    let mut in_heap = HashSet::<VariableId>::new();
     loop {
         let mut program = original.clone();
         for (&id, &owner) in &owners {
             let variable = &mut program[id];
+            variable.is_in_heap = in_heap.contains(&id);
             (variable.ty, variable.owner, variable.is_addressed) =
                 (Type::Array(variable.ty.element().clone().into(), 0), Some(owner), true);
         }
@@ -182,14 +232,17 @@ pub(crate) fn with_owners(original: &Program) -> Program {
             fold_branches(&mut body);
             program[id].body = body;
         }
-        let (analysis, count) =
-            (Analysis::of(&program, &program.roots, &Options::default()), owners.len());
-        for (id, &home) in analysis.instances.iter().flat_map(|it| &it.homes) {
-            if analysis.regions.memory(home) != Memory::Own {
-                owners.remove(id);
-            }
-        }
-        if owners.len() == count {
+        let analysis = Analysis::of(&program, &program.roots, &Options::default());
+        let homes = analysis.instances.iter().flat_map(|it| &it.homes);
+        let lost = homes.filter(|(id, home)| {
+            owners.contains_key(id)
+                && !in_heap.contains(*id)
+                && analysis.regions.memory(**home) != Memory::Own
+        });
+        let lost = HashSet::<VariableId>::from_iter(lost.map(|it| *it.0));
+        in_heap.extend(lost.intersection(&scoped));
+        owners.retain(|id, _| !lost.contains(id) || scoped.contains(id));
+        if lost.is_empty() {
             return program;
         }
     }

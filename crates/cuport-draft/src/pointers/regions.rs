@@ -6,7 +6,7 @@ use std::ops::BitOr;
 pub(crate) struct Region(usize);
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct Flags(u16);
+pub(crate) struct Flags(u32);
 
 impl Flags {
     /// It has a thread's own variables, shared ones, allocations, or device variables that are no arrays.
@@ -34,6 +34,14 @@ impl Flags {
     pub(crate) const MAY_DANGLE: Self = Self(1 << 13);
     /// Its pointers may be used to reach what lies before them.
     pub(crate) const BACKWARD: Self = Self(1 << 14);
+    /// The rest are for the host. The slot is a field, a result or memory, and not a plain variable.
+    pub(crate) const STORED: Self = Self(1 << 15);
+    /// The slot's pointers are needed as checked ones, such as to free them or to compare them.
+    pub(crate) const NEEDED: Self = Self(1 << 16);
+    /// The slot is an argument of a row's, which takes a checked pointer as well as a slice.
+    pub(crate) const ARGUMENT: Self = Self(1 << 18);
+    /// The region is memory in the heap that is lent as cells.
+    pub(crate) const LENT: Self = Self(1 << 17);
     pub(crate) const NONE: Self = Self(0);
 }
 
@@ -169,7 +177,13 @@ impl Regions {
         match [Flags::OWN, Flags::SHARED, Flags::DEVICE | Flags::VARIABLE].map(has) {
             [is_own, _, is_on_device] if self.is_host => {
                 let is_kept = has(Flags::CHECKED | Flags::HELD | Flags::CAST | Flags::VARIABLE);
-                if is_kept || (is_own && is_on_device) { Memory::Heap } else { Memory::Own }
+                if is_kept || (is_own && is_on_device) {
+                    Memory::Heap
+                } else if has(Flags::LENT) {
+                    Memory::Cells("Local")
+                } else {
+                    Memory::Own
+                }
             }
             [false, false, _] if has(Flags::CHECKED) => Memory::Heap,
             _ if has(Flags::CHECKED) => Memory::Unreachable,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::constraints::{Constraints, Flow};
-use super::{Analysis, Flags, InstanceId, Memory, Needs, Region, Shape};
+use super::{Flags, InstanceId, Memory, Needs, Region, Shape};
 use crate::library;
 use crate::tree::{Kind, Node, RecordId, Storage, Type};
 
@@ -23,7 +23,11 @@ fn path(mut node: &Node) -> (&Kind, Vec<usize>) {
 
 impl Constraints<'_> {
     /// Gives `flags` to each slot whose pointers flow into a slot that has them.
-    fn spread_back(&mut self, flags: Flags, sources: impl Fn(&Self, &Flow<'_>) -> Vec<Region>) {
+    pub(super) fn spread_back(
+        &mut self,
+        flags: Flags,
+        sources: impl Fn(&Self, &Flow<'_>) -> Vec<Region>,
+    ) {
         let mut earlier = HashMap::<Region, Vec<Region>>::new();
         self.flows.iter().for_each(|flow| {
             earlier
@@ -94,7 +98,8 @@ impl Constraints<'_> {
                 self.analysis.regions.make_target(slot),
                 self.analysis.regions.shape(slot) == Shape::Cursor,
             );
-            if is_cursor || self.analysis.regions.has(slot, Flags::KEEPS) {
+            let is_lent = self.analysis.regions.has(target, Flags::LENT);
+            if is_cursor || (self.analysis.regions.has(slot, Flags::KEEPS) && !is_lent) {
                 self.analysis.regions.mark(target, Flags::HELD);
             }
             if is_cursor {
@@ -109,8 +114,11 @@ impl Constraints<'_> {
                     [first, second].map(|it| regions.target(it.slot).map(|it| regions.find(it)));
                 let is_written =
                     [first, second].iter().any(|it| regions.has(it.slot, Flags::WRITES));
-                if let Some(target) = targets[0].filter(|_| {
-                    targets[0] == targets[1] && is_written && !self.are_apart(first, second)
+                if let Some(target) = targets[0].filter(|&it| {
+                    !regions.has(it, Flags::LENT)
+                        && targets[0] == targets[1]
+                        && is_written
+                        && !self.are_apart(first, second)
                 }) {
                     self.analysis.regions.mark(target, Flags::HELD);
                 }
@@ -258,7 +266,7 @@ impl Constraints<'_> {
         }
     }
 
-    pub(super) fn solve(mut self) -> Analysis {
+    pub(super) fn solve(mut self) -> Self {
         self.spread_back(Flags::INDEXED, |all, flow| all.copied(flow.instance, flow.value));
         for flags in [Flags::WRITES, Flags::KEEPS, Flags::BACKWARD] {
             self.spread_back(flags, |all, flow| all.origins(flow.instance, flow.value, false));
@@ -271,6 +279,6 @@ impl Constraints<'_> {
             self.find_checked()
         }
         self.find_needs();
-        self.analysis
+        self
     }
 }

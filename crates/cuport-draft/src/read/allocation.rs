@@ -6,6 +6,15 @@ use super::Reader;
 use super::clang::Cursor;
 use crate::tree::{Kind, Node, SIZE, Type};
 
+/// What follows the parentheses that `text` starts with.
+fn after_place(text: &str) -> &str {
+    let mut depth = 0;
+    text.trim_start_matches(|letter: char| {
+        depth += i32::from(letter == '(') - i32::from(letter == ')');
+        depth > 0
+    })
+}
+
 impl<'a> Reader<'a> {
     pub(super) fn allocated(&self, bytes: Node) -> Node {
         let kind = if self.program.is_host {
@@ -41,7 +50,10 @@ impl<'a> Reader<'a> {
             .filter(|_| is_array)
             .map(|it| self.expression(it))
             .map(|it| self.converted(it, &SIZE));
-        if ty.element().is_array() || (place.is_some() && text.contains('[')) {
+        if ty.element().is_array()
+            || (place.is_some()
+                && after_place(&text).split(['(', ';']).next().is_some_and(|it| it.contains('[')))
+        {
             return Node::unknown("this form of `new`", &ty);
         }
         let (pointer, size) = (

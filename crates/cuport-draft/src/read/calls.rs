@@ -53,6 +53,12 @@ impl<'a> Reader<'a> {
             );
         };
         let id = self.function(definition);
+        let (mut arguments, mut first) = (arguments, Vec::new());
+        if self.program.is_host && definition.ty().is_variadic() {
+            let rest =
+                arguments.split_off(arguments.len().min(self.program[id].parameters.len() - 1));
+            arguments.push(self.words(rest, &mut first));
+        }
         let call = match arguments.len() == self.program[id].parameters.len() {
             // In C, a declaration need not agree with its definition.
             true => {
@@ -67,6 +73,7 @@ impl<'a> Reader<'a> {
                 &self.program[id].result,
             ),
         };
+        let call = if first.is_empty() { call } else { call.after(first) };
         if self.is_reference(callee.result()) { call.deref() } else { call }
     }
 
@@ -169,6 +176,31 @@ impl<'a> Reader<'a> {
         Ok(self.lowered(Node::new(kind, ty, values.into_iter().map(Node::decayed))))
     }
 
+    /// The call of a function that has no object.
+    pub(super) fn free_call(
+        &mut self,
+        cursor: Cursor<'a>,
+        callee: Cursor<'a>,
+        mut values: Vec<Node>,
+        ty: &Type,
+    ) -> Node {
+        let by_library = match (&*callee.name(), values.len()) {
+            _ if callee.definition().is_some_and(Cursor::is_stand_in) => Err(values),
+            // Clang makes no instance of these.
+            ("forward" | "move" | "__addressof", 1) if callee.is_in_system() => {
+                let value = values.remove(0);
+                Ok(if callee.result().is_reference() { value } else { value.address() })
+            }
+            _ => self
+                .host_call(cursor, callee, values, ty)
+                .or_else(|values| self.library_call(callee, values, ty)),
+        };
+        by_library.unwrap_or_else(|values| {
+            let arguments = self.all_passed(values, callee.ty());
+            self.call_of(callee, arguments)
+        })
+    }
+
     pub(super) fn call(&mut self, cursor: Cursor<'a>) -> Node {
         let (given, ty) = (cursor.arguments(), self.ty(cursor.ty()));
         // All but a constructor's call have an operand that is no argument.
@@ -176,10 +208,15 @@ impl<'a> Reader<'a> {
             .operands()
             .into_iter()
             .find(|it| !given.iter().any(|given| given.is(*it)) && !self.ty(it.ty()).is_number())
+            .filter(|_| cursor.referenced().is_none_or(|it| it.kind() != CXCursor_Constructor))
         else {
             return match ty {
                 Type::Texture(_) | Type::Surface if let [texture] = given[..] => {
                     self.expression(texture)
+                }
+                // A stream's position is made from a number.
+                Type::Whole(..) => {
+                    given.first().map_or(Node::whole(0, &ty), |&it| self.expression(it))
                 }
                 Type::Handle(_) | Type::Other(_) => {
                     self.stream_construction(cursor).unwrap_or_else(|| {
@@ -213,13 +250,7 @@ impl<'a> Reader<'a> {
         let is_operator = has_object && named.kind() != CXCursor_MemberRefExpr;
         let mut values = self.arguments(cursor, Some(callee), is_operator.into());
         let Some(class) = callee.parent().filter(|_| has_object).map(|it| self.record(it)) else {
-            return self
-                .host_call(cursor, callee, values, &ty)
-                .or_else(|values| self.library_call(callee, values, &ty))
-                .unwrap_or_else(|values| {
-                    let arguments = self.all_passed(values, callee.ty());
-                    self.call_of(callee, arguments)
-                });
+            return self.free_call(cursor, callee, values, &ty);
         };
         let object = if is_operator { values.remove(0) } else { self.owner(named) };
         let object = self.part_of(object, class);

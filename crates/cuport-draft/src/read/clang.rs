@@ -72,20 +72,17 @@ pub(super) fn load(library: &Path) -> Result<(), String> {
 
 impl Source {
     /// `files` are the names and the texts of files that are not on disk. The first is the one to parse.
-    pub(super) fn parse<const N: usize>(
-        arguments: &[&OsStr],
-        files: [(&OsStr, &[u8]); N],
-    ) -> Option<Self> {
+    pub(super) fn parse(arguments: &[&OsStr], files: &[(&OsStr, &[u8])]) -> Option<Self> {
         let c = |text: &OsStr| CString::new(text.as_bytes()).ok();
         let arguments: Vec<CString> =
             arguments.iter().map(|word| c(word)).collect::<Option<_>>()?;
         let pointers = Vec::from_iter(arguments.iter().map(|word| word.as_ptr()));
         let names = files.iter().map(|(name, _)| c(name)).collect::<Option<Vec<CString>>>()?;
-        let mut unsaved: [_; N] = std::array::from_fn(|index| CXUnsavedFile {
+        let mut unsaved = Vec::from_iter((0..files.len()).map(|index| CXUnsavedFile {
             Filename: names[index].as_ptr(),
             Contents: files[index].1.as_ptr().cast(),
             Length: files[index].1.len() as c_ulong,
-        });
+        }));
         // SAFETY: the strings outlive the call, which copies them.
         let source = unsafe {
             let (index, count) = (clang_createIndex(0, 0), pointers.len() as i32);
@@ -98,7 +95,7 @@ impl Source {
                     pointers.as_ptr(),
                     count,
                     unsaved.as_mut_ptr(),
-                    N as u32,
+                    files.len() as u32,
                     options,
                 ),
             )
@@ -166,7 +163,10 @@ fn size(answer: i64) -> Option<u64> {
 impl<'a> Cursor<'a> {
     queries! {
         kind() -> CXCursorKind = clang_getCursorKind, std::convert::identity;
-        name() -> String = clang_getCursorSpelling, owned;
+        // `standard.h` gives some names this prefix.
+        name() -> String = clang_getCursorSpelling, |name| owned(name).replace("cuport_std_", "");
+        first_declaration() -> Self = clang_getCanonicalCursor, |first| Cursor(first, PhantomData);
+        is_inline() -> bool = clang_Cursor_isFunctionInlined, |answer: u32| answer != 0;
         symbol() -> String = clang_Cursor_getMangling, owned;
         ty() -> Type<'a> = clang_getCursorType, canonical;
         result() -> Type<'a> = clang_getCursorResultType, canonical;
@@ -264,6 +264,11 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Whether it belongs to the stand-in for C++'s library or for Thrust.
+    pub(super) fn is_stand_in(self) -> bool {
+        self.is_in_system() && super::stand_in(&self.position().file).is_some()
+    }
+
     pub(super) fn children(self) -> Vec<Self> {
         extern "C" fn collect(
             child: CXCursor,
@@ -320,6 +325,11 @@ impl<'a> Type<'a> {
 
     pub(super) fn is_reference(self) -> bool {
         matches!(self.kind(), CXType_LValueReference | CXType_RValueReference)
+    }
+
+    /// Whether a function's parameters end in `...`.
+    pub(super) fn is_variadic(self) -> bool {
+        self.kind() == CXType_FunctionProto && unsafe { clang_isFunctionTypeVariadic(self.0) != 0 }
     }
 
     pub(super) fn is_function(self) -> bool {

@@ -59,6 +59,7 @@ impl<'a> Reader<'a> {
             (_, Type::Bool) if node.kind == Kind::Convert && node.children[0].ty == Type::Bool => {
                 Vec::from_iter(node.children).remove(0)
             }
+            (Type::Handle(_), Type::Handle(_)) => node,
             (_, Type::Handle(_)) if is_zero || node.kind == Kind::Null => Node::zero(ty),
             (own @ Type::Handle(_), Type::Bool) => node.clone().test("!=", Node::zero(own)),
             // A CPU converts a float to a wider signed integer first, and so wraps where a GPU saturates.
@@ -175,7 +176,7 @@ impl<'a> Reader<'a> {
         }
         // No temporary is made for such a value, so none has to be destroyed.
         let is_whole = inner.kind() == CXCursor_CallExpr
-            && ty.innermost().record().is_some()
+            && matches!(ty.innermost(), Type::Record(_) | Type::Handle(_))
             && self.ty(inner.ty()) == *ty;
         let value = match inner.kind() {
             _ if is_whole => self.deeper(inner, Self::call),

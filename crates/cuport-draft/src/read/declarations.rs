@@ -162,7 +162,11 @@ impl<'a> Reader<'a> {
         let this = owner
             .filter(|_| kind != CXCursor_Constructor && !definition.is_static_method())
             .map(|it| self.this_parameter(it));
-        let given = Vec::from_iter(definition.arguments().into_iter().map(|it| self.variable(it)));
+        let mut given =
+            Vec::from_iter(definition.arguments().into_iter().map(|it| self.variable(it)));
+        if self.program.is_host && definition.ty().is_variadic() {
+            given.extend(self.program.local("arguments", &crate::tree::SIZE.pointer()).variable());
+        }
         let [start, _] = definition.extent();
         let function = Function {
             name: match kind {
@@ -170,7 +174,7 @@ impl<'a> Reader<'a> {
                 CXCursor_Destructor => "destroy".into(),
                 _ => definition.name(),
             },
-            suffix: self.suffix(definition),
+            suffix: if definition.is_stand_in() { String::new() } else { self.suffix(definition) },
             generics: self.generics(definition),
             symbol: device_symbol(&definition.symbol()),
             result: match owner {
@@ -213,6 +217,17 @@ impl<'a> Reader<'a> {
             };
             let value = match member.filter(|member| member.ty().is_reference()) {
                 Some(member) => self.bound(value, member.ty()),
+                // This is `member()`.
+                None if value.kind() == CXCursor_UnexposedExpr
+                    && value.children().is_empty()
+                    && value.span().is_empty() =>
+                {
+                    if target.ty.is_number() {
+                        Node::whole(0, &target.ty)
+                    } else {
+                        Node::zero(&target.ty)
+                    }
+                }
                 None => self.full(|it| it.initial(value, &target.ty)),
             };
             if target.variable().is_some() {
@@ -265,8 +280,18 @@ impl<'a> Reader<'a> {
                 .filter(|_| definition.result().kind() == CXType_Record)
                 .and_then(|it| returned_variable(it, &definition.result().spelling())),
             printed: Printed::of(definition),
+            words: self.program[id].parameters.last().map(|&it| self.program.place_of(it)),
             ..Within::default()
         };
+        if block.is_none() && owner.is_none() && self.program.is_host && definition.is_in_system() {
+            let values =
+                self.program[id].parameters.iter().map(|&it| self.program.place_of(it)).collect();
+            let result = self.program[id].result.clone();
+            let call = self.free_call(definition, definition, values, &result);
+            let statement =
+                if result == Type::Void { call } else { Node::statement(Kind::Return, [call]) };
+            return self.program[id].body = Node::block([statement]);
+        }
         let mut body = block.map_or(Node::block([]), |block| self.statement(block));
         if let Some((made, class)) = made.zip(owner) {
             let ending = Node::statement(Kind::Return, [made.clone()]);

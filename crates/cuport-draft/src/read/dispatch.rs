@@ -70,8 +70,12 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn function_address(&mut self, function: Cursor<'a>) -> Node {
+        // A function of C's library gets a body that calls it.
+        let is_of_library =
+            self.program.is_host && function.is_in_system() && !function.ty().is_variadic();
         let Some(definition) = self
             .definition(function)
+            .or(is_of_library.then_some(function))
             .filter(|it| it.kind() == CXCursor_FunctionDecl || it.is_static_method())
         else {
             return Node::unknown(format!("the address of `{}`", function.name()), &Type::Address);

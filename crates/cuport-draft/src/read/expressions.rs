@@ -156,6 +156,8 @@ impl<'a> Reader<'a> {
                 let value = self.call(cursor);
                 self.temporary(value)
             }
+            CXCursor_CXXThrowExpr if self.program.is_host => self.throw(cursor),
+            CXCursor_UnexposedExpr if let Some(value) = self.next_argument(cursor) => value,
             CXCursor_CXXNewExpr => self.new_expression(cursor),
             CXCursor_CXXDeleteExpr => self.delete_expression(cursor),
             CXCursor_InitListExpr => self.initial(cursor, &ty),

@@ -5,6 +5,7 @@ use clang_sys::*;
 
 use super::Reader;
 use super::clang::Cursor;
+use super::host::new_stream;
 use super::records::declared;
 use crate::tree::{INT, Kind, Node, RecordId, Type};
 
@@ -73,7 +74,10 @@ impl<'a> Reader<'a> {
 
     /// Whether nothing but bytes have to be moved.
     fn is_trivial(&self, ty: &Type, special: Special) -> bool {
-        let Some(id) = ty.innermost().record() else { return true };
+        let Some(id) = ty.innermost().record() else {
+            return matches!(special, Special::Copy | Special::Assign)
+                || new_stream(ty.innermost()).is_none();
+        };
         let record = &self.program[id];
         !(self.declares(id, special) || (record.is_polymorphic && special != Special::Destroy))
             && (special != Special::Construct
@@ -197,7 +201,8 @@ impl<'a> Reader<'a> {
             return None;
         }
         let Some(id) = ty.record() else {
-            return Some(Node::new(Kind::Each, ty, self.constructed(ty.element())));
+            return new_stream(ty)
+                .or_else(|| Some(Node::new(Kind::Each, ty, self.constructed(ty.element()))));
         };
         self.own_call(id, Special::Construct, &[]).or_else(|| {
             let types = Vec::from_iter(self.program[id].fields.iter().map(|it| it.ty.clone()));
@@ -290,6 +295,9 @@ impl<'a> Reader<'a> {
     /// The statement that destroys `object`, or `None` if there is nothing to do.
     pub(super) fn destroyed(&mut self, object: &Node) -> Option<Node> {
         self.has_destructor(&object.ty).then_some(())?;
+        if let Type::Handle(_) = object.ty {
+            return Some(Node::library("c::fclose({0})", &INT, [object.clone()]));
+        }
         let own = object.ty.record().and_then(|id| self.own_call(id, Special::Destroy, &[object]));
         Some(own.unwrap_or_else(|| self.parts_destroyed(object)))
     }

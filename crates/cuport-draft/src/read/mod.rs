@@ -10,6 +10,7 @@ mod conversions;
 mod declarations;
 mod dispatch;
 mod expressions;
+mod headers;
 pub(crate) mod host;
 mod instances;
 mod lowering;
@@ -31,12 +32,13 @@ use clang_sys::*;
 use self::clang::{Cursor, Source};
 pub(crate) use self::comments::line_at;
 use self::dispatch::Dispatch;
+use self::headers::PRELUDE;
+pub(crate) use self::headers::stand_in;
 pub(crate) use self::instances::mentions;
 use self::printed::Printed;
 use self::probes::Probes;
 use crate::tree::{FunctionId, Label, Node, Position, Program, RecordId, Type, VariableId};
 
-const PRELUDE: [&str; 2] = ["/cuport/prelude.h", include_str!("prelude.h")];
 /// libclang's flags. Old code is C++14 at the newest. The number of errors is not limited, because
 /// libclang drops code that has an error, and each function that is affected has to be known.
 const FLAGS: &str = "-x cuda --cuda-host-only -nocudainc -nocudalib -std=c++14 -ferror-limit=0 -fno-spell-checking -fno-access-control -w -Wno-c++11-narrowing -Wno-reserved-user-defined-literal -Wno-return-type -Wno-address-of-temporary -include";
@@ -76,6 +78,8 @@ struct Within {
     /// The names of its template's parameters that are values, and those of its class's.
     parameters: Vec<String>,
     returns_reference: bool,
+    /// The parameter that leads to its further arguments, if their number is variable.
+    words: Option<Node>,
     /// The variable that each `return` names, which C++ builds in the caller's place.
     returned: Option<usize>,
     labels: HashMap<String, Label>,
@@ -95,7 +99,7 @@ pub(crate) fn read(
     mentions: &str,
 ) -> Result<Program, String> {
     clang::load(libclang)?;
-    let own = FLAGS.split(' ').chain([PRELUDE[0]]).map(OsStr::new);
+    let own = FLAGS.split(' ').chain([PRELUDE]).map(OsStr::new);
     let arguments = Vec::from_iter(
         own.chain(flags.iter().map(OsString::as_os_str))
             .chain(["-include".as_ref(), file.as_os_str()]),
@@ -104,7 +108,7 @@ pub(crate) fn read(
     for parses in 1.. {
         let text = mentions.to_owned() + &probes::source(&asked);
         let source =
-            Source::parse(&arguments, [["/cuport/instances.cu", &text], PRELUDE].map(in_memory))
+            headers::parse(&arguments, &[("/cuport/instances.cu".as_ref(), text.as_bytes())])
                 .ok_or_else(|| format!("libclang cannot read {}", file.display()))?;
         let mut reader = Reader::new(program.clone(), std::slice::from_ref(&source), &asked);
         reader.kernels();
@@ -114,10 +118,6 @@ pub(crate) fn read(
         asked.append(&mut reader.probes.wanted);
     }
     unreachable!("the loop ends at `MOST_PARSES`")
-}
-
-fn in_memory([name, text]: [&str; 2]) -> (&OsStr, &[u8]) {
-    (name.as_ref(), text.as_bytes())
 }
 
 fn is_kernel(function: Cursor<'_>) -> bool {
@@ -148,7 +148,9 @@ fn find_kernels(root: Cursor<'_>) -> (Vec<Cursor<'_>>, Vec<String>) {
             _ => None,
         };
         pending.extend(instance.filter(|it| {
-            it.template().is_some() && !it.is_in_system() && seen.insert(it.identity())
+            it.template().is_some()
+                && (!it.is_in_system() || it.is_stand_in())
+                && seen.insert(it.identity())
         }));
         pending.extend(cursor.children());
     }

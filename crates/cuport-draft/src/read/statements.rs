@@ -76,7 +76,14 @@ impl<'a> Reader<'a> {
         let (kind, parts) = match (cursor.kind(), &children[..]) {
             _ if cursor.is_expression() => {
                 self.within.statement = cursor.key();
-                return self.full_expression(cursor);
+                return self.full(|it| {
+                    let value = it.expression(cursor);
+                    if it.within.temporaries.is_empty() {
+                        value
+                    } else {
+                        Node::statement(Kind::Group, [value])
+                    }
+                });
             }
             (CXCursor_VarDecl, _) => return self.declaration(cursor),
             (CXCursor_CompoundStmt, _) => return self.block(cursor),
@@ -153,6 +160,16 @@ impl<'a> Reader<'a> {
             (CXCursor_DeclStmt, all) => {
                 (Kind::Group, all.iter().map(|&it| self.statement(it)).collect())
             }
+            (CXCursor_CXXTryStmt, &[block, ref handlers @ ..]) if self.program.is_host => {
+                let block = self.statement(block);
+                (
+                    Kind::Try,
+                    [block]
+                        .into_iter()
+                        .chain(handlers.iter().map(|&it| self.handler(it)))
+                        .collect(),
+                )
+            }
             (CXCursor_BreakStmt, []) => (Kind::Break, Vec::new()),
             (CXCursor_ContinueStmt, []) => (Kind::Continue, Vec::new()),
             (CXCursor_ReturnStmt, []) => (Kind::Return, Vec::new()),
@@ -194,8 +211,7 @@ impl<'a> Reader<'a> {
             Storage::Local => {}
         }
         if self.within.returned != Some(cursor.identity()) {
-            self.program[id].cleanup =
-                self.destroyed(&place).or(self.stream_closed(&place, cursor));
+            self.program[id].cleanup = self.destroyed(&place);
         }
         if cursor.ty().kind() == CXType_VariableArray
             && place.ty.is_pointer()
@@ -269,22 +285,24 @@ impl<'a> Reader<'a> {
             return self.unknown(cursor, "this form of `for`");
         };
         let mut given = given.into_iter();
-        let [start, condition, step] = present
-            .map(|is_there| is_there.then(|| given.next()).flatten().map(|it| self.statement(it)));
-        let [start, step] = [start, step].map(|part| {
+        let [start, condition, step] =
+            present.map(|is_there| is_there.then(|| given.next()).flatten());
+        let [mut start, step] = [start, step].map(|part| {
             let mut statements = Vec::new();
-            part.into_iter().for_each(|it| append(&mut statements, it));
+            part.into_iter().for_each(|it| append(&mut statements, self.statement(it)));
             Node::statement(Kind::Group, statements)
         });
-        Node::statement(
-            Kind::For(None),
-            [
-                start,
-                condition.map_or(Node::whole(1, &Type::Bool), |it| self.truth(it)),
-                step,
-                self.body(body),
-            ],
-        )
+        // An object that has a destructor needs a block around the loop.
+        let has_cleanup =
+            |it: &Node| matches!(it.kind, Kind::Declare(id) if self.program[id].cleanup.is_some());
+        let before = if start.children.iter().any(has_cleanup) {
+            std::mem::take(&mut start.children)
+        } else {
+            Vec::new()
+        };
+        let condition = condition.map_or(Node::whole(1, &Type::Bool), |it| self.condition(it));
+        let whole = Node::statement(Kind::For(None), [start, condition, step, self.body(body)]);
+        if before.is_empty() { whole } else { Node::block(before.into_iter().chain([whole])) }
     }
 
     /// Reads assembly that only moves a special register into a variable.

@@ -13,6 +13,7 @@ impl Reader<'_> {
             self.program.local("temporary", &value.ty),
             self.program.local("is_made", &Type::Bool),
         );
+        flag.variable().into_iter().for_each(|id| self.program[id].is_flag = true);
         self.within.temporaries.push([object.clone(), flag.clone()]);
         object.clone().after([object.assign(value), flag.assign(Node::whole(1, &Type::Bool))])
     }

@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
-use crate::tree::{FunctionId, Kind, Label, Node, Program, VariableId};
+use crate::tree::{FunctionId, Kind, Label, Node, Program, Type, VariableId};
 
-/// The objects that are alive, and how many of them lie outside the targets of `break` and `continue`.
+/// The objects that are alive, and how many of them lie outside the target of each kind of jump.
 #[derive(Clone, Default)]
 struct Due {
     all: Vec<VariableId>,
     outside_break: usize,
     outside_continue: usize,
+    outside_blocks: Vec<(Label, usize)>,
 }
 
 pub(super) fn insert(program: &mut Program, _: FunctionId, body: &mut Node) {
@@ -51,7 +52,17 @@ fn visit(
             let outside = due.all.len();
             for statement in &mut node.children {
                 match statement.kind {
-                    Kind::Declare(id) if program[id].cleanup.is_some() => due.all.push(id),
+                    Kind::Declare(id) if program[id].cleanup.is_some() => {
+                        statement
+                            .children
+                            .iter_mut()
+                            .for_each(|value| visit(program, labels, value, due.clone()));
+                        due.all.push(id);
+                        // A handler's variable only stands for its scope.
+                        if statement.children.is_empty() && program[id].ty == Type::Bool {
+                            *statement = Node::statement(Kind::Group, []);
+                        }
+                    }
                     _ => visit(program, labels, statement, due.clone()),
                 }
             }
@@ -74,9 +85,19 @@ fn visit(
         ),
         Kind::Break => since(program, &due, due.outside_break),
         Kind::Continue => since(program, &due, due.outside_continue),
-        Kind::Return => since(program, &due, 0),
+        Kind::Leave(label) => since(
+            program,
+            &due,
+            due.outside_blocks.iter().find(|it| it.0 == label).map_or(0, |it| it.1),
+        ),
+        Kind::Return => {
+            node.children.iter_mut().for_each(|value| visit(program, labels, value, due.clone()));
+            since(program, &due, 0)
+        }
         _ => {
-            if matches!(node.kind, Kind::For(_) | Kind::Do | Kind::Switch) {
+            if let Kind::Leavable(label) = &node.kind {
+                due.outside_blocks.push((label.clone(), due.all.len()));
+            } else if matches!(node.kind, Kind::For(_) | Kind::Do | Kind::Switch) {
                 due.outside_break = due.all.len();
                 due.outside_continue =
                     if node.kind == Kind::Switch { due.outside_continue } else { due.all.len() };

@@ -1,6 +1,7 @@
 //! Rewrites the tree into the forms that Rust has. Each pass keeps the program's meaning.
 
 mod cleanups;
+mod exceptions;
 mod facts;
 mod flags;
 mod host;
@@ -8,6 +9,7 @@ mod jumps;
 mod references;
 mod scopes;
 mod sequence;
+mod temporaries;
 
 pub(crate) use self::host::fold_branches;
 use crate::tree::{FunctionId, Kind, Node, Program, Storage};
@@ -109,6 +111,8 @@ fn build_at_once(program: &mut Program, _: FunctionId, body: &mut Node) {
 pub(crate) fn all(program: &mut Program) {
     references::inline_accessors(program);
     references::drop_chaining(program);
+    exceptions::lower(program);
+    each_body(program, temporaries::drop_flags);
     each_body(program, spell_out);
     if program.is_host {
         host::drop_checks(program);

@@ -55,6 +55,8 @@ pub(crate) struct Variable {
     /// Whether it is a reference or `this`, and so always leads to an object.
     pub(crate) is_reference: bool,
     pub(crate) is_addressed: bool,
+    /// Whether it says that a temporary object has been made.
+    pub(crate) is_flag: bool,
     /// Its name in PTX, if the storage is `Device`.
     pub(crate) symbol: String,
     /// The constant expressions that give an array's lengths.
@@ -63,6 +65,8 @@ pub(crate) struct Variable {
     pub(crate) cleanup: Option<Node>,
     /// If it is a pointer in C and a `Vec` or a `Device` in Rust. Its type is then an array.
     pub(crate) owner: Option<Owner>,
+    /// Whether that owner is an `Array` instead, since checked pointers lead into it.
+    pub(crate) is_in_heap: bool,
     /// These two are set if it outlives a function on the host.
     pub(crate) file: Rc<str>,
     pub(crate) comments: Vec<String>,
@@ -102,6 +106,17 @@ pub(crate) struct Function {
     pub(crate) has_effects: bool,
     /// The outer variables that it and its callees use.
     pub(crate) outer: Vec<VariableId>,
+}
+
+/// A function of a library's that its callers can name.
+#[derive(Debug, Clone)]
+pub(crate) struct Export {
+    pub(crate) function: FunctionId,
+    /// Whether its arguments and its result mean the same to a caller in C and to the port.
+    pub(crate) is_possible: bool,
+    /// Its declaration in C.
+    pub(crate) prototype: String,
+    pub(crate) is_in_header: bool,
 }
 
 /// What the address of a function or of a class's table of virtual functions stands for.
@@ -146,7 +161,9 @@ macro_rules! arenas {
         pub(crate) struct Program {
             $(pub(crate) $field: Vec<$Item>,)*
             pub(crate) is_host: bool,
-            /// What runs without a call: the kernels, or else the host's start and its initialisers.
+            pub(crate) is_library: bool,
+            pub(crate) exports: Vec<Export>,
+            /// What runs without a call: the kernels, or else the host's start, its exports and its initialisers.
             pub(crate) roots: Vec<FunctionId>,
             /// The headers of the toolkit, the system and cuport that functions come from.
             pub(crate) system_files: HashSet<Rc<str>>,
@@ -158,6 +175,13 @@ macro_rules! arenas {
             pub(crate) labels: usize,
         }
     };
+}
+
+impl Function {
+    /// Whether it belongs to the stand-in for Thrust.
+    pub(crate) fn is_thrust(&self) -> bool {
+        crate::read::stand_in(&self.start.file) == Some("thrust")
+    }
 }
 
 pub(crate) trait Declared {

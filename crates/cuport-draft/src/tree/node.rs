@@ -96,6 +96,12 @@ pub(crate) enum Kind {
     Label(Label),
     Goto(Label),
 
+    /// The names of the types that catch it, its own first. The children are the object's address and the
+    /// statement that destroys it. Without them, it throws the last exception again.
+    Throw(Vec<String>),
+    /// The children are a block and its `Catch`es, each with the name of its type and a block as its child.
+    Try,
+    Catch(Option<String>),
     /// A block that `Leave` ends. `simplify` makes this and the next five of jumps.
     Leavable(Label),
     Leave(Label),
@@ -333,7 +339,7 @@ impl Node {
         match &self.kind {
             Kind::Builtin(name) => !crate::library::is_pure(name),
             Kind::Library(text) => !text.starts_with('~'),
-            kind => matches!(kind, Kind::Assign(..) | Kind::Unknown(_)),
+            kind => matches!(kind, Kind::Assign(..) | Kind::Unknown(_) | Kind::Throw(_)),
         }
     }
 

@@ -184,6 +184,7 @@ pub(crate) fn module(
                 instance: signature::instance_name(&program[kernel]),
                 name: module.items.name(id).into(),
                 gaps: module.all_gaps(analysis.kernel(kernel)),
+                is_thrust: program[kernel].is_thrust(),
             };
             let interface = module.interface(kernels);
             let kernels = kernels.iter().zip(ids).map(drafted).collect();

@@ -138,11 +138,12 @@ impl Writer<'_, '_> {
         if self.analysis.regions.shape(slot) == Shape::Cursor {
             value.code = code!["Cursor::new(", value.code, ")"];
         }
-        let has_offset = self
-            .module
-            .options
-            .with_offsets
-            .contains(&[signature::instance_name(self.function), identifier(&part.name)]);
+        let has_offset = self.function.is_thrust()
+            || self
+                .module
+                .options
+                .with_offsets
+                .contains(&[signature::instance_name(self.function), identifier(&part.name)]);
         self.lend(part, Lending::Slice { is_written: memory != Memory::Plain, has_offset }, head);
         if has_offset {
             head.parameters.push(code![name, "_at: isize"]);

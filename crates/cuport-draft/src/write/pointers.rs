@@ -13,6 +13,9 @@ fn call(function: &str, argument: Value) -> Value {
 impl<'a> Writer<'_, 'a> {
     /// `node` as the value for a slot.
     pub(super) fn pointer_for(&mut self, node: &'a Node, slot: Region) -> Result<Value> {
+        if let Some(cells) = self.loan(node, slot)? {
+            return Ok(cells);
+        }
         self.pointer(
             node,
             self.analysis.regions.shape(slot),
@@ -121,9 +124,12 @@ impl<'a> Writer<'_, 'a> {
                         place => call("Cursor::of", place.borrowed(false)),
                     },
                 };
-                if whole.kind != Kind::Deref
-                    && whole.ty == *node.ty.element()
-                    && !whole.ty.is_array()
+                let is_owner = whole.variable().is_some_and(|id| self.program[id].is_in_heap)
+                    && whole.ty.element() == node.ty.element();
+                if is_owner
+                    || (whole.kind != Kind::Deref
+                        && whole.ty == *node.ty.element()
+                        && !whole.ty.is_array())
                 {
                     Ok(start)
                 } else {

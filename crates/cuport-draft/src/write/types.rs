@@ -71,6 +71,12 @@ impl Module<'_> {
                     (in_cell(memory, element), self.analysis.regions.has(slot, Flags::WRITES));
                 let borrow = match memory {
                     Memory::Own if is_mutable => "&mut ".into(),
+                    Memory::Cells(_)
+                        if self.program.is_host
+                            && self.analysis.regions.has(slot, Flags::KEEPS) =>
+                    {
+                        "&'static ".into()
+                    }
                     _ if memory == Memory::Own || lifetime.is_empty() => "&".into(),
                     _ => format!("&{lifetime} "),
                 };

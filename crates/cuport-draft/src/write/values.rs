@@ -68,6 +68,9 @@ impl<'a> Writer<'_, 'a> {
     /// `node` as the value of an object in memory, whose pointers have this slot.
     pub(super) fn initial(&mut self, node: &'a Node, slot: Option<Region>) -> Result<Value> {
         match (&node.kind, &node.ty, slot) {
+            (_, Type::Pointer(_), Some(slot)) if let Some(cells) = self.loan(node, slot)? => {
+                Ok(cells)
+            }
             (_, Type::Pointer(_), Some(slot)) => {
                 self.shaped(node, self.analysis.regions.shape(slot), None, true)
             }

@@ -172,7 +172,10 @@ impl<'a> Writer<'_, 'a> {
         is_typed: bool,
     ) -> Result {
         let ((home, memory), variable) = (self.home(id)?, &self.program[id]);
-        if memory == Memory::Heap {
+        if variable.is_in_heap {
+            self.bindings.insert(id, in_heap(name.into(), &variable.ty));
+            return Ok(code!["let ", name, " = ", value, ";"]);
+        } else if memory == Memory::Heap {
             let (place, ty) = (
                 in_heap(name.into(), &variable.ty),
                 self.module.stored(&variable.ty, Some(home), "")?,
@@ -240,6 +243,7 @@ impl<'a> Writer<'_, 'a> {
             && gap.is_none();
         let value = match value {
             Ok(Some(value)) => value,
+            _ if variable.is_in_heap => return Ok(gap.unwrap_or_default()),
             _ if variable.owner.is_some() => Value::atom(
                 code!["vec![", self.module.zero(variable.ty.element(), None)?.typed(), "; 0]"],
                 &variable.ty,

@@ -8,11 +8,12 @@ use cuport_device::__private::{copy_frozen, zeroed};
 use cuport_device::Flat;
 use cuport_kernel::{Local, Ptr};
 
+use super::caller::Address;
 use super::memory::cells;
 
 /// Memory that is read, from some place to the end of its array.
 pub trait Source {
-    /// How many bytes there are.
+    /// How many bytes there are, or `usize::MAX` in the memory of a library's caller.
     fn size(&self) -> usize;
     /// Fills `to` with the bytes from `offset` on. It panics if there are too few.
     fn read(&self, offset: usize, to: &mut [u8]);
@@ -45,7 +46,11 @@ pub trait Source {
         let (size, mut text) = (self.size().min(most), Vec::new());
         while text.len() < size {
             let start = text.len();
-            text.resize(size.min(2 * start + 64), 0);
+            // The end of a caller's array is not known, so nothing may be read beyond the zero.
+            text.resize(
+                if self.size() == usize::MAX { start + 1 } else { size.min(2 * start + 64) },
+                0,
+            );
             self.read(start, &mut text[start..]);
             if let Some(end) = text[start..].iter().position(|&byte| byte == 0) {
                 text.truncate(start + end);
@@ -136,10 +141,53 @@ impl Source for &CStr {
     }
 }
 
+/// A slice of cells in the heap.
+#[derive(Clone, Copy)]
+pub struct Cells<'a, T: Flat>(pub &'a [Local<T>]);
+
+impl<T: Flat> std::fmt::Debug for Cells<'_, T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} cells", self.0.len())
+    }
+}
+
+impl<T: Flat> Source for Cells<'_, T> {
+    fn size(&self) -> usize {
+        size_of_val(self.0)
+    }
+
+    #[track_caller]
+    fn read(&self, offset: usize, to: &mut [u8]) {
+        // SAFETY: the cells are this thread's.
+        unsafe { read_at(self.0.as_ptr().expose_provenance(), self.size(), offset, to) };
+    }
+}
+
+impl<T: Flat> Target for Cells<'_, T> {
+    #[track_caller]
+    fn write(&mut self, offset: usize, bytes: &[u8]) {
+        // SAFETY: the cells are this thread's, any bytes are a `T`, and no `&[u8]` ever covers a cell.
+        unsafe { write_at(self.0.as_ptr().expose_provenance(), self.size(), offset, bytes) };
+    }
+}
+
+/// The cells that an access of `count` bytes at `offset` lies in, and its offset in those.
+#[track_caller]
+fn reached<T>(pointer: Ptr<T>, offset: usize, count: usize) -> (Cells<'static, u8>, usize) {
+    match Address::of(pointer) {
+        Some(address) => (Cells(address.cells(offset, count)), 0),
+        None => (Cells(cells(pointer)), offset),
+    }
+}
+
 impl<T> Source for Ptr<T> {
     #[track_caller]
     fn size(&self) -> usize {
-        if Ptr::is_null(*self) { 0 } else { cells(*self).len() }
+        match Address::of(*self) {
+            Some(_) => usize::MAX,
+            None if Ptr::is_null(*self) => 0,
+            None => cells(*self).len(),
+        }
     }
 
     fn address(&self) -> Option<u64> {
@@ -148,9 +196,8 @@ impl<T> Source for Ptr<T> {
 
     #[track_caller]
     fn read(&self, offset: usize, to: &mut [u8]) {
-        let cells: &[Local<u8>] = cells(*self);
-        // SAFETY: the cells are this thread's.
-        unsafe { read_at(cells.as_ptr().expose_provenance(), cells.len(), offset, to) };
+        let (cells, offset) = reached(*self, offset, to.len());
+        cells.read(offset, to);
     }
 }
 
@@ -158,9 +205,8 @@ impl<T> Target for Ptr<T> {
     #[track_caller]
     fn write(&mut self, offset: usize, bytes: &[u8]) {
         if !bytes.is_empty() {
-            let cells: &[Local<u8>] = cells(*self);
-            // SAFETY: the cells are this thread's, and no `&[u8]` ever covers a cell.
-            unsafe { write_at(cells.as_ptr().expose_provenance(), cells.len(), offset, bytes) };
+            let (mut cells, offset) = reached(*self, offset, bytes.len());
+            cells.write(offset, bytes);
         }
     }
 }

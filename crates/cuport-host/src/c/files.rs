@@ -10,8 +10,8 @@ use std::os::unix::fs::OpenOptionsExt;
 use cuport_device::__private::Output;
 use cuport_device::Flat;
 
+use super::insertion::Format;
 use super::numbers::Input;
-use super::streams::Format;
 use super::{Source, Target};
 
 const BUFFER_BYTES: usize = 1 << 16;
@@ -34,6 +34,8 @@ pub(super) enum Channel {
     Output,
     Errors,
     Disk(fs::File),
+    /// The text of a `stringstream` with the place at which it is read, and the place at which it is written.
+    Text(io::Cursor<Vec<u8>>, usize),
 }
 
 #[derive(Default)]
@@ -44,7 +46,10 @@ pub(super) struct Stream {
     unwritten: Vec<u8>,
     pub(super) is_at_end: bool,
     has_error: bool,
+    /// These are a C++ stream's. The count is what `gcount` gives.
     pub(super) format: Format,
+    pub(super) has_failed: bool,
+    pub(super) last_count: usize,
 }
 
 thread_local! {
@@ -62,6 +67,11 @@ fn noted<T>(result: io::Result<T>) -> Option<T> {
 impl Stream {
     pub(super) fn on(channel: Channel) -> Self {
         Self { channel, ..Self::default() }
+    }
+
+    pub(super) fn switch_to(&mut self, channel: Channel) {
+        self.channel = channel;
+        self.ahead.clear();
     }
 
     fn checked<T>(&mut self, result: io::Result<T>) -> Option<T> {
@@ -82,6 +92,11 @@ impl Stream {
         let result = match self.channel {
             Channel::Output => Output.write_all(bytes),
             Channel::Errors => io::stderr().write_all(bytes),
+            Channel::Text(ref mut text, ref mut next) => {
+                let (start, text) = (std::mem::replace(next, *next + bytes.len()), text.get_mut());
+                text.splice(start..text.len().min(*next), bytes.iter().copied());
+                Ok(())
+            }
             Channel::Disk(_) => {
                 if !self.ahead.is_empty() {
                     self.seek(SeekFrom::Current(0));
@@ -96,7 +111,11 @@ impl Stream {
 
     pub(super) fn seek(&mut self, to: SeekFrom) -> Option<u64> {
         self.flush();
-        let Channel::Disk(file) = &mut self.channel else { return None };
+        let file: &mut dyn Seek = match &mut self.channel {
+            Channel::Disk(file) => file,
+            Channel::Text(text, _) => text,
+            _ => return None,
+        };
         let to = if let SeekFrom::Current(offset) = to {
             SeekFrom::Current(offset - self.ahead.len() as i64)
         } else {
@@ -119,9 +138,11 @@ impl Stream {
 impl Input for Stream {
     fn peek(&mut self) -> Option<u8> {
         if self.ahead.is_empty() && !self.is_at_end && self.flush() {
-            self.ahead.resize(BUFFER_BYTES, 0);
+            self.ahead
+                .resize(if let Channel::Text(..) = self.channel { 256 } else { BUFFER_BYTES }, 0);
             let result = match &mut self.channel {
                 Channel::Disk(file) => file.read(&mut self.ahead),
+                Channel::Text(text, _) => text.read(&mut self.ahead),
                 Channel::Input => Output.flush().and_then(|()| io::stdin().read(&mut self.ahead)),
                 _ => Err(io::ErrorKind::InvalidInput.into()),
             };

@@ -6,7 +6,7 @@ use cuport_device::Flat;
 use cuport_kernel::Ptr;
 use cuport_sample::sprintf;
 
-use super::Source;
+use super::{Cells, HEAP, Source};
 
 /// What `printf` takes after its format: a number, or a string.
 pub trait Argument {
@@ -18,7 +18,12 @@ pub enum Value<'a> {
     Whole(u64),
     Real(f64),
     Memory(&'a dyn Source),
+    Words(Ptr<u64>),
 }
+
+/// A `va_list`, as all the arguments of a `printf`.
+#[derive(Debug)]
+pub struct Words(pub Ptr<Ptr<u64>>);
 
 macro_rules! arguments {
     ($($(<$T:ident>)? for $type:ty => |$it:ident| $value:expr;)*) => {$(
@@ -38,6 +43,8 @@ arguments! {
     for u64 => |it| Value::Whole(*it);
     for f64 => |it| Value::Real(*it);
     for f32 => |it| Value::Real((*it).into());
+    for Words => |it| Value::Words(HEAP[it.0].get());
+    <T> for Cells<'_, T> => |it| Value::Memory(it);
     for &CStr => |it| Value::Memory(it);
     <T> for &T => |it| Value::Memory(it);
     <T> for &[T] => |it| Value::Memory(it);
@@ -56,7 +63,10 @@ pub fn formatted(format: impl Source, arguments: &[&dyn Argument]) -> Vec<u8> {
     // As in the calling convention, the floats are apart from the rest, so `%d` never gets one's bits.
     let (reals, others): (Vec<_>, Vec<_>) =
         arguments.iter().map(|it| it.value()).partition(|it| matches!(it, Value::Real(_)));
-    let (mut reals, mut others, mut rest) = (reals.into_iter(), others.into_iter(), &format[..]);
+    let words = if let [Value::Words(start)] = others[..] { HEAP.slice(start) } else { &[] };
+    let others = others.into_iter().filter(|it| !matches!(it, Value::Words(_)));
+    let mut others = others.chain(words.iter().map(|it| Value::Whole(it.get())));
+    let (mut reals, mut rest, is_list) = (reals.into_iter(), &format[..], !words.is_empty());
     let whole = |value: Option<Value<'_>>| match value {
         Some(Value::Whole(whole)) => whole,
         Some(Value::Memory(memory)) => memory.address().unwrap_or(1 << 40),
@@ -108,6 +118,7 @@ pub fn formatted(format: impl Source, arguments: &[&dyn Argument]) -> Vec<u8> {
             }
             'e' | 'f' | 'g' | 'a' | 'E' | 'F' | 'G' | 'A' => match reals.next() {
                 Some(Value::Real(real)) => sprintf!(&*own, real).into(),
+                _ if is_list => sprintf!(&*own, f64::from_bits(whole(others.next()))).into(),
                 _ => panic!("`printf` lacks a float for its format"),
             },
             'c' => padded(vec![whole(others.next()) as u8]),
@@ -121,6 +132,9 @@ pub fn formatted(format: impl Source, arguments: &[&dyn Argument]) -> Vec<u8> {
                     padded(memory.text_within(precision.unwrap_or(usize::MAX)))
                 }
                 Some(Value::Memory(_) | Value::Whole(0)) => padded("(null)".into()),
+                Some(Value::Whole(bits)) if is_list => {
+                    padded(Ptr::<i8>::from_bits(bits).text_within(precision.unwrap_or(usize::MAX)))
+                }
                 _ => panic!("`printf` lacks a string for its format"),
             },
             'n' => panic!("`printf` does not take `%n`"),

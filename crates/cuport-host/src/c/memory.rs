@@ -4,7 +4,7 @@
 //! never given back, so a reference to a cell stays valid whatever the program frees.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::ffi::CStr;
 use std::marker::PhantomData;
 use std::ops::{Deref, Index};
@@ -14,6 +14,7 @@ use cuport_device::Flat;
 use cuport_kernel::__private::heap::{OFFSET, OFFSET_BITS};
 use cuport_kernel::{Cursor, Local, Ptr, cast_cells, uint4};
 
+use super::caller::Address;
 use super::{Source, Target};
 
 /// The first number of an allocation on the host. The device's are below it.
@@ -32,11 +33,13 @@ struct Table {
     /// The blocks that are not in use, by their size.
     spare: HashMap<usize, Vec<Block>>,
     literals: HashMap<&'static [u8], Ptr<i8>>,
+    /// The allocations whose addresses a library's caller has. Their blocks go back to C's allocator.
+    published: HashSet<usize>,
 }
 
 thread_local!(static TABLE: RefCell<Table> = RefCell::default());
 
-pub(crate) fn is_on_host<T>(pointer: Ptr<T>) -> bool {
+pub(crate) fn is_own<T>(pointer: Ptr<T>) -> bool {
     pointer.address() >> OFFSET_BITS >= FIRST
 }
 
@@ -75,7 +78,22 @@ impl HostHeap {
     #[inline]
     #[track_caller]
     pub fn cell<T: Flat>(&self, pointer: Ptr<T>) -> &'static Local<T> {
+        if !is_own(pointer)
+            && let Some(address) = Address::of(pointer)
+        {
+            return Cursor::new(address.cells(0, size_of::<T>())).cast::<T>().element();
+        }
         Cursor::new(allocation(pointer)).part::<T>(pointer.address() & OFFSET).element()
+    }
+
+    /// The cells from `pointer` to the end of its allocation. There are none if it leads into no allocation, since the
+    /// slice need not be used.
+    pub fn slice<T: Flat>(&self, pointer: Ptr<T>) -> &'static [Local<T>] {
+        let found = TABLE.with_borrow(|table| table.allocations.get(index(pointer)).copied());
+        let rest = found
+            .flatten()
+            .and_then(|(block, size)| block.get((pointer.address() & OFFSET) as usize..size));
+        rest.and_then(cast_cells).unwrap_or_default()
     }
 }
 
@@ -120,6 +138,9 @@ pub fn calloc(count: u64, size: u64) -> Ptr<u8> {
 
 #[track_caller]
 pub fn realloc<T>(old: Ptr<T>, bytes: u64) -> Ptr<u8> {
+    if let Some(address) = Address::of(old) {
+        return address.realloc(bytes);
+    }
     let mut new = if bytes == 0 && !old.is_null() { Ptr::NULL } else { malloc(bytes) };
     if !new.is_null() || bytes == 0 {
         new.write(0, &old.bytes(old.size().min(bytes as usize)));
@@ -130,16 +151,36 @@ pub fn realloc<T>(old: Ptr<T>, bytes: u64) -> Ptr<u8> {
 
 #[track_caller]
 pub fn free<T>(pointer: Ptr<T>) {
-    if !pointer.is_null() {
+    if let Some(address) = Address::of(pointer) {
+        address.free();
+    } else if !pointer.is_null() {
         allocation(pointer);
         assert!(pointer.address() & OFFSET == 0, "`free` needs the start of an allocation");
         TABLE.with_borrow_mut(|table| {
             if let Some((block, _)) = table.allocations[index(pointer)].take() {
-                table.spare.entry(block.len()).or_default().push(block);
+                match Address::of(address_of::<u8>(block))
+                    .filter(|_| table.published.remove(&index(pointer)))
+                {
+                    Some(address) => address.free(),
+                    None => table.spare.entry(block.len()).or_default().push(block),
+                }
                 table.freed.push_back(index(pointer));
             }
         });
     }
+}
+
+fn address_of<T>(cells: Block) -> Ptr<T> {
+    Ptr::from_bits(cells.as_ptr().expose_provenance() as u64)
+}
+
+/// The plain address for a pointer into this memory. A block comes from Rust's allocator, which is C's `malloc`.
+pub(crate) fn address_for_caller<T>(pointer: Ptr<T>) -> Option<Ptr<T>> {
+    TABLE.with_borrow_mut(|table| {
+        let (block, _) = (*table.allocations.get(index(pointer))?)?;
+        table.published.insert(index(pointer));
+        Some(address_of::<u8>(block).part(pointer.address() & OFFSET))
+    })
 }
 
 /// A checked pointer to a string literal.
@@ -188,6 +229,44 @@ impl<T: Flat> Deref for Stack<T> {
 }
 
 impl<T> Drop for Stack<T> {
+    fn drop(&mut self) {
+        free(self.0);
+    }
+}
+
+/// An array that has an owner, and into which checked pointers lead too. It is freed at the end of its scope.
+pub struct Array<T: Flat>(Ptr<T>, &'static [Local<T>]);
+
+impl<T: Flat> Array<T> {
+    /// An array of zeros.
+    #[track_caller]
+    pub fn new(count: usize) -> Self {
+        let pointer = calloc(count as u64, size_of::<T>() as u64).cast();
+        assert!(!pointer.is_null(), "there is no room for {count} elements");
+        Self(pointer, HEAP.slice(pointer))
+    }
+
+    /// The address of its first element.
+    pub fn ptr(&self) -> Ptr<T> {
+        self.0
+    }
+}
+
+impl<T: Flat> std::fmt::Debug for Array<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        super::Cells(self.1).fmt(f)
+    }
+}
+
+impl<T: Flat> Deref for Array<T> {
+    type Target = [Local<T>];
+
+    fn deref(&self) -> &[Local<T>] {
+        self.1
+    }
+}
+
+impl<T: Flat> Drop for Array<T> {
     fn drop(&mut self) {
         free(self.0);
     }

@@ -2,9 +2,12 @@
 #![allow(missing_docs)] // Each function without a comment is the one of the same name in C.
 
 mod bytes;
+pub(crate) mod caller;
+mod exceptions;
 mod files;
 mod format;
-mod memory;
+mod insertion;
+pub(crate) mod memory;
 mod numbers;
 mod options;
 mod scan;
@@ -12,18 +15,20 @@ mod streams;
 mod strings;
 mod system;
 
-pub use self::bytes::{Source, Target, chars, reinterpreted};
+pub use self::bytes::{Cells, Source, Target, chars, reinterpreted};
 pub(crate) use self::bytes::{bytes_of, values_of};
+pub use self::exceptions::*;
 pub use self::files::*;
-pub use self::format::{Argument, formatted};
-pub(crate) use self::memory::is_on_host;
+pub use self::format::{Argument, Words, formatted};
+pub use self::insertion::{Manipulator, Printable};
+
 pub use self::memory::{
-    HEAP, HostHeap, Stack, Static, calloc, free, literal, literal_bytes, malloc, realloc,
+    Array, HEAP, HostHeap, Stack, Static, calloc, free, literal, literal_bytes, malloc, realloc,
 };
 pub use self::numbers::{atof, atol, strtod, strtof, strtol, strtoul};
 pub use self::options::{OPTARG, OPTERR, OPTIND, OPTOPT, getopt, getopt_long};
 pub use self::scan::{fscanf, sscanf};
-pub use self::streams::{Manipulator, Printable, Readable};
+pub use self::streams::{FileStream, Readable, StringStream};
 pub use self::strings::*;
 pub use self::system::*;
 pub use crate::{

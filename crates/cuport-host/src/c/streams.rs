@@ -1,15 +1,15 @@
 //! The streams of C++, as methods of a [`File`].
 
-use std::ffi::CStr;
-
-use cuport_kernel::Ptr;
-use cuport_sample::sprintf;
+use std::io::SeekFrom;
 
 use super::files::{Channel, Stream, opened};
-use super::format::padded;
 use super::numbers::{Input, Lexeme};
 use super::strings::is_space;
 use super::{File, Source, Target};
+
+/// An `fstream`, or a `stringstream`. It is closed with `fclose` when its variable ends.
+pub type FileStream = File;
+pub type StringStream = File;
 
 /// The bits of `std::ios::openmode`.
 const APPEND: i32 = 1;
@@ -18,110 +18,29 @@ const IN: i32 = 8;
 const OUT: i32 = 16;
 const TRUNCATE: i32 = 32;
 
-pub(super) struct Format {
-    width: usize,
-    precision: usize,
-    fill: u8,
-    /// The letters with which `printf` writes a float and an integer.
-    notation: char,
-    radix: char,
-    is_left: bool,
-    has_failed: bool,
-}
-
-impl Default for Format {
-    fn default() -> Self {
-        Self {
-            width: 0,
-            precision: 6,
-            fill: b' ',
-            notation: 'g',
-            radix: 'd',
-            is_left: false,
-            has_failed: false,
-        }
-    }
-}
-
-/// What changes a stream when it is put into it.
-#[derive(Debug, Clone, Copy)]
-pub enum Manipulator {
-    Endl,
-    Flush,
-    Fixed,
-    Scientific,
-    Dec,
-    Hex,
-    Left,
-    Right,
-    Width(i64),
-    Precision(i64),
-    Fill(i8),
-}
-
-/// What `<<` takes.
-pub trait Printable {
-    #[doc(hidden)]
-    fn print_to(self, file: File);
-}
-
 impl Stream {
-    fn put(&mut self, text: Vec<u8>) {
-        let text = padded(
-            text,
-            std::mem::take(&mut self.format.width),
-            self.format.is_left,
-            self.format.fill,
-        );
-        self.format.has_failed = self.format.has_failed || !self.write(&text);
-    }
-
     /// Runs `read` unless the stream has failed, which it has if that gives nothing.
     fn extract<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        let value = (!self.format.has_failed && !self.is_at_end).then(|| read(self)).flatten();
-        self.format.has_failed = value.is_none();
+        let value = (!self.has_failed && !self.is_at_end).then(|| read(self)).flatten();
+        self.has_failed = value.is_none();
         value
     }
-}
 
-impl Printable for Manipulator {
-    fn print_to(self, file: File) {
-        file.with(|it| match self {
-            Self::Endl => {
-                it.format.has_failed = it.format.has_failed || !(it.write(b"\n") && it.flush())
-            }
-            Self::Flush => _ = it.flush(),
-            Self::Fixed => it.format.notation = 'f',
-            Self::Scientific => it.format.notation = 'e',
-            Self::Dec => it.format.radix = 'd',
-            Self::Hex => it.format.radix = 'x',
-            Self::Left | Self::Right => it.format.is_left = matches!(self, Self::Left),
-            Self::Width(width) => it.format.width = width.try_into().unwrap_or(0),
-            Self::Precision(precision) => it.format.precision = precision.try_into().unwrap_or(6),
-            Self::Fill(fill) => it.format.fill = fill as u8,
-        });
+    /// As `extract`, for a call that does not skip spaces. `read` takes its bytes with `next`, which counts them.
+    fn unformatted<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        self.last_count = 0;
+        self.extract(read)
     }
-}
 
-macro_rules! printables {
-    ($($($type:ty),* => |$value:ident, $format:pat_param| $text:expr;)*) => {$($(
-        impl Printable for $type {
-            fn print_to(self, file: File) {
-                file.with(|it| {
-                    let ($value, $format) = (self, &it.format);
-                    it.put($text.into());
-                });
-            }
+    fn next(&mut self, is_wanted: impl FnOnce(u8) -> bool) -> Option<u8> {
+        self.take_if(is_wanted).inspect(|_| self.last_count += 1)
+    }
+
+    fn start_field(&mut self) {
+        if self.format.skips_spaces() {
+            self.skip_spaces();
         }
-    )*)*};
-}
-
-printables! {
-    i16, u16, i32, u32, i64, u64 => |value, format| if format.radix == 'x' { format!("{value:x}") } else { value.to_string() };
-    f32, f64 => |value, format| sprintf!(&*format!("%.{}{}", format.precision, format.notation), value);
-    i8, u8 => |value, _| value.to_le_bytes();
-    bool => |value, _| [b'0' + u8::from(value)];
-    &CStr, &[i8], &[u8], &i8, Ptr<i8>, Ptr<u8> => |value, _| Source::text(&value);
+    }
 }
 
 /// What `>>` reads.
@@ -137,7 +56,7 @@ macro_rules! readables {
             fn read_from(file: File) -> Option<Self> {
                 let mut was_tried = false;
                 let read = |$it: &mut Stream| {
-                    $it.skip_spaces();
+                    $it.start_field();
                     was_tried = $it.peek().is_some();
                     $read
                 };
@@ -148,7 +67,7 @@ macro_rules! readables {
 }
 
 readables! {
-    i16, u16, i32, u32, i64, u64 => |it| Some(Lexeme::whole(it, usize::MAX, 10)).filter(|it| it.valid > 0).map(|it| it.integer() as Self), Some(0);
+    i16, u16, i32, u32, i64, u64 => |it| Some(it.format.radix()).map(|radix| Lexeme::whole(it, usize::MAX, radix)).filter(|it| it.valid > 0).map(|it| it.integer() as Self), Some(0);
     f32, f64 => |it| Some(Lexeme::real(it, usize::MAX)).filter(|it| it.valid > 0).map(|it| it.float()), Some(0.0);
     i8, u8 => |it| it.take_if(|_| true).map(|byte| Self::from_le_bytes([byte])), None;
 }
@@ -157,6 +76,33 @@ impl File {
     /// An `fstream` that is not open.
     pub fn stream() -> Self {
         Self::of(Stream::default())
+    }
+
+    /// An empty `stringstream`.
+    pub fn of_text() -> Self {
+        Self::of(Stream::on(Channel::Text(Default::default(), 0)))
+    }
+
+    /// A `stringstream`'s `str()`.
+    pub fn text(self) -> Vec<u8> {
+        self.with(|it| {
+            if let Channel::Text(text, _) = &it.channel {
+                text.get_ref().clone()
+            } else {
+                Vec::new()
+            }
+        })
+    }
+
+    pub fn copy_text(self, mut to: impl Target) {
+        to.write(0, &self.text());
+    }
+
+    /// A `stringstream`'s `str(text)`.
+    pub fn set_text(self, text: impl Source, count: u64, mode: i32) {
+        let next = if mode & (APPEND | AT_END) != 0 { count as usize } else { 0 };
+        let channel = Channel::Text(std::io::Cursor::new(text.bytes(count as usize)), next);
+        self.with(|it| it.switch_to(channel));
     }
 
     pub fn open(self, name: impl Source, mode: i32) -> Self {
@@ -168,22 +114,18 @@ impl File {
             [true, ..] => b"r",
             _ => b"w",
         };
-        let channel = opened(&name, mode_of_c);
+        let channel = (!self.is_open()).then(|| opened(&name, mode_of_c)).flatten();
         self.with(|it| {
-            let format = Format { has_failed: channel.is_none(), ..std::mem::take(&mut it.format) };
-            *it = Stream::on(channel.unwrap_or_default());
-            it.format = format;
+            (it.has_failed, it.is_at_end) = (channel.is_none(), false);
+            channel.into_iter().for_each(|channel| it.switch_to(channel));
         });
-        if mode & AT_END != 0 {
-            super::fseek(self, 0, 2);
-        }
-        self
+        if mode & AT_END != 0 { self.seekg(0, 2) } else { self }
     }
 
     pub fn close(self) {
         self.with(|it| {
-            it.format.has_failed |= !it.flush();
-            it.channel = Channel::Closed;
+            it.has_failed |= !it.flush() || matches!(it.channel, Channel::Closed);
+            it.switch_to(Channel::Closed);
         });
     }
 
@@ -192,7 +134,7 @@ impl File {
     }
 
     pub fn fail(self) -> bool {
-        self.with(|it| it.format.has_failed)
+        self.with(|it| it.has_failed)
     }
 
     pub fn good(self) -> bool {
@@ -200,13 +142,7 @@ impl File {
     }
 
     pub fn clear(self) {
-        self.with(|it| (it.format.has_failed, it.is_at_end) = (false, false));
-    }
-
-    /// `<<`.
-    pub fn put(self, value: impl Printable) -> Self {
-        value.print_to(self);
-        self
+        self.with(|it| (it.has_failed, it.is_at_end) = (false, false));
     }
 
     /// `>>`. It returns the variable's new value, given its old one.
@@ -217,7 +153,7 @@ impl File {
     /// `>>` for a string.
     pub fn word(self, mut to: impl Target) -> Self {
         let word = |it: &mut Stream| {
-            it.skip_spaces();
+            it.start_field();
             Some(Vec::from_iter(std::iter::from_fn(|| it.take_if(|byte| !is_space(byte)))))
                 .filter(|it| !it.is_empty())
         };
@@ -225,33 +161,85 @@ impl File {
         self
     }
 
+    pub fn get(self) -> i32 {
+        self.with(|it| it.unformatted(|it| it.next(|_| true))).map_or(-1, i32::from)
+    }
+
+    /// `get(letter)`, in the manner of [`scan`](Self::scan).
+    pub fn get_or(self, old: i8) -> i8 {
+        u8::try_from(self.get()).map_or(old, |byte| byte as i8)
+    }
+
+    pub fn peek(self) -> i32 {
+        self.with(|it| it.unformatted(|it| Some(it.peek()))).flatten().map_or(-1, i32::from)
+    }
+
+    pub fn gcount(self) -> i64 {
+        self.with(|it| it.last_count as i64)
+    }
+
+    pub fn ignore(self, most: i64, end: i32) -> Self {
+        let skip = |it: &mut Stream| {
+            Some((0..most).map_while(|_| it.next(|_| true)).any(|byte| i32::from(byte) == end))
+        };
+        self.with(|it| it.unformatted(skip));
+        self
+    }
+
     pub fn getline(self, mut to: impl Target, room: i64, end: i8) -> Self {
         let mut line = Vec::new();
         let read = |it: &mut Stream| {
-            line.extend((1..room).map_while(|_| it.take_if(|byte| byte != end as u8)));
-            (it.take_if(|byte| byte == end as u8).is_some() || (it.is_at_end && !line.is_empty()))
+            line.extend((1..room).map_while(|_| it.next(|byte| byte != end as u8)));
+            (it.next(|byte| byte == end as u8).is_some() || (it.is_at_end && !line.is_empty()))
                 .then_some(())
         };
-        self.with(|it| it.extract(read));
+        self.with(|it| it.unformatted(read));
         to.write_text(0, &line);
         self
     }
 
     pub fn read(self, mut to: impl Target, count: i64) -> Self {
-        self.with(|it| {
-            it.extract(|it| {
-                Some(it.take(count as usize))
-                    .inspect(|bytes| to.write(0, bytes))
-                    .filter(|it| it.len() == count as usize)
-            })
-        });
+        let read = |it: &mut Stream| {
+            let bytes = it.take(count as usize);
+            to.write(0, &bytes);
+            it.last_count = bytes.len();
+            (bytes.len() == count as usize).then_some(())
+        };
+        self.with(|it| it.unformatted(read));
         self
     }
 
     pub fn write(self, from: impl Source, count: i64) -> Self {
-        self.with(|it| {
-            it.format.has_failed = it.format.has_failed || !it.write(&from.bytes(count as usize))
-        });
+        self.with(|it| it.insert(&from.bytes(count as usize)));
         self
+    }
+
+    pub fn seekg(self, offset: i64, origin: i32) -> Self {
+        let has_failed = self.fail() || super::fseek(self, offset, origin) != 0;
+        self.with(|it| (it.has_failed, it.is_at_end) = (has_failed, false));
+        self
+    }
+
+    pub fn tellg(self) -> i64 {
+        self.with(|it| it.extract(|it| it.seek(SeekFrom::Current(0)))).map_or(-1, |at| at as i64)
+    }
+
+    /// Where a `stringstream` writes next, after `change`. A file writes where it reads.
+    fn next_in_text(self, change: impl FnOnce(i64, i64) -> i64) -> Option<i64> {
+        self.with(|it| {
+            let Channel::Text(text, next) = &mut it.channel else { return None };
+            let end = text.get_ref().len() as i64;
+            *next = change(*next as i64, end).clamp(0, end) as usize;
+            Some(*next as i64)
+        })
+    }
+
+    pub fn seekp(self, offset: i64, origin: i32) -> Self {
+        let moved = self.next_in_text(|next, end| offset + [0, next, end][origin as usize]);
+        moved.map_or_else(|| self.seekg(offset, origin), |_| self)
+    }
+
+    pub fn tellp(self) -> i64 {
+        self.next_in_text(|next, _| next).unwrap_or_else(|| self.tellg())
     }
 }

@@ -3,8 +3,8 @@
 use cuport_device::Flat;
 use cuport_kernel::Ptr;
 
-use super::{DeviceSource, DeviceTarget, Result};
-use crate::c::{Source, Target, bytes_of, is_on_host, memcpy};
+use super::{DeviceSource, DeviceTarget, Result, is_on_host};
+use crate::c::{Source, Target, bytes_of, memcpy};
 
 /// `cudaMemcpyHostToDevice`.
 #[track_caller]

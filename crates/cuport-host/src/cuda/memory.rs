@@ -11,7 +11,12 @@ use cuport_kernel::__private::heap::{OFFSET, OFFSET_BITS};
 use cuport_kernel::Ptr;
 
 use super::{Device, Error, Result, gpu};
-use crate::c::{Source, is_on_host};
+use crate::c::Source;
+use crate::c::caller::Address;
+use crate::c::memory::is_own;
+
+/// The first buffer's number. A lower one would look like an address of a library's caller.
+const FIRST: usize = 1 << (48 - OFFSET_BITS);
 
 /// What a heap keeps free for the kernels' own `malloc`. It is twice CUDA's limit, since sizes are rounded up.
 const RESERVE: usize = 16 << 20;
@@ -47,6 +52,34 @@ pub fn zeros<T: Flat>(count: usize) -> Result<Device<[T]>> {
     gpu().zeros(count)
 }
 
+/// An array that has an owner, and into which checked pointers lead too. It is freed at the end of its scope.
+#[derive(Debug)]
+pub struct Array<T>(Ptr<T>);
+
+impl<T> Array<T> {
+    /// An array of zeros.
+    pub fn new(count: usize) -> Result<Self> {
+        Ok(Self(malloc(count.saturating_mul(size_of::<T>()) as u64)?.cast()))
+    }
+
+    /// The address of its first element.
+    pub fn ptr(&self) -> Ptr<T> {
+        self.0
+    }
+}
+
+impl<T> Drop for Array<T> {
+    fn drop(&mut self) {
+        // This fails only if the program has freed it through another pointer.
+        _ = free(self.0);
+    }
+}
+
+/// Whether the pointer leads into the port's memory on the host, or into that of a library's caller.
+pub(crate) fn is_on_host<T>(pointer: Ptr<T>) -> bool {
+    is_own(pointer) || (Address::of(pointer).is_some() && locate(pointer).is_err())
+}
+
 /// `cudaMalloc` for a checked pointer.
 pub fn malloc(bytes: u64) -> Result<Ptr<u8>> {
     let bytes = bytes as usize;
@@ -60,7 +93,7 @@ pub fn malloc(bytes: u64) -> Result<Ptr<u8>> {
             }
             (None, _) => {
                 let number = reused
-                    .map_or(buffers.len().max(1), |it| (it.address() >> OFFSET_BITS) as usize);
+                    .map_or(buffers.len().max(FIRST), |it| (it.address() >> OFFSET_BITS) as usize);
                 buffers.resize(buffers.len().max(number + 1), None);
                 buffers[number] = Some(Buffer::new(gpu().zeros(bytes)?));
                 Ok(Ptr::from_bits((number as u64) << OFFSET_BITS))
@@ -82,11 +115,8 @@ pub(super) fn locate<T>(pointer: Ptr<T>) -> Result<(Buffer, usize)> {
         Some(heap) => heap.allocation(pointer).ok(),
         None => table.buffers.get(number).cloned().flatten(),
     });
-    let cause = if is_on_host(pointer) {
-        "leads into the host's memory"
-    } else {
-        "is null or has been freed"
-    };
+    let cause =
+        if is_own(pointer) { "leads into the host's memory" } else { "is null or has been freed" };
     found
         .map(|it| (it, offset))
         .ok_or_else(|| Error::Invalid(format!("a pointer that should be the device's {cause}")))

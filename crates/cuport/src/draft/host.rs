@@ -11,6 +11,7 @@ use cargo_metadata::diagnostic::{DiagnosticLevel, DiagnosticSpan};
 use cuport_draft::{Draft, Host, HostDraft, Options};
 use cuport_toolkit::{Install, store};
 
+use super::Drafted;
 use super::rounds::{formatted, function_at};
 use crate::replay::Program;
 use crate::vendor;
@@ -94,14 +95,11 @@ fn summary(draft: &HostDraft) -> String {
     }
 }
 
-/// The modules by their paths below `src`, and a summary. A function that rustc refuses becomes a gap.
-pub(super) fn make(
-    program: &Program,
-    kernels: Option<&Draft>,
-) -> anyhow::Result<(BTreeMap<String, String>, String)> {
+/// Drafts the modules. A function that rustc refuses becomes a gap.
+pub(super) fn make(program: &Program, kernels: Option<&Draft>) -> anyhow::Result<Drafted> {
     eprintln!("cuport: drafting its host side");
     let libclang = cuport_toolkit::libclang(Install::ALOUD)?;
-    let host = Host::read(&libclang, &program.sources, &program.flags, kernels)
+    let host = Host::read(&libclang, &program.sources, &program.flags, kernels, program.is_library)
         .map_err(anyhow::Error::msg)?;
     let (work, mut options) = (vendor::unpacked(&CRATES)?, Options::default());
     let turn = File::create(work.join("lock"))?;
@@ -118,7 +116,12 @@ pub(super) fn make(
         .map(|(path, text)| (path.into(), text.into()));
         let errors = errors(&modules.clone().into_iter().chain(around).collect(), &work)?;
         let Some((file, line, message)) = errors.first() else {
-            return Ok((modules, summary(&draft)));
+            return Ok(Drafted {
+                files: modules,
+                summary: summary(&draft),
+                has_host: true,
+                exports: draft.exports,
+            });
         };
         for (file, line, message) in &errors {
             let name = modules.get(file).and_then(|text| function_at(text, *line));

@@ -35,6 +35,7 @@ pub(crate) struct Drafted {
     pub(crate) files: BTreeMap<String, String>,
     pub(crate) summary: String,
     pub(crate) has_host: bool,
+    pub(crate) exports: Vec<cuport_draft::Exported>,
 }
 
 /// Whether nvcc may fuse multiplications with additions under these flags.
@@ -56,12 +57,8 @@ pub(crate) fn make(
         ..Drafted::default()
     };
     match is_whole.then(|| host::make(program, kernels.as_ref())) {
-        Some(Ok((files, summary))) => {
-            drafted = Drafted {
-                files,
-                summary: format!("{}\n{summary}", drafted.summary),
-                has_host: true,
-            }
+        Some(Ok(host)) => {
+            drafted = Drafted { summary: format!("{}\n{}", drafted.summary, host.summary), ..host }
         }
         Some(Err(cause)) => {
             drafted.summary += &format!("\nThe host's side is not drafted: {cause:#}")

@@ -143,7 +143,8 @@ pub(super) fn make(
     trials: &[Trial],
 ) -> anyhow::Result<Option<(Draft, String)>> {
     let signatures = program.kernels.signatures();
-    if signatures.is_empty() {
+    let of_thrust = program.kernels.of_thrust();
+    if signatures.is_empty() && (of_thrust.is_empty() || !is_whole) {
         return Ok(None);
     }
     eprintln!("cuport: drafting its kernels in Rust, and replaying them");
@@ -163,7 +164,7 @@ pub(super) fn make(
         left_out: if is_whole {
             BTreeSet::new()
         } else {
-            idle_instances(&signatures, || run(paired(None, &[])))?
+            &idle_instances(&signatures, || run(paired(None, &[])))? | &of_thrust
         },
         is_fused,
         ..Options::default()
@@ -193,6 +194,6 @@ pub(super) fn make(
     };
     mark(&mut draft, &report);
 
-    let summary = summary(&draft, &report, options.left_out.len());
+    let summary = summary(&draft, &report, options.left_out.difference(&of_thrust).count());
     Ok(Some((draft, summary)))
 }

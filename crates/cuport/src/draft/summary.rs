@@ -16,7 +16,9 @@ fn counted(count: usize, one: &str, several: &str) -> String {
 
 pub(super) fn summary(draft: &Draft, report: &Report, left_out: usize) -> String {
     let (mut details, mut counts) = (String::new(), [0; 4]);
-    for Drafted { instance: name, gaps, .. } in &draft.kernels {
+    let (steps, kernels): (Vec<_>, Vec<_>) =
+        draft.kernels.iter().partition(|it| it.is_thrust && it.gaps.is_empty());
+    for Drafted { instance: name, gaps, .. } in kernels.iter().copied() {
         let line = report.lines.iter().find(|line| line.name == *name);
         let (kind, detail) = match line
             .map_or(Standing::Skipped("it has no original"), |line| report.standing(line))
@@ -48,7 +50,7 @@ pub(super) fn summary(draft: &Draft, report: &Report, left_out: usize) -> String
     }
     let mut text = format!(
         "{} drafted, {} replay equal",
-        counted(draft.kernels.len(), "kernel", "kernels"),
+        counted(kernels.len(), "kernel", "kernels"),
         counts[0]
     );
     for (count, what) in
@@ -57,6 +59,12 @@ pub(super) fn summary(draft: &Draft, report: &Report, left_out: usize) -> String
         text.extend((*count > 0).then(|| format!(", {count} {what}")));
     }
     text += ".";
+    text.extend((!steps.is_empty()).then(|| {
+        format!(
+            " Thrust's algorithms have become {}, which the matrix checks.",
+            counted(steps.len(), "further kernel", "further kernels")
+        )
+    }));
     text += &details;
     if left_out > 0 {
         let _ = write!(

@@ -110,6 +110,15 @@ impl Call {
         Some(call)
     }
 
+    /// Whether this call makes one of the objects with these names.
+    fn feeds_any(&self, objects: &[&Path]) -> bool {
+        let made = self.output.iter().chain(self.sources.iter().filter(|_| self.output.is_none()));
+        !self.links
+            && made
+                .into_iter()
+                .any(|it| objects.iter().any(|object| object.file_stem() == it.file_stem()))
+    }
+
     /// Whether the output of this call is one of the objects that `other` takes.
     fn feeds(&self, other: &Self) -> bool {
         let stem = |path: &'_ PathBuf| path.file_stem().map(OsStr::to_owned);
@@ -123,12 +132,13 @@ impl Call {
     }
 }
 
-fn watch(folder: &Path, tools: &Tools) -> anyhow::Result<(Vec<Call>, String)> {
+/// The compilers' calls, make's first complaint, and its rules.
+fn watch(folder: &Path, tools: &Tools) -> anyhow::Result<(Vec<Call>, String, String)> {
     let (scratch, notes, guard) = (tempfile::tempdir()?, tempfile::tempdir()?, Guard::new()?);
     let top = scratch.path().canonicalize()?;
     let (copy, mut make) = (mirror(folder, &top)?, Command::new("make"));
     tools.apply(
-        make.args(["--always-make", "--ignore-errors", "--keep-going"])
+        make.args(["--always-make", "--ignore-errors", "--keep-going", "--print-data-base"])
             .current_dir(&copy)
             .stdin(Stdio::null()),
     );
@@ -155,7 +165,18 @@ fn watch(folder: &Path, tools: &Tools) -> anyhow::Result<(Vec<Call>, String)> {
         .find(|line| !line.starts_with("cuport:"))
         .unwrap_or("it said nothing")
         .to_owned();
-    Ok((calls.collect(), complaint))
+    Ok((calls.collect(), complaint, String::from_utf8_lossy(&said.stdout).into_owned()))
+}
+
+/// The objects of the library that `-lNAME` asks for, if the `rules` make it.
+fn members<'r>(rules: &'r str, name: &str) -> Option<Vec<&'r Path>> {
+    rules.lines().filter_map(|line| line.split_once(": ")).find_map(|(target, objects)| {
+        let is_it = ["a", "so"]
+            .iter()
+            .any(|ending| Path::new(target).ends_with(format!("lib{name}.{ending}")));
+        (is_it && !target.contains(' '))
+            .then(|| objects.split_whitespace().map(Path::new).collect())
+    })
 }
 
 /// Returns the sources of the program that the Makefile in `folder` builds, and adds the program's
@@ -167,11 +188,15 @@ pub(super) fn sources(
     flags: &mut Flags,
 ) -> anyhow::Result<Option<Vec<PathBuf>>> {
     let (toolkit, cache) = (Toolkit::find(Install::ALOUD)?, store::cache()?);
-    let (calls, complaint) = watch(folder, &Tools::new(&toolkit, &cache)?)?;
+    let (calls, complaint, rules) = watch(folder, &Tools::new(&toolkit, &cache)?)?;
     let parts = |program: &'_ Call| {
-        Vec::from_iter(
-            calls.iter().filter(|call| std::ptr::eq(*call, program) || call.feeds(program)),
-        )
+        Vec::from_iter(calls.iter().filter(|call| {
+            std::ptr::eq(*call, program) || call.feeds(program) || {
+                let members =
+                    program.flags.libraries.iter().filter_map(|it| members(&rules, it)).flatten();
+                call.feeds_any(&Vec::from_iter(members))
+            }
+        }))
     };
     let sources_of =
         |parts: &[&Call]| Vec::from_iter(parts.iter().flat_map(|call| call.sources.clone()));
@@ -196,7 +221,16 @@ pub(super) fn sources(
             Vec::from_iter(programs.iter().map(|program| title(program))).join(", ")
         ),
     };
-    let sources = sources_of(&chosen);
+    let mut sources = sources_of(&chosen);
+    // Fortran's compiler notes nothing, so its sources are those that a rule names.
+    let is_named = |file: &PathBuf| {
+        rules.split_whitespace().any(|word| Path::new(word).file_name() == file.file_name())
+    };
+    sources.extend(
+        files::below(folder)?
+            .into_iter()
+            .filter(|it| cuport_legacy::is_fortran(it) && is_named(it)),
+    );
     if sources.is_empty() {
         eprintln!(
             "cuport: make compiled nothing ({complaint}), so every source in the folder is taken"
@@ -222,10 +256,13 @@ pub(super) fn sources(
                 .all(|file| !folder.join(file).exists())
     };
     let is_needed = |library: &&String| {
-        !PROVIDED.iter().any(|known| {
-            *library == known
-                || library.strip_prefix(known).is_some_and(|rest| rest.starts_with(['_', 'D', '6']))
-        })
+        members(&rules, library).is_none()
+            && !PROVIDED.iter().any(|known| {
+                *library == known
+                    || library
+                        .strip_prefix(known)
+                        .is_some_and(|rest| rest.starts_with(['_', 'D', '6']))
+            })
     };
     for Call { flags: own, .. } in chosen {
         add_new(&mut flags.includes, own.includes.iter().filter(is_own));

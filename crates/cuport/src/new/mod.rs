@@ -1,6 +1,7 @@
 //! `cuport new`: a sample crate around a user's program.
 
 mod files;
+mod library;
 mod makefile;
 mod original;
 mod project;
@@ -32,6 +33,9 @@ pub(crate) struct New {
     /// The program's sources, or their folder, whose Makefile then gives the sources and the flags
     #[arg(long, required = true, num_args = 1.., value_name = "FILE")]
     from: Vec<PathBuf>,
+    /// Port only these sources, as a library with the same C interface; the rest is its caller
+    #[arg(long, num_args = 1.., value_name = "FILE", conflicts_with = "kernels_only")]
+    library: Vec<PathBuf>,
     /// Draft only the kernels, and leave the host's side to be written by hand
     #[arg(long)]
     kernels_only: bool,
@@ -68,6 +72,7 @@ fn recipe(original: &Original, flags: &Flags) -> Recipe {
         .chain(flags.for_linker().into_iter().map(|flag| ("-l", flag[2..].to_owned())));
     Recipe {
         sources: original.units.clone(),
+        callers: original.callers.clone(),
         options: options.map(|(name, value)| (name.into(), value)).collect(),
         flags: Vec::new(),
     }
@@ -129,14 +134,22 @@ impl New {
 
     pub(crate) fn run(mut self) -> anyhow::Result<ExitCode> {
         let project = Project::around(&self.name)?;
-        let mut original = Original::build(&self.name, &self.from, &mut self.flags)?;
+        let mut original =
+            Original::build(&self.name, [&self.from, &self.library], &mut self.flags)?;
         let types = types::extract(&original, &self.flags)?;
 
-        let mut sample = template::sample(&self.name, &original, &self.flags, &types);
+        let mut sample = template::sample(&self.name, &original, &self.flags, &types)?;
         original.copy_sources(&mut sample)?;
-        let (first, stage) = self.first_case(&mut original, &mut sample)?;
+        let (mut first, stage) = self.first_case(&mut original, &mut sample)?;
+        if original.empty_caller.is_some() {
+            first.snapshot = Err(String::new());
+        }
         let drafted = self.add_drafts(&original, (&first.spec, stage.path()), &mut sample);
         sample.add("matrix.toml", first.spec);
+        if !original.callers.is_empty() {
+            anyhow::ensure!(drafted.has_host, "{}", drafted.summary);
+            library::adapt(&self.name, &original, &drafted.exports, &mut sample)?;
+        }
         let folder = project
             .create(sample, first.snapshot.as_ref().ok().map(|text| (&*first.path, &**text)))?;
 
@@ -144,7 +157,13 @@ impl New {
         println!("Made {}, with bindings for {}.", folder.display(), types.summary());
         first.remarks.iter().for_each(|remark| println!("{remark}"));
         println!("{}", drafted.summary);
-        if let Err(cause) = first.snapshot {
+        if original.empty_caller.is_some() {
+            println!(
+                "The library has no caller, so nothing is checked yet. Fill in {}. Then run `cuport matrix` and `cuport review` there.",
+                at(library::CALLER)
+            );
+            return Ok(ExitCode::SUCCESS);
+        } else if let Err(cause) = first.snapshot {
             eprintln!("There is no snapshot yet: {cause}");
             eprintln!(
                 "Mend the copy in {}, or the case in {}. Then run `cuport matrix` and `cuport review` there.",

@@ -9,7 +9,7 @@ use anyhow::{Context, ensure};
 use cuport_toolkit::{Install, Toolkit, store};
 
 use super::files::{self, Files};
-use super::makefile;
+use super::{library, makefile};
 use crate::compile::{self, Built, Flags};
 
 /// The extensions of files that are often found beside sources, and are not data for the program.
@@ -24,18 +24,57 @@ pub(super) struct Original {
     pub(super) inputs: Vec<PathBuf>,
     /// The deepest folder that contains all the paths in the fields below.
     root: PathBuf,
-    /// The translation units. `sources` holds these and the program's own files that they include.
+    /// The translation units that are ported, and those that only call them. `sources` holds both, and the
+    /// program's own files that they include.
     pub(super) units: Vec<PathBuf>,
+    pub(super) callers: Vec<PathBuf>,
+    /// The caller that is made for a library which has none.
+    pub(super) empty_caller: Option<PathBuf>,
     pub(super) sources: BTreeSet<PathBuf>,
     pub(super) header_folders: Vec<PathBuf>,
     /// The files and folders that the program may read.
     pub(super) data: BTreeSet<PathBuf>,
 }
 
+/// The `units` that `library` names, and the others. A name may be relative to a folder in `from`.
+fn split(
+    units: Vec<PathBuf>,
+    from: &[PathBuf],
+    library: &[PathBuf],
+) -> anyhow::Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+    let find = |given: &PathBuf| {
+        let tried = [given.clone()].into_iter().chain(from.iter().map(|it| it.join(given)));
+        tried.filter_map(|it| it.canonicalize().ok()).find(|it| units.contains(it)).with_context(
+            || {
+                format!(
+                    "--library names {}, which is none of the program's sources in C, C++ or CUDA",
+                    given.display()
+                )
+            },
+        )
+    };
+    let named = library.iter().map(find).collect::<anyhow::Result<Vec<PathBuf>>>()?;
+    let (own, callers): (Vec<PathBuf>, _) =
+        units.into_iter().partition(|it| named.is_empty() || named.contains(it));
+    if let Some(cuda) =
+        callers.iter().find(|it| it.extension().is_some_and(|it| it.eq_ignore_ascii_case("cu")))
+    {
+        anyhow::bail!(
+            "the caller cannot use CUDA itself, as {} does; name that with --library too, or port the whole program",
+            cuda.display()
+        );
+    }
+    Ok((own, callers))
+}
+
 impl Original {
     /// Builds the program from the files or folders in `from`. If a folder has a Makefile, its
-    /// flags are added to `flags`.
-    pub(super) fn build(name: &str, from: &[PathBuf], flags: &mut Flags) -> anyhow::Result<Self> {
+    /// flags are added to `flags`. `library` has the sources to port, unless those are all.
+    pub(super) fn build(
+        name: &str,
+        [from, library]: [&[PathBuf]; 2],
+        flags: &mut Flags,
+    ) -> anyhow::Result<Self> {
         let (mut named, mut data) = (BTreeSet::new(), BTreeSet::new());
         for given in from {
             let path = fs::canonicalize(given)
@@ -63,14 +102,21 @@ impl Original {
         });
         ensure!(!named.is_empty(), "there is no .cu, .cpp or .c file in {}", from[0].display());
         let named: Vec<PathBuf> = named.into_iter().collect();
-        let (program, inputs) = match compile::build(&named, flags, true)? {
-            Built::Program(program, inputs) => (program, inputs),
-            Built::Needs(library) => return Err(compile::lacking(library)),
-        };
-
-        let (units, toolkit) =
-            (cuport_legacy::translation_units(&named), Toolkit::find(Install::Never)?);
-        let mut header_folders = flags.header_folders(&units)?;
+        let (mut built, mut empty_caller) = (compile::build(&named, flags, true)?, None);
+        let toolkit = Toolkit::find(Install::Never)?;
+        let (fortran, others): (Vec<PathBuf>, _) =
+            named.iter().cloned().partition(|it| cuport_legacy::is_fortran(it));
+        let (units, mut callers) = split(cuport_legacy::translation_units(&others), from, library)?;
+        callers.extend(fortran);
+        if let Built::NoMain = built {
+            ensure!(callers.is_empty(), "the library's caller has no `main`; name all its sources");
+            let caller = store::cache()?.join("caller/caller.c");
+            store::write(&caller, library::EMPTY_CALLER.as_bytes())?;
+            callers.push(empty_caller.insert(caller).clone());
+            built = compile::build(&[&units[..], &callers].concat(), flags, true)?;
+        }
+        let (program, inputs) = built.program()?;
+        let mut header_folders = flags.header_folders(&named)?;
         let foreign = [store::cache()?, toolkit.include().to_owned()]
             .map(|folder| folder.canonicalize().unwrap_or(folder));
         // The compiler reports an included file by the path that it followed, such as `inc/../x.h`.
@@ -92,11 +138,24 @@ impl Original {
             .and_then(|unit| unit.ancestors().skip(1).find(holds_all))
             .context("the sources include each other")?
             .to_owned();
-        Ok(Self { program, inputs, root, units, sources, header_folders, data })
+        Ok(Self {
+            program,
+            inputs,
+            root,
+            units,
+            callers,
+            empty_caller,
+            sources,
+            header_folders,
+            data,
+        })
     }
 
     /// The path that one of the program's files has in the new crate, below `legacy/`.
     pub(super) fn inside(&self, path: &Path) -> String {
+        if self.empty_caller.as_deref() == Some(path) {
+            return library::CALLER.into();
+        }
         let below = path.strip_prefix(&self.root).unwrap_or(path);
         Path::new("legacy").iter().chain(below).collect::<PathBuf>().display().to_string()
     }

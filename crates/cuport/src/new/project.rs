@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use cuport_toolkit::store;
 use toml_edit::DocumentMut;
 
@@ -33,6 +33,27 @@ fn check_free(path: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// Names the crates that a new sample needs, which the workspace of an earlier release may lack.
+fn add_dependencies(root: &Path, manifest: &mut DocumentMut) -> anyhow::Result<()> {
+    let all = &mut manifest["workspace"]["dependencies"];
+    for name in ["cuport-kernel", "cuport-host"] {
+        if all.get(name).is_none() {
+            let beside = all["cuport-build"]
+                .get("path")
+                .and_then(|it| it.as_str())
+                .map(|it| Path::new(it).with_file_name(name));
+            let path = beside.filter(|it| root.join(it).is_dir()).with_context(|| {
+                format!(
+                    "a new sample needs {name}, which {} does not name; run `cuport update` first",
+                    root.join("Cargo.toml").display()
+                )
+            })?;
+            all[name]["path"] = toml_edit::value(path.display().to_string());
+        }
+    }
+    Ok(())
+}
+
 impl Project {
     pub(super) fn around(name: &str) -> anyhow::Result<Self> {
         let workspace = |root: PathBuf| {
@@ -44,17 +65,8 @@ impl Project {
         let depth = env::current_dir()?.iter().count();
         let project = match (0..depth).find_map(|up| workspace("../".repeat(up).into())) {
             None => Self { root: name.into(), sample: name.into(), manifest: None, legacy: None },
-            Some((root, manifest)) => {
-                if let Some(name) = ["cuport-kernel", "cuport-host"]
-                    .into_iter()
-                    .find(|name| manifest["workspace"]["dependencies"].get(name).is_none())
-                {
-                    bail!(
-                        "{} does not name {name}, which a new sample needs; run `cuport update`, and \
-                         add `{name} = {{ path = \"vendor/{name}\" }}` to its [workspace.dependencies]",
-                        root.join("Cargo.toml").display()
-                    );
-                }
+            Some((root, mut manifest)) => {
+                add_dependencies(&root, &mut manifest)?;
                 let packages = cargo_metadata::MetadataCommand::new().no_deps().exec()?.packages;
                 ensure!(
                     packages.iter().all(|package| package.name != name),
@@ -114,8 +126,10 @@ impl Project {
         let lacking = members
             .as_array_mut()
             .filter(|members| members.iter().all(|member| member.as_str() != Some(MEMBERS)));
-        if lacking.map(|members| members.push(MEMBERS)).is_some() {
-            store::write(&self.root.join("Cargo.toml"), manifest.to_string().as_bytes())?;
+        lacking.into_iter().for_each(|members| members.push(MEMBERS));
+        let (file, text) = (self.root.join("Cargo.toml"), manifest.to_string());
+        if fs::read_to_string(&file)?.parse::<DocumentMut>()?.to_string() != text {
+            store::write(&file, text.as_bytes())?;
         }
         Ok(&self.sample)
     }

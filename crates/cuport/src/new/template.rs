@@ -1,7 +1,9 @@
 //! The files of a new sample.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::path::{self, Path};
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use toml_edit::{Array, Value};
@@ -43,8 +45,36 @@ pub(super) fn name(text: &str) -> Result<String, &'static str> {
     }
 }
 
-pub(super) fn sample(name: &str, original: &Original, flags: &Flags, types: &Types) -> Files {
-    let mut steps = String::new();
+/// The folders for `-L`. A library that is not installed on the system is copied, so that the project can be moved.
+fn library_folders(flags: &Flags, files: &mut Files) -> anyhow::Result<BTreeSet<PathBuf>> {
+    let (mut folders, own) = (BTreeSet::new(), Path::new("legacy/lib"));
+    for folder in flags.folders.iter().filter_map(|it| it.canonicalize().ok()) {
+        if folder.starts_with("/usr") || folder.starts_with("/opt") {
+            folders.insert(folder);
+            continue;
+        }
+        for entry in fs::read_dir(&folder)?.flatten() {
+            let name = entry.file_name().display().to_string();
+            if flags
+                .libraries
+                .iter()
+                .any(|it| name == format!("lib{it}.a") || name.starts_with(&format!("lib{it}.so")))
+            {
+                files.copy(&entry.path(), &own.join(name))?;
+                folders.insert(own.into());
+            }
+        }
+    }
+    Ok(folders)
+}
+
+pub(super) fn sample(
+    name: &str,
+    original: &Original,
+    flags: &Flags,
+    types: &Types,
+) -> anyhow::Result<Files> {
+    let (mut steps, mut files) = (String::new(), Files::default());
     for (index, unit) in original.units.iter().enumerate() {
         let _ = write!(
             steps,
@@ -53,17 +83,20 @@ pub(super) fn sample(name: &str, original: &Original, flags: &Flags, types: &Typ
             original.inside(unit)
         );
     }
-    let folders = flags.folders.iter().filter_map(|folder| path::absolute(folder).ok());
+    original
+        .callers
+        .iter()
+        .for_each(|unit| _ = write!(steps, "\n        .caller({:?})", original.inside(unit)));
+    let folders = library_folders(flags, &mut files)?;
     let flags =
         (original.header_folders.iter().map(|folder| format!("-I{}", original.inside(folder))))
             .chain(flags.for_compiler())
-            .chain(folders.map(|folder| format!("-L{}", folder.display())))
+            .chain(folders.iter().map(|folder| format!("-L{}", folder.display())))
             .chain(flags.for_linker());
     flags.for_each(|flag| _ = write!(steps, "\n        .flag({flag:?})"));
     let _ = write!(steps, "\n        .bind(\"kernels/types.h\", &{:?})", types.names);
     steps += "\n        .kernels(\"kernels\")";
 
-    let mut files = Files::default();
     for (path, text) in FILES {
         files.add(
             path,
@@ -73,7 +106,7 @@ pub(super) fn sample(name: &str, original: &Original, flags: &Flags, types: &Typ
         );
     }
     files.add("kernels/types.h", &*types.header);
-    files
+    Ok(files)
 }
 
 /// The text of `src/lib.rs` for a sample whose kernels are drafted.

@@ -9,7 +9,7 @@ use cuport_draft::Kernels;
 use cuport_legacy::Tools;
 use cuport_toolkit::{Install, Toolkit, store};
 
-use crate::compile::{self, Built, Flags};
+use crate::compile::{self, Flags};
 
 pub(crate) struct Program {
     pub(crate) path: PathBuf,
@@ -17,6 +17,8 @@ pub(crate) struct Program {
     /// What libclang reads, and its flags for the preprocessor.
     pub(crate) sources: Vec<PathBuf>,
     pub(crate) flags: Vec<OsString>,
+    /// Whether those sources are a library, without the program's `main`.
+    pub(crate) is_library: bool,
 }
 
 impl Program {
@@ -33,10 +35,10 @@ impl Program {
                 _ => flags.for_nvcc.extend([name, value.replace(',', "\\,")]),
             }
         }
-        match compile::build(&recipe.sources, &flags, true)? {
-            Built::Program(path, inputs) => Self::read(recipe, &path, &inputs),
-            Built::Needs(library) => Err(compile::lacking(library)),
-        }
+        let (path, inputs) =
+            compile::build(&[&recipe.sources[..], &recipe.callers].concat(), &flags, true)?
+                .program()?;
+        Self::read(recipe, &path, &inputs)
     }
 
     /// Parses the program's device code. `program` is any build of `recipe`, and `inputs` are the
@@ -56,6 +58,12 @@ impl Program {
         let libclang = cuport_toolkit::libclang(Install::ALOUD)?;
         let kernels = Kernels::read(&libclang, &recipe.sources, &flags, &fs::read(program)?)
             .map_err(anyhow::Error::msg)?;
-        Ok(Self { path: program.into(), kernels, sources: recipe.sources.clone(), flags })
+        Ok(Self {
+            path: program.into(),
+            kernels,
+            sources: recipe.sources.clone(),
+            flags,
+            is_library: !recipe.callers.is_empty(),
+        })
     }
 }

@@ -7,6 +7,7 @@ mod constructs;
 mod cores;
 mod data;
 mod drafts;
+mod exports;
 mod findings;
 mod first_case;
 mod guest;

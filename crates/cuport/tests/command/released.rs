@@ -63,13 +63,7 @@ fn the_project_of_the_first_release_passes_with_its_cpp_kernel() {
         }
     }
 
-    let (new, line) = (
-        "cuport new newer --kernels-only --from ../any.cu",
-        "cuport-kernel = { path = \"vendor/cuport-kernel\" }",
-    );
-    shell(&project, new).ended(125, &[line, "[workspace.dependencies]"]);
-    shell(&project, &format!("sed -i '/^.workspace.dependencies/a {line}' Cargo.toml && {new}"))
-        .ended(0, &[]);
+    shell(&project, "cuport new newer --kernels-only --from ../any.cu").ended(0, &[]);
     assert!(project.join("crates/newer/src/kernels.rs").exists());
     shell(&project, "cargo metadata --format-version=1 --no-deps").ended(0, &[]);
 }

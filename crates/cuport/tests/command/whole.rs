@@ -8,7 +8,7 @@ use crate::new::{share_crates, shell, turn_to_build};
 use crate::{Ran, folder, workspace};
 
 /// Runs `cuport new` in a new workspace at `root`, which has this one's crates.
-fn new_in_workspace(root: &Path, arguments: &str) -> Ran {
+pub(crate) fn new_in_workspace(root: &Path, arguments: &str) -> Ran {
     fs::copy(workspace("crates/cuport/template/project/workspace.toml"), root.join("Cargo.toml"))
         .unwrap();
     edit(&root.join("Cargo.toml"), "[workspace]", "[workspace]\nresolver = \"3\"");
@@ -59,6 +59,72 @@ fn a_program_of_several_sources_passes_also_on_other_arguments() {
     );
     assert!(read("src/program/objects.rs").contains("// A list."));
     assert_prints(&shell(here.path(), "cuport matrix"), 1, &["\n2 passed, 4 failed"]);
+}
+
+/// The sample's own snapshots and all its cases that need no GPU are held against the draft, which has seen one case.
+#[track_caller]
+fn passes_as_the_sample_does(name: &str, first: &str, [kernels, passed]: [usize; 2]) {
+    let (here, _turn) = (folder(&[]), turn_to_build());
+    let (sample, own) = (workspace("crates").join(name), format!("drafted-{name}"));
+    let source = sample.join(format!("legacy/{}.cu", name.replace('-', "_")));
+    drafted_whole(here.path(), &format!("{own} --from '{}' -- {first}", source.display()));
+
+    let (spec, snapshots) = (
+        fs::read_to_string(sample.join("matrix.toml")).unwrap(),
+        here.path().join("tests/snapshots"),
+    );
+    let cases = spec
+        .split("[[fault]]")
+        .next()
+        .unwrap()
+        .split("[[case]]")
+        .filter(|it| !it.contains("gpu-only"));
+    fs::write(
+        here.path().join("crates").join(&own).join("matrix.toml"),
+        Vec::from_iter(cases).join("[[case]]"),
+    )
+    .unwrap();
+    fs::remove_file(snapshots.join(format!("{own}__first.snap"))).unwrap();
+    for file in fs::read_dir(workspace("tests/snapshots")).unwrap().map(Result::unwrap) {
+        let stored = file.file_name().into_string().unwrap();
+        if stored.starts_with(name)
+            && spec
+                .split("[[fault]]")
+                .next()
+                .unwrap()
+                .contains(&format!("\"{}\"", &stored[name.len() + 2..stored.len() - 5]))
+            && !stored.contains("large")
+        {
+            fs::copy(file.path(), snapshots.join(format!("drafted-{stored}"))).unwrap();
+        }
+    }
+    assert_prints(
+        &shell(here.path(), "cuport matrix"),
+        0,
+        &[&format!("\n{passed} passed, 0 failed")],
+    );
+    let replayed = shell(here.path(), "cuport replay");
+    assert_prints(&replayed, 0, &[&format!("\n{kernels} passed, 0 failed")]);
+}
+
+#[test]
+fn the_draft_of_struct_copy_passes_its_cases() {
+    passes_as_the_sample_does("struct-copy", "--mode=one", [2, 36]);
+}
+
+#[test]
+fn the_draft_of_dummy_array_passes_its_cases() {
+    passes_as_the_sample_does("dummy-array", "--mode=bare", [7, 42]);
+}
+
+#[test]
+fn the_draft_of_thrust_reduce_passes_its_cases() {
+    passes_as_the_sample_does("thrust-reduce", "--n=3", [1, 42]);
+}
+
+#[test]
+fn the_draft_of_vec3_tree_passes_its_cases() {
+    passes_as_the_sample_does("vec3-tree", "--n=5", [5, 51]);
 }
 
 #[test]

@@ -8,8 +8,8 @@ use crate::read::Reader;
 use crate::read::clang::Cursor;
 use crate::tree::{BYTE, INT, Kind, Node, SIZE, SUCCESS, Type};
 
-/// The functions of C++'s library that are drafted from its headers.
-const DRAFTED: [&str; 6] = ["swap", "move", "min", "max", "epsilon", "infinity"];
+/// The further functions of C++'s library that are drafted from its headers.
+const DRAFTED: [&str; 2] = ["min", "max"];
 
 pub(super) fn is_repeatable(node: &Node) -> bool {
     !node.all().any(|it| it.is_effect() || matches!(it.kind, Kind::Call(_)))
@@ -178,7 +178,9 @@ impl<'a> Reader<'a> {
             }
             (name, _) => name.trim_start_matches("__builtin_"),
         };
-        if let Some(node) = self.cuda_call(callee, name, &values, ty) {
+        if let Some(node) =
+            self.list_call(name, &values).or_else(|| self.cuda_call(callee, name, &values, ty))
+        {
             return Ok(node);
         }
         match host::function(name) {

@@ -2,10 +2,13 @@
 
 mod calls;
 mod cuda;
+mod exceptions;
+mod exports;
 mod launches;
 mod statics;
 mod streams;
 mod types;
+mod variadic;
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::{OsStr, OsString};
@@ -15,8 +18,10 @@ use std::path::{Path, PathBuf};
 use clang_sys::*;
 use memchr::memmem;
 
-use super::clang::{self, Cursor, Source};
+pub(super) use self::streams::new_stream;
+use super::clang::{self, Cursor};
 use super::declarations::{FUNCTIONS, is_in};
+use super::headers::{self, STANDARD};
 use super::{FLAGS, MOST_PARSES, PRELUDE, Reader, probes};
 use crate::launcher::Interface;
 use crate::tree::{Function, FunctionId, INT, Kind, Node, Program, RecordId, Type, VariableId};
@@ -26,7 +31,6 @@ const COMMON: &str =
     "-ferror-limit=0 -fno-spell-checking -w -Wno-return-type -D__NO_CTYPE -DCUPORT_HOST";
 const FOR_C: &str = "-x c -std=gnu11 -Wno-implicit-function-declaration -Wno-implicit-int -Wno-int-conversion -Wno-incompatible-function-pointer-types";
 const FOR_CPP: &str = "-x c++ -std=gnu++14 -fno-access-control -Wno-c++11-narrowing -Wno-reserved-user-defined-literal";
-const VECTOR: [&str; 2] = ["/cuport/vector.h", include_str!("vector.h")];
 
 pub(super) struct Host<'a> {
     pub(super) interface: &'a Interface,
@@ -82,12 +86,13 @@ fn with_whole_brackets(mut text: Vec<u8>) -> Vec<u8> {
     text
 }
 
-/// The program, whose first root is the function that calls `main`.
+/// The program, whose first root is the function that calls `main`. In a library, that only sets up.
 pub(crate) fn read(
     libclang: &Path,
     files: &[PathBuf],
     flags: &[OsString],
     interface: &Interface,
+    is_library: bool,
 ) -> Result<Program, String> {
     clang::load(libclang)?;
     let mut asked = BTreeSet::new();
@@ -96,11 +101,10 @@ pub(crate) fn read(
         let parse = |file: &PathBuf| {
             let (own, questions) = match file.extension().and_then(OsStr::to_str) {
                 Some("c") => (Vec::from_iter(FOR_C.split(' ')), ""),
-                Some("cu" | "CU") => (
-                    FLAGS.split(' ').chain([PRELUDE[0], "-include", VECTOR[0]]).collect(),
-                    &*questions,
-                ),
-                _ => (FOR_CPP.split(' ').chain(["-include", VECTOR[0]]).collect(), &*questions),
+                Some("cu" | "CU") => {
+                    (FLAGS.split(' ').chain([PRELUDE, "-include", STANDARD]).collect(), &*questions)
+                }
+                _ => (FOR_CPP.split(' ').chain(["-include", STANDARD]).collect(), &*questions),
             };
             let words = COMMON
                 .split(' ')
@@ -112,15 +116,19 @@ pub(crate) fn read(
                 fs::read(file)
                     .map_err(|cause| format!("cannot read {}: {cause}", file.display()))?,
             );
-            let [questions, prelude, vector] =
-                [["/cuport/questions", questions], PRELUDE, VECTOR].map(super::in_memory);
-            Source::parse(&arguments, [questions, prelude, vector, (file.as_os_str(), &text)])
-                .ok_or_else(|| format!("libclang cannot read {}", file.display()))
+            headers::parse(
+                &arguments,
+                &[("/cuport/questions".as_ref(), questions.as_bytes()), (file.as_os_str(), &text)],
+            )
+            .ok_or_else(|| format!("libclang cannot read {}", file.display()))
         };
-        let sources = files.iter().map(parse).collect::<Result<Vec<Source>, String>>()?;
-        let mut reader =
-            Reader::new(Program { is_host: true, ..Program::default() }, &sources, &asked);
-        reader.host = Some(Host::new(interface, sources.iter().map(Source::root).collect()));
+        let sources = files.iter().map(parse).collect::<Result<Vec<_>, String>>()?;
+        let mut reader = Reader::new(
+            Program { is_host: true, is_library, ..Program::default() },
+            &sources,
+            &asked,
+        );
+        reader.host = Some(Host::new(interface, sources.iter().map(|it| it.root()).collect()));
         reader.start()?;
         if reader.probes.wanted.is_empty() || parses == MOST_PARSES {
             return Ok(reader.program);
@@ -158,10 +166,8 @@ impl<'a> Reader<'a> {
 
     fn start(&mut self) -> Result<(), String> {
         let host = self.host.as_ref().ok_or("there is no host side")?;
-        let (main, globals) = (
-            *host.definitions.get("main").ok_or("the program has no `main`")?,
-            host.globals.clone(),
-        );
+        let (main, globals) = (host.definitions.get("main").copied(), host.globals.clone());
+        let definitions = Vec::from_iter(host.definitions.values().copied());
         let mut statements = Vec::from_iter(
             host.interface
                 .launchers
@@ -176,6 +182,27 @@ impl<'a> Reader<'a> {
         statements.extend(eager.into_iter().map(|id: VariableId| {
             Node::library("{p0}", &Type::Void, [self.program.place_of(id).address()])
         }));
+        let status = match (main, self.program.is_library) {
+            (Some(main), false) => self.main_call(main),
+            (None, true) => {
+                self.add_exports(definitions);
+                Node::whole(0, &INT)
+            }
+            (None, false) => return Err("the program has no `main`".into()),
+            (Some(_), true) => {
+                return Err(
+                    "the library has the `main`; name only the other sources with --library".into(),
+                );
+            }
+        };
+        statements.push(Node::statement(Kind::Return, [status]));
+        self.program[start].body = Node::block(statements);
+        self.read_pending();
+        Ok(())
+    }
+
+    /// The call of `main`, whose value is the exit status.
+    fn main_call(&mut self, main: Cursor<'a>) -> Node {
         let id: FunctionId = self.function(main);
         let given =
             self.program[id].parameters.iter().zip(["~c::argc()", "~c::argv()", "~Ptr::NULL"]);
@@ -184,10 +211,6 @@ impl<'a> Reader<'a> {
             &self.program[id].result,
             given.map(|(&it, text)| Node::library(text, &self.program[it].ty, [])),
         );
-        let status = if call.ty == INT { call } else { Node::whole(0, &INT).after([call]) };
-        statements.push(Node::statement(Kind::Return, [status]));
-        self.program[start].body = Node::block(statements);
-        self.read_pending();
-        Ok(())
+        if call.ty == INT { call } else { Node::whole(0, &INT).after([call]) }
     }
 }

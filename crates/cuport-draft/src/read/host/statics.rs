@@ -29,7 +29,10 @@ impl<'a> Reader<'a> {
         while let Some(cursor) = pending.pop() {
             let callee = cursor.referenced().filter(|_| cursor.kind() == CXCursor_CallExpr);
             if callee.is_some_and(|it| {
-                !it.is_defaulted() && (!it.is_in_system() || host::function(&it.name()).is_some())
+                !it.is_defaulted()
+                    && (!it.is_in_system()
+                        || it.is_stand_in()
+                        || host::function(&it.name()).is_some())
             }) {
                 let definition = self.definition(declaration).unwrap_or(declaration);
                 return Some(self.variable(definition));

@@ -7,16 +7,26 @@ use crate::read::clang::{self, Cursor};
 use crate::tree::{BYTE, Field, INT, Record, RecordId, SIZE, Type};
 
 pub(super) const FILE: Type = Type::Handle("c::File");
-const STREAMS: [&str; 8] = [
-    "ios_base",
-    "basic_ios",
-    "basic_ostream",
-    "basic_istream",
-    "basic_iostream",
-    "basic_ofstream",
-    "basic_ifstream",
-    "basic_fstream",
-];
+/// The streams that their variables own. In Rust, these are other names for a `File`.
+pub(super) const FILE_STREAM: Type = Type::Handle("c::FileStream");
+pub(super) const STRING_STREAM: Type = Type::Handle("c::StringStream");
+
+/// The headers of C++'s library that are drafted as they are, since they only have such as `pair`, `less` and `swap`.
+const PLAIN_HEADERS: [&str; 4] = ["/stl_pair.h", "/stl_function.h", "/move.h", "/limits"];
+
+fn stream_type(class: clang::Type<'_>) -> Option<Type> {
+    let class =
+        class.declaration().filter(|it| class.kind() == CXType_Record && it.is_in_system())?;
+    match &*class.name() {
+        "basic_ofstream" | "basic_ifstream" | "basic_fstream" => Some(FILE_STREAM),
+        "ostringstream" | "istringstream" | "stringstream" => Some(STRING_STREAM),
+        "ios_base" | "basic_ios" | "basic_ostream" | "basic_istream" | "basic_iostream" => {
+            Some(FILE)
+        }
+        _ => None,
+    }
+}
+
 /// The fields of `cuport_host::cuda::Properties` after its arrays: those of 64 bits, and those of 32.
 const WIDE_PROPERTIES: &str = "sharedMemPerBlock totalConstMem memPitch textureAlignment";
 const PROPERTIES: &str = "maxThreadsPerBlock warpSize regsPerBlock clockRate deviceOverlap multiProcessorCount \
@@ -58,10 +68,9 @@ fn properties() -> Record {
 
 /// Whether it belongs to C++'s own library or to Thrust, whose code is not drafted.
 pub(super) fn is_foreign(declaration: Cursor<'_>) -> bool {
-    declaration.is_in_system()
-        && ["/c++/", "/cccl/", "/thrust/"]
-            .iter()
-            .any(|folder| declaration.position().file.contains(folder))
+    let file = if declaration.is_in_system() { declaration.position().file } else { return false };
+    ["/c++/", "/cccl/"].iter().any(|folder| file.contains(folder))
+        && !PLAIN_HEADERS.iter().any(|it| file.ends_with(it))
 }
 
 impl<'a> Reader<'a> {
@@ -75,7 +84,7 @@ impl<'a> Reader<'a> {
         match ty.kind() {
             _ if !self.program.is_host => None,
             CXType_LongDouble => Some(Type::Other("long double".into())),
-            CXType_LValueReference if STREAMS.contains(&&*name(ty.pointee())) => Some(FILE),
+            CXType_LValueReference if stream_type(ty.pointee()).is_some() => Some(FILE),
             CXType_Pointer => match &*name(ty.pointee()) {
                 "_IO_FILE" => Some(FILE),
                 "CUevent_st" => Some(Type::Handle("cuda::Event")),
@@ -83,7 +92,9 @@ impl<'a> Reader<'a> {
                 "cudaArray" => Some(Type::Void.pointer()),
                 _ => None,
             },
-            CXType_Record if STREAMS.contains(&&*name(ty)) => Some(FILE),
+            CXType_Record if let Some(stream) = stream_type(ty) => Some(stream),
+            CXType_Record if name(ty) == "fpos" => Some(Type::Whole(true, 64)),
+            CXType_Record if name(ty) == super::variadic::LIST => Some(SIZE.pointer()),
             CXType_Record if is_foreign(ty.declaration()?) => {
                 Some(Type::Other(ty.spelling().split('<').next()?.into()))
             }

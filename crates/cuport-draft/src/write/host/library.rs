@@ -28,6 +28,10 @@ impl<'a> Writer<'_, 'a> {
                 ],
                 &pointer.ty,
             ),
+            _ if matches!(self.module.memory(target)?, Memory::Cells(_)) => Value::atom(
+                code!["c::Cells(", self.pointer(pointer, Shape::Slice, None)?, ")"],
+                &pointer.ty,
+            ),
             (Kind::AddressOf, _) if is_own => {
                 return self.pointer(pointer, Shape::Single, is_written.then_some(target));
             }

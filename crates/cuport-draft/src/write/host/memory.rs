@@ -1,7 +1,7 @@
 //! The places of host code that a kernel does not have: statics, variables in the heap, the rest of a slice
 //! and string literals.
 
-use crate::pointers::{Flags, Memory, Shape};
+use crate::pointers::{Flags, Memory, Region, Shape};
 use crate::rust::{Code, Item, ItemId, Level, Token, Value, code};
 use crate::tree::{Kind, Node, Type, VariableId};
 use crate::write::places::{Access, Form, Place, chain};
@@ -93,6 +93,29 @@ impl<'a> Writer<'_, 'a> {
         ))
     }
 
+    /// The cells that a checked pointer leads to, if that is what `slot` takes.
+    pub(in crate::write) fn loan(
+        &mut self,
+        pointer: &'a Node,
+        slot: Region,
+    ) -> Result<Option<Value>> {
+        let regions = &self.analysis.regions;
+        let is_lent =
+            regions.target(slot).is_some_and(|it| regions.memory(it) == Memory::Cells("Local"));
+        if !self.program.is_host
+            || !is_lent
+            || regions.memory(self.instance.target(pointer)) != Memory::Heap
+        {
+            return Ok(None);
+        }
+        let method =
+            if regions.shape(slot) == Shape::Single { "HEAP.cell(" } else { "HEAP.slice(" };
+        Ok(Some(Value::atom(
+            code![method, self.pointer(pointer, Shape::Cursor, None)?, ")"],
+            &pointer.ty,
+        )))
+    }
+
     /// The slice from `pointer` to the end of its array.
     pub(in crate::write) fn rest(&mut self, pointer: &'a Node, is_mutable: bool) -> Result<Value> {
         let (chain, access) =
@@ -141,7 +164,10 @@ impl<'a> Writer<'_, 'a> {
             {
                 self.device_array(pointer, is_mutable)?
             }
-            (Kind::Offset(_), _) if is_own && shape == Shape::Slice => {
+            (Kind::Offset(_), _)
+                if self.analysis.regions.memory(target) != Memory::Heap
+                    && shape == Shape::Slice =>
+            {
                 self.rest(pointer, is_mutable)?
             }
             _ => return Ok(None),

@@ -1,5 +1,6 @@
 //! Writes the host's side, as a module for each source file.
 
+mod boundary;
 mod library;
 mod memory;
 
@@ -11,8 +12,8 @@ use super::Module;
 use crate::launcher::Interface;
 use crate::pointers::{Analysis, Memory};
 use crate::rust::identifier;
-use crate::tree::{Program, Storage};
-use crate::{HostDraft, Options};
+use crate::tree::{Export, Program, Storage};
+use crate::{Exported, HostDraft, Options};
 
 const ROOT: &str = "//! The host's side of the port, drafted from the legacy program's, with a module for each of its files.
 
@@ -26,7 +27,18 @@ use crate::kernels;
 
 ";
 /// The names that a module cannot have, and the one for cuport's own headers.
-const TAKEN: [&str; 6] = ["mod_", "c", "cuda", "cutil", "kernels", "std"];
+const TAKEN: [&str; 10] = [
+    boundary::MODULE,
+    "library",
+    "standard",
+    "thrust",
+    "mod_",
+    "c",
+    "cuda",
+    "cutil",
+    "kernels",
+    "std",
+];
 const HELPERS: &str = "helpers";
 
 impl Module<'_> {
@@ -42,6 +54,7 @@ impl Module<'_> {
         );
         match stem {
             _ if !self.program.is_host || file.is_empty() => String::new(),
+            _ if let Some(name) = crate::read::stand_in(file) => name.into(),
             _ if self.program.system_files.contains(file) => HELPERS.into(),
             // The ending keeps a module apart from a struct of the same name.
             stem if TAKEN.contains(&&*stem)
@@ -84,15 +97,18 @@ pub(crate) fn modules(program: &Program, interface: &Interface, options: &Option
         let mut module = Module::new(program, &analysis, options, refused);
         module.interface = Some(interface);
         module.function(analysis.kernel(program.roots[0]));
+        let unexported = module.add_boundary();
         let mut texts = module.items.print(&apart);
         refused = module.newly_refused();
         if refused.is_empty() || !module.refused.is_empty() {
             let root = texts.remove("").unwrap_or_default();
-            let declared = texts
-                .keys()
-                .map(|name| format!("mod {name};\n"))
-                .chain(["\n".into()])
-                .chain(texts.keys().map(|name| format!("use self::{name}::*;\n")));
+            let declared =
+                texts.keys().map(|name| format!("mod {name};\n")).chain(["\n".into()]).chain(
+                    texts
+                        .keys()
+                        .filter(|it| *it != boundary::MODULE)
+                        .map(|name| format!("use self::{name}::*;\n")),
+                );
             let root = format!("{ROOT}{}\n{root}", String::from_iter(declared));
             let mut files = BTreeMap::from_iter(
                 texts
@@ -100,13 +116,22 @@ pub(crate) fn modules(program: &Program, interface: &Interface, options: &Option
                     .map(|(name, text)| (name + ".rs", format!("use super::*;\n\n{text}"))),
             );
             files.insert("mod.rs".into(), root);
+            if let Some(text) = files.get_mut(&format!("{}.rs", boundary::MODULE)) {
+                text.insert_str(0, boundary::HEAD);
+            }
+            let exported = |export: &Export| Exported {
+                prototype: export.prototype.clone(),
+                is_in_header: export.is_in_header,
+                is_c: program[export.function].symbol == program[export.function].name,
+            };
             let gaps = std::collections::BTreeSet::from_iter(
-                module.gaps.values().flat_map(|it| it.0.clone()),
+                module.gaps.values().flat_map(|it| it.0.clone()).chain(unexported),
             );
             return HostDraft {
                 files,
                 gaps: gaps.into_iter().collect(),
                 pointers: pointer_counts(program, &module),
+                exports: program.exports.iter().filter(|it| it.is_possible).map(exported).collect(),
             };
         }
     }

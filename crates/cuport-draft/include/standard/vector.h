@@ -1,21 +1,7 @@
-/* Takes the place of libstdc++'s std::vector, in code that the translator can draft with the program. */
+/* std::vector. */
 #pragma clang system_header
-#define _GLIBCXX_VECTOR 1
-
-#include <algorithm>
-#include <memory>
-#include <new>
-#include <stdlib.h>
 
 namespace std {
-
-template <bool> struct CuportTrivial {};
-template <class T> void cuportDestroy(T *, T *, CuportTrivial<true>) {}
-template <class T> void cuportDestroy(T *item, T *end, CuportTrivial<false>)
-{
-    for (; item != end; item++)
-        item->~T();
-}
 
 template <class T, class = allocator<T> > class vector {
     T *items;
@@ -27,11 +13,10 @@ template <class T, class = allocator<T> > class vector {
         count = to;
     }
 
-    void append(const T *from, const T *to)
+    template <class In> void append(In from, In to)
     {
-        reserve(count + (to - from));
-        for (; from != to; from++)
-            new (items + count++) T(*from);
+        for (; from != to; ++from)
+            push_back(*from);
     }
 
   public:
@@ -42,7 +27,7 @@ template <class T, class = allocator<T> > class vector {
     vector() : items(0), count(0), room(0) {}
     explicit vector(size_t size) : items(0), count(0), room(0) { resize(size); }
     vector(size_t size, const T &value) : items(0), count(0), room(0) { resize(size, value); }
-    template <class U> vector(U *from, U *to) : items(0), count(0), room(0) { append(from, to); }
+    template <class In, class = decltype(*declval<In>())> vector(In from, In to) : items(0), count(0), room(0) { append(from, to); }
     vector(const vector &other) : items(0), count(0), room(0) { append(other.items, other.items + other.count); }
 
     ~vector()
@@ -74,8 +59,8 @@ template <class T, class = allocator<T> > class vector {
 
     T &at(size_t index) const
     {
-        if (index >= count)
-            abort();
+        cuport_check_position(index, count);
+        cuport_check_position(index + 1, count);
         return items[index];
     }
 
@@ -116,13 +101,35 @@ template <class T, class = allocator<T> > class vector {
         resize(size, value);
     }
 
-    T *erase(T *at)
+    template <class In, class = decltype(*declval<In>())> void assign(In from, In to)
     {
-        for (T *next = at + 1; next != items + count; next++)
-            next[-1] = *next;
-        pop_back();
-        return at;
+        clear();
+        append(from, to);
     }
+
+    /* The new items are added at the end, and three reversals bring them to their place. */
+    template <class In, class = decltype(*declval<In>())> T *insert(const T *at, In from, In to)
+    {
+        size_t start = at - items, old = count;
+        append(from, to);
+        reverse(items + start, items + old);
+        reverse(items + old, items + count);
+        reverse(items + start, items + count);
+        return items + start;
+    }
+
+    T *insert(const T *at, T value) { return insert(at, &value, &value + 1); }
+    T *erase(const T *at) { return erase(at, at + 1); }
+
+    T *erase(const T *from, const T *to)
+    {
+        T *start = items + (from - items);
+        shrink(copy(start + (to - from), items + count, start) - items);
+        return start;
+    }
+
+    bool operator==(const vector &other) const { return count == other.count && equal(items, items + count, other.items); }
+    bool operator!=(const vector &other) const { return !(*this == other); }
 
     void swap(vector &other)
     {
