@@ -95,6 +95,14 @@ impl<T: Flat> View<T> {
         )
     }
 
+    pub fn buffer(&self) -> &Buffer {
+        &self.0
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.size == 0
+    }
+
     pub fn peek(&self) -> Result<Vec<T>> {
         self.0.peek(0, self.count())
     }

@@ -191,9 +191,13 @@ pub fn device_attribute(gpu: &Gpu, number: i32) -> Result<Option<i32>> {
     Ok(status.map_err(|_| Error::NoDriver)?.result().map(|()| Some(value))?)
 }
 
-/// The bytes of memory that the GPU has, or `None` on the CPU.
-pub fn device_memory(gpu: &Gpu) -> Result<Option<u64>> {
-    Ok(gpu.cuda().map(|stream| stream.context().total_mem()).transpose()?.map(|bytes| bytes as u64))
+/// The bytes of the GPU's memory that are free, and all of them, or `None` on the CPU.
+pub fn device_memory(gpu: &Gpu) -> Result<Option<[u64; 2]>> {
+    Ok(gpu
+        .cuda()
+        .map(|stream| stream.context().mem_get_info())
+        .transpose()?
+        .map(|(free, all)| [free as u64, all as u64]))
 }
 
 impl From<Arc<CudaStream>> for Gpu {

@@ -6,6 +6,8 @@
 #define _GLIBCXX_VECTOR 1
 #define _GLIBCXX_MAP 1
 #define _GLIBCXX_SET 1
+#define _GLIBCXX_QUEUE 1
+#define _GLIBCXX_STACK 1
 
 #include <algorithm>
 #include <ctype.h>
@@ -50,3 +52,5 @@
 #include "standard/streams.h"
 #include "standard/tree.h"
 #include "standard/vector.h"
+
+#include "standard/queues.h"

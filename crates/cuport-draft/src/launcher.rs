@@ -26,6 +26,8 @@ pub(crate) enum Lending {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Lent {
+    /// The instance of the kernel, and the name of its parameter.
+    pub(crate) parameter: [String; 2],
     pub(crate) holder: Holder,
     /// The indices of the fields that lead to the part.
     pub(crate) path: Vec<usize>,

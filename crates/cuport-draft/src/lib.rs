@@ -88,7 +88,7 @@ pub struct Exported {
 }
 
 /// The host code of a program.
-pub struct Host(Program, launcher::Interface);
+pub struct Host(Program, launcher::Interface, BTreeSet<[String; 2]>);
 
 impl Host {
     /// Parses `sources`, as [`Kernels::read`] does. Their launches become calls of `kernels`.
@@ -102,11 +102,17 @@ impl Host {
     ) -> Result<Self, String> {
         let interface = kernels.map(|it| it.interface.clone()).unwrap_or_default();
         let mut program = read::host::read(libclang, sources, flags, &interface, is_library)?;
+        let aliased = pointers::aliased(&program);
         simplify::all(&mut program);
-        Ok(Self(pointers::with_owners(&program), interface))
+        Ok(Self(pointers::with_owners(&program), interface, aliased))
     }
 
-    /// Writes the modules. Of `options`, only `refused` counts.
+    /// The kernels' read-only slices that some launch may also pass as written ones. They belong into `Options::aliased`.
+    pub fn aliased(&self) -> &BTreeSet<[String; 2]> {
+        &self.2
+    }
+
+    /// Writes the modules. Of `options`, only `refused` and `keeps_checked` count.
     pub fn draft(&self, options: &Options) -> HostDraft {
         write::host::modules(&self.0, &self.1, options)
     }
@@ -129,6 +135,8 @@ pub struct Options {
     pub halves: BTreeSet<[String; 2]>,
     /// The templates whose instances stay apart, because the generic function does not compile.
     pub apart: BTreeSet<String>,
+    /// Whether the host passes checked pointers on as they are, because the draft with slices does not compile.
+    pub keeps_checked: bool,
     /// The Rust names of the functions whose drafts do not compile, each with rustc's message.
     pub refused: BTreeMap<String, String>,
 }

@@ -18,6 +18,13 @@ __global__ void weigh(float *out, const Sample *samples, int count)
 __global__ void twice(float *out, const float *in) { out[threadIdx.x] = 2 * in[threadIdx.x]; }
 __global__ void negated(float *out, const float *in) { out[threadIdx.x] = -in[threadIdx.x]; }
 __global__ void sampled(float *out) { out[threadIdx.x] = tex2D(picture, threadIdx.x * 0.5f, 1); }
+__global__ void halved(float *out, const float *in) { out[threadIdx.x] = in[threadIdx.x] / 2; }
+
+// The first case never gets here, so only the source shows that both arrays can be the same.
+static void halve(float *out, const float *in)
+{
+    halved<<<1, 8>>>(out, in);
+}
 
 static void weighed(float *out, const Sample *samples, int count)
 {
@@ -53,6 +60,8 @@ void onDevice(int count)
     picture.filterMode = cudaFilterModeLinear;
     cudaBindTexture2D(0, picture, rows, cudaCreateChannelDesc<float>(), 4, 2, pitch);
     sampled << <1, 8 >> >(d_weights);
+    if (count < 10)
+        halve(d_weights, d_weights);
     cudaMemcpy(host, d_weights, 8 * sizeof(float), cudaMemcpyDeviceToHost);
 
     int launched;

@@ -33,6 +33,5 @@ int main(int argc, char **argv)
     objects(count);
     onDevice(count);
     use_standard_library(count);
-    use_thrust(30 * count);
     return verbosity > 3 ? 3 : 0;
 }

@@ -8,7 +8,7 @@ typedef struct Sample {
 extern int verbosity;
 
 #ifdef __cplusplus
-void streams(), objects(int count), onDevice(int count), use_standard_library(int seed), use_thrust(int count);
+void streams(), objects(int count), onDevice(int count), use_standard_library(int seed);
 template <class T> T sum(const T *values, int count);
 extern "C" {
 #endif

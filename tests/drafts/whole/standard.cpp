@@ -9,6 +9,7 @@
 #include <iterator>
 #include <map>
 #include <numeric>
+#include <queue>
 #include <set>
 #include <sstream>
 #include <stdexcept>
@@ -108,6 +109,14 @@ static void containers(int seed)
     random_shuffle(kept.begin(), kept.end());
     copy(kept.begin(), kept.end(), ostream_iterator<int>(cout, " "));
     cout << *max_element(kept.begin(), kept.end()) << '\n';
+    priority_queue<Edge> heaviest;
+    queue<int> order;
+    for (int i = 0; i < 60; i++)
+        heaviest.push(edges[i]);
+    for (; !heaviest.empty(); heaviest.pop())
+        order.push(heaviest.top().number);
+    for (; !order.empty(); order.pop())
+        cout << order.front() << ',';
     // Equal edges have to end in the same order.
     sort(edges.begin(), edges.end());
     for (size_t i = 0; i < edges.size(); i += 7)
@@ -163,7 +172,7 @@ static void exceptions()
         } catch (const out_of_range &) {
             printf("range ");
         } catch (exception &error) {
-            printf("%s ", error.what());
+            printf("%s %d %d ", error.what(), dynamic_cast<Failure *>(&error)->code, !dynamic_cast<logic_error *>(&error));
         } catch (const char *text) {
             printf("%s ", text);
         } catch (...) {

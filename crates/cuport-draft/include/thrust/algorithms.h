@@ -138,9 +138,9 @@ CUPORT_RANGE(class F) In max_element(S s, In from, In to, F less) { return extre
 CUPORT_RANGE() In min_element(S s, In from, In to) { return min_element(s, from, to, less<Value<In> >()); }
 CUPORT_RANGE() In max_element(S s, In from, In to) { return max_element(s, from, to, less<Value<In> >()); }
 
-/* Of two flags with their indices, the first unless only the second is set. */
+/* Of two flags with their indices, the first if it is set. */
 struct FirstSet {
-    tuple<bool, long> operator()(tuple<bool, long> a, tuple<bool, long> b) const { return a.item_0 || !b.item_0 ? a : b; }
+    tuple<bool, long> operator()(tuple<bool, long> a, tuple<bool, long> b) const { return a.item_0 ? a : b; }
 };
 
 template <bool is_wanted, class S, class In, class P> In search(S s, In from, In to, P holds)

@@ -467,7 +467,7 @@ impl<'p> Constraints<'p> {
             _ if self.loans.contains(&(self.current, key(value))) => {
                 let (source, own) = (self.held(value), self.analysis.regions.make_target(slot));
                 self.mark(source, Flags::CHECKED);
-                self.mark(own, Flags::OWN | Flags::LENT);
+                self.mark(own, Flags::LENT);
                 if self.analysis.regions.has(slot, Flags::MAY_DANGLE) {
                     self.analysis.regions.widen(slot, Shape::Slice);
                 }
@@ -492,7 +492,7 @@ impl<'p> Constraints<'p> {
         if target.ty.is_pointer() {
             self.mark(slot, Flags::KEEPS | Flags::MAY_DANGLE);
             if !value.ty.is_pointer() {
-                self.mark(slot, Flags::INDEXED);
+                self.mark(slot, Flags::INDEXED | Flags::NEEDED);
                 self.analysis.regions.widen(slot, Shape::Cursor);
             }
         }

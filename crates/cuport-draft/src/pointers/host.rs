@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use super::constraints::{Constraints, Flow};
-use super::{Flags, InstanceId, Memory, Shape, key};
+use super::{Flags, InstanceId, Memory, key};
 use crate::library::host::{self, Mode};
 use crate::tree::{FunctionId, Kind, Node, RecordId, Type};
 
@@ -23,15 +23,13 @@ impl<'p> Constraints<'p> {
                 self.value(argument);
                 continue;
             }
-            let needed =
-                if matches!(mode, Mode::Read | Mode::Write) { Flags::NONE } else { Flags::NEEDED };
             let is_written = matches!(mode, Mode::Write | Mode::DeviceWrite | Mode::Cells);
             let (indexed, writes) = (
                 if argument.kind == Kind::AddressOf { Flags::NONE } else { Flags::INDEXED },
                 if is_written { Flags::WRITES } else { Flags::NONE },
             );
             let (slot, target) = (
-                self.analysis.regions.add(Flags::OWN | indexed | writes | Flags::ARGUMENT | needed),
+                self.analysis.regions.add(Flags::OWN | indexed | writes | Flags::ARGUMENT),
                 self.pointer(argument),
             );
             let lent = self.analysis.regions.make_target(slot);
@@ -82,8 +80,7 @@ impl<'p> Constraints<'p> {
             let regions = &self.analysis.regions;
             let is_needed = regions.has(slot, Flags::STORED)
                 || !regions.has(slot, Flags::OWN)
-                || regions.memory(slot) == Memory::Heap
-                || regions.shape(slot) == Shape::Cursor;
+                || regions.memory(slot) == Memory::Heap;
             self.mark(slot, if is_needed { Flags::NEEDED } else { Flags::NONE });
         }
         self.spread_back(Flags::NEEDED, |all, flow| all.origins(flow.instance, flow.value, false));
@@ -120,7 +117,11 @@ impl<'p> Constraints<'p> {
                 !is_plain
                     || regions.has(
                         slot,
-                        if regions.has(it, Flags::LENT) { Flags::STORED } else { Flags::KEEPS },
+                        if regions.memory(it) == Memory::Cells("Local") {
+                            Flags::STORED
+                        } else {
+                            Flags::KEEPS
+                        },
                     )
             });
             regions.mark(slot, if is_in_heap { Flags::CHECKED } else { Flags::NONE });

@@ -8,6 +8,7 @@
 //! A region's `Memory` says how its objects are reached, and a slot's `Shape` says how much of an array
 //! its pointers need. The plainest that is right is chosen, and a checked pointer always is.
 
+mod aliases;
 mod constraints;
 mod host;
 mod owners;
@@ -16,6 +17,7 @@ mod solve;
 
 use std::collections::{HashMap, HashSet};
 
+pub(crate) use self::aliases::{aliased, array_of};
 pub(crate) use self::owners::with_owners;
 pub(crate) use self::regions::{Flags, Memory, Region, Regions, Shape};
 use crate::Options;
@@ -113,8 +115,11 @@ impl Analysis {
         let none = host::Loans::new();
         let mut first = constraints::gather(program, kernels, options, &none).solve();
         // A caller's memory has no known length, so in a library it cannot be a slice.
-        let loans =
-            if program.is_host && !program.is_library { first.loans() } else { host::Loans::new() };
+        let loans = if program.is_host && !program.is_library && !options.keeps_checked {
+            first.loans()
+        } else {
+            host::Loans::new()
+        };
         if loans.is_empty() {
             first.analysis
         } else {

@@ -40,7 +40,7 @@ impl Flags {
     pub(crate) const NEEDED: Self = Self(1 << 16);
     /// The slot is an argument of a row's, which takes a checked pointer as well as a slice.
     pub(crate) const ARGUMENT: Self = Self(1 << 18);
-    /// The region is memory in the heap that is lent as cells.
+    /// The region is memory in the heap that is lent as cells, or the device's that is lent as a view.
     pub(crate) const LENT: Self = Self(1 << 17);
     pub(crate) const NONE: Self = Self(0);
 }
@@ -179,7 +179,7 @@ impl Regions {
                 let is_kept = has(Flags::CHECKED | Flags::HELD | Flags::CAST | Flags::VARIABLE);
                 if is_kept || (is_own && is_on_device) {
                     Memory::Heap
-                } else if has(Flags::LENT) {
+                } else if has(Flags::LENT) && !is_on_device {
                     Memory::Cells("Local")
                 } else {
                     Memory::Own

@@ -61,6 +61,12 @@ impl<'a> Reader<'a> {
             }
             (Type::Handle(_), Type::Handle(_)) => node,
             (_, Type::Handle(_)) if is_zero || node.kind == Kind::Null => Node::zero(ty),
+            (Type::Handle(_), Type::Pointer(_)) => {
+                Node::library("~c::reinterpreted::<_, Ptr<{e}>>({0})", ty, [node])
+            }
+            (Type::Pointer(_), Type::Handle(name)) => {
+                Node::library(&format!("~c::reinterpreted::<_, {name}>({{p0}})"), ty, [node])
+            }
             (own @ Type::Handle(_), Type::Bool) => node.clone().test("!=", Node::zero(own)),
             // A CPU converts a float to a wider signed integer first, and so wraps where a GPU saturates.
             (Type::Real(_), &Type::Whole(is_signed, bits @ ..=32))

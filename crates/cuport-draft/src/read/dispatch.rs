@@ -20,6 +20,8 @@ enum Slot<'a> {
     /// What overrides this method of this class.
     Method(Cursor<'a>, RecordId),
     Destructor(RecordId),
+    /// No function, but a `dynamic_cast` from the first class to the second.
+    Cast([RecordId; 2]),
 }
 
 #[derive(Default)]
@@ -166,6 +168,26 @@ impl<'a> Reader<'a> {
         if self.is_reference(method.result()) { call.deref() } else { call }
     }
 
+    /// A `dynamic_cast` of a pointer.
+    pub(super) fn dynamic_cast(&mut self, pointer: Node, ty: &Type) -> Node {
+        let Some(classes) =
+            pointer.ty.element().record().zip(ty.element().record()).map(<[_; 2]>::from)
+        else {
+            return Node::unknown("this `dynamic_cast`", ty);
+        };
+        if self.base_offset(classes[0], classes[1]).is_some() {
+            return self.converted(pointer, ty);
+        }
+        let name = format!("as_{}", self.program[classes[1]].name);
+        let function = Function { name, result: ty.clone(), ..Function::default() };
+        let mut first = Vec::new();
+        let pointer = self.kept("object", pointer, &mut first);
+        let key = (format!("{classes:?}"), Slot::Cast(classes));
+        let call =
+            self.dispatched(key, function, vec![("object".into(), false)], vec![pointer.clone()]);
+        Node::new(Kind::Choice, ty, [self.truth(pointer), call, Node::zero(ty)]).after(first)
+    }
+
     fn has_virtual_destructor(&self, class: RecordId) -> bool {
         let own = self.classes[&class].declaration().map(declared).unwrap_or_default();
         own.iter().any(|it| it.kind() == CXCursor_Destructor && it.is_virtual())
@@ -218,8 +240,17 @@ impl<'a> Reader<'a> {
         class: RecordId,
         mut arguments: Vec<Node>,
     ) -> Option<Node> {
-        let (Slot::Method(_, base) | Slot::Destructor(base)) = slot else { return None };
-        self.base_offset(class, base)?;
+        let (Slot::Method(_, base) | Slot::Destructor(base) | Slot::Cast([base, _])) = slot else {
+            return None;
+        };
+        let start = self.base_offset(class, base)?;
+        if let Slot::Cast([_, wanted]) = slot {
+            let ty = Type::Record(wanted).pointer();
+            return Some(
+                self.base_offset(class, wanted)
+                    .map_or(Node::zero(&ty), |it| arguments.remove(0).recast(it - start, &ty)),
+            );
+        }
         let Slot::Method(method, _) = slot else {
             let object = arguments.remove(0).recast(0, &Type::Record(class).pointer()).deref();
             return Some(self.destruction(object, false));

@@ -158,6 +158,10 @@ impl<'a> Reader<'a> {
             }
             CXCursor_CXXThrowExpr if self.program.is_host => self.throw(cursor),
             CXCursor_UnexposedExpr if let Some(value) = self.next_argument(cursor) => value,
+            CXCursor_CXXDynamicCastExpr if let Some(&operand) = given.last() => {
+                let pointer = self.expression(operand);
+                self.dynamic_cast(pointer, &ty)
+            }
             CXCursor_CXXNewExpr => self.new_expression(cursor),
             CXCursor_CXXDeleteExpr => self.delete_expression(cursor),
             CXCursor_InitListExpr => self.initial(cursor, &ty),

@@ -13,8 +13,8 @@ macro_rules! headers {
     };
 }
 
-const HEADERS: [(&str, &str); 14] = headers!(
-    "prelude.h" "standard.h" "standard/algorithm.h" "standard/exception.h" "standard/streams.h"
+const HEADERS: [(&str, &str); 15] = headers!(
+    "prelude.h" "standard.h" "standard/algorithm.h" "standard/exception.h" "standard/queues.h" "standard/streams.h"
     "standard/string.h" "standard/tree.h" "standard/vector.h" "thrust.h" "thrust/algorithms.h"
     "thrust/iterators.h" "thrust/steps.h" "thrust/values.h" "thrust/vector.h"
 );

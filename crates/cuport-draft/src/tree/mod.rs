@@ -108,6 +108,15 @@ pub(crate) struct Function {
     pub(crate) outer: Vec<VariableId>,
 }
 
+/// An array that a launch passes.
+#[derive(Debug, Clone)]
+pub(crate) struct Passed {
+    /// The instance of the kernel, and the name of its parameter.
+    pub(crate) parameter: [String; 2],
+    pub(crate) variable: VariableId,
+    pub(crate) is_written: bool,
+}
+
 /// A function of a library's that its callers can name.
 #[derive(Debug, Clone)]
 pub(crate) struct Export {
@@ -163,6 +172,7 @@ macro_rules! arenas {
             pub(crate) is_host: bool,
             pub(crate) is_library: bool,
             pub(crate) exports: Vec<Export>,
+            pub(crate) launches: Vec<Vec<Passed>>,
             /// What runs without a call: the kernels, or else the host's start, its exports and its initialisers.
             pub(crate) roots: Vec<FunctionId>,
             /// The headers of the toolkit, the system and cuport that functions come from.

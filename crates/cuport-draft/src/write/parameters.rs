@@ -103,6 +103,7 @@ impl Writer<'_, '_> {
     fn lend(&self, part: &Part, lending: Lending, head: &mut Head) {
         if self.function.is_kernel {
             head.lent.push(Lent {
+                parameter: [signature::instance_name(self.function), identifier(&part.name)],
                 holder: signature::holder(self.program, self.function, part.variable),
                 path: part.path.clone(),
                 lending,

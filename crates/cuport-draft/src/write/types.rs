@@ -82,6 +82,11 @@ impl Module<'_> {
                 };
                 match self.analysis.regions.shape(slot) {
                     _ if memory == Memory::Heap => code!["Ptr<", element, ">"],
+                    _ if memory == Memory::Own
+                        && self.analysis.regions.has(target, Flags::LENT) =>
+                    {
+                        code!["&cuda::View<", element, ">"]
+                    }
                     _ if self.program.is_host
                         && self.analysis.regions.has(target, Flags::DEVICE) =>
                     {

@@ -198,7 +198,7 @@ impl<'a> Writer<'_, 'a> {
                         || value
                             .code
                             .tokens()
-                            .any(|it| matches!(it, Token::Text(text) if text.contains("NULL"))))));
+                            .any(|it| matches!(it, Token::Text(text) if text.contains("NULL") || text.contains("&[]"))))));
         let ty = is_typed
             .then(|| self.declared_type(id, place.word.as_ref().unwrap_or(&variable.ty), home))
             .transpose()?;

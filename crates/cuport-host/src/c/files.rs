@@ -1,6 +1,6 @@
 //! `FILE`.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -9,10 +9,11 @@ use std::os::unix::fs::OpenOptionsExt;
 
 use cuport_device::__private::Output;
 use cuport_device::Flat;
+use cuport_kernel::Ptr;
 
 use super::insertion::Format;
 use super::numbers::Input;
-use super::{Source, Target};
+use super::{Source, Static, Target};
 
 const BUFFER_BYTES: usize = 1 << 16;
 const EOF: i32 = -1;
@@ -53,11 +54,12 @@ pub(super) struct Stream {
 }
 
 thread_local! {
-    static STREAMS: RefCell<Vec<Option<Stream>>> = RefCell::new(
-        [None, Some(Channel::Input), Some(Channel::Output), Some(Channel::Errors)].map(|it| it.map(Stream::on)).into()
-    );
-    static ERRNO: Cell<i32> = const { Cell::new(0) };
+static STREAMS: RefCell<Vec<Option<Stream>>> = RefCell::new(
+    [None, Some(Channel::Input), Some(Channel::Output), Some(Channel::Errors)].map(|it| it.map(Stream::on)).into()
+);
 }
+
+pub static ERRNO: Static<i32> = Static::zeroed();
 
 /// Keeps the cause of a failure for `perror`.
 fn noted<T>(result: io::Result<T>) -> Option<T> {
@@ -323,6 +325,12 @@ pub fn ftell(file: File) -> i64 {
 }
 
 #[track_caller]
+pub fn lseek(descriptor: i32, offset: i64, origin: i32) -> i64 {
+    let file = File::numbered(descriptor);
+    if fseek(file, offset, origin) == 0 { ftell(file) } else { -1 }
+}
+
+#[track_caller]
 pub fn rewind(file: File) {
     fseek(file, 0, 0);
     file.with(|it| it.has_error = false);
@@ -332,16 +340,31 @@ pub fn remove(name: impl Source) -> i32 {
     noted(fs::remove_file(path(&name))).map_or(-1, |()| 0)
 }
 
+fn cause(number: i32) -> Vec<u8> {
+    io::Error::from_raw_os_error(number).to_string().split(" (os").next().unwrap_or_default().into()
+}
+
+pub fn strerror(number: i32) -> Ptr<i8> {
+    thread_local!(static TEXT: Ptr<i8> = super::malloc(256).cast());
+    let mut text = TEXT.with(|it| *it);
+    text.write_text(0, &cause(number));
+    text
+}
+
+fn complain(parts: &[Vec<u8>]) {
+    let parts = Vec::from_iter(parts.iter().filter(|it| !it.is_empty()).cloned());
+    STDERR.print(&[parts.join(&b": "[..]), vec![b'\n']].concat());
+}
+
 pub fn perror(what: impl Source) {
-    let (what, cause) =
-        (path(&what).into_vec(), io::Error::from_raw_os_error(ERRNO.get()).to_string());
-    STDERR.print(
-        &[
-            &what[..],
-            if what.is_empty() { b"" } else { b": " },
-            cause.split(" (os").next().unwrap_or_default().as_bytes(),
-            b"\n",
-        ]
-        .concat(),
-    );
+    complain(&[path(&what).into_vec(), cause(ERRNO.get())]);
+}
+
+/// `error`, with its text formatted.
+pub fn error(status: i32, number: i32, text: &[u8]) {
+    let name = std::env::args_os().next().unwrap_or_default().into_vec();
+    complain(&[name, text.into(), if number == 0 { Vec::new() } else { cause(number) }]);
+    if status != 0 {
+        super::exit(status);
+    }
 }

@@ -66,7 +66,8 @@ impl Format {
     }
 
     /// `bits` are those of the number in its own width.
-    fn whole(&self, decimal: String, bits: u64, is_signed: bool) -> String {
+    fn whole(&self, decimal: String, bits: impl Into<u64>, is_signed: bool) -> String {
+        let bits: u64 = bits.into();
         let base = |prefix: &'static str| if self.has(SHOWBASE) && bits != 0 { prefix } else { "" };
         match self.radix() {
             16 => self.cased(format!("{}{bits:x}", base("0x"))),
@@ -78,7 +79,8 @@ impl Format {
         }
     }
 
-    fn real(&self, value: f64) -> String {
+    fn real(&self, value: impl Into<f64>) -> String {
+        let value: f64 = value.into();
         let flags = [(SHOWPOS, '+'), (SHOWPOINT, '#')].into_iter().filter(|it| self.has(it.0));
         let (flags, precision) =
             (String::from_iter(flags.map(|it| it.1)), u32::try_from(self.precision).unwrap_or(6));
@@ -180,9 +182,9 @@ macro_rules! printables {
 }
 
 printables! {
-    true: i16, i32, i64 => |value, format| format.whole(value.to_string(), value.cast_unsigned().into(), true);
-    true: u16, u32, u64 => |value, format| format.whole(value.to_string(), value.into(), false);
-    true: f32, f64 => |value, format| format.real(value.into());
+    true: i16, i32, i64 => |value, format| format.whole(value.to_string(), value.cast_unsigned(), true);
+    true: u16, u32, u64 => |value, format| format.whole(value.to_string(), value, false);
+    true: f32, f64 => |value, format| format.real(value);
     false: i8, u8 => |value, _| value.to_le_bytes();
     false: bool => |value, format| if format.has(BOOLALPHA) { value.to_string() } else { u8::from(value).to_string() };
     false: &CStr, &[i8], &[u8], &i8, Ptr<i8>, Ptr<u8> => |value, _| Source::text(&value);

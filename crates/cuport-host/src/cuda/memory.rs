@@ -5,7 +5,8 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
 
-use cuport_device::__private::{Buffer, View, peek, poke};
+pub use cuport_device::__private::View;
+use cuport_device::__private::{Buffer, peek, poke};
 use cuport_device::{Flat, Heap};
 use cuport_kernel::__private::heap::{OFFSET, OFFSET_BITS};
 use cuport_kernel::Ptr;
@@ -211,7 +212,7 @@ impl<T: Flat> Drop for Single<T> {
     }
 }
 
-/// Device memory that a copy reads: a `&Device<[T]>` or a checked pointer.
+/// Device memory that a copy reads: a `&Device<[T]>`, a `&View<T>` or a checked pointer.
 pub trait DeviceSource {
     /// The type of its elements.
     type Element: Flat;
@@ -221,7 +222,7 @@ pub trait DeviceSource {
     fn fetch<U: Flat>(&self, offset: usize, count: usize, is_result: bool) -> Result<Vec<U>>;
 }
 
-/// Device memory that a copy writes: a `&mut Device<[T]>` or a checked pointer.
+/// Device memory that a copy writes: a `&mut Device<[T]>`, a `&View<T>` or a checked pointer.
 pub trait DeviceTarget {
     /// Overwrites the bytes from `offset` on.
     fn store(&mut self, offset: usize, bytes: &[u8]) -> Result;
@@ -245,6 +246,24 @@ impl<T: Flat> DeviceSource for Ptr<T> {
         } else {
             buffer.peek(start + offset, count)
         }
+    }
+}
+
+impl<T: Flat> DeviceSource for &View<T> {
+    type Element = T;
+
+    fn fetch<U: Flat>(&self, offset: usize, count: usize, is_result: bool) -> Result<Vec<U>> {
+        if is_result {
+            self.buffer().download(offset, count)
+        } else {
+            self.buffer().peek(offset, count)
+        }
+    }
+}
+
+impl<T: Flat> DeviceTarget for &View<T> {
+    fn store(&mut self, offset: usize, bytes: &[u8]) -> Result {
+        self.buffer().write(offset, bytes)
     }
 }
 

@@ -13,7 +13,7 @@ use cuport_device::{Flat, Gpu, Grid};
 
 pub use self::copies::*;
 pub use self::memory::*;
-pub use self::properties::{Properties, attribute, properties};
+pub use self::properties::{Properties, attribute, memory_info, properties};
 pub use self::textures::*;
 
 /// What a function returns that uses the device.

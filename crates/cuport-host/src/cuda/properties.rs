@@ -30,7 +30,7 @@ macro_rules! properties {
             set_device(device)?;
             let axes = |first: i32| Ok::<_, Error>([attribute(first)?, attribute(first + 1)?, attribute(first + 2)?]);
             let mut all = Properties {
-                totalGlobalMem: device_memory(&gpu())?.unwrap_or(CAPACITY),
+                totalGlobalMem: device_memory(&gpu())?.map_or(CAPACITY, |[_, all]| all),
                 maxThreadsDim: axes(2)?,
                 maxGridSize: axes(5)?,
                 $($name: attribute($number)? as $type,)*
@@ -88,4 +88,12 @@ pub fn attribute(number: i32) -> Result<i32> {
     device_attribute(&gpu(), number)?
         .or_else(on_cpu)
         .ok_or_else(|| Error::Invalid(format!("the CPU has no device attribute {number}")))
+}
+
+/// `cudaMemGetInfo`. On the CPU, all memory counts as free.
+pub fn memory_info(mut free: impl Target, mut all: impl Target) -> Result {
+    let [unused, whole] = device_memory(&gpu())?.unwrap_or([CAPACITY; 2]).map(u64::to_le_bytes);
+    free.write(0, &unused);
+    all.write(0, &whole);
+    Ok(())
 }

@@ -156,7 +156,11 @@ impl CaseNoise {
                 variation.order > 0 && in_order && !sorted
             });
             let numbers = || places.iter().map(|&[line, at]| plain[line].number(at));
-            let number = if numbers().any(is_float) { Number::Float(8) } else { Number::Signed(8) };
+            // `%g` prints a float that happens to be whole as an integer.
+            let mut varied =
+                others.iter().flat_map(|(_, other)| pairs(&places, [&plain, other], false));
+            let has_floats = numbers().any(is_float) || varied.any(|([_, it], _)| is_float(it));
+            let number = if has_floats { Number::Float(8) } else { Number::Signed(8) };
             let mut deviations = Deviations::new(number);
             numbers().for_each(|number| deviations.expect(value(number)));
             for (variation, other) in &others {
@@ -296,6 +300,13 @@ mod tests {
         {
             assert!(!agree(&CaseNoise::default(), expected, found), "{expected}");
         }
+    }
+
+    #[test]
+    fn a_zero_that_other_roundings_move_is_a_float() {
+        let mut noise = CaseNoise::default();
+        noise.measure_text("t", "v 0", &[(Variation::ALL[6], "v 3e-08".into())]);
+        assert!(agree(&noise, "v 0", "v -2e-08") && !agree(&noise, "v 0", "v 0.001"));
     }
 
     #[test]

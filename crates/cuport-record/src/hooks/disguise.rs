@@ -2,6 +2,7 @@
 //! output depend on them.
 
 use std::sync::Once;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::hook;
 use crate::SETTINGS;
@@ -32,6 +33,9 @@ hook! {
     cuDeviceGetName(name: Host, room: u32, device: i32) => rename(name, room as usize);
     cudaEventElapsedTime, cudaEventElapsedTime_v2, cuEventElapsedTime, cuEventElapsedTime_v2(out: Host, start: u64, end: u64) =>
         if let Some(clock) = SETTINGS.clock.filter(|clock| clock.is_total) {
-            out.write(&(clock.step as f32 / 1e3).to_ne_bytes());
+            // No two times are equal, so that their difference varies too.
+            static READINGS: AtomicU32 = AtomicU32::new(0);
+            let factor = 1.0 + READINGS.fetch_add(1, Ordering::Relaxed) as f32 / 8.0;
+            out.write(&(clock.step as f32 / 1e3 * factor).to_ne_bytes());
         };
 }

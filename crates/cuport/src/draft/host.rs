@@ -95,12 +95,15 @@ fn summary(draft: &HostDraft) -> String {
     }
 }
 
-/// Drafts the modules. A function that rustc refuses becomes a gap.
-pub(super) fn make(program: &Program, kernels: Option<&Draft>) -> anyhow::Result<Drafted> {
+pub(super) fn read(program: &Program, kernels: Option<&Draft>) -> anyhow::Result<Host> {
     eprintln!("cuport: drafting its host side");
     let libclang = cuport_toolkit::libclang(Install::ALOUD)?;
-    let host = Host::read(&libclang, &program.sources, &program.flags, kernels, program.is_library)
-        .map_err(anyhow::Error::msg)?;
+    Host::read(&libclang, &program.sources, &program.flags, kernels, program.is_library)
+        .map_err(anyhow::Error::msg)
+}
+
+/// Drafts the modules. A function that rustc refuses becomes a gap.
+pub(super) fn make(host: &Host, kernels: Option<&Draft>) -> anyhow::Result<Drafted> {
     let (work, mut options) = (vendor::unpacked(&CRATES)?, Options::default());
     let turn = File::create(work.join("lock"))?;
     turn.lock()?;
@@ -123,6 +126,9 @@ pub(super) fn make(program: &Program, kernels: Option<&Draft>) -> anyhow::Result
                 exports: draft.exports,
             });
         };
+        if !std::mem::replace(&mut options.keeps_checked, true) {
+            continue;
+        }
         for (file, line, message) in &errors {
             let name = modules.get(file).and_then(|text| function_at(text, *line));
             options.refused.extend(name.map(|name| {

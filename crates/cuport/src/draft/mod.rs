@@ -10,6 +10,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
+use cuport_draft::Options;
 use cuport_matrix::{Subject, Trial};
 use cuport_toolkit::store;
 
@@ -51,12 +52,23 @@ pub(crate) fn make(
     is_whole: bool,
     trials: &[Trial],
 ) -> anyhow::Result<Drafted> {
-    let (kernels, summary) = rounds::make(program, is_fused(flags), is_whole, trials)?.unzip();
+    let mut options = Options { is_fused: is_fused(flags), ..Options::default() };
+    // The host's side may show that a launch passes one array twice. The kernels are then drafted again.
+    let (kernels, summary, host) = loop {
+        let (kernels, summary) = rounds::make(program, &mut options, is_whole, trials)?.unzip();
+        let (host, known) =
+            (is_whole.then(|| host::read(program, kernels.as_ref())), options.aliased.len());
+        options.aliased.extend(host.iter().flatten().flat_map(|it| it.aliased().clone()));
+        if options.aliased.len() == known {
+            break (kernels, summary, host);
+        }
+        options.refused.clear();
+    };
     let mut drafted = Drafted {
         summary: summary.unwrap_or("The program has no kernel of its own to draft.".into()),
         ..Drafted::default()
     };
-    match is_whole.then(|| host::make(program, kernels.as_ref())) {
+    match host.map(|host| host::make(&host?, kernels.as_ref())) {
         Some(Ok(host)) => {
             drafted = Drafted { summary: format!("{}\n{}", drafted.summary, host.summary), ..host }
         }

@@ -138,7 +138,7 @@ fn idle_instances(
 /// With `is_whole`, no instance of a template is left out, since other input may launch it.
 pub(super) fn make(
     program: &Program,
-    is_fused: bool,
+    options: &mut Options,
     is_whole: bool,
     trials: &[Trial],
 ) -> anyhow::Result<Option<(Draft, String)>> {
@@ -160,19 +160,13 @@ pub(super) fn make(
     };
     let run =
         |kernels: Vec<(Signature, Vec<Port>)>| Report::of(&program.path, kernels, None, trials);
-    let mut options = Options {
-        left_out: if is_whole {
-            BTreeSet::new()
-        } else {
-            &idle_instances(&signatures, || run(paired(None, &[])))? | &of_thrust
-        },
-        is_fused,
-        ..Options::default()
-    };
+    if !is_whole {
+        options.left_out = &idle_instances(&signatures, || run(paired(None, &[])))? | &of_thrust;
+    }
     // Some things show only in a launch: that a pointer leads into the middle of an array, that two lead
     // to the same one, or what a texture holds.
     let (mut draft, report) = loop {
-        let (draft, ports) = compiled(program, &mut options)?;
+        let (draft, ports) = compiled(program, options)?;
 
         let (report, mut is_new) =
             (run(paired(Some(&draft), &ports)).context("the replay failed")?, false);

@@ -145,7 +145,10 @@ impl New {
             first.snapshot = Err(String::new());
         }
         let drafted = self.add_drafts(&original, (&first.spec, stage.path()), &mut sample);
-        sample.add("matrix.toml", first.spec);
+        sample.add(
+            "matrix.toml",
+            if drafted.has_host { template::for_draft(&first.spec) } else { first.spec },
+        );
         if !original.callers.is_empty() {
             anyhow::ensure!(drafted.has_host, "{}", drafted.summary);
             library::adapt(&self.name, &original, &drafted.exports, &mut sample)?;

@@ -120,6 +120,18 @@ pub(super) fn library(has_host: bool) -> String {
     }
 }
 
+/// `spec` for a drafted port, which reads the same unset memory as its original.
+pub(super) fn for_draft(spec: &str) -> String {
+    let reads =
+        |line: &&str| line.starts_with("allow = ") && line.contains("\"uninitialized-read\"");
+    match spec.lines().find(reads) {
+        Some(line) => {
+            spec.replacen(line, &format!("{line}\nallow-in-port = [\"uninitialized-read\"]"), 1)
+        }
+        None => spec.into(),
+    }
+}
+
 /// Returns the text of `matrix.toml`, and adds the files that its case reads to `sample`.
 pub(super) fn spec(
     mut case: Case,

@@ -65,7 +65,12 @@ pub(super) fn extract(original: &Original, flags: &Flags) -> anyhow::Result<Type
 
     // The first declaration with an error is removed, until the rest compile. A `#line` directive
     // gives each declaration its index as a file name, so an error message says which one failed.
-    let (trial, mut left_out) = (scratch.path().join("types.cpp"), Vec::new());
+    let trial = scratch.path().join("types.cpp");
+    // bindgen lays out a class with virtual functions wrongly once another is derived from it.
+    let is_virtual = |it: &mut Declaration| {
+        it.text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == "virtual")
+    };
+    let mut left_out = Vec::from_iter(found.extract_if(.., is_virtual).flat_map(|it| it.names));
     loop {
         let numbered = found
             .iter()

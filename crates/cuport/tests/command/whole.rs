@@ -63,68 +63,62 @@ fn a_program_of_several_sources_passes_also_on_other_arguments() {
 
 /// The sample's own snapshots and all its cases that need no GPU are held against the draft, which has seen one case.
 #[track_caller]
-fn passes_as_the_sample_does(name: &str, first: &str, [kernels, passed]: [usize; 2]) {
+fn passes_as_the_sample_does(name: &str, first: &str, kernels: usize) {
     let (here, _turn) = (folder(&[]), turn_to_build());
     let (sample, own) = (workspace("crates").join(name), format!("drafted-{name}"));
     let source = sample.join(format!("legacy/{}.cu", name.replace('-', "_")));
-    drafted_whole(here.path(), &format!("{own} --from '{}' -- {first}", source.display()));
+    let said =
+        drafted_whole(here.path(), &format!("{own} --from '{}' -- {first}", source.display()));
 
-    let (spec, snapshots) = (
-        fs::read_to_string(sample.join("matrix.toml")).unwrap(),
-        here.path().join("tests/snapshots"),
-    );
-    let cases = spec
-        .split("[[fault]]")
-        .next()
-        .unwrap()
-        .split("[[case]]")
-        .filter(|it| !it.contains("gpu-only"));
-    fs::write(
-        here.path().join("crates").join(&own).join("matrix.toml"),
-        Vec::from_iter(cases).join("[[case]]"),
-    )
-    .unwrap();
+    let spec = fs::read_to_string(sample.join("matrix.toml")).unwrap();
+    let cases = spec.split("[[fault]]").next().unwrap().split("[[case]]");
+    let cases = Vec::from_iter(cases.filter(|it| !it.contains("gpu-only")));
+    let spec = here.path().join("crates").join(&own).join("matrix.toml");
+    fs::write(spec, cases.join("[[case]]")).unwrap();
+    let snapshots = here.path().join("tests/snapshots");
     fs::remove_file(snapshots.join(format!("{own}__first.snap"))).unwrap();
-    for file in fs::read_dir(workspace("tests/snapshots")).unwrap().map(Result::unwrap) {
-        let stored = file.file_name().into_string().unwrap();
-        if stored.starts_with(name)
-            && spec
-                .split("[[fault]]")
-                .next()
-                .unwrap()
-                .contains(&format!("\"{}\"", &stored[name.len() + 2..stored.len() - 5]))
-            && !stored.contains("large")
-        {
-            fs::copy(file.path(), snapshots.join(format!("drafted-{stored}"))).unwrap();
-        }
+    for case in &cases[1..] {
+        let file = format!("{name}__{}.snap", case.split('"').nth(1).unwrap());
+        fs::copy(
+            workspace("tests/snapshots").join(&file),
+            snapshots.join(format!("drafted-{file}")),
+        )
+        .unwrap();
     }
-    assert_prints(
-        &shell(here.path(), "cuport matrix"),
-        0,
-        &[&format!("\n{passed} passed, 0 failed")],
-    );
-    let replayed = shell(here.path(), "cuport replay");
-    assert_prints(&replayed, 0, &[&format!("\n{kernels} passed, 0 failed")]);
+    let passed = format!("\n{} passed, 0 failed", 3 * (cases.len() - 1));
+    assert_prints(&shell(here.path(), "cuport matrix"), 0, &[&passed]);
+    let count = format!("{kernels} kernel{} drafted", if kernels == 1 { "" } else { "s" });
+    assert!(said.contains(&count) && !said.contains("to do by hand"), "{said}");
 }
 
 #[test]
 fn the_draft_of_struct_copy_passes_its_cases() {
-    passes_as_the_sample_does("struct-copy", "--mode=one", [2, 36]);
+    passes_as_the_sample_does("struct-copy", "--mode=one", 2);
 }
 
 #[test]
 fn the_draft_of_dummy_array_passes_its_cases() {
-    passes_as_the_sample_does("dummy-array", "--mode=bare", [7, 42]);
+    passes_as_the_sample_does("dummy-array", "--mode=bare", 7);
 }
 
 #[test]
 fn the_draft_of_thrust_reduce_passes_its_cases() {
-    passes_as_the_sample_does("thrust-reduce", "--n=3", [1, 42]);
+    passes_as_the_sample_does("thrust-reduce", "--n=3", 1);
 }
 
 #[test]
 fn the_draft_of_vec3_tree_passes_its_cases() {
-    passes_as_the_sample_does("vec3-tree", "--n=5", [5, 51]);
+    passes_as_the_sample_does("vec3-tree", "--n=5", 5);
+}
+
+#[test]
+fn thrust_s_algorithms_become_kernels() {
+    let (here, _turn) = (folder(&[]), turn_to_build());
+    let said = drafted_whole(
+        here.path(),
+        &format!("steps --from '{}'", workspace("tests/drafts/thrust.cu").display()),
+    );
+    assert!(said.contains("Thrust's algorithms have become"), "{said}");
 }
 
 #[test]

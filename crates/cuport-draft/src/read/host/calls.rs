@@ -193,7 +193,8 @@ impl<'a> Reader<'a> {
             }
             _ if is_foreign(callee)
                 && !DRAFTED.contains(&name)
-                && !crate::library::is_pure(name) =>
+                && !crate::library::is_pure(name)
+                && !crate::library::is_lowered(name) =>
             {
                 Ok(Node::unknown(format!("`{name}` of a C++ library"), ty))
             }

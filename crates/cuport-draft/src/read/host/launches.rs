@@ -4,10 +4,11 @@ use cuport_data::Holder;
 
 use super::calls::{is_repeatable, uncast};
 use crate::launcher::{Lending, Lent};
+use crate::pointers::array_of;
 use crate::read::clang::Cursor;
 use crate::read::declarations::device_symbol;
 use crate::read::{Reader, is_kernel};
-use crate::tree::{BYTE, Kind, Node, Type, UNSIGNED, VariableId};
+use crate::tree::{BYTE, Kind, Node, Passed, Type, UNSIGNED, VariableId};
 
 /// The text of a call, with its arguments and the statements that run before it.
 #[derive(Default)]
@@ -220,6 +221,16 @@ impl<'a> Reader<'a> {
         call.add("{#})", bytes);
         call.text.extend(launcher.has_heap.then_some(", &mut cuda::heap()?"));
         call.first.extend((!is_repeatable(&stream)).then_some(stream));
+        let passed = launcher.arguments.iter().filter_map(|lent| {
+            let (&Holder::Parameter(index), Lending::Slice { is_written, .. }) =
+                (&lent.holder, lent.lending)
+            else {
+                return None;
+            };
+            let variable = array_of(values.get(index).filter(|_| lent.path.is_empty())?)?;
+            Some(Passed { parameter: lent.parameter.clone(), variable, is_written })
+        });
+        self.program.launches.push(passed.collect());
         let mut given = Vec::new();
         for (index, value) in (0..).zip(values) {
             let ty = self.ty(definition.ty().parameter(index));

@@ -2,7 +2,7 @@
 
 use super::memory::string_literal;
 use crate::library::host::{self, Mode};
-use crate::pointers::{Memory, Shape};
+use crate::pointers::{Flags, Memory, Shape};
 use crate::rust::{Code, Level, Value, code};
 use crate::tree::{Kind, Node, Type};
 use crate::write::builtins::level_of;
@@ -39,6 +39,9 @@ impl<'a> Writer<'_, 'a> {
             _ => self.pointer(pointer, Shape::Slice, is_written.then_some(target))?,
         };
         Ok(match mode {
+            Mode::Cells if is_own && self.analysis.regions.has(target, Flags::LENT) => {
+                Value::new(code!["&mut ", checked, ".clone()"], Level::Prefix, &pointer.ty)
+            }
             Mode::Array | Mode::Cells if !is_own => Value::new(
                 code![if is_written { "&mut " } else { "&" }, "cuda::view(", checked, ")?"],
                 Level::Prefix,

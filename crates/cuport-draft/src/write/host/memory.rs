@@ -82,6 +82,9 @@ impl Module<'_> {
 impl<'a> Writer<'_, 'a> {
     /// `pointer` as a reference to an array that has an owner on the device.
     fn device_array(&mut self, pointer: &'a Node, is_mutable: bool) -> Result<Value> {
+        if self.analysis.regions.has(self.instance.target(pointer), Flags::LENT) {
+            return self.plain_value(pointer);
+        }
         let place = match pointer.kind {
             Kind::Decay => self.place(&pointer.children[0], Access::Borrow)?.code,
             _ => code!["*", self.plain_value(pointer)?],
@@ -100,13 +103,34 @@ impl<'a> Writer<'_, 'a> {
         slot: Region,
     ) -> Result<Option<Value>> {
         let regions = &self.analysis.regions;
-        let is_lent =
-            regions.target(slot).is_some_and(|it| regions.memory(it) == Memory::Cells("Local"));
-        if !self.program.is_host
-            || !is_lent
-            || regions.memory(self.instance.target(pointer)) != Memory::Heap
-        {
+        let Some(lent) = regions
+            .target(slot)
+            .filter(|&it| regions.has(it, Flags::LENT) && regions.memory(it) != Memory::Heap)
+        else {
             return Ok(None);
+        };
+        let (is_checked, chain) =
+            (regions.memory(self.instance.target(pointer)) == Memory::Heap, chain(pointer));
+        if !is_checked {
+            // A variable may be given a place beyond the end, as long as it is not used.
+            let may_dangle = regions.has(slot, Flags::KEEPS)
+                && regions.has(slot, Flags::MAY_DANGLE)
+                && chain.start.is_place();
+            if !may_dangle || chain.terms.is_empty() {
+                return Ok(None);
+            }
+            let whole = self.pointer(chain.start, Shape::Slice, None)?.within(Level::Atom);
+            return Ok(Some(Value::atom(
+                code![whole, ".get(", self.position(&chain.terms)?, "..).unwrap_or_default()"],
+                &pointer.ty,
+            )));
+        } else if regions.has(lent, Flags::DEVICE) {
+            let checked = self.pointer(pointer, Shape::Cursor, None)?;
+            return Ok(Some(Value::new(
+                code!["&cuda::view(", checked, ")?"],
+                Level::Prefix,
+                &pointer.ty,
+            )));
         }
         let method =
             if regions.shape(slot) == Shape::Single { "HEAP.cell(" } else { "HEAP.slice(" };

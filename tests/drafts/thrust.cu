@@ -54,8 +54,9 @@ template <class Vector> static void show(const char *name, const Vector &values)
     std::cout << '\n';
 }
 
-void use_thrust(int count)
+int main()
 {
+    const int count = 1100;
     thrust::host_vector<int> drawn(count);
     thrust::generate(drawn.begin(), drawn.end(), rand);
     thrust::device_vector<int> keys = drawn, other(count), sums(count);
