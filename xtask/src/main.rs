@@ -24,6 +24,9 @@ enum Task {
         /// Also those that need cmake, gfortran, freeglut, GLEW, Mesa and Xvfb
         #[arg(long)]
         with_packages: bool,
+        /// Also the tests of whole drafts that are too long for CI
+        #[arg(long)]
+        long: bool,
     },
     Review(Review),
     /// Time the ports against their peers, and the emulator against scalar C++
@@ -60,19 +63,22 @@ fn main() -> ExitCode {
 fn run(task: Task) -> anyhow::Result<ExitCode> {
     Ok(match task {
         Task::TestMatrix(matrix) => matrix.run(MATRIX, "cargo xtask review", Profile::Dev)?,
-        Task::Test { with_packages } => {
+        Task::Test { with_packages, long } => {
             Toolkit::find(Install::ALOUD)?.host_compiler(Install::ALOUD)?;
             cuport_toolkit::libclang(Install::ALOUD)?;
             GpuRust::obtain(Install::ALOUD)?;
-            // The tests that build a project wait for a shared lock. Three extra test threads keep
-            // the cores busy meanwhile.
+            // The tests that build a project wait for cargo's lock. Further threads keep the cores
+            // busy meanwhile.
             let threads = (std::thread::available_parallelism()?.get() + 3).to_string();
-            let test = ["test", "--workspace", "--"];
-            let mut status = cargo(&[&test[..], &["--test-threads", &threads]].concat())?;
-            if with_packages && status == ExitCode::SUCCESS {
-                status = cargo(
-                    &[&test[..], &["--ignored", "exports::", "inherited::", "window::"]].concat(),
-                )?;
+            let mut test = vec!["test", "--workspace", "--", "--test-threads", &threads];
+            let mut status = cargo(&test)?;
+            if (with_packages || long) && status == ExitCode::SUCCESS {
+                test.push("--ignored");
+                test.extend(
+                    ["exports::", "inherited::", "window::"].iter().filter(|_| with_packages),
+                );
+                test.extend(long.then_some("whole::"));
+                status = cargo(&test)?;
             }
             match status {
                 ExitCode::SUCCESS => {

@@ -130,7 +130,7 @@ template <bool is_most, class S, class In, class F> In extreme(S s, In from, In 
     Scratch<tuple<Value<In>, long>, S> best((to - from) / 32 + 1);
     fold_down(s, zip(from, counting_iterator<long>(0)), to - from, 1, best.items, Extreme<Value<In>, F, is_most>{less});
     tuple<Value<In>, long> found = best.items[0];
-    return from + found.item_1;
+    return found.item_0 ? from + found.item_1 : to;
 }
 
 CUPORT_RANGE(class F) In min_element(S s, In from, In to, F less) { return extreme<false>(s, from, to, less); }
@@ -149,7 +149,7 @@ template <bool is_wanted, class S, class In, class P> In search(S s, In from, In
         return to;
     auto flags = zip(make_transform_iterator(from, Test<P, is_wanted, bool>{holds}), counting_iterator<long>(0));
     tuple<bool, long> found = reduce(s, flags, flags + (to - from), tuple<bool, long>(false, to - from), FirstSet());
-    return from + found.item_1;
+    return found.item_0 ? from + found.item_1 : to;
 }
 
 CUPORT_RANGE(class P) In find_if(S s, In from, In to, P holds) { return search<true>(s, from, to, holds); }

@@ -60,10 +60,21 @@ pub(super) fn load(library: &Path) -> Result<(), String> {
     if is_loaded() {
         return Ok(());
     }
-    // SAFETY: no other thread of cuport is at work at this point. `LIBCLANG_PATH` is the only way
-    // to tell clang-sys where the library is.
-    unsafe { std::env::set_var("LIBCLANG_PATH", library) };
-    clang_sys::load()?;
+    // The variable is the only way to tell clang-sys where the library is. It is put back, since a
+    // cargo that inherited it would build bindgen again.
+    const VARIABLE: &str = "LIBCLANG_PATH";
+    let before = std::env::var_os(VARIABLE);
+    // SAFETY: no other thread of cuport is at work at this point.
+    unsafe { std::env::set_var(VARIABLE, library) };
+    let loaded = clang_sys::load();
+    // SAFETY: as above.
+    unsafe {
+        match before {
+            Some(value) => std::env::set_var(VARIABLE, value),
+            None => std::env::remove_var(VARIABLE),
+        }
+    }
+    loaded?;
     let is_recent = clang_getCursorBinaryOperatorKind::is_loaded();
     is_recent.then_some(()).ok_or(
         "this libclang is older than 17; unset LIBCLANG_PATH, and cuport installs one".into(),

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::folder;
-use crate::new::{share_crates, shell, turn_to_build};
+use crate::new::{share_crates, shell};
 
 /// The preamble of each legacy program, with macros that print layouts. `RUST` is its counterpart
 /// for the ports.
@@ -142,7 +142,6 @@ fn port(sample: &Path, lines: &str) {
 /// program printed. The samples share a workspace, so that dependencies are built only once.
 #[test]
 fn rust_has_the_layouts_that_the_legacy_programs_print() {
-    let _turn = turn_to_build();
     let here = folder(&[
         ("plain.cu", &[CPP, PLAIN].concat()),
         ("mixed.cu", &[CPP, MIXED].concat()),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::data::assert_prints;
 use crate::drafts::replay_with_overflow_checks;
-use crate::new::{shell, turn_to_build};
+use crate::new::shell;
 use crate::whole::drafted_whole;
 use crate::{folder, workspace};
 
@@ -62,7 +62,6 @@ fn all_constructs_pass_as_a_whole_port_and_are_equal_on_the_cpu() {
         calls += &format!("    if ({name}::main({arguments})) return 1;\n");
     }
     let here = folder(&[("all.cu", &format!("{source}int main() {{\n{calls}}}\n"))]);
-    let _turn = turn_to_build();
     let count = all_equal(&drafted_whole(here.path(), "all --from all.cu"));
     let ran = replay_with_overflow_checks(here.path(), "all");
     assert_prints(&ran, 0, &[&format!("\n{count} passed, 0 failed, 0 skipped\n")]);

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::new::{share_crates, shell, turn_to_build};
+use crate::new::{share_crates, shell};
 use crate::{Ran, folder, workspace};
 
 /// Runs `cuport new` to make the project `name` from `program`, a file in `tests/data`.
@@ -79,7 +79,7 @@ const KERNEL: &str = "
 
 #[test]
 fn a_port_that_prints_the_same_passes_only_with_the_same_data() {
-    let (_turn, here) = (turn_to_build(), folder(&[]));
+    let here = folder(&[]);
     project(here.path(), "silent", "prints_no_result.cu").ended(0, &[]);
     let root = here.path().join("silent");
     share_crates(&root);

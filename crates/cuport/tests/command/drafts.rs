@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::data::{assert_prints, edit};
-use crate::new::{share_crates, shell, turn_to_build};
+use crate::new::{share_crates, shell};
 use crate::{Ran, folder, random_c, workspace};
 
 #[track_caller]
@@ -33,7 +33,6 @@ fn random_kernels_replay_equal() {
     let here = folder(&[("random.cu", &source)]);
     let mut ran = shell(here.path(), "cuport new random --kernels-only --from random.cu");
     if ran.stdout.contains(&format!("{count} kernels drafted, {count} replay equal.")) {
-        let _turn = turn_to_build();
         ran = replay_with_overflow_checks(&here.path().join("random"), "random");
     }
     if !ran.stdout.contains(&format!("\n{count} passed, 0 failed")) {
@@ -68,7 +67,7 @@ fn drafting_again_keeps_edits_and_marks_conflicts() {
             second<<<1, 1>>>(out);
             return cudaMemcpy(new int[2], out, 8, cudaMemcpyDeviceToHost) || puts(\"done\") < 0;
         }";
-    let (here, _turn) = (folder(&[("again.cu", source)]), turn_to_build());
+    let here = folder(&[("again.cu", source)]);
     shell(here.path(), "cuport new again --kernels-only --from again.cu").ended(0, &[]);
     let project = here.path().join("again");
     share_crates(&project);
@@ -108,7 +107,6 @@ fn float_functions_replay_equal_without_a_derived_tolerance() {
 
 #[test]
 fn a_draft_reads_like_its_source_and_replay_finds_each_slip() {
-    let _turn = turn_to_build();
     let source = fs::read_to_string(workspace("tests/drafts/features.cu")).unwrap();
     let here = folder(&[("features.cu", &source)]);
     assert_has(

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::data::assert_prints;
-use crate::new::{shell, turn_to_build};
+use crate::new::shell;
 use crate::whole::{drafted_whole, new_in_workspace};
 use crate::{folder, workspace};
 
@@ -19,7 +19,7 @@ extern \"C\" void twice_(float *values, const int *count) {
 
 #[test]
 fn a_library_in_an_archive_is_ported_for_its_caller_in_c() {
-    let (here, _turn) = (folder(&[]), turn_to_build());
+    let here = folder(&[]);
     let from = workspace("tests/drafts/library");
     drafted_whole(
         here.path(),
@@ -44,7 +44,7 @@ fn a_library_in_an_archive_is_ported_for_its_caller_in_c() {
 
 #[test]
 fn a_library_without_a_caller_gets_one_that_fails_until_it_is_filled_in() {
-    let (here, _turn) = (folder(&[("twice.cu", LIBRARY)]), turn_to_build());
+    let here = folder(&[("twice.cu", LIBRARY)]);
     let ran = new_in_workspace(here.path(), "bare --from twice.cu");
     assert_prints(&ran, 0, &["drafted whole", "Fill in crates/bare/legacy/caller.c"]);
     assert_prints(&shell(here.path(), "cuport matrix"), 1, &["calls nothing yet", "\n0 passed"]);
@@ -73,8 +73,7 @@ fn sources_that_cannot_be_a_library_are_refused() {
 fn a_library_is_ported_for_its_caller_in_fortran() {
     let program = "program p\nuse sizes\nreal :: t(n) = [1, 2, 3]\ncall twice(t, n)\nwrite (*, '(3F5.1)') t\nend\n";
     let module = "module sizes\ninteger, parameter :: n = 3\nend module\n";
-    let (here, _turn) =
-        (folder(&[("twice.cu", LIBRARY), ("a.f90", program), ("b.f90", module)]), turn_to_build());
+    let here = folder(&[("twice.cu", LIBRARY), ("a.f90", program), ("b.f90", module)]);
     drafted_whole(here.path(), "called --from twice.cu a.f90 b.f90");
     let snapshot =
         fs::read_to_string(here.path().join("tests/snapshots/called__first.snap")).unwrap();

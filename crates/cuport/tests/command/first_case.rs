@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::data::{assert_prints, edit, project};
 use crate::folder;
-use crate::new::{share_crates, shell, turn_to_build};
+use crate::new::{share_crates, shell};
 
 fn read(here: &Path, path: &str) -> String {
     fs::read_to_string(here.join(path)).unwrap()
@@ -47,7 +47,7 @@ fn physics_stays_and_what_varies_is_masked() {
 fn a_program_that_does_not_repeat_gets_no_snapshot_until_its_clock_is_fixed() {
     let by_chance =
         "#include <stdio.h>\n#include <unistd.h>\nint main() { printf(\"%d\\n\", getpid() * 7); }";
-    let (_turn, here) = (turn_to_build(), folder(&[("chance.cu", by_chance)]));
+    let here = folder(&[("chance.cu", by_chance)]);
     let made = shell(here.path(), "cuport new chance --kernels-only --from chance.cu");
     made.ended(1, &["does not repeat", "cause is that it calls getpid."]);
     project(here.path(), "seeded", "seeded_by_clock.cu")

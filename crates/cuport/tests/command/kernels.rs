@@ -8,7 +8,7 @@ use std::path::Path;
 use cuport_toolkit::{GPU_TARGET, GpuRust, Install, store};
 
 use crate::compilers::{cache_with, script};
-use crate::new::{share_crates, shell, turn_to_build};
+use crate::new::{share_crates, shell};
 use crate::{Ran, folder};
 
 const LIBRARY: &str = "
@@ -32,7 +32,6 @@ fn write_kernel(project: &Path, body: &str, items: &str) {
 /// One project serves all steps, so that its dependencies are built once.
 #[test]
 fn a_project_with_rust_kernels() {
-    let _turn = turn_to_build();
     let here = folder(&[("old.cu", "#include <stdio.h>\nint main() { puts(\"42\"); }")]);
     let project = here.path().join("größe");
     shell(here.path(), "cuport new answer --kernels-only --from old.cu && mv answer größe")
@@ -60,8 +59,10 @@ fn another_rust_gets_the_pinned_one_for_kernels(project: &Path, cache: &Path) {
     // These scripts play a later Rust that cannot build for a GPU, and installers without a network.
     let (tools, real) = (cache.join("bin"), which::which("rustc").unwrap());
     let real = format!("'{}' \"$@\"", real.display());
+    // Cargo is told the true version, so that it does not build all dependencies again.
     let later = format!(
-        "case \"$*\" in -vV) {real} | sed 's/^release: .*/release: 1.100.0/' ;; *--target?{GPU_TARGET}*) exit 1 ;; *) exec {real} ;; esac"
+        "case \"$(cat /proc/$PPID/comm) $*\" in 'cargo -vV') exec {real} ;; \
+        *' -vV') {real} | sed 's/^release: .*/release: 1.100.0/' ;; *--target?{GPU_TARGET}*) exit 1 ;; *) exec {real} ;; esac"
     );
     script(&tools.join("rustc"), &later);
     for name in ["rustup", "micromamba", "mamba", "conda"] {

@@ -12,7 +12,7 @@ use cuport_toolkit::store;
 use walkdir::WalkDir;
 
 use crate::data::{assert_prints, edit};
-use crate::new::{shell, turn_to_build};
+use crate::new::shell;
 use crate::{folder, workspace};
 
 const SLIPS: [&str; 3] = ["an index that is off by one", "a dropped launch", "swapped operands"];
@@ -86,7 +86,7 @@ fn plant(root: &Path, (sample, case, edits): Mutant) {
 
 #[test]
 fn each_slip_in_each_sample_fails() {
-    let (_turn, here) = (turn_to_build(), folder(&[]));
+    let here = folder(&[]);
     let root = here.path();
     MUTANTS.into_iter().for_each(|mutant| plant(root, mutant));
     for file in ["Cargo.toml", "Cargo.lock"] {

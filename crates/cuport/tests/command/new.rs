@@ -19,9 +19,9 @@ pub(crate) fn shell(folder: &Path, line: &str) -> Ran {
     ran(shell.env("CARGO_TARGET_DIR", own.parent().unwrap()).env("CARGO_NET_OFFLINE", "true"))
 }
 
-/// Takes a lock that a test must hold from before it writes a project until it has run it. The
-/// projects share a target folder, in which cargo confuses packages that have the same name and the
-/// same relative path.
+/// Takes a lock that a test must hold for as long as it has a project called `smooth`. The projects
+/// share a target folder, in which cargo confuses packages that have the same name and the same
+/// relative path. So each of the other tests gives its project a name of its own.
 pub(crate) fn turn_to_build() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
     TURN.lock().unwrap_or_else(PoisonError::into_inner)

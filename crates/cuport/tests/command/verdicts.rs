@@ -3,12 +3,11 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::sync::MutexGuard;
 
 use tempfile::TempDir;
 
 use crate::data::{assert_prints, edit};
-use crate::new::{share_crates, shell, turn_to_build};
+use crate::new::{share_crates, shell};
 use crate::{folder, workspace};
 
 const HOST: &str = "src/host.rs";
@@ -20,7 +19,7 @@ const FAILED: &str = "1 passed, 2 failed";
 
 struct Project {
     root: PathBuf,
-    _kept: (TempDir, MutexGuard<'static, ()>),
+    _kept: TempDir,
 }
 
 impl Project {
@@ -28,10 +27,10 @@ impl Project {
         let here = folder(&[]);
         let script = workspace("tests/verdicts/project.sh");
         shell(here.path(), &format!("sh '{}' {name}", script.display())).ended(0, &[]);
-        let (root, turn) = (here.path().join(name), turn_to_build());
+        let root = here.path().join(name);
         share_crates(&root);
         assert!(!fs::read_to_string(root.join("matrix.toml")).unwrap().contains("tolerance"));
-        Self { root, _kept: (here, turn) }
+        Self { root, _kept: here }
     }
 
     #[track_caller]

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::data::{assert_prints, edit};
-use crate::new::{share_crates, shell, turn_to_build};
+use crate::new::{share_crates, shell};
 use crate::{Ran, folder, workspace};
 
 /// Runs `cuport new` in a new workspace at `root`, which has this one's crates.
@@ -26,7 +26,7 @@ pub(crate) fn drafted_whole(root: &Path, arguments: &str) -> String {
 
 #[test]
 fn a_program_of_several_sources_passes_also_on_other_arguments() {
-    let (here, _turn) = (folder(&[]), turn_to_build());
+    let here = folder(&[]);
     let sources = workspace("tests/drafts/whole");
     drafted_whole(
         here.path(),
@@ -64,7 +64,7 @@ fn a_program_of_several_sources_passes_also_on_other_arguments() {
 /// The sample's own snapshots and all its cases that need no GPU are held against the draft, which has seen one case.
 #[track_caller]
 fn passes_as_the_sample_does(name: &str, first: &str, kernels: usize) {
-    let (here, _turn) = (folder(&[]), turn_to_build());
+    let here = folder(&[]);
     let (sample, own) = (workspace("crates").join(name), format!("drafted-{name}"));
     let source = sample.join(format!("legacy/{}.cu", name.replace('-', "_")));
     let said =
@@ -102,18 +102,20 @@ fn the_draft_of_dummy_array_passes_its_cases() {
 }
 
 #[test]
+#[ignore = "takes a minute; `cargo xtask test --long` runs it"]
 fn the_draft_of_thrust_reduce_passes_its_cases() {
     passes_as_the_sample_does("thrust-reduce", "--n=3", 1);
 }
 
 #[test]
+#[ignore = "takes a minute; `cargo xtask test --long` runs it"]
 fn the_draft_of_vec3_tree_passes_its_cases() {
     passes_as_the_sample_does("vec3-tree", "--n=5", 5);
 }
 
 #[test]
 fn thrust_s_algorithms_become_kernels() {
-    let (here, _turn) = (folder(&[]), turn_to_build());
+    let here = folder(&[]);
     let said = drafted_whole(
         here.path(),
         &format!("steps --from '{}'", workspace("tests/drafts/thrust.cu").display()),
@@ -124,8 +126,10 @@ fn thrust_s_algorithms_become_kernels() {
 #[test]
 fn what_cannot_be_drafted_is_marked_and_counted() {
     let source = "#include <stdio.h>\n#include <stdlib.h>\nint main(int argc, char **) {\n  if (argc > 1) system(\"ls\");\n  puts(\"done\");\n}";
-    let (here, _turn) = (folder(&[("marked.cu", source)]), turn_to_build());
+    let here = folder(&[("marked.cu", source)]);
     let ran = new_in_workspace(here.path(), "marked --from marked.cu");
+    let again = shell(here.path(), "cuport matrix");
+    assert!(again.status == 0 && !again.stderr.contains("Compiling"), "{again:?}");
     assert_prints(
         &ran,
         0,
