@@ -42,6 +42,8 @@ pub(crate) struct Launcher {
     /// Its Rust name, with its generic arguments.
     pub(crate) path: String,
     pub(crate) has_heap: bool,
+    /// Whether it may have an index below zero.
+    pub(crate) counts_down: bool,
     pub(crate) arguments: Vec<Lent>,
 }
 

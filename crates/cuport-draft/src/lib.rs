@@ -88,7 +88,12 @@ pub struct Exported {
 }
 
 /// The host code of a program.
-pub struct Host(Program, launcher::Interface, BTreeSet<[String; 2]>);
+pub struct Host {
+    program: Program,
+    interface: launcher::Interface,
+    aliased: BTreeSet<[String; 2]>,
+    with_offsets: BTreeSet<[String; 2]>,
+}
 
 impl Host {
     /// Parses `sources`, as [`Kernels::read`] does. Their launches become calls of `kernels`.
@@ -102,19 +107,25 @@ impl Host {
     ) -> Result<Self, String> {
         let interface = kernels.map(|it| it.interface.clone()).unwrap_or_default();
         let mut program = read::host::read(libclang, sources, flags, &interface, is_library)?;
-        let aliased = pointers::aliased(&program);
+        let (aliased, with_offsets) =
+            (pointers::aliased(&program), pointers::with_offsets(&program));
         simplify::all(&mut program);
-        Ok(Self(pointers::with_owners(&program), interface, aliased))
+        Ok(Self { program: pointers::with_owners(&program), interface, aliased, with_offsets })
     }
 
-    /// The kernels' read-only slices that some launch may also pass as written ones. They belong into `Options::aliased`.
-    pub fn aliased(&self) -> &BTreeSet<[String; 2]> {
-        &self.2
+    /// Adds to `options` how the launches may pass their arrays, also on input that no case has.
+    /// Returns whether any of that is new, so that the kernels have to be drafted again.
+    pub fn teach(&self, options: &mut Options) -> bool {
+        let is_known = self.aliased.is_subset(&options.aliased)
+            && self.with_offsets.is_subset(&options.with_offsets);
+        options.aliased.extend(self.aliased.iter().cloned());
+        options.with_offsets.extend(self.with_offsets.iter().cloned());
+        !is_known
     }
 
     /// Writes the modules. Of `options`, only `refused` and `keeps_checked` count.
     pub fn draft(&self, options: &Options) -> HostDraft {
-        write::host::modules(&self.0, &self.1, options)
+        write::host::modules(&self.program, &self.interface, options)
     }
 }
 

@@ -19,11 +19,15 @@ __global__ void twice(float *out, const float *in) { out[threadIdx.x] = 2 * in[t
 __global__ void negated(float *out, const float *in) { out[threadIdx.x] = -in[threadIdx.x]; }
 __global__ void sampled(float *out) { out[threadIdx.x] = tex2D(picture, threadIdx.x * 0.5f, 1); }
 __global__ void halved(float *out, const float *in) { out[threadIdx.x] = in[threadIdx.x] / 2; }
+__global__ void delayed(float *out, const float *in, int by) { out[threadIdx.x] += in[(int)threadIdx.x - by]; }
 
-// The first case never gets here, so only the source shows that both arrays can be the same.
-static void halve(float *out, const float *in)
+// The first case never gets here, so only the source shows that both arrays can be the same,
+// and that a pointer leads into the middle of its array.
+static void halve(float *out, const float *in, const float *other)
 {
+    const float *second = other + 1;
     halved<<<1, 8>>>(out, in);
+    delayed<<<1, 8>>>(out, second, 1);
 }
 
 static void weighed(float *out, const Sample *samples, int count)
@@ -61,8 +65,18 @@ void onDevice(int count)
     cudaBindTexture2D(0, picture, rows, cudaCreateChannelDesc<float>(), 4, 2, pitch);
     sampled << <1, 8 >> >(d_weights);
     if (count < 10)
-        halve(d_weights, d_weights);
+        halve(d_weights, d_weights, pair[1]);
     cudaMemcpy(host, d_weights, 8 * sizeof(float), cudaMemcpyDeviceToHost);
+
+    cudaFuncAttributes attributes;
+    cudaFuncGetAttributes(&attributes, twice);
+    printf("%d\n", attributes.maxThreadsPerBlock);
+
+    int *pinned;
+    cudaHostAlloc(&pinned, sizeof(int), count > 9 ? cudaHostAllocWriteCombined : 0);
+    *pinned = count;
+    printf("%d\n", *pinned);
+    cudaFreeHost(pinned);
 
     int launched;
     cudaDeviceProp properties;

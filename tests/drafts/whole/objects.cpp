@@ -46,6 +46,23 @@ struct Disc : Shape {
     double area() const { return 3 * radius * radius; }
 };
 
+// `letter` lies in the padding of its base.
+struct Tagged {
+    int tag;
+    explicit Tagged(int tag) : tag(tag) {}
+    virtual ~Tagged() {}
+};
+
+struct Lettered : Tagged {
+    char letter;
+    Lettered(int tag, char letter) : Tagged(tag), letter(letter) {}
+};
+
+// bindgen writes a struct that does not compile for this.
+template <class T, class Policy> struct Checked : Policy {
+    T value;
+};
+
 static int ticket()
 {
     static int next = 10;
@@ -77,6 +94,8 @@ void objects(int count)
         first = shape->next;
         delete shape;
     }
+    const Lettered lettered(count, 'z');
+    printf("%d%c\n", lettered.tag, lettered.letter);
     int *owned = new int[count], shifted[8], varying[count], matrix[2][3];
     fill(owned, count, 1);
     fill(owned + 2, count - 2, 3);

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use crate::tree::{FunctionId, Kind, Node, Program, VariableId};
 
 /// The variable whose array `pointer` leads into.
-pub(crate) fn array_of(pointer: &Node) -> Option<VariableId> {
+fn array_of(pointer: &Node) -> Option<VariableId> {
     match pointer.kind {
         Kind::Offset(_) | Kind::Recast(_) | Kind::Decay => array_of(&pointer.children[0]),
         _ => pointer.variable(),
@@ -57,7 +57,9 @@ pub(crate) fn aliased(program: &Program) -> BTreeSet<[String; 2]> {
         for (read, written) in slices.iter().flat_map(|a| slices.iter().map(move |b| (a, b))) {
             if !read.is_written
                 && written.is_written
-                && may_be_same([read.variable, written.variable])
+                && array_of(&read.pointer)
+                    .zip(array_of(&written.pointer))
+                    .is_some_and(|pair| may_be_same(pair.into()))
             {
                 found.insert(read.parameter.clone());
             }

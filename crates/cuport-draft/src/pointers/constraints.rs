@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::host::Loans;
+use super::offsets::subtracts;
 use super::{Analysis, Flags, Instance, InstanceId, Region, Shape, key};
 use crate::tree::{FunctionId, Kind, Node, Owner, Program, RecordId, Storage, Type, VariableId};
 use crate::{Options, library, signature};
@@ -49,13 +50,7 @@ pub(super) fn gather<'p>(
     let budget = FREE_NODES
         + MOST_COPIES * program.functions.iter().map(|it| it.body.all().count()).sum::<usize>();
     let (analysis, flows, calls, records, outer, shared, pending) = Default::default();
-    let is_minus = |it: &Node| {
-        matches!(
-            it.kind,
-            Kind::Unary("-" | "~") | Kind::Binary("-") | Kind::Assign("-", _) | Kind::Offset("-")
-        ) && !matches!(it.ty, Type::Real(_))
-    };
-    let counts_down = program.functions.iter().map(|it| it.body.all().any(is_minus)).collect();
+    let counts_down = program.functions.iter().map(|it| subtracts(&it.body)).collect();
     let mut all = Constraints {
         program,
         analysis,

@@ -11,13 +11,15 @@
 mod aliases;
 mod constraints;
 mod host;
+mod offsets;
 mod owners;
 mod regions;
 mod solve;
 
 use std::collections::{HashMap, HashSet};
 
-pub(crate) use self::aliases::{aliased, array_of};
+pub(crate) use self::aliases::aliased;
+pub(crate) use self::offsets::{counts_down, with_offsets};
 pub(crate) use self::owners::with_owners;
 pub(crate) use self::regions::{Flags, Memory, Region, Regions, Shape};
 use crate::Options;

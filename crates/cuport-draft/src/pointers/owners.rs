@@ -14,13 +14,14 @@ use crate::tree::{
 /// Whose memory `value` allocates, and how many bytes.
 fn allocation(value: &Node) -> Option<(Owner, Node)> {
     let call = if value.kind == Kind::Recast(0) { &value.children[0] } else { value };
-    let (Kind::Library(text), last) = (&call.kind, call.children.last()?) else { return None };
+    let Kind::Library(text) = &call.kind else { return None };
+    let size = call.children.get(crate::library::host::marks(text).0.first()?.2)?;
     match text.split('(').next()? {
-        "c::malloc" => Some((Owner::Host, last.clone())),
+        "c::malloc" => Some((Owner::Host, size.clone())),
         "c::calloc" => {
             Some((Owner::Host, Node::new(Kind::Binary("*"), &SIZE, call.children.clone())))
         }
-        "cuda::malloc" => Some((Owner::Device, last.clone())),
+        "cuda::malloc" => Some((Owner::Device, size.clone())),
         _ => None,
     }
 }

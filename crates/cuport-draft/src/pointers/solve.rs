@@ -21,7 +21,7 @@ fn path(mut node: &Node) -> (&Kind, Vec<usize>) {
     }
 }
 
-impl Constraints<'_> {
+impl<'p> Constraints<'p> {
     /// Gives `flags` to each slot whose pointers flow into a slot that has them.
     pub(super) fn spread_back(
         &mut self,
@@ -144,6 +144,11 @@ impl Constraints<'_> {
         has_changed
     }
 
+    fn overlaid(&self) -> impl Iterator<Item = RecordId> + use<'p> {
+        let program = self.program;
+        (0..program.records.len()).map(RecordId).filter(|&it| program[it].is_overlaid)
+    }
+
     fn pad(&mut self, record: RecordId) {
         if self.analysis.padded.insert(record) {
             self.program[record]
@@ -161,10 +166,8 @@ impl Constraints<'_> {
             .records
             .iter()
             .map(|&(region, record)| (self.analysis.regions.find(region), record));
-        let (records, program) = (HashSet::<(Region, RecordId)>::from_iter(found), self.program);
-        let overlaid =
-            (0..program.records.len()).map(RecordId).filter(|&it| program[it].is_overlaid);
-        for record in overlaid.chain(Vec::from_iter(
+        let records = HashSet::<(Region, RecordId)>::from_iter(found);
+        for record in self.overlaid().chain(Vec::from_iter(
             records.iter().filter(|it| self.analysis.regions.has(it.0, Flags::CAST)).map(|it| it.1),
         )) {
             self.flatten(record);
@@ -274,6 +277,7 @@ impl Constraints<'_> {
         self.find_shapes();
         self.find_held();
         if self.program.is_host {
+            self.overlaid().for_each(|record| self.pad(record));
             self.find_checked_on_host()
         } else {
             self.find_checked()

@@ -353,7 +353,9 @@ impl<'a> Reader<'a> {
         let class = field.parent().map(|it| self.record(it));
         let index = class
             .and_then(|it| self.program[it].fields.iter().rposition(|it| it.name == field.name()));
-        let Some((class, index)) = class.zip(index) else {
+        let Some((class, index)) =
+            class.zip(index).filter(|_| !super::host::is_unknown_attribute(field))
+        else {
             return self.unknown(field, "this member");
         };
         match self.part_of(object, class) {

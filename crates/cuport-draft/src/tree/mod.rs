@@ -113,8 +113,10 @@ pub(crate) struct Function {
 pub(crate) struct Passed {
     /// The instance of the kernel, and the name of its parameter.
     pub(crate) parameter: [String; 2],
-    pub(crate) variable: VariableId,
+    pub(crate) pointer: Node,
     pub(crate) is_written: bool,
+    /// Whether the kernel may have an index below zero.
+    pub(crate) counts_down: bool,
 }
 
 /// A function of a library's that its callers can name.

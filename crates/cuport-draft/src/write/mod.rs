@@ -131,6 +131,7 @@ impl<'a> Module<'a> {
                 units: units.clone(),
                 path,
                 has_heap: self.analysis[id].needs.heap,
+                counts_down: crate::pointers::counts_down(self.program, kernel),
                 arguments,
             }
         };

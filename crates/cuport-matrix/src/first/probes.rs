@@ -11,7 +11,7 @@ use regex::Regex;
 use super::clocks::{QUICK, SLOW};
 use super::masks::{self, Mask, Seen};
 use crate::bytes::harmless;
-use crate::compare::{FLOAT, difference};
+use crate::compare::difference;
 use crate::error::Error;
 use crate::execute::Executed;
 use crate::noise::{CaseNoise, data_key};
@@ -23,6 +23,10 @@ use crate::run::Machine;
 static DATE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\b2009\b|\b[0-9]{1,2}:[0-9]{2}:[0-9]{2}\b|\b123456789[0-9]")
         .expect("a valid pattern")
+});
+/// Matches a printed time, whose unit may follow with no space.
+static DECIMAL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"-?[0-9]+(\.[0-9]+)?[eE][-+]?[0-9]+|-?[0-9]+\.[0-9]+").expect("a valid pattern")
 });
 /// Matches a pointer. Host addresses change from run to run even when nothing else does.
 static POINTER: LazyLock<Regex> = LazyLock::new(|| {
@@ -110,8 +114,8 @@ fn change(
 /// date: by next to nothing, beside its change under the `slow` clock.
 fn is_duration([first, second]: [&str; 2], slow: &str) -> bool {
     let [first, second, slow] = [first, second, slow].map(|line| {
-        let numbers = FLOAT.find_iter(line).filter_map(|number| number.as_str().parse().ok());
-        (FLOAT.replace_all(line, "").replace(' ', ""), numbers.collect::<Vec<f64>>())
+        let numbers = DECIMAL.find_iter(line).filter_map(|number| number.as_str().parse().ok());
+        (DECIMAL.replace_all(line, "").replace(' ', ""), numbers.collect::<Vec<f64>>())
     });
     let mut numbers = first.1.iter().zip(&second.1).zip(&slow.1);
     (&first.0, first.1.len(), second.1.len()) == (&second.0, slow.1.len(), slow.1.len())
@@ -198,4 +202,15 @@ pub(super) fn run(job: &Job, real: &Executed, noise: &CaseNoise) -> Result<Probe
         "the program does not repeat on a device with another speed, name or addresses: {reason}"
     );
     Ok(Probed { masks: Vec::new(), instability: Some(Instability { reason, offer: "" }) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_duration;
+
+    #[test]
+    fn a_duration_is_known_with_its_unit_attached() {
+        assert!(is_duration(["took 0.008007s", "took 0.008009s"], "took 58.765424s"));
+        assert!(!is_duration(["drew 0.25s", "drew 0.75s"], "drew 0.75s"));
+    }
 }

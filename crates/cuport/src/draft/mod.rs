@@ -53,13 +53,12 @@ pub(crate) fn make(
     trials: &[Trial],
 ) -> anyhow::Result<Drafted> {
     let mut options = Options { is_fused: is_fused(flags), ..Options::default() };
-    // The host's side may show that a launch passes one array twice. The kernels are then drafted again.
+    // The host's side may show that a launch passes one array twice, or a pointer into its middle.
+    // The kernels are then drafted again.
     let (kernels, summary, host) = loop {
         let (kernels, summary) = rounds::make(program, &mut options, is_whole, trials)?.unzip();
-        let (host, known) =
-            (is_whole.then(|| host::read(program, kernels.as_ref())), options.aliased.len());
-        options.aliased.extend(host.iter().flatten().flat_map(|it| it.aliased().clone()));
-        if options.aliased.len() == known {
+        let host = is_whole.then(|| host::read(program, kernels.as_ref()));
+        if !host.iter().flatten().any(|it| it.teach(&mut options)) {
             break (kernels, summary, host);
         }
         options.refused.clear();

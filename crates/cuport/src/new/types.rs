@@ -41,6 +41,20 @@ impl Types {
     }
 }
 
+/// bindgen lays out a class with virtual functions wrongly once another is derived from it. It writes Rust that
+/// does not compile for a template that has a base, or that takes a type from another scope.
+fn misleads_bindgen(declaration: &str) -> bool {
+    let has = |wanted: &str| {
+        declaration.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == wanted)
+    };
+    let is_label = |before: &str| {
+        ["public", "protected", "private"].iter().any(|it| before.trim_end().ends_with(it))
+    };
+    let template = declaration.split_once("template").filter(|_| has("template"));
+    has("virtual")
+        || template.is_some_and(|(_, rest)| rest.rsplit(':').skip(1).any(|it| !is_label(it)))
+}
+
 pub(super) fn extract(original: &Original, flags: &Flags) -> anyhow::Result<Types> {
     let toolkit = Toolkit::find(Install::Never)?;
     let (tools, scratch) = (Tools::new(&toolkit, &store::cache()?)?, tempfile::tempdir()?);
@@ -66,11 +80,9 @@ pub(super) fn extract(original: &Original, flags: &Flags) -> anyhow::Result<Type
     // The first declaration with an error is removed, until the rest compile. A `#line` directive
     // gives each declaration its index as a file name, so an error message says which one failed.
     let trial = scratch.path().join("types.cpp");
-    // bindgen lays out a class with virtual functions wrongly once another is derived from it.
-    let is_virtual = |it: &mut Declaration| {
-        it.text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == "virtual")
-    };
-    let mut left_out = Vec::from_iter(found.extract_if(.., is_virtual).flat_map(|it| it.names));
+    let mut left_out = Vec::from_iter(
+        found.extract_if(.., |it| misleads_bindgen(&it.text)).flat_map(|it| it.names),
+    );
     loop {
         let numbered = found
             .iter()

@@ -45,11 +45,12 @@ fn a_project_with_rust_kernels() {
     assert!(ran.ended(0, &[]).contains("3 passed, 0 failed"), "{ran:?}");
 
     an_edit_leaves_the_legacy_program_alone(&project);
-    fs::write(
-        project.join("build.rs"),
-        r#"fn main() { cuport_build::Sample::default().kernels("kernels").build(); }"#,
-    )
-    .unwrap();
+    // Only this script sees the variable, since cargo would build cudarc again for it.
+    let script = r#"#[allow(unsafe_code)] fn main() {
+        unsafe { std::env::set_var("CUDA_HOME", "/nowhere") };
+        cuport_build::Sample::default().kernels("kernels").build();
+    }"#;
+    fs::write(project.join("build.rs"), script).unwrap();
     what_a_gpu_cannot_do_is_an_error_at_its_line(&project);
     the_crate_s_lints_reach_the_code_for_a_gpu(&project);
 }
@@ -128,7 +129,7 @@ fn an_edit_leaves_the_legacy_program_alone(project: &Path) {
 fn what_a_gpu_cannot_do_is_an_error_at_its_line(project: &Path) {
     let build = |body: &str, items: &str| -> Ran {
         write_kernel(project, body, items);
-        shell(project, "CUDA_HOME=/nowhere cargo build --release --lib")
+        shell(project, "cargo build --release --lib")
     };
     let list = "use std::ops::Add;\n#[cfg(not(target_arch = \"nvptx64\"))]\npub fn list() -> Vec<u8> { vec![1] }";
     build("values[0].update(|x| x.add(1.0).sqrt());", list).ended(0, &[]);

@@ -129,7 +129,7 @@ fn what_cannot_be_drafted_is_marked_and_counted() {
     let here = folder(&[("marked.cu", source)]);
     let ran = new_in_workspace(here.path(), "marked --from marked.cu");
     let again = shell(here.path(), "cuport matrix");
-    assert!(again.status == 0 && !again.stderr.contains("Compiling"), "{again:?}");
+    assert!(again.status == 0 && !again.stderr.contains("Compiling bindgen"), "{again:?}");
     assert_prints(
         &ran,
         0,

@@ -5,7 +5,15 @@ use clang_sys::*;
 use super::calls::{is_repeatable, uncast};
 use crate::read::Reader;
 use crate::read::clang::Cursor;
-use crate::tree::{BYTE, Kind, Node, SIZE, Storage, Type};
+use crate::tree::{BYTE, INT, Kind, Node, SIZE, Storage, Type};
+
+const KNOWN_ATTRIBUTE: &str = "maxThreadsPerBlock";
+
+/// Whether `field` is a kernel's attribute that has another value in the port, such as its registers.
+pub(in crate::read) fn is_unknown_attribute(field: Cursor<'_>) -> bool {
+    field.parent().is_some_and(|it| it.name() == "cudaFuncAttributes")
+        && field.name() != KNOWN_ATTRIBUTE
+}
 
 /// By `cudaMemcpyKind`.
 const COPIES: [&str; 4] = [
@@ -14,6 +22,16 @@ const COPIES: [&str; 4] = [
     "cuda::to_host({w0}, {R1}, {2})?",
     "cuda::on_device({W0}, {R1}, {2})?",
 ];
+
+/// Whether these flags of `cudaHostAlloc` may have `cudaHostAllocMapped`.
+fn may_be_mapped(flags: &Node) -> bool {
+    match (&flags.kind, &flags.children[..]) {
+        (Kind::Choice, [_, values @ ..]) | (Kind::Convert, values) => {
+            values.iter().any(may_be_mapped)
+        }
+        _ => flags.fixed().is_none_or(|it| it & 2 != 0),
+    }
+}
 
 impl<'a> Reader<'a> {
     /// The device's address for a pointer to a device variable.
@@ -114,8 +132,19 @@ impl<'a> Reader<'a> {
                 let values = [to.clone(), format.clone()].into_iter().chain(axes).collect();
                 self.by_row("=cuda::malloc_array({r1}, [{2}, {3}, {4}])?", values, ty).after(first)
             }
-            ("cudaHostAlloc", [_, _, flags]) if flags.fixed().is_none_or(|it| it & 2 != 0) => {
+            ("cudaHostAlloc", [_, _, flags]) if may_be_mapped(flags) => {
                 Node::unknown("host memory that the device maps", ty)
+            }
+            // A drafted kernel is compiled for the largest block. `member_of` marks the other attributes.
+            ("cudaFuncGetAttributes", [to, _]) => {
+                let whole = to.clone().deref();
+                let index = self
+                    .program
+                    .fields(&whole.ty)
+                    .iter()
+                    .position(|it| it.name == KNOWN_ATTRIBUTE)?;
+                let limit = whole.field(index, &self.program).assign(Node::whole(1024, &INT));
+                self.by_row("", Vec::new(), ty).after([limit])
             }
             ("cudaCreateChannelDesc", [_, _, _, _, _]) => Node::new(Kind::List, ty, values),
             ("cudaBindTexture", [offset, texture, memory, .., bytes]) => self.by_row(

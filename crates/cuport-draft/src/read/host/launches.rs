@@ -4,7 +4,6 @@ use cuport_data::Holder;
 
 use super::calls::{is_repeatable, uncast};
 use crate::launcher::{Lending, Lent};
-use crate::pointers::array_of;
 use crate::read::clang::Cursor;
 use crate::read::declarations::device_symbol;
 use crate::read::{Reader, is_kernel};
@@ -227,10 +226,16 @@ impl<'a> Reader<'a> {
             else {
                 return None;
             };
-            let variable = array_of(values.get(index).filter(|_| lent.path.is_empty())?)?;
-            Some(Passed { parameter: lent.parameter.clone(), variable, is_written })
+            let whole = values.get(index)?.clone();
+            Some(Passed {
+                parameter: lent.parameter.clone(),
+                pointer: lent.path.iter().fold(whole, |it, &index| it.field(index, &self.program)),
+                is_written,
+                counts_down: launcher.counts_down,
+            })
         });
-        self.program.launches.push(passed.collect());
+        let passed = passed.collect();
+        self.program.launches.push(passed);
         let mut given = Vec::new();
         for (index, value) in (0..).zip(values) {
             let ty = self.ty(definition.ty().parameter(index));

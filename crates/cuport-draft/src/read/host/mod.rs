@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 use clang_sys::*;
 use memchr::memmem;
 
+pub(super) use self::cuda::is_unknown_attribute;
 pub(super) use self::streams::new_stream;
 use super::clang::{self, Cursor};
 use super::declarations::{FUNCTIONS, is_in};
