@@ -1,5 +1,6 @@
 // Right ways to wait for the device, and work that needs no wait. None may give a finding.
 #include <assert.h>
+#include <cublas_v2.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -75,6 +76,19 @@ int main()
     announce<<<1, 1>>>(pinned + 1, pinned);
     while (*(volatile int *)pinned == 0) {}
     assert(((volatile int *)pinned)[1] == 5);
+
+    // A large copy from pageable memory waits for its stream, and cuBLAS waits when it ends.
+    std::vector<char> large(100000);
+    char *there;
+    cudaMalloc(&there, large.size());
+    count<<<1, 32>>>(managed);
+    cudaMemcpy(there, &large[0], large.size(), cudaMemcpyHostToDevice);
+    assert(managed[0] == 96);
+    cublasHandle_t blas;
+    cublasCreate(&blas);
+    count<<<1, 32>>>(managed);
+    cublasDestroy(blas);
+    assert(managed[0] == 128);
 
     // A block that has grown has its new size, and a free waits for the device.
     char *grown = (char *)realloc(malloc(8), SIZE);

@@ -21,10 +21,10 @@ enum Task {
     TestMatrix(Matrix),
     /// Run the workspace's tests, then the matrix
     Test {
-        /// Also those that need cmake, gfortran, freeglut, GLEW, Mesa and Xvfb
+        /// Also those that need cmake, gfortran, scons, freeglut, GLEW, Mesa and Xvfb
         #[arg(long)]
         with_packages: bool,
-        /// Also the tests of whole drafts that are too long for CI
+        /// Also the tests that are too long for CI
         #[arg(long)]
         long: bool,
     },
@@ -75,9 +75,11 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
             if (with_packages || long) && status == ExitCode::SUCCESS {
                 test.push("--ignored");
                 test.extend(
-                    ["exports::", "inherited::", "window::"].iter().filter(|_| with_packages),
+                    ["builds::", "exports::", "inherited::", "window::"]
+                        .iter()
+                        .filter(|_| with_packages),
                 );
-                test.extend(long.then_some("whole::"));
+                test.extend(["drafted_ports::", "mutation::"].iter().filter(|_| long));
                 status = cargo(&test)?;
             }
             match status {

@@ -107,7 +107,7 @@ impl Device {
 
     /// Frees the allocation that starts at `address`, which has to be of one of `kinds`.
     pub(crate) fn free(&mut self, address: u64, kinds: &[Kind]) -> Result {
-        if self.asynchronous.is_some() {
+        if self.asynchronous.is_some() || address == 0 {
             self.flush()?
         } else {
             self.wait(Until::Idle)?

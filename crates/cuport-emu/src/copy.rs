@@ -18,6 +18,8 @@ pub(crate) const ANY: u32 = 4;
 
 /// The bytes that a copy or a fill moves in one microsecond of the emulated clock.
 const RATE: u64 = 10_000;
+/// The most bytes of pageable memory that a driver may take at once, without waiting for the stream.
+const MOST_STAGED: u64 = 64 << 10;
 
 /// One side of a copy: where it starts, and the distances between rows and between planes.
 #[derive(Clone, Copy)]
@@ -114,6 +116,13 @@ impl Device {
         let (site, width, mut footprint) = (self.here(), shape[0], Footprint::default());
         let kinds = [to, from]
             .map(|side| self.memory.live(side.start.address(), 1).map(|found| found.kind.clone()));
+        if kinds[1].is_none()
+            && self.asynchronous.is_none()
+            && shape.iter().product::<u64>() > MOST_STAGED
+        {
+            let stream = self.stream(0)?;
+            self.wait(Until::Stream(stream))?;
+        }
         let [notes_writes, notes_reads] =
             kinds.each_ref().map(|kind| self.is_tracked(kind.as_ref()));
         for (to, from) in to.starts(shape).zip(from.starts(shape)) {

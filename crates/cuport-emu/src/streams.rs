@@ -5,11 +5,11 @@
 //! conflicts with pending work, and is not ordered after it, is a missing wait.
 
 use std::cell::Cell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use cuport_ptx::{Operation, Site};
-use rangemap::RangeMap;
+use rangemap::{RangeMap, RangeSet};
 
 use crate::error::{Error, Result};
 
@@ -64,6 +64,11 @@ struct Event {
 #[derive(Default)]
 pub(crate) struct Streams {
     streams: BTreeMap<u64, Stream>,
+    /// The streams with steps that the host has not waited for. Only these are searched, since a
+    /// program may leak any number of others.
+    busy: BTreeSet<u64>,
+    /// For each of `OPERATIONS`, the bytes of all work since no stream was last busy.
+    touched: [RangeSet<u64>; 3],
     events: HashMap<u64, Event>,
     handles: u64,
     issued: u64,
@@ -78,11 +83,17 @@ fn join(clock: &mut Clock, other: &Clock) {
     }
 }
 
+/// The operations that conflict with `operation`, in the order in which they are reported.
+fn conflicting(operation: Operation) -> impl Iterator<Item = Operation> {
+    OPERATIONS
+        .into_iter()
+        .rev()
+        .filter(move |&other| other != operation || other == Operation::Write)
+}
+
 impl Stream {
     fn overlap(&self, operation: Operation, span: &Range<u64>, after: u64) -> Option<Overlap> {
-        let conflicting =
-            OPERATIONS.into_iter().filter(|&other| other != operation || other == Operation::Write);
-        conflicting.rev().find_map(|operation| {
+        conflicting(operation).find_map(|operation| {
             let (range, &work) = self.pending[operation as usize]
                 .overlapping(span)
                 .find(|(_, work)| work.number > after)?;
@@ -108,7 +119,7 @@ impl Streams {
 
     /// Whether a GPU might run later work beside a kernel that is running.
     pub(crate) fn could_overlap(&self) -> bool {
-        self.streams.keys().filter(|&&stream| stream != LEGACY).count() > 1
+        self.streams.keys().filter(|&&stream| stream != LEGACY).nth(1).is_some()
     }
 
     pub(crate) fn create(&mut self, flags: u32) -> u64 {
@@ -152,7 +163,9 @@ impl Streams {
         let found =
             self.streams.get_mut(&stream).filter(|found| stream != LEGACY && !found.is_destroyed);
         found.ok_or(Error::InvalidHandle)?.is_destroyed = true;
-        self.retire(&Clock::new());
+        if !self.busy.contains(&stream) {
+            self.streams.remove(&stream);
+        }
         Ok(())
     }
 
@@ -165,9 +178,9 @@ impl Streams {
     fn issue(&mut self, stream: u64) -> &mut Clock {
         let own = self.streams.entry(stream).or_default();
         let (mut clock, is_non_blocking) = (std::mem::take(&mut own.clock), own.is_non_blocking);
-        let waited_for = self.streams.range(..=if stream == LEGACY { u64::MAX } else { LEGACY });
-        for (_, other) in waited_for.filter(|(_, other)| !is_non_blocking && !other.is_non_blocking)
-        {
+        let waited_for = self.busy.range(..=if stream == LEGACY { u64::MAX } else { LEGACY });
+        let waited_for = waited_for.map(|other| &self.streams[other]);
+        for other in waited_for.filter(|other| !is_non_blocking && !other.is_non_blocking) {
             join(&mut clock, &other.clock);
         }
         clock.retain(|other, number| {
@@ -175,6 +188,7 @@ impl Streams {
         });
         self.issued += 1;
         clock.insert(stream, self.issued);
+        self.busy.insert(stream);
         let own = self.streams.entry(stream).or_default();
         own.clock = clock;
         &mut own.clock
@@ -193,28 +207,31 @@ impl Streams {
         operation: Operation,
         span: &Range<u64>,
     ) -> Option<Overlap> {
+        conflicting(operation).find(|&other| self.touched[other as usize].overlaps(span))?;
         let clock = &self.streams.get(&work.stream)?.clock;
-        let mut others = self.streams.iter().filter(|(stream, _)| **stream != work.stream);
-        others.find_map(|(stream, other)| {
-            other.overlap(operation, span, clock.get(stream).copied().unwrap_or(0))
+        self.busy.iter().filter(|&&stream| stream != work.stream).find_map(|stream| {
+            self.streams[stream].overlap(operation, span, clock.get(stream).copied().unwrap_or(0))
         })
     }
 
     /// Finds pending work that conflicts with an access by the host.
     pub(crate) fn rival_of_host(&self, operation: Operation, address: u64) -> Option<Overlap> {
-        self.streams
-            .values()
-            .find_map(|stream| stream.overlap(operation, &(address..address + 1), 0))
+        self.busy
+            .iter()
+            .find_map(|stream| self.streams[stream].overlap(operation, &(address..address + 1), 0))
     }
 
     pub(crate) fn note(&mut self, work: Work, operation: Operation, span: Range<u64>) {
+        self.touched[operation as usize].insert(span.clone());
         self.streams.entry(work.stream).or_default().pending[operation as usize].insert(span, work);
     }
 
     /// What pending work does, and where.
     pub(crate) fn pending(&self) -> impl Iterator<Item = (Operation, &Range<u64>, Work)> {
-        let maps =
-            self.streams.values().flat_map(|stream| OPERATIONS.into_iter().zip(&stream.pending));
+        let maps = self
+            .busy
+            .iter()
+            .flat_map(|stream| OPERATIONS.into_iter().zip(&self.streams[stream].pending));
         maps.flat_map(|(operation, map)| {
             map.iter().map(move |(span, &work)| (operation, span, work))
         })
@@ -237,10 +254,16 @@ impl Streams {
                     .collect();
                 has_changed = true;
             }
+            if stream.clock.get(handle) <= Some(&number) {
+                self.busy.remove(handle);
+                if stream.is_destroyed {
+                    self.streams.remove(handle);
+                }
+            }
         }
-        self.streams.retain(|handle, stream| {
-            !stream.is_destroyed || stream.clock.get(handle) > Some(&stream.done)
-        });
+        if self.busy.is_empty() {
+            self.touched = Default::default();
+        }
         has_changed
     }
 
@@ -248,7 +271,7 @@ impl Streams {
     /// pending.
     pub(crate) fn wait(&mut self, until: Until) -> bool {
         let clock = match until {
-            Until::Idle => self.streams.keys().map(|&stream| (stream, self.issued)).collect(),
+            Until::Idle => self.busy.iter().map(|&stream| (stream, self.issued)).collect(),
             Until::Stream(LEGACY) => self.issue(LEGACY).clone(),
             Until::Stream(stream) => {
                 self.streams.get(&stream).map(|found| found.clock.clone()).unwrap_or_default()

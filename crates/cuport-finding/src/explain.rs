@@ -94,6 +94,7 @@ impl Kind {
                     "a name in quotes, which CUDA 5 dropped: pass the variable itself",
                     "`&symbol`, or a pointer that holds the symbol's address: pass the variable itself",
                     "a pointer from cudaMalloc: use cudaMemcpy",
+                    "a kernel that uses a function or a variable of another file: compile both with -dc",
                 ],
                 &["vec3-tree/faults/string-symbol.cu"],
             ),

@@ -19,6 +19,16 @@ impl Place {
         self.file.rsplit('/').next().unwrap_or_default()
     }
 
+    /// Whether the line has the comment `cuport: allow(KIND)`, which may list several kinds.
+    pub fn allows(&self, kind: Kind) -> bool {
+        let text = self.text().unwrap_or_default();
+        let lists = text
+            .split("cuport:")
+            .skip(1)
+            .filter_map(|rest| rest.trim_start().strip_prefix("allow(")?.split_once(')'));
+        lists.flat_map(|(list, _)| list.split(',')).any(|name| name.trim() == kind.to_string())
+    }
+
     /// The text of the line, if the file can be read.
     pub fn text(&self) -> Option<String> {
         let bytes = std::fs::read(&self.file).ok()?;

@@ -39,12 +39,20 @@ impl Compiler<'_> {
             && !self.program.to_string_lossy().ends_with("++")
     }
 
+    fn is_fortran(&self) -> bool {
+        self.program.file_name().is_some_and(|name| name.to_string_lossy().contains("gfortran"))
+    }
+
     fn attempt<'a>(&self, mends: impl IntoIterator<Item = &'a Mend>) -> io::Result<Output> {
         // `-w` is dropped, because some mends are chosen by the warnings that it would hide.
         let given = self.arguments.iter().filter(|word| *word != "-w");
         let mut command = Command::new(self.program);
-        command.args(ALWAYS.split(' ').map(|flag| self.for_host(flag))).args(given);
-        command.args(mends.into_iter().flat_map(|mend| &mend.flags));
+        let (first, last): (Vec<&Mend>, Vec<&Mend>) =
+            mends.into_iter().partition(|mend| mend.leads);
+        command
+            .args(ALWAYS.split(' ').filter(|_| !self.is_fortran()).map(|flag| self.for_host(flag)));
+        command.args(first.iter().flat_map(|mend| &mend.flags)).args(given);
+        command.args(last.iter().flat_map(|mend| &mend.flags));
         cuport_toolkit::prepend(&mut command, "PATH", self.tools.join("steps").as_os_str());
         // The mends are chosen by matching the compiler's messages, so those have to be in English.
         command.env("LC_ALL", "C").stdin(Stdio::inherit()).output()
@@ -62,6 +70,7 @@ impl Compiler<'_> {
             };
             let mut further = unknown(&output)?;
             let may_be_dialect = !output.status.success()
+                && !self.is_fortran()
                 && mentions(&output, "error")
                 && !["No such file", "ld returned", "null character"]
                     .iter()
@@ -89,7 +98,7 @@ impl Compiler<'_> {
     /// Returns the exit status.
     pub(crate) fn run(&self) -> io::Result<i32> {
         let (mut output, mut mends) = self.persist()?;
-        if output.status.success() && mentions(&output, "-Wreturn-type") {
+        if output.status.success() && !self.is_fortran() && mentions(&output, "-Wreturn-type") {
             mends.push(self.for_missing_return());
             output = self.attempt(&mends)?;
         }

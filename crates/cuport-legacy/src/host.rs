@@ -31,7 +31,7 @@ fn preprocess(compiler: &Path, arguments: &[OsString]) -> io::Result<i32> {
         arguments.array_windows().rfind(|[flag, _]| flag == "-o" && status.success())
     {
         let old = fs::read(output)?;
-        let clean = rewrite::strays(&old);
+        let clean = rewrite::strays(&rewrite::foreign_bytes(&old));
         let text = rewrite::kernels(&clean);
         let new = rewrite::references(&text).map_or(text, Cow::Owned);
         if *new != *old {

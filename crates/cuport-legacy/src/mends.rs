@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
@@ -23,10 +24,12 @@ const BROUGHT_ALONG: [(&str, &str); 2] =
 pub(crate) struct Mend {
     pub(crate) flags: Vec<OsString>,
     pub(crate) remark: String,
+    /// Whether the flags go before the build's own.
+    pub(crate) leads: bool,
 }
 
 fn mend(flags: impl IntoIterator<Item = impl Into<OsString>>, remark: &str) -> Mend {
-    Mend { flags: flags.into_iter().map(Into::into).collect(), remark: remark.into() }
+    Mend { flags: flags.into_iter().map(Into::into).collect(), remark: remark.into(), leads: false }
 }
 
 /// The first group of each match in `messages`.
@@ -107,6 +110,23 @@ impl Compiler<'_> {
                 mends.push(mend(["-include", header], ""));
             }
         }
+        mends.extend(self.for_thrust_s_names(messages));
+        if says("version of CUB in your include path|CUB_NS_QUALIFIER") {
+            let remark = "the toolkit's CUB is used, since the project's own does not build beside today's Thrust";
+            mends.push(Mend {
+                leads: true,
+                ..mend(["-I".into(), self.tools.join("only-cub")], remark)
+            });
+        }
+        if says("requires separate compilation mode") {
+            mends.push(mend(
+                ["-rdc=true"],
+                "a file whose kernels launch others is built with `-rdc=true`",
+            ));
+        }
+        if says("undefined (reference|symbol).*cuda_device_runtime") {
+            mends.push(mend(["-lcudadevrt"], ""));
+        }
         if says(r"main' must return 'int'") {
             mends.push(self.including("void_main.h", "`void main` ends with the status 0"));
         }
@@ -151,6 +171,32 @@ impl Compiler<'_> {
             false => format!("`{header}` is taken to mean {}", meant.path.display()),
         };
         Ok(Some(mend(["-I".into(), folder], &remark)))
+    }
+
+    /// Includes the header of each name of Thrust's that is unknown, since its headers once included many others.
+    fn for_thrust_s_names(&self, messages: &[u8]) -> Vec<Mend> {
+        let names = [
+            r#"(?-u)namespace "thrust" has no member "(\w+)""#,
+            r"(?-u)'(\w+)' is not a member of 'thrust'",
+        ];
+        let thrust = self.tools.join("thrust");
+        let header = |name: String| {
+            let files = ["", "iterator"]
+                .into_iter()
+                .flat_map(|below| fs::read_dir(thrust.join(below)))
+                .flatten();
+            let declaration =
+                pattern(&format!(r"(?m-u)^(?:[^ /*#\n].* )?{name}\(|^(?:class|struct) {name}\b"));
+            let declares =
+                |path: &PathBuf| fs::read(path).is_ok_and(|text| declaration.is_match(&text));
+            let path = files.flatten().map(|entry| entry.path()).filter(declares).min()?;
+            let header = Path::new("thrust").join(path.strip_prefix(&thrust).ok()?);
+            Some(mend(
+                ["-include".into(), header],
+                "a file gets the headers of Thrust that others once brought along",
+            ))
+        };
+        names.into_iter().flat_map(|it| captured(it, messages)).filter_map(header).collect()
     }
 
     fn for_microsoft_names(&self, messages: &[u8]) -> io::Result<Option<Mend>> {

@@ -52,6 +52,10 @@ fn swallowed(file: &[u8], first: usize) -> Option<String> {
 
 /// What the user can do about a failure that no mend has helped.
 fn advice(messages: &[u8]) -> Option<String> {
+    let waits = r#"(?-u)error.*"cuda(?:Device|Thread)Synchronize"\)? (?:from a __(?:global|device)__|is undefined in device)"#;
+    if pattern(waits).is_match(messages) {
+        return Some("cuport: CUDA 12 has removed `cudaDeviceSynchronize` from device code; move what follows the wait into a kernel that is launched into `cudaStreamTailLaunch`, or launch both kernels from the host\n".into());
+    }
     let library =
         pattern(r"(?-u)(?:cannot find|unable to find library) -l(\w+)").captures(messages);
     let name =
@@ -99,8 +103,12 @@ pub(crate) fn for_user(messages: &[u8], has_built: bool, is_quiet: bool) -> Vec<
     let macros = pattern(&format!(
         r"(?m-u)^{INCLUDERS}.*: warning: .* redefined\n(?: +\d* \|.*\n)*{INCLUDERS}.*/cuport-(?:include|tools)-.*: note: .*\n(?: +\d* \|.*\n)*"
     ));
+    // `register` is still understood, and old code has it on many lines.
+    let registers = pattern(&format!(
+        r"(?m-u)^{INCLUDERS}(?:.*: In .*:\n(?:.*required from.*\n)*)?.*\[-Wregister\]\n(?: +\d* \|.*\n)*"
+    ));
     let mut rest = if is_quiet { Vec::new() } else { messages.to_vec() };
-    for unwanted in [comments, textures, macros, pattern(OWN_PREFIX)] {
+    for unwanted in [comments, textures, macros, registers, pattern(OWN_PREFIX)] {
         rest = unwanted.replace_all(&rest, &b""[..]).into_owned();
     }
     let advice = advice(messages).unwrap_or_default();

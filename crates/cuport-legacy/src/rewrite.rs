@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use regex::bytes::{Captures, Regex};
 
 use crate::pattern;
 
@@ -54,6 +54,22 @@ pub(crate) fn strays(text: &[u8]) -> Vec<u8> {
     let unmarked = pattern(r"(?m-u)\x1a[\x1a \r]*$").replace_all(text, b"");
     let semicolon = pattern(&format!(r"(?-u)(\(void\)0; ?\}}{gap});({gap}else\b)"));
     semicolon.replace_all(&unmarked, b"$1$2").into_owned()
+}
+
+/// Spells each byte of a literal that is no UTF-8 as an escape, since nvcc refuses it otherwise.
+pub(crate) fn foreign_bytes(text: &[u8]) -> Cow<'_, [u8]> {
+    if str::from_utf8(text).is_ok() {
+        return text.into();
+    }
+    TOKEN.replace_all(text, |found: &Captures<'_>| {
+        let is_literal =
+            matches!(found[0], [b'"' | b'\'', ..]) && str::from_utf8(&found[0]).is_err();
+        let spelt = |&byte: &u8| match is_literal && !byte.is_ascii() {
+            true => format!("\\{byte:o}").into_bytes(),
+            false => vec![byte],
+        };
+        Vec::from_iter(found[0].iter().flat_map(spelt))
+    })
 }
 
 /// Turns texture and surface references into the types of `cuport/textures.h`. Returns `None` if

@@ -13,7 +13,8 @@ use include_dir::{Dir, File, include_dir};
 
 use crate::{MARK, SAID_VARIABLE, lenient, libraries, mends};
 
-const FILES: [(&str, &str); 3] = [
+const FILES: [(&str, &str); 4] = [
+    ("scons/site_init.py", include_str!("../make/scons.py")),
     ("sdk/C/common/common.mk", include_str!("../make/common.mk")),
     ("sdk/C/src/group/group/sample/cuport.mk", include_str!("../make/cuport.mk")),
     ("bin/cuport-shell", include_str!("../make/shell")),
@@ -78,7 +79,17 @@ impl Tools {
         let own = env::current_exe().map_err(Error::writing(parent))?;
         let mut hasher = DefaultHasher::new();
         let code = Vec::from_iter(CODE.iter().flat_map(Dir::files).map(File::contents));
-        (code, FILES, toolkit.nvcc(), &host, replaces_gcc, &include, &own).hash(&mut hasher);
+        (
+            code,
+            FILES,
+            toolkit.nvcc(),
+            &host,
+            replaces_gcc,
+            &include,
+            &own,
+            ["gfortran", "scons"].map(program),
+        )
+            .hash(&mut hasher);
         let name = format!("cuport-tools-{:016x}", hasher.finish());
         let tools = Self { folder: parent.join(&name), toolkit: toolkit.clone(), host };
         store::folder(parent, &name, |scratch| {
@@ -113,10 +124,17 @@ impl Tools {
         write("bin/cuport-lenient", &format!("#!/bin/sh\n{} \"$@\"\n", call("lenient")))?;
         write("steps/cuport-step", &format!("#!/bin/sh\n{} \"$@\"\n", call("step")))?;
         // `cc` and `c++` are left alone, since cargo builds with those.
-        for name in ["gcc", "g++"] {
+        for name in ["gcc", "g++"].into_iter().chain(program("gfortran").map(|_| "gfortran")) {
             write(
                 &format!("bin/{name}"),
                 &format!("#!/bin/sh\n{} {name} \"$@\"\n", call("lenient")),
+            )?;
+        }
+        if let Some(scons) = program("scons") {
+            let site = quoted(&self.folder.join("scons"));
+            write(
+                "bin/scons",
+                &format!("#!/bin/sh\nexec {} --site-dir={site} \"$@\"\n", quoted(&scons)),
             )?;
         }
         write(
@@ -128,7 +146,12 @@ impl Tools {
             ),
         )?;
         FILES.iter().try_for_each(|(name, text)| write(name, text))?;
+        let templates = Some(self.toolkit.include().join("cccl")).filter(|it| it.is_dir());
+        let templates = templates.unwrap_or(self.toolkit.include().into());
+        fs::create_dir(scratch.join("only-cub"))?;
         let links = [
+            (&*templates.join("cub"), "only-cub/cub"),
+            (&templates.join("thrust"), "thrust"),
             (include, "include"),
             (self.toolkit.include(), "toolkit-include"),
             (&self.toolkit.nvcc().with_file_name("../nvvm"), "nvvm"),

@@ -127,6 +127,8 @@ pub enum Problem {
     OffSurface([i32; 3]),
     /// Something that the emulator cannot do. The program may well be fine.
     Unsupported(String),
+    /// The use of a symbol that the program's PTX does not define.
+    Undefined(String),
 }
 
 /// The other access of a race. It is the earlier one, except that a `Hazard::Guard` is always

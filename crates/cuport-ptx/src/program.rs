@@ -170,6 +170,8 @@ pub(crate) enum Step {
     Exit,
     Trap,
     Unsupported(Box<str>),
+    /// It names a function or a variable that no unit of the module defines.
+    Undefined(Box<str>),
 }
 
 /// A load, a store or an atomic operation.
@@ -191,6 +193,8 @@ pub(crate) struct Transfer {
     pub(crate) uses: Vec<Use>,
     /// Whether it has already been reported for reading uninitialised memory.
     pub(crate) warned: AtomicBool,
+    /// Whether it loads a value from shared memory that is only stored to shared memory again.
+    pub(crate) is_forwarded: bool,
 }
 
 impl Transfer {

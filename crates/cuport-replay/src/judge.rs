@@ -56,6 +56,7 @@ fn described(fault: &Fault) -> Verdict {
         Problem::Race { other, .. } | Problem::GlobalRace { other, .. } => {
             format!("has a race with {}", at(&other.stack))
         }
+        Problem::Undefined(name) => format!("uses `{name}`, which nothing defines"),
         Problem::NoProgress(_) => "can never finish".into(),
         _ => "has a fault".into(),
     };

@@ -187,6 +187,12 @@ pub fn read_columns<const N: usize>(
             .map(|(number, _)| number)
     };
     let rivals = [('.', "comma", first_with(',')), (',', "point", first_with('.'))];
+    // Semicolons go with decimal commas, so there a point is a decimal one only if some number shows that.
+    let shows_point = |cell: Cell<'_>| {
+        cell.text.contains('.') && cell.is_number() && !cell.may_have_thousands('.')
+    };
+    let is_point_unsure =
+        separator == ';' && !rows.clone().any(|(_, line)| cells(line, ';').any(shows_point));
     let second_width = rows.clone().nth(1).map(|(_, line)| cells(line, separator).count());
 
     let mut row: Vec<Cell<'_>> = Vec::new();
@@ -215,6 +221,15 @@ pub fn read_columns<const N: usize>(
                     cell.text
                 );
             }
+        }
+        if let Some(cell) =
+            wanted.iter().find(|cell| is_point_unsure && cell.may_have_thousands('.'))
+        {
+            bail!(
+                "line {number}: `{}` is ambiguous, since with semicolons a point may part thousands; \
+                 use a decimal comma, and no thousands mark",
+                cell.text
+            );
         }
         take(wanted).map_err(|cause| anyhow!("line {number}: {cause}{hint}"))?;
     }
@@ -298,6 +313,10 @@ mod tests {
             (
                 "1;2.5\n1;-12,345",
                 "line 2: `-12,345` is ambiguous, since line 1 has a decimal point",
+            ),
+            (
+                "k;v\n1;750\n1;2.500\n2;12.000",
+                "line 3: `2.500` is ambiguous, since with semicolons",
             ),
             ("some\ntext", "no rows of numbers"),
         ] {

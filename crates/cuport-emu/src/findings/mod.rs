@@ -10,7 +10,7 @@ mod threads;
 mod waits;
 mod words;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::env;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
@@ -18,7 +18,7 @@ use std::path::PathBuf;
 pub(crate) use calls::{Misfit, Role};
 use cuport_finding::journal::{self, Entry, FOLDER_VARIABLE, KEEP_GOING_VARIABLE, MAP_VARIABLE};
 use cuport_finding::map::Map;
-use cuport_finding::{FAULT, Finding, Kind, UNSUPPORTED};
+use cuport_finding::{FAULT, Finding, Kind, Place, UNSUPPORTED};
 use cuport_ptx::Site;
 pub(crate) use kernel::KernelHost;
 pub(crate) use pointers::Arguments;
@@ -62,6 +62,8 @@ pub(crate) struct Journal {
     draws: bool,
     /// The kind and the identity of each finding so far, by which repeats are dropped.
     seen: HashSet<(Kind, String)>,
+    /// For each kind of finding that a line has had, whether the line allows it.
+    allowed: HashMap<(Kind, Place), bool>,
     remarked: HashSet<Site>,
     /// The number of errors so far, repeats included.
     pub(crate) errors: u64,
@@ -74,14 +76,25 @@ impl Journal {
             keeps_going: is_set(KEEP_GOING_VARIABLE),
             draws: is_set(MAP_VARIABLE),
             seen: HashSet::new(),
+            allowed: HashMap::new(),
             remarked: HashSet::new(),
             errors: 0,
         }
     }
 
-    /// Reports a finding, unless one with the same kind and `identity` has been reported. The default
-    /// identity is the source line. An error ends the program, except under `--keep-going`.
+    /// Reports a finding, unless its line allows it or one with the same kind and `identity` has been
+    /// reported. The default identity is the source line.
+    /// An error ends the program, except under `--keep-going`.
     fn report(&mut self, finding: Finding, identity: Option<String>, draw: impl FnOnce() -> Map) {
+        let is_allowed = |place: Place| {
+            *self
+                .allowed
+                .entry((finding.kind, place))
+                .or_insert_with_key(|(kind, place)| place.allows(*kind))
+        };
+        if finding.place.clone().is_some_and(is_allowed) {
+            return;
+        }
         let line = || {
             finding.place.as_ref().map_or_else(
                 || finding.message.clone(),

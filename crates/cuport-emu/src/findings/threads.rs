@@ -109,6 +109,18 @@ impl KernelHost<'_> {
                 Diagnosis::new(Finding::new(Kind::NoProgress, message, help), Err(Stop::Timeout))
             }
             Problem::Unsupported(what) => lacking(what),
+            // CUDA's own names are those of its runtime for kernels, which the driver supplies.
+            Problem::Undefined(name) if name.starts_with("cuda") || name.starts_with("__") => {
+                lacking(&format!("`{name}`, which the program's PTX does not define"))
+            }
+            Problem::Undefined(name) => {
+                let message = format!(
+                    "the kernel uses `{}`, which its file does not define",
+                    words::demangled(name)
+                );
+                let help = "if another file defines it, compile both with `-dc` or `-rdc=true`, or include that file in this one";
+                Diagnosis::new(Finding::new(Kind::InvalidSymbol, message, help), Err(Stop::Trap))
+            }
             other => lacking(&format!("{other:?}")),
         }
     }

@@ -77,9 +77,11 @@ pub(super) fn overrun(bad: &Access, offset: i64, size: u64, what: &str) -> Findi
         _ if index > 0 && size < bad.stride => {
             "the memory is smaller than one element; allocate `sizeof` of the type, not of the pointer"
         }
-        -1 => "the index is one too small; guard the first element",
+        -1 => {
+            "the first bad index is just before the array; guard the first element, and check how far back the index runs"
+        }
         _ if index == count as i64 && size.is_multiple_of(bad.stride) => {
-            "the index is one too large; guard it with `<`, or make the array longer"
+            "the first bad index is the array's length, and later ones may be larger; guard it with `<`, or make the array longer"
         }
         _ if index.unsigned_abs() > 1024 * (count + 1) => {
             "the index is far off; find where it comes from, and whether that memory was ever filled"

@@ -143,7 +143,7 @@ export! {
         |device| device.fill_row(to, count, &[value as u8]);
     call cuMemsetD16_v2, cuMemsetD16_v2_ptds | cuMemsetD16Async, cuMemsetD16Async_ptsz(to: Pointer, value: u16, count: u64) => |device| device.fill_row(to, count, &value.to_le_bytes());
     call cuMemsetD32_v2, cuMemsetD32_v2_ptds | cuMemsetD32Async, cuMemsetD32Async_ptsz(to: Pointer, value: u32, count: u64) => |device| device.fill_row(to, count, &value.to_le_bytes());
-    call cudaMemset2D | cudaMemset2DAsync(to: Pointer, pitch: u64, value: u32, width: u64, height: u64) =>
+    call cudaMemset2D, cudaMemset2D_ptds | cudaMemset2DAsync, cudaMemset2DAsync_ptsz(to: Pointer, pitch: u64, value: u32, width: u64, height: u64) =>
         |device| device.fill(Side::rows(to, pitch), [width, height, 1], &[value as u8]);
-    call cudaMemset3D | cudaMemset3DAsync(to: Pitched, value: u32, extent: Extent) => |device| device.fill(to.at([0; 3]), extent.0, &[value as u8]);
+    call cudaMemset3D, cudaMemset3D_ptds | cudaMemset3DAsync, cudaMemset3DAsync_ptsz(to: Pitched, value: u32, extent: Extent) => |device| device.fill(to.at([0; 3]), extent.0, &[value as u8]);
 }

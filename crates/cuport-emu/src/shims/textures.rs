@@ -102,15 +102,15 @@ export! {
         Ok([x, y, z, w, channel as u32])
     });
 
-    call cudaMemcpyToArray | cudaMemcpyToArrayAsync(array: u64, x: u64, y: u64, from: Pointer, size: u64, direction: u32) =>
+    call cudaMemcpyToArray, cudaMemcpyToArray_ptds | cudaMemcpyToArrayAsync, cudaMemcpyToArrayAsync_ptsz(array: u64, x: u64, y: u64, from: Pointer, size: u64, direction: u32) =>
         |device| device.copy(device.array_start(array, x, y)?, from, size, direction);
-    call cudaMemcpyFromArray | cudaMemcpyFromArrayAsync(to: Pointer, array: u64, x: u64, y: u64, size: u64, direction: u32) =>
+    call cudaMemcpyFromArray, cudaMemcpyFromArray_ptds | cudaMemcpyFromArrayAsync, cudaMemcpyFromArrayAsync_ptsz(to: Pointer, array: u64, x: u64, y: u64, size: u64, direction: u32) =>
         |device| device.copy(to, device.array_start(array, x, y)?, size, direction);
-    call cudaMemcpyArrayToArray(to: u64, to_x: u64, to_y: u64, from: u64, x: u64, y: u64, size: u64) =>
+    call cudaMemcpyArrayToArray, cudaMemcpyArrayToArray_ptds(to: u64, to_x: u64, to_y: u64, from: u64, x: u64, y: u64, size: u64) =>
         |device| device.copy(device.array_start(to, to_x, to_y)?, device.array_start(from, x, y)?, size, ANY);
-    call cudaMemcpy2DToArray | cudaMemcpy2DToArrayAsync(array: u64, x: u64, y: u64, from: Pointer, pitch: u64, width: u64, height: u64, direction: u32) =>
+    call cudaMemcpy2DToArray, cudaMemcpy2DToArray_ptds | cudaMemcpy2DToArrayAsync, cudaMemcpy2DToArrayAsync_ptsz(array: u64, x: u64, y: u64, from: Pointer, pitch: u64, width: u64, height: u64, direction: u32) =>
         |device| device.copy_shape(device.array_side(array, [x, y, 0], [width, height, 1])?, Side::rows(from, pitch), [width, height, 1], direction);
-    call cudaMemcpy2DFromArray | cudaMemcpy2DFromArrayAsync(to: Pointer, pitch: u64, array: u64, x: u64, y: u64, width: u64, height: u64, direction: u32) =>
+    call cudaMemcpy2DFromArray, cudaMemcpy2DFromArray_ptds | cudaMemcpy2DFromArrayAsync, cudaMemcpy2DFromArrayAsync_ptsz(to: Pointer, pitch: u64, array: u64, x: u64, y: u64, width: u64, height: u64, direction: u32) =>
         |device| device.copy_shape(Side::rows(to, pitch), device.array_side(array, [x, y, 0], [width, height, 1])?, [width, height, 1], direction);
     call cuMemcpy2D_v2, cuMemcpy2D_v2_ptds, cuMemcpy2DUnaligned_v2, cuMemcpy2DUnaligned_v2_ptds | cuMemcpy2DAsync_v2, cuMemcpy2DAsync_v2_ptsz(copy: Pointer<Copy2d>) => |device| {
         let Copy2d { from, to, width, height } = device.get(copy)?;

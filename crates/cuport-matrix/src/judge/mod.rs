@@ -171,7 +171,7 @@ impl Judge<'_> {
     }
 
     /// Judges a fault on the emulator. The stated finding has to be the only one, and its wording
-    /// has to match the snapshot.
+    /// has to match the snapshot, except for the advice, which a later release may word better.
     fn found(
         &self,
         record: &Record,
@@ -183,8 +183,10 @@ impl Judge<'_> {
             Err(failure) => return Ok(Err(failure)),
         };
         let own = Contents { text: fault::described(finding), data: None, noise: None };
-        let verdict =
-            working::against(&self.snapshots.read(&record.cell), &Comparison::default(), &own.text);
+        let facts = |text: &str| text.split("\nhelp: ").next().unwrap_or_default().to_owned();
+        let mut stored = self.snapshots.read(&record.cell);
+        stored.iter_mut().for_each(|it| it.contents.text = facts(&it.contents.text));
+        let verdict = working::against(&stored, &Comparison::default(), &facts(&own.text));
         self.offer(record, &own, verdict.is_ok())?;
         Ok(verdict.map(|()| finding.kind.to_string()))
     }

@@ -272,6 +272,8 @@ fn on_the_emulator_the_kind_the_line_and_silence_are_each_required() {
         bench.judge(&bench.run(None, &script, "", 60.0), false).failed() == 0
     };
     assert!(passes(finding("race", 3)));
+    let reworded = finding("race", 3).replace(r#""h""#, r#""other advice""#) + "; exit 86";
+    assert_eq!(bench.judge(&bench.run(None, &reworded, "", 60.0), false).failed(), 0);
     assert!(
         !passes(finding("race", 4)) && !passes(finding("misaligned", 3)) && !passes("true".into())
     );

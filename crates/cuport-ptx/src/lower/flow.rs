@@ -34,8 +34,21 @@ pub(super) fn analyse(
 ) {
     let mut writers: HashMap<Row, Vec<&Effects>> = HashMap::new();
     let (mut steering, mut copied, mut computed) = (Vec::new(), Vec::new(), Vec::new());
+    // The rows that anything reads but a store to shared memory, as its one value.
+    let mut escaping = HashSet::new();
     for (instruction, effects) in code.iter().zip(effects) {
         let Some(instruction) = instruction else { continue };
+        match &instruction.step {
+            Step::Access(store)
+                if matches!(
+                    (&store.action, store.space, store.data.len()),
+                    (Action::Store, Space::Shared, 1)
+                ) =>
+            {
+                escaping.insert(store.base);
+            }
+            _ => escaping.extend(&effects.reads),
+        }
         effects.writes.iter().for_each(|&row| writers.entry(row).or_default().push(effects));
         match &instruction.step {
             Step::Access(transfer) if matches!(transfer.action, Action::Store) => {
@@ -93,7 +106,11 @@ pub(super) fn analyse(
         match &mut instruction.step {
             Step::Access(transfer) if !matches!(transfer.action, Action::Store) => {
                 transfer.manner.steers = transfer.data.iter().any(|row| steering.contains(row));
-                transfer.is_plain &= !transfer.manner.steers;
+                transfer.is_forwarded = matches!(
+                    (&transfer.action, transfer.space, &transfer.data[..]),
+                    (Action::Load, Space::Shared, [row]) if !escaping.contains(row) && writers.get(row).is_some_and(|all| all.len() == 1)
+                );
+                transfer.is_plain &= !(transfer.manner.steers || transfer.is_forwarded);
                 let usage = |row: &Row| match transfer.action {
                     Action::Atomic(_) if !transfer.manner.swaps => Use::Computed,
                     _ if computed.contains(row) => Use::Computed,

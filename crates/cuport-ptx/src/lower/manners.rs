@@ -96,7 +96,40 @@ impl Code<'_> {
         found
     }
 
-    /// The indices of the reads that poll. Such a read is volatile or atomic, influences a branch,
+    /// The instructions that may run after this one.
+    fn successors(&self, index: usize) -> Vec<usize> {
+        let Some(instruction) = &self.instructions[index] else { return vec![index + 1] };
+        let targets = match &instruction.step {
+            Step::Branch { target, .. } => vec![*target as usize],
+            Step::Switch { targets, .. } => targets.iter().map(|&it| it as usize).collect(),
+            Step::Return | Step::Exit | Step::Trap => Vec::new(),
+            _ => vec![index + 1],
+        };
+        targets.into_iter().chain(instruction.is_guarded().then_some(index + 1)).collect()
+    }
+
+    /// Whether some path leads from the instruction `index` back to it, and leaves `address` as it is. The
+    /// compiler often computes the same address again, so only what that starts from counts.
+    fn repeats_in_place(&self, index: usize, address: Row) -> bool {
+        let is_derived = |writer: usize| {
+            self.is_computed(writer)
+                && self.effects[writer].writes.iter().all(|row| self.writers[row].len() == 1)
+        };
+        let rows = self.sources(vec![address], is_derived);
+        let writers = rows.iter().filter_map(|row| self.writers.get(row)).flatten().copied();
+        let mut closed: HashSet<usize> = writers.filter(|&writer| !is_derived(writer)).collect();
+        let mut pending = if closed.contains(&index) { Vec::new() } else { self.successors(index) };
+        while let Some(next) = pending.pop() {
+            if next == index {
+                return true;
+            } else if next < self.instructions.len() && closed.insert(next) {
+                pending.extend(self.successors(next));
+            }
+        }
+        false
+    }
+
+    /// The indices of the reads that poll. Such a read is volatile, uncached or atomic, influences a branch,
     /// and is repeated by a loop at one address, to which that loop does not store.
     fn polls(&self) -> HashSet<usize> {
         let loops: Vec<(usize, usize)> = (self.instructions.iter().enumerate())
@@ -108,7 +141,10 @@ impl Code<'_> {
             })
             .collect();
         let candidates = self.transfers().filter(|(_, found)| {
-            found.manner.steers && (found.manner.volatile || found.manner.scope.is_some())
+            found.manner.steers
+                && (found.manner.volatile
+                    || found.manner.skips_cache
+                    || found.manner.scope.is_some())
         });
         let candidates: Vec<(usize, &Transfer)> = candidates.collect();
         let is_waited_for = |&&(index, read): &&(usize, &Transfer)| {
@@ -118,20 +154,7 @@ impl Code<'_> {
                     matches!(found.action, Action::Store)
                         && (found.base, found.offset) == (read.base, read.offset)
                 };
-                // The compiler often recomputes a variable's address in each iteration. The address
-                // moves only if it is loaded, or computed from a row that the loop writes.
-                let moves = |&writer: &usize| {
-                    (start..end).contains(&writer)
-                        && (!self.is_computed(writer)
-                            || self.effects[writer].reads.iter().any(|row| {
-                                self.writers
-                                    .get(row)
-                                    .into_iter()
-                                    .flatten()
-                                    .any(|writer| (start..end).contains(writer))
-                            }))
-                };
-                !self.writers.get(&read.base).into_iter().flatten().any(moves)
+                self.repeats_in_place(index, read.base)
                     && !self.instructions[start..end].iter().filter_map(transfer).any(overwrites)
             })
         };
@@ -197,6 +220,7 @@ pub(super) fn analyse(
         manner.is_used = rows.iter().any(|row| read.contains(row));
         manner.is_data = rows.iter().any(|row| data.contains(row));
         manner.polls = polls.contains(&index);
+        manner.volatile |= manner.polls && manner.skips_cache;
         if let Action::Atomic(atomic) = action {
             let is_constant = |row: &Row| matches!(fixed.get(row), Some(Fixed::Constant(_)));
             manner.locks =

@@ -262,11 +262,9 @@ impl<'d, 'a, 'm> Decoder<'d, 'a, 'm> {
             .and(syntax.operands.as_ref())
             .and_then(|_| self.step())
             .filter(|_| self.opcode.is_spent());
-        let step = step.unwrap_or_else(|| {
-            Step::Unsupported(match self.names.undefined.take() {
-                Some(name) => format!("`{name}`, which the program's PTX does not define").into(),
-                None => format!("the instruction `{}`", syntax.opcode).into(),
-            })
+        let step = step.unwrap_or_else(|| match self.names.undefined.take() {
+            Some(name) => Step::Undefined(name.into()),
+            None => Step::Unsupported(format!("the instruction `{}`", syntax.opcode).into()),
         });
         Instruction { step, guard: guard.unwrap_or((Row::TRUE.index, 0)), place: syntax.place }
     }

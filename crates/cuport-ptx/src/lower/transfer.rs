@@ -9,7 +9,7 @@ use crate::sharing::{Manner, Scope};
 use crate::syntax::{Operand, Space, Type};
 
 /// Cache policies and similar hints. The emulator has no caches, so they change nothing.
-const HINTS: [&str; 9] = ["weak", "nc", "ca", "cg", "cs", "lu", "wb", "wt", "mmio"];
+const HINTS: [&str; 8] = ["weak", "nc", "ca", "cs", "lu", "wb", "wt", "mmio"];
 
 impl Decoder<'_, '_, '_> {
     pub(super) fn transfer(&mut self) -> Option<Step> {
@@ -85,6 +85,7 @@ impl Decoder<'_, '_, '_> {
             accessor: 0,
             uses: Vec::new(),
             warned: false.into(),
+            is_forwarded: false,
         })))
     }
 
@@ -100,6 +101,7 @@ impl Decoder<'_, '_, '_> {
         let is_atomic = matches!(self.opcode.name, "atom" | "red") || (order.is_some() && !is_cell);
         Manner {
             volatile,
+            skips_cache: self.opcode.flag("cg"),
             scope: is_atomic.then_some(scope),
             acquires: matches!(order, Some("acquire" | "acq_rel")),
             releases: matches!(order, Some("release" | "acq_rel")),

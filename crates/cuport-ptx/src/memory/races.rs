@@ -158,7 +158,9 @@ impl Order {
         let same_warp = earlier.warp() == later.warp();
         let manners = [earlier, later].map(|touch| &accessors[touch.accessor()].manner);
         let signalling = manners.iter().all(|manner| manner.signals() || manner.volatile)
-            && manners.iter().any(|manner| manner.signals() && !(same_warp && manner.volatile));
+            && manners
+                .iter()
+                .any(|manner| manner.signals() && !(same_warp && manner.volatile && !manner.polls));
         let time = earlier.time();
         let synced = same_warp && time < self.synced(later.warp(), later.lane(), earlier.lane());
         let handed_over = time < first.released && time < second.acquired;

@@ -1,7 +1,10 @@
 //! One shared array of a block. Beside its bytes it keeps shadows: the recent accesses to each
 //! element, against which a new access is checked for races.
 
+use std::collections::HashMap;
+
 use super::{Conflict, Order, Touch, Written};
+use crate::Operation;
 use crate::registers::{ALL, LANES, Mask, Value, lanes, union};
 use crate::sharing::Accessor;
 use crate::vectors::vectorised;
@@ -29,6 +32,12 @@ pub(crate) struct SharedArray {
     /// the latest read, and an earlier read by another thread. For the third, a thread of another
     /// warp is preferred.
     shadows: [Vec<Touch>; 3],
+    /// For each granule, a write whose place an atomic has taken, so that the atomic does not hide it.
+    /// It is empty until the array's first atomic.
+    displaced: Vec<Touch>,
+    /// For a granule, a write and the lanes of each warp that have since stored its value again. Those read
+    /// that value whether or not the write comes first.
+    repeats: HashMap<usize, (Touch, [Mask; LANES])>,
     /// The base-2 logarithm of the bytes in a granule, which is the unit that the shadows track. A
     /// granule is as wide as the narrowest access so far.
     granule: u32,
@@ -46,6 +55,8 @@ impl SharedArray {
             written: Written::nothing(size),
             steers: false,
             shadows: Default::default(),
+            displaced: Vec::new(),
+            repeats: HashMap::new(),
             granule: u32::MAX,
             last_write: 0,
             log: Vec::new(),
@@ -91,14 +102,30 @@ impl SharedArray {
         if !access.is_read {
             self.last_write = access.touch.time();
         }
-        self.enter(order, accessors, access, changes, &mut conflicts);
+        // A store of the value that is there already can race only with a later change, as a read can.
+        let manner = &accessors[access.touch.accessor()];
+        let is_store = manner.operation == Operation::Write && manner.manner.scope.is_none();
+        let idle = if is_store { access.mask & !changes } else { 0 };
+        for (mask, is_read) in [(access.mask & !idle, access.is_read), (idle, true)] {
+            if mask != 0 {
+                self.enter(
+                    order,
+                    accessors,
+                    &WarpTouch { mask, is_read, ..*access },
+                    changes,
+                    &mut conflicts,
+                );
+            }
+        }
         conflicts
     }
 
     #[cold]
     fn refine(&mut self, granule: u32) {
         let (count, steps) = ((self.bytes.len() >> granule) + 1, self.granule - granule);
-        for shadow in &mut self.shadows {
+        self.repeats.clear();
+        let displaced = Some(&mut self.displaced).filter(|it| !it.is_empty());
+        for shadow in self.shadows.iter_mut().chain(displaced) {
             let coarse = |index: usize| shadow.get(index.unbounded_shr(steps)).copied();
             *shadow = (0..count).map(|index| coarse(index).unwrap_or_default()).collect();
         }
@@ -154,7 +181,14 @@ impl SharedArray {
         }
         let count = usize::from(access.size >> self.granule);
         let is_wide_row = access.is_row && count == 1 && access.mask.count_ones() > 8;
-        if is_wide_row && self.enter_row(order.barrier, access).is_some() {
+        let operation = accessors[access.touch.accessor()].operation;
+        if operation == Operation::Atomic {
+            self.displaced.resize(self.shadows[0].len(), Touch::default());
+        }
+        if is_wide_row
+            && self.displaced.is_empty()
+            && self.enter_row(order.barrier, access).is_some()
+        {
             return;
         }
         let [writes, reads, others] = &mut self.shadows;
@@ -170,17 +204,53 @@ impl SharedArray {
             let first = (offset >> self.granule) as usize;
             for index in first..first + count {
                 let (write, latest, other) = (writes[index], reads[index], others[index]);
+                let displaced = self.displaced.get(index).copied().unwrap_or_default();
                 if access.is_read {
-                    check(write);
+                    let is_rival = write.rivalry(touch, order.barrier) != 0;
+                    if is_rival && operation == Operation::Write {
+                        let (known, repeaters) = self.repeats.entry(index).or_default();
+                        if *known != write {
+                            (*known, *repeaters) = (write, [0; LANES]);
+                        }
+                        repeaters[touch.warp()] |= 1 << lane;
+                    }
+                    let has_repeated = |(known, repeaters): &(Touch, [Mask; LANES])| {
+                        *known == write && repeaters[touch.warp()] & 1 << lane != 0
+                    };
+                    if is_rival && !self.repeats.get(&index).is_some_and(has_repeated) {
+                        check(write);
+                    }
+                    if operation == Operation::Read {
+                        check(displaced);
+                    }
                     let other_is_better = other.time() >= order.barrier
                         && other.warp() != touch.warp()
                         && latest.warp() == touch.warp();
                     let stays = latest.thread() == touch.thread() || other_is_better;
                     (reads[index], others[index]) = (touch, if stays { other } else { latest });
                 } else {
-                    // Threads that all store the same value do no harm to each other.
                     if changes & 1 << lane != 0 {
                         check(write);
+                        check(displaced);
+                    }
+                    if let Some(kept) = self.displaced.get_mut(index) {
+                        // A later access is likeliest to race with a plain store, and else with another warp.
+                        let worth = |earlier: Touch| {
+                            let is_recent = earlier.time() >= order.barrier;
+                            let is_store =
+                                is_recent && accessors[earlier.accessor()].manner.scope.is_none();
+                            (
+                                is_recent,
+                                is_store,
+                                earlier.warp() != touch.warp(),
+                                earlier.thread() != touch.thread(),
+                            )
+                        };
+                        *kept = match operation {
+                            Operation::Atomic if worth(displaced) > worth(write) => displaced,
+                            Operation::Atomic => write,
+                            _ => Touch::default(),
+                        };
                     }
                     check(latest);
                     check(other);

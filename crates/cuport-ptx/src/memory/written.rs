@@ -69,6 +69,16 @@ impl Written {
         self.missing != missing
     }
 
+    /// Marks `range` as unwritten. The memory must not have been written all at once.
+    pub(crate) fn unmark(&mut self, range: Range<usize>) {
+        for (word, bits) in Self::words(range) {
+            if let Some(own) = self.bits.get_mut(word) {
+                self.missing += (bits & *own).count_ones() as usize;
+                *own &= !bits;
+            }
+        }
+    }
+
     /// How many bytes of `range` have been written.
     #[inline(always)]
     pub(crate) fn count(&self, range: Range<usize>) -> usize {

@@ -286,13 +286,20 @@ impl Runner<'_, '_> {
     ) -> Result<(), Stop> {
         let (registers, array) =
             (&mut self.warp.frames[strand.frame].registers, &mut self.block.arrays[index]);
-        let unwritten = unwritten_use(transfer, &array.written, offsets, false);
-        let changed = carry_out(transfer, registers, &mut array.bytes, offsets, false);
-        if !matches!(transfer.action, Action::Load) {
-            unwritten::mark(transfer, &mut array.written, offsets);
-        }
+        let unwritten = if transfer.is_forwarded {
+            self.warp.forwarded.load(strand.frame, transfer, &array.written, offsets);
+            None
+        } else {
+            unwritten_use(transfer, &array.written, offsets, false)
+        };
+        let mut changed = carry_out(transfer, registers, &mut array.bytes, offsets, false);
         array.steers |= transfer.manner.steers;
         self.grid.changes += u64::from(array.steers && changed != 0);
+        // The first write is a change, whatever bytes an earlier block has left there.
+        if !matches!(transfer.action, Action::Load) {
+            changed |=
+                self.warp.forwarded.store(strand.frame, transfer, &mut array.written, offsets);
+        }
         self.sense(transfer, start + offsets.at(0) as u64);
         if transfer.manner.signals() && transfer.manner.is_used {
             self.grid.history.acquire_in_block(self.actor());

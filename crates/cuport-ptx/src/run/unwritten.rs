@@ -1,11 +1,12 @@
 //! Keeps track of which bytes have been written, and finds the loads that use unwritten ones.
 
+use std::collections::HashMap;
 use std::sync::atomic::Ordering;
 
 use super::offsets::Offsets;
 use crate::memory::Written;
 use crate::program::{Transfer, Use};
-use crate::registers::{Mask, lanes};
+use crate::registers::{Mask, Row, lanes};
 
 /// A quick test of whether the access may read an unwritten byte; `first_use` then decides whether
 /// that is a fault. An instruction that has already been reported for such a read gives false.
@@ -70,5 +71,51 @@ pub(super) fn mark(transfer: &Transfer, written: &mut Written, offsets: &Offsets
         _ => lanes(offsets.mask).fold(0, |fresh, lane| {
             fresh | Mask::from(written.mark(offsets.at(lane)..offsets.at(lane) + size)) << lane
         }),
+    }
+}
+
+/// A warp's registers that hold unwritten shared memory on its way to another place there, each with its frame and
+/// its lanes. Such a copy is no use of that memory, and leaves its destination unwritten.
+#[derive(Default)]
+pub(super) struct Forwarded(HashMap<(usize, Row), Mask>);
+
+impl Forwarded {
+    pub(super) fn load(
+        &mut self,
+        frame: usize,
+        transfer: &Transfer,
+        written: &Written,
+        offsets: &Offsets,
+    ) {
+        let is_gap = |&lane: &usize| {
+            written.count(offsets.at(lane)..offsets.at(lane) + transfer.size() as usize) == 0
+        };
+        let gaps = match has_gap(transfer, written, offsets) {
+            true => lanes(offsets.mask).filter(is_gap).fold(0, |mask, lane| mask | 1 << lane),
+            false if self.0.is_empty() => return,
+            false => 0,
+        };
+        let own = self.0.entry((frame, transfer.data[0])).or_default();
+        *own = *own & !offsets.mask | gaps;
+    }
+
+    /// As `mark`, for a store to shared memory.
+    #[inline(always)]
+    pub(super) fn store(
+        &self,
+        frame: usize,
+        transfer: &Transfer,
+        written: &mut Written,
+        offsets: &Offsets,
+    ) -> Mask {
+        let fresh = mark(transfer, written, offsets);
+        if self.0.is_empty() {
+            return fresh;
+        }
+        let gaps = self.0.get(&(frame, transfer.data[0])).map_or(0, |mask| mask & offsets.mask);
+        lanes(gaps).for_each(|lane| {
+            written.unmark(offsets.at(lane)..offsets.at(lane) + transfer.size() as usize)
+        });
+        fresh & !gaps
     }
 }

@@ -44,6 +44,7 @@ pub(super) struct Warp {
     /// For each function, the frames that no lane is using, which the next call can reuse.
     pub(super) spare: Vec<Vec<usize>>,
     pub(super) watch: Watch,
+    pub(super) forwarded: super::unwritten::Forwarded,
 }
 
 impl Warp {
@@ -54,7 +55,7 @@ impl Warp {
     #[inline(always)]
     pub(super) fn start(&mut self, grid: &Grid<'_>, block: [u32; 3]) {
         self.live = ALL >> LANES.saturating_sub(grid.launch.threads() - self.index * LANES);
-        self.watch = Watch::default();
+        (self.watch, self.forwarded) = Default::default();
         let frame = self.enter(grid, block, 0, None, self.live);
         self.strands.push(Strand { frame, pc: 0, mask: self.live, state: State::Ready });
     }
@@ -273,6 +274,14 @@ impl Runner<'_, '_> {
                     strand,
                     first,
                     Problem::Unsupported(what.to_string()),
+                    Stop::Trap,
+                ));
+            }
+            Step::Undefined(name) => {
+                return Err(self.abort(
+                    strand,
+                    first,
+                    Problem::Undefined(name.to_string()),
                     Stop::Trap,
                 ));
             }

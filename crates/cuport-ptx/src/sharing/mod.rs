@@ -38,6 +38,8 @@ pub(crate) enum Scope {
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Manner {
     pub(crate) volatile: bool,
+    /// Whether it is a load with `.cg`, which passes the first cache by. If it polls, it counts as volatile.
+    pub(crate) skips_cache: bool,
     /// The scope of an atomic operation, or of a load or a store that has a memory order.
     pub(crate) scope: Option<Scope>,
     pub(crate) acquires: bool,

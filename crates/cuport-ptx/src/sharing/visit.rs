@@ -271,8 +271,9 @@ impl<'a> Visit<'a> {
         // only the last of the threads that polled a flag, so any volatile access to a polled flag
         // is let through as well.
         let has_polled = kept.accessor.manner.polls && (is_ordered || manner.volatile);
-        let has_stored =
-            is_ordered && kept.is_plain_store() && now.accessor.operation == Operation::Read;
+        let has_stored = (is_ordered || self.is_own_warp(self.past(other)))
+            && kept.is_plain_store()
+            && now.accessor.operation == Operation::Read;
         let knows_write = other != 0 && !kept.changes && (has_polled || has_stored);
 
         if write != 0 {
@@ -292,7 +293,7 @@ impl<'a> Visit<'a> {
         if !now.changes {
             let weighs = kept.changes || (kept.accessor.manner.is_data && !kept.is_atomic());
             let is_witness = manner.polls || now.is_plain_store();
-            let stays = match is_ordered {
+            let stays = match is_ordered || (knows_write && has_stored) {
                 true => knows_write && !is_witness,
                 false => weighs && !manner.polls && other / LANES as Mark != mark / LANES as Mark,
             };

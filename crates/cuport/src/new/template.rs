@@ -46,10 +46,16 @@ pub(super) fn name(text: &str) -> Result<String, &'static str> {
 }
 
 /// The folders for `-L`. A library that is not installed on the system is copied, so that the project can be moved.
-fn library_folders(flags: &Flags, files: &mut Files) -> anyhow::Result<BTreeSet<PathBuf>> {
+fn library_folders(
+    original: &Original,
+    flags: &Flags,
+    files: &mut Files,
+) -> anyhow::Result<BTreeSet<PathBuf>> {
     let (mut folders, own) = (BTreeSet::new(), Path::new("legacy/lib"));
     for folder in flags.folders.iter().filter_map(|it| it.canonicalize().ok()) {
-        if folder.starts_with("/usr") || folder.starts_with("/opt") {
+        let mut homes = original.sources.iter().filter_map(|it| it.parent());
+        let is_own = homes.any(|home| folder.starts_with(home) || home.starts_with(&folder));
+        if !is_own && (folder.starts_with("/usr") || folder.starts_with("/opt")) {
             folders.insert(folder);
             continue;
         }
@@ -87,7 +93,7 @@ pub(super) fn sample(
         .callers
         .iter()
         .for_each(|unit| _ = write!(steps, "\n        .caller({:?})", original.inside(unit)));
-    let folders = library_folders(flags, &mut files)?;
+    let folders = library_folders(original, flags, &mut files)?;
     let flags =
         (original.header_folders.iter().map(|folder| format!("-I{}", original.inside(folder))))
             .chain(flags.for_compiler())

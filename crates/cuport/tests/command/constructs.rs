@@ -4,9 +4,9 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::data::assert_prints;
+use crate::drafted_ports::drafted_whole;
 use crate::drafts::replay_with_overflow_checks;
 use crate::new::shell;
-use crate::whole::drafted_whole;
 use crate::{folder, workspace};
 
 /// Each program's name and path.

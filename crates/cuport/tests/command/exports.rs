@@ -3,8 +3,8 @@
 use std::fs;
 
 use crate::data::assert_prints;
+use crate::drafted_ports::{drafted_whole, new_in_workspace};
 use crate::new::shell;
-use crate::whole::{drafted_whole, new_in_workspace};
 use crate::{folder, workspace};
 
 const LIBRARY: &str = "__global__ void twice(float *values) { values[threadIdx.x] *= 2; }

@@ -120,3 +120,16 @@ fn each_kind_is_explained_with_samples_that_exist() {
         }
     }
 }
+
+#[test]
+fn a_comment_allows_its_kind_on_its_line_alone() {
+    let source = "__global__ void k(int *p) {
+            p[0] = threadIdx.x; // cuport: allow(misaligned, race)
+            p[1] = threadIdx.x; // cuport: allow(out-of-bounds)
+        }
+        int main() { int *p; cudaMalloc(&p, 8); k<<<1, 2>>>(p); }";
+    let here = folder(&[("k.cu", source)]);
+    let run = ran(cuport().current_dir(&here).args(["run", "--keep-going", "k.cu"]));
+    run.ended(86, &["error[race]", "k.cu:3"]);
+    assert!(!run.stderr.contains("k.cu:2"), "{}", run.stderr);
+}

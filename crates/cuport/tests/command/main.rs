@@ -2,10 +2,12 @@
 //! is needed only once.
 
 mod bindings;
+mod builds;
 mod compilers;
 mod constructs;
 mod cores;
 mod data;
+mod drafted_ports;
 mod drafts;
 mod exports;
 mod findings;
@@ -25,7 +27,6 @@ mod run;
 mod setup;
 mod update;
 mod verdicts;
-mod whole;
 mod window;
 
 use std::fs;

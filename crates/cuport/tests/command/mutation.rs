@@ -85,6 +85,7 @@ fn plant(root: &Path, (sample, case, edits): Mutant) {
 }
 
 #[test]
+#[ignore = "takes a minute; `cargo xtask test --long` runs it"]
 fn each_slip_in_each_sample_fails() {
     let here = folder(&[]);
     let root = here.path();

@@ -13,6 +13,7 @@ use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::libraries::blas::Handle;
 use crate::process::Pointer;
+use crate::streams::Until;
 
 /// The implicit handle of the old form, whose routines take no handle.
 const IMPLIED: u64 = u64::MAX;
@@ -83,7 +84,11 @@ extern "C" fn cublasGetError() -> i32 {
 }
 
 export! {
-    cublas cublasInit, cublasShutdown() => |device| handle(device, IMPLIED).map(|found| *found = Handle::default());
+    cublas cublasInit() => |device| handle(device, IMPLIED).map(|found| *found = Handle::default());
+    cublas cublasShutdown() => |device| {
+        *handle(device, IMPLIED)? = Handle::default();
+        device.wait(Until::Idle)
+    };
     cublas cublasSetKernelStream(stream: u64) => |device| handle(device, IMPLIED).map(|found| found.stream = stream);
     cublas cublasAlloc(count: i32, size: i32, out: Pointer<u64>) => |device| device.give(out, |device| {
         Error::InvalidValue.unless(count > 0 && size > 0)?;
@@ -97,7 +102,10 @@ export! {
         device.libraries.blas.insert(id, Handle::default());
         Ok(id)
     });
-    cublas cublasDestroy_v2(id: u64) => |device| Error::InvalidHandle.unless(device.libraries.blas.remove(&id).is_some());
+    cublas cublasDestroy_v2(id: u64) => |device| {
+        Error::InvalidHandle.unless(device.libraries.blas.remove(&id).is_some())?;
+        device.wait(Until::Idle)
+    };
     cublas cublasGetVersion_v2(_: u64, out: Pointer<i32>) => |device| device.put(out, VERSION);
     cublas cublasSetStream_v2(id: u64, stream: u64) => |device| handle(device, id).map(|found| found.stream = stream);
     cublas cublasGetStream_v2(id: u64, out: Pointer<u64>) => |device| device.give(out, |device| Ok(handle(device, id)?.stream));

@@ -114,6 +114,7 @@ fn the_draft_of_vec3_tree_passes_its_cases() {
 }
 
 #[test]
+#[ignore = "takes a minute; `cargo xtask test --long` runs it"]
 fn thrust_s_algorithms_become_kernels() {
     let here = folder(&[]);
     let said = drafted_whole(
