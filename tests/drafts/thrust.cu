@@ -73,6 +73,9 @@ int main()
     int odd = thrust::count_if(keys.begin(), keys.end(), IsOdd());
     int largest = thrust::max_element(keys.begin(), keys.end()) - keys.begin();
     std::cout << dot << ' ' << odd << ' ' << largest << ' ' << keys[largest] << '\n';
+    // The smallest key is zero, which must not be taken for "not found".
+    int smallest = thrust::min_element(keys.begin(), keys.end()) - keys.begin();
+    std::cout << smallest << ' ' << keys[smallest] << '\n';
 
     thrust::sequence(other.begin(), other.end());
     thrust::sort_by_key(keys.begin(), keys.end(), other.begin());

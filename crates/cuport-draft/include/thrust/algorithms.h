@@ -130,7 +130,7 @@ template <bool is_most, class S, class In, class F> In extreme(S s, In from, In 
     Scratch<tuple<Value<In>, long>, S> best((to - from) / 32 + 1);
     fold_down(s, zip(from, counting_iterator<long>(0)), to - from, 1, best.items, Extreme<Value<In>, F, is_most>{less});
     tuple<Value<In>, long> found = best.items[0];
-    return found.item_0 ? from + found.item_1 : to;
+    return from + found.item_1;
 }
 
 CUPORT_RANGE(class F) In min_element(S s, In from, In to, F less) { return extreme<false>(s, from, to, less); }
