@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use cuport_data::{Code, Holder};
 
+use crate::tree::{Node, Program};
+
 /// How a kernel's parameter gets a part of the original's arguments.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Lending {
@@ -32,6 +34,13 @@ pub(crate) struct Lent {
     /// The indices of the fields that lead to the part.
     pub(crate) path: Vec<usize>,
     pub(crate) lending: Lending,
+}
+
+impl Lent {
+    /// The part of `whole` that is lent. `whole` is the value of the holder.
+    pub(crate) fn part_of(&self, whole: Node, program: &Program) -> Node {
+        self.path.iter().fold(whole, |whole, &index| whole.field(index, program))
+    }
 }
 
 #[derive(Debug, Clone)]

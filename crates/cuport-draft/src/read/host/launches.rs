@@ -78,7 +78,7 @@ impl<'a> Reader<'a> {
 
     fn add_lent(&mut self, call: &mut Call, whole: Node, lent: &Lent, has_heap: bool) {
         let is_variable = matches!(lent.holder, Holder::Variable(_));
-        let part = lent.path.iter().fold(whole, |whole, &index| whole.field(index, &self.program));
+        let part = lent.part_of(whole, &self.program);
         let (address, ty) = (|| self.symbol_address(part.clone()), part.ty.clone());
         let value = || {
             if is_variable {
@@ -226,10 +226,9 @@ impl<'a> Reader<'a> {
             else {
                 return None;
             };
-            let whole = values.get(index)?.clone();
             Some(Passed {
                 parameter: lent.parameter.clone(),
-                pointer: lent.path.iter().fold(whole, |it, &index| it.field(index, &self.program)),
+                pointer: lent.part_of(values.get(index)?.clone(), &self.program),
                 is_written,
                 counts_down: launcher.counts_down,
             })
