@@ -15,6 +15,9 @@ use crate::plan::{Job, Rustc};
 use crate::process::{self, End, Output};
 use crate::stage::{FRAME, Stage};
 
+/// The start of the line on which a port says where it runs.
+const BACK_END: &str = "back end: ";
+
 /// A finished run: its output, and also the data that is too large to go into the results file.
 pub(crate) struct Executed {
     pub(crate) output: Output,
@@ -60,6 +63,9 @@ impl Job {
 
         let before = Stage::listing(folder);
         let mut output = process::run(&mut command, Duration::from_secs_f64(self.timeout_seconds));
+        let lines = output.stderr.split_inclusive('\n').filter(|_| self.compares_stderr);
+        let said = String::from_iter(lines.filter(|line| !line.starts_with(BACK_END)));
+        output.stdout.extend((!said.is_empty()).then(|| format!("== stderr ==\n{said}")));
         let mut changed = Stage::listing(folder);
         changed.retain(|file, about| before.get(file) != Some(about));
         window.map(|window| window.save(&folder.join(FRAME))).transpose().map_err(failed)?;

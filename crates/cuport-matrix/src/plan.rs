@@ -26,6 +26,8 @@ pub(crate) struct Job {
     pub(crate) timeout_seconds: f64,
     pub(crate) gpu_only: bool,
     pub(crate) keep_going: bool,
+    /// Whether the standard error counts as the end of the standard output.
+    pub(crate) compares_stderr: bool,
     /// The exit status that the program should have.
     pub(crate) status: u8,
     /// How the data is compared. It is `None` for a fault.
@@ -181,6 +183,7 @@ impl Job {
             timeout_seconds: case.timeout_seconds(),
             gpu_only: working.is_some_and(|case| case.gpu_only),
             keep_going: working.is_some_and(|case| !case.allowed(cell.lane).1.is_empty()),
+            compares_stderr: working.is_some_and(|case| case.stderr),
             status: working.map_or(0, |case| case.status),
             comparison: working.map(|case| Comparison {
                 downloads: programs.downloads.clone(),

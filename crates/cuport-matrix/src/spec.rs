@@ -50,6 +50,9 @@ pub(crate) struct Working {
     inputs: Vec<Spanned<PathBuf>>,
     #[serde(default)]
     outputs: Vec<Spanned<OutputFile>>,
+    /// Whether the standard error is compared too.
+    #[serde(default)]
+    pub(crate) stderr: bool,
     /// Whether what comes back from the device, and every file that is written, is compared too.
     /// It is, unless this is false.
     data: Option<bool>,

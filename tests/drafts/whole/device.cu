@@ -35,6 +35,35 @@ static void weighed(float *out, const Sample *samples, int count)
     weigh<<<1, 64>>>(out, samples, count);
 }
 
+static float *table, *d_table = NULL;
+
+static void countUp(float *values, unsigned rows, int step)
+{
+    for (unsigned row = 0; row < rows; row++, values += 2) {
+        *values++ = row;
+        values[0] = values[-1] * step;
+        values--;
+    }
+}
+
+static float walked(const float *values, int step) { return values[0] + values[step]; }
+
+static void remakeTable(int count)
+{
+    if (table)
+        free(table);
+    table = (float *)malloc(2 * count * sizeof(float));
+    countUp(table, count, 3);
+    if (d_table == NULL)
+        cudaMalloc(&d_table, 4 * sizeof(float));
+    cudaMemcpy(d_table, table + 2, 4 * sizeof(float), cudaMemcpyHostToDevice);
+    twice<<<1, 2>>>(d_table, d_table + 2);
+    cudaMemcpy(table, d_table, 2 * sizeof(float), cudaMemcpyDeviceToHost);
+    printf("%g %g\n", table[1], walked(table + 5, -2));
+    cudaFree(d_table);
+    d_table = 0;
+}
+
 void onDevice(int count)
 {
     Sample *samples = (Sample *)calloc(count, sizeof(Sample)), *d_samples = NULL;
@@ -86,4 +115,6 @@ void onDevice(int count)
     CHECK(cudaFree(d_samples));
     cudaFree(rows);
     free(host);
+    remakeTable(3);
+    remakeTable(count);
 }

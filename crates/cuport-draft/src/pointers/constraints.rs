@@ -34,7 +34,7 @@ pub(super) struct Constraints<'p> {
     shared: HashMap<(Option<FunctionId>, FunctionId), InstanceId>,
     pending: Vec<InstanceId>,
     budget: usize,
-    /// For each function, whether it subtracts, and so may have an index below zero.
+    /// For each function, whether it subtracts or is given a negative number, and so may have an index below zero.
     counts_down: Vec<bool>,
     pub(super) current: InstanceId,
     /// The values that are checked pointers, and are lent as cells to the slots that they are put into.
@@ -50,7 +50,12 @@ pub(super) fn gather<'p>(
     let budget = FREE_NODES
         + MOST_COPIES * program.functions.iter().map(|it| it.body.all().count()).sum::<usize>();
     let (analysis, flows, calls, records, outer, shared, pending) = Default::default();
-    let counts_down = program.functions.iter().map(|it| subtracts(&it.body)).collect();
+    let mut counts_down = Vec::from_iter(program.functions.iter().map(|it| subtracts(&it.body)));
+    for call in program.functions.iter().flat_map(|it| it.body.all()) {
+        if let Kind::Call(id) = call.kind {
+            counts_down[id.0] |= call.children.iter().any(|it| it.bare().kind == Kind::Unary("-"));
+        }
+    }
     let mut all = Constraints {
         program,
         analysis,

@@ -1,6 +1,6 @@
 //! Makes an owner, a `Vec` or a `Device`, of each local pointer on the host that only ever holds a new
 //! allocation, and from which no pointer is taken that outlasts a call. If one is taken, the owner can
-//! still be an `Array` in the heap.
+//! still be an `Array` in the heap. A global pointer that only ever holds a new allocation is a `StaticArray`.
 
 use std::collections::{HashMap, HashSet};
 
@@ -51,17 +51,14 @@ fn given(node: &Node) -> Option<(VariableId, Option<&Node>)> {
     }
 }
 
-fn candidates(program: &Program, body: &Node) -> HashMap<VariableId, Owner> {
+/// The variables that `bodies` give nothing but allocations and null.
+fn allocated<'a>(bodies: impl Iterator<Item = &'a Node>) -> HashMap<VariableId, Owner> {
     let (mut found, mut refused) = (HashMap::new(), HashSet::new());
-    let [mut declared, mut nulled, mut tests] = [(); 3].map(|()| HashSet::new());
-    for (node, is_statement) in body.all().flat_map(|it| {
+    for (node, is_statement) in bodies.flat_map(Node::all).flat_map(|it| {
         it.children.iter().map(|child| (child, matches!(it.kind, Kind::Block | Kind::Group)))
     }) {
-        tests.extend(tested(node).map(|it| it.0));
-        declared.extend(if let Kind::Declare(id) = node.kind { Some(id) } else { None });
         match given(node).filter(|_| is_statement) {
-            Some((_, None)) => {}
-            Some((id, Some(Node { kind: Kind::Null, .. }))) => _ = nulled.insert(id),
+            Some((_, None | Some(Node { kind: Kind::Null, .. }))) => {}
             Some((id, Some(value))) => refused.extend(
                 allocation(value)
                     .is_none_or(|(owner, _)| *found.entry(id).or_insert(owner) != owner)
@@ -73,17 +70,33 @@ fn candidates(program: &Program, body: &Node) -> HashMap<VariableId, Owner> {
             None => refused.extend(if let Kind::Declare(id) = node.kind { Some(id) } else { None }),
         }
     }
-    // An empty array could not be told from a null pointer.
+    found.retain(|id, _| !refused.contains(id));
+    found
+}
+
+fn candidates(program: &Program) -> HashMap<VariableId, Owner> {
+    let bodies = program.functions.iter().map(|it| &it.body);
+    let [mut declared, mut nulled, mut tests] = [(); 3].map(|()| HashSet::new());
+    for node in bodies.clone().flat_map(Node::all) {
+        tests.extend(tested(node).map(|it| it.0));
+        declared.extend(if let Kind::Declare(id) = node.kind { Some(id) } else { None });
+        let is_null = |value: &Node| value.kind == Kind::Null;
+        nulled.extend(given(node).filter(|it| it.1.is_some_and(is_null)).map(|it| it.0));
+    }
+    let has_first_value = program.functions.iter().filter(|it| !it.body.is_empty());
+    let has_first_value = HashSet::<_>::from_iter(has_first_value.filter_map(|it| it.initialises));
+    let mut found = allocated(bodies);
     found.retain(|id, _| {
-        declared.contains(id)
-            && !refused.contains(id)
-            && !(nulled.contains(id) && tests.contains(id))
-    });
-    found.retain(|&id, _| {
-        program[id].storage == Storage::Local
-            && !program[id].is_addressed
-            && !program[id].is_reference
-            && *program[id].ty.element() != Type::Void
+        let variable = &program[*id];
+        let fits = match variable.storage {
+            // An empty `Vec` could not be told from a null pointer.
+            Storage::Local => declared.contains(id) && !(nulled.contains(id) && tests.contains(id)),
+            Storage::Static => !has_first_value.contains(id),
+            _ => false,
+        };
+        fits && !variable.is_addressed
+            && !variable.is_reference
+            && *variable.ty.element() != Type::Void
     });
     found
 }
@@ -145,13 +158,29 @@ fn count(mut bytes: Node, size: u64) -> Node {
 
 fn rewrite(program: &Program, node: &mut Node) {
     let owner = |id: VariableId| program[id].owner.map(|owner| (owner, &program[id].ty));
+    let is_static = |id: VariableId| program[id].storage == Storage::Static;
+    let method = |node: &mut Node, id: VariableId, text: &str, count: Option<Node>| {
+        let call =
+            Node::library(text, &Type::Void, [program.place_of(id)].into_iter().chain(count));
+        *node = Node { at: node.at.take(), ..call };
+    };
     if let Some((id, value)) = given(node)
         && let Some((owner, ty)) = owner(id)
     {
-        let mut count = value.and_then(allocation).map_or(Node::whole(0, &SIZE), |(_, bytes)| {
-            count(bytes, program.size(ty.element()).max(1))
-        });
-        rewrite(program, &mut count);
+        let mut count = value
+            .and_then(allocation)
+            .map(|(_, bytes)| count(bytes, program.size(ty.element()).max(1)));
+        count.iter_mut().for_each(|count| rewrite(program, count));
+        if is_static(id) {
+            let text = match (&count, owner) {
+                _ if node.kind == Kind::Declare(id) => return,
+                (None, _) => "{v0}.clear()",
+                (_, Owner::Host) => "{v0}.allocate({n1})",
+                (_, Owner::Device) => "{v0}.allocate({n1})?",
+            };
+            return method(node, id, text, count);
+        }
+        let count = count.unwrap_or(Node::whole(0, &SIZE));
         let value = Node::library(
             match (owner, program[id].is_in_heap) {
                 (Owner::Host, false) => "vec![{z}; {n0}]",
@@ -171,9 +200,17 @@ fn rewrite(program: &Program, node: &mut Node) {
                 place.assign(value)
             }
         };
-    } else if freed(node).and_then(owner).is_some() {
-        *node = Node::statement(Kind::Group, []);
-    } else if let Some((_, is_set)) = tested(node).filter(|it| owner(it.0).is_some()) {
+    } else if let Some(id) = freed(node)
+        && let Some((owner, _)) = owner(id)
+    {
+        match owner {
+            _ if !is_static(id) => *node = Node::statement(Kind::Group, []),
+            Owner::Host => method(node, id, "{v0}.free()", None),
+            Owner::Device => method(node, id, "{v0}.free()?", None),
+        }
+    } else if let Some((_, is_set)) =
+        tested(node).filter(|it| owner(it.0).is_some() && !is_static(it.0))
+    {
         *node = Node::whole(is_set.into(), &Type::Bool);
     } else if let Some(id) = node.variable().filter(|&id| owner(id).is_some()) {
         *node = program.place_of(id).decayed();
@@ -210,14 +247,14 @@ fn take_indices(program: &mut Program, node: &mut Node) {
 
 /// Each candidate is made an owner, and those to which the analysis then finds lasting pointers are taken back.
 pub(crate) fn with_owners(original: &Program) -> Program {
-    let mut owners = HashMap::<VariableId, Owner>::from_iter(
-        original.functions.iter().flat_map(|it| candidates(original, &it.body)),
-    );
+    let mut owners = candidates(original);
     let is_last = |function: &Function| function.symbol == "main";
     let scoped = HashSet::<VariableId>::from_iter(
         original.functions.iter().flat_map(|it| scoped(&it.body, is_last(it))),
     );
-    let mut in_heap = HashSet::<VariableId>::new();
+    let mut in_heap = HashSet::<VariableId>::from_iter(
+        owners.keys().copied().filter(|&id| original[id].storage == Storage::Static),
+    );
     loop {
         let mut program = original.clone();
         for (&id, &owner) in &owners {

@@ -1,6 +1,7 @@
 //! Rewrites the tree into the forms that Rust has. Each pass keeps the program's meaning.
 
 mod cleanups;
+mod cursors;
 mod exceptions;
 mod facts;
 mod flags;
@@ -122,6 +123,9 @@ pub(crate) fn all(program: &mut Program) {
     each_body(program, spell_out);
     each_body(program, references::replace_aliases);
     each_body(program, jumps::structure);
+    if program.is_host {
+        each_body(program, cursors::split);
+    }
     facts::mark_addressed(program);
     each_body(program, sequence::separate);
     each_body(program, scopes::narrow);

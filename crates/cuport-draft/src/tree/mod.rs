@@ -65,7 +65,7 @@ pub(crate) struct Variable {
     pub(crate) cleanup: Option<Node>,
     /// If it is a pointer in C and a `Vec` or a `Device` in Rust. Its type is then an array.
     pub(crate) owner: Option<Owner>,
-    /// Whether that owner is an `Array` instead, since checked pointers lead into it.
+    /// Whether that owner is an `Array` or a `StaticArray` instead, since checked pointers lead into it.
     pub(crate) is_in_heap: bool,
     /// These two are set if it outlives a function on the host.
     pub(crate) file: Rc<str>,

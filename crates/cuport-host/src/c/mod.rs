@@ -14,6 +14,7 @@ mod scan;
 mod streams;
 mod strings;
 mod system;
+mod variables;
 
 pub use self::bytes::{Cells, Source, Target, chars, reinterpreted};
 pub(crate) use self::bytes::{bytes_of, values_of};
@@ -22,15 +23,14 @@ pub use self::files::*;
 pub use self::format::{Argument, Words, formatted};
 pub use self::insertion::{Manipulator, Printable};
 
-pub use self::memory::{
-    Array, HEAP, HostHeap, Stack, Static, calloc, free, literal, literal_bytes, malloc, realloc,
-};
+pub use self::memory::{HEAP, HostHeap, calloc, free, literal, literal_bytes, malloc, realloc};
 pub use self::numbers::{atof, atol, strtod, strtof, strtol, strtoul};
 pub use self::options::{OPTARG, OPTERR, OPTIND, OPTOPT, getopt, getopt_long};
 pub use self::scan::{fscanf, sscanf};
 pub use self::streams::{FileStream, Readable, StringStream};
 pub use self::strings::*;
 pub use self::system::*;
+pub use self::variables::{Array, Stack, Static, StaticArray};
 pub use crate::{
     __format as format, __fprintf as fprintf, __fscanf as fscanf, __printf as printf,
     __snprintf as snprintf, __sprintf as sprintf, __sscanf as sscanf,

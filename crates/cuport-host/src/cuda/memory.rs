@@ -12,9 +12,9 @@ use cuport_kernel::__private::heap::{OFFSET, OFFSET_BITS};
 use cuport_kernel::Ptr;
 
 use super::{Device, Error, Result, gpu};
-use crate::c::Source;
 use crate::c::caller::Address;
 use crate::c::memory::is_own;
+use crate::c::{Source, Static};
 
 /// The first buffer's number. A lower one would look like an address of a library's caller.
 const FIRST: usize = 1 << (48 - OFFSET_BITS);
@@ -73,6 +73,37 @@ impl<T> Drop for Array<T> {
     fn drop(&mut self) {
         // This fails only if the program has freed it through another pointer.
         _ = free(self.0);
+    }
+}
+
+/// A global or `static` pointer that only ever holds an allocation of its own.
+#[derive(Debug)]
+pub struct StaticArray<T>(Static<Ptr<T>>);
+
+impl<T: Flat> StaticArray<T> {
+    /// One that has no allocation yet.
+    pub const fn null() -> Self {
+        Self(Static::zeroed())
+    }
+
+    /// Gives it `count` zeros. As in C, its last allocation is not freed.
+    pub fn allocate(&self, count: usize) -> Result {
+        malloc(count.saturating_mul(size_of::<T>()) as u64).map(|it| self.0.set(it.cast()))
+    }
+
+    /// `cudaFree`.
+    pub fn free(&self) -> Result {
+        free(self.ptr())
+    }
+
+    /// Makes it null.
+    pub fn clear(&self) {
+        self.0.set(Ptr::NULL);
+    }
+
+    /// The address of its first element.
+    pub fn ptr(&self) -> Ptr<T> {
+        self.0.get()
     }
 }
 

@@ -4,6 +4,7 @@ pub(crate) mod clocks;
 mod masks;
 mod opened;
 mod probes;
+mod refusals;
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -139,6 +140,15 @@ impl FirstRun {
     }
 }
 
+/// Whether there is a sign that an error of CUDA's or of the emulator's has stopped the program.
+fn was_stopped(output: &Output) -> bool {
+    !output.unsupported.is_empty()
+        || output.findings.iter().any(|finding| !finding.kind.is_warning())
+        || ["CUDA error ", "data cannot be recorded"]
+            .iter()
+            .any(|words| output.stderr.contains(words))
+}
+
 /// Appends to `spec` an `allow` line for the run's warnings, and a `status` line if it is needed.
 fn add_ending(spec: &mut String, output: &Output) {
     let warnings = output.findings.iter().filter(|finding| finding.kind.is_warning());
@@ -151,14 +161,8 @@ fn add_ending(spec: &mut String, output: &Output) {
             "# The emulator warns of these in the legacy program.\nallow = {kinds:?}"
         );
     }
-    // Some old programs exit with 1 on success, so the status is taken as the expected one unless
-    // there is a sign that an error stopped the program.
-    let was_stopped = !output.unsupported.is_empty()
-        || output.findings.iter().any(|finding| !finding.kind.is_warning())
-        || ["CUDA error ", "data cannot be recorded"]
-            .iter()
-            .any(|words| output.stderr.contains(words));
-    if let (End::Status(status @ 1..), false) = (&output.end, was_stopped) {
+    // Some old programs exit with 1 on success, so the status is taken as the expected one.
+    if let (End::Status(status @ 1..), false) = (&output.end, was_stopped(output)) {
         let _ = writeln!(spec, "status = {status}");
     }
 }

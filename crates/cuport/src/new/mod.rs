@@ -145,16 +145,23 @@ impl New {
             first.snapshot = Err(String::new());
         }
         let drafted = self.add_drafts(&original, (&first.spec, stage.path()), &mut sample);
-        sample.add(
-            "matrix.toml",
-            if drafted.has_host { template::for_draft(&first.spec) } else { first.spec },
-        );
+        let mut refusals = Vec::new();
+        if drafted.has_host {
+            if first.snapshot.is_ok() {
+                let run = FirstRun::new(&self.name, stage.path(), &original.program);
+                refusals = run.refusals(&first.spec)?;
+            }
+            first.spec = template::for_draft(&first.spec);
+        }
+        let cases = [&first].into_iter().chain(&refusals);
+        sample.add("matrix.toml", String::from_iter(cases.clone().map(|case| &*case.spec)));
         if !original.callers.is_empty() {
             anyhow::ensure!(drafted.has_host, "{}", drafted.summary);
             library::adapt(&self.name, &original, &drafted.exports, &mut sample)?;
         }
-        let folder = project
-            .create(sample, first.snapshot.as_ref().ok().map(|text| (&*first.path, &**text)))?;
+        let snapshots =
+            cases.filter_map(|case| Some((&*case.path, &**case.snapshot.as_ref().ok()?)));
+        let folder = project.create(sample, &Vec::from_iter(snapshots))?;
 
         let at = |file: &str| folder.join(file).display().to_string();
         println!("Made {}, with bindings for {}.", folder.display(), types.summary());
@@ -177,6 +184,9 @@ impl New {
         }
         let snapshot: &Path = &project.root.join(first.path);
         println!("Check that {} holds a right result.", snapshot.display());
+        if !refusals.is_empty() {
+            println!("The other cases are mistakes in the arguments that the program refuses.");
+        }
         if drafted.has_host {
             println!(
                 "The port is in {}. `cuport matrix` checks it there after each edit, as it does now:",

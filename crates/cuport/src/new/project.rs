@@ -92,7 +92,7 @@ impl Project {
     pub(super) fn create(
         &self,
         mut sample: Files,
-        snapshot: Option<(&Path, &str)>,
+        snapshots: &[(&Path, &str)],
     ) -> anyhow::Result<&Path> {
         let beside =
             Path::new(".").join(if self.manifest.is_some() { &*self.root } else { "".as_ref() });
@@ -101,13 +101,13 @@ impl Project {
         let staged = scratch.path().join("sample");
         let Some(manifest) = &self.manifest else {
             stand_alone(&mut sample)?;
-            snapshot.into_iter().for_each(|(path, text)| sample.add(path, text));
+            snapshots.iter().for_each(|&(path, text)| sample.add(path, text));
             sample.write(&staged)?;
             return self.place(&staged);
         };
 
         sample.write(&staged)?;
-        if let Some((path, text)) = snapshot {
+        for (path, text) in snapshots {
             check_free(&self.root.join(path))?;
             store::write(&self.root.join(path), text.as_bytes())?;
         }

@@ -20,7 +20,8 @@ pub(crate) fn new_in_workspace(root: &Path, arguments: &str) -> Ran {
 #[track_caller]
 pub(crate) fn drafted_whole(root: &Path, arguments: &str) -> String {
     let ran = new_in_workspace(root, arguments);
-    assert_prints(&ran, 0, &["The host's side is drafted whole.", "\n3 passed, 0 failed"]);
+    assert_prints(&ran, 0, &["The host's side is drafted whole.", " passed, 0 failed"]);
+    assert!(!ran.stdout.contains("\n0 passed"), "{ran:?}");
     ran.stdout
 }
 
@@ -76,7 +77,7 @@ fn passes_as_the_sample_does(name: &str, first: &str, kernels: usize) {
     let spec = here.path().join("crates").join(&own).join("matrix.toml");
     fs::write(spec, cases.join("[[case]]")).unwrap();
     let snapshots = here.path().join("tests/snapshots");
-    fs::remove_file(snapshots.join(format!("{own}__first.snap"))).unwrap();
+    fs::remove_dir_all(&snapshots).and_then(|()| fs::create_dir(&snapshots)).unwrap();
     for case in &cases[1..] {
         let file = format!("{name}__{}.snap", case.split('"').nth(1).unwrap());
         fs::copy(
@@ -125,17 +126,20 @@ fn thrust_s_algorithms_become_kernels() {
 }
 
 #[test]
-fn what_cannot_be_drafted_is_marked_and_counted() {
-    let source = "#include <stdio.h>\n#include <stdlib.h>\nint main(int argc, char **) {\n  if (argc > 1) system(\"ls\");\n  puts(\"done\");\n}";
+fn what_cannot_be_drafted_is_marked_and_refusals_become_cases() {
+    let source = "#include <stdio.h>\n#include <stdlib.h>\nint main(int argc, char **argv) {\n  if (argc > 2) system(\"ls\");\n  \
+        if (argc < 2 || atoi(argv[1]) < 1) { fprintf(stderr, \"%s SIZE\\n\", argv[0]); return 2; }\n  puts(\"done\");\n}";
     let here = folder(&[("marked.cu", source)]);
-    let ran = new_in_workspace(here.path(), "marked --from marked.cu");
-    let again = shell(here.path(), "cuport matrix");
-    assert!(again.status == 0 && !again.stderr.contains("Compiling bindgen"), "{again:?}");
+    let ran = new_in_workspace(here.path(), "marked --from marked.cu -- 5");
     assert_prints(
         &ran,
         0,
-        &["with 1 to do by hand", "at marked.cu:4, `system`", "\n3 passed, 0 failed"],
+        &["with 1 to do by hand", "at marked.cu:4, `system`", "\n9 passed, 0 failed"],
     );
+    edit(&here.path().join("crates/marked/src/program/marked.rs"), "SIZE", "SIDE");
+    let again = shell(here.path(), "cuport matrix");
+    assert!(!again.stderr.contains("Compiling bindgen"), "{again:?}");
+    assert_prints(&again, 1, &["no-arguments", "zero", "+marked SIDE", "\n5 passed, 4 failed"]);
     let draft =
         fs::read_to_string(here.path().join("crates/marked/src/program/marked.rs")).unwrap();
     assert!(draft.contains("todo!(\"marked.cu:4\")"), "{draft}");

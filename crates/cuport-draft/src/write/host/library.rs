@@ -114,6 +114,10 @@ impl<'a> Writer<'_, 'a> {
                     Mode::Scanned => return Err("an argument of `scanf` that is no pointer".into()),
                     Mode::Value => self.value(argument?)?.code,
                     Mode::Count => self.value(argument?)?.sized("usize").code,
+                    Mode::Receiver
+                        if let Some(id) =
+                            argument?.variable().filter(|&id| self.program[id].is_in_heap) =>
+                        self.binding(id)?.code,
                     Mode::Receiver => self.value(argument?)?.typed().within(Level::Atom),
                     _ if !argument?.ty.is_pointer() =>
                         return Err(self.value(argument?).err().unwrap_or("this argument".into())),

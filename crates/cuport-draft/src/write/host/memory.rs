@@ -3,7 +3,7 @@
 
 use crate::pointers::{Flags, Memory, Region, Shape};
 use crate::rust::{Code, Item, ItemId, Level, Token, Value, code};
-use crate::tree::{Kind, Node, Type, VariableId};
+use crate::tree::{Kind, Node, Owner, Storage, Type, VariableId};
 use crate::write::places::{Access, Form, Place, chain};
 use crate::write::types::comments;
 use crate::write::{Module, Result, Writer};
@@ -47,22 +47,28 @@ impl Module<'_> {
             return Ok(*known);
         }
         let (program, variable) = (self.program, &self.program[id]);
-        let (ty, reserved) = (self.stored(&variable.ty, None, "")?, self.items.reserve());
+        let (holder, held) = match variable.owner {
+            None => ("c::Static", &variable.ty),
+            Some(Owner::Host) => ("c::StaticArray", variable.ty.element()),
+            Some(Owner::Device) => ("cuda::StaticArray", variable.ty.element()),
+        };
+        let (ty, reserved) = (self.stored(held, None, "")?, self.items.reserve());
         self.statics.insert(id, reserved);
         let initialiser = program
             .roots
             .iter()
             .find(|&&it| program[it].initialises == Some(id) && !program[it].body.is_empty());
-        let value = initialiser.map_or("zeroed()".into(), |&it| {
+        let empty = if variable.owner.is_some() { "null()" } else { "zeroed()" };
+        let value = initialiser.map_or(empty.into(), |&it| {
             code!["new(|| {\n", self.written(self.analysis.kernel(it)), "\n})"]
         });
         let code = code![
             comments(&variable.comments),
             "pub static ",
             Token::Name,
-            ": c::Static<",
+            format!(": {holder}<"),
             ty,
-            "> = c::Static::",
+            format!("> = {holder}::"),
             value,
             ";\n"
         ];
@@ -131,6 +137,13 @@ impl<'a> Writer<'_, 'a> {
                 Level::Prefix,
                 &pointer.ty,
             )));
+        }
+        if let (Kind::Decay, [array]) = (&pointer.kind, &pointer.children[..])
+            && let Some(id) = array.variable().filter(|&id| self.program[id].is_in_heap)
+            && (self.program[id].storage, regions.shape(slot)) == (Storage::Static, Shape::Slice)
+        {
+            let whole = code!["&", self.binding(id)?.code, "[..]"];
+            return Ok(Some(Value::new(whole, Level::Prefix, &pointer.ty)));
         }
         let method =
             if regions.shape(slot) == Shape::Single { "HEAP.cell(" } else { "HEAP.slice(" };
