@@ -34,7 +34,11 @@ static void show(const char *name, int which, float step)
 {
     float *out, seen[N];
     cutilSafeCall(cudaMalloc(&out, sizeof seen));
-    sample<<<1, N>>>(out, which, step);
+    void *arguments[] = {&out, &which, &step};
+    if (step > 0.5f)
+        cudaLaunchKernel(sample, 1, N, arguments);
+    else
+        sample<<<1, N>>>(out, which, step);
     cutilSafeCall(cudaMemcpy(seen, out, sizeof seen, cudaMemcpyDeviceToHost));
     printf("%-12s", name);
     for (int i = 0; i < N; i++)

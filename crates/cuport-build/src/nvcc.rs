@@ -33,6 +33,8 @@ impl Nvcc {
         // has to start on a machine without one.
         build.cuda(true).cudart("none").cargo_metadata(false).compiler(tools.nvcc());
         build.no_default_flags(true).inherit_rustflags(false).debug(false).warnings(false);
+        // What is built here runs on a GPU too, also if cargo was started by `cuport exec`.
+        build.env(cuport_legacy::PROBES_VARIABLE, "0");
         let (link, compile): (Vec<&String>, _) =
             flags.iter().partition(|flag| flag.starts_with("-l") || flag.starts_with("-L"));
         build.flag("-O2").include(legacy).flags(compile);

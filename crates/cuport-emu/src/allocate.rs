@@ -61,6 +61,9 @@ impl Device {
         }
         signal::install();
         let site = self.here();
+        if matches!(kind, Kind::Device | Kind::Managed) {
+            self.count_allocation(site);
+        }
         self.place(size, kind, site)
     }
 
@@ -139,6 +142,7 @@ impl Device {
             };
             guard::remove(pages(&(base..base + found.size)));
         }
+        self.count_free(self.memory.live(base, 1).map(|found| found.made).unwrap_or_default());
         self.pinned.flags.remove(&base);
         self.memory.free(base, site);
     }

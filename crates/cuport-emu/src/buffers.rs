@@ -35,10 +35,17 @@ fn holds(variable: &Variable, address: u64) -> bool {
 }
 
 impl Buffers {
+    pub(crate) fn executable(&self) -> &Executable {
+        self.executable.get_or_init(open)
+    }
+
     /// The buffer that contains `address`. A heap block has an empty name.
     pub(crate) fn at(&mut self, address: u64) -> Option<(Storage, Variable)> {
         if let Some((start, size)) = heap::block_at(address) {
-            return Some((Storage::Heap, Variable { name: String::new(), start, size }));
+            return Some((
+                Storage::Heap,
+                Variable { name: String::new(), start, size, is_scalar: false },
+            ));
         }
         let local = self.local(address).map(|found| (Storage::Stack, found));
         local.or_else(|| Some((Storage::Static, self.global(address)?)))

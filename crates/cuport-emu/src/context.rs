@@ -49,12 +49,13 @@ pub(crate) fn pop() -> u64 {
 }
 
 impl Device {
-    /// Called in the child of a `fork`. Drops the buffered kernel output and the unread errors, which
+    /// Called in the child of a `fork`. Drops the buffered kernel output, the errors and the leaks, which
     /// the parent prints and reports.
     pub(crate) fn disown(&mut self) {
         self.is_inherited = IS_INITIALISED.load(Ordering::Relaxed);
         self.printed.clear();
         self.unread.failures.clear();
+        (self.leaks, self.journal.errors) = Default::default();
     }
 
     /// Fails the call in progress if the real driver would: after a `fork`, before `cuInit`, or without

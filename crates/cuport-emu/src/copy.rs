@@ -134,6 +134,9 @@ impl Device {
             if notes_reads {
                 add_span(&mut footprint, Operation::Read, from.address()..from.address() + width);
             }
+            if !self.memory.ignores_nans && kinds[0].as_ref().is_none_or(Kind::is_host_visible) {
+                self.report_nan(self.memory.nan_in(from.address(), width));
+            }
             let done = match (to_device, from_device) {
                 (true, true) => self.memory.copy(to.address(), from.address(), width, site),
                 (true, false) => self
@@ -141,6 +144,7 @@ impl Device {
                     .overwrite(to.address(), width, site)
                     .map(|bytes| bytes.copy_from_slice(from.bytes(width))),
                 (false, true) => {
+                    self.note_gaps([to, from].map(Pointer::address), width, site);
                     self.memory.read(from.address(), width).map(|bytes| to.fill(bytes))
                 }
                 (false, false) => {

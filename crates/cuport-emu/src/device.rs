@@ -10,10 +10,13 @@ use cuport_replay::Replayer;
 use rangemap::RangeMap;
 
 use crate::allocate::Pinned;
+use crate::arguments::ArgumentChecks;
 use crate::attributes::CAPACITY;
+use crate::bindings::Bindings;
 use crate::buffers::Buffers;
 use crate::error::{Error, Result};
 use crate::findings::{self, Journal};
+use crate::leaks::Leaks;
 use crate::libraries::Libraries;
 use crate::modules::Modules;
 use crate::process::structs::FromC;
@@ -21,6 +24,7 @@ use crate::process::{self, Pointer, fork, guard, heap};
 use crate::sites::Sites;
 use crate::streams::{Streams, Until};
 use crate::unread::Unread;
+use crate::unwritten::Gaps;
 
 /// The default limits, indexed by `cudaLimit`: the sizes of the stack, the `printf` buffer and the
 /// heap.
@@ -61,6 +65,10 @@ pub(crate) struct Device {
     /// Why the call in progress fails, where there is more to say than the error's name.
     pub(crate) cause: Option<String>,
     pub(crate) unread: Unread,
+    pub(crate) leaks: Leaks,
+    pub(crate) bindings: Bindings,
+    pub(crate) gaps: Gaps,
+    pub(crate) arguments: ArgumentChecks,
     pub(crate) buffers: Buffers,
     /// The sealed pages of each device variable's stand-in (see `modules`). Each range maps to itself,
     /// so that a lookup by address gives the whole range.
@@ -98,6 +106,10 @@ static DEVICE: LazyLock<Mutex<Device>> = LazyLock::new(|| {
         asynchronous: None,
         cause: None,
         unread: Unread::default(),
+        leaks: Leaks::default(),
+        bindings: Bindings::default(),
+        gaps: Gaps::default(),
+        arguments: ArgumentChecks::default(),
         buffers: Buffers::default(),
         sealed: RangeMap::new(),
     })
@@ -146,6 +158,7 @@ impl Device {
 
     pub(crate) fn reset(&mut self) {
         let _ = self.wait(Until::Idle);
+        self.report_leaks();
         let site = self.here();
         let live: Vec<u64> = self
             .memory

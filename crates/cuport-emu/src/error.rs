@@ -21,6 +21,7 @@ pub(crate) enum Error {
     InvalidHandle = 400,
     NotFound = 500,
     IllegalAddress = 700,
+    OutOfResources = 701,
     Timeout = 702,
     Assert = 710,
     AlreadyRegistered = 712,

@@ -13,6 +13,9 @@ const PTX: u16 = 1;
 const LZ4: u64 = 0x2000;
 const ZSTD: u64 = 0x8000;
 
+/// The flag for ptxas that an entry's header may have. It is kept in a comment on the PTX's last line.
+pub(crate) const REGISTER_FLAG: &str = "-maxrregcount=";
+
 pub(crate) const NO_PTX: &str = "machine code without PTX; build with `-gencode arch=compute_75,code=compute_75`, as `cuport run` does";
 
 /// The PTX texts of a module. The error names what is not supported.
@@ -50,9 +53,15 @@ pub(crate) fn in_file(bytes: &[u8]) -> Result<String, String> {
             .filter(|entry| entry.kind == PTX)
             .min_by_key(|entry| entry.target)
             .ok_or(NO_PTX)?;
-        oldest
+        let mut text = oldest
             .unpack()
-            .ok_or("the compression of this program's PTX; build with `--no-compress`")?
+            .ok_or("the compression of this program's PTX; build with `--no-compress`")?;
+        let flags = String::from_utf8_lossy(oldest.header);
+        if let Some(flag) = flags.split([' ', '\0']).find(|it| it.starts_with(REGISTER_FLAG)) {
+            text.retain(|&byte| byte != 0);
+            text.extend(format!("\n// {flag}").bytes());
+        }
+        text
     } else {
         bytes.to_vec()
     };

@@ -14,6 +14,7 @@ use crate::findings::{self, Arguments, KernelHost};
 use crate::modules::{DECODING, Function};
 use crate::process::{self, Pointer};
 use crate::progress::Progress;
+use crate::registers;
 use crate::streams::Until;
 use crate::unread::Failure;
 
@@ -40,6 +41,10 @@ impl Configuration {
     pub(crate) fn new(grid: [u32; 3], block: [u32; 3], shared: u64, stream: u64) -> Self {
         Self { grid, block, shared, stream, cooperative: false, has_brackets: false }
     }
+
+    fn threads(&self) -> u64 {
+        self.block.iter().fold(1_u64, |product, &size| product.saturating_mul(size.into()))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -56,16 +61,16 @@ const CARVE_OUT: u32 = 9;
 
 impl Function {
     fn most_threads(&self) -> u64 {
-        self.kernel.most_threads.unwrap_or(MOST_THREADS)
+        let by_registers = self.registers.map_or(u64::MAX, registers::largest_block);
+        self.kernel.most_threads.unwrap_or(MOST_THREADS).min(by_registers)
     }
 
     /// Why a GPU would refuse a launch.
     fn objection(
         &self,
-        Configuration { grid, block, shared, .. }: Configuration,
+        configuration @ Configuration { grid, block, shared, .. }: Configuration,
     ) -> Option<String> {
-        let threads =
-            block.iter().fold(1_u64, |product, &size| product.saturating_mul(size.into()));
+        let threads = configuration.threads();
         if grid.contains(&0) || threads == 0 {
             Some(format!("its grid {grid:?} or its block {block:?} is empty"))
         } else if threads > self.most_threads() {
@@ -94,7 +99,7 @@ impl Function {
             kernel.shared_size,
             0,
             kernel.local_size,
-            32,
+            self.registers.filter(|&count| count > 0).unwrap_or(32),
             kernel.target.into(),
             75,
             0,
@@ -131,6 +136,25 @@ impl Device {
         self.modules.function(handle, &mut self.memory)
     }
 
+    /// As `function`, and with its registers counted if a block of `threads` may have too many. That takes a while.
+    pub(crate) fn function_for(&mut self, handle: u64, threads: u64) -> Result<&mut Function> {
+        let Function { kernel, registers, name, .. } = self.function(handle)?;
+        let at_most = (u64::from(kernel.register_estimate()) * 3 / 2 + 16).min(255);
+        if registers.is_none()
+            && kernel.most_threads.is_none()
+            && registers::largest_block(at_most) < threads
+        {
+            let name = name.clone();
+            let count = self
+                .modules
+                .around(handle)?
+                .text_of(&name)
+                .and_then(|ptx| registers::count(ptx, &name));
+            self.function(handle)?.registers = Some(count.unwrap_or(0));
+        }
+        self.function(handle)
+    }
+
     /// Runs a kernel. As on a GPU, an error in the kernel is returned by later calls, not by the
     /// launch.
     pub(crate) fn launch(
@@ -140,7 +164,12 @@ impl Device {
         parameters: Parameters<'_>,
         site: Site,
     ) -> Result {
-        let refusal = match (self.stream(configuration.stream), self.function(handle)?) {
+        self.journal.count_launch();
+        let threads = configuration.threads();
+        let refusal = match (
+            self.stream(configuration.stream),
+            self.function_for(handle, threads.min(MOST_THREADS))?,
+        ) {
             (Err(error), _) => Some((error, "its stream does not exist".into())),
             (_, function) if function.kernel.shared_size > SHARED => Some((
                 Error::InvalidPtx,
@@ -149,6 +178,16 @@ impl Device {
                     function.kernel.shared_size
                 ),
             )),
+            (_, function @ &mut Function { registers: Some(count), .. })
+                if (function.most_threads() + 1..=MOST_THREADS).contains(&threads) =>
+            {
+                let objection = format!(
+                    "its {threads} threads have {count} registers each, and a block may have {}; the largest block that fits has {} threads",
+                    registers::IN_BLOCK,
+                    function.most_threads()
+                );
+                Some((Error::OutOfResources, objection))
+            }
             (_, function) => {
                 function.objection(configuration).map(|objection| (Error::InvalidValue, objection))
             }
@@ -178,6 +217,10 @@ impl Device {
             };
             bytes[range.clone()].copy_from_slice(value);
         }
+
+        self.check_arguments(handle, (parameters, configuration.has_brackets), site)?;
+        self.check_bindings(handle);
+        self.gaps.clear();
 
         let Configuration { grid, block, shared, cooperative, .. } = configuration;
         let workspace =
@@ -235,6 +278,9 @@ impl Device {
             crate::replay::kept(process::with_default_floats(replay));
         }
         self.memory.free(workspace, site);
+        if !self.memory.ignores_nans {
+            self.report_nan(self.memory.nan_for_host());
+        }
         self.sticky = ended.as_ref().err().and_then(|&stop| Error::after(stop));
         if let Some(error) = self.sticky.filter(|_| errors == self.journal.errors) {
             let message =

@@ -4,7 +4,7 @@
 //! its *stand-in*. The stand-in's address names the variable in calls such as `cudaMemcpyToSymbol`, but
 //! its bytes have nothing to do with those on the device.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
 use cuport_finding::Origin;
@@ -48,6 +48,8 @@ pub(crate) struct Function {
     pub(crate) kernel: Kernel,
     /// The dynamic shared memory that a launch may ask for.
     pub(crate) dynamic_limit: u64,
+    /// A thread's registers, once ptxas has been asked for them.
+    pub(crate) registers: Option<u64>,
     pub(crate) prepared: Prepared,
 }
 
@@ -55,6 +57,8 @@ pub(crate) struct Function {
 #[derive(Clone, Default)]
 pub(crate) struct Prepared {
     pub(crate) arguments: Vec<u8>,
+    /// The size of each argument, by its offset.
+    pub(crate) sizes: BTreeMap<usize, usize>,
     pub(crate) block: [u32; 3],
     pub(crate) shared: u64,
 }
@@ -151,7 +155,14 @@ impl Modules {
                 self.functions.values().filter(|it| it.0 < module && it.1 == name).count();
             self.decoded.insert(
                 handle,
-                Function { name, occurrence, kernel, dynamic_limit, prepared: Prepared::default() },
+                Function {
+                    name,
+                    occurrence,
+                    kernel,
+                    dynamic_limit,
+                    registers: None,
+                    prepared: Prepared::default(),
+                },
             );
         }
         self.decoded.get_mut(&handle).ok_or(Error::InvalidHandle)

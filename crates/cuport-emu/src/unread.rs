@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use cuport_finding::Place;
 use cuport_ptx::Site;
@@ -27,9 +26,6 @@ const HARMLESS: [&str; 9] = [
 /// several.
 const MOST_LINES: usize = 8;
 
-/// Whether any failure has been added, and so whether the list has to be checked when the program ends.
-pub(crate) static ANY: AtomicBool = AtomicBool::new(false);
-
 pub(crate) struct Failure {
     pub(crate) site: Site,
     pub(crate) error: Error,
@@ -48,7 +44,7 @@ pub(crate) struct Unread {
 
 impl Unread {
     pub(crate) fn add(&mut self, failure: Failure) {
-        ANY.store(true, Ordering::Relaxed);
+        crate::ending::ask_for_check();
         if self.failures.iter().all(|known| known.site != failure.site) {
             self.failures.push(failure);
         }

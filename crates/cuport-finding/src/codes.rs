@@ -103,7 +103,7 @@ pub const CODES: &[Code] = &[
         outside an array. Launches are asynchronous, so the error surfaces at the next copy, which is \
         innocent, and at every call after it.", &[HostPointerOnDevice, OutOfBounds, UseAfterFree, StackOverflow]),
     code([701, 7], [c"cudaErrorLaunchOutOfResources", c"CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES", c"too many resources requested for launch"],
-        "A block needs more registers than there are. Launch fewer threads a block.", &[]),
+        "A block needs more registers than there are. Launch fewer threads a block.", &[UncheckedError]),
     code([702, 6], [c"cudaErrorLaunchTimeout", c"CUDA_ERROR_LAUNCH_TIMEOUT", c"the launch timed out and was terminated"],
         "A kernel ran for seconds on a GPU that also drives a screen, or can never end.", &[NoProgress]),
     code([708, 36], [c"cudaErrorSetOnActiveProcess", c"CUDA_ERROR_PRIMARY_CONTEXT_ACTIVE", c"cannot set while device is active in this process"],

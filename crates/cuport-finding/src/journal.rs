@@ -14,8 +14,10 @@ use crate::{FAULT, Finding, UNSUPPORTED};
 
 /// Names the folder that the journal is kept in.
 pub const FOLDER_VARIABLE: &str = "CUPORT_JOURNAL";
-/// If set, a finding does not end the program.
-pub const KEEP_GOING_VARIABLE: &str = "CUPORT_KEEP_GOING";
+/// Holds the name of an [`OnError`].
+pub const ON_ERROR_VARIABLE: &str = "CUPORT_ON_ERROR";
+/// The path of ptxas, which counts a kernel's registers.
+pub const PTXAS_VARIABLE: &str = "CUPORT_PTXAS";
 /// The number of cores that the emulator may use, if not all.
 pub const THREADS_VARIABLE: &str = "CUPORT_THREADS";
 /// Names the folder of a plan for `cuport replay`.
@@ -25,6 +27,29 @@ pub const MAP_VARIABLE: &str = "CUPORT_MAP";
 
 const ENTRIES: &str = "entries";
 const LAUNCHED: &str = "launched";
+
+/// What a program does after a finding that is an error.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum OnError {
+    /// It ends.
+    #[default]
+    Stop,
+    /// It goes on unless a GPU would end the kernel, and its status is 86 in the end.
+    GoPast,
+    /// It goes on as it would on a GPU.
+    KeepGoing,
+}
+
+impl OnError {
+    /// The one that [`ON_ERROR_VARIABLE`] names.
+    pub fn from_environment() -> Self {
+        let name = std::env::var(ON_ERROR_VARIABLE).unwrap_or_default();
+        [Self::GoPast, Self::KeepGoing]
+            .into_iter()
+            .find(|it| format!("{it:?}") == name)
+            .unwrap_or_default()
+    }
+}
 
 /// One line of the journal.
 #[derive(Serialize, Deserialize)]

@@ -25,11 +25,20 @@ pub enum Kind {
     WarpLockstep,
     DivergentBarrier,
     UnorderedRead,
+    IndexOverflow,
+    UnsetVariable,
+    MissingLane,
+    BadArgument,
+    LayoutMismatch,
+    BadComparison,
+    WindowsInteger,
+    NotANumber,
+    Leak,
 }
 
 impl Kind {
     /// Every kind.
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 27] = [
         Self::DevicePointerOnHost,
         Self::HostPointerOnDevice,
         Self::OutOfBounds,
@@ -48,17 +57,32 @@ impl Kind {
         Self::WarpLockstep,
         Self::DivergentBarrier,
         Self::UnorderedRead,
+        Self::IndexOverflow,
+        Self::UnsetVariable,
+        Self::MissingLane,
+        Self::BadArgument,
+        Self::LayoutMismatch,
+        Self::BadComparison,
+        Self::WindowsInteger,
+        Self::NotANumber,
+        Self::Leak,
     ];
+
+    /// Whether it is a warning that does not fail a case of the matrix.
+    pub fn may_be_meant(self) -> bool {
+        matches!(self, Self::NotANumber | Self::Leak)
+    }
 
     /// A warning neither stops the program nor changes its exit status.
     pub fn is_warning(self) -> bool {
-        matches!(
-            self,
-            Self::UninitializedRead
-                | Self::WarpLockstep
-                | Self::DivergentBarrier
-                | Self::UnorderedRead
-        )
+        self.may_be_meant()
+            || matches!(
+                self,
+                Self::UninitializedRead
+                    | Self::WarpLockstep
+                    | Self::DivergentBarrier
+                    | Self::UnorderedRead
+            )
     }
 }
 

@@ -8,6 +8,7 @@ mod explain;
 mod finding;
 pub mod journal;
 mod kind;
+mod lessons;
 mod libraries;
 pub mod map;
 mod markup;

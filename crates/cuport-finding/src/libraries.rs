@@ -14,10 +14,9 @@ const SYSTEM: [&str; 3] = ["/usr/include/", "/usr/lib/gcc/", "/usr/lib/llvm-"];
 /// paths can be judged. These two lists are the parts of a path that mark a file as `Library` or as
 /// `Support`.
 const ABSENT_LIBRARIES: [&str; 4] = ["/cccl/", "/thrust/", "/cub/", "/cooperative_groups"];
-const ABSENT_SUPPORT: [&str; 10] = [
+const ABSENT_SUPPORT: [&str; 9] = [
     "/bin/../",
     "/nvidia/cu13/",
-    "/include/cuda_runtime.h",
     "/include/c++/",
     "/cuport-tools-",
     "/cuport-include-",
@@ -26,6 +25,17 @@ const ABSENT_SUPPORT: [&str; 10] = [
     "/rustc/",
     "/registry/src/",
 ];
+
+/// How the names of the toolkit's headers that have code in them begin, below its folder `include`.
+const TOOLKIT_HEADERS: &str = "crt/ cuda_runtime cuda_fp16. cuda_bf16. cuda_pipeline cuda_awbarrier cuComplex.h curand_ \
+    channel_descriptor.h driver_functions.h device_atomic_functions. device_functions. device_double_functions. \
+    math_functions. sm_20_ sm_30_ sm_32_ sm_35_ sm_60_ sm_61_ surface_indirect_functions.h \
+    texture_indirect_functions.h vector_functions. vector_types.h";
+
+fn has_toolkit_s_name(file: &str) -> bool {
+    let below = file.rsplit_once("/include/").map_or("", |(_, below)| below);
+    TOOLKIT_HEADERS.split(' ').any(|start| below.starts_with(start))
+}
 
 /// Who a source file belongs to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,6 +67,7 @@ impl Origin {
             }
             // libc's debug information names its files relative to a folder that is not here.
             Err(_) => (file.starts_with('.')
+                || has_toolkit_s_name(file)
                 || ABSENT_SUPPORT.iter().any(|part| file.contains(part)))
             .then_some(Self::Support),
         };
@@ -99,5 +110,7 @@ fn a_toolkit_of_another_machine_is_not_the_user_s() {
     let origin = |file: &str| Origin::of(&format!("/no such folder/{file}"));
     assert_eq!(origin("cuda-12/include/cuda_runtime.h"), Origin::Support);
     assert_eq!(origin("nvidia/cu13/include/channel_descriptor.h"), Origin::Support);
+    assert_eq!(origin("sdk/include/sm_30_intrinsics.hpp"), Origin::Support);
+    assert_eq!(origin("sdk/include/crt/math_functions.hpp"), Origin::Support);
     assert_eq!(origin("project/include/kernels.h"), Origin::Own);
 }

@@ -2,18 +2,22 @@
 //! mend, which is a set of extra flags that works around that failure.
 
 use std::ffi::OsString;
+use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 use crate::mends::Mend;
-use crate::{messages, say_once};
+use crate::{messages, probes, say_once};
 
 /// The flags that the host compiler always gets. Old programs count on signed integers that wrap,
 /// which `-fwrapv` keeps at any level of optimisation. `-fno-optimize-sibling-calls` keeps every
 /// caller on the stack, so that a finding can name it. `-Wcomment` reports a `//` comment that
 /// swallows the next line.
 const ALWAYS: &str = "-fwrapv -fno-optimize-sibling-calls -fno-strict-aliasing -fcommon -Wno-narrowing -Wno-write-strings -Wno-deprecated-declarations -Wcomment -Wno-error=comment";
+
+/// The flags with which GCC preprocesses in a step of its own, and lets `host::step` see the result.
+pub(crate) const IN_STEPS: [&str; 3] = ["-no-integrated-cpp", "-wrapper", "cuport-step"];
 
 /// A call of nvcc, or of a host compiler that a build runs directly.
 pub(crate) struct Compiler<'a> {
@@ -23,6 +27,7 @@ pub(crate) struct Compiler<'a> {
     /// else nothing.
     pub(crate) host: (&'a Path, &'a str),
     pub(crate) tools: &'a Path,
+    pub(crate) has_probes: bool,
 }
 
 fn mentions(output: &Output, text: &str) -> bool {
@@ -43,6 +48,17 @@ impl Compiler<'_> {
         self.program.file_name().is_some_and(|name| name.to_string_lossy().contains("gfortran"))
     }
 
+    /// Whether it compiles only files in C or C++, of which one may get a probe.
+    fn has_plain_probes(&self) -> bool {
+        let has_ending = |word: &&OsString, endings: &[&str]| {
+            Path::new(word).extension().is_some_and(|it| endings.iter().any(|own| it == *own))
+        };
+        let mut plain =
+            self.arguments.iter().filter(|word| has_ending(word, &["c", "cc", "cpp", "cxx"]));
+        !self.arguments.iter().any(|word| has_ending(&word, &["cu"]) || word == "cu")
+            && plain.any(|file| fs::read(file).is_ok_and(|text| probes::may_apply(&text)))
+    }
+
     fn attempt<'a>(&self, mends: impl IntoIterator<Item = &'a Mend>) -> io::Result<Output> {
         // `-w` is dropped, because some mends are chosen by the warnings that it would hide.
         let given = self.arguments.iter().filter(|word| *word != "-w");
@@ -53,6 +69,11 @@ impl Compiler<'_> {
             .args(ALWAYS.split(' ').filter(|_| !self.is_fortran()).map(|flag| self.for_host(flag)));
         command.args(first.iter().flat_map(|mend| &mend.flags)).args(given);
         command.args(last.iter().flat_map(|mend| &mend.flags));
+        if !self.has_probes {
+            command.env_remove(probes::VARIABLE);
+        } else if self.has_plain_probes() {
+            command.args(IN_STEPS.map(|flag| self.for_host(flag)));
+        }
         cuport_toolkit::prepend(&mut command, "PATH", self.tools.join("steps").as_os_str());
         // The mends are chosen by matching the compiler's messages, so those have to be in English.
         command.env("LC_ALL", "C").stdin(Stdio::inherit()).output()
@@ -96,8 +117,11 @@ impl Compiler<'_> {
     }
 
     /// Returns the exit status.
-    pub(crate) fn run(&self) -> io::Result<i32> {
+    pub(crate) fn run(self) -> io::Result<i32> {
         let (mut output, mut mends) = self.persist()?;
+        if self.has_probes && !output.status.success() && !mentions(&output, "ld returned") {
+            return Self { has_probes: false, ..self }.run();
+        }
         if output.status.success() && !self.is_fortran() && mentions(&output, "-Wreturn-type") {
             mends.push(self.for_missing_return());
             output = self.attempt(&mends)?;

@@ -8,25 +8,32 @@ use std::path::Path;
 use std::process::Command;
 use std::{fs, io};
 
+use crate::probes::{self, Pass};
 use crate::{limits, rewrite, stand_ins};
 
 /// The suffix of the file in which nvcc leaves the host code of a `.cu` file.
 const HOST_HALF: &str = ".cudafe1.cpp";
 
 /// Returns the exit status.
-pub(crate) fn run(compiler: &Path, arguments: &[OsString]) -> io::Result<i32> {
+pub(crate) fn run(tools: &Path, compiler: &Path, arguments: &[OsString]) -> io::Result<i32> {
     match arguments.iter().find_map(|word| word.to_str()?.strip_suffix(HOST_HALF)) {
         Some(stem) if arguments.iter().all(|word| word != "-E") => {
             compile(compiler, arguments, stem)
         }
-        _ => preprocess(compiler, arguments),
+        _ => preprocess(tools, compiler, arguments),
     }
 }
 
 /// Runs the preprocessor and rewrites its output. The user's files stay as they are, and the line
 /// markers keep errors at the user's lines.
-fn preprocess(compiler: &Path, arguments: &[OsString]) -> io::Result<i32> {
-    let status = Command::new(compiler).args(arguments).status()?;
+fn preprocess(tools: &Path, compiler: &Path, arguments: &[OsString]) -> io::Result<i32> {
+    let defines = |name: &str| {
+        arguments.iter().any(|word| word.to_string_lossy().starts_with(&format!("-D{name}")))
+    };
+    let pass = (probes::are_wanted() && defines("__CUDACC__"))
+        .then(|| if defines("__CUDA_ARCH__=") { Pass::Device } else { Pass::Host });
+    let header = pass.map(|_| ["-include".into(), tools.join("include/cuport/probes.h")]);
+    let status = Command::new(compiler).args(arguments).args(header.iter().flatten()).status()?;
     if let Some([_, output]) =
         arguments.array_windows().rfind(|[flag, _]| flag == "-o" && status.success())
     {
@@ -34,6 +41,7 @@ fn preprocess(compiler: &Path, arguments: &[OsString]) -> io::Result<i32> {
         let clean = rewrite::strays(&rewrite::foreign_bytes(&old));
         let text = rewrite::kernels(&clean);
         let new = rewrite::references(&text).map_or(text, Cow::Owned);
+        let new = pass.map(|pass| probes::insert(&new, pass, tools)).map_or(new, Cow::Owned);
         if *new != *old {
             fs::write(output, new)?;
         }
@@ -42,10 +50,15 @@ fn preprocess(compiler: &Path, arguments: &[OsString]) -> io::Result<i32> {
 }
 
 /// Runs one of GCC's subprograms, as the `-wrapper` of a GCC that preprocesses in a separate step.
-/// If the subprogram reads preprocessed source, `rewrite::strays` cleans that source first.
-pub(crate) fn step(program: &Path, arguments: &[OsString]) -> io::Result<i32> {
+/// If the subprogram reads preprocessed source, `rewrite::strays` cleans that source first, and it
+/// gets its probes.
+pub(crate) fn step(tools: &Path, program: &Path, arguments: &[OsString]) -> io::Result<i32> {
     if let Some([_, input]) = arguments.array_windows().find(|[flag, _]| flag == "-fpreprocessed") {
-        fs::write(input, rewrite::strays(&fs::read(input)?))?;
+        let clean = rewrite::strays(&fs::read(input)?);
+        fs::write(
+            input,
+            if probes::are_wanted() { probes::insert(&clean, Pass::Plain, tools) } else { clean },
+        )?;
     }
     Ok(Command::new(program).args(arguments).status()?.code().unwrap_or(1))
 }

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::{fs, io};
 
 use crate::compiler::Compiler;
-use crate::{inputs, libraries};
+use crate::{inputs, libraries, probes};
 
 /// With these, a compiler stops before the linker.
 const NO_LINK: [&str; 6] = ["-c", "-E", "-S", "-M", "-MM", "-fsyntax-only"];
@@ -54,7 +54,7 @@ pub(crate) fn run(tools: &Path, name: &OsStr, given: &[OsString]) -> io::Result<
     if !words().any(|word| NO_LINK.contains(&&*word)) {
         arguments = libraries::with_shared_runtime(arguments, tools);
         arguments.extend(["-Wl,--wrap=system".into(), "-L".into(), tools.join("lib").into()]);
-        arguments.push(libraries::SYSTEM_CALL.into());
+        arguments.extend(libraries::ALWAYS.map(OsString::from));
         // The linker ignores `LD_RUN_PATH` if the arguments have an `-rpath`, as CMake's do. The
         // variable's value is then passed as one more `-rpath`.
         let run_path =
@@ -63,5 +63,12 @@ pub(crate) fn run(tools: &Path, name: &OsStr, given: &[OsString]) -> io::Result<
             run_path.into_iter().flat_map(|path| ["-Wl,-rpath".into(), "-Xlinker".into(), path]),
         );
     }
-    Compiler { program: &program, arguments, host: (&program, ""), tools }.run()
+    Compiler {
+        program: &program,
+        arguments,
+        host: (&program, ""),
+        tools,
+        has_probes: probes::are_wanted(),
+    }
+    .run()
 }

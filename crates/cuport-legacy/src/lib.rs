@@ -19,7 +19,9 @@ mod limits;
 mod mends;
 mod messages;
 mod nvcc;
+mod probes;
 mod rewrite;
+mod sparse;
 mod stand_ins;
 mod tools;
 
@@ -32,6 +34,7 @@ use std::{env, fs, process};
 pub use declarations::{Declaration, declarations};
 pub use fortran::{compile_fortran, is_fortran};
 pub use messages::is_about_a_comment;
+pub use probes::VARIABLE as PROBES_VARIABLE;
 pub use tools::Tools;
 
 /// The first argument of a call from one of the scripts in [`Tools`].
@@ -65,10 +68,12 @@ pub fn stand_in() {
         [mark, role, tools, real, rest @ ..] if mark == MARK && role == "lenient" => {
             lenient::run(Path::new(tools), real, rest)
         }
-        [mark, role, _, real, rest @ ..] if mark == MARK && role == "step" => {
-            host::step(Path::new(real), rest)
+        [mark, role, tools, real, rest @ ..] if mark == MARK && role == "step" => {
+            host::step(Path::new(tools), Path::new(real), rest)
         }
-        [mark, _, _, real, rest @ ..] if mark == MARK => host::run(Path::new(real), rest),
+        [mark, _, tools, real, rest @ ..] if mark == MARK => {
+            host::run(Path::new(tools), Path::new(real), rest)
+        }
         _ => return,
     };
     process::exit(status.unwrap_or_else(|error| {

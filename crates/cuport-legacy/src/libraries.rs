@@ -16,20 +16,22 @@ const NAMES: [&str; 3] = [
     include_str!("../names/cufft"),
     include_str!("../names/curand"),
 ];
-/// The name and the source of each helper archive. An archive with no source is empty, because its
-/// library is implemented entirely in headers.
-const HELPERS: [(&str, &str); 5] = [
+/// The name and the source of each helper archive. A library with no source is implemented entirely in
+/// headers. Its archive still gets an object, since nvlink warns of one that has none.
+const HELPERS: [(&str, &str); 6] = [
     ("cutil", include_str!("../helpers/cutil.c")),
     ("shrutil", include_str!("../helpers/shrutil.c")),
     ("cuport-system", include_str!("../helpers/system.c")),
+    ("cuport-sparse", ""),
     ("paramgl", ""),
     ("rendercheckgl", ""),
 ];
 /// The suffixes that the SDK's Makefiles add to a library's name.
 const SUFFIXES: [&str; 6] = ["D", "_x86_64", "_x86_64D", "_i386", "_i386D", "64"];
 const GRAPHICS: [&str; 5] = ["glut", "GLEW", "GLU", "GL", "X11"];
-/// Together with `--wrap=system`, this library makes `system("pause")` work as it did on Windows.
-pub(crate) const SYSTEM_CALL: &str = "-lcuport-system";
+/// The archives that each program is linked with. Together with `--wrap=system`, the first makes `system("pause")`
+/// work as it did on Windows. The second is empty until `sparse` fills it.
+pub(crate) const ALWAYS: [&str; 2] = ["-lcuport-system", "-lcuport-sparse"];
 
 /// The folders of cuport's headers, the toolkit's, and those of NVIDIA's libraries.
 pub(crate) fn header_folders(tools: &Path) -> io::Result<Vec<PathBuf>> {
@@ -71,7 +73,7 @@ pub(crate) fn with_shared_runtime(arguments: Vec<OsString>, tools: &Path) -> Vec
     arguments.into_iter().map(|word| if is_static(&word) { shared() } else { word }).collect()
 }
 
-fn run(command: &mut Command) -> io::Result<()> {
+pub(crate) fn run(command: &mut Command) -> io::Result<()> {
     let name = command.get_program().display().to_string();
     let failed = |cause: &str| io::Error::other(format!("{name} failed: {cause}"));
     let output = command.output().map_err(|cause| failed(&cause.to_string()))?;
@@ -111,11 +113,8 @@ pub(crate) fn make(tools: &Path, host: &Path, toolkit: &Toolkit) -> io::Result<(
     };
     for (stem, source) in HELPERS {
         let archive = format!("lib{stem}.a");
-        fs::write(lib.join(&archive), "!<arch>\n")?;
-        if !source.is_empty() {
-            compile(stem, source, &["-c", "-O1"])?;
-            run(Command::new("ar").current_dir(&lib).args(["rs", &archive, &format!("{stem}.o")]))?;
-        }
+        compile(stem, source, &["-c", "-O1"])?;
+        run(Command::new("ar").current_dir(&lib).args(["rs", &archive, &format!("{stem}.o")]))?;
         for suffix in SUFFIXES {
             symlink(&archive, lib.join(format!("lib{stem}{suffix}.a")))?;
         }
@@ -132,6 +131,12 @@ pub(crate) fn make(tools: &Path, host: &Path, toolkit: &Toolkit) -> io::Result<(
     }
 
     symlink(runtime, lib.join(runtime.file_name().unwrap_or_default()))?;
+
+    let sparse = Some(runtime.with_file_name("libcusparse.so")).filter(|it| it.exists());
+    match sparse {
+        Some(own) => symlink(own, lib.join("libcusparse.so"))?,
+        None => symlink("libcuport-sparse.a", lib.join("libcusparse.a"))?,
+    }
 
     // The stubs serve only for linking. When a program runs, it gets the real library or the
     // emulator.

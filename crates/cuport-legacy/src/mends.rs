@@ -8,10 +8,10 @@ use std::{env, fs, io};
 
 use cuport_toolkit::{Install, Library};
 
-use crate::compiler::Compiler;
+use crate::compiler::{Compiler, IN_STEPS};
 use crate::messages::{self, OWN_PREFIX};
 use crate::tools::generated;
-use crate::{includes, libraries, pattern};
+use crate::{includes, libraries, pattern, sparse};
 
 /// Prefixes of names, each with the header that declares them. The SDK's headers included these
 /// headers. cuport's do not, because they need a library that may not be installed.
@@ -118,6 +118,11 @@ impl Compiler<'_> {
                 ..mend(["-I".into(), self.tools.join("only-cub")], remark)
             });
         }
+        if says(
+            r"(?-u)error.*\bcusparse([SDX]|SolveAnalysisInfo)|undefined reference to .cuportSparse",
+        ) {
+            mends.push(self.for_sparse()?);
+        }
         if says("requires separate compilation mode") {
             mends.push(mend(
                 ["-rdc=true"],
@@ -131,8 +136,7 @@ impl Compiler<'_> {
             mends.push(self.including("void_main.h", "`void main` ends with the status 0"));
         }
         if says(r"stray '\\32'|'else' without a previous 'if'") {
-            let flags = ["-no-integrated-cpp", "-wrapper", "cuport-step"];
-            mends.push(mend(flags.map(|flag| self.for_host(flag)), ""));
+            mends.push(mend(IN_STEPS.map(|flag| self.for_host(flag)), ""));
         }
         if says("undefined reference|undefined symbol|DSO missing") {
             let flags =
@@ -155,8 +159,16 @@ impl Compiler<'_> {
         }
     }
 
+    fn for_sparse(&self) -> io::Result<Mend> {
+        let remark =
+            "the calls of cuSPARSE are cuport's own, since CUDA 11 has removed the old ones";
+        Ok(Mend { leads: true, ..mend(sparse::prepare(self.tools)?, remark) })
+    }
+
     fn for_missing_header(&self, includer: &str, header: &str) -> io::Result<Option<Mend>> {
-        if let Some(library) = Library::of(header) {
+        if sparse::HEADERS.contains(&header) {
+            return self.for_sparse().map(Some);
+        } else if let Some(library) = Library::of(header) {
             library.obtain(permission()).map_err(io::Error::other)?;
             let folder = library.include().map_err(io::Error::other)?;
             return Ok(Some(mend(["-I".into(), folder], "")));

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crate::compiler::Compiler;
 use crate::flags::{Translated, translate};
-use crate::{inputs, libraries, say_once};
+use crate::{inputs, libraries, probes, say_once};
 
 /// Silences two of nvcc's warnings. 20044 says that an `extern` device variable is private to its
 /// file, as it has always been. 2464 is about passing a string literal as `char *`, which old code
@@ -39,7 +39,15 @@ pub(crate) fn run(tools: &Path, nvcc: &Path, given: &[OsString]) -> io::Result<i
     if links {
         all = libraries::with_shared_runtime(all, tools);
         all.extend(["-cudart=shared".into(), "-L".into(), tools.join("lib").into()]);
-        all.extend(["-Xlinker=--wrap=system", libraries::SYSTEM_CALL].map(OsString::from));
+        all.push("-Xlinker=--wrap=system".into());
+        all.extend(libraries::ALWAYS.map(OsString::from));
     }
-    Compiler { program: nvcc, arguments: all, host: (&host, "-Xcompiler="), tools }.run()
+    Compiler {
+        program: nvcc,
+        arguments: all,
+        host: (&host, "-Xcompiler="),
+        tools,
+        has_probes: probes::are_wanted(),
+    }
+    .run()
 }

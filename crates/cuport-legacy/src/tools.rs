@@ -11,7 +11,7 @@ use std::{env, io};
 use cuport_toolkit::{Error, Install, Library, Toolkit, headers, prepend, program, store};
 use include_dir::{Dir, File, include_dir};
 
-use crate::{MARK, SAID_VARIABLE, lenient, libraries, mends};
+use crate::{MARK, SAID_VARIABLE, lenient, libraries, mends, probes};
 
 const FILES: [(&str, &str); 4] = [
     ("scons/site_init.py", include_str!("../make/scons.py")),
@@ -21,7 +21,8 @@ const FILES: [(&str, &str); 4] = [
 ];
 /// The source of this crate, which is hashed into the name of the tools folder. Builds are cached
 /// under that name, so it has to change whenever the stand-ins' behaviour does.
-static CODE: [Dir<'_>; 3] = [
+static CODE: [Dir<'_>; 4] = [
+    include_dir!("$CARGO_MANIFEST_DIR/src/probes"),
     include_dir!("$CARGO_MANIFEST_DIR/src"),
     include_dir!("$CARGO_MANIFEST_DIR/helpers"),
     include_dir!("$CARGO_MANIFEST_DIR/names"),
@@ -201,7 +202,8 @@ impl Tools {
     /// The host compiler's last arguments when it links an old program.
     pub fn link_arguments(&self) -> Result<Vec<OsString>, Error> {
         let mut arguments: Vec<OsString> = vec!["-L".into(), self.libraries().into()];
-        arguments.extend(["-Wl,--wrap=system", libraries::SYSTEM_CALL].map(OsString::from));
+        arguments
+            .extend(["-Wl,--wrap=system"].into_iter().chain(libraries::ALWAYS).map(OsString::from));
         arguments.extend(libraries::implied(&self.host).into_iter().map(OsString::from));
         arguments.extend(self.toolkit.link_arguments());
         for library in Library::ALL {
@@ -219,6 +221,11 @@ impl Tools {
     /// the folder `said`, which has to be empty at first.
     pub fn share_remarks(command: &mut Command, said: &Path) {
         command.env(SAID_VARIABLE, said);
+    }
+
+    /// Makes the stand-ins that `command` starts put in the probes with which the emulator finds more.
+    pub fn add_probes(command: &mut Command) {
+        command.env(probes::VARIABLE, "1");
     }
 
     /// Makes the compilers that `make` calls compile nothing, and only log each call to `file`. An

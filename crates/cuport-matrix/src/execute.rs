@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use cuport_data::Settings;
+use cuport_finding::journal::OnError;
 use cuport_preload::{Emulation, Recorder, Window};
 
 use crate::data::Brought;
@@ -42,7 +43,7 @@ impl Job {
         command.current_dir(folder).stdin(self.stage.stdin()?);
         let mut emulation = lane.is_emulated().then(Emulation::new).transpose()?;
         if let Some(emulation) = &mut emulation {
-            emulation.keep_going = self.keep_going;
+            emulation.on_error = if self.keep_going { OnError::KeepGoing } else { OnError::Stop };
             emulation.replay.clone_from(&self.replay);
             emulation.variation = self.variation;
             emulation.apply(&mut command);
@@ -85,7 +86,9 @@ impl Job {
         };
         let mut has_launched = transfers.has_launched();
         if let Some(emulation) = emulation {
-            let report = emulation.report();
+            let mut report = emulation.report();
+            // A fault's case has to see these too.
+            report.findings.retain(|it| self.comparison.is_none() || !it.kind.may_be_meant());
             (output.findings, output.unsupported, output.map) =
                 (report.findings, report.unsupported, emulation.map());
             has_launched = Some(has_launched == Some(true) || emulation.has_launched());

@@ -30,10 +30,10 @@ pub enum Profile {
 }
 
 impl Profile {
-    fn flag(self) -> &'static str {
+    fn name(self) -> &'static str {
         match self {
-            Self::Dev => "--profile=dev",
-            Self::Release => "--release",
+            Self::Dev => "dev",
+            Self::Release => "release",
         }
     }
 }
@@ -122,7 +122,8 @@ impl Project {
         let mut cargo = cargo();
         cargo.args([
             "rustc",
-            self.profile.flag(),
+            "--profile",
+            self.profile.name(),
             "--lib",
             "--crate-type=cdylib",
             "--message-format=json",
@@ -182,7 +183,7 @@ impl Project {
         );
         if !stale.is_empty() {
             cargo()
-                .args(["clean", self.profile.flag(), "--quiet"])
+                .args(["clean", "--profile", self.profile.name(), "--quiet"])
                 .args(stale)
                 .status()
                 .map_err(failed)?;
@@ -225,8 +226,19 @@ impl Project {
         let mut cargo = cargo()
             // With `--package`, the features of the dependencies would change with each selection
             // of samples, and cargo would rebuild them. `--workspace` keeps them the same.
-            .args(["build", self.profile.flag(), "--workspace", "--message-format", format])
+            .args([
+                "build",
+                "--profile",
+                self.profile.name(),
+                "--workspace",
+                "--message-format",
+                format,
+            ])
             .args(is_for_kernels.then_some("--keep-going"))
+            // A package's own profile does not inherit `strip`, which would lose the legacy program's lines.
+            .args(programs.keys().map(|name| {
+                format!("--config=profile.{}.package.{name}.strip='none'", self.profile.name())
+            }))
             .args(
                 programs
                     .keys()

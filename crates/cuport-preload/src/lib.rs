@@ -11,11 +11,12 @@ use std::env;
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use cuport_data::VARIATION_VARIABLE;
-use cuport_finding::journal::{self, Report};
+use cuport_finding::journal::{self, OnError, Report};
 use cuport_finding::map::Map;
-use cuport_toolkit::Error;
+use cuport_toolkit::{Error, Install, Toolkit};
 use tempfile::TempDir;
 
 use crate::library::Library;
@@ -23,6 +24,10 @@ pub use crate::recorder::Recorder;
 pub use crate::window::Window;
 
 static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/emulator"));
+
+static PTXAS: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+    Toolkit::find(Install::Never).ok().map(|toolkit| toolkit.nvcc().with_file_name("ptxas"))
+});
 
 /// The names of the NVIDIA libraries that the emulator replaces.
 const ALIASES: [&str; 9] = [
@@ -42,8 +47,8 @@ pub struct Emulation {
     /// The emulator, and `cuport-window`, which copies buffers between the emulator and OpenGL.
     libraries: [Library; 2],
     journal: TempDir,
-    /// Whether the program carries on after a fault.
-    pub keep_going: bool,
+    /// What the program does after a fault.
+    pub on_error: OnError,
     /// Whether [`map`](Self::map) is wanted even if nothing is found.
     pub draws: bool,
     /// The cores that the emulator may use, if not all.
@@ -63,7 +68,7 @@ impl Emulation {
         Ok(Self {
             libraries,
             journal,
-            keep_going: false,
+            on_error: OnError::Stop,
             draws: false,
             threads: None,
             replay: None,
@@ -79,15 +84,11 @@ impl Emulation {
         command.envs(self.variation.map(|index| (VARIATION_VARIABLE, index.to_string())));
         command.envs(self.replay.iter().map(|folder| (journal::REPLAY_VARIABLE, folder)));
         command.envs(self.threads.map(|count| (journal::THREADS_VARIABLE, count.to_string())));
-        for (name, wanted) in
-            [(journal::KEEP_GOING_VARIABLE, self.keep_going), (journal::MAP_VARIABLE, self.draws)]
-        {
-            if wanted {
-                command.env(name, "1")
-            } else {
-                command.env_remove(name)
-            };
-        }
+        command.env(journal::ON_ERROR_VARIABLE, format!("{:?}", self.on_error));
+        command
+            .env_remove(journal::MAP_VARIABLE)
+            .envs(self.draws.then_some((journal::MAP_VARIABLE, "1")));
+        command.envs(PTXAS.iter().map(|path| (journal::PTXAS_VARIABLE, path)));
     }
 
     /// The temporary folder in which the programs leave what they find.

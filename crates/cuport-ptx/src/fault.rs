@@ -26,11 +26,12 @@ pub struct Fault {
 }
 
 impl Fault {
-    /// Moves a `Hazard::Guard` race to its read if the read is the `other` access, so that the
-    /// warning always points at the read. Any other fault is returned unchanged.
-    pub(crate) fn at_guard(mut self) -> Self {
+    /// Moves a `Hazard::Guard` or a `Hazard::Texture` to its read if the read is the `other` access, so
+    /// that the finding always points at the read. Any other fault is returned unchanged.
+    pub(crate) fn at_read(mut self) -> Self {
         if let Problem::Race { access, other, hazard: Hazard::Guard, .. }
-        | Problem::GlobalRace { access, other, hazard: Hazard::Guard } = &mut self.problem
+        | Problem::GlobalRace { access, other, hazard: Hazard::Guard | Hazard::Texture } =
+            &mut self.problem
             && other.operation == Operation::Read
         {
             swap(&mut access.operation, &mut other.operation);
@@ -64,6 +65,37 @@ pub enum Problem {
         /// The region's size.
         size: u64,
     },
+    /// An index outside an array that is a part of a larger object.
+    PastPart {
+        /// The array.
+        array: Part,
+        /// The index.
+        index: i64,
+    },
+    /// 32-bit arithmetic has overflowed, and its result has led an access outside its array. The fault's lines are
+    /// those of the arithmetic.
+    IndexOverflow {
+        /// The result that was meant.
+        exact: i64,
+        /// The lines of the access.
+        access: Vec<Location>,
+    },
+    /// An undefined value has decided a branch, an address or what is stored. The fault's lines are those of the
+    /// shuffle, or of the first computation with the variable.
+    UndefinedValue {
+        /// Where the value comes from.
+        source: Undefined,
+        /// The lines of the variable's declaration, or of the shuffle.
+        origin: Vec<Location>,
+        /// The lines at which the value has its effect.
+        effect: Vec<Location>,
+    },
+    /// An instruction has made a NaN of these numbers. Only `Host::first_nan` is told of it.
+    NotANumber(&'static str, Vec<f64>),
+    /// A `long` has more than 32 bits set, where the code counts on 32.
+    WideLong,
+    /// A sort's comparison is true both ways round.
+    NoStrictOrder,
     /// An address that is not a multiple of the access's size.
     Misaligned(Access),
     /// A read of memory that nothing has written.
@@ -131,8 +163,39 @@ pub enum Problem {
     Undefined(String),
 }
 
-/// The other access of a race. It is the earlier one, except that a `Hazard::Guard` is always
-/// reported at its read.
+/// An array inside a larger object.
+#[derive(Debug, Clone)]
+pub struct Part {
+    /// What kind of part it is.
+    pub kind: PartKind,
+    /// Its name, or that of the matrix whose row it is.
+    pub name: String,
+    /// The number of its elements.
+    pub length: u64,
+    /// The bytes in each.
+    pub stride: u64,
+}
+
+/// The kinds of [`Part`], in the order of their numbers in `cuport/probes.h`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum PartKind {
+    Local,
+    Member,
+    Row,
+}
+
+/// Where an undefined value comes from.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Undefined {
+    /// A local variable of this name, which has not been set. With the flag, it is an element or a member of that.
+    Variable(String, bool),
+    /// A shuffle from this lane, which takes no part in it.
+    Lane(u32),
+}
+
+/// The other access of a race. It is the earlier one, except that a `Hazard::Guard` and a
+/// `Hazard::Texture` are always reported at their read.
 #[derive(Debug, Clone)]
 pub struct Other {
     /// What it did.
@@ -166,6 +229,8 @@ pub enum Hazard {
     /// One is a read that only decides whether to do an atomic operation, or that tests a flag, so
     /// a stale value may do no harm.
     Guard,
+    /// One is a read through a texture, which need not see what its own launch writes.
+    Texture,
 }
 
 /// A load, store or atomic operation of one thread.

@@ -32,6 +32,12 @@ pub trait Host {
     /// and a bad write is dropped.
     fn fault(&mut self, fault: Fault, memory: &Memory) -> Result<(), Stop>;
 
+    /// Takes note of the instruction that has made a NaN which is now stored to global memory. Returns a handle,
+    /// which `Memory::nan_in` gives back.
+    fn first_nan(&mut self, _: Fault) -> usize {
+        0
+    }
+
     /// Prints text, or one argument under a C conversion such as `%8.3f`.
     fn print(&mut self, text: &[u8], argument: Option<Argument>);
 

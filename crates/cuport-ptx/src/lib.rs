@@ -16,6 +16,7 @@ mod jitter;
 mod lower;
 mod memory;
 mod module;
+mod nans;
 mod program;
 mod registers;
 mod rounding;
@@ -25,7 +26,10 @@ mod sharing;
 mod syntax;
 mod vectors;
 
-pub use fault::{Access, Fault, Hazard, Location, Operation, Other, Problem, Region, Stall};
+pub use fault::{
+    Access, Fault, Hazard, Location, Operation, Other, Part, PartKind, Problem, Region, Stall,
+    Undefined,
+};
 pub use host::{Argument, Host, Stop};
 pub use jitter::Jitter;
 pub use memory::texture::{Channel, Edge, Image, Sampler};

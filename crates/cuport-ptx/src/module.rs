@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::memory::FUNCTION_WINDOW;
-use crate::program::Program;
+use crate::program::{Fixed, Program};
 use crate::syntax::{self, Datum, Space, Unit, Variable};
 use crate::{Bytes, Jitter, Kind, Memory, Site, SyntaxError, lower};
 
@@ -71,6 +71,8 @@ pub struct Kernel {
     pub(crate) program: Program,
     /// Where each parameter lies in the block of arguments.
     pub parameters: Vec<Range<usize>>,
+    /// Whether any of those is a struct.
+    pub takes_structs: bool,
     /// The limit from `__launch_bounds__`.
     pub most_threads: Option<u64>,
     /// The bytes of static shared memory.
@@ -81,7 +83,36 @@ pub struct Kernel {
     pub target: u32,
 }
 
+impl Kernel {
+    /// Its parameters that point to structs, each with the struct's size, as far as the PTX has markers for them.
+    pub fn pointees(&self) -> &[(usize, u64)] {
+        &self.program.pointees
+    }
+
+    /// Roughly how many registers a thread needs. Only ptxas knows the true count.
+    pub fn register_estimate(&self) -> u32 {
+        self.program.functions.iter().map(|function| function.pressure).sum()
+    }
+
+    /// Whether its code has this address as a constant, as it does that of each variable which it names.
+    pub fn names_address(&self, address: u64) -> bool {
+        let mut all = self.program.functions.iter().flat_map(|function| &function.fixed);
+        all.any(|&(_, value)| value == Fixed::Constant(address))
+    }
+
+    /// Whether `cuport-build` has compiled it from Rust.
+    pub fn is_rust(&self) -> bool {
+        self.program.is_rust
+    }
+}
+
 impl Module {
+    /// The PTX that defines the function `name`.
+    pub fn text_of(&self, name: &str) -> Option<&str> {
+        let Symbol::Function(unit, _) = self.find(name, 0)? else { return None };
+        Some(&self.units[unit].text)
+    }
+
     /// Parses `texts` and puts their variables into `memory`. For each `__managed__` variable,
     /// `managed` is called with its address and size, and supplies bytes that the host can reach
     /// too.
@@ -224,6 +255,7 @@ impl Module {
                 .into_iter()
                 .map(|range| range.start as usize..range.end as usize)
                 .collect(),
+            takes_structs: parameters.iter().any(|it| it.size > it.ty.bytes().into()),
             most_threads: *most_threads,
             shared_size: program.shared.iter().map(|&(_, size)| u64::from(size)).sum(),
             local_size: program.functions[0].frame[0].into(),

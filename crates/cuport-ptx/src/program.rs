@@ -14,7 +14,7 @@ use crate::run::Record;
 use crate::sequence::Sequence;
 use crate::sharing::{Accessor, Manner, Scope};
 use crate::syntax::{Space, Type};
-use crate::{Jitter, Location, Operation, Region};
+use crate::{Jitter, Location, Operation, Part, Region, Undefined};
 
 /// A kernel and every function that it can call. The kernel is the first.
 pub(crate) struct Program {
@@ -34,6 +34,8 @@ pub(crate) struct Program {
     /// Gives the order in which blocks and warps run.
     pub(crate) schedule: Jitter,
     pub(crate) coverage: Coverage,
+    /// The kernel's parameters that point to structs, each with the struct's size, if the PTX has markers.
+    pub(crate) pointees: Vec<(usize, u64)>,
 }
 
 impl Program {
@@ -77,6 +79,12 @@ pub(crate) struct Function {
     /// How each row that may be a part of an address is computed. A bad access is traced back
     /// through these to the pointer and the index that it came from.
     pub(crate) derivations: HashMap<Row, Derivation>,
+    /// The instructions that write each row, as far as the search for an overflow or a NaN follows them.
+    pub(crate) definitions: HashMap<Row, Vec<Definition>>,
+    /// The sources of undefined values, each with its place.
+    pub(crate) undefined: Vec<(Undefined, Option<u32>)>,
+    /// Roughly the most 32-bit registers that hold a value at the same time.
+    pub(crate) pressure: u32,
     /// The parameters and constants from which it computes the addresses of its stores to global
     /// memory. They tell, before the kernel runs, which allocations it may write.
     pub(crate) targets: Vec<Fixed>,
@@ -90,6 +98,25 @@ pub(crate) struct Derivation {
     pub(crate) sources: Vec<Row>,
     /// The constant factor, if the row is a scaled index.
     pub(crate) stride: Option<u64>,
+}
+
+pub(crate) struct Definition {
+    pub(crate) arithmetic: Arithmetic,
+    pub(crate) operands: Vec<Row>,
+    pub(crate) place: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Arithmetic {
+    /// The result is one of the operands, perhaps with another sign or precision.
+    Copy,
+    /// It widens its first operand, which is a signed number of 32 bits.
+    Extension,
+    Add,
+    Subtract,
+    Multiply,
+    MultiplyAdd,
+    Shift,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -150,6 +177,7 @@ pub(crate) enum Step {
     Sequence(Sequence),
     Access(Box<Transfer>),
     Texture(Box<Lookup>),
+    Check(Box<Check>),
     Alloca(Box<Alloca>),
     Clock(Row),
     ActiveMask(Row),
@@ -169,9 +197,73 @@ pub(crate) enum Step {
     Return,
     Exit,
     Trap,
-    Unsupported(Box<str>),
-    /// It names a function or a variable that no unit of the module defines.
-    Undefined(Box<str>),
+    /// An instruction that is not supported, or that names what no unit of the module defines.
+    Failure(Box<crate::Problem>),
+}
+
+/// A test that changes nothing.
+pub(crate) enum Check {
+    /// The row has to be an index into the array.
+    Index(Row, Part),
+    /// Any lane that gets here has this problem.
+    Reached(crate::Problem),
+    /// The lanes that get here have an undefined value, whose `Origin` is in the row. `guard` is that of the
+    /// instruction that uses it.
+    Defined { origins: Row, guard: (u32, Mask), effect: Effect },
+}
+
+/// What a value decides.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effect {
+    Branch,
+    Address,
+    /// The contents of shared memory, or of any other that outlasts the thread.
+    Shared,
+    Global,
+}
+
+/// The two rows that accompany a row which may be undefined.
+#[derive(Clone, Copy)]
+pub(crate) struct Taint {
+    /// A predicate that is true in the lanes whose values are undefined.
+    pub(crate) lanes: u32,
+    /// A narrow row with an `Origin` for each of those.
+    pub(crate) origins: u32,
+}
+
+/// Where an undefined value comes from: an index into `Function::undefined`, the lane that a shuffle has missed, and
+/// the place of the first computation with it.
+#[derive(Clone, Copy)]
+pub(crate) struct Origin(pub(crate) u32);
+
+impl Origin {
+    pub(crate) const MOST_SOURCES: usize = 1 << 11;
+
+    pub(crate) fn new(source: usize, lane: u8) -> Self {
+        Self((source as u32) << 5 | u32::from(lane))
+    }
+
+    pub(crate) fn source(self) -> usize {
+        (self.0 as usize >> 5) % Self::MOST_SOURCES
+    }
+
+    pub(crate) fn lane(self) -> u32 {
+        self.0 & 31
+    }
+
+    pub(crate) fn first_use(self) -> Option<u32> {
+        (self.0 >> 16).checked_sub(1)
+    }
+
+    /// The same with `place` as its first use, unless it has one.
+    #[inline(always)]
+    pub(crate) fn used_at(self, place: u16) -> Self {
+        Self(if self.0 >> 16 == 0 {
+            self.0 | u32::from(place.wrapping_add(1)) << 16
+        } else {
+            self.0
+        })
+    }
 }
 
 /// A load, a store or an atomic operation.
@@ -275,6 +367,10 @@ pub(crate) struct Lookup {
     pub(crate) coordinates: Vec<Row>,
     pub(crate) layer: Option<Row>,
     pub(crate) data: Vec<Row>,
+    /// Whether what it reads can end up in memory.
+    pub(crate) is_data: bool,
+    /// Its index among the program's accessors.
+    pub(crate) accessor: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -306,6 +402,9 @@ pub(crate) struct Exchange {
     pub(crate) value: (Row, bool),
     pub(crate) result: Row,
     pub(crate) flag: Row,
+    /// For a shuffle whose missing lanes count: its index in `Function::undefined`, and the taints of its operand and
+    /// of its result.
+    pub(crate) taints: Option<(usize, Option<Taint>, Taint)>,
 }
 
 pub(crate) enum ExchangeKind {
@@ -385,6 +484,12 @@ impl Function {
         })
         .map(|(location, _)| location)
         .filter(|location| location.line != 0)
+    }
+}
+
+impl Step {
+    pub(crate) fn unsupported(what: impl Into<String>) -> Self {
+        Self::Failure(crate::Problem::Unsupported(what.into()).into())
     }
 }
 

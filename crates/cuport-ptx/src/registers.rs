@@ -91,6 +91,7 @@ pub(crate) struct Registers {
     pub(crate) predicates: Vec<Mask>,
     pub(crate) narrow: Vec<Aligned<u32>>,
     pub(crate) wide: Vec<Aligned<u64>>,
+    pub(crate) nans: crate::nans::Log,
 }
 
 impl Registers {
@@ -101,6 +102,7 @@ impl Registers {
             predicates: vec![0; predicates],
             narrow: vec![Aligned([0; LANES]); narrow],
             wide: vec![Aligned([0; LANES]); wide],
+            nans: Default::default(),
         }
     }
 

@@ -81,6 +81,13 @@ impl<'a> Entry<'a> {
         if ALIASES.contains(&found.tag()) { found.of_type() } else { Some(found) }
     }
 
+    /// The name of the first typedef in the entry's type.
+    pub(crate) fn alias(&self) -> Option<String> {
+        let AttributeValue::UnitRef(offset) = self.value(gimli::DW_AT_type)? else { return None };
+        let found = Self::at(self.unit, offset)?;
+        if found.tag() == gimli::DW_TAG_typedef { found.name() } else { found.alias() }
+    }
+
     /// The entries directly inside it.
     pub fn children(&self) -> Vec<Self> {
         let mut children = Vec::new();

@@ -37,6 +37,18 @@ pub struct Variable {
     pub start: u64,
     /// The variable's size in bytes.
     pub size: u64,
+    /// Whether it is known to be one number or one pointer.
+    pub is_scalar: bool,
+}
+
+/// The type of a function's parameter, or the type that it points to.
+pub struct Parameter {
+    /// The name of that type.
+    pub name: String,
+    /// The bytes in a value of it.
+    pub size: u64,
+    /// Whether the parameter points to such a value.
+    pub is_pointer: bool,
 }
 
 impl Executable {
@@ -74,6 +86,23 @@ impl Executable {
         Some(calls)
     }
 
+    /// The parameters of the function that starts at `address`, as far as their types are known.
+    pub fn parameters(&self, address: u64) -> Vec<Option<Parameter>> {
+        let function = self.calls_at(address).and_then(|mut calls| calls.pop()?.function);
+        let parameter = |entry: Entry<'_>| {
+            let own = entry.of_type()?;
+            let is_pointer = own.tag() == gimli::DW_TAG_pointer_type;
+            let ty = if is_pointer { own.of_type()? } else { own };
+            let size = ty.size().filter(|_| ty.tag() != gimli::DW_TAG_reference_type)?;
+            Some(Parameter {
+                name: ty.name().or_else(|| entry.alias()).unwrap_or_default(),
+                size,
+                is_pointer,
+            })
+        };
+        function.iter().flat_map(Entry::parameters).map(parameter).collect()
+    }
+
     /// The variables in static memory, by address.
     pub fn globals(&self) -> Vec<Variable> {
         let symbols = self.file.iter().flat_map(Object::symbols);
@@ -84,6 +113,7 @@ impl Executable {
             name: symbol.name().unwrap_or_default().into(),
             start: symbol.address().wrapping_add(self.shift),
             size: symbol.size(),
+            is_scalar: false,
         }));
         globals.sort_by_key(|global| (global.start, global.size));
         globals
@@ -107,11 +137,18 @@ impl Executable {
                     entries.extend(entry.children())
                 }
                 (_, Some(Operation::FrameOffset { offset })) => {
-                    let (name, size) = (
-                        entry.name().unwrap_or_default(),
-                        entry.of_type().and_then(|found| found.size()),
-                    );
-                    locals.extend(size.map(|size| Variable { name, start: offset as u64, size }));
+                    let variable = |ty: Entry<'_>| {
+                        Some(Variable {
+                            name: entry.name().unwrap_or_default(),
+                            start: offset as u64,
+                            size: ty.size()?,
+                            is_scalar: matches!(
+                                ty.tag(),
+                                gimli::DW_TAG_base_type | gimli::DW_TAG_pointer_type
+                            ),
+                        })
+                    };
+                    locals.extend(entry.of_type().and_then(variable));
                 }
                 _ => {}
             }

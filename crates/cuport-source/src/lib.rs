@@ -9,7 +9,7 @@ mod tokens;
 
 pub use addr2line::gimli;
 pub use entry::Entry;
-pub use executable::{Call, Executable, Variable};
+pub use executable::{Call, Executable, Parameter, Variable};
 pub use tokens::{bracketed, is_name, tokens};
 
 /// The bytes of a section of the executable.

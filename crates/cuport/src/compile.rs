@@ -46,6 +46,9 @@ pub(crate) struct Flags {
     /// Whether a Makefile asks for OpenMP.
     #[arg(skip)]
     pub(crate) openmp: bool,
+    /// Whether the program gets the probes with which the emulator finds more.
+    #[arg(skip)]
+    pub(crate) has_probes: bool,
 }
 
 impl Flags {
@@ -156,7 +159,7 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyh
     let kept = Kept::open((
         (&sources, &fortran),
         tools.nvcc(),
-        &compile,
+        (&compile, flags.has_probes),
         &link,
         VARIABLES.map(env::var_os),
     ))?;
@@ -169,6 +172,9 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyh
     let outputs = sources.par_iter().enumerate().map(|(index, source)| {
         let mut nvcc = Command::new(tools.nvcc());
         Tools::share_remarks(&mut nvcc, &scratch);
+        if flags.has_probes {
+            Tools::add_probes(&mut nvcc);
+        }
         nvcc.args(&compile)
             .args(["-c", "-MD", "-o"])
             .arg(object(index))
@@ -183,7 +189,12 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyh
             String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         let missing =
             messages.split_once("fatal error: ").filter(|(_, rest)| rest.contains("No such file"));
-        if let Some(library) = missing.and_then(|(_, header)| library_of(header)) {
+        // A name that cuport's own cuSPARSE lacks.
+        let is_sparse = |line: &str| {
+            ["error: identifier \"cusparse", "error: 'cusparse"].iter().any(|it| line.contains(it))
+        };
+        let lacking = messages.lines().any(is_sparse).then_some("cusparse");
+        if let Some(library) = missing.map(|it| it.1).or(lacking).and_then(library_of) {
             return Ok(Built::Needs(library));
         }
         io::stderr().write_all(messages.as_bytes())?;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus, Stdio};
 
 use anyhow::{Context, ensure};
-use cuport_finding::journal::{self, Entry};
+use cuport_finding::journal::{self, Entry, OnError};
 use cuport_finding::map::Map;
 use cuport_legacy::Tools;
 use cuport_matrix::usable_gpu;
@@ -31,7 +31,7 @@ pub(crate) struct Launch {
     /// Where kernels run
     #[arg(long, value_enum, default_value_t = On::Auto)]
     on: On,
-    /// Report each fault and carry on, as a GPU would
+    /// Carry on even after a fault that ends a kernel, as on a GPU
     #[arg(long)]
     keep_going: bool,
     /// Write the findings as JSON
@@ -97,7 +97,8 @@ impl Launch {
         };
         let mut emulation = (!on_gpu).then(Emulation::new).transpose()?;
         if let Some(emulation) = &mut emulation {
-            (emulation.keep_going, emulation.draws) = (self.keep_going, self.map.is_some());
+            emulation.on_error = if self.keep_going { OnError::KeepGoing } else { OnError::GoPast };
+            emulation.draws = self.map.is_some();
             emulation.threads = self.threads;
         }
         Ok(Target { launch: self, emulation })

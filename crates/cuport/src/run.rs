@@ -32,7 +32,7 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
+    pub(crate) fn run(mut self) -> anyhow::Result<ExitCode> {
         for file in &self.files {
             ensure!(
                 file.is_file(),
@@ -41,6 +41,7 @@ impl Run {
             );
         }
         let target = self.launch.target(&self.files, &self.arguments)?;
+        self.flags.has_probes = target.is_emulated();
         let (program, name) = match &self.files[..] {
             [file] if !compile::is_source(file) => (path::absolute(file)?, path::absolute(file)?),
             sources => match compile::build(sources, &self.flags, !self.debug)? {
@@ -87,6 +88,9 @@ impl Exec {
             Ok(toolkit) => Tools::new(&toolkit, &store::cache()?)?.apply(&mut command),
             Err(cuport_toolkit::Error::NotInstalled { .. }) => {}
             Err(error) => return Err(error.into()),
+        }
+        if target.is_emulated() {
+            Tools::add_probes(&mut command);
         }
         let program = cuport_toolkit::program(&self.command[0]);
         let needs = program.and_then(|program| binary::needs(&program).ok()).unwrap_or_default();

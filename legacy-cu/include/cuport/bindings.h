@@ -3,6 +3,9 @@
 #ifndef CUPORT_BINDINGS_H
 #define CUPORT_BINDINGS_H
 
+/* Tells the emulator of a binding. */
+extern "C" __attribute__((weak)) void cuportBinds(const void *reference, const void *memory);
+
 extern "C++" {
 /* The hook that launches.h calls before each launch. It is null until a texture is bound. */
 __attribute__((weak)) void (*cuportBeforeLaunch)();
@@ -91,6 +94,8 @@ inline cudaError_t cuportBind(const textureReference *reference, const cudaResou
     CuportBinding &binding = cuportBinding(reference);
     binding.resource = resource, binding.excess = excess;
     cuportBeforeLaunch = cuportRefreshTextures;
+    if (cuportBinds)
+        cuportBinds(reference, resource.res.linear.devPtr);
     return cuportMakeObject(binding);
 }
 

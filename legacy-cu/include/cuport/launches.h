@@ -39,20 +39,39 @@ __attribute__((weak)) unsigned cuportPush(dim3 grid, dim3 block, size_t shared, 
         cuportBeforeLaunch();
     return cuportRealPush(grid, block, shared, stream);
 }
+
+/* Tells the emulator the sizes of the next launch's arguments. */
+__attribute__((weak)) void cuportArgumentSizes(const size_t *sizes, size_t count);
 }
 
 #pragma redefine_extname __cudaRegisterVar cuportRegisterVar
 #pragma redefine_extname __cudaRegisterFunction cuportRegisterFunction
 #pragma redefine_extname __cudaPushCallConfiguration cuportPush
 
+#define CUPORT_LAUNCHER(name, real)                                                                \
+    template <class Kernel>                                                                        \
+    static inline cudaError_t name(Kernel *kernel, dim3 grid, dim3 block, void **arguments,        \
+                                   size_t shared = 0, cudaStream_t stream = 0)                     \
+    {                                                                                              \
+        if (cuportBeforeLaunch)                                                                    \
+            cuportBeforeLaunch();                                                                  \
+        return real((const void *)kernel, grid, block, arguments, shared, stream);                 \
+    }
+CUPORT_LAUNCHER(cuportLaunchKernel, cudaLaunchKernel)
+CUPORT_LAUNCHER(cuportLaunchCooperativeKernel, cudaLaunchCooperativeKernel)
+#undef cudaLaunchKernel
+#undef cudaLaunchCooperativeKernel
+#define cudaLaunchKernel cuportLaunchKernel
+#define cudaLaunchCooperativeKernel cuportLaunchCooperativeKernel
+
 struct CuportLaunch {
     unsigned grid[3], block[3];
     size_t shared;
     cudaStream_t stream;
     bool configured;
-    /* The bytes of the arguments, and for each byte whether an argument starts there. */
+    /* The bytes of the arguments, and for each byte the size of the one that starts there. */
     char bytes[4096];
-    bool starts[4096];
+    unsigned short sizes[4096];
 };
 
 inline CuportLaunch &cuportLaunch()
@@ -65,7 +84,7 @@ inline cudaError_t cudaConfigureCall(dim3 grid, dim3 block, size_t shared = 0,
                                      cudaStream_t stream = 0)
 {
     const CuportLaunch fresh = {
-        {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared, stream, true, {0}, {false}};
+        {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared, stream, true, {0}, {0}};
     cuportLaunch() = fresh;
     return cudaSuccess;
 }
@@ -76,7 +95,7 @@ inline cudaError_t cudaSetupArgument(const void *value, size_t size, size_t offs
     if (offset >= sizeof launch.bytes || size > sizeof launch.bytes - offset)
         return cudaErrorInvalidValue;
     memcpy(launch.bytes + offset, value, size);
-    launch.starts[offset] = true;
+    launch.sizes[offset] = size;
     return cudaSuccess;
 }
 
@@ -93,12 +112,13 @@ cudaError_t cudaLaunch(Kernel *kernel)
     if (!launch.configured)
         return cudaErrorMissingConfiguration;
     launch.configured = false;
-    void *arguments[sizeof launch.bytes], **next = arguments;
+    void *arguments[sizeof launch.bytes];
+    size_t sizes[sizeof launch.bytes], count = 0;
     for (size_t offset = 0; offset < sizeof launch.bytes; offset++)
-        if (launch.starts[offset])
-            *next++ = launch.bytes + offset;
-    if (cuportBeforeLaunch)
-        cuportBeforeLaunch();
+        if (launch.sizes[offset])
+            arguments[count] = launch.bytes + offset, sizes[count++] = launch.sizes[offset];
+    if (cuportArgumentSizes)
+        cuportArgumentSizes(sizes, count);
     const unsigned *grid = launch.grid, *block = launch.block;
     return cudaLaunchKernel(cuportNamed((const void *)kernel), dim3(grid[0], grid[1], grid[2]),
                             dim3(block[0], block[1], block[2]), arguments, launch.shared,

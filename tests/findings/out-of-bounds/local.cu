@@ -4,7 +4,7 @@
 __global__ void push(int *out, int top, int probe)
 {
     int stack[16] = {0};
-    stack[top] = 1; //~ out-of-bounds: local memory
+    *(stack + top) = 1; //~ out-of-bounds: local memory
     *out = stack[probe];
 }
 

@@ -8,11 +8,12 @@ __global__ void clear(int *values)
 
 void program(bool mended)
 {
-    int *values, *other;
+    int *values;
+    static int *others[1000];
     cudaMalloc(&values, 128); //~ allocated here
     if (!mended)
         cudaFree(values); //~ freed here
     for (int i = 0; i < 1000; i++)
-        cudaMalloc(&other, 128);
+        cudaMalloc(&others[i], 128);
     clear<<<1, 32>>>(values);
 }

@@ -27,7 +27,7 @@ fn emulated(body: impl FnOnce(&Gpu)) -> Option<Report> {
     }
     let (mut emulation, mut command) =
         (Emulation::new().unwrap(), Command::new(env::current_exe().unwrap()));
-    emulation.keep_going = true;
+    emulation.on_error = cuport_finding::journal::OnError::KeepGoing;
     emulation.apply(
         command.args(["--exact", thread::current().name().unwrap()]).env("CUPORT_TEST_DEVICE", "1"),
     );

@@ -62,14 +62,17 @@ pub(crate) enum Misfit {
 }
 
 impl Device {
-    fn report(&mut self, finding: Finding, followed: Option<u64>) {
+    pub(crate) fn report(&mut self, finding: Finding, followed: Option<u64>) {
         let site = self.here();
         self.report_at(site, finding, followed);
     }
 
-    pub(super) fn report_at(&mut self, site: Site, finding: Finding, followed: Option<u64>) {
+    pub(crate) fn report_at(&mut self, site: Site, finding: Finding, followed: Option<u64>) {
+        self.report_placed(finding.at(self.sites.places(site)), followed);
+    }
+
+    pub(super) fn report_placed(&mut self, finding: Finding, followed: Option<u64>) {
         let _ = self.flush();
-        let finding = finding.at(self.sites.places(site));
         let scene = Scene {
             memory: &self.memory,
             sites: &self.sites,
@@ -78,6 +81,10 @@ impl Device {
             carrier: None,
         };
         self.journal.report(finding, None, || scene.draw());
+    }
+
+    pub(crate) fn with_place(&self, finding: Finding, lead: &str, address: u64) -> Finding {
+        words::with_place(finding, lead, address, &self.memory, &self.sites)
     }
 
     /// Reports that host code, or a CUDA call acting on the host, touched `address`, and then exits,
@@ -181,8 +188,7 @@ impl Device {
         self.report(finding, None);
     }
 
-    /// Reports a `bad-copy` finding. Under `--keep-going` it returns `error`, for the CUDA call to
-    /// return.
+    /// Reports a `bad-copy` finding. If the program goes on, the CUDA call returns `error`.
     pub(crate) fn report_bad_copy(&mut self, misfit: Misfit, error: Error) -> Error {
         let call = self.call;
         let finding = |message: String, help: &str| Finding::new(Kind::BadCopy, message, help);

@@ -66,24 +66,24 @@ impl Host for KernelHost<'_> {
         if let Some(carrier) = carrier {
             finding = carrier.explain(finding, memory, self.sites);
         }
-        // If no line of the kernel's stack is the user's, as in a Thrust kernel, the finding is placed
-        // at the user's line that led to the launch.
-        let inside = own_lines(&fault.stack);
-        finding = match inside.is_empty() {
-            true => finding.at(self.sites.places(self.arguments.site)),
-            false => {
-                finding.at(inside).with("launched here", self.sites.place(self.arguments.site))
-            }
-        };
-        finding.thread = Some(Thread {
-            kernel: words::demangled(self.arguments.kernel),
-            block: fault.block,
-            thread: fault.thread,
-        });
+        finding = self.placed(finding, &fault);
         let scene =
             Scene { memory, sites: self.sites, arguments: Some(self.arguments), followed, carrier };
+        let errors = self.journal.errors;
         self.journal.report(finding, identity, || scene.draw());
+        if outcome.is_err() && errors != self.journal.errors {
+            self.journal.end_after_error();
+        }
         outcome
+    }
+
+    fn first_nan(&mut self, fault: Fault) -> usize {
+        let finding = self.placed(super::values::birth(&fault.problem), &fault);
+        let births = &mut self.journal.births;
+        births.iter().position(|it| it.place == finding.place).unwrap_or_else(|| {
+            births.push(finding);
+            births.len() - 1
+        })
     }
 
     fn print(&mut self, text: &[u8], argument: Option<Argument>) {
@@ -113,6 +113,21 @@ impl Host for KernelHost<'_> {
 }
 
 impl KernelHost<'_> {
+    /// Gives `finding` the fault's line and thread. If no line of the kernel's stack is the user's, as in a Thrust
+    /// kernel, that is the user's line which led to the launch.
+    fn placed(&self, finding: Finding, fault: &Fault) -> Finding {
+        let (inside, launch) = (own_lines(&fault.stack), self.sites.places(self.arguments.site));
+        let finding = match inside.is_empty() {
+            true => finding.at(launch),
+            false => finding.at(inside).with("launched here", launch.into_iter().next()),
+        };
+        let kernel = words::demangled(self.arguments.kernel);
+        Finding {
+            thread: Some(Thread { kernel, block: fault.block, thread: fault.thread }),
+            ..finding
+        }
+    }
+
     fn flush(&mut self) {
         self.has_flushed = true;
         self.progress.iter_mut().for_each(Progress::hide);
@@ -234,7 +249,9 @@ impl KernelHost<'_> {
                 )
             }
             &Problem::BadCall(address) => self.unowned("call", address, &[address], memory),
-            _ => self.of_threads(fault, memory),
+            problem => {
+                super::values::diagnose(problem).unwrap_or_else(|| self.of_threads(fault, memory))
+            }
         }
     }
 

@@ -7,6 +7,7 @@ mod operands;
 mod pointers;
 mod races;
 mod threads;
+mod values;
 mod waits;
 mod words;
 
@@ -16,15 +17,20 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 pub(crate) use calls::{Misfit, Role};
-use cuport_finding::journal::{self, Entry, FOLDER_VARIABLE, KEEP_GOING_VARIABLE, MAP_VARIABLE};
+use cuport_finding::journal::{self, Entry, FOLDER_VARIABLE, MAP_VARIABLE, OnError};
 use cuport_finding::map::Map;
 use cuport_finding::{FAULT, Finding, Kind, Place, UNSUPPORTED};
 use cuport_ptx::Site;
 pub(crate) use kernel::KernelHost;
 pub(crate) use pointers::Arguments;
+pub(crate) use values::{no_strict_order, wide_long};
+pub(crate) use words::{bytes, demangled};
 
 use crate::process;
 use crate::sites::Sites;
+
+/// A program that has had an error is ended after this many launches that show nothing new.
+const MOST_IDLE_LAUNCHES: u32 = 1000;
 
 fn say(text: &str) {
     process::flush();
@@ -58,7 +64,11 @@ pub(crate) fn unsupported(what: &str) -> ! {
 }
 
 pub(crate) struct Journal {
-    keeps_going: bool,
+    on_error: OnError,
+    /// The launches since the last new finding.
+    idle_launches: u32,
+    /// The births of NaNs, which are reported if such a NaN reaches the host.
+    births: Vec<Finding>,
     draws: bool,
     /// The kind and the identity of each finding so far, by which repeats are dropped.
     seen: HashSet<(Kind, String)>,
@@ -71,10 +81,11 @@ pub(crate) struct Journal {
 
 impl Journal {
     pub(crate) fn from_environment() -> Self {
-        let is_set = |name: &str| env::var_os(name).is_some();
         Self {
-            keeps_going: is_set(KEEP_GOING_VARIABLE),
-            draws: is_set(MAP_VARIABLE),
+            on_error: OnError::from_environment(),
+            idle_launches: 0,
+            births: Vec::new(),
+            draws: env::var_os(MAP_VARIABLE).is_some(),
             seen: HashSet::new(),
             allowed: HashMap::new(),
             remarked: HashSet::new(),
@@ -84,7 +95,7 @@ impl Journal {
 
     /// Reports a finding, unless its line allows it or one with the same kind and `identity` has been
     /// reported. The default identity is the source line.
-    /// An error ends the program, except under `--keep-going`.
+    /// What follows an error depends on `on_error`.
     fn report(&mut self, finding: Finding, identity: Option<String>, draw: impl FnOnce() -> Map) {
         let is_allowed = |place: Place| {
             *self
@@ -92,7 +103,9 @@ impl Journal {
                 .entry((finding.kind, place))
                 .or_insert_with_key(|(kind, place)| place.allows(*kind))
         };
-        if finding.place.clone().is_some_and(is_allowed) {
+        // A dropped write or a failed copy leaves memory unwritten, so these may only be its effects.
+        let may_follow = finding.kind == Kind::UninitializedRead || finding.kind.may_be_meant();
+        if finding.place.clone().is_some_and(is_allowed) || (may_follow && self.is_past_error()) {
             return;
         }
         let line = || {
@@ -120,7 +133,30 @@ impl Journal {
             });
         }
         record(&Entry::Finding(Box::new(finding)));
-        if is_error && !self.keeps_going {
+        self.idle_launches = 0;
+        crate::ending::ask_for_check();
+        if is_error && self.on_error == OnError::Stop {
+            process::exit(FAULT);
+        }
+    }
+
+    fn is_past_error(&self) -> bool {
+        self.errors > 0 && self.on_error == OnError::GoPast
+    }
+
+    /// Ends a program that has gone past an error.
+    pub(crate) fn end_after_error(&self) {
+        if self.is_past_error() {
+            process::exit(FAULT);
+        }
+    }
+
+    pub(crate) fn count_launch(&mut self) {
+        self.idle_launches += u32::from(self.is_past_error());
+        if self.idle_launches > MOST_IDLE_LAUNCHES {
+            say(&format!(
+                "note: the run ends here, after {MOST_IDLE_LAUNCHES} more launches with no new finding; `--keep-going` runs it to its end\n"
+            ));
             process::exit(FAULT);
         }
     }

@@ -71,6 +71,9 @@ pub(super) fn in_global(
             Kind::UnorderedRead,
             format!("nothing orders this {this} of global memory with another {whose}'s {that}"),
         ),
+        Hazard::Texture => {
+            (Kind::Race, "this texture is bound to memory that the same launch writes".into())
+        }
         _ => (
             Kind::Race,
             format!("this {this} of global memory races with another {whose}'s {that}"),
@@ -82,6 +85,9 @@ pub(super) fn in_global(
             "GPUs since 2017 do not promise lockstep; put `__syncwarp()` between the two"
         }
         (Hazard::Guard, _) => STALE,
+        (Hazard::Texture, _) => {
+            "a fetch may give the old value or the new one, even after a barrier; write to a second array, and swap the two between launches"
+        }
         (Hazard::NarrowAtomic, _) => {
             "an atomic whose name ends in `_block` is atomic only within its block; drop that ending"
         }

@@ -8,7 +8,7 @@ use crate::sites::Sites;
 /// The longest name of a kernel that is given in full.
 const LONGEST: usize = 160;
 
-pub(super) fn demangled(symbol: &str) -> String {
+pub(crate) fn demangled(symbol: &str) -> String {
     let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
     let name = cpp_demangle::Symbol::new(symbol)
         .ok()
@@ -31,7 +31,7 @@ pub(super) fn index([x, y, z]: [u32; 3]) -> String {
     format!("({x},{y},{z})")
 }
 
-pub(super) fn bytes(count: u64) -> String {
+pub(crate) fn bytes(count: u64) -> String {
     if count == 1 { "1 byte".into() } else { format!("{count} bytes") }
 }
 

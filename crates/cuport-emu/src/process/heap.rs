@@ -3,6 +3,7 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
@@ -51,6 +52,11 @@ pub(crate) fn block_at(address: u64) -> Option<(u64, u64)> {
         blocks.range(..=address).next_back().map(|(&start, &size)| (start, size))
     });
     below.filter(|(start, size)| address - start <= *size)
+}
+
+pub(crate) fn blocks() -> Vec<Range<u64>> {
+    with_blocks(|blocks| Some(blocks.iter().map(|(&start, &size)| start..start + size).collect()))
+        .unwrap_or_default()
 }
 
 fn noted(address: u64, size: u64) -> u64 {

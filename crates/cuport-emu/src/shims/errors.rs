@@ -1,7 +1,6 @@
 //! The last error, and the names of errors.
 
 use std::ffi::{CStr, c_char};
-use std::sync::atomic::Ordering;
 
 use cuport_finding::{CODES, Code};
 
@@ -9,7 +8,6 @@ use super::{LAST_ERROR, export, query};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::process::Pointer;
-use crate::unread;
 
 fn text(number: i32, field: fn(&Code) -> &'static CStr) -> Option<*const c_char> {
     CODES
@@ -46,12 +44,7 @@ fn read(code: i32) -> i32 {
 #[unsafe(link_section = ".fini_array")]
 static AT_END: extern "C" fn() = {
     extern "C" fn at_end() {
-        if crate::replay::is_wanted() {
-            Device::with("", Device::end_replay);
-        }
-        if unread::ANY.load(Ordering::Relaxed) {
-            Device::with("", Device::report_unread);
-        }
+        crate::ending::run();
     }
     at_end
 };

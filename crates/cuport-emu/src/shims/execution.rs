@@ -6,6 +6,7 @@ use std::mem::ManuallyDrop;
 use cuport_ptx::Site;
 
 use super::{call, export, query};
+use crate::attributes::MOST_THREADS;
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::findings::unsupported;
@@ -108,13 +109,13 @@ export! {
 
     call cudaFuncGetAttributes(out: Pointer<[i32; 19]>, function: u64) => |device| device.give(out, |device| {
         // `cudaFuncAttributes` has three sizes, and then the driver's attributes in their order.
-        let (function, mut fields) = (device.function(function)?, [0; 19]);
+        let (function, mut fields) = (device.function_for(function, MOST_THREADS)?, [0; 19]);
         for (field, which) in [(0, 1), (2, 2), (4, 3), (6, 0), (7, 4), (8, 5), (9, 6), (10, 7), (11, 8), (12, 9)] {
             fields[field] = function.attribute(which)?;
         }
         Ok(fields)
     });
-    call cuFuncGetAttribute(out: Pointer<i32>, which: u32, function: u64) => |device| device.give(out, |device| device.function(function)?.attribute(which));
+    call cuFuncGetAttribute(out: Pointer<i32>, which: u32, function: u64) => |device| device.give(out, |device| device.function_for(function, MOST_THREADS)?.attribute(which));
     call cudaFuncSetAttribute, cuFuncSetAttribute(function: u64, which: u32, value: i32) => |device| device.function(function)?.set_attribute(which, value);
     call cudaFuncSetCacheConfig, cudaFuncSetSharedMemConfig, cuFuncSetCacheConfig(function: u64) => |device| device.function(function).map(drop);
     call cudaOccupancyMaxActiveBlocksPerMultiprocessor, cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
@@ -124,7 +125,7 @@ export! {
     call cuOccupancyMaxPotentialBlockSize, cuOccupancyMaxPotentialBlockSizeWithFlags(
         blocks: Pointer<i32>, threads: Pointer<i32>, function: u64, _: Pointer, _: u64, limit: i32
     ) => |device| {
-        let most = device.function(function)?.attribute(0)?;
+        let most = device.function_for(function, MOST_THREADS)?.attribute(0)?;
         device.put(blocks, crate::attributes::attribute(16, 0)?).and(device.put(threads, if limit > 0 { most.min(limit) } else { most }))
     };
 }

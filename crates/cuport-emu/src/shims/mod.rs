@@ -13,6 +13,7 @@ mod management;
 mod memory;
 mod missing;
 mod parameters;
+mod probes;
 mod random;
 mod registration;
 mod streams;

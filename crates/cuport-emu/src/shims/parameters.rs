@@ -4,12 +4,15 @@ use super::{call, export};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::launch::{Configuration, Parameters};
+use crate::modules::Prepared;
 use crate::process::Pointer;
 
 const MOST_BYTES: usize = 4096;
 
 fn set(device: &mut Device, function: u64, offset: i32, bytes: &[u8]) -> Result {
-    let (arguments, start) = (&mut device.function(function)?.prepared.arguments, offset as usize);
+    let (Prepared { arguments, sizes, .. }, start) =
+        (&mut device.function(function)?.prepared, offset as usize);
+    sizes.extend((!bytes.is_empty()).then_some((start, bytes.len())));
     arguments.resize(MOST_BYTES, 0);
     arguments
         .get_mut(start..start.saturating_add(bytes.len()))
@@ -19,6 +22,7 @@ fn set(device: &mut Device, function: u64, offset: i32, bytes: &[u8]) -> Result 
 
 fn launch(device: &mut Device, function: u64, width: u32, height: u32) -> Result {
     let (prepared, site) = (device.function(function)?.prepared.clone(), device.here());
+    device.arguments.sizes = prepared.sizes.into_values().collect();
     let stream = device.asynchronous.unwrap_or(0);
     device.launch(
         function,

@@ -5,8 +5,9 @@
 //! but slower, since they visit one active lane after another.
 
 use super::Decoder;
-use crate::program::Step;
-use crate::registers::{Row, Value, lanes};
+use crate::nans::Maker;
+use crate::program::{Compute, Step};
+use crate::registers::{Mask, Registers, Row, Value, lanes};
 use crate::syntax::Type;
 use crate::vectors;
 
@@ -44,7 +45,73 @@ macro_rules! typed {
     };
 }
 
+/// As `typed`, for float arithmetic. `quick` may give any NaN. If it gives one, `exact` computes the row again with
+/// the bits that a GPU gives, and the frame's log of NaNs is told.
+macro_rules! float {
+    ($name:ident: $($position:literal $row:ident $Type:ident),*) => {
+        pub(super) fn $name<T: Value + Into<f64> + PartialEq>(
+            &mut self,
+            quick: impl Fn($($Type),*) -> T + Send + Sync + 'static,
+            exact: impl Fn($($Type),*) -> T + Send + Sync + 'static,
+        ) -> Option<Step> {
+            $(let $row = self.input($position, T::TYPE)?;)*
+            let target = self.output(0, T::TYPE).filter(|_| self.operands.len() == 1 + [$($row),*].len())?;
+            let name = NAMES.into_iter().find(|&it| it == self.opcode.name).unwrap_or_default();
+            let maker = Maker { name, place: self.place, target };
+            let with_nans: Compute = Box::new(move |registers, mask| {
+                let results = {
+                    $(let $row = T::row(registers, $row.index);)*
+                    T::collect(|lane| exact($(T::lane($row, lane)),*))
+                };
+                log::<T>(registers, maker, mask, &results, &[$($row),*]);
+                T::store(registers, target.index, mask, results);
+            });
+            Some(vectors::step(#[inline(always)] move |registers, mask| {
+                $(let $row = T::row(registers, $row.index);)*
+                let results = T::collect(|lane| quick($(T::lane($row, lane)),*));
+                if nans::<T>(&results) & mask != 0 {
+                    return with_nans(registers, mask);
+                }
+                T::store(registers, target.index, mask, results);
+            }))
+        }
+    };
+}
+
+const NAMES: [&str; 14] = [
+    "add", "sub", "mul", "fma", "mad", "div", "rcp", "sqrt", "rsqrt", "ex2", "lg2", "tanh", "sin",
+    "cos",
+];
+
+#[inline(always)]
+#[allow(clippy::eq_op)] // Only a NaN differs from itself.
+fn nans<T: Value + PartialEq>(row: &T::Lanes) -> Mask {
+    bool::collect(|lane| T::lane(row, lane) != T::lane(row, lane))
+}
+
+#[inline(never)]
+fn log<T: Value + Into<f64> + PartialEq>(
+    registers: &mut Registers,
+    maker: Maker,
+    mask: Mask,
+    results: &T::Lanes,
+    operands: &[Row],
+) {
+    let lanes = nans::<T>(results) & mask;
+    let new = if lanes == 0 { 0 } else { registers.nans.take_new(maker.target, lanes) };
+    if new != 0 {
+        let values = |&row: &Row| {
+            (row, std::array::from_fn(|lane| T::lane(T::row(registers, row.index), lane).into()))
+        };
+        let operands = operands.iter().map(values).collect();
+        registers.nans.add(maker, new, operands);
+    }
+}
+
 impl Decoder<'_, '_, '_> {
+    float!(float_unary: 1 a T);
+    float!(float_binary: 1 a T, 2 b T);
+    float!(float_ternary: 1 a T, 2 b T, 3 c T);
     typed!(unary: 1 a A);
     typed!(binary: 1 a A, 2 b B);
     typed!(ternary: 1 a A, 2 b B, 3 c C);

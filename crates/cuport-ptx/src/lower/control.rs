@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::Decoder;
+use crate::Undefined;
 use crate::module::Symbol;
 use crate::program::{Barrier, Builtin, Call, Callee, Exchange, ExchangeKind, Shuffle, Step, Vote};
 use crate::registers::{Bank, Row};
@@ -118,6 +119,7 @@ impl<'a> Decoder<'_, 'a, '_> {
             value: (Row::TRUE, false),
             result: unused,
             flag: unused,
+            taints: None,
         };
         if self.opcode.name != "bar" {
             let ty = self.opcode.ty()?;
@@ -160,6 +162,8 @@ impl<'a> Decoder<'_, 'a, '_> {
             _ => return None,
         };
         self.effects.repacks = true;
+        self.effects.undefined =
+            (!self.in_library && !self.names.linker.is_rust).then_some(Undefined::Lane(0));
         Some(ExchangeKind::Shuffle { mode, lane: self.input(2, U32)?, bounds: self.input(3, U32)? })
     }
 }

@@ -45,6 +45,14 @@ pub(super) fn saturated(format: Format, bits: u64) -> u64 {
     })
 }
 
+/// Gives a method such as `float_unary` one function as both of its own.
+macro_rules! twice {
+    ($decoder:ident.$arity:ident($compute:expr)) => {{
+        let compute = $compute;
+        $decoder.$arity(compute, compute)
+    }};
+}
+
 /// Decodes a correctly rounded operation. It uses the CPU's own arithmetic, `$native`, where that
 /// rounds as the instruction asks, and the integer arithmetic of `$exact` elsewhere. `$nans` lists
 /// the operands in the order in which an `f64` NaN among them is passed on.
@@ -55,18 +63,18 @@ macro_rules! rounded {
         let format = Format::of_width($bits);
         let $rounding = Rounding { format, mode, flush };
         match (mode, flush || saturates, $bits) {
-            (Mode::Nearest, false, 32) => $decoder.$arity(|$($x: f32),*| single($native)),
-            (Mode::Nearest, false, _) => $decoder.$arity(|$($x: f64),*| double($native, $nans)),
-            (_, _, 32) => $decoder.$arity(move |$($x: f32),*| {
+            (Mode::Nearest, false, 32) => $decoder.$arity(|$($x: f32),*| $native, |$($x: f32),*| single($native)),
+            (Mode::Nearest, false, _) => $decoder.$arity(|$($x: f64),*| $native, |$($x: f64),*| double($native, $nans)),
+            (_, _, 32) => twice!($decoder.$arity(move |$($x: f32),*| {
                 $(let $x = flushed($x, flush);)*
                 let mut result: f32 = $native;
                 if mode != Mode::Nearest || (result != 0.0 && result.abs() <= f32::MIN_POSITIVE) {
                     $(let $x = f64::from($x);)*
                     result = f32::from_bits($exact as u32);
                 }
-                if saturates { saturated(format, result.to_bits().into()) as u32 } else { single(result).to_bits() }
-            }),
-            (_, false, _) => $decoder.$arity(move |$($x: f64),*| double(f64::from_bits($exact), $nans)),
+                if saturates { f32::from_bits(saturated(format, result.to_bits().into()) as u32) } else { single(result) }
+            })),
+            (_, false, _) => twice!($decoder.$arity(move |$($x: f64),*| double(f64::from_bits($exact), $nans))),
             _ => None,
         }
     }};
@@ -78,13 +86,17 @@ impl Decoder<'_, '_, '_> {
             return self.approximate(bits);
         }
         match self.opcode.name {
-            "add" => rounded!(self, bits, binary | a, b | a + b, |r| r.fma(a, 1.0, b), [b, a]),
-            "sub" => rounded!(self, bits, binary | a, b | a - b, |r| r.fma(b, -1.0, a), [b, a]),
-            "mul" => rounded!(self, bits, binary | a, b | a * b, |r| r.mul(a, b), [b, a]),
+            "add" => {
+                rounded!(self, bits, float_binary | a, b | a + b, |r| r.fma(a, 1.0, b), [b, a])
+            }
+            "sub" => {
+                rounded!(self, bits, float_binary | a, b | a - b, |r| r.fma(b, -1.0, a), [b, a])
+            }
+            "mul" => rounded!(self, bits, float_binary | a, b | a * b, |r| r.mul(a, b), [b, a]),
             "fma" | "mad" => rounded!(
                 self,
                 bits,
-                ternary | a,
+                float_ternary | a,
                 b,
                 c | a.mul_add(b, c),
                 |r| r.fma(a, b, c),
@@ -92,10 +104,10 @@ impl Decoder<'_, '_, '_> {
             ),
             "div" => {
                 self.opcode.skip(&["full"]);
-                rounded!(self, bits, binary | a, b | a / b, |r| r.div(a, b), [a, b])
+                rounded!(self, bits, float_binary | a, b | a / b, |r| r.div(a, b), [a, b])
             }
-            "rcp" => rounded!(self, bits, unary | a | 1.0 / a, |r| r.div(1.0, a), [a]),
-            "sqrt" => rounded!(self, bits, unary | a | a.sqrt(), |r| r.sqrt(a), [a]),
+            "rcp" => rounded!(self, bits, float_unary | a | 1.0 / a, |r| r.div(1.0, a), [a]),
+            "sqrt" => rounded!(self, bits, float_unary | a | a.sqrt(), |r| r.sqrt(a), [a]),
             "testp" => self.classification(bits),
             _ if bits == 32 => self.unrounded_single(),
             "neg" => self.unary(|a: f64| double(-a, [a])),
@@ -152,7 +164,12 @@ impl Decoder<'_, '_, '_> {
         let flush = self.opcode.flag("ftz");
         macro_rules! function {
             ($compute:expr) => {
-                self.unary(move |a: f32| single(flushed($compute(flushed(a, flush)), flush)))
+                twice!(
+                    self.float_unary(move |a: f32| single(flushed(
+                        $compute(flushed(a, flush)),
+                        flush
+                    )))
+                )
             };
         }
         // With `.ftz`, the hardware's `f64` estimates read and write only the upper 32 bits.
@@ -176,15 +193,17 @@ impl Decoder<'_, '_, '_> {
             ("tanh", 32) => function!(f32::tanh),
             ("sin", 32) => function!(|a: f32| flushed(a, true).sin()),
             ("cos", 32) => function!(f32::cos),
-            ("div", 32) => self.binary(move |a: f32, b: f32| {
+            ("div", 32) => twice!(self.float_binary(move |a: f32, b: f32| {
                 let (a, b) = (flushed(a, flush), flushed(b, flush));
                 single(flushed(
                     if b.abs() > 1.0 / f32::MIN_POSITIVE { a * 0_f32.copysign(b) } else { a / b },
                     flush,
                 ))
-            }),
-            ("rcp", _) => self.unary(move |a: f64| estimate(a, f64::recip)),
-            ("rsqrt", _) => self.unary(move |a: f64| estimate(a, |a| a.sqrt().recip())),
+            })),
+            ("rcp", _) => twice!(self.float_unary(move |a: f64| estimate(a, f64::recip))),
+            ("rsqrt", _) => {
+                twice!(self.float_unary(move |a: f64| estimate(a, |a| a.sqrt().recip())))
+            }
             _ => None,
         }
     }

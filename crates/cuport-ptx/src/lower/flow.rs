@@ -6,6 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use crate::Undefined;
 use crate::program::{Action, Function, Instruction, Step, Use};
 use crate::registers::Row;
 use crate::syntax::Space;
@@ -23,6 +24,8 @@ pub(super) struct Effects {
     /// multiplies by, if any.
     pub(super) summands: Range<usize>,
     pub(super) stride: Option<u64>,
+    /// Why its first result may be undefined.
+    pub(super) undefined: Option<Undefined>,
 }
 
 /// Fills in the function's `steering` and `derivations`, and notes in each load or atomic operation
@@ -62,6 +65,7 @@ pub(super) fn analyse(
                     steering.extend(&effects.reads);
                 }
             }
+            Step::Check(_) => {}
             Step::Compute(_) | Step::Exchange(_) if effects.repacks => {}
             Step::Compute(_) | Step::Exchange(_) | Step::Access(_) | Step::Texture(_) => {
                 computed.extend(&effects.reads)

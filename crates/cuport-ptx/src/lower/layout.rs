@@ -133,7 +133,7 @@ fn split(mut code: Vec<Option<Instruction>>, probes: Vec<Vec<Instruction>>) -> V
                 leaders.extend([*target, next]);
             }
             Step::Switch { .. } if guarded => {
-                instruction.step = Step::Unsupported("a predicated `brx`".into())
+                instruction.step = Step::unsupported("a predicated `brx`")
             }
             Step::Switch { targets, .. } => leaders.extend(targets.iter().copied().chain([next])),
             Step::Return | Step::Exit | Step::Trap if !guarded => leaders.push(next),

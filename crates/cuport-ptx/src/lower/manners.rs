@@ -211,6 +211,9 @@ pub(super) fn analyse(
     let read: HashSet<Row> = effects.iter().flat_map(|effects| &effects.reads).copied().collect();
 
     for (index, instruction) in instructions.iter_mut().enumerate() {
+        if let Some(Instruction { step: Step::Texture(lookup), .. }) = instruction {
+            lookup.is_data = lookup.data.iter().any(|row| data.contains(row));
+        }
         let Some(Instruction { step: Step::Access(transfer), .. }) = instruction else { continue };
         let Transfer { action, data: rows, manner, .. } = &mut **transfer;
         if matches!(action, Action::Store) {

@@ -6,13 +6,14 @@
 //! rest.
 //!
 //! Decoding returns `None` for anything that it does not know, even a single modifier. Such an
-//! instruction becomes `Step::Unsupported`.
+//! instruction becomes a `Step::Failure`.
 
 mod bits;
 mod compare;
 mod compute;
 mod control;
 mod convert;
+mod definitions;
 mod float;
 mod flow;
 mod half;
@@ -21,14 +22,16 @@ mod invariants;
 mod jitter;
 mod layout;
 mod manners;
+mod markers;
 mod opcode;
 mod operands;
 mod probes;
 mod stack;
+mod taint;
 mod textures;
 mod transfer;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use self::flow::Effects;
@@ -39,9 +42,9 @@ use crate::memory::slot;
 use crate::module::Symbol;
 use crate::program::{Action, Fixed, Function, Instruction, Program, Step};
 use crate::registers::{ALL, Row};
-use crate::sharing::{ACCESSOR_BITS, Accessor, Scope};
+use crate::sharing::{ACCESSOR_BITS, Accessor, Manner, Scope};
 use crate::syntax::{self, Body, Operand, Type, Variable};
-use crate::{Decoding, Jitter, Location, Module, Operation, Region, Source};
+use crate::{Decoding, Jitter, Location, Module, Operation, Region, Source, Undefined};
 
 /// What the functions of one program share.
 struct Linker<'m> {
@@ -54,6 +57,7 @@ struct Linker<'m> {
     shared: Vec<(Region, u32)>,
     /// A shared array's slot, by its unit and name.
     slots: HashMap<(usize, String), usize>,
+    pointees: Vec<(usize, u64)>,
 }
 
 impl Linker<'_> {
@@ -90,13 +94,21 @@ impl Linker<'_> {
 pub(crate) fn program(module: &Module, kernel: (usize, usize), decoding: Decoding) -> Program {
     let shared = vec![(Region::DynamicShared, 0)];
     let is_rust = module.units[kernel.0].is_rust;
-    let (coverage, slots) = Default::default();
-    let mut linker =
-        Linker { module, decoding, coverage, is_rust, functions: vec![kernel], shared, slots };
+    let (coverage, slots, pointees) = Default::default();
+    let mut linker = Linker {
+        module,
+        decoding,
+        coverage,
+        is_rust,
+        functions: vec![kernel],
+        shared,
+        slots,
+        pointees,
+    };
     let mut functions: Vec<Function> = Vec::new();
     while let Some(&(unit, index)) = linker.functions.get(functions.len()) {
         functions.push(function(&mut linker, unit, index).unwrap_or_else(|reason| Function {
-            code: vec![Instruction::plain(Step::Unsupported(reason.into()), None)],
+            code: vec![Instruction::plain(Step::unsupported(reason), None)],
             rows: [1, 0, 0],
             fixed: vec![(Row::TRUE, Fixed::Constant(1))],
             ..Function::default()
@@ -110,8 +122,8 @@ pub(crate) fn program(module: &Module, kernel: (usize, usize), decoding: Decodin
     let addresses = addresses.collect();
     let (accessors, has_fences) = number_accesses(&mut functions);
     if accessors.len() > 1 << ACCESSOR_BITS {
-        let reason = "a kernel with more than 131,072 loads and stores in its code".into();
-        functions[0].code[0] = Instruction::plain(Step::Unsupported(reason), None);
+        let reason = "a kernel with more than 131,072 loads and stores in its code";
+        functions[0].code[0] = Instruction::plain(Step::unsupported(reason), None);
     }
     let (shared, coverage, record) = (linker.shared, linker.coverage, Default::default());
     let has_atomics = accessors.iter().any(|accessor| accessor.operation == Operation::Atomic);
@@ -128,6 +140,7 @@ pub(crate) fn program(module: &Module, kernel: (usize, usize), decoding: Decodin
         record,
         schedule,
         coverage,
+        pointees: linker.pointees,
     }
 }
 
@@ -152,6 +165,11 @@ fn number_accesses(functions: &mut [Function]) -> (Vec<Accessor>, bool) {
                 transfer.accessor = accessors.len() as u32;
                 let (operation, manner) = (transfer.operation(), transfer.manner);
                 accessors.push(Accessor { function, pc, operation, manner });
+            } else if let Step::Texture(lookup) = &mut instruction.step {
+                lookup.accessor = accessors.len() as u32;
+                let manner =
+                    Manner { is_texture: true, is_data: lookup.is_data, ..Manner::default() };
+                accessors.push(Accessor { function, pc, operation: Operation::Read, manner });
             }
         }
     }
@@ -195,7 +213,7 @@ fn function(linker: &mut Linker<'_>, unit: usize, index: usize) -> Result<Functi
             source => source == Source::Library,
         });
     }
-    let Decoding { jitter, has_probes, .. } = linker.decoding;
+    let Decoding { jitter, has_probes, source } = linker.decoding;
     let mut names = Names::new(linker, unit, header, &body)
         .ok_or("a function with more than 512 KiB of local memory")?;
     let folded = names.fold_constants();
@@ -210,16 +228,33 @@ fn function(linker: &mut Linker<'_>, unit: usize, index: usize) -> Result<Functi
         );
         effects.push(decoder.effects);
     }
-    let mut function = Function { places, ..names.finish() };
+    let own_line = |place: u32| {
+        let calls = std::iter::successors(Some(&places[place as usize]), |(_, caller)| {
+            caller.map(|place| &places[place as usize])
+        });
+        calls.map(|(location, _)| location).find(|it| source(&it.file) == Source::Own)
+    };
+    let declarations = body.instructions.iter().zip(&effects);
+    let declarations = HashSet::<&Location>::from_iter(
+        declarations
+            .filter(|(_, effects)| matches!(effects.undefined, Some(Undefined::Variable(..))))
+            .filter_map(|(instruction, _)| own_line(instruction.place?)),
+    );
+    let (mut before, undefined) =
+        taint::follow(&mut names, &body.instructions, &mut code, &effects, |place| {
+            own_line(place).is_none_or(|line| declarations.contains(line))
+        });
+    let mut function = Function { places, undefined, ..names.finish() };
     flow::analyse(&mut code, &effects, &mut function);
     manners::analyse(&mut code, &effects, &mut function);
-    let probes = if has_probes {
-        probes::place(&mut linker.coverage, &function, &body.instructions, &code, &effects)
-    } else {
-        Vec::new()
-    };
+    definitions::note(&body.instructions, &code, &effects, &mut function);
+    if has_probes {
+        let probes =
+            probes::place(&mut linker.coverage, &function, &body.instructions, &code, &effects);
+        before.iter_mut().zip(probes).for_each(|(before, probes)| before.extend(probes));
+    }
     invariants::hoist(&mut code, &effects, &mut function);
-    function.code = layout::arrange(code, probes);
+    function.code = layout::arrange(code, before);
     Ok(function)
 }
 
@@ -230,6 +265,7 @@ struct Decoder<'d, 'a, 'm> {
     operands: &'a [Operand<'a>],
     scope: usize,
     in_library: bool,
+    place: Option<u32>,
     effects: Effects,
 }
 
@@ -246,6 +282,7 @@ impl<'d, 'a, 'm> Decoder<'d, 'a, 'm> {
             operands,
             scope: instruction.scope,
             in_library,
+            place: instruction.place,
             effects: Effects::default(),
         }
     }
@@ -260,11 +297,14 @@ impl<'d, 'a, 'm> Decoder<'d, 'a, 'm> {
         };
         let step = guard
             .and(syntax.operands.as_ref())
-            .and_then(|_| self.step())
+            .and_then(|_| match markers::parse(syntax) {
+                Some((word, numbers)) => self.marker(word, &numbers),
+                None => self.step(),
+            })
             .filter(|_| self.opcode.is_spent());
         let step = step.unwrap_or_else(|| match self.names.undefined.take() {
-            Some(name) => Step::Undefined(name.into()),
-            None => Step::Unsupported(format!("the instruction `{}`", syntax.opcode).into()),
+            Some(name) => Step::Failure(crate::Problem::Undefined(name.into()).into()),
+            None => Step::unsupported(format!("the instruction `{}`", syntax.opcode)),
         });
         Instruction { step, guard: guard.unwrap_or((Row::TRUE.index, 0)), place: syntax.place }
     }

@@ -87,7 +87,7 @@ impl<'a, 'm> Names<'a, 'm> {
         self.function
     }
 
-    fn fresh(&mut self, bank: Bank) -> Row {
+    pub(super) fn fresh(&mut self, bank: Bank) -> Row {
         let count = &mut self.function.rows[bank as usize];
         *count += 1;
         Row { bank, index: *count - 1 }
@@ -169,6 +169,7 @@ impl<'a, 'm> Names<'a, 'm> {
             let mut opcode = Opcode::new(instruction.opcode);
             let ty = opcode.ty()?;
             let value = match (opcode.name, source) {
+                ("mov", _) if super::markers::parse(instruction).is_some() => return None,
                 ("mov", _) => self.constant(source, ty, instruction.scope)?,
                 ("cvta", _) if opcode.flag("global") => {
                     opcode.skip(&["to"]);

@@ -57,6 +57,7 @@ impl Decoder<'_, '_, '_> {
             .map(|part| if stores { self.read(part, ty) } else { self.write(part, ty) })
             .collect::<Option<Vec<Row>>>();
         let (handle, data) = (self.read(handle, Type::U64)?, data.filter(|data| data.len() <= 4)?);
-        Some(Step::Texture(Box::new(Lookup { kind, handle, coordinates, layer, data })))
+        let lookup = Lookup { kind, handle, coordinates, layer, data, is_data: true, accessor: 0 };
+        Some(Step::Texture(lookup.into()))
     }
 }

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::{DerefMut, Range};
 
-use super::Written;
+use super::{Nan, Written};
 use crate::run::Desk;
 use crate::{Image, Location, Sampler};
 
@@ -156,6 +156,10 @@ pub struct Memory {
     pub textures: HashMap<u64, (Image, Sampler)>,
     /// The address that `watch` was given, and the source lines of the last store to it.
     pub watched: Option<(u64, Vec<Location>)>,
+    /// For each allocation to which a kernel has stored a NaN of known birth, that NaN.
+    pub(crate) nans: BTreeMap<u64, Nan>,
+    /// Whether NaNs are no longer followed.
+    pub ignores_nans: bool,
     pub(crate) heap_used: u64,
     /// The value that `clock()` returned last.
     pub clock: u64,
@@ -183,6 +187,8 @@ impl Memory {
             used: 0,
             textures: HashMap::new(),
             watched: None,
+            nans: BTreeMap::new(),
+            ignores_nans: false,
             heap_used: 0,
             clock: 0,
             tick: TICK,
@@ -194,7 +200,7 @@ impl Memory {
     /// address.
     pub fn excerpt(&self, wanted: impl Fn(&Allocation) -> bool) -> Self {
         let (textures, next, clock) = (self.textures.clone(), self.next, self.clock);
-        let mut copy = Self { textures, next, clock, ..Self::new(u64::MAX) };
+        let mut copy = Self { textures, next, clock, ignores_nans: true, ..Self::new(u64::MAX) };
         for found in self.allocations().filter(|found| found.freed.is_none() && wanted(found)) {
             // An unwritten allocation is all zeros. Copying it would make the system map its pages.
             let bytes = if found.is_untouched() {
@@ -298,6 +304,7 @@ impl Memory {
         else {
             return;
         };
+        self.nans.remove(&base);
         let allocation = &mut self.slots[slot as usize];
         self.used -= allocation.size;
         self.heap_used -= if allocation.kind == Kind::Heap { allocation.size } else { 0 };
@@ -408,6 +415,9 @@ impl Memory {
         let (bytes, mut stretches) = (source.bytes[start..][..size as usize].to_vec(), Vec::new());
         source.written.stretches(start..start + bytes.len(), &mut stretches);
 
+        let nan = self.nans.get(&source.base).filter(|it| it.address.wrapping_sub(from) < size);
+        let nan = nan.map(|&it| Nan { address: it.address - from + to, ..it });
+        self.nans.extend(self.live(to, size).map(|it| it.base).zip(nan));
         let target = self.live_mut(to, size)?;
         let offset = (to - target.base) as usize;
         target.bytes[offset..][..bytes.len()].copy_from_slice(&bytes);

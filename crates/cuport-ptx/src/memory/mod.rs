@@ -5,6 +5,7 @@
 //! address outside the first three windows is treated as global.
 
 mod global;
+mod nans;
 mod pages;
 mod races;
 mod shared;
@@ -12,6 +13,7 @@ pub(crate) mod texture;
 mod written;
 
 pub use global::{Allocation, Bytes, Kind, Memory, Site};
+pub(crate) use nans::Nan;
 pub(crate) use pages::{Bits, PAGE, Pages, Usage};
 pub(crate) use races::{Conflict, Order, Touch};
 pub(crate) use shared::{SharedArray, WarpTouch};

@@ -11,6 +11,8 @@ use crate::vectors::vectorised;
 
 const LONGEST_LOG: usize = 8192;
 
+type Repeats = HashMap<usize, (Touch, [Mask; LANES])>;
+
 /// One instruction's access to the array, by all the active lanes of a warp.
 #[derive(Clone, Copy)]
 pub(crate) struct WarpTouch {
@@ -37,7 +39,7 @@ pub(crate) struct SharedArray {
     displaced: Vec<Touch>,
     /// For a granule, a write and the lanes of each warp that have since stored its value again. Those read
     /// that value whether or not the write comes first.
-    repeats: HashMap<usize, (Touch, [Mask; LANES])>,
+    repeats: Repeats,
     /// The base-2 logarithm of the bytes in a granule, which is the unit that the shadows track. A
     /// granule is as wide as the narrowest access so far.
     granule: u32,
@@ -207,17 +209,9 @@ impl SharedArray {
                 let displaced = self.displaced.get(index).copied().unwrap_or_default();
                 if access.is_read {
                     let is_rival = write.rivalry(touch, order.barrier) != 0;
-                    if is_rival && operation == Operation::Write {
-                        let (known, repeaters) = self.repeats.entry(index).or_default();
-                        if *known != write {
-                            (*known, *repeaters) = (write, [0; LANES]);
-                        }
-                        repeaters[touch.warp()] |= 1 << lane;
-                    }
-                    let has_repeated = |(known, repeaters): &(Touch, [Mask; LANES])| {
-                        *known == write && repeaters[touch.warp()] & 1 << lane != 0
-                    };
-                    if is_rival && !self.repeats.get(&index).is_some_and(has_repeated) {
+                    if is_rival
+                        && !has_repeated(&mut self.repeats, index, [write, touch], operation)
+                    {
                         check(write);
                     }
                     if operation == Operation::Read {
@@ -234,21 +228,10 @@ impl SharedArray {
                         check(displaced);
                     }
                     if let Some(kept) = self.displaced.get_mut(index) {
-                        // A later access is likeliest to race with a plain store, and else with another warp.
-                        let worth = |earlier: Touch| {
-                            let is_recent = earlier.time() >= order.barrier;
-                            let is_store =
-                                is_recent && accessors[earlier.accessor()].manner.scope.is_none();
-                            (
-                                is_recent,
-                                is_store,
-                                earlier.warp() != touch.warp(),
-                                earlier.thread() != touch.thread(),
-                            )
-                        };
                         *kept = match operation {
-                            Operation::Atomic if worth(displaced) > worth(write) => displaced,
-                            Operation::Atomic => write,
+                            Operation::Atomic => {
+                                likelier_rival(order, accessors, touch, [write, displaced])
+                            }
                             _ => Touch::default(),
                         };
                     }
@@ -259,6 +242,42 @@ impl SharedArray {
             }
         }
     }
+}
+
+/// Whether the thread of `touch` has stored the value of `write` to this granule again, now or before.
+fn has_repeated(
+    repeats: &mut Repeats,
+    granule: usize,
+    [write, touch]: [Touch; 2],
+    operation: Operation,
+) -> bool {
+    let lane = 1 << (touch.thread() % LANES);
+    if operation == Operation::Write {
+        let (known, repeaters) = repeats.entry(granule).or_default();
+        if *known != write {
+            (*known, *repeaters) = (write, [0; LANES]);
+        }
+        repeaters[touch.warp()] |= lane;
+    }
+    repeats
+        .get(&granule)
+        .is_some_and(|(known, repeaters)| *known == write && repeaters[touch.warp()] & lane != 0)
+}
+
+/// Which of two writes is worth keeping beside the atomic `touch`. A later access is likeliest to race with a plain
+/// store, and else with another warp.
+fn likelier_rival(
+    order: &Order,
+    accessors: &[Accessor],
+    touch: Touch,
+    [newer, older]: [Touch; 2],
+) -> Touch {
+    let worth = |earlier: Touch| {
+        let is_recent = earlier.time() >= order.barrier;
+        let is_store = is_recent && accessors[earlier.accessor()].manner.scope.is_none();
+        (is_recent, is_store, earlier.warp() != touch.warp(), earlier.thread() != touch.thread())
+    };
+    if worth(older) > worth(newer) { older } else { newer }
 }
 
 /// Adds `conflict` if its accesses race. For each earlier instruction, the list keeps at most one

@@ -7,6 +7,8 @@ use crate::registers::LANES;
 
 /// The shortest unwritten stretch that cannot be the padding of a struct.
 const LONGER_THAN_PADDING: usize = 16;
+/// Memory of at least this size is taken for an array, and not for one struct.
+const LONGEST_STRUCT: usize = 128;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Written {
@@ -169,7 +171,11 @@ impl Written {
         let unwritten = |byte: &usize| self.count(*byte..byte + 1) == 0;
         let before = (0..offset).rev().take(LONGER_THAN_PADDING).take_while(unwritten).count();
         let after = (offset..self.size).take(LONGER_THAN_PADDING).take_while(unwritten).count();
+        // In an array of structs, the earlier ones would have padding too.
+        let is_tail = offset + after == self.size
+            && self.missing == before + after
+            && self.size >= LONGEST_STRUCT;
         // No struct starts with padding.
-        before < offset && before + after < LONGER_THAN_PADDING
+        !is_tail && before < offset && before + after < LONGER_THAN_PADDING
     }
 }

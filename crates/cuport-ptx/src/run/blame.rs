@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use super::access::{Extent, Place, resolve};
 use super::view::NO_HINT;
 use super::warp::Strand;
-use super::{Runner, coordinates};
+use super::{Runner, coordinates, overflow};
 use crate::memory::Conflict;
 use crate::program::{Action, Transfer};
 use crate::registers::{Bank, LANES};
@@ -17,22 +17,26 @@ use crate::{Access, Fault, Hazard, Location, Operation, Other, Problem, Region, 
 impl Runner<'_, '_> {
     /// The source lines of a strand's instruction and of the calls that led there.
     pub(super) fn stack(&self, strand: Strand) -> Vec<Location> {
-        let calls = std::iter::successors(Some((strand.frame, strand.pc)), |&(frame, _)| {
+        let function = &self.grid.program.functions[self.warp.frames[strand.frame].function];
+        self.stack_at(strand, function.code[strand.pc as usize].place)
+    }
+
+    /// As `stack`, for another place in the strand's function.
+    pub(super) fn stack_at(&self, strand: Strand, place: Option<u32>) -> Vec<Location> {
+        let function =
+            |frame: usize| &self.grid.program.functions[self.warp.frames[frame].function];
+        let calls = std::iter::successors(self.warp.frames[strand.frame].caller, |&(frame, _)| {
             self.warp.frames[frame].caller
         });
-        calls
-            .flat_map(|(frame, pc)| {
-                self.grid.program.functions[self.warp.frames[frame].function].stack(pc)
-            })
-            .cloned()
-            .collect()
+        let callers = calls.flat_map(|(frame, pc)| function(frame).stack(pc));
+        function(strand.frame).lines(place).chain(callers).cloned().collect()
     }
 
     pub(super) fn thread(&self, index: usize) -> [u32; 3] {
         coordinates(index as u64, self.grid.launch.block)
     }
 
-    fn fault(&self, strand: Strand, lane: usize, problem: Problem) -> Fault {
+    pub(super) fn fault(&self, strand: Strand, lane: usize, problem: Problem) -> Fault {
         Fault {
             problem,
             stack: self.stack(strand),
@@ -47,7 +51,7 @@ impl Runner<'_, '_> {
         lane: usize,
         problem: Problem,
     ) -> Result<(), Stop> {
-        self.grid.host.fault(self.fault(strand, lane, problem).at_guard(), &self.grid.view.memory)
+        self.grid.host.fault(self.fault(strand, lane, problem).at_read(), &self.grid.view.memory)
     }
 
     /// Reports something after which the kernel cannot go on.
@@ -76,12 +80,24 @@ impl Runner<'_, '_> {
         transfer: &Transfer,
         address: u64,
     ) -> Result<(), Stop> {
-        if self.is_new(strand, (u32::MAX, 0)) {
+        // A loop that runs on through the zeros has to be stopped where a GPU would stop it.
+        self.grid.refusals += 1;
+        if self.is_new(strand, (u32::MAX, 0)) || self.grid.refusals.is_multiple_of(1 << 16) {
             let (origins, stride) = self.origins(strand, lane, transfer);
             let access =
                 Access { operation: transfer.operation(), address, size: transfer.size(), stride };
             let problem = self.diagnose(strand, transfer.space, access, origins);
-            self.report(strand, lane, problem)?;
+            let (mut fault, frame) =
+                (self.fault(strand, lane, problem), &self.warp.frames[strand.frame]);
+            let function = &self.grid.program.functions[frame.function];
+            if matches!(fault.problem, Problem::Stray { .. })
+                && let Some((place, exact)) =
+                    overflow::find(function, &frame.registers, transfer.base, lane)
+            {
+                let access = std::mem::replace(&mut fault.stack, self.stack_at(strand, place));
+                fault.problem = Problem::IndexOverflow { exact, access };
+            }
+            self.grid.host.fault(fault, &self.grid.view.memory)?;
         }
         if !matches!(transfer.action, Action::Store) {
             transfer

@@ -31,6 +31,8 @@ pub(super) struct Shared {
     /// after the other warps have had their turn. If one of those then races on the array, the
     /// write merely came late, and the race is reported instead.
     pub(super) early_reads: Vec<(usize, Fault)>,
+    /// The birth of the first NaN that the block has stored to shared or local memory.
+    pub(super) nan: Option<Fault>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -60,6 +62,7 @@ impl Block {
             barriers: Default::default(),
             awaited: 0,
             early_reads: Vec::new(),
+            nan: None,
         };
         let indices = (0..count as u64).map(|at| grid.program.schedule.place(at, count as u64));
         let warps = indices.map(|index| Warp::new(index as usize, grid.program.functions.len()));
@@ -77,7 +80,7 @@ impl Block {
             if number > 0 && (number - 1).is_multiple_of(grid.launch.batch()) {
                 self.scrub(grid);
             }
-            self.shared.index = index;
+            (self.shared.index, self.shared.nan) = (index, None);
             for id in lanes(std::mem::take(&mut self.shared.awaited)) {
                 self.shared.barriers[id] = Arrivals::default();
             }

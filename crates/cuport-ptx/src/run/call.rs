@@ -66,8 +66,10 @@ impl Warp {
                     .fill(row, ALL, |lane| lasting(value, &grid.launch, self.index * LANES + lane)),
             }
         }
+        frame.registers.nans.restart();
         if spare.is_none() {
             code.prelude.iter().for_each(|step| step(&mut frame.registers, ALL));
+            frame.registers.nans.end_prelude();
         }
         index
     }

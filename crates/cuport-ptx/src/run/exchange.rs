@@ -4,7 +4,7 @@ use std::array;
 
 use super::Runner;
 use super::warp::{State, Strand};
-use crate::program::{Exchange, ExchangeKind, Shuffle, Step};
+use crate::program::{Exchange, ExchangeKind, Origin, Shuffle, Step, Taint};
 use crate::registers::{ALL, LANES, Mask, Registers, Value, lanes};
 use crate::vectors::vectorised;
 
@@ -129,12 +129,38 @@ impl<'a> Runner<'_, 'a> {
                             values[sources[lane].map_or(lane, usize::from)]
                         });
                         registers.fill(exchange.flag, group, |lane| sources[lane].is_some().into());
+                        if let Some(taints) = exchange.taints {
+                            pass_taints(registers, taints, group, partners, &sources);
+                        }
                     }
                 }
                 pending &= !group;
             }
         })
     }
+}
+
+/// Gives the result of a shuffle the taint of its operand, and taints what is read from outside `partners`.
+#[inline(always)]
+fn pass_taints(
+    registers: &mut Registers,
+    (source, from, to): (usize, Option<Taint>, Taint),
+    group: Mask,
+    partners: Mask,
+    sources: &[Option<u8>; LANES],
+) {
+    let undefined = !partners | from.map_or(0, |it| registers.predicates[it.lanes as usize]);
+    let read = |lane: usize| sources[lane].unwrap_or(lane as u8);
+    let tainted =
+        if undefined == 0 { 0 } else { bool::collect(|lane| undefined >> read(lane) & 1 != 0) };
+    if tainted != 0 {
+        let origins = u32::collect(|lane| match from.filter(|_| partners >> read(lane) & 1 != 0) {
+            Some(from) => u32::row(registers, from.origins)[usize::from(read(lane))],
+            None => Origin::new(source, read(lane)).0,
+        });
+        u32::store(registers, to.origins, group, origins);
+    }
+    bool::store(registers, to.lanes, group, tainted);
 }
 
 /// The lane that `lane` reads from in a shuffle, or `None` if that is outside its segment of the

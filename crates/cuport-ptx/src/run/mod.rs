@@ -12,11 +12,14 @@ mod blame;
 mod block;
 mod builtins;
 mod call;
+mod checks;
 mod crew;
 mod exchange;
 mod merge;
 mod moves;
+mod nans;
 mod offsets;
+mod overflow;
 mod progress;
 mod samples;
 mod sharing;
@@ -103,6 +106,10 @@ struct Grid<'a> {
     /// faulty instruction's function and `pc`, and a second pair that identifies the other access
     /// of a race.
     reported: BTreeSet<[(u32, u32); 2]>,
+    /// The number of accesses that have been refused.
+    refusals: u64,
+    /// Whether memory may hold a NaN whose birth is known.
+    has_nans: bool,
     history: History,
     tally: Tally,
     /// How often the host has been asked to print.
@@ -150,6 +157,8 @@ impl<'a> Grid<'a> {
         Self {
             program,
             launch,
+            refusals: 0,
+            has_nans: !memory.nans.is_empty() && !memory.ignores_nans,
             view: View::new(memory, interest, indexes, program.accessors.len()),
             host,
             changes: 0,

@@ -6,11 +6,11 @@ use super::offsets::{Offsets, Shape};
 use super::view::NO_HINT;
 use super::warp::Strand;
 use super::{Grid, Runner, coordinates};
-use crate::program::{Fixed, Transfer};
+use crate::program::{Fixed, Lookup, Transfer};
 use crate::registers::{ALL, LANES, Mask, lanes};
 use crate::sharing::{Actor, Clash, Scope, Visit};
 use crate::vectors::vectorised;
-use crate::{Hazard, Operation, Other, Problem, Stop};
+use crate::{Access, Hazard, Operation, Other, Problem, Stop};
 
 /// The offsets within an allocation that the lanes of an access used.
 #[derive(Clone, Copy)]
@@ -176,6 +176,41 @@ impl Runner<'_, '_> {
         })
     }
 
+    /// Records reads through a texture of memory that the launch writes. Each has its lane, its address and its size.
+    #[cold]
+    pub(super) fn share_texels(
+        &mut self,
+        strand: Strand,
+        lookup: &Lookup,
+        index: usize,
+        texels: Vec<(usize, u64, u64)>,
+    ) -> Result<(), Stop> {
+        for (lane, address, size) in texels {
+            if self.grid.history.is_full() {
+                self.make_room(strand)?;
+            }
+            let (actor, Grid { view, history, program, .. }) = (self.actor(), &mut *self.grid);
+            let (track, order) = (&mut view.tracks[index], &self.block.order);
+            let offset = address.wrapping_sub(track.base);
+            let is_inside = offset.saturating_add(size) <= track.size;
+            let Some(shadow) = track.shadow.as_mut().filter(|_| is_inside) else { continue };
+            let mut visit = Visit::new(
+                history,
+                order,
+                &program.accessors,
+                actor,
+                lookup.accessor,
+                (1 << lane, 0),
+            );
+            visit.scattered(shadow, track.size, 1 << lane, size, |_| offset);
+            for clash in visit.finish() {
+                let access = Access { operation: Operation::Read, address, size, stride: size };
+                self.report_pair(strand, clash, |_| access)?;
+            }
+        }
+        Ok(())
+    }
+
     #[cold]
     fn make_room(&mut self, strand: Strand) -> Result<(), Stop> {
         let Grid { view, history, .. } = &mut *self.grid;
@@ -196,7 +231,7 @@ impl Runner<'_, '_> {
         reach: Reach<'_>,
         clash: Clash,
     ) -> Result<(), Stop> {
-        let Clash { mut hazard, lane, accessor, block, thread, is_same_warp } = clash;
+        let Clash { mut hazard, lane, accessor, thread, .. } = clash;
         let (earlier, size) = (self.grid.program.accessors[accessor as usize], transfer.size());
         let (offset, reader) = (reach.offset(lane, size), thread % LANES);
         // If the lane that read the word earlier now stores to it too, one of the two lanes'
@@ -210,6 +245,18 @@ impl Runner<'_, '_> {
         {
             hazard = Hazard::Unordered;
         }
+        let access = |runner: &Self| runner.passed_access(strand, lane, transfer, base + offset);
+        self.report_pair(strand, Clash { hazard, ..clash }, access)
+    }
+
+    fn report_pair(
+        &mut self,
+        strand: Strand,
+        clash: Clash,
+        access: impl FnOnce(&Self) -> Access,
+    ) -> Result<(), Stop> {
+        let Clash { hazard, lane, accessor, block, thread, is_same_warp } = clash;
+        let earlier = self.grid.program.accessors[accessor as usize];
         if !self.is_new(strand, (u32::MAX - 1 - hazard as u32, accessor)) {
             return Ok(());
         }
@@ -221,7 +268,6 @@ impl Runner<'_, '_> {
             is_same_warp,
             stack: stack.cloned().collect(),
         };
-        let access = self.passed_access(strand, lane, transfer, base + offset);
-        self.report(strand, lane, Problem::GlobalRace { access, other, hazard })
+        self.report(strand, lane, Problem::GlobalRace { access: access(self), other, hazard })
     }
 }

@@ -11,13 +11,14 @@ impl Runner<'_, '_> {
     #[inline(never)]
     pub(super) fn look_up(&mut self, strand: Strand, lookup: &Lookup) -> Result<(), Stop> {
         self.warp.watch.senses.reads += 1;
-        if matches!(lookup.kind, LookupKind::Surface { stores: true, .. }) {
+        let (written, mut texels) = (self.written_texture(strand, lookup), Vec::new());
+        if written.is_some() || matches!(lookup.kind, LookupKind::Surface { stores: true, .. }) {
             self.grid.view.memory.alone()?;
         } else if self.sample_all(strand, lookup).is_some() {
             return Ok(());
         }
         for lane in lanes(strand.mask) {
-            let results = match self.look_up_for(strand, lane, lookup) {
+            let results = match self.look_up_for(strand, lane, lookup, &mut texels) {
                 Ok(results) => results,
                 Err(problem) if self.is_new(strand, (u32::MAX, 0)) => {
                     self.report(strand, lane, *problem).map(|()| [0; 4])?
@@ -30,14 +31,25 @@ impl Runner<'_, '_> {
                 });
             }
         }
-        Ok(())
+        written.map_or(Ok(()), |track| self.share_texels(strand, lookup, track, texels))
     }
 
+    /// The track of the texture's memory, if the kernel is known to store to that.
+    fn written_texture(&mut self, strand: Strand, lookup: &Lookup) -> Option<usize> {
+        let (registers, view) = (&self.warp.frames[strand.frame].registers, &mut self.grid.view);
+        let (image, _) =
+            view.memory.textures.get(&registers.get(lookup.handle, lanes(strand.mask).next()?))?;
+        let track = view.find(image.address, lookup.accessor)?;
+        (view.tracks[track].shadow.is_some() && !view.interest.in_all_reads).then_some(track)
+    }
+
+    /// Adds to `read` the lane, the address and the size of each texel that it blends.
     fn look_up_for(
         &mut self,
         strand: Strand,
         lane: usize,
         lookup: &Lookup,
+        read: &mut Vec<(usize, u64, u64)>,
     ) -> Result<[u64; 4], Box<Problem>> {
         let registers = &self.warp.frames[strand.frame].registers;
         let (image, mut sampler) = *self
@@ -94,6 +106,7 @@ impl Runner<'_, '_> {
             .zip(taps)
             .filter_map(|(texel, (place, _))| Some((texel, image.address_of((*place)?))))
         {
+            read.push((lane, address, image.texel()));
             *texel = Some(
                 self.grid
                     .view

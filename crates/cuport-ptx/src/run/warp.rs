@@ -8,10 +8,10 @@ use super::block::BARRIERS;
 use super::call::Frame;
 use super::progress::Watch;
 use super::{Grid, Runner};
+use crate::Stop;
 use crate::program::{Barrier, Step};
 use crate::registers::{ALL, LANES, Mask, lanes};
 use crate::syntax::Space;
-use crate::{Problem, Stop};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Strand {
@@ -198,6 +198,9 @@ impl Runner<'_, '_> {
                 Step::Compute(compute) => compute(registers, mask),
                 Step::Access(transfer) => {
                     let strand = Strand { mask, ..strand };
+                    if self.grid.has_nans || !registers.nans.is_empty() {
+                        self.follow_nans(strand, transfer)?;
+                    }
                     let done = match transfer.space {
                         Space::Shared
                             if transfer.is_plain
@@ -219,6 +222,7 @@ impl Runner<'_, '_> {
                     self.exchange(Strand { mask, ..strand }, exchange)
                 }
                 Step::Texture(lookup) => self.look_up(Strand { mask, ..strand }, lookup)?,
+                Step::Check(check) => self.check(Strand { mask, ..strand }, check)?,
                 Step::Alloca(alloca) => self.alloca(Strand { mask, ..strand }, alloca)?,
                 &Step::ActiveMask(row) => registers.fill(row, mask, |_| mask.into()),
                 &Step::Clock(row) => {
@@ -269,21 +273,8 @@ impl Runner<'_, '_> {
             Step::Call(call) => self.call(strand, call)?,
             Step::Return => self.return_from(strand),
             Step::Exit => self.exit(strand),
-            Step::Unsupported(what) => {
-                return Err(self.abort(
-                    strand,
-                    first,
-                    Problem::Unsupported(what.to_string()),
-                    Stop::Trap,
-                ));
-            }
-            Step::Undefined(name) => {
-                return Err(self.abort(
-                    strand,
-                    first,
-                    Problem::Undefined(name.to_string()),
-                    Stop::Trap,
-                ));
+            Step::Failure(problem) => {
+                return Err(self.abort(strand, first, (**problem).clone(), Stop::Trap));
             }
             _ => return Err(Stop::Trap),
         }

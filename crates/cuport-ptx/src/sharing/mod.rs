@@ -60,6 +60,7 @@ pub(crate) struct Manner {
     /// Whether it is a compare-and-swap of one constant for another, which is how locks are taken.
     pub(crate) locks: bool,
     pub(crate) in_library: bool,
+    pub(crate) is_texture: bool,
 }
 
 impl Manner {

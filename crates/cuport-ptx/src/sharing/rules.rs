@@ -54,6 +54,9 @@ pub(super) fn hazard(
     if !(earlier.changes || later.changes) || repeats || (first.in_library && second.in_library) {
         return None;
     }
+    if let Some(read) = [first, second].iter().find(|manner| manner.is_texture) {
+        return Some(if read.is_data { Hazard::Texture } else { Hazard::Guard });
+    }
     if earlier.is_atomic() && later.is_atomic() {
         let is_narrow = [first, second].iter().any(|manner| manner.scope == Some(Scope::Block));
         return (is_narrow && distance == Distance::Grid).then_some(Hazard::NarrowAtomic);

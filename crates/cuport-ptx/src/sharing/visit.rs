@@ -277,8 +277,9 @@ impl<'a> Visit<'a> {
         let knows_write = other != 0 && !kept.changes && (has_polled || has_stored);
 
         if write != 0 {
-            let is_guard = !knows_write
-                && !self.is_synchronised(write, lane)
+            // No barrier makes a texture's cache see a write.
+            let is_guard = (manner.is_texture
+                || !(knows_write || self.is_synchronised(write, lane)))
                 && self.check(write, lane) == Some(Hazard::Guard);
             if manner.is_used && (now.is_atomic() || manner.volatile || is_guard) {
                 self.seen = self.seen.max(self.past(write).clock);

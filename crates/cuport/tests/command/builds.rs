@@ -46,6 +46,16 @@ fn an_archive_with_the_sdk_s_name_is_the_project_s_if_it_has_one() {
 }
 
 #[test]
+fn a_file_in_c_gets_its_probes_and_one_that_refuses_them_is_built_without() {
+    let plain = "#include <stdlib.h>\nstatic const float top = RAND_MAX + 1;\nint main() { return top > 0; }";
+    let odd = "template <int N> struct Of {}; constexpr int table[2][2] = {}, one = 1;
+        __global__ void k() { Of<table[one][one]> of; }";
+    let here = folder(&[("a.c", plain), ("b.cu", odd)]);
+    exec(&here, "nvcc -c b.cu && gcc -w a.c && ./a.out")
+        .ended(86, &["error[windows-integer]", "a.c:2"]);
+}
+
+#[test]
 fn an_old_cub_and_a_header_that_thrust_no_longer_brings_are_mended() {
     let source = "#include <cub/util_type.cuh>\n#include <thrust/iterator/iterator_facade.h>
         int main() { int a[] = {3, 1}; thrust::sort(a, a + 2); return a[1]; }";

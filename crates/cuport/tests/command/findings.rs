@@ -3,14 +3,16 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use cuport_finding::Kind;
 use cuport_finding::journal::Report;
+use cuport_finding::{Finding, Kind, Place};
 use rayon::prelude::*;
 
 use crate::{cuport, each_program, folder, ran, workspace};
 
-fn check(kind: Kind, path: &Path) -> Result<(), String> {
+/// Returns the number of bugs in the program.
+fn check(kind: Kind, path: &Path) -> Result<usize, String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     let source = fs::read_to_string(path).unwrap();
     let cuport = || {
@@ -19,40 +21,50 @@ fn check(kind: Kind, path: &Path) -> Result<(), String> {
         command.envs((!source.contains("thrust")).then_some(("NVCC_APPEND_FLAGS", "-std=c++14")));
         command
     };
-    let faulty = ran(cuport().args(["run", "--report"]).args([file.path(), path]));
-    let wrong = |what: &str| Err(format!("{what}\n{}", faulty.stderr));
-    let Ok(Report { findings, .. }) = serde_json::from_slice(&fs::read(file.path()).unwrap())
-    else {
-        return wrong("no report");
-    };
-    let [finding] = &findings[..] else { return wrong("not one finding") };
-    if finding.kind != kind || faulty.status != if kind.is_warning() { 0 } else { 86 } {
-        return wrong("another kind or status");
+    let at = |place: &Place, line| Path::new(&place.file) == path && place.line == line;
+    let markers =
+        source.lines().zip(1..).filter_map(|(text, line)| Some((text.split_once("//~ ")?.1, line)));
+    let start = format!("{kind}: ");
+    let (bugs, others): (Vec<_>, Vec<_>) = markers.partition(|it| it.0.starts_with(&start));
+    let mut all = Vec::new();
+    for (number, (marker, line)) in bugs.iter().enumerate() {
+        let faulty = ran(cuport()
+            .env("BUG", number.to_string())
+            .args(["run", "--report"])
+            .args([file.path(), path]));
+        let wrong = |what: &str| Err(format!("line {line}: {what}\n{}", faulty.stderr));
+        let Ok(Report { findings, .. }) = serde_json::from_slice(&fs::read(file.path()).unwrap())
+        else {
+            return wrong("no report");
+        };
+        // The run goes past a fault, and may meet more of its kind.
+        let Some(finding) = findings.first() else { return wrong("no finding") };
+        if findings.iter().any(|it| it.kind != kind)
+            || faulty.status != if kind.is_warning() { 0 } else { 86 }
+        {
+            return wrong("another kind or status");
+        } else if !finding.place.as_ref().is_some_and(|it| at(it, *line))
+            || !finding.message.contains(&marker[start.len()..])
+        {
+            return wrong(marker);
+        }
+        all.push(finding.clone());
     }
-    assert!(source.contains(&format!("//~ {kind}: ")));
-    for (marker, line) in
-        source.lines().zip(1..).filter_map(|(text, line)| Some((text.split_once("//~ ")?.1, line)))
-    {
-        let at =
-            |place: &cuport_finding::Place| Path::new(&place.file) == path && place.line == line;
-        let holds = match marker.split_once(": ") {
+    for (marker, line) in others {
+        let holds = |finding: &Finding| match marker.split_once(": ") {
             Some(("note", text)) => finding.notes.iter().any(|note| note.contains(text)),
             Some(("help", text)) => finding.help.contains(text),
-            Some((_, text)) => {
-                finding.place.as_ref().is_some_and(at) && finding.message.contains(text)
+            _ => {
+                finding.related.iter().any(|it| it.label.starts_with(marker) && at(&it.place, line))
             }
-            None => finding
-                .related
-                .iter()
-                .any(|related| related.label.starts_with(marker) && at(&related.place)),
         };
-        if !holds {
-            return wrong(&format!("line {line}: {marker}"));
+        if !all.iter().any(holds) {
+            return Err(format!("line {line}: {marker}\n{all:#?}"));
         }
     }
     let twin = ran(cuport().args(["run", "--on", "emu"]).arg(path).args(["--", "mended"]));
     if twin.status == 0 && twin.stderr.is_empty() {
-        Ok(())
+        Ok(bugs.len())
     } else {
         Err(format!("the twin: {}", twin.stderr))
     }
@@ -61,10 +73,35 @@ fn check(kind: Kind, path: &Path) -> Result<(), String> {
 #[test]
 fn each_bug_is_found_at_its_line_and_each_twin_is_silent() {
     Kind::ALL.par_iter().for_each(|&kind| {
-        let programs =
-            each_program(&workspace(&format!("tests/findings/{kind}")), |path| check(kind, path));
-        assert!(programs >= 3, "{kind}");
+        let bugs = AtomicUsize::new(0);
+        each_program(&workspace(&format!("tests/findings/{kind}")), |path| {
+            check(kind, path).map(|count| _ = bugs.fetch_add(count, Relaxed))
+        });
+        assert!(bugs.into_inner() >= 3, "{kind}");
     });
+}
+
+#[test]
+fn one_run_goes_past_each_harmless_fault_and_ends_at_a_fatal_one() {
+    let source = "#include <stdio.h>
+        __global__ void clash(int *p) { *p = threadIdx.x; }
+        __global__ void seek(int *p, int n) { while (p[n] != 7) n++; *p = n; }
+        int main(int argc, char **) {
+            int *p;
+            cudaMalloc(&p, 4);
+            clash<<<1, 2>>>(p);
+            cudaFree(p + 1);
+            if (argc == 2) seek<<<1, 1>>>(p, 0);
+            while (argc == 3) clash<<<1, 2>>>(p);
+            puts(\"end\");
+        }";
+    let here = folder(&[("k.cu", source)]);
+    let run = |rest: &[&str]| {
+        ran(cuport().current_dir(&here).args(["run", "--on", "emu", "k.cu", "--"]).args(rest))
+    };
+    assert_eq!(run(&[]).ended(86, &["error[race]", "error[invalid-free]"]), "end\n");
+    assert_eq!(run(&["seek"]).ended(86, &["error[race]", "error[out-of-bounds]"]), "");
+    run(&["for", "ever"]).ended(86, &["no new finding"]);
 }
 
 #[test]

@@ -71,7 +71,7 @@ fn what_is_not_supported_is_named_and_only_when_it_is_reached() {
         ("odd.cu", ODD),
         (
             "sparse.cu",
-            "#include <cusparse.h>\nint main() { cusparseHandle_t h; cusparseCreate(&h); }",
+            "#include <cusparse.h>\nint main() { cusparseSpMatDescr_t a; cusparseDestroySpMat(a); }",
         ),
     ]);
     assert_eq!(run(&folder, &["odd.cu", "--", "huge"]).ended(0, &[]), "end 0\n");
@@ -90,7 +90,7 @@ fn keep_going_reports_each_bug_once_and_debug_builds_keep_every_access() {
         (all.ended(86, &["odd.cu:5", "odd.cu:6"]), all.stderr.matches("error[").count()),
         ("end 0\n", 2)
     );
-    assert_eq!(run(&folder, &["odd.cu", "--", "over"]).ended(86, &["odd.cu:5"]), "");
+    assert_eq!(run(&folder, &["odd.cu", "--", "over"]).ended(86, &["odd.cu:5"]), "end 0\n");
     run(&folder, &["-G", "odd.cu", "--", "none"]).ended(86, &["odd.cu:7", "odd.cu:18"]);
 }
 

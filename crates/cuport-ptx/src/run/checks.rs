@@ -1,0 +1,74 @@
+//! Carries out the `Check`s that markers and taints have left in the code.
+
+use super::Runner;
+use super::warp::Strand;
+use crate::program::{Check, Effect, Origin};
+use crate::registers::{Value, lanes};
+use crate::vectors::vectorised;
+use crate::{Fault, Problem, Stop, Undefined};
+
+/// Whether an undefined value is at fault. A lane whose result nobody wants may still branch on what it has read. An
+/// unset variable may be copied to where nothing reads it, and so may an unset part of one to anywhere.
+fn matters(source: &Undefined, origin: Origin, effect: Effect) -> bool {
+    match (source, effect) {
+        (Undefined::Lane(_), _) => effect != Effect::Branch,
+        (_, Effect::Branch | Effect::Address) | (Undefined::Variable(_, false), Effect::Global) => {
+            true
+        }
+        _ => origin.first_use().is_some(),
+    }
+}
+
+impl Runner<'_, '_> {
+    #[inline(never)]
+    pub(super) fn check(&mut self, strand: Strand, check: &Check) -> Result<(), Stop> {
+        let frame = &self.warp.frames[strand.frame];
+        let (registers, function) =
+            (&frame.registers, &self.grid.program.functions[frame.function]);
+        let fault = match *check {
+            Check::Index(row, ref array) => {
+                let indices = u64::row(registers, row.index);
+                let outside = vectorised!({ bool::collect(|lane| indices[lane] >= array.length) });
+                lanes(outside & strand.mask).next().map(|lane| {
+                    let index = indices[lane] as i64;
+                    self.fault(strand, lane, Problem::PastPart { array: array.clone(), index })
+                })
+            }
+            Check::Reached(ref problem) => {
+                lanes(strand.mask).next().map(|lane| self.fault(strand, lane, problem.clone()))
+            }
+            Check::Defined { origins, guard: (row, negation), effect } => {
+                let mask = strand.mask & (registers.predicates[row as usize] ^ negation);
+                lanes(mask).find_map(|lane| {
+                    let origin = Origin(registers.get(origins, lane) as u32);
+                    let (source, place) = function.undefined.get(origin.source())?;
+                    matters(source, origin, effect).then_some(())?;
+                    let effect = self.stack(strand);
+                    let (source, stack) = match source {
+                        Undefined::Lane(_) => {
+                            (Undefined::Lane(origin.lane()), self.stack_at(strand, *place))
+                        }
+                        _ => (
+                            source.clone(),
+                            origin
+                                .first_use()
+                                .map_or(effect.clone(), |it| self.stack_at(strand, Some(it))),
+                        ),
+                    };
+                    let problem = Problem::UndefinedValue {
+                        source,
+                        origin: self.stack_at(strand, *place),
+                        effect,
+                    };
+                    Some(Fault { stack, ..self.fault(strand, lane, problem) })
+                })
+            }
+        };
+        match fault {
+            Some(fault) if self.is_new(strand, (u32::MAX, 0)) => {
+                self.grid.host.fault(fault, &self.grid.view.memory)
+            }
+            _ => Ok(()),
+        }
+    }
+}
