@@ -37,6 +37,7 @@ opt-level = 1
 cuport-data.opt-level = 2
 cuport-emu.opt-level = 2
 cuport-ptx.opt-level = 3
+cuport-syntax.opt-level = 2
 matrixmultiply.opt-level = 3
 [workspace]
 [dependencies]
@@ -83,7 +84,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn write_wrapper(wrapper: &Path) -> Result<(), Box<dyn Error>> {
     let (own, mut manifest) = (PathBuf::from(env::var("CARGO_MANIFEST_DIR")?), MANIFEST.to_owned());
-    for name in ["data", "emu", "finding", "ptx", "record", "replay", "source", "window"] {
+    for name in ["data", "emu", "finding", "ptx", "record", "replay", "source", "syntax", "window"]
+    {
         let folder = cuport_toolkit::sibling(&own, &format!("cuport-{name}"))?;
         let folder = folder.to_string_lossy();
         println!("cargo::rerun-if-changed={folder}/src");

@@ -10,7 +10,7 @@ use toml_edit::{DocumentMut, Item};
 
 /// All but `cuport` itself, without the `cuport-` in front.
 const CRATES: &str = "build data derive device draft emu finding host kernel legacy matrix preload ptx \
-    record replay sample source toolkit window";
+    record replay sample source syntax toolkit window";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut tar =

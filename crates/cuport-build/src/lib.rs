@@ -56,6 +56,8 @@ enum Error {
     Bindgen(#[from] bindgen::BindgenError),
     #[error("bindgen wrote something that is not Rust: {0}")]
     Syntax(#[from] syn::Error),
+    #[error("nvcc wrote PTX that cuport cannot read: {0}")]
+    Ptx(#[from] cuport_syntax::ptx::SyntaxError),
     #[error("{0} is not set; call this from a build script")]
     NoCargo(&'static str),
     #[error("{0}: {1}")]

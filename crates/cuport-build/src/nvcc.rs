@@ -6,6 +6,7 @@ use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use cuport_legacy::Tools;
+use cuport_syntax::ptx::Module;
 use cuport_toolkit::{Toolkit, store};
 
 use crate::signatures::{self, Kernel};
@@ -117,12 +118,16 @@ impl Nvcc {
         };
 
         let ptx = compile(source)?;
+        let module = Module::parse(&ptx)?;
         let (mut kernels, probes) =
-            (signatures::kernels(&ptx).collect::<Vec<_>>(), signatures::probes(&ptx));
+            (Vec::from_iter(signatures::kernels(&module)), signatures::probes(&module));
         if !probes.is_empty() {
             write_probe(["", &probes])?;
             let probed = compile(&probe)?;
-            kernels.extend(signatures::kernels(&probed).filter(|it| !it.entry.starts_with("_Z")));
+            kernels.extend(
+                signatures::kernels(&Module::parse(&probed)?)
+                    .filter(|it| !it.entry.starts_with("_Z")),
+            );
         }
         let layouts = layouts::table(source, &kernels, |around| {
             write_probe(around).ok()?;

@@ -2,20 +2,16 @@
 
 use std::fmt::Write;
 
-const PROBE: &str = "cuport_probe_";
+use cuport_syntax::ptx::Module;
 
-fn entries(ptx: &str) -> impl Iterator<Item = &str> {
-    ptx.lines()
-        .filter(|line| line.starts_with('.'))
-        .filter_map(|line| line.split_once(".entry ")?.1.split('(').next())
-}
+const PROBE: &str = "cuport_probe_";
 
 /// Returns C++ that reveals the parameter types of each `extern "C"` kernel, whose own name is not
 /// mangled. It instantiates a template kernel, the probe, with those types as its arguments, so
 /// they appear in the probe's mangled name.
-pub(crate) fn probes(ptx: &str) -> String {
+pub(crate) fn probes(ptx: &Module<'_>) -> String {
     let mut source = String::new();
-    for name in entries(ptx).filter(|name| !name.starts_with("_Z")) {
+    for name in ptx.kernels().filter(|name| !name.starts_with("_Z")) {
         let _ = writeln!(
             source,
             "template <class... A> __global__ void {PROBE}{name}() {{}}
@@ -38,8 +34,8 @@ pub(crate) struct Kernel {
 
 /// Returns the kernels in `ptx` that have mangled names. Each of the [`probes`] is returned as the
 /// `extern "C"` kernel that it stands for.
-pub(crate) fn kernels(ptx: &str) -> impl Iterator<Item = Kernel> {
-    entries(ptx).filter_map(kernel)
+pub(crate) fn kernels(ptx: &Module<'_>) -> impl Iterator<Item = Kernel> {
+    ptx.kernels().filter_map(kernel)
 }
 
 /// Returns a name for the function `entry` that is the same in every file that includes its source.

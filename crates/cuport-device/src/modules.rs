@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use cudarc::driver::{CudaContext, CudaFunction, CudaModule, DriverError};
+use cuport_syntax::ptx::{Item, Module, Space};
 
 /// The modules and kernels that have been loaded, by the address of their PTX.
 #[derive(Default)]
@@ -43,19 +44,9 @@ impl Modules {
 /// which takes seconds for a few templates. Returns `None` if the PTX has `.global` or `.const`
 /// variables: the kernels may share those, so they have to stay in one module.
 fn alone(ptx: &str, entry: &str) -> Option<String> {
-    let (mut text, mut keeps) = (String::new(), true);
-    for line in ptx.split_inclusive('\n') {
-        let mut words = line
-            .split([' ', '\t', '('])
-            .skip_while(|word| ["", ".visible", ".weak", ".extern"].contains(word));
-        match words.next() {
-            Some(".global" | ".const") => return None,
-            Some(".entry") => keeps = words.next() == Some(entry),
-            Some(".func" | ".file" | ".section") => keeps = true,
-            Some(".shared") if line.starts_with('.') => keeps = true,
-            _ => {}
-        }
-        text.push_str(if keeps { line } else { "" });
-    }
-    Some(text)
+    let mut module = Module::parse(ptx).ok()?;
+    module.items.retain(|item| {
+        !matches!(item, Item::Function(it) if it.signature.is_kernel && it.signature.name != entry)
+    });
+    module.variables().all(|it| it.space == Space::Shared).then(|| module.to_string())
 }

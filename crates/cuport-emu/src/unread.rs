@@ -5,7 +5,7 @@ use std::fs;
 
 use cuport_finding::Place;
 use cuport_ptx::Site;
-use cuport_source::{bracketed, tokens};
+use cuport_syntax::cpp::{around, bracketed};
 
 use crate::device::Device;
 use crate::error::Error;
@@ -22,9 +22,6 @@ const HARMLESS: [&str; 9] = [
     "Advise",
     "Prefetch",
 ];
-/// This many source lines on either side of a call's line are read, since its statement may span
-/// several.
-const MOST_LINES: usize = 8;
 
 pub(crate) struct Failure {
     pub(crate) site: Site,
@@ -54,19 +51,11 @@ impl Unread {
 /// Whether the call of `name` at `place` is a statement of its own, which throws its result away.
 fn is_discarded(name: &str, place: &Place) -> bool {
     let bytes = fs::read(&place.file).unwrap_or_default();
-    let (text, line) = (String::from_utf8_lossy(&bytes), (place.line as usize).saturating_sub(1));
-    let lines = text.lines().take(line + MOST_LINES).skip(line.saturating_sub(MOST_LINES));
-    let lines: Vec<Vec<&str>> = lines
-        .map(|text| if text.trim_start().starts_with('#') { Vec::new() } else { tokens(text) })
-        .collect();
-    let Some((before, [own, ..])) = lines.split_at_checked(line.min(MOST_LINES)) else {
-        return false;
-    };
-    let (all, start) = (lines.concat(), before.iter().map(Vec::len).sum::<usize>());
+    let (all, own) = around(&bytes, place.line);
     // In CUDA's C++ header, `cudaMallocHost` is a wrapper that calls `cudaHostAlloc`.
     let is_named =
         |token: &str| token == name || (token, name) == ("cudaMallocHost", "cudaHostAlloc");
-    let mut calls = (start..start + own.len()).filter(|&index| is_named(all[index])).peekable();
+    let mut calls = own.filter(|&index| is_named(all[index])).peekable();
     calls.peek().is_some()
         && calls.all(|index| {
             matches!(all[..index], [] | [.., ";" | "{" | "}" | ")" | "else" | "do"])

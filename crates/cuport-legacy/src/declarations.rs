@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::rewrite::{TOKEN, is_name};
+use cuport_syntax::cpp::{self, bracketed, is_name};
 
 /// A declaration that holds no code.
 #[derive(Debug, PartialEq)]
@@ -21,27 +21,28 @@ struct Token<'a> {
     text: &'a str,
 }
 
+impl AsRef<str> for Token<'_> {
+    fn as_ref(&self) -> &str {
+        self.text
+    }
+}
+
 const KINDS: [&str; 4] = ["struct", "class", "union", "enum"];
 const INTEGERS: [&str; 5] = ["int", "unsigned", "long", "size_t", "uint"];
 
 /// Returns the declarations that come from the files that `is_own` accepts, in source order.
 pub fn declarations(preprocessed: &[u8], is_own: impl Fn(&Path) -> bool) -> Vec<Declaration> {
     let source = String::from_utf8_lossy(preprocessed);
-    let (mut tokens, mut files, mut wanted, mut end) = (Vec::new(), HashMap::new(), false, 0);
-    for found in TOKEN.find_iter(source.as_bytes()) {
-        let (Some(text), Some(gap)) = (source.get(found.range()), source.get(end..found.start()))
-        else {
-            continue;
-        };
-        end = found.end();
-        match text.split('"').nth(1) {
-            Some(file) if text.starts_with("# ") => {
-                wanted = *files.entry(file).or_insert_with(|| is_own(file.as_ref()))
-            }
-            // Directives are skipped except for `#pragma pack`, the only one that changes a layout.
-            _ if text.starts_with('#') && !text.starts_with("#pragma pack") => {}
-            _ if wanted => tokens.push(Token { space: &gap[gap.rfind('\n').unwrap_or(0)..], text }),
-            _ => {}
+    let (mut tokens, mut files, mut end) = (Vec::new(), HashMap::new(), 0);
+    for token in cpp::tokens(source.as_bytes()) {
+        let gap = source
+            .get(std::mem::replace(&mut end, token.span.end)..token.span.start)
+            .unwrap_or(" ");
+        // Directives are skipped except for `#pragma pack`, the only one that changes a layout.
+        if (!token.is_directive() || token.text.starts_with("#pragma pack"))
+            && *files.entry(token.file).or_insert_with(|| is_own(token.file.as_ref()))
+        {
+            tokens.push(Token { space: &gap[gap.rfind('\n').unwrap_or(0)..], text: token.text });
         }
     }
     let mut found = Vec::new();
@@ -52,13 +53,10 @@ pub fn declarations(preprocessed: &[u8], is_own: impl Fn(&Path) -> bool) -> Vec<
 /// If the first token opens a bracket, returns the number of tokens up to and including the closing
 /// bracket. Otherwise returns one.
 fn extent(tokens: &[Token<'_>]) -> usize {
-    let mut depth = 0;
-    let closes = |token: &Token<'_>| {
-        depth += i32::from(matches!(token.text, "(" | "[" | "{"))
-            - i32::from(matches!(token.text, ")" | "]" | "}"));
-        depth <= 0
-    };
-    tokens.iter().position(closes).map_or(tokens.len(), |last| last + 1)
+    match tokens[0].text {
+        "(" | "[" | "{" => bracketed(tokens).map_or(tokens.len(), |(inside, _)| inside.len() + 2),
+        _ => 1,
+    }
 }
 
 /// A run of tokens that ends with `;` or with the body of a function or a namespace. A pragma and
@@ -179,10 +177,8 @@ fn collect(tokens: &[Token<'_>], namespace: &str, found: &mut Vec<Declaration>) 
         if let Some(path) = namespace.strip_suffix("::") {
             text = format!("namespace {path} {{\n{text}\n}}");
         }
-        let names = names
-            .iter()
-            .filter(|name| is_name(name.as_bytes()))
-            .map(|name| format!("{namespace}{name}"));
+        let names =
+            names.iter().filter(|name| is_name(name)).map(|name| format!("{namespace}{name}"));
         found.push(Declaration { text, names: names.collect() });
     }
 }

@@ -4,38 +4,30 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use regex::bytes::{Captures, Regex};
+use cuport_syntax::cpp::{self, is_name};
+use regex::bytes::Regex;
 
 use crate::pattern;
 
 static MENTION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?-u)\b(texture|surface)\s*(#.*\s*)*<"));
-pub(crate) static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?m-u)^#.*|R"\w*\((?s:.*?)\)\w*"|"(\\.|[^"\\\n])*"|[0-9][\w.']*|'(\\.|[^'\\\n])*'|\w+|::|->|\S"#,
-    )
-});
 
 const PLACE: &str = "__attribute__((constant)) ";
 
 /// The index after the `>` that closes the `<` at `open`, if that reads as template arguments.
-fn after_arguments(tokens: &[&[u8]], open: usize) -> Option<usize> {
+fn after_arguments(tokens: &[&str], open: usize) -> Option<usize> {
     let mut depth = 0;
     for (index, &token) in tokens.iter().enumerate().skip(open).take(200) {
         match token {
-            b"<" => depth += 1,
-            b">" if depth == 1 => return Some(index + 1),
-            b">" => depth -= 1,
-            b";" | b"{" | b"}" | b"&" | b"|" | b"?" | b"=" => return None,
+            "<" => depth += 1,
+            ">" if depth == 1 => return Some(index + 1),
+            ">" => depth -= 1,
+            ";" | "{" | "}" | "&" | "|" | "?" | "=" => return None,
             _ if depth == 0 => return None,
             _ => {}
         }
     }
     None
-}
-
-pub(crate) fn is_name(token: &[u8]) -> bool {
-    token.first().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'_')
 }
 
 /// Makes a plain kernel of a `__global__ __device__` function.
@@ -61,36 +53,40 @@ pub(crate) fn foreign_bytes(text: &[u8]) -> Cow<'_, [u8]> {
     if str::from_utf8(text).is_ok() {
         return text.into();
     }
-    TOKEN.replace_all(text, |found: &Captures<'_>| {
-        let is_literal =
-            matches!(found[0], [b'"' | b'\'', ..]) && str::from_utf8(&found[0]).is_err();
-        let spelt = |&byte: &u8| match is_literal && !byte.is_ascii() {
-            true => format!("\\{byte:o}").into_bytes(),
-            false => vec![byte],
-        };
-        Vec::from_iter(found[0].iter().flat_map(spelt))
-    })
+    let (mut out, mut copied) = (Vec::with_capacity(text.len()), 0);
+    for cpp::Token { span, .. } in cpp::tokens(text) {
+        let token = &text[span.clone()];
+        if matches!(token, [b'"' | b'\'', ..]) && str::from_utf8(token).is_err() {
+            let spelt = |&byte: &u8| {
+                if byte.is_ascii() { vec![byte] } else { format!("\\{byte:o}").into() }
+            };
+            out.extend(
+                text[copied..span.start].iter().copied().chain(token.iter().flat_map(spelt)),
+            );
+            copied = span.end;
+        }
+    }
+    [&out, &text[copied..]].concat().into()
 }
 
 /// Turns texture and surface references into the types of `cuport/textures.h`. Returns `None` if
 /// there are no references.
 pub(crate) fn references(text: &[u8]) -> Option<Vec<u8>> {
     MENTION.find(text)?;
-    let found = TOKEN.find_iter(text).filter(|token| token.as_bytes()[0] != b'#');
-    let (starts, tokens): (Vec<usize>, Vec<&[u8]>) =
-        found.map(|token| (token.start(), token.as_bytes())).unzip();
+    let found = cpp::tokens(text).filter(|token| !token.is_directive());
+    let (starts, tokens): (Vec<usize>, Vec<&str>) =
+        found.map(|token| (token.span.start, token.text)).unzip();
     let at = |index: usize| tokens.get(index).copied().unwrap_or_default();
     // A program may define its own template named `texture` or `surface`, which must be left alone.
-    let is_own = |name: &[u8]| {
+    let is_own = |name: &str| {
         tokens.array_windows().any(|&[close, kind, found]| {
-            close == b">" && matches!(kind, b"struct" | b"class") && found == name
+            close == ">" && matches!(kind, "struct" | "class") && found == name
         })
     };
-    let kinds: Vec<(&[u8], &str)> =
-        [(&b"texture"[..], "cuportTexture"), (b"surface", "cuportSurface")]
-            .into_iter()
-            .filter(|(name, _)| !is_own(name))
-            .collect();
+    let kinds: Vec<(&str, &str)> = [("texture", "cuportTexture"), ("surface", "cuportSurface")]
+        .into_iter()
+        .filter(|(name, _)| !is_own(name))
+        .collect();
 
     let (mut out, mut copied, mut aliases) = (Vec::with_capacity(text.len()), 0, HashSet::new());
     // `scopes` tells for each open bracket whether it is that of a namespace or an `extern "C"`
@@ -99,44 +95,37 @@ pub(crate) fn references(text: &[u8]) -> Option<Vec<u8>> {
     for (index, &token) in tokens.iter().enumerate() {
         let before = &tokens[statement..index];
         match token {
-            b"{" => {
-                scopes.push(before.contains(&&b"namespace"[..]) || matches!(before, [b"extern", _]))
-            }
-            b"(" => scopes.push(false),
-            b"}" | b")" => drop(scopes.pop()),
+            "{" => scopes.push(before.contains(&"namespace") || matches!(before, ["extern", _])),
+            "(" => scopes.push(false),
+            "}" | ")" => drop(scopes.pop()),
             _ => {}
         }
-        if matches!(token, b";" | b"{" | b"}") {
+        if matches!(token, ";" | "{" | "}") {
             statement = index + 1;
         }
         let kind = kinds
             .iter()
-            .find(|(name, _)| *name == token && !matches!(before.last(), Some(&(b"." | b"->"))));
-        let (name, end): (&[u8], usize) =
+            .find(|(name, _)| *name == token && !matches!(before.last(), Some(&("." | "->"))));
+        let (name, end): (&str, usize) =
             match kind.and_then(|kind| Some((kind.1, after_arguments(&tokens, index + 1)?))) {
-                Some((name, end)) => (name.as_bytes(), end),
+                Some((name, end)) => (name, end),
                 None if aliases.contains(token) => (token, index + 1),
                 None => continue,
             };
         match before {
-            [b"typedef", ..] => drop(aliases.insert(at(end))),
-            [b"using", alias, b"="] => drop(aliases.insert(alias)),
+            ["typedef", ..] => drop(aliases.insert(at(end))),
+            ["using", alias, "="] => drop(aliases.insert(alias)),
             _ => {}
         }
         // A literal after the `(` tells a variable, `t(1, ...)`, from a function, `f(int)`.
-        let has_values = at(end + 2).first().is_some_and(u8::is_ascii_digit)
-            || matches!(at(end + 2), b"true" | b"false");
+        let has_values = at(end + 2).starts_with(|first: char| first.is_ascii_digit())
+            || matches!(at(end + 2), "true" | "false");
         let is_variable = is_name(at(end))
-            && (matches!(at(end + 1), b";" | b"," | b"[" | b"=")
-                || (at(end + 1) == b"(" && has_values));
+            && (matches!(at(end + 1), ";" | "," | "[" | "=") || (at(end + 1) == "(" && has_values));
         let is_global = scopes.iter().all(|&namespace| namespace)
-            && before
-                .iter()
-                .all(|&word| matches!(word, b"static" | b"extern" | b"const" | b"\"C\""));
+            && before.iter().all(|&word| matches!(word, "static" | "extern" | "const" | "\"C\""));
         out.extend(&text[copied..starts[index]]);
-        out.extend(
-            if is_variable && is_global { PLACE } else { "" }.bytes().chain(name.iter().copied()),
-        );
+        out.extend(if is_variable && is_global { PLACE } else { "" }.bytes().chain(name.bytes()));
         copied = starts[index] + token.len();
     }
     out.extend(&text[copied..]);

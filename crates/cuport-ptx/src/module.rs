@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use crate::memory::FUNCTION_WINDOW;
 use crate::program::{Fixed, Program};
-use crate::syntax::{self, Datum, Space, Unit, Variable};
+use crate::unit::Unit;
 use crate::{Bytes, Jitter, Kind, Memory, Site, SyntaxError, lower};
+use cuport_syntax::ptx::{Datum, Space, Variable};
 
 /// Why a module could not be loaded.
 #[derive(Debug, thiserror::Error)]
@@ -133,15 +134,22 @@ impl Module {
             }
             for (v, variable) in unit.variables.iter().enumerate() {
                 let Variable { name, size, space, .. } = variable;
-                if variable.external && *space != Space::Shared {
+                if variable.is_extern && *space != Space::Shared {
                     continue;
                 }
                 symbols.entry(name.clone()).or_default().push(Symbol::Variable(u, v));
                 let address = match space {
-                    Space::Global if variable.managed => memory.reserve(*size).and_then(|base| {
-                        memory.insert(base, managed(base, *size)?, Kind::Managed, Site::default());
-                        Some(base)
-                    }),
+                    Space::Global if variable.is_managed => {
+                        memory.reserve(*size).and_then(|base| {
+                            memory.insert(
+                                base,
+                                managed(base, *size)?,
+                                Kind::Managed,
+                                Site::default(),
+                            );
+                            Some(base)
+                        })
+                    }
                     Space::Global => {
                         memory.allocate(*size, Kind::Variable(name.clone()), Site::default())
                     }
@@ -186,7 +194,7 @@ impl Module {
                 {
                     let bits = match datum {
                         Datum::Number(number) => number.bits_as(variable.ty),
-                        Datum::Address { symbol, offset, mask } => {
+                        Datum::Address { symbol, offset, mask, .. } => {
                             let address = self
                                 .find(symbol, u)
                                 .and_then(|symbol| self.address(symbol))
@@ -244,11 +252,8 @@ impl Module {
     /// reaches it.
     pub fn kernel(&self, name: &str, decoding: Decoding) -> Option<Kernel> {
         let Symbol::Function(u, f) = self.find(name, 0)? else { return None };
-        let syntax::Function { is_kernel: true, parameters, most_threads, .. } =
-            &self.units[u].functions[f]
-        else {
-            return None;
-        };
+        let signature = Some(&self.units[u].functions[f]).filter(|it| it.is_kernel)?;
+        let parameters = &signature.parameters;
         let program = lower::program(self, (u, f), decoding);
         Some(Kernel {
             parameters: lower::pack(parameters)
@@ -256,7 +261,7 @@ impl Module {
                 .map(|range| range.start as usize..range.end as usize)
                 .collect(),
             takes_structs: parameters.iter().any(|it| it.size > it.ty.bytes().into()),
-            most_threads: *most_threads,
+            most_threads: signature.most_threads(),
             shared_size: program.shared.iter().map(|&(_, size)| u64::from(size)).sum(),
             local_size: program.functions[0].frame[0].into(),
             target: self.units[u].target,

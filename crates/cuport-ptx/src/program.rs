@@ -13,8 +13,8 @@ use crate::registers::{Mask, Registers, Row};
 use crate::run::Record;
 use crate::sequence::Sequence;
 use crate::sharing::{Accessor, Manner, Scope};
-use crate::syntax::{Space, Type};
 use crate::{Jitter, Location, Operation, Part, Region, Undefined};
+use cuport_syntax::ptx::{Space, Type};
 
 /// A kernel and every function that it can call. The kernel is the first.
 pub(crate) struct Program {

@@ -4,7 +4,7 @@
 use std::hint::black_box;
 use std::ops::BitOrAssign;
 
-use crate::syntax::Type;
+use cuport_syntax::ptx::Type;
 
 pub(crate) const LANES: usize = 32;
 

@@ -5,13 +5,10 @@ use std::fs;
 use std::path::Path;
 
 use cuport_finding::Place;
-use cuport_source::{bracketed, is_name, tokens};
+use cuport_syntax::cpp::{around, bracketed, is_name};
 
 use crate::SETTINGS;
 
-/// This many lines on either side of a call's line are read, since the debug information may name any
-/// line of a call that spans several.
-const MOST_LINES: usize = 6;
 const CUDA_CALLS: [&str; 7] = [
     "cudaMemcpy",
     "cuMemcpy",
@@ -120,41 +117,32 @@ pub(crate) fn statement(place: &Place, is_write: bool) -> Statement {
         .as_ref()
         .and_then(|[from, to]| Some(to.join(Path::new(&place.file).strip_prefix(from).ok()?)));
     let bytes = fs::read(moved.unwrap_or(place.file.clone().into())).unwrap_or_default();
-    let (text, line) = (String::from_utf8_lossy(&bytes), place.line as usize - 1);
-    let lines: Vec<Vec<&str>> = text
-        .lines()
-        .take(line + MOST_LINES)
-        .skip(line.saturating_sub(MOST_LINES))
-        .map(tokens)
-        .collect();
-    let Some((before, [own, after @ ..])) = lines.split_at_checked(line.min(MOST_LINES)) else {
-        return Statement::default();
-    };
-    let before = before.concat();
-    let start = before
-        .iter()
-        .rposition(|token| [";", "{", "}", "#"].contains(token))
-        .map_or(0, |end| end + 1);
-    let (all, through) =
-        ([&before[start..], own, &after.concat()].concat(), before.len() - start + own.len());
+    let (all, own) = around(&bytes, place.line);
+    let ends = all[..own.start].iter().rposition(|token| [";", "{", "}"].contains(token));
+    let through = ends.map_or(0, |end| end + 1)..own.end;
 
     let is_wanted = |&index: &usize| match is_write {
         true => ["fwrite", "fwrite_unlocked", "write"].contains(&all[index]),
         false => CUDA_CALLS.iter().any(|call| all[index].starts_with(call)),
     };
-    let mut calls: Vec<Vec<Operand>> =
-        (0..through).filter(is_wanted).filter_map(|index| arguments(&all[index + 1..])).collect();
+    let mut calls: Vec<Vec<Operand>> = through
+        .clone()
+        .filter(is_wanted)
+        .filter_map(|index| arguments(&all[index + 1..]))
+        .collect();
     let is_direct = !calls.is_empty();
-    if all[..through].iter().any(|word| WITH_STRUCT.iter().any(|call| word.starts_with(call))) {
+    if all[through].iter().any(|word| WITH_STRUCT.iter().any(|call| word.starts_with(call))) {
         calls.clear();
     }
     if !is_direct {
         let is_call =
             |&index: &usize| is_name(all[index]) && !["if", "for", "while"].contains(&all[index]);
-        calls.extend((through - own.len()..through).filter(is_call).find_map(|index| {
+        calls.extend(own.clone().filter(is_call).find_map(|index| {
             arguments(&all[index + 1..]).filter(|found| all[index + 1] == "(" && !found.is_empty())
         }));
     }
-    let assigned = own.array_windows().find(|[name, sign]| is_name(name) && *sign == "=");
-    Statement { calls, is_direct, assigned: assigned.map(|[name, _]| (*name).into()) }
+    let assigned = own.into_iter().find(|&at| {
+        is_name(all[at]) && matches!(all[at + 1..], ["=", ..]) && all.get(at + 2) != Some(&"=")
+    });
+    Statement { calls, is_direct, assigned: assigned.map(|at| all[at].into()) }
 }

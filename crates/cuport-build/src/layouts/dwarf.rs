@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use cuport_syntax::ptx::Module;
 use gimli::{AttributeValue, DebugAbbrev, DebugInfo, EndianSlice, LittleEndian, Reader};
 
 /// The offset of a type in the debug information.
@@ -52,8 +53,8 @@ const VOID: Id = 0;
 
 impl Program {
     /// Reads from `ptx` the functions whose linkage names `is_wanted` accepts, and their types.
-    pub(super) fn read(ptx: &str, is_wanted: impl Fn(&str) -> bool) -> gimli::Result<Self> {
-        let (info, abbreviations) = (section(ptx, ".debug_info"), section(ptx, ".debug_abbrev"));
+    pub(super) fn read(ptx: &Module<'_>, is_wanted: impl Fn(&str) -> bool) -> gimli::Result<Self> {
+        let (info, abbreviations) = (ptx.section(".debug_info"), ptx.section(".debug_abbrev"));
         let unit =
             DebugInfo::new(&info, LittleEndian).header_from_offset(gimli::DebugInfoOffset(0))?;
         let abbreviations = unit.abbreviations(&DebugAbbrev::new(&abbreviations, LittleEndian))?;
@@ -208,25 +209,4 @@ fn bytes_of_bits(member: &Entry<'_>) -> Option<(u64, u64)> {
     let end = unit_end.checked_mul(8)?.checked_sub_signed(above)?;
     let start = end.checked_sub(number(member, gimli::DW_AT_bit_size)?)?;
     Some((start / 8, end.div_ceil(8) - start / 8))
-}
-
-/// Returns the bytes of the debug section `name`, which PTX spells as lines such as `.b8 1,17`. A
-/// value that is a label is read as zero.
-fn section(ptx: &str, name: &str) -> Vec<u8> {
-    let lines = ptx.lines().map(str::trim);
-    let lines = lines.skip_while(|line| line.strip_prefix(".section").map(str::trim) != Some(name));
-    let mut bytes = Vec::new();
-    for line in lines.take_while(|&line| line != "}") {
-        let (width, values) = match line.split_once(char::is_whitespace) {
-            Some((".b8", values)) => (1, values),
-            Some((".b16", values)) => (2, values),
-            Some((".b32", values)) => (4, values),
-            Some((".b64", values)) => (8, values),
-            _ => continue,
-        };
-        for value in values.split(',') {
-            bytes.extend(&value.trim().parse::<i128>().unwrap_or(0).to_le_bytes()[..width]);
-        }
-    }
-    bytes
 }

@@ -8,6 +8,8 @@ mod table;
 use std::collections::HashSet;
 use std::path::Path;
 
+use cuport_syntax::ptx::Module;
+
 use self::dwarf::{Id, Kind, Program};
 use self::probe::Probe;
 use crate::signatures::{self, Kernel};
@@ -34,7 +36,7 @@ pub(crate) fn table(
         let is_wanted = |name: &str| {
             name.starts_with(probe::KERNEL) || names.contains(&*signatures::identity(name))
         };
-        Program::read(&compile(around)?, is_wanted).ok()
+        Program::read(&Module::parse(&compile(around)?).ok()?, is_wanted).ok()
     };
     let warn = |what: &str| {
         println!("cargo::warning={}: {what}; compare them with Rust's yourself", source.display());

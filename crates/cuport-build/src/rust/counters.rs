@@ -5,8 +5,10 @@
 
 use std::collections::HashMap;
 
+use cuport_syntax::ptx::{Instruction, Operand};
+
 use super::flow::{Blocks, Graph};
-use super::instruction::{Instruction, is_register};
+use super::registers::{is_register, sources, written};
 
 /// How many instructions a value is followed through. Beyond that it counts as unknown.
 const DEPTH: u32 = 6;
@@ -39,7 +41,7 @@ impl<'g, 'a> Counters<'g, 'a> {
         let mut definitions = HashMap::<&str, Vec<Position>>::new();
         for (number, block) in graph.blocks.iter().enumerate() {
             for (index, instruction) in block.instructions.iter().enumerate() {
-                for register in instruction.written() {
+                for register in written(instruction) {
                     definitions.entry(register).or_default().push((number, index));
                 }
             }
@@ -55,8 +57,8 @@ impl<'g, 'a> Counters<'g, 'a> {
         })
     }
 
-    fn at(&self, (block, index): Position) -> &Instruction<'a> {
-        &self.graph.blocks[block].instructions[index]
+    fn at(&self, (block, index): Position) -> &'a Instruction<'a> {
+        self.graph.blocks[block].instructions[index]
     }
 
     fn definitions(&self, register: &str) -> impl Iterator<Item = Position> {
@@ -64,41 +66,42 @@ impl<'g, 'a> Counters<'g, 'a> {
     }
 
     /// A number that no value of `operand` exceeds, if its bits are read as unsigned.
-    fn largest(&self, operand: &str, depth: u32) -> u64 {
+    fn largest(&self, operand: &Operand<'_>, depth: u32) -> u64 {
         let of_definition = |at: Position| {
             let (instruction, of) = (self.at(at), |operand| self.largest(operand, depth - 1));
-            match (instruction.opcode, &instruction.operands[..]) {
+            match (instruction.opcode, sources(instruction)) {
                 _ if depth == 0 => u64::MAX,
-                ("min.u32" | "min.u64" | "and.b32" | "and.b64", [_, a, b]) => of(a).min(of(b)),
-                ("mov.b32" | "mov.b64" | "cvt.u32.u64" | "cvt.u64.u32", [_, a]) => of(a),
+                ("min.u32" | "min.u64" | "and.b32" | "and.b64", [a, b]) => of(a).min(of(b)),
+                ("mov.b32" | "mov.b64" | "cvt.u32.u64" | "cvt.u64.u32", [a]) => of(a),
                 _ => u64::MAX,
             }
         };
-        let of_register = || self.definitions(operand).map(of_definition).max();
-        operand.parse().ok().or_else(of_register).unwrap_or(u64::MAX)
+        let of_register = || self.definitions(operand.name()?).map(of_definition).max();
+        operand.integer().or_else(of_register).unwrap_or(u64::MAX)
     }
 
     /// The number of low bits that are zero in every value of `operand`.
-    fn low_zeros(&self, operand: &str, depth: u32) -> u32 {
-        let of_register = || self.definitions(operand).map(|at| self.low_zeros_at(at, depth)).min();
-        operand.parse().ok().map(i64::trailing_zeros).or_else(of_register).unwrap_or(0)
+    fn low_zeros(&self, operand: &Operand<'_>, depth: u32) -> u32 {
+        let of_register =
+            || self.definitions(operand.name()?).map(|at| self.low_zeros_at(at, depth)).min();
+        operand.integer().map(u64::trailing_zeros).or_else(of_register).unwrap_or(0)
     }
 
     /// The number of low bits that are zero in what the instruction at `position` writes.
     fn low_zeros_at(&self, position: Position, depth: u32) -> u32 {
         let (instruction, of) = (self.at(position), |operand| self.low_zeros(operand, depth - 1));
-        match (instruction.name(), &instruction.operands[..]) {
+        match (instruction.name(), sources(instruction)) {
             _ if depth == 0
-                || instruction.written().count() != 1
+                || written(instruction).count() != 1
                 || instruction.ty().starts_with('f') =>
             {
                 0
             }
-            ("mov" | "neg", [_, a]) => of(a),
-            ("add" | "sub", [_, a, b]) => of(a).min(of(b)),
-            ("and", [_, a, b]) => of(a).max(of(b)),
-            ("shl", [_, _, count]) => count.parse().unwrap_or(0),
-            ("mul", [_, a, b]) if !instruction.opcode.contains(".hi") => of(a).max(of(b)),
+            ("mov" | "neg", [a]) => of(a),
+            ("add" | "sub", [a, b]) => of(a).min(of(b)),
+            ("and", [a, b]) => of(a).max(of(b)),
+            ("shl", [_, count]) => count.integer().and_then(|it| it.try_into().ok()).unwrap_or(0),
+            ("mul", [a, b]) if !instruction.opcode.contains(".hi") => of(a).max(of(b)),
             _ => 0,
         }
     }
@@ -112,10 +115,8 @@ impl<'a> Loop<'_, 'a> {
             own.instructions.last().filter(|last| last.name() == "bra").and_then(|it| it.guard);
         let (Some(guard), &[taken, next]) = (guard, &own.successors[..]) else { return false };
         let [stays_if_taken, stays_otherwise] = [taken, next].map(|to| self.blocks.contains(&to));
-        let (staying, end) =
-            (stays_if_taken != guard.starts_with('!'), (block, own.instructions.len()));
-        stays_if_taken != stays_otherwise
-            && self.cannot_stay(guard.trim_start_matches('!'), staying, end, DEPTH)
+        let (staying, end) = (stays_if_taken != guard.is_negated, (block, own.instructions.len()));
+        stays_if_taken != stays_otherwise && self.cannot_stay(guard.predicate, staying, end, DEPTH)
     }
 
     /// The instructions whose result `register` may hold just before `position`. `None` stands for
@@ -145,19 +146,19 @@ impl<'a> Loop<'_, 'a> {
     }
 
     /// What `operand` holds just before `position`, if that is the same on every way there.
-    fn value(&self, operand: &'a str, position: Position, depth: u32) -> Option<Value<'a>> {
-        if !is_register(operand) {
-            return Some(Value { register: None, offset: operand.parse().ok()? });
-        }
+    fn value(&self, operand: &Operand<'a>, position: Position, depth: u32) -> Option<Value<'a>> {
+        let Some(operand) = operand.name().filter(|it| is_register(it)) else {
+            return Some(Value { register: None, offset: operand.integer()?.cast_signed() });
+        };
         let of_source = |source: Option<Position>| {
             let Some(at) = source else {
                 return Some(Value { register: Some(operand), offset: 0 });
             };
             let instruction = Some(self.all.at(at)).filter(|it| it.guard.is_none() && depth > 0)?;
-            let (from, added) = match (instruction.opcode, &instruction.operands[..]) {
-                ("mov.b16" | "mov.b32" | "mov.b64", &[_, from]) => (from, 0),
-                ("add.s16" | "add.s32" | "add.s64", &[_, from, added]) => {
-                    (from, added.parse().ok()?)
+            let (from, added) = match (instruction.opcode, sources(instruction)) {
+                ("mov.b16" | "mov.b32" | "mov.b64", [from]) => (from, 0),
+                ("add.s16" | "add.s32" | "add.s64", [from, added]) => {
+                    (from, added.integer()?.cast_signed())
                 }
                 _ => return None,
             };
@@ -170,8 +171,10 @@ impl<'a> Loop<'_, 'a> {
     /// What each iteration adds to `value`.
     fn step(&self, value: Value<'a>) -> Option<i64> {
         let Some(register) = value.register else { return Some(0) };
-        let next =
-            the_same(self.ends_before(self.header).map(|end| self.value(register, end, DEPTH)))?;
+        let next = the_same(
+            self.ends_before(self.header)
+                .map(|end| self.value(&Operand::Name(register, 0), end, DEPTH)),
+        )?;
         (next.register == value.register).then_some(next.offset)
     }
 
@@ -197,14 +200,16 @@ impl<'a> Loop<'_, 'a> {
             return false;
         };
         let instruction = self.all.at(at);
-        let part = |part: &str, staying: bool| self.cannot_stay(part, staying, at, depth - 1);
-        match (instruction.opcode, &instruction.operands[..], staying) {
+        let part = |part: &Operand<'_>, staying: bool| {
+            part.name().is_some_and(|it| self.cannot_stay(it, staying, at, depth - 1))
+        };
+        match (instruction.opcode, sources(instruction), staying) {
             _ if depth == 0 || instruction.guard.is_some() => false,
-            ("not.pred", [_, a], _) => part(a, !staying),
-            ("and.pred", [_, a, b], true) | ("or.pred", [_, a, b], false) => {
+            ("not.pred", [a], _) => part(a, !staying),
+            ("and.pred", [a, b], true) | ("or.pred", [a, b], false) => {
                 part(a, staying) || part(b, staying)
             }
-            (opcode, &[_, a, b], _) => opcode
+            (opcode, [a, b], _) => opcode
                 .strip_prefix("setp.")
                 .and_then(|comparison| self.comparison_changes(comparison, [a, b], staying, at))
                 .unwrap_or(false),
@@ -216,7 +221,7 @@ impl<'a> Loop<'_, 'a> {
     fn comparison_changes(
         &self,
         comparison: &str,
-        [a, b]: [&'a str; 2],
+        [a, b]: [&Operand<'a>; 2],
         staying: bool,
         at: Position,
     ) -> Option<bool> {
@@ -250,8 +255,10 @@ impl<'a> Loop<'_, 'a> {
         let (all, origin) = (1_i128 << bits, i128::from(ty.starts_with('s')) << (bits - 1));
         let below =
             bound.register.is_none().then(|| (i128::from(bound.offset) + origin).rem_euclid(all));
-        let largest =
-            bound.register.filter(|_| bound.offset == 0).map(|it| self.all.largest(it, DEPTH));
+        let largest = bound
+            .register
+            .filter(|_| bound.offset == 0)
+            .map(|it| self.all.largest(&Operand::Name(it, 0), DEPTH));
         let above = largest.map_or(0, |largest| (all - 1 - origin - i128::from(largest)).max(0));
         let lengths = below.map_or([0, 1, above], |below| [below, 1, all - 1 - below]);
         let leaving: i128 = (0..3).filter(|&part| !stays[part]).map(|part| lengths[part]).sum();

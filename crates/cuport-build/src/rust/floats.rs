@@ -3,10 +3,12 @@
 //! That is a matter of safety too. LLVM knows the sign of `x.abs()` and of `x % y`, and so drops the
 //! check of an index that is made from their bits.
 
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use super::instruction::Instruction;
+use bumpalo::Bump;
+use cuport_syntax::ptx::{Instruction, Operand, Statement};
+
+use super::{parsed, registers};
 
 /// The instructions whose result does not depend on the sign or the payload of a NaN operand.
 const ARITHMETIC: [&str; 17] = [
@@ -19,18 +21,20 @@ fn is_float(instruction: &Instruction<'_>) -> bool {
 }
 
 /// Returns `body` with an exact `%`, and with an `abs` and a `neg` that treat a NaN as Rust does.
-pub(super) fn exact(body: &str) -> String {
+pub(super) fn exact<'a>(body: &[Statement<'a>], arena: &'a Bump) -> Vec<Statement<'a>> {
     // `truncated` has the registers that hold a quotient rounded towards zero, or its negation.
     // Nothing but LLVM's code for `%` rounds so, since `core` has no `trunc`.
     let (mut truncated, mut observed, mut signs) = (HashSet::new(), Vec::new(), HashMap::new());
-    for instruction in body.lines().flat_map(Instruction::all) {
+    for instruction in body.iter().filter_map(Statement::instruction) {
         match (instruction.opcode, &instruction.operands[..]) {
-            ("cvt.rzi.f32.f32" | "cvt.rzi.f64.f64", &[to, _]) => _ = truncated.insert(to),
-            ("abs.f32" | "abs.f64" | "neg.f32" | "neg.f64", &[to, from]) => {
-                signs.entry(to).or_insert_with(Vec::new).push(from);
+            ("cvt.rzi.f32.f32" | "cvt.rzi.f64.f64", &[Operand::Name(to, _), _]) => {
+                _ = truncated.insert(to)
             }
-            _ if is_float(&instruction) && ARITHMETIC.contains(&instruction.name()) => {}
-            _ => observed.extend(instruction.read()),
+            ("abs.f32" | "abs.f64" | "neg.f32" | "neg.f64", [Operand::Name(to, _), from]) => {
+                signs.entry(*to).or_insert_with(Vec::new).push(from.name().unwrap_or_default());
+            }
+            _ if is_float(instruction) && ARITHMETIC.contains(&instruction.name()) => {}
+            _ => observed.extend(registers::read(instruction)),
         }
     }
     let negated = signs.iter().filter(|(_, from)| from.iter().all(|it| truncated.contains(it)));
@@ -42,23 +46,24 @@ pub(super) fn exact(body: &str) -> String {
         }
     }
 
-    let mended = |instruction: Instruction<'_>| {
+    let is_in = |set: &HashSet<&str>, operand: &Operand<'_>| {
+        operand.name().is_some_and(|it| set.contains(it))
+    };
+    let mended = |instruction: &Instruction<'_>| {
         let bits = if instruction.ty() == "f32" { 32 } else { 64 };
         let sign = 1_u64 << (bits - 1);
         match (instruction.name(), &instruction.operands[..]) {
-            _ if !is_float(&instruction) => None,
+            _ if !is_float(instruction) => None,
             // PTX leaves open what these two do to a NaN. Where only arithmetic takes the result
             // they stay, since they cost nothing there.
-            ("abs", [to, from]) if with_bits.contains(to) => {
+            ("abs", [to, from]) if is_in(&with_bits, to) => {
                 Some(format!("and.b{bits} {to}, {from}, {:#x};", sign - 1))
             }
-            ("neg", [to, from]) if with_bits.contains(to) => {
+            ("neg", [to, from]) if is_in(&with_bits, to) => {
                 Some(format!("xor.b{bits} {to}, {from}, {sign:#x};"))
             }
             // LLVM computes `x - trunc(x / y) * y`, which is far off for a large quotient.
-            ("fma", [to, quotient, y, x] | [to, y, quotient, x])
-                if truncated.contains(quotient) =>
-            {
+            ("fma", [to, quotient, y, x] | [to, y, quotient, x]) if is_in(&truncated, quotient) => {
                 Some(remainder(bits, to, x, y))
             }
             // It then picks `x` if `y` is infinite, which is wrong if both are. It tests so nowhere else.
@@ -68,12 +73,15 @@ pub(super) fn exact(body: &str) -> String {
             _ => None,
         }
     };
-    let line = |line: &str| Instruction::all(line).next().and_then(mended).unwrap_or(line.into());
-    body.lines().map(|text| line(text) + "\n").collect()
+    let replaced = |statement: &Statement<'a>| match statement.instruction().and_then(mended) {
+        Some(text) => parsed(arena.alloc_str(&text)),
+        None => vec![statement.clone()],
+    };
+    body.iter().flat_map(replaced).collect()
 }
 
 /// A call of `cuport-kernel`'s exact `fmod`.
-fn remainder(bits: u32, to: &str, x: &str, y: &str) -> String {
+fn remainder(bits: u32, to: &Operand<'_>, x: &Operand<'_>, y: &Operand<'_>) -> String {
     format!(
         "{{\n.param .b{bits} param0;\n.param .b{bits} param1;\n.param .b{bits} retval0;\n\
          st.param.b{bits} [param0], {x};\nst.param.b{bits} [param1], {y};\n\
@@ -84,15 +92,18 @@ fn remainder(bits: u32, to: &str, x: &str, y: &str) -> String {
 
 /// Removes `.rn` from a float addition, subtraction or multiplication. The driver's compiler may
 /// fuse a product and a sum only if neither instruction names its rounding.
-pub(super) fn fusible(line: &str) -> Cow<'_, str> {
+pub(super) fn fusible<'a>(opcode: &'a str, arena: &'a Bump) -> &'a str {
     let is_candidate =
-        ["add.rn.f", "sub.rn.f", "mul.rn.f"].iter().any(|start| line.starts_with(start));
-    if is_candidate { line.replacen(".rn", "", 1).into() } else { line.into() }
+        ["add.rn.f", "sub.rn.f", "mul.rn.f"].iter().any(|start| opcode.starts_with(start));
+    if is_candidate { arena.alloc_str(&opcode.replacen(".rn", "", 1)) } else { opcode }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::exact;
+    fn exact(body: &str) -> String {
+        let arena = bumpalo::Bump::new();
+        super::exact(&super::parsed(body), &arena).iter().map(|it| format!("{it}\n")).collect()
+    }
 
     #[test]
     fn a_sign_is_changed_in_the_bits_unless_only_arithmetic_takes_it() {
@@ -100,7 +111,7 @@ mod tests {
         assert_eq!(exact(arithmetic), arithmetic);
         let stored = exact(&format!("{arithmetic}st.local.b64 [%rd9], %rd3;"));
         let expected =
-            "and.b64 %rd2, %rd1, 0x7fffffffffffffff;\nxor.b64 %rd3, %rd2, 0x8000000000000000;";
+            "and.b64 %rd2, %rd1, 9223372036854775807;\nxor.b64 %rd3, %rd2, -9223372036854775808;";
         assert!(stored.starts_with(expected), "{stored}");
     }
 }

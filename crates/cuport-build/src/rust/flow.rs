@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::instruction::Instruction;
+use cuport_syntax::ptx::{Instruction, Statement};
 
 /// A set of blocks, by their indices.
 pub(super) type Blocks = BTreeSet<usize>;
@@ -10,9 +10,9 @@ pub(super) type Blocks = BTreeSet<usize>;
 /// Instructions that run one after another. Only the last can jump.
 #[derive(Default)]
 pub(super) struct Block<'a> {
-    /// The number of the body's lines that come before the first instruction.
+    /// The number of the body's statements that come before the first instruction.
     pub(super) start: usize,
-    pub(super) instructions: Vec<Instruction<'a>>,
+    pub(super) instructions: Vec<&'a Instruction<'a>>,
     /// The blocks that can run next. Those that a jump names come first.
     pub(super) successors: Vec<usize>,
     pub(super) predecessors: Vec<usize>,
@@ -24,35 +24,32 @@ pub(super) struct Graph<'a> {
 }
 
 impl<'a> Graph<'a> {
-    pub(super) fn new(body: &'a str) -> Self {
+    pub(super) fn new(body: &'a [Statement<'a>]) -> Self {
         let (mut blocks, mut labels) = (vec![Block::default()], HashMap::new());
-        let (mut tables, mut table) = (HashMap::<&str, Vec<&str>>::new(), "");
-        for (line, start) in body.lines().map(str::trim).zip(1..) {
-            if let Some(label) = line.strip_suffix(':') {
-                labels.insert(label, blocks.len());
-                blocks.push(Block { start, ..Block::default() });
-            } else if let Some(name) = line.strip_suffix(": .branchtargets") {
-                table = name;
-            } else if let Some(target) =
-                line.strip_suffix([',', ';']).filter(|_| line.starts_with('$'))
-            {
-                tables.entry(table).or_default().push(target);
-            }
-            for instruction in Instruction::all(line) {
-                let (last, is_over) = (blocks.len() - 1, ends_block(&instruction));
-                blocks[last].instructions.push(instruction);
-                blocks.extend(is_over.then(|| Block { start, ..Block::default() }));
+        let mut tables = HashMap::new();
+        for (statement, start) in body.iter().zip(1..) {
+            match statement {
+                Statement::Label(label) => {
+                    labels.insert(*label, blocks.len());
+                    blocks.push(Block { start, ..Block::default() });
+                }
+                Statement::Targets(table, targets) => _ = tables.insert(*table, targets),
+                Statement::Instruction(instruction) => {
+                    let last = blocks.len() - 1;
+                    blocks[last].instructions.push(instruction);
+                    blocks.extend(
+                        ends_block(instruction).then(|| Block { start, ..Block::default() }),
+                    );
+                }
+                _ => {}
             }
         }
         // A block that cannot be reached gets no edges, so that it does not look like a way into a loop.
         let (mut pending, mut seen) = (vec![0], Blocks::from([0]));
         while let Some(index) = pending.pop() {
             let last = blocks[index].instructions.last().filter(|last| ends_block(last));
-            let named = match last.map(|last| (last.name(), &last.operands[..])) {
-                Some(("bra", label)) => label,
-                Some(("brx", [_, table])) => tables.get(table).map_or(&[][..], Vec::as_slice),
-                _ => &[],
-            };
+            let target = last.and_then(|last| last.operands.last()?.name());
+            let named = target.and_then(|it| tables.get(it)).map_or(target.as_slice(), |it| it);
             let goes_on = last.is_none_or(|last| last.guard.is_some()) && index + 1 < blocks.len();
             let jumps = named.iter().filter_map(|label| labels.get(label).copied());
             let successors = Vec::from_iter(jumps.chain(goes_on.then_some(index + 1)));

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use cuport_syntax::ptx::{Instruction, Space, Statement, Variable};
+
 use super::finish::Finished;
-use super::instruction::Instruction;
 
 const MOST_SHARED: u64 = 48 << 10;
 /// The local memory that a GPU gives a thread.
@@ -19,11 +20,6 @@ fn check_alignment(kernel: &str, what: &str, align: u64) -> Result<(), String> {
         ));
     }
     Ok(())
-}
-
-/// The number that follows the first `mark` in `text`.
-fn number_after(mark: &str, text: &str) -> Option<u64> {
-    super::items::words(text.split_once(mark)?.1).next()?.parse().ok()
 }
 
 /// `variables` has the size and the alignment of each shared variable.
@@ -46,9 +42,9 @@ pub(super) fn check_shared(
 
 pub(super) fn check_statics<'a>(
     kernel: &str,
-    definitions: impl Iterator<Item = &'a String>,
+    variables: impl Iterator<Item = &'a Variable>,
 ) -> Result<(), String> {
-    let most = definitions.filter_map(|definition| number_after(".align", definition)).max();
+    let most = variables.map(|it| it.align).max();
     check_alignment(kernel, "constant or a static", most.unwrap_or(1))
 }
 
@@ -56,21 +52,21 @@ pub(super) fn check_statics<'a>(
 /// Returns the bytes that the deepest chain of calls needs.
 pub(super) fn check_stack<'a>(
     kernel: &str,
-    functions: impl Iterator<Item = (usize, &'a Finished)>,
+    functions: impl Iterator<Item = (usize, &'a Finished<'a>)>,
     max_depth: u64,
 ) -> Result<u64, String> {
     let (mut depths, mut bytes, mut has_atomics) = (HashMap::<usize, u64>::new(), 0, false);
     let mut recurses = false;
     for (index, Finished { body, calls, .. }) in functions {
-        let frame = body.lines().find(|line| line.starts_with(".local")).unwrap_or_default();
-        check_alignment(kernel, "local variable", number_after(".align", frame).unwrap_or(1))?;
+        let frame = body.iter().filter_map(Statement::variable).find(|it| it.space == Space::Local);
+        check_alignment(kernel, "local variable", frame.map_or(1, |it| it.align))?;
         let below = calls.iter().filter_map(|&(callee, _)| depths.get(&callee?)).max();
-        bytes = number_after("[", frame).unwrap_or(0) + below.unwrap_or(&0);
+        bytes = frame.map_or(0, |it| it.size) + below.unwrap_or(&0);
         // A recursive call leads to a function that comes later, or to this one.
         recurses |=
             calls.iter().any(|(callee, _)| callee.is_some_and(|it| !depths.contains_key(&it)));
         depths.insert(index, bytes);
-        has_atomics |= body.lines().flat_map(Instruction::all).any(|it| is_generic_atomic(&it));
+        has_atomics |= body.iter().filter_map(Statement::instruction).any(is_generic_atomic);
     }
     bytes *= if recurses { 1 + max_depth } else { 1 };
     if bytes > MOST_STACK {

@@ -7,22 +7,24 @@
 
 use std::collections::BTreeSet;
 
+use cuport_syntax::ptx::{Instruction, Operand, Statement};
+
 use super::counters::Counters;
 use super::flow::{Blocks, Graph};
-use super::instruction::Instruction;
 
 /// An instruction that ptxas must keep in its place, and that only a profiler notices.
-const EFFECT: &str = "pmevent 0;\n";
+const EFFECT: &str = "pmevent 0;";
 
 /// Whether CUDA lets a loop go on for ever if each iteration runs `instruction`. That holds for a
 /// barrier, and for the look at the clock and the panic flag that comes before each signal's load.
 fn is_effect(instruction: &Instruction<'_>) -> bool {
     instruction.guard.is_none()
-        && (instruction.name() == "barrier" || instruction.operands.get(1) == Some(&"%clock"))
+        && (instruction.name() == "barrier"
+            || instruction.operands.get(1).and_then(Operand::name) == Some("%clock"))
 }
 
 /// Returns `body` with an effect on each cycle that may never end.
-pub(super) fn with_effects(body: &str) -> String {
+pub(super) fn with_effects<'a>(body: &[Statement<'a>]) -> Vec<Statement<'a>> {
     let graph = Graph::new(body);
     let counters = Counters::new(&graph);
     let mut pending = graph.components(&Blocks::from_iter(0..graph.blocks.len()));
@@ -35,7 +37,7 @@ pub(super) fn with_effects(body: &str) -> String {
         };
         let Some(&header) = component.iter().find(is_entry).or(component.first()) else { continue };
         let has_effect = |&block: &usize| {
-            graph.blocks[block].instructions.iter().any(is_effect)
+            graph.blocks[block].instructions.iter().any(|it| is_effect(it))
                 && graph.is_on_each_cycle(block, header, &component)
         };
         if !counters.ends(&component, header) && !component.iter().any(has_effect) {
@@ -44,18 +46,17 @@ pub(super) fn with_effects(body: &str) -> String {
         component.remove(&header);
         pending.extend(graph.components(&component));
     }
-    let lines = body.split_inclusive('\n').enumerate();
     // A loop's pragma has to come before its first instruction.
-    let mut is_due = false;
-    let mut text = String::new();
-    for (number, line) in lines {
+    let (mut all, mut is_due) = (Vec::new(), false);
+    for (number, statement) in body.iter().enumerate() {
         is_due |= places.contains(&number);
-        if is_due && !line.starts_with('.') {
-            (text, is_due) = (text + EFFECT, false);
+        if is_due && !matches!(statement, Statement::Directive(_) | Statement::Loc(..)) {
+            all.extend(super::parsed(EFFECT));
+            is_due = false;
         }
-        text += line;
+        all.push(statement.clone());
     }
-    text
+    all
 }
 
 #[cfg(test)]
@@ -64,13 +65,11 @@ mod tests {
 
     /// The number of effects in a loop with this `body`. `%r1` starts at `%r7 * 4`, and `%r4` is small.
     fn effects(body: &str) -> usize {
-        let body = body
-            .replace("; ", ";\n")
-            .replace(": ", ":\n")
-            .replace("TABLE", "$T: .branchtargets\n$A,\n$END;\n");
+        let body = body.replace("TABLE", "$T: .branchtargets $A, $END; ");
         let whole =
             format!("shl.b32 %r1, %r7, 2;\nmin.u32 %r4, %r7, 4096;\n$LOOP:\n{body}\n$END:\nret;\n");
-        with_effects(&whole).matches(EFFECT).count()
+        let body = Statement::parse_all(&whole).unwrap();
+        with_effects(&body).len() - body.len()
     }
 
     fn counting(step: &str, comparison: &str, bound: &str) -> usize {

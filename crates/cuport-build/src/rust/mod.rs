@@ -16,19 +16,20 @@ mod counters;
 mod finish;
 mod floats;
 mod flow;
-mod instruction;
-mod items;
 mod limits;
 mod link;
 mod lints;
 mod loops;
 mod recursion;
+mod registers;
+mod symbols;
 pub(crate) mod vectors;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use cuport_syntax::ptx::Statement;
 use cuport_toolkit::cargo::Metadata;
 use cuport_toolkit::{GpuRust, Install, store};
 
@@ -47,6 +48,11 @@ struct Place {
 /// An error in the user's code that the build for a GPU has found: its place and its message.
 #[derive(Debug, PartialEq)]
 struct Mistake(Place, String);
+
+/// The statements in PTX that this module has written.
+fn parsed(text: &str) -> Vec<Statement<'_>> {
+    Statement::parse_all(text).expect("valid PTX")
+}
 
 pub(crate) fn build(
     modules: &[String],

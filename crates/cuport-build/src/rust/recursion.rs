@@ -2,59 +2,74 @@
 //! recursive call is copied once for each depth, and the last copies only panic.
 
 use std::collections::HashSet;
-use std::fmt::Write;
+use std::fmt::{self, Display};
 
-use super::items::words;
+use bumpalo::Bump;
+use cuport_syntax::ptx::{Operand, Signature, Statement};
 
 /// The function of `cuport-kernel` that makes that panic.
 pub(super) const TOO_DEEP: &str = "cuport_too_deep";
 pub(super) const MOST_DEPTH: u64 = 1024;
 
+#[derive(Clone)]
 pub(super) struct Function<'a> {
-    pub(super) name: &'a str,
-    pub(super) head: &'a str,
-    pub(super) body: &'a str,
+    pub(super) signature: Signature,
+    pub(super) body: Vec<Statement<'a>>,
 }
 
-/// The function that `line` calls, if it is one of `names`.
-fn callee<'a>(line: &'a str, names: &HashSet<&str>) -> Option<&'a str> {
-    line.starts_with("call").then(|| words(line).find(|word| names.contains(word)))?
+impl Display for Function<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}\n{{", self.signature)?;
+        self.body.iter().try_for_each(|statement| writeln!(f, "{statement}"))?;
+        writeln!(f, "}}")
+    }
 }
 
-/// The text of `functions`. Each stands after those that it calls, except where the call is recursive.
-pub(super) fn bounded(functions: &[Function<'_>], max_depth: u64) -> String {
-    let mut later = HashSet::from_iter(functions.iter().map(|it| it.name));
-    let (mut text, mut copied, mut recursive) = (String::new(), HashSet::new(), Vec::new());
-    for function @ Function { name, head, body } in functions {
-        if body.lines().any(|line| callee(line, &later).or(callee(line, &copied)).is_some()) {
-            copied.insert(*name);
-            recursive.push(function);
+/// The function or the register that `statement` calls, if it is a call.
+pub(super) fn callee<'s, 'a>(statement: &'s mut Statement<'a>) -> Option<&'s mut &'a str> {
+    let Statement::Instruction(call) = statement else { return None };
+    let is_call = call.name() == "call";
+    call.operands.iter_mut().find_map(|operand| match operand {
+        Operand::Name(name, _) if is_call => Some(name),
+        _ => None,
+    })
+}
+
+/// Each of `functions` stands after those that it calls, except where the call is recursive. In the result, each does.
+pub(super) fn bounded<'a>(
+    functions: Vec<Function<'a>>,
+    max_depth: u64,
+    arena: &'a Bump,
+) -> Vec<Function<'a>> {
+    let (mut all, mut recursive) = (Vec::<Function<'a>>::new(), Vec::new());
+    let mut plain = HashSet::new();
+    for mut function in functions {
+        if function.body.iter_mut().filter_map(callee).all(|name| plain.contains(*name)) {
+            plain.insert(function.signature.name.clone());
+            all.push(function);
         } else {
-            let _ = writeln!(text, "{head}{{\n{body}}}");
+            recursive.push(function);
         }
-        later.remove(name);
     }
     let copy =
         |name: &str, depth: u64| if depth == 0 { name.into() } else { format!("{name}${depth}") };
-    for Function { name, head, .. } in &recursive {
-        let head = head.replacen(name, &copy(name, max_depth + 1), 1);
-        let _ = writeln!(text, "{head}{{\ncall.uni {TOO_DEEP}, ();\nret;\n}}");
-    }
-    for depth in (0..=max_depth).rev() {
-        let mut later = copied.clone();
-        for Function { name, head, body } in &recursive {
-            let _ = writeln!(text, "{}{{", head.replacen(name, &copy(name, depth), 1));
-            for line in body.lines() {
-                let called =
-                    callee(line, &copied).map(|it| (it, depth + u64::from(later.contains(it))));
-                text += &match called {
-                    None => format!("{line}\n"),
-                    Some((name, depth)) => line.replacen(name, &copy(name, depth), 1) + "\n",
-                };
+    let too_deep = super::parsed(arena.alloc_str(&format!("call.uni {TOO_DEEP}, (); ret;")));
+    for depth in (0..=max_depth + 1).rev() {
+        let mut earlier = HashSet::new();
+        for original in &recursive {
+            let mut function = original.clone();
+            function.signature.name = copy(&original.signature.name, depth);
+            if depth > max_depth {
+                function.body = too_deep.clone();
             }
-            text += "}\n";
-            later.remove(name);
+            for name in
+                function.body.iter_mut().filter_map(callee).filter(|it| !plain.contains(**it))
+            {
+                *name = arena.alloc_str(&copy(name, depth + u64::from(!earlier.contains(*name))));
+            }
+            earlier.insert(&*original.signature.name);
+            all.push(function);
         }
     }
-    text
+    all
 }

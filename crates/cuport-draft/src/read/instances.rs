@@ -3,13 +3,14 @@
 //! built, and a function that mentions each instance is appended to the source.
 
 use std::collections::BTreeSet;
+use std::ffi::CStr;
 
 use cpp_demangle::{DemangleOptions, Symbol};
+use cuport_syntax::ptx::Module;
 
-const ENTRY: &[u8] = b".entry _Z";
 const LIBRARIES: [&str; 2] = ["thrust::", "cub::"];
 
-fn mention(symbol: &[u8]) -> Option<String> {
+fn mention(symbol: &str) -> Option<String> {
     let (parsed, options) = (Symbol::new(symbol).ok()?, DemangleOptions::new().no_return_type());
     let [whole, name] =
         [options, options.no_params()].map(|options| parsed.demangle_with_options(&options).ok());
@@ -27,10 +28,9 @@ fn mention(symbol: &[u8]) -> Option<String> {
 /// holds its PTX as text. In a source that lacks the template, a mention is an error, but a
 /// harmless one.
 pub(crate) fn mentions(program: &[u8]) -> String {
-    let starts =
-        memchr::memmem::find_iter(program, ENTRY).map(|start| &program[start + ENTRY.len() - 2..]);
-    let all = BTreeSet::from_iter(
-        starts.filter_map(|rest| mention(rest.split(|&byte| byte == b'(').next()?)),
-    );
+    let texts = memchr::memmem::find_iter(program, b".version ")
+        .filter_map(|start| CStr::from_bytes_until_nul(&program[start..]).ok()?.to_str().ok());
+    let modules = Vec::from_iter(texts.flat_map(Module::parse));
+    let all = BTreeSet::from_iter(modules.iter().flat_map(Module::kernels).filter_map(mention));
     format!("void cuport_instances() {{\n{}}}\n", String::from_iter(all))
 }

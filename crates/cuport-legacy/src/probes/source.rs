@@ -5,8 +5,7 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
-use crate::pattern;
-use crate::rewrite::TOKEN;
+use cuport_syntax::cpp::{self, Token};
 
 /// The words that can stand before a name which they do not declare.
 pub(super) const KEYWORDS: &str = "return else do case goto new delete throw sizeof if while for switch asm __asm__ using operator";
@@ -15,18 +14,11 @@ pub(super) fn is_among(word: &str, words: &str) -> bool {
     words.split(' ').any(|it| it == word)
 }
 
-struct Token<'a> {
-    text: &'a str,
-    span: Range<usize>,
-    /// The index of the matching bracket, or else the token's own.
-    partner: usize,
-    file: &'a str,
-    line: u32,
-}
-
 pub(super) struct Source<'a> {
     text: &'a [u8],
     tokens: Vec<Token<'a>>,
+    /// For each token, the index of the matching bracket, or else its own.
+    partners: Vec<usize>,
     insertions: Vec<(usize, String)>,
 }
 
@@ -37,38 +29,24 @@ impl<'a> Source<'a> {
             fs::canonicalize(file)
                 .is_ok_and(|path| libraries.iter().flatten().any(|it| path.starts_with(it)))
         };
-        let marker = pattern(r#"(?-u)^# (\d+) "(.*)"(.*)"#);
-        let (mut tokens, mut open, mut own) = (Vec::<Token<'a>>::new(), Vec::new(), HashMap::new());
-        let (mut file, mut line, mut is_own, mut start) = ("", 0, false, 0);
-        for row in text.split_inclusive(|&byte| byte == b'\n') {
-            line += 1;
-            if let Some(found) = row.starts_with(b"# ").then(|| marker.captures(row)).flatten() {
-                let [number, name, flags] =
-                    found.extract().1.map(|it| str::from_utf8(it).unwrap_or_default());
-                (file, line) = (name, number.parse().unwrap_or(1_u32).saturating_sub(1));
-                // The flag 3 marks a system header, but also a macro of one that is expanded in another file.
-                is_own = *own.entry(file).or_insert_with(|| {
-                    !(flags.contains('3') || file.starts_with('<') || is_library(file))
-                });
-            } else if is_own && !row.starts_with(b"#") {
-                for found in TOKEN.find_iter(row) {
-                    let (text, index) =
-                        (str::from_utf8(found.as_bytes()).unwrap_or("''"), tokens.len());
-                    open.extend(matches!(text, "(" | "[" | "{").then_some(index));
-                    let partner = open.pop_if(|_| matches!(text, ")" | "]" | "}")).unwrap_or(index);
-                    tokens.push(Token {
-                        text,
-                        span: start + found.start()..start + found.end(),
-                        partner,
-                        file,
-                        line,
-                    });
-                    tokens[partner].partner = index;
-                }
+        let mut own = HashMap::new();
+        let tokens =
+            Vec::from_iter(cpp::tokens(text).filter(|it| !it.is_directive()).filter(|it| {
+                *own.entry(it.file).or_insert_with(|| {
+                    !(it.is_system
+                        || it.file.is_empty()
+                        || it.file.starts_with('<')
+                        || is_library(it.file))
+                })
+            }));
+        let (mut partners, mut open) = (Vec::from_iter(0..tokens.len()), Vec::new());
+        for (index, token) in tokens.iter().enumerate() {
+            open.extend(matches!(token.text, "(" | "[" | "{").then_some(index));
+            if let Some(partner) = open.pop_if(|_| matches!(token.text, ")" | "]" | "}")) {
+                partners.swap(index, partner);
             }
-            start += row.len();
         }
-        Self { text, tokens, insertions: Vec::new() }
+        Self { text, tokens, partners, insertions: Vec::new() }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -97,11 +75,11 @@ impl<'a> Source<'a> {
 
     /// Whether the token is a name, and not one of `KEYWORDS`.
     pub(super) fn is_name(&self, index: usize) -> bool {
-        crate::rewrite::is_name(self.at(index).as_bytes()) && !is_among(self.at(index), KEYWORDS)
+        cpp::is_name(self.at(index)) && !is_among(self.at(index), KEYWORDS)
     }
 
     pub(super) fn partner(&self, index: usize) -> usize {
-        self.tokens.get(index).map_or(index, |it| it.partner)
+        self.partners.get(index).copied().unwrap_or(index)
     }
 
     /// The indices in `range` that are not inside brackets. Of a pair of those, it has the first.

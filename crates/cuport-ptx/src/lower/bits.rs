@@ -4,8 +4,8 @@ use super::Decoder;
 use super::compute::{each_integer, each_width};
 use crate::program::Step;
 use crate::registers::Value;
-use crate::syntax::Type;
 use crate::vectors;
+use cuport_syntax::ptx::Type;
 
 const U32: Type = Type::U32;
 

@@ -6,8 +6,8 @@ use super::float::flushed;
 use crate::program::{Fixed, Step};
 use crate::registers::{Bank, Value};
 use crate::rounding::Format;
-use crate::syntax::{Operand, Type};
 use crate::vectors;
+use cuport_syntax::ptx::{Operand, Type};
 
 /// A comparison, as its result in each of four cases: the first operand is less, equal or greater,
 /// or the two are unordered because one is a NaN.

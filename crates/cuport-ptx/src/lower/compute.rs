@@ -8,8 +8,8 @@ use super::Decoder;
 use crate::nans::Maker;
 use crate::program::{Compute, Step};
 use crate::registers::{Mask, Registers, Row, Value, lanes};
-use crate::syntax::Type;
 use crate::vectors;
+use cuport_syntax::ptx::Type;
 
 pub(super) fn lanewise<const I: usize, const O: usize>(
     outputs: [Row; O],

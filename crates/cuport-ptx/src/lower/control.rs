@@ -6,11 +6,12 @@
 use std::ops::Range;
 
 use super::Decoder;
+use super::scopes::Name;
 use crate::Undefined;
 use crate::module::Symbol;
 use crate::program::{Barrier, Builtin, Call, Callee, Exchange, ExchangeKind, Shuffle, Step, Vote};
 use crate::registers::{Bank, Row};
-use crate::syntax::{Name, Operand, Type};
+use cuport_syntax::ptx::{Operand, Type};
 
 const U32: Type = Type::U32;
 
@@ -30,7 +31,7 @@ impl<'a> Decoder<'_, 'a, '_> {
                     labels.iter().map(|label| self.label(label)).collect::<Option<_>>()?;
                 Some(Step::Switch { index: self.input(0, U32)?, targets })
             }
-            ("call", [Operand::List(results), rest @ ..]) => self.call(results, rest),
+            ("call", [Operand::Parameters(results), rest @ ..]) => self.call(results, rest),
             ("call", rest) => self.call(&[], rest),
             ("ret", []) => Some(Step::Return),
             ("exit", []) => Some(Step::Exit),
@@ -48,7 +49,7 @@ impl<'a> Decoder<'_, 'a, '_> {
 
     fn call(&mut self, results: &[Operand<'a>], rest: &[Operand<'a>]) -> Option<Step> {
         let arguments = match rest.get(1) {
-            Some(Operand::List(arguments)) => arguments.as_slice(),
+            Some(Operand::Parameters(arguments)) => arguments.as_slice(),
             _ => &[],
         };
         let places = |operands: &[Operand<'a>]| -> Option<Vec<Range<u32>>> {

@@ -7,8 +7,8 @@ use crate::memory::{space_of, window};
 use crate::program::Step;
 use crate::registers::{LANES, Row, Value};
 use crate::rounding::{Format, Mode, Rounding};
-use crate::syntax::{Operand, Space, Type};
 use crate::vectors;
+use cuport_syntax::ptx::{Operand, Space, Type};
 
 impl<'a> Decoder<'_, 'a, '_> {
     pub(super) fn copy(&mut self) -> Option<Step> {

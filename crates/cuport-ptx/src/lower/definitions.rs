@@ -4,9 +4,9 @@
 use std::collections::HashMap;
 
 use super::flow::Effects;
+use super::scopes::Placed;
 use crate::program::{Arithmetic, Definition, Function, Instruction};
 use crate::registers::{Bank, Row};
-use crate::syntax;
 
 fn arithmetic(opcode: &str, effects: &Effects) -> Option<Arithmetic> {
     Some(match opcode {
@@ -46,7 +46,7 @@ fn pressure(effects: &[Effects]) -> u32 {
 }
 
 pub(super) fn note(
-    instructions: &[syntax::Instruction<'_>],
+    instructions: &[Placed<'_>],
     code: &[Option<Instruction>],
     effects: &[Effects],
     function: &mut Function,

@@ -6,7 +6,7 @@ use std::num::FpCategory;
 use super::Decoder;
 use crate::program::Step;
 use crate::rounding::{Format, Mode, Rounding};
-use crate::syntax::Type;
+use cuport_syntax::ptx::Type;
 
 /// The one NaN that `f32` arithmetic gives.
 pub(super) const SINGLE_NAN: u32 = 0x7fff_ffff;

@@ -9,7 +9,7 @@ use std::ops::Range;
 use crate::Undefined;
 use crate::program::{Action, Function, Instruction, Step, Use};
 use crate::registers::Row;
-use crate::syntax::Space;
+use cuport_syntax::ptx::Space;
 
 /// The rows that one instruction reads and writes, and how, as noted while it is decoded.
 #[derive(Default)]

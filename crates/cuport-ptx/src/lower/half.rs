@@ -4,7 +4,7 @@ use super::Decoder;
 use super::float::saturated;
 use crate::program::Step;
 use crate::rounding::{Format, Mode, Rounding};
-use crate::syntax::Type;
+use cuport_syntax::ptx::Type;
 
 const HALF: Format = Format::HALF;
 

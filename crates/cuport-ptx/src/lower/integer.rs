@@ -4,7 +4,7 @@ use super::Decoder;
 use super::compute::{each_integer, each_width, lanewise, low_bits};
 use crate::program::{Fixed, Step};
 use crate::registers::Bank;
-use crate::syntax::Type;
+use cuport_syntax::ptx::Type;
 
 impl Decoder<'_, '_, '_> {
     pub(super) fn integer(&mut self, ty: Type) -> Option<Step> {

@@ -6,8 +6,8 @@ use crate::jitter::{Jitter, Jittered};
 use crate::program::{Compute, Instruction, Step};
 use crate::registers::{Row, Value};
 use crate::rounding::Mode;
-use crate::syntax::Type;
 use crate::vectors;
+use cuport_syntax::ptx::Type;
 
 /// A decoded step, with the rows of its result and of up to three operands.
 struct Plain {

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use super::flow::Effects;
 use crate::program::{Action, Fixed, Function, Instruction, Step, Transfer};
 use crate::registers::{Bank, Row};
-use crate::syntax::Space;
+use cuport_syntax::ptx::Space;
 
 /// A function's instructions in source order, with the rows that each reads and writes.
 struct Code<'c> {

@@ -2,13 +2,14 @@
 //! `cuport_`, a word and some numbers. A name of the user's is spelt as three numbers of eight bytes.
 
 use super::Decoder;
+use super::scopes::Placed;
 use crate::program::{Check, Step};
-use crate::syntax::{Instruction, Type};
 use crate::{Part, PartKind, Problem, Undefined};
+use cuport_syntax::ptx::Type;
 
 /// The word and the numbers, if `instruction` is a marker.
-pub(super) fn parse<'a>(instruction: &Instruction<'a>) -> Option<(&'a str, Vec<u64>)> {
-    let target = instruction.operands.as_ref()?.first()?.name()?;
+pub(super) fn parse<'a>(instruction: &Placed<'a>) -> Option<(&'a str, Vec<u64>)> {
+    let target = instruction.operands.first()?.name()?;
     let mut parts = target.strip_prefix("cuport_")?.split('_');
     let word = parts.next().filter(|_| instruction.opcode.starts_with("mov."))?;
     Some((word, parts.map(|it| it.parse().ok()).collect::<Option<_>>()?))

@@ -26,6 +26,7 @@ mod markers;
 mod opcode;
 mod operands;
 mod probes;
+mod scopes;
 mod stack;
 mod taint;
 mod textures;
@@ -37,14 +38,15 @@ use std::ops::Range;
 use self::flow::Effects;
 use self::opcode::Opcode;
 use self::operands::Names;
+use self::scopes::{Body, Placed};
 use crate::coverage::Coverage;
 use crate::memory::slot;
 use crate::module::Symbol;
 use crate::program::{Action, Fixed, Function, Instruction, Program, Step};
 use crate::registers::{ALL, Row};
 use crate::sharing::{ACCESSOR_BITS, Accessor, Manner, Scope};
-use crate::syntax::{self, Body, Operand, Type, Variable};
 use crate::{Decoding, Jitter, Location, Module, Operation, Region, Source, Undefined};
+use cuport_syntax::ptx::{self, Guard, Operand, Type, Variable};
 
 /// What the functions of one program share.
 struct Linker<'m> {
@@ -77,7 +79,7 @@ impl Linker<'_> {
     }
 
     fn shared_address(&mut self, unit: usize, variable: &Variable) -> Option<u64> {
-        if variable.external {
+        if variable.is_extern {
             return Some(slot::start(0));
         }
         let index = *self.slots.entry((unit, variable.name.clone())).or_insert_with(|| {
@@ -190,7 +192,9 @@ pub(crate) fn pack<'v>(variables: impl IntoIterator<Item = &'v Variable>) -> Vec
 fn function(linker: &mut Linker<'_>, unit: usize, index: usize) -> Result<Function, String> {
     let text = &linker.module.units[unit];
     let header = &text.functions[index];
-    let body = Body::parse(&text.text, header.body).map_err(|error| error.to_string())?;
+    let body = ptx::Body { text: &text.text, range: text.bodies[index].clone() };
+    let statements = body.statements().map_err(|error| error.to_string())?;
+    let body = Body::new(&statements);
     let places = body.places.iter().map(|place| {
         let file = text.files.get(&place.file);
         (
@@ -270,16 +274,11 @@ struct Decoder<'d, 'a, 'm> {
 }
 
 impl<'d, 'a, 'm> Decoder<'d, 'a, 'm> {
-    fn new(
-        names: &'d mut Names<'a, 'm>,
-        instruction: &'a syntax::Instruction<'a>,
-        in_library: bool,
-    ) -> Self {
-        let operands = instruction.operands.as_deref().unwrap_or_default();
+    fn new(names: &'d mut Names<'a, 'm>, instruction: &'a Placed<'a>, in_library: bool) -> Self {
         Self {
             names,
             opcode: Opcode::new(instruction.opcode),
-            operands,
+            operands: instruction.operands,
             scope: instruction.scope,
             in_library,
             place: instruction.place,
@@ -287,16 +286,16 @@ impl<'d, 'a, 'm> Decoder<'d, 'a, 'm> {
         }
     }
 
-    fn instruction(&mut self, syntax: &syntax::Instruction<'a>) -> Instruction {
+    fn instruction(&mut self, syntax: &Placed<'a>) -> Instruction {
         self.names.undefined = None;
         let guard = match syntax.guard {
-            Some((name, negated)) => self
-                .typed(&Operand::Name(name, 0), Type::Predicate)
-                .map(|row| (row.index, if negated { ALL } else { 0 })),
+            Some(Guard { predicate, is_negated }) => self
+                .typed(&Operand::Name(predicate, 0), Type::Predicate)
+                .map(|row| (row.index, if is_negated { ALL } else { 0 })),
             None => Some((Row::TRUE.index, 0)),
         };
         let step = guard
-            .and(syntax.operands.as_ref())
+            .filter(|_| !matches!(syntax.operands, [Operand::Unknown(_)]))
             .and_then(|_| match markers::parse(syntax) {
                 Some((word, numbers)) => self.marker(word, &numbers),
                 None => self.step(),

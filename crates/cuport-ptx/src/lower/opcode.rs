@@ -3,7 +3,7 @@
 
 use crate::rounding::Mode;
 use crate::sharing::Scope;
-use crate::syntax::Type;
+use cuport_syntax::ptx::Type;
 
 pub(super) struct Opcode<'a> {
     pub(super) name: &'a str,

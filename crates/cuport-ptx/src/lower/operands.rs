@@ -5,12 +5,13 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::opcode::Opcode;
+use super::scopes::{Body, Name, Placed};
 use super::{Decoder, Linker, pack};
 use crate::memory::{PARAMETER_WINDOW, slot};
 use crate::module::Symbol;
 use crate::program::{Alloca, Fixed, Function};
 use crate::registers::{Bank, LANES, Row};
-use crate::syntax::{self, Body, Instruction, Name, Operand, Space, Type};
+use cuport_syntax::ptx::{Operand, Signature, Space, Type};
 
 /// A register's scope and name.
 type Register<'a> = (usize, &'a str);
@@ -19,7 +20,7 @@ pub(super) struct Names<'a, 'm> {
     pub(super) linker: &'a mut Linker<'m>,
     pub(super) unit: usize,
     pub(super) body: &'a Body<'a>,
-    header: &'a syntax::Function,
+    header: &'a Signature,
     function: Function,
     registers: HashMap<Register<'a>, Row>,
     /// The registers that `fold_constants` has found never to change, with their values.
@@ -38,7 +39,7 @@ impl<'a, 'm> Names<'a, 'm> {
     pub(super) fn new(
         linker: &'a mut Linker<'m>,
         unit: usize,
-        header: &'a syntax::Function,
+        header: &'a Signature,
         body: &'a Body<'a>,
     ) -> Option<Self> {
         let mut function = Function::default();
@@ -145,8 +146,8 @@ impl<'a, 'm> Names<'a, 'm> {
     /// Returns, for each instruction, whether it is such a write and so need not be executed.
     pub(super) fn fold_constants(&mut self) -> Vec<bool> {
         let mut definitions: HashMap<Register<'a>, usize> = HashMap::new();
-        for Instruction { operands, scope, opcode, .. } in &self.body.instructions {
-            let targets = match operands.iter().flatten().next() {
+        for Placed { operands, scope, opcode, .. } in &self.body.instructions {
+            let targets = match operands.first() {
                 Some(Operand::List(items)) => items.as_slice(),
                 Some(Operand::Pair(items)) => items.as_slice(),
                 Some(target) if !opcode.starts_with("call") => std::slice::from_ref(target),
@@ -161,8 +162,8 @@ impl<'a, 'm> Names<'a, 'm> {
             }
         }
         let body = self.body;
-        let fold = |instruction: &'a Instruction<'a>| {
-            let [target, source] = instruction.operands.as_deref()? else { return None };
+        let fold = |instruction: &'a Placed<'a>| {
+            let [target, source] = instruction.operands else { return None };
             let (register, _) = self
                 .register(target.name()?, instruction.scope)
                 .filter(|(register, _)| definitions.get(register) == Some(&1))?;

@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::flow::Effects;
 use super::opcode::Opcode;
+use super::scopes::Placed;
 use crate::coverage::{Coverage, Traced};
 use crate::program::{Function, Instruction, Step};
 use crate::registers::{ALL, Row, lanes};
 use crate::rounding::Format;
-use crate::syntax::{self, Operand, Type};
+use cuport_syntax::ptx::{Operand, Type};
 
 struct Prober<'a> {
     coverage: &'a mut Coverage,
@@ -47,7 +48,7 @@ impl Prober<'_> {
     /// probes of its two arms.
     fn outcomes(
         &mut self,
-        syntax: &syntax::Instruction<'_>,
+        syntax: &Placed<'_>,
         guard: (u32, u32),
         operands: &[Row],
     ) -> Option<[usize; 2]> {
@@ -62,11 +63,10 @@ impl Prober<'_> {
                 Some([1, 0].map(|arm| self.add(guard, [predicate; 2], move |[is, _]| is == arm)))
             }
             (name @ ("setp" | "min" | "max"), &[a, b, ..]) => {
-                let literals =
-                    syntax.operands.iter().flatten().filter_map(|operand| match operand {
-                        Operand::Number(number) => Some(value(number.bits_as(ty))),
-                        _ => None,
-                    });
+                let literals = syntax.operands.iter().filter_map(|operand| match operand {
+                    Operand::Number(number) => Some(value(number.bits_as(ty))),
+                    _ => None,
+                });
                 self.coverage.thresholds.extend(literals);
                 if name == "setp" {
                     self.add(guard, [a, b], move |[a, b]| value(a) == value(b));
@@ -84,7 +84,7 @@ impl Prober<'_> {
 pub(super) fn place(
     coverage: &mut Coverage,
     function: &Function,
-    instructions: &[syntax::Instruction<'_>],
+    instructions: &[Placed<'_>],
     code: &[Option<Instruction>],
     effects: &[Effects],
 ) -> Vec<Vec<Instruction>> {

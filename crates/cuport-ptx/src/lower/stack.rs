@@ -3,7 +3,7 @@
 use super::Decoder;
 use crate::program::{Alloca, Step};
 use crate::registers::{Row, lanes};
-use crate::syntax::Type;
+use cuport_syntax::ptx::Type;
 
 fn copy(to: Row, from: Row) -> Step {
     Step::Compute(Box::new(move |registers, mask| {

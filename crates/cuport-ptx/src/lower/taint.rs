@@ -9,11 +9,12 @@ use std::collections::HashMap;
 
 use super::flow::Effects;
 use super::operands::Names;
+use super::scopes::Placed;
 use crate::Undefined;
 use crate::program::{Action, Check, Effect, ExchangeKind, Instruction, Origin, Step, Taint};
 use crate::registers::{Bank, Mask, Registers, Row, Value};
-use crate::syntax::{self, Space};
 use crate::vectors;
+use cuport_syntax::ptx::Space;
 
 /// An operand that may be undefined.
 struct Input {
@@ -125,7 +126,7 @@ fn taints(
 /// `is_declaration` says whether a place is a line that declares an unset variable.
 pub(super) fn follow(
     names: &mut Names<'_, '_>,
-    instructions: &[syntax::Instruction<'_>],
+    instructions: &[Placed<'_>],
     code: &mut [Option<Instruction>],
     effects: &[Effects],
     is_declaration: impl Fn(u32) -> bool,

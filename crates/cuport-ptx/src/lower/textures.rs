@@ -3,7 +3,7 @@
 use super::Decoder;
 use crate::program::{Lookup, LookupKind, Step};
 use crate::registers::Row;
-use crate::syntax::{Operand, Type};
+use cuport_syntax::ptx::{Operand, Type};
 
 impl Decoder<'_, '_, '_> {
     pub(super) fn lookup(&mut self) -> Option<Step> {

@@ -6,7 +6,7 @@ use crate::jitter::Jittered;
 use crate::program::{Action, Atomic, Step, Transfer, Update};
 use crate::registers::{Bank, Row};
 use crate::sharing::{Manner, Scope};
-use crate::syntax::{Operand, Space, Type};
+use cuport_syntax::ptx::{Operand, Space, Type};
 
 /// Cache policies and similar hints. The emulator has no caches, so they change nothing.
 const HINTS: [&str; 8] = ["weak", "nc", "ca", "cs", "lu", "wb", "wt", "mmio"];

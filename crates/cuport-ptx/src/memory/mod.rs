@@ -19,7 +19,7 @@ pub(crate) use races::{Conflict, Order, Touch};
 pub(crate) use shared::{SharedArray, WarpTouch};
 pub(crate) use written::Written;
 
-use crate::syntax::Space;
+use cuport_syntax::ptx::Space;
 
 const WINDOW_BITS: u32 = 40;
 const SHARED_WINDOW: u64 = 0x1d00_0000_0000;

@@ -13,9 +13,9 @@ use super::{Runner, moves, unwritten};
 use crate::memory::{PAGE, PARAMETER_WINDOW, Touch, Written, slot, space_of, window};
 use crate::program::{Action, Transfer};
 use crate::registers::{Bank, LANES, Mask, Registers, Value, lanes};
-use crate::syntax::Space;
 use crate::vectors::vectorised;
 use crate::{Operation, Stop};
+use cuport_syntax::ptx::Space;
 
 /// A piece of memory, within which an access has to stay.
 #[derive(Clone, Copy)]

@@ -11,8 +11,8 @@ use crate::memory::Conflict;
 use crate::program::{Action, Transfer};
 use crate::registers::{Bank, LANES};
 use crate::sharing::Manner;
-use crate::syntax::Space;
 use crate::{Access, Fault, Hazard, Location, Operation, Other, Problem, Region, Stop};
+use cuport_syntax::ptx::Space;
 
 impl Runner<'_, '_> {
     /// The source lines of a strand's instruction and of the calls that led there.

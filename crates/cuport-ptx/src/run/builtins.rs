@@ -6,8 +6,8 @@ use super::warp::Strand;
 use super::{Runner, coordinates, moves};
 use crate::program::{Builtin, Call};
 use crate::registers::{LANES, lanes};
-use crate::syntax::Space;
 use crate::{Access, Argument, Kind, Operation, Problem, Stop};
+use cuport_syntax::ptx::Space;
 
 impl Runner<'_, '_> {
     pub(super) fn builtin(

@@ -8,8 +8,8 @@ use super::{Grid, Launch, Runner, coordinates};
 use crate::memory::slot;
 use crate::program::{Alloca, Call, Callee, Fixed, Function, Step};
 use crate::registers::{ALL, LANES, Mask, Registers, lanes};
-use crate::syntax::Type;
 use crate::{Problem, Stop};
+use cuport_syntax::ptx::Type;
 
 /// The fewest bytes of stack that a call takes on a GPU, which are those of its return address.
 const LINK: u64 = 8;

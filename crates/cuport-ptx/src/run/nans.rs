@@ -7,8 +7,8 @@ use super::warp::Strand;
 use crate::memory::Nan;
 use crate::program::{Action, Transfer};
 use crate::registers::lanes;
-use crate::syntax::{Space, Type};
 use crate::{Fault, Problem, Stop};
+use cuport_syntax::ptx::{Space, Type};
 
 impl Runner<'_, '_> {
     /// Notes where a NaN comes from that `transfer` is about to store.

@@ -11,7 +11,7 @@ use super::{Grid, Runner};
 use crate::Stop;
 use crate::program::{Barrier, Step};
 use crate::registers::{ALL, LANES, Mask, lanes};
-use crate::syntax::Space;
+use cuport_syntax::ptx::Space;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Strand {

@@ -18,7 +18,7 @@ use crate::vendor;
 
 /// The folder below `src` that has the modules.
 pub(super) const FOLDER: &str = "program";
-const CRATES: [&str; 6] = ["host", "sample", "device", "data", "kernel", "derive"];
+const CRATES: [&str; 7] = ["syntax", "host", "sample", "device", "data", "kernel", "derive"];
 const MANIFEST: &str = "[package]\nname = \"draft\"\nedition = \"2024\"\nrust-version = \"1.95\"\n[dependencies]\n\
     cuport-host.path = \"../cuport-host\"\ncuport-device.path = \"../cuport-device\"\ncuport-kernel.path = \"../cuport-kernel\"\n[workspace]\n";
 /// The summary names at most this many causes.

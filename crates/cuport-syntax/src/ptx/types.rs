@@ -1,23 +1,32 @@
-//! The structure of PTX text. Nothing here knows what an opcode means.
+//! State spaces, types and literals.
 
-mod body;
-mod lexer;
-mod unit;
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Space {
+    Generic,
+    Global,
+    Const,
+    Shared,
+    Local,
+    Param,
+}
 
-pub(crate) use body::{Body, Instruction, Name, Operand};
-pub(crate) use unit::{Datum, Function, Space, Unit, Variable};
-
-/// Text that is not PTX, or not PTX that this parser knows.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("line {line} of the PTX: {message}")]
-pub struct SyntaxError {
-    line: usize,
-    message: String,
+impl Space {
+    /// Reads a state space's name, without its dot.
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "global" => Self::Global,
+            "const" => Self::Const,
+            "shared" | "shared::cta" => Self::Shared,
+            "local" => Self::Local,
+            "param" | "param::entry" | "param::func" => Self::Param,
+            _ => return None,
+        })
+    }
 }
 
 /// The type of a register, a variable or an instruction's operands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Type {
+pub enum Type {
     Predicate,
     /// Also the untyped `b8` to `b64`.
     Unsigned(u32),
@@ -26,11 +35,11 @@ pub(crate) enum Type {
 }
 
 impl Type {
-    pub(crate) const U32: Self = Self::Unsigned(32);
-    pub(crate) const U64: Self = Self::Unsigned(64);
+    pub const U32: Self = Self::Unsigned(32);
+    pub const U64: Self = Self::Unsigned(64);
 
     /// Reads a type's name, without its dot.
-    pub(crate) fn named(name: &str) -> Option<Self> {
+    pub fn named(name: &str) -> Option<Self> {
         let bits = |text: &str| text.parse().ok().filter(|bits| [8, 16, 32, 64].contains(bits));
         match name.split_at_checked(1)? {
             ("p", "red") => Some(Self::Predicate),
@@ -41,23 +50,23 @@ impl Type {
         }
     }
 
-    pub(crate) fn bits(self) -> u32 {
+    pub fn bits(self) -> u32 {
         match self {
             Self::Predicate => 1,
             Self::Unsigned(bits) | Self::Signed(bits) | Self::Float(bits) => bits,
         }
     }
 
-    pub(crate) fn bytes(self) -> u32 {
+    pub fn bytes(self) -> u32 {
         self.bits().div_ceil(8)
     }
 
-    pub(crate) fn is_signed(self) -> bool {
+    pub fn is_signed(self) -> bool {
         matches!(self, Self::Signed(_))
     }
 
     /// The integer in the low bits of `raw`, sign-extended if this type is signed.
-    pub(crate) fn value(self, raw: u64) -> i128 {
+    pub fn value(self, raw: u64) -> i128 {
         let unused = 64 - self.bits();
         match self {
             Self::Signed(_) => ((raw << unused) as i64 >> unused).into(),
@@ -66,7 +75,7 @@ impl Type {
     }
 
     /// The nearest number to `value` in this integer type.
-    pub(crate) fn saturate(self, value: i128) -> i128 {
+    pub fn saturate(self, value: i128) -> i128 {
         let span = 1_i128 << self.bits();
         if self.is_signed() {
             value.clamp(-span / 2, span / 2 - 1)
@@ -78,14 +87,14 @@ impl Type {
 
 /// A literal, which takes its width from where it is used.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Number {
+pub enum Number {
     Integer(u64),
     Single(u32),
     Double(f64),
 }
 
 impl Number {
-    pub(crate) fn bits_as(self, ty: Type) -> u64 {
+    pub fn bits_as(self, ty: Type) -> u64 {
         match (self, ty) {
             (Self::Integer(value), Type::Float(_)) => Self::Double(value as i64 as f64).bits_as(ty),
             (Self::Integer(value), _) => value,

@@ -1,6 +1,14 @@
 //! A cursor over PTX text.
 
-use super::{Number, SyntaxError};
+use super::Number;
+
+/// Text that is not PTX, or not PTX that this parser knows.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("line {line} of the PTX: {message}")]
+pub struct SyntaxError {
+    line: usize,
+    message: String,
+}
 
 pub(super) type Parsed<T> = Result<T, SyntaxError>;
 
@@ -12,6 +20,8 @@ pub(super) struct Cursor<'a> {
     /// The start of the next token.
     position: usize,
     next: &'a str,
+    /// The end of the token before it.
+    end: usize,
 }
 
 fn is_word_byte(byte: u8) -> bool {
@@ -20,13 +30,25 @@ fn is_word_byte(byte: u8) -> bool {
 
 impl<'a> Cursor<'a> {
     pub(super) fn new(text: &'a str, position: usize) -> Self {
-        let mut cursor = Self { text, position, next: "" };
+        let mut cursor = Self { text, position, next: "", end: position };
         cursor.take();
         cursor
     }
 
     pub(super) fn position(&self) -> usize {
         self.position
+    }
+
+    /// The text from `start` to the end of the last token taken.
+    pub(super) fn since(&self, start: usize) -> &'a str {
+        &self.text[start.min(self.end)..self.end]
+    }
+
+    /// The text of each line comment before the next token.
+    pub(super) fn comments(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let gap = &self.text[self.end..self.position];
+        gap.lines()
+            .filter_map(|line| Some(line.trim_ascii_start().strip_prefix("//")?.trim_ascii()))
     }
 
     /// The next token, which is empty at the end.
@@ -36,7 +58,8 @@ impl<'a> Cursor<'a> {
 
     pub(super) fn take(&mut self) -> &'a str {
         let taken = self.next;
-        let mut rest = &self.text[self.position + taken.len()..];
+        self.end = self.position + taken.len();
+        let mut rest = &self.text[self.end..];
         loop {
             rest = rest.trim_ascii_start();
             let closer = match rest.as_bytes() {
@@ -133,9 +156,20 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
-    /// Skips past the next `;`.
-    pub(super) fn skip_statement(&mut self) {
+    /// Skips past the next `;`, and returns all that it has skipped.
+    pub(super) fn skip_statement(&mut self) -> &'a str {
+        let start = self.position;
         while !matches!(self.take(), ";" | "") {}
+        self.since(start)
+    }
+
+    /// One item or more, with commas between them.
+    pub(super) fn separated<T>(&mut self, item: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.eat(",") {
+            items.push(item(self)?);
+        }
+        Ok(items)
     }
 }
 
