@@ -17,14 +17,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let object = PathBuf::from(std::env::var("OUT_DIR")?).join("peers.o");
     // CUB is tuned by the architecture that it is compiled for, so it gets Hopper's.
     let mut nvcc = Command::new(toolkit.nvcc());
-    nvcc.args([
-        "-c",
-        "-O3",
-        "-Xcompiler=-fopenmp",
-        "-gencode=arch=compute_90,code=compute_90",
-        "peers.cu",
-        "-o",
-    ])
+    nvcc.args(
+        "-c -O3 -Xcompiler=-fopenmp -gencode=arch=compute_90,code=compute_90 peers.cu -o"
+            .split(' '),
+    )
     .arg(&object);
     if !nvcc.arg("-ccbin").arg(toolkit.host_compiler(install)?).status()?.success() {
         return Err("peers.cu did not build".into());

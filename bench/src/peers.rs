@@ -45,10 +45,8 @@ pub(crate) fn sum_on_cpu(parallel: bool, values: &[i32]) -> i32 {
 /// Reduces by key with CUB if `cub` is set, or else with Thrust, and returns the number of runs.
 /// `arrays` holds the input keys, the input values, the output keys and the output values.
 pub(crate) fn by_key_on_gpu(gpu: &Gpu, cub: bool, arrays: &mut [Device<[i32]>; 4]) -> usize {
-    let ([a, b, c, d], count) = (
-        arrays.each_ref().map(|array| address(gpu, array)),
-        arrays.iter().map(Device::<[i32]>::len).min(),
-    );
+    let [a, b, c, d] = arrays.each_ref().map(|array| address(gpu, array));
+    let count = arrays.iter().map(Device::<[i32]>::len).min();
     // SAFETY: `count` is the length of the shortest array, and there are at most `count` runs.
     unsafe { peer_by_key((!cub).into(), a, b, count.unwrap_or(0) as i32, c, d) as usize }
 }
@@ -56,10 +54,8 @@ pub(crate) fn by_key_on_gpu(gpu: &Gpu, cub: bool, arrays: &mut [Device<[i32]>; 4
 /// As `by_key_on_gpu`, but with Thrust on the host: on OpenMP if `parallel` is set, or else on one
 /// core.
 pub(crate) fn by_key_on_cpu(parallel: bool, arrays: &mut [Vec<i32>; 4]) -> usize {
-    let ([a, b, c, d], count) = (
-        arrays.each_mut().map(|array| array.as_mut_ptr() as u64),
-        arrays.iter().map(Vec::len).min(),
-    );
+    let [a, b, c, d] = arrays.each_mut().map(|array| array.as_mut_ptr() as u64);
+    let count = arrays.iter().map(Vec::len).min();
     // SAFETY: `count` is the length of the shortest array, and there are at most `count` runs.
     unsafe { peer_by_key(2 + i32::from(parallel), a, b, count.unwrap_or(0) as i32, c, d) as usize }
 }
@@ -68,8 +64,8 @@ pub(crate) fn by_key_on_cpu(parallel: bool, arrays: &mut [Vec<i32>; 4]) -> usize
 /// allocation and a copy for each struct.
 pub(crate) fn deep_copy(gpu: &Gpu, structs: &[Dummy]) -> anyhow::Result<f64> {
     let rows: Vec<*const f64> = structs.iter().map(|dummy| dummy.arr.as_ptr()).collect();
-    let (count, length) =
-        (rows.len() as i32, structs.iter().map(|dummy| dummy.arr.len()).min().unwrap_or(0));
+    let count = rows.len() as i32;
+    let length = structs.iter().map(|dummy| dummy.arr.len()).min().unwrap_or(0);
     let (table, mut arrays, start) =
         (gpu.zeros::<u64>(rows.len())?, vec![0; rows.len()], Instant::now());
     // SAFETY: each list has `count` entries, and each row at least `length` numbers.

@@ -67,16 +67,12 @@ pub(crate) fn on_gpu(gpu: &Gpu) -> anyhow::Result<()> {
                 .and_then(|()| gpu.stream().synchronize())?)
         })?;
         let [port, cub, thrust] = times;
-        let (share, scratch) = (
-            (count + runs) as f64 / port / (count as f64 / copy),
-            reducer.scratch_bytes() as f64 / (8 * count) as f64,
-        );
+        let share = (count + runs) as f64 / port / (count as f64 / copy);
+        let scratch = reducer.scratch_bytes() as f64 / (8 * count) as f64;
+        let (mean, speed) = (count / runs, cub / port);
+        let [share, scratch] = [share, scratch].map(|it| 100.0 * it);
         println!(
-            "| 2^{log} | {} | {port:.4} | {cub:.4} | {thrust:.4} | {:.2}x | {:.0}% | {:.2}% |",
-            count / runs,
-            cub / port,
-            100.0 * share,
-            100.0 * scratch
+            "| 2^{log} | {mean} | {port:.4} | {cub:.4} | {thrust:.4} | {speed:.2}x | {share:.0}% | {scratch:.2}% |"
         );
         if log == 28 && mean_run <= 4096 {
             (against_cub, against_copy) =

@@ -63,8 +63,8 @@ pub(crate) fn accelerations(
     eps: f32,
     wanted: usize,
 ) -> Vec<Vec3<f32>> {
-    let (mut cells, mut members) =
-        (Vec::new(), bodies.iter().copied().enumerate().collect::<Vec<_>>());
+    let mut cells = Vec::new();
+    let mut members = bodies.iter().copied().enumerate().collect::<Vec<_>>();
     let size = 2.0 * bodies.iter().map(|body| body.position.norm2()).fold(0.0, f32::max).sqrt();
     add(&mut cells, &mut members, Vec3::zero(), size, theta);
     let mut found = vec![Vec3::zero(); wanted];

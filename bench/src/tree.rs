@@ -84,8 +84,8 @@ pub(crate) fn on_gpu(gpu: &Gpu) -> anyhow::Result<()> {
     for log in [20, 23] {
         let (bodies, before) = (Model::Plummer.bodies(1 << log, 1), free()?);
         let mut system = Port::new(Some(gpu)).load(&bodies, SETTINGS)?;
-        let (bytes, [middle, tail]) =
-            (before.saturating_sub(free()?) >> log, checked(&system, &direct(&bodies))?);
+        let bytes = before.saturating_sub(free()?) >> log;
+        let [middle, tail] = checked(&system, &direct(&bodies))?;
         let time = median(9, || Ok(system.evaluate()?))?;
         let legacy = if log == 20 { format!("{:.0}", legacy(1 << log)?) } else { "not run".into() };
         println!("| 2^{log} | {time:.2} | {middle:.1e} | {tail:.1e} | {bytes} | {legacy} |");

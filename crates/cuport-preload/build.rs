@@ -1,4 +1,4 @@
-//! Builds `cuport-emu`, `cuport-record` and `cuport-window` into shared libraries, for this crate to embed.
+//! Builds `cuport-emu` and `cuport-hooks` into shared libraries, for this crate to embed.
 //!
 //! `cargo install` ships only executables, and stable cargo cannot depend on a `cdylib`. So this
 //! runs a cargo of its own, on a wrapper crate. That one is optimised under every profile.
@@ -42,8 +42,11 @@ matrixmultiply.opt-level = 3
 [workspace]
 [dependencies]
 cuport-emu = "*"
-cuport-record = "*"
-cuport-window = "*"
+cuport-hooks = { version = "*", default-features = false }
+[features]
+emulator = []
+recorder = ["cuport-hooks/recorder"]
+window = ["cuport-hooks/window"]
 [patch.crates-io]
 "#;
 
@@ -73,7 +76,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     for (name, flags) in LIBRARIES {
         let mut cargo =
             cargo(&wrapper, &["rustc", "--release", "--frozen", "--target-dir=target"])?;
-        if !cargo.args(["--example", name, "--"]).args(flags).status()?.success() {
+        if !cargo
+            .args(["--example", name, "--features", name, "--"])
+            .args(flags)
+            .status()?
+            .success()
+        {
             return Err(format!("the {name} did not build; cargo's messages are above").into());
         }
         let built = wrapper.join(format!("target/{target}/release/examples/lib{name}.so"));
@@ -84,8 +92,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn write_wrapper(wrapper: &Path) -> Result<(), Box<dyn Error>> {
     let (own, mut manifest) = (PathBuf::from(env::var("CARGO_MANIFEST_DIR")?), MANIFEST.to_owned());
-    for name in ["data", "emu", "finding", "ptx", "record", "replay", "source", "syntax", "window"]
-    {
+    for name in ["data", "emu", "finding", "hooks", "ptx", "replay", "source", "syntax"] {
         let folder = cuport_toolkit::sibling(&own, &format!("cuport-{name}"))?;
         let folder = folder.to_string_lossy();
         println!("cargo::rerun-if-changed={folder}/src");
@@ -96,8 +103,8 @@ fn write_wrapper(wrapper: &Path) -> Result<(), Box<dyn Error>> {
     let files = [
         ("Cargo.toml", &*manifest),
         ("emulator.rs", "extern crate cuport_emu;"),
-        ("recorder.rs", "extern crate cuport_record;"),
-        ("window.rs", "extern crate cuport_window;"),
+        ("recorder.rs", "extern crate cuport_hooks;"),
+        ("window.rs", "extern crate cuport_hooks;"),
         ("versions", VERSIONS),
     ];
     for (name, text) in files {

@@ -9,8 +9,8 @@ use cuport_toolkit::sibling;
 use toml_edit::{DocumentMut, Item};
 
 /// All but `cuport` itself, without the `cuport-` in front.
-const CRATES: &str = "build data derive device draft emu finding host kernel legacy matrix preload ptx \
-    record replay sample source syntax toolkit window";
+const CRATES: &str = "build data derive device draft emu finding hooks host kernel legacy matrix preload ptx \
+    replay sample source syntax toolkit";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut tar =

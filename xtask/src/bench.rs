@@ -31,13 +31,9 @@ pub(crate) fn run(parts: Vec<String>) -> anyhow::Result<ExitCode> {
     }
     if parts.is_empty() || !emulator.is_empty() {
         println!("\nEmulator");
-        ensure!(
-            Command::new(bench.with_file_name("cuport"))
-                .args(["run", "--on", "emu", EMULATOR])
-                .status()?
-                .success(),
-            "the emulator's benchmark failed"
-        );
+        let mut run = Command::new(bench.with_file_name("cuport"));
+        let status = run.args(["run", "--on", "emu", EMULATOR]).status()?;
+        ensure!(status.success(), "the emulator's benchmark failed");
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -92,15 +92,8 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
         Task::Mutate(mutate) => mutate.run()?,
         Task::RandomKernels { seeds, first_seed } => {
             for seed in (first_seed..=u32::MAX).take(seeds as usize) {
-                let mut test = cargo_command(&[
-                    "test",
-                    "-q",
-                    "-p",
-                    "cuport",
-                    "--test",
-                    "command",
-                    "random_kernels_replay_equal",
-                ]);
+                let mut test = cargo_command(&["test", "-q", "-p", "cuport", "--test", "command"]);
+                test.arg("random_kernels_replay_equal");
                 let passed = test.env("CUPORT_SEED", seed.to_string()).status()?.success();
                 anyhow::ensure!(passed, "the kernels of seed {seed} have failed");
             }

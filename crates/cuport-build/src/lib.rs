@@ -214,8 +214,8 @@ impl Sample {
         sources: &[PathBuf],
         install: Install<'_>,
     ) -> Result<String, Error> {
-        let (include, host) =
-            (cuport_toolkit::headers::unpack(out)?, toolkit.host_compiler(install)?);
+        let include = cuport_toolkit::headers::unpack(out)?;
+        let host = toolkit.host_compiler(install)?;
         if !self.headers.is_empty() {
             let libclang = cuport_toolkit::libclang(install)?;
             let includes = [&include, toolkit.include()];

@@ -81,14 +81,8 @@ impl Nvcc {
         // Each file is compiled separately. Given several files, cc makes relocatable device code,
         // which would need a device link step.
         for source in sources {
-            arguments.extend(
-                self.build
-                    .clone()
-                    .file(source)
-                    .try_compile_intermediates()?
-                    .into_iter()
-                    .map(OsString::from),
-            );
+            let objects = self.build.clone().file(source).try_compile_intermediates()?;
+            arguments.extend(objects.into_iter().map(OsString::from));
         }
         Ok(arguments)
     }
@@ -119,8 +113,8 @@ impl Nvcc {
 
         let ptx = compile(source)?;
         let module = Module::parse(&ptx)?;
-        let (mut kernels, probes) =
-            (Vec::from_iter(signatures::kernels(&module)), signatures::probes(&module));
+        let mut kernels = Vec::from_iter(signatures::kernels(&module));
+        let probes = signatures::probes(&module);
         if !probes.is_empty() {
             write_probe(["", &probes])?;
             let probed = compile(&probe)?;

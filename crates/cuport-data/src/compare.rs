@@ -3,7 +3,7 @@
 use std::io;
 
 use crate::noise::{Budget, Parts};
-use crate::stream::{Side, Spot, each_difference};
+use crate::stream::{Discrepancy, Side, each_difference};
 use crate::{Element, Noise, Number, Tolerance};
 
 /// The most patches in the picture of an array that has one row.
@@ -37,7 +37,7 @@ pub struct Picture {
 
 /// How closely one result is compared. The default compares it exactly.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Standard<'a> {
+pub struct Criteria<'a> {
     /// The case's own tolerance, which takes the place of the noise of floats.
     pub tolerance: Option<Tolerance>,
     /// The result's noise, if that is known or assumed.
@@ -53,11 +53,11 @@ pub(crate) struct Nearness {
     pub(crate) integers: u64,
 }
 
-/// A [`Standard`] in use for the transfers of one result.
+/// A [`Criteria`] in use for the transfers of one result.
 #[derive(Clone)]
 pub(crate) struct Measure<'a> {
     pub(crate) element: Element,
-    pub(crate) standard: Standard<'a>,
+    pub(crate) standard: Criteria<'a>,
     parts: std::rc::Rc<Parts>,
     /// One for each part.
     budgets: Vec<Budget>,
@@ -65,12 +65,12 @@ pub(crate) struct Measure<'a> {
 }
 
 /// The count and the places of the elements that differ between two sides.
-pub(crate) struct Tally {
+pub(crate) struct DifferenceCount {
     /// The number of elements that differ.
     pub(crate) differing: u64,
     total: u64,
-    first: Spot,
-    worst: Spot,
+    first: Discrepancy,
+    worst: Discrepancy,
     shape: [u64; 2],
     /// The width and the height of a patch, in elements.
     patch: [u64; 2],
@@ -79,7 +79,7 @@ pub(crate) struct Tally {
 
 impl<'a> Measure<'a> {
     /// `size` is that of each of the result's transfers, if they all have the same.
-    pub(crate) fn new(element: Element, size: Option<u64>, standard: Standard<'a>) -> Self {
+    pub(crate) fn new(element: Element, size: Option<u64>, standard: Criteria<'a>) -> Self {
         let parts = Parts::new(&element, size);
         let budget = |(name, number): &(String, Number)| match standard.noise {
             Some(noise) => Budget::new(noise.parts.get(name), number.floor()),
@@ -89,8 +89,8 @@ impl<'a> Measure<'a> {
         Self { element, standard, parts: parts.into(), budgets, nearness: Nearness::default() }
     }
 
-    fn admits(&mut self, spot: Spot) -> bool {
-        let Spot { offset, number, bits, expected, distance, scale } = spot;
+    fn admits(&mut self, spot: Discrepancy) -> bool {
+        let Discrepancy { offset, number, bits, expected, distance, scale } = spot;
         self.nearness.error = self.nearness.error.max(spot.error());
         self.nearness.integers += u64::from(!matches!(number, Number::Float(_)));
         if let Some((tolerance, found)) = self.standard.tolerance.zip(number.float(bits[1])) {
@@ -106,7 +106,7 @@ impl<'a> Measure<'a> {
     fn scan(
         &mut self,
         sides: [Side<'_>; 2],
-        mut visit: impl FnMut(Spot) -> bool,
+        mut visit: impl FnMut(Discrepancy) -> bool,
     ) -> io::Result<bool> {
         let unordered = self.standard.noise.map_or(&[][..], |noise| &noise.unordered);
         each_difference(sides, &self.element.clone(), unordered, |spot| {
@@ -126,7 +126,7 @@ impl<'a> Measure<'a> {
     }
 
     /// Counts and locates the elements that differ. Returns `None` if the two sides agree.
-    pub(crate) fn tally(&self, sides: [Side<'_>; 2]) -> io::Result<Option<Tally>> {
+    pub(crate) fn tally(&self, sides: [Side<'_>; 2]) -> io::Result<Option<DifferenceCount>> {
         let size = self.element.size();
         let total = sides[0].size().div_ceil(size);
         let shape = match sides[0].row() {
@@ -137,11 +137,19 @@ impl<'a> Measure<'a> {
         };
         let patch = shape.map(|side| side.div_ceil(if shape[1] == 1 { STRIP } else { SIDE }));
         let [across, down] = [0, 1].map(|axis| shape[axis].div_ceil(patch[axis]));
-        let (mut tally, mut last) = (None::<Tally>, u64::MAX);
+        let (mut tally, mut last) = (None::<DifferenceCount>, u64::MAX);
         self.clone().scan(sides, |spot| {
             let tally = tally.get_or_insert_with(|| {
                 let patches = vec![0; (across * down) as usize];
-                Tally { differing: 0, total, first: spot, worst: spot, shape, patch, patches }
+                DifferenceCount {
+                    differing: 0,
+                    total,
+                    first: spot,
+                    worst: spot,
+                    shape,
+                    patch,
+                    patches,
+                }
             });
             if spot.distance > tally.worst.distance {
                 tally.worst = spot;
@@ -158,21 +166,21 @@ impl<'a> Measure<'a> {
     }
 }
 
-impl Tally {
+impl DifferenceCount {
     /// Words the tally for a report. `what` names the legacy program's data, and `against` the
     /// port's.
     pub(crate) fn described(&self, measure: &Measure<'_>, what: &str, against: &str) -> Difference {
-        let (element, Standard { tolerance, noise }) = (&measure.element, measure.standard);
+        let (element, Criteria { tolerance, noise }) = (&measure.element, measure.standard);
         let is_sorted = noise.is_some_and(|noise| !noise.unordered.is_empty());
         let sorted = if is_sorted { ", after sorting both where the order varies" } else { "" };
-        let Spot { offset, number, expected, distance, .. } = self.worst;
+        let Discrepancy { offset, number, expected, distance, .. } = self.worst;
         let is_within_noise = matches!(number, Number::Float(_))
             && distance <= measure.budgets[measure.parts.of(offset, number)].widest(expected);
         let too_tight = "the original itself varies by as much; without its `tolerance`, the case allows for that";
         let Self { differing, total, shape, patch, .. } = *self;
-        let spot = |title: &str, Spot { offset, number, bits, .. }: Spot| {
-            let (index, field) =
-                (offset / element.size(), element.path(offset % element.size(), number));
+        let spot = |title: &str, Discrepancy { offset, number, bits, .. }: Discrepancy| {
+            let index = offset / element.size();
+            let field = element.path(offset % element.size(), number);
             let place = match shape[1] {
                 1 => String::new(),
                 _ => format!(" (row {}, column {})", index / shape[0], index % shape[0]),
@@ -219,11 +227,12 @@ pub struct Mismatch {
 
 impl Mismatch {
     /// Compares two equally long arrays of `element`. Returns `None` if they agree.
-    pub fn between(arrays: [&[u8]; 2], element: &Element, standard: Standard<'_>) -> Option<Self> {
+    pub fn between(arrays: [&[u8]; 2], element: &Element, standard: Criteria<'_>) -> Option<Self> {
         (arrays[0] != arrays[1]).then_some(())?;
         let measure = Measure::new(element.clone(), Some(arrays[0].len() as u64), standard);
         // Reading memory cannot fail.
-        let Tally { differing, first, .. } = measure.tally(arrays.map(Side::from)).ok()??;
+        let DifferenceCount { differing, first, .. } =
+            measure.tally(arrays.map(Side::from)).ok()??;
         Some(Self {
             count: differing,
             offset: first.offset,

@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::compare::Measure;
 use crate::recording::{Origin, Piece, Recording};
 use crate::stream::Side;
-use crate::{Compared, Difference, Element, Outcome, Standard, Summary};
+use crate::{Compared, Criteria, Difference, Element, Outcome, Summary};
 
 /// A file whose bytes are shared out among a few parts, each of one type.
 #[derive(Debug)]
@@ -96,7 +96,7 @@ impl FileData {
     }
 
     /// Compares the file at `path`, the port's, with this one. `standards` has an entry for each part.
-    pub fn compare(&self, path: &Path, standards: &[Standard<'_>]) -> io::Result<Compared> {
+    pub fn compare(&self, path: &Path, standards: &[Criteria<'_>]) -> io::Result<Compared> {
         let mut compared = Compared::default();
         let Some(port) = self.applied_to(path)? else {
             let Self { name, size, .. } = self;

@@ -9,6 +9,7 @@
 #![forbid(unsafe_code)]
 
 mod compare;
+mod distance;
 mod element;
 mod entry_points;
 mod file;
@@ -25,16 +26,16 @@ mod summary;
 mod tests;
 mod tolerance;
 
-pub use compare::{Difference, Mismatch, Picture, Standard};
+pub use compare::{Criteria, Difference, Mismatch, Picture};
 pub use element::{Element, Field, Number};
 pub use entry_points::entry_points;
 pub use file::FileData;
 pub use log::{Event, Log, OriginId, Transfer};
-pub use noise::{Budget, Deviations, Gauge, Noise, Spread, VARIATION_VARIABLE, Variation};
-pub use outcome::{Compared, Outcome, Worth};
+pub use noise::{Budget, Deviations, Gauge, Noise, NoiseLimits, VARIATION_VARIABLE, Variation};
+pub use outcome::{Compared, Evidence, Outcome};
 pub use recording::Recording;
 pub use settings::{Clock, FOLDER_VARIABLE, OTHER_DEVICE, Rules, Settings, TRANSFERS_VARIABLE};
-pub use signature::{Argument, Code, Form, Holder, Pointee, Signature};
+pub use signature::{Argument, ArgumentForm, Code, Holder, Pointee, Signature};
 pub use stream::Side;
 pub use summary::Summary;
 pub use tolerance::Tolerance;

@@ -1,7 +1,8 @@
 //! The line that tells the user how one result has fared.
 
 use crate::compare::{Measure, Nearness};
-use crate::{Difference, Noise, Number, Standard, Summary};
+use crate::tolerance::digits;
+use crate::{Criteria, Difference, Noise, Number, Summary};
 
 /// A tolerance that is this many times wider than it needs to be is pointed out.
 const FAR_LOOSER: f64 = 100.0;
@@ -19,7 +20,7 @@ pub struct Compared {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
-pub enum Worth {
+pub enum Evidence {
     /// It is as near as the legacy program is to itself.
     Full,
     /// The case's tolerance allows far more than the noise.
@@ -37,14 +38,9 @@ pub struct Outcome {
     /// The rest of the sentence, such as "agrees to 6 digits".
     pub line: String,
     /// How much that means.
-    pub worth: Worth,
+    pub worth: Evidence,
     /// The largest error of a float, as a share of its size.
     pub error: f64,
-}
-
-/// The significant digits that an error of this share leaves.
-pub(crate) fn digits(error: f64) -> u32 {
-    (-error.log10()).floor() as u32
 }
 
 fn ordinal(number: u32) -> String {
@@ -54,7 +50,7 @@ fn ordinal(number: u32) -> String {
 
 impl Outcome {
     /// The outcome of a result that is compared exactly, or whose `line` needs no figures.
-    pub fn plain(label: &str, line: &str, worth: Worth) -> Self {
+    pub fn plain(label: &str, line: &str, worth: Evidence) -> Self {
         Self { label: label.into(), line: line.into(), worth, error: 0.0 }
     }
 
@@ -67,17 +63,21 @@ impl Outcome {
             }
             false => return None,
         };
-        Some(Self::plain(summary.label(), &format!("{cause}, so it proves nothing"), Worth::Void))
+        Some(Self::plain(
+            summary.label(),
+            &format!("{cause}, so it proves nothing"),
+            Evidence::Void,
+        ))
     }
 
     pub(crate) fn of_other_size(label: &str) -> Self {
         let line = "has another length in the port, as it has in the original with other roundings, so it is not compared";
-        Self::plain(label, line, Worth::Void)
+        Self::plain(label, line, Evidence::Void)
     }
 
     pub(crate) fn of(summary: &Summary, measure: &Measure<'_>) -> Self {
-        let (Standard { tolerance, noise }, Nearness { error, integers }) =
-            (measure.standard, measure.nearness);
+        let Criteria { tolerance, noise } = measure.standard;
+        let Nearness { error, integers } = measure.nearness;
         if let Some(void) = Self::void(summary, noise) {
             return void;
         }
@@ -116,8 +116,8 @@ impl Outcome {
             let needed = known.parts.values().map(|spread| spread.all.at(size)).fold(0.0, f64::max);
             if size > 0.0 { tolerance.at(size) / (needed + least.at(size)) } else { 0.0 }
         });
-        let worth = if looseness > FAR_LOOSER { Worth::Loose } else { Worth::Full };
-        if worth == Worth::Loose {
+        let worth = if looseness > FAR_LOOSER { Evidence::Loose } else { Evidence::Full };
+        if worth == Evidence::Loose {
             line += &format!(
                 "; the case's `tolerance` is far looser than the noise, by {} digits",
                 digits(1.0 / looseness)

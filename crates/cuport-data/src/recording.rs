@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use crate::Element;
 use crate::element::parsed;
 use crate::log::{ENDING, FORMAT};
-use crate::stream::Side;
 
 /// A place in a program that transfers come from.
 #[derive(Debug, Clone, Default)]
@@ -131,11 +130,6 @@ impl Recording {
         Some(0)
     }
 
-    /// Each transfer of `origin`.
-    pub(crate) fn sides<'a>(&'a self, origin: &'a Origin) -> Vec<Side<'a>> {
-        origin.pieces.chunks(1).map(|piece| Side::of(self, piece)).collect()
-    }
-
     /// The program's results, which are the origins that have brought back any numbers, each with
     /// its index among all origins.
     pub(crate) fn results(&self) -> impl Iterator<Item = (usize, &Origin)> {
@@ -144,12 +138,6 @@ impl Recording {
                 origin.typed().runs().iter().map(|run| run.offset + run.number.size()).min();
             origin.pieces.iter().any(|piece| first.is_some_and(|end| end as u64 <= piece.size))
         })
-    }
-
-    /// Each result's label, its type and its transfers.
-    pub fn transfers(&self) -> Vec<(&str, &Element, Vec<Side<'_>>)> {
-        let results = self.results();
-        results.map(|(_, origin)| (&*origin.label, origin.typed(), self.sides(origin))).collect()
     }
 
     /// Gives each of a port's origins the variables that `names` finds for its label. Origins

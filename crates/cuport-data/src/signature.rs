@@ -71,7 +71,7 @@ pub struct Argument {
     /// The offset of this argument within its holder, in bytes.
     pub offset: u64,
     /// Whether this argument is a value, an array, a pointer or a texture.
-    pub form: Form,
+    pub form: ArgumentForm,
     /// The type of the value, or of one element of the array, the pointer's target or the texture.
     pub element: Element,
     /// The index of that type in the signature's `pointees`.
@@ -92,7 +92,7 @@ pub enum Holder {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[allow(missing_docs)]
-pub enum Form {
+pub enum ArgumentForm {
     Value,
     /// An array with this many elements.
     Array(u64),

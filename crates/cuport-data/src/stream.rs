@@ -1,12 +1,13 @@
 //! Reads data a megabyte at a time, and finds the numbers in which two sides differ.
 
+use std::cmp::Ordering;
 use std::io;
 use std::os::unix::fs::FileExt;
 
 use crate::Element;
+use crate::distance::{distance, typical};
 use crate::element::{Number, Run};
-use crate::noise::{distance, sort_within, typical};
-use crate::recording::{Piece, Recording};
+use crate::recording::{Origin, Piece, Recording};
 
 const CHUNK_BYTES: u64 = 1 << 20;
 
@@ -141,7 +142,7 @@ impl<'a> Stream<'a> {
 
 /// A number in which two sides differ.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Spot {
+pub(crate) struct Discrepancy {
     pub(crate) offset: u64,
     pub(crate) number: Number,
     pub(crate) bits: [u64; 2],
@@ -151,7 +152,7 @@ pub(crate) struct Spot {
     pub(crate) scale: f64,
 }
 
-impl Spot {
+impl Discrepancy {
     /// A float's distance as a share of its size, or of the typical size if that is larger. It is
     /// zero for an integer.
     pub(crate) fn error(self) -> f64 {
@@ -169,7 +170,7 @@ pub(crate) fn each_difference(
     sides: [Side<'_>; 2],
     element: &Element,
     unordered: &[[u64; 2]],
-    mut visit: impl FnMut(Spot) -> bool,
+    mut visit: impl FnMut(Discrepancy) -> bool,
 ) -> io::Result<bool> {
     let [mut legacy, mut port] = sides.map(|side| match unordered {
         [] => Stream::of(side, element),
@@ -197,7 +198,8 @@ pub(crate) fn each_difference(
                 };
                 let (offset, expected) = (start + place as u64, number.value(bits[0]));
                 if distance > 0.0 {
-                    goes_on = visit(Spot { offset, number, bits, expected, distance, scale });
+                    goes_on =
+                        visit(Discrepancy { offset, number, bits, expected, distance, scale });
                 }
             });
         }
@@ -229,5 +231,43 @@ pub(crate) fn each_number(
             (0..count.min(length.saturating_sub(first) / step))
                 .for_each(|i| visit(first + i * step, number));
         }
+    }
+}
+
+/// Sorts the elements within each of `ranges`. Integers decide first, since rounding leaves them
+/// alone.
+pub(crate) fn sort_within(bytes: &mut [u8], element: &Element, ranges: &[[u64; 2]]) {
+    let (size, mut numbers) = (element.size() as usize, element.numbers());
+    numbers.sort_by_key(|(_, number)| matches!(number, Number::Float(_)));
+    let order = |a: &&[u8], b: &&[u8]| {
+        let each = numbers.iter().map(|&(offset, number)| {
+            let [a, b] = [a, b].map(|item| number.bits(&item[offset..]));
+            match number.float(a).zip(number.float(b)) {
+                Some((a, b)) => a.total_cmp(&b),
+                None => number.integer(a).cmp(&number.integer(b)),
+            }
+        });
+        each.into_iter().find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    };
+    for range in ranges {
+        let [start, end] =
+            range.map(|index| index.min((bytes.len() / size) as u64) as usize * size);
+        let mut items = Vec::from_iter(bytes[start..end.max(start)].chunks(size));
+        items.sort_unstable_by(order);
+        let sorted = items.concat();
+        bytes[start..start + sorted.len()].copy_from_slice(&sorted);
+    }
+}
+
+impl Recording {
+    /// Each transfer of `origin`.
+    pub(crate) fn sides<'a>(&'a self, origin: &'a Origin) -> Vec<Side<'a>> {
+        origin.pieces.chunks(1).map(|piece| Side::of(self, piece)).collect()
+    }
+
+    /// Each result's label, its type and its transfers.
+    pub fn transfers(&self) -> Vec<(&str, &Element, Vec<Side<'_>>)> {
+        let results = self.results();
+        results.map(|(_, origin)| (&*origin.label, origin.typed(), self.sides(origin))).collect()
     }
 }

@@ -5,7 +5,7 @@ use std::{fmt, io};
 use crate::element::Number;
 use crate::recording::{Origin, Recording};
 use crate::stream::{Side, Stream, each_number};
-use crate::{Element, Standard, Tolerance};
+use crate::{Criteria, Element, Tolerance};
 
 /// What one origin's transfers hold. A byte that nothing wrote counts as zero.
 #[derive(Debug, Clone, PartialEq)]
@@ -158,7 +158,7 @@ impl Summary {
 
     /// Whether two summary lines could describe data that agrees by `standard`. The label before
     /// the first `;` is ignored, so an edit that moves a source line leaves the snapshot valid.
-    pub fn lines_agree(expected: &str, found: &str, standard: Standard<'_>) -> bool {
+    pub fn lines_agree(expected: &str, found: &str, standard: Criteria<'_>) -> bool {
         let noise = standard.noise.unwrap_or(crate::Noise::NONE);
         let [expected, found] =
             [expected, found].map(|line| Vec::from_iter(line.split("; ").skip(1)));
@@ -188,7 +188,7 @@ impl Summary {
     }
 }
 
-fn floats_agree(expected: &str, found: &str, standard: Standard<'_>) -> Option<bool> {
+fn floats_agree(expected: &str, found: &str, standard: Criteria<'_>) -> Option<bool> {
     let figures = |part: &str| -> Option<[f64; 5]> {
         let words = part.contains(" floats ").then(|| part.split([' ', ',']))?;
         Vec::from_iter(words.filter_map(|word| word.parse().ok())).try_into().ok()

@@ -1,5 +1,5 @@
 use crate::{
-    Difference, Element, Field, Log, Number, Recording, Standard, Summary, Tolerance, Transfer,
+    Criteria, Difference, Element, Field, Log, Number, Recording, Summary, Tolerance, Transfer,
 };
 
 const INT: Element = Element::Number(Number::Signed(4));
@@ -32,8 +32,8 @@ fn recorded(
     Recording::open(folder.path()).unwrap()
 }
 
-fn within(tolerance: Tolerance) -> Standard<'static> {
-    Standard { tolerance: Some(tolerance), noise: None }
+fn within(tolerance: Tolerance) -> Criteria<'static> {
+    Criteria { tolerance: Some(tolerance), noise: None }
 }
 
 impl Recording {
@@ -152,15 +152,11 @@ fn floats_have_a_tolerance_and_integers_never_pass_for_them() {
     ] {
         assert_eq!(compared(&FLOAT, &legacy, &[("x", floats(port))]).len(), differing, "{port:?}");
     }
-    let (zeros, port) = (
-        recorded(Some(&FLOAT), &[("a", floats([0.0]))], None),
-        recorded(Some(&INT), &[("x", ints([3]))], None),
-    );
+    let zeros = recorded(Some(&FLOAT), &[("a", floats([0.0]))], None);
+    let port = recorded(Some(&INT), &[("x", ints([3]))], None);
     assert_eq!(zeros.differences(&port, Tolerance::new(0.01, 0.0)).unwrap().len(), 1);
-    let (unknown, port) = (
-        recorded(None, &[("a", floats([1.0]))], None),
-        recorded(Some(&FLOAT), &[("x", floats([1.001]))], None),
-    );
+    let unknown = recorded(None, &[("a", floats([1.0]))], None);
+    let port = recorded(Some(&FLOAT), &[("x", floats([1.001]))], None);
     assert_eq!(unknown.differences(&port, Tolerance::new(0.01, 0.0)).unwrap(), []);
 }
 

@@ -60,3 +60,8 @@ impl Tolerance {
         }
     }
 }
+
+/// The significant digits that an error of this share leaves.
+pub(crate) fn digits(error: f64) -> u32 {
+    (-error.log10()).floor() as u32
+}

@@ -6,7 +6,7 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Error, Field, Member, Result, parse_quote};
 
-use crate::structs::bounded;
+use crate::input::bounded;
 
 /// How the names start that bindgen gives to the filler which it puts in place of a type that it
 /// cannot express. A struct with such a name, or such a field, is described as opaque.
@@ -26,8 +26,8 @@ pub(crate) fn c_type(input: &DeriveInput) -> Result<TokenStream> {
     }
     let generics = bounded(&input.generics, &quote!(::cuport_device::CType));
     let (declared, used, conditions) = generics.split_for_impl();
-    let (name, parameters) =
-        (&input.ident, generics.type_params().map(|parameter| &parameter.ident));
+    let name = &input.ident;
+    let parameters = generics.type_params().map(|parameter| &parameter.ident);
     let spelt = name.to_string();
     let (private, kind) = (quote!(::cuport_device::__private), kind(input));
     let mut with_depth = generics.clone();
@@ -43,13 +43,13 @@ pub(crate) fn c_type(input: &DeriveInput) -> Result<TokenStream> {
         impl #with_depth #private::Described<__Depth> for #name #used #conditions {
             const LAYOUT: &'static #private::Layout = {
                 use #private::Undescribed as _;
-                &#private::Layout::sized::<Self>(#spelt, #private::Kind::#kind)
+                &#private::Layout::sized::<Self>(#spelt, #private::LayoutKind::#kind)
             };
         }
     })
 }
 
-/// The variant of `Kind` that describes the type `input`, with its fields if it has any.
+/// The variant of `LayoutKind` that describes the type `input`, with its fields if it has any.
 fn kind(input: &DeriveInput) -> TokenStream {
     let (kind, fields): (_, Vec<&Field>) = match &input.data {
         Data::Struct(data) => (quote!(Struct), data.fields.iter().collect()),

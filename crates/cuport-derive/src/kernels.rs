@@ -29,8 +29,8 @@ pub(crate) fn declare(file: &LitStr, block: &ItemForeignMod) -> Result<TokenStre
     let functions = functions.collect::<Result<TokenStream>>()?;
     // The output keeps an empty `unsafe extern` block with the span of the user's own `unsafe`
     // keyword, so that the `unsafe_code` lint still fires on the declaration.
-    let (attributes, promise) =
-        (&block.attrs, quote_spanned!(promise.span=> #promise extern "C" {}));
+    let attributes = &block.attrs;
+    let promise = quote_spanned!(promise.span=> #promise extern "C" {});
     Ok(quote! {
         #(#attributes)* #promise
         static #ptx: &str = include_str!(concat!(env!("OUT_DIR"), "/", #file, ".ptx"));

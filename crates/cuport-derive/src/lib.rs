@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod c_type;
+mod input;
 mod kernel;
 mod kernels;
 mod message;

@@ -7,7 +7,8 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Field, Generics, Member, Result, parse_quote, parse_quote_spanned};
 
-use crate::structs::{bounded, fields, layout};
+use crate::input::{bounded, fields};
+use crate::structs::layout;
 
 pub(crate) fn path() -> TokenStream {
     quote!(::cuport_device::__private::kernel)
@@ -64,15 +65,13 @@ pub(crate) fn plain(input: &DeriveInput) -> Result<TokenStream> {
 pub(crate) fn deep(input: &DeriveInput) -> Result<TokenStream> {
     let (fields, layout): (Vec<&Field>, _) =
         (fields(input)?.iter().collect(), layout(input)?.into_token_stream());
-    let (stored, parts) = (
-        stored(input, &input.generics, &fields, [&layout, &quote!(Self)]),
-        parts(input, &input.generics, &fields, &layout),
-    );
+    let stored = stored(input, &input.generics, &fields, [&layout, &quote!(Self)]);
+    let parts = parts(input, &input.generics, &fields, &layout);
     let (kernel, name, types) = (path(), &input.ident, fields.iter().map(|field| &field.ty));
     let mut with_depth = input.generics.clone();
     with_depth.params.push(parse_quote!(CuportDepth: #kernel::Depth));
-    let ((declared, ..), (_, used, conditions)) =
-        (with_depth.split_for_impl(), input.generics.split_for_impl());
+    let (declared, ..) = with_depth.split_for_impl();
+    let (_, used, conditions) = input.generics.split_for_impl();
     Ok(quote! {
         #stored
         #parts

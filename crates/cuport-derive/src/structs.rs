@@ -1,38 +1,12 @@
-//! The host's parts of the `Flat` and `DeepCopy` derives, and the helpers that all derives share.
+//! The host's parts of the `Flat` and `DeepCopy` derives.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{
-    Attribute, Data, DeriveInput, Error, Fields, Generics, Ident, Result, TypePath, parse_quote,
-};
+use syn::{Data, DeriveInput, Error, Ident, Result, TypePath};
 
 use crate::c_type::c_type;
-
-pub(crate) fn fields(input: &DeriveInput) -> Result<&Fields> {
-    match &input.data {
-        Data::Struct(data) => Ok(&data.fields),
-        _ => Err(Error::new(input.ident.span(), "only a struct can go to the device")),
-    }
-}
-
-pub(crate) fn bounded(generics: &Generics, bound: &TokenStream) -> Generics {
-    let mut generics = generics.clone();
-    generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!(#bound)));
-    generics
-}
-
-/// The value in `#[device(key = value)]`.
-fn setting<T: syn::parse::Parse>(attributes: &[Attribute], key: &str) -> Result<Option<T>> {
-    let mut found = None;
-    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("device")) {
-        attribute.parse_nested_meta(|meta| match meta.path.is_ident(key) {
-            true => meta.value()?.parse().map(|value| found = Some(value)),
-            false => Err(meta.error(format!("expected `{key} = ...`"))),
-        })?;
-    }
-    Ok(found)
-}
+use crate::input::{bounded, fields, setting};
 
 /// The C struct that a `DeepCopy` struct names in `#[device(layout = ...)]`.
 pub(crate) fn layout(input: &DeriveInput) -> Result<TypePath> {

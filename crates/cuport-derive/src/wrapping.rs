@@ -8,7 +8,7 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, BinOp, Block, Error, Expr, Ident, LitInt, Result, Token, UnOp};
 
-use crate::kernel::local;
+use crate::input::local;
 use crate::stored::path;
 
 const MOST_COPIES: usize = 256;
@@ -82,8 +82,8 @@ impl Rewriter {
     /// are no integers.
     fn wrapped(&self, expression: &Expr) -> Option<TokenStream> {
         let ([left, right, value], private) = (["left", "right", "value"].map(local), path());
-        let (none, some) =
-            (quote!(::core::option::Option::None), quote!(::core::option::Option::Some));
+        let none = quote!(::core::option::Option::None);
+        let some = quote!(::core::option::Option::Some);
         let binary = match expression {
             Expr::Unary(syn::ExprUnary { op: sign @ UnOp::Neg(_), expr, .. }) => {
                 return (!self.is_for_gpu && literal(expr).is_none()).then(|| quote_spanned! {sign.span()=>

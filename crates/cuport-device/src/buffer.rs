@@ -3,10 +3,10 @@
 use std::marker::PhantomData;
 use std::rc::Rc;
 
-use crate::array::Lent;
 use crate::device::{peek, within};
 use crate::error::{Error, Result};
-use crate::recording::Source;
+use crate::lent::Lent;
+use crate::transfer::recording::Source;
 use crate::{Array, ArrayMut, Device, Flat, Gpu};
 
 /// A range of an allocation. It cannot leave its thread, and each use of it has ended when that returns.

@@ -6,12 +6,12 @@ use std::{fmt, slice};
 
 use cudarc::driver::{CudaView, CudaViewMut};
 
-use crate::array::Lent;
 use crate::error::{Error, Result};
-use crate::flat::bytes_of;
+use crate::lent::Lent;
 use crate::memory::Memory;
-use crate::recording::{Source, next_allocation};
 use crate::staging::{Reader, Writer};
+use crate::transfer::flat::bytes_of;
+use crate::transfer::recording::{Source, next_allocation};
 use crate::transfer::{Receiver, Role, Shape};
 use crate::upload::Upload;
 use crate::{DeepCopy, Flat, Gpu};

@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use cudarc::driver::{CudaContext, CudaFunction, CudaStream, result, sys};
 use cuport_data::Event;
 
-use crate::array::Owner;
 use crate::error::{Error, Result};
+use crate::lent::Owner;
 use crate::mailbox::Mailbox;
 use crate::modules::Modules;
-use crate::recording;
 use crate::staging::Staging;
+use crate::transfer::recording;
 
 /// The compute capability that all kernels are built for, and so the oldest that can run them.
 const OLDEST: (i32, i32) = (7, 5);

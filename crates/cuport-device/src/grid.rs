@@ -77,8 +77,8 @@ impl Grid {
     /// the CPU too, although the CPU could exceed them.
     pub(crate) fn check_limits(&self, kernel: &str, max_threads: u32) -> Result<()> {
         let Self { blocks, threads, shared_bytes, .. } = *self;
-        let (count, most) =
-            (threads.into_iter().fold(1, u32::saturating_mul), max_threads.min(1024));
+        let count = threads.into_iter().fold(1, u32::saturating_mul);
+        let most = max_threads.min(1024);
         let problem = if !(1..=most).contains(&count) || threads[2] > 64 {
             format!(
                 "blocks of {threads:?} threads; it takes from 1 to {most} in all, and up to 64 along z"

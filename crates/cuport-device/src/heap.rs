@@ -3,9 +3,9 @@
 use cuport_kernel::__private::heap::{ENTRY_BYTES, FREED, OFFSET, OFFSET_BITS, STATE_BYTES};
 use cuport_kernel::Ptr;
 
-use crate::array::Lent;
 use crate::buffer::Buffer;
 use crate::error::{Error, Result};
+use crate::lent::Lent;
 use crate::{Array, ArrayMut, Flat, Gpu};
 
 /// As those of `cudaMalloc` are.
@@ -47,8 +47,8 @@ impl Heap {
     /// An array of zeros.
     pub fn zeros<T: Flat>(&mut self, count: usize) -> Result<Ptr<T>> {
         let state = self.0.peek::<u64>(0, 1)?[0];
-        let (number, start) =
-            ((state >> OFFSET_BITS) + 1, (state & OFFSET).next_multiple_of(ALIGNMENT));
+        let number = (state >> OFFSET_BITS) + 1;
+        let start = (state & OFFSET).next_multiple_of(ALIGNMENT);
         let size = (count as u64).saturating_mul(size_of::<T>() as u64).min(OFFSET);
         let end = start + size.next_multiple_of(16);
         if STATE_BYTES + end + ENTRY_BYTES * number > self.capacity()

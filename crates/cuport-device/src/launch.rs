@@ -10,12 +10,13 @@ use cudarc::driver::{CudaFunction, CudaStream, DriverError, SyncOnDrop, result};
 use cuport_data::Event;
 use cuport_kernel::{Plain, Stored, Thread};
 
-use crate::array::Lent;
 use crate::compiled::Compiled;
 use crate::error::{Error, Result};
-use crate::flat::bytes_of;
+use crate::lent::Lent;
 use crate::mailbox::Mailbox;
-use crate::{Array, ArrayMut, DeepCopy, Device, Flat, Gpu, Grid, cpu, printing, recording};
+use crate::transfer::flat::bytes_of;
+use crate::transfer::recording;
+use crate::{Array, ArrayMut, DeepCopy, Device, Flat, Gpu, Grid, cpu, printing};
 
 /// The most bytes that a kernel's arguments may take. This is the limit of a GPU from 2018, and the
 /// driver's limit for the PTX version that the kernels use.

@@ -14,21 +14,20 @@ mod array;
 mod buffer;
 mod compiled;
 mod cpu;
-mod deep;
 mod device;
 mod error;
-mod flat;
 mod gpu;
 mod grid;
 mod heap;
+mod host_memory;
 mod launch;
 mod layout;
+mod lent;
 mod mailbox;
 mod memory;
 mod modules;
 mod pinned;
 mod printing;
-mod recording;
 mod replay;
 mod signature;
 mod staging;
@@ -39,15 +38,15 @@ mod upload;
 pub use array::{Aliased, Array, ArrayMut};
 pub use cudarc;
 pub use cuport_derive::{CType, DeepCopy, Flat, kernels};
-pub use deep::DeepCopy;
 pub use device::Device;
 pub use error::{Error, Panic};
-pub use flat::Flat;
 pub use gpu::Gpu;
 pub use grid::Grid;
 pub use heap::Heap;
+pub use layout::c_type::CType;
 pub use pinned::Pinned;
-pub use signature::CType;
+pub use transfer::deep::DeepCopy;
+pub use transfer::flat::Flat;
 
 /// What the macros expand to. None of it is stable.
 #[doc(hidden)]
@@ -56,17 +55,21 @@ pub mod __private {
 
     pub use crate::buffer::{Buffer, View};
     pub use crate::compiled::{Compiled, each_thread, instance, is_plain};
-    pub use crate::deep::{Counted, Matches, send_count, send_field};
     pub use crate::device::{peek, poke};
     pub use crate::error::Result;
-    pub use crate::flat::{assign_flat, send_flat, zeroed};
     pub use crate::gpu::{device_attribute, device_memory};
+    pub use crate::host_memory::Bytes;
+    pub use crate::host_memory::copy as copy_frozen;
     pub use crate::launch::Launch;
-    pub use crate::layout::{Depth, Described, Field, Kind, Layout, Of, Undescribed, of, twins};
-    pub use crate::memory::copy as copy_frozen;
+    pub use crate::layout::c_type::Name;
+    pub use crate::layout::{
+        Depth, Described, Field, Layout, LayoutKind, Of, Undescribed, of, twins,
+    };
     pub use crate::printing::Output;
-    pub use crate::recording::{open_recording, record_result};
     pub use crate::replay::Request;
-    pub use crate::signature::{Name, entry};
-    pub use crate::transfer::{Bytes, Receiver, Sender};
+    pub use crate::signature::entry;
+    pub use crate::transfer::deep::{Counted, Matches, send_count, send_field};
+    pub use crate::transfer::flat::{assign_flat, send_flat, zeroed};
+    pub use crate::transfer::recording::{open_recording, record_result};
+    pub use crate::transfer::{Receiver, Sender};
 }

@@ -16,7 +16,6 @@ use cuport_kernel::__private::kernel::{self, MOST_PRINTED, State};
 
 use crate::compiled::Compiled;
 use crate::error::{Error, Panic, Result};
-use crate::pinned::{allocate_mapped, free_mapped};
 use crate::printing;
 
 /// How long a kernel's other threads get to end after a panic, before they are stopped by force.
@@ -25,7 +24,7 @@ const GRACE: Duration = Duration::from_secs(5);
 /// stream.
 const LONG_LAUNCH: Duration = Duration::from_millis(100);
 
-type Driven<T> = std::result::Result<T, DriverError>;
+type GpuState<T> = std::result::Result<T, DriverError>;
 
 pub(crate) struct Mailbox {
     stream: Arc<CudaStream>,
@@ -45,7 +44,7 @@ struct Loaded {
 }
 
 impl Loaded {
-    fn reset(&self, stream: &Arc<CudaStream>, mailbox: usize) -> Driven<()> {
+    fn reset(&self, stream: &Arc<CudaStream>, mailbox: usize) -> GpuState<()> {
         let state = State { failed: 0, printed: 0, mailbox: mailbox as u64 };
         // SAFETY: `State` is three `u64`s, with no padding.
         let bytes: [u8; 24] = unsafe { std::mem::transmute(state) };
@@ -53,7 +52,7 @@ impl Loaded {
         stream.synchronize()
     }
 
-    fn print(&self, stream: &Arc<CudaStream>, name: &str) -> Driven<()> {
+    fn print(&self, stream: &Arc<CudaStream>, name: &str) -> GpuState<()> {
         let read = |variable: &str, range: std::ops::Range<usize>| {
             let bytes =
                 stream.clone_dtoh(&self.module.get_global(variable, stream)?.slice(range))?;
@@ -81,7 +80,7 @@ impl Mailbox {
         Ok(Self { stream: stream.clone(), address, kernels: HashMap::new() })
     }
 
-    fn load(&mut self, ptx: &'static str) -> Driven<Arc<Loaded>> {
+    fn load(&mut self, ptx: &'static str) -> GpuState<Arc<Loaded>> {
         let place = match self.kernels.entry(ptx.as_ptr().addr()) {
             Entry::Occupied(known) => return Ok(known.get().clone()),
             Entry::Vacant(place) => place,
@@ -89,8 +88,8 @@ impl Mailbox {
         let module = self.stream.context().load_module(ptx.into())?;
         // The first line of the PTX ends with the name of the kernel's entry.
         let entry = ptx.lines().next().and_then(|line| line.rsplit(' ').next()).unwrap_or_default();
-        let (kernel, stopper) =
-            (module.load_function(entry)?, module.load_function("cuport_stop")?);
+        let kernel = module.load_function(entry)?;
+        let stopper = module.load_function("cuport_stop")?;
         let loaded = Loaded { module, kernel, stopper };
         loaded.reset(&self.stream, self.address)?;
         Ok(place.insert(Arc::new(loaded)).clone())
@@ -100,7 +99,7 @@ impl Mailbox {
     pub(crate) fn run(
         &mut self,
         kernel: &Compiled,
-        enqueue: impl FnOnce(&CudaFunction) -> Driven<()>,
+        enqueue: impl FnOnce(&CudaFunction) -> GpuState<()>,
     ) -> Result<()> {
         let failed = |cause: DriverError| Error::Kernel { name: kernel.name, cause };
         let loaded = self.load(kernel.ptx()?).map_err(failed)?;
@@ -128,7 +127,7 @@ impl Mailbox {
 
     /// Waits for the kernel, and stops it with `stopper` if it still runs `GRACE` after a panic. The
     /// kernel's arguments are only borrowed, so nothing here may panic or return while the kernel runs.
-    fn wait(&self, stopper: &CudaFunction) -> Driven<()> {
+    fn wait(&self, stopper: &CudaFunction) -> GpuState<()> {
         let (start, mut panicked, mut stopped) = (Instant::now(), None, false);
         loop {
             // SAFETY: the stream is alive.
@@ -157,8 +156,8 @@ impl Mailbox {
         let report = unsafe { &mut *(self.address as *mut kernel::Mailbox) };
         let text =
             |room: &[u8], bytes: u64| printing::rendered(&room[..room.len().min(bytes as usize)]);
-        let ([has_numbers, numbers @ ..], mut message) =
-            (std::mem::take(&mut report.numbers), text(&report.message, report.message_bytes));
+        let [has_numbers, numbers @ ..] = std::mem::take(&mut report.numbers);
+        let mut message = text(&report.message, report.message_bytes);
         for number in numbers.into_iter().filter(|_| has_numbers != 0) {
             message = message.replacen("{}", &number.to_string(), 1);
         }
@@ -176,7 +175,7 @@ impl Mailbox {
 
 /// Launches `stopper` on a stream of its own. Its trap ends all kernels of the context, and leaves
 /// the context unusable.
-fn stop(stopper: &CudaFunction) -> Driven<()> {
+fn stop(stopper: &CudaFunction) -> GpuState<()> {
     let (mut stream, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
     // SAFETY: the kernel takes no arguments and touches no memory. The driver clamps the priority
     // of -100 to the highest that it has.
@@ -191,4 +190,24 @@ impl Drop for Mailbox {
         // SAFETY: `new` allocated the mailbox, and `run` leaves no kernel running.
         unsafe { free_mapped(&self.stream, self.address) };
     }
+}
+
+/// Allocates zeroed, pinned host memory that kernels reach at the same address as the host.
+pub(crate) fn allocate_mapped(stream: &CudaStream, bytes: usize) -> Result<usize> {
+    stream.context().bind_to_thread()?;
+    // SAFETY: the memory is zeroed before anything reads it.
+    unsafe {
+        let start = result::malloc_host(bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP)?;
+        start.cast::<u8>().write_bytes(0, bytes);
+        Ok(start as usize)
+    }
+}
+
+/// # Safety
+///
+/// `address` is from [`allocate_mapped`], and nothing uses it any more.
+pub(crate) unsafe fn free_mapped(stream: &CudaStream, address: usize) {
+    let _ = stream.context().bind_to_thread();
+    // SAFETY: the caller's promise.
+    let _ = unsafe { result::free_host(address as *mut _) };
 }

@@ -5,13 +5,15 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fmt, slice};
 
-use cudarc::driver::{CudaStream, SyncOnDrop, result, sys};
+use cudarc::driver::SyncOnDrop;
 
-use crate::array::Lent;
 use crate::error::{Error, Result};
-use crate::flat::bytes_of;
-use crate::memory::HostMemory;
-use crate::{Array, ArrayMut, Flat, Gpu, recording};
+use crate::host_memory::HostMemory;
+use crate::lent::Lent;
+use crate::mailbox::{allocate_mapped, free_mapped};
+use crate::transfer::flat::bytes_of;
+use crate::transfer::recording;
+use crate::{Array, ArrayMut, Flat, Gpu};
 
 /// An array that both the host and kernels can use, with no copy. Kernels reach it slowly, so it
 /// is for small results, such as a count.
@@ -50,26 +52,6 @@ impl Gpu {
             _type: std::marker::PhantomData,
         })
     }
-}
-
-/// Allocates zeroed, pinned host memory that kernels reach at the same address as the host.
-pub(crate) fn allocate_mapped(stream: &CudaStream, bytes: usize) -> Result<usize> {
-    stream.context().bind_to_thread()?;
-    // SAFETY: the memory is zeroed before anything reads it.
-    unsafe {
-        let start = result::malloc_host(bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP)?;
-        start.cast::<u8>().write_bytes(0, bytes);
-        Ok(start as usize)
-    }
-}
-
-/// # Safety
-///
-/// `address` is from [`allocate_mapped`], and nothing uses it any more.
-pub(crate) unsafe fn free_mapped(stream: &CudaStream, address: usize) {
-    let _ = stream.context().bind_to_thread();
-    // SAFETY: the caller's promise.
-    let _ = unsafe { result::free_host(address as *mut _) };
 }
 
 impl<T: Flat> Deref for Pinned<T> {

@@ -12,7 +12,7 @@ use std::{env, fs, process, ptr, slice};
 use cuport_kernel::{Plain, Stored, Thread};
 
 use crate::compiled::Compiled;
-use crate::memory::{self, HostMemory};
+use crate::host_memory::{HostMemory, copy};
 use crate::{Grid, cpu};
 
 const HEADER_WORDS: usize = 8;
@@ -47,7 +47,7 @@ impl Request {
         let image = bytes.get(8 * HEADER_WORDS..)?.get(..size)?;
         let memory = HostMemory::zeroed(size).unwrap_or_else(|cause| give_up(cause));
         // SAFETY: both have `size` bytes, and the second is new.
-        unsafe { memory::copy(image.as_ptr().expose_provenance(), memory.address(), size) };
+        unsafe { copy(image.as_ptr().expose_provenance(), memory.address(), size) };
         Some(Self { path, bytes, next: 8 * HEADER_WORDS + size, grid, memory })
     }
 

@@ -2,43 +2,8 @@
 //!
 //! `cuport-build` starts each PTX file with a line `//# name;entry;parameters` for each kernel.
 
-use crate::layout::{Depth, Described};
+use crate::layout::c_type::Name;
 use crate::text::{Text, same};
-
-/// A C++ type's name, and its template arguments.
-pub struct Name(pub &'static str, pub &'static [Name]);
-
-/// A type that has a twin in C++: a type of the same name and layout.
-///
-/// `cuport-build` derives this trait for the structs that it generates bindings for. A kernel's
-/// declaration does not compile unless each of its types has the same layout as its twin.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not known to be a C++ type",
-    note = "use a struct from the build script's bindings, or add `#[derive(CType)]`"
-)]
-pub trait CType {
-    #[doc(hidden)]
-    const NAME: Name;
-    /// Always `Self`. A bound cannot say "`Self: Described<D>` for every `D`", but the bound on
-    /// this associated type has that effect.
-    #[doc(hidden)]
-    type Described<D: Depth>: Described<D>;
-}
-
-impl<T: CType> CType for *mut T {
-    const NAME: Name = Name("*", &[T::NAME]);
-    type Described<D: Depth> = Self;
-}
-
-impl<T: CType> CType for *const T {
-    const NAME: Name = Name(" const*", &[T::NAME]);
-    type Described<D: Depth> = Self;
-}
-
-impl<T: CType, const N: usize> CType for [T; N] {
-    const NAME: Name = Name("[]", &[T::NAME]);
-    type Described<D: Depth> = Self;
-}
 
 impl Text {
     const fn add_name(&mut self, &Name(name, arguments): &Name) {
@@ -79,13 +44,8 @@ pub const fn entry(
         declared.add(&[suffix, if rest.is_empty() { "" } else { ", " }]);
         parameters = rest;
     }
-    message.add(&[
-        "no kernel matches this declaration; change it, or the C++\n  declared: ",
-        name,
-        "(",
-        declared.as_str(),
-        ")",
-    ]);
+    message.add(&["no kernel matches this declaration; change it, or the C++\n  declared: "]);
+    message.add(&[name, "(", declared.as_str(), ")"]);
     let length = message.as_str().len();
     while let [b'/', b'/', b'#', b' ', ..] = ptx.as_bytes() {
         let (found, rest) = split(ptx.split_at(4).1, b';');

@@ -9,8 +9,7 @@ use std::sync::Arc;
 use cudarc::driver::{CudaEvent, CudaStream, result, sys};
 
 use crate::error::Result;
-use crate::memory::{self, HostMemory};
-use crate::transfer::Bytes;
+use crate::host_memory::{Bytes, HostMemory, copy};
 
 const HALF: usize = 1 << 20;
 
@@ -58,8 +57,8 @@ impl Staging {
 
     /// Starts to copy a chunk of the `size` bytes at `base`, if they have such a chunk.
     fn copy(&mut self, chunk: usize, (base, size): (u64, usize), to_device: bool) -> Result<()> {
-        let (device, length) =
-            (base + (chunk * HALF) as u64, size.saturating_sub(chunk * HALF).min(HALF));
+        let device = base + (chunk * HALF) as u64;
+        let length = size.saturating_sub(chunk * HALF).min(HALF);
         let host = self.start(chunk);
         match &self.copier {
             _ if length == 0 => {}
@@ -90,7 +89,7 @@ impl Staging {
                 let [from, to] =
                     if to_device { [host, device as usize] } else { [device as usize, host] };
                 // SAFETY: both sides have `length` bytes, and the caller has borrowed the allocation.
-                unsafe { memory::copy(from, to, length) };
+                unsafe { copy(from, to, length) };
             }
         }
         Ok(())

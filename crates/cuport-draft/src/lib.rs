@@ -24,8 +24,8 @@ use std::path::{Path, PathBuf};
 use cuport_data::Signature;
 
 use crate::pointers::Analysis;
-pub use crate::rust::identifier;
 use crate::tree::{FunctionId, Program};
+pub use rust::identifier;
 
 /// A part of the original that could not be translated, and is left to do by hand.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -107,8 +107,8 @@ impl Host {
     ) -> Result<Self, String> {
         let interface = kernels.map(|it| it.interface.clone()).unwrap_or_default();
         let mut program = read::host::read(libclang, sources, flags, &interface, is_library)?;
-        let (aliased, with_offsets) =
-            (pointers::aliased(&program), pointers::with_offsets(&program));
+        let aliased = pointers::aliased(&program);
+        let with_offsets = pointers::with_offsets(&program);
         simplify::all(&mut program);
         Ok(Self { program: pointers::with_owners(&program), interface, aliased, with_offsets })
     }
@@ -174,7 +174,7 @@ fn distinguish(program: &mut Program) {
     }
     let mut names = HashMap::<String, usize>::new();
     for id in program.roots.clone() {
-        let count = names.entry(signature::instance_name(&program[id])).or_default();
+        let count = names.entry(pointers::parts::instance_name(&program[id])).or_default();
         *count += 1;
         program[id].suffix.extend((*count > 1).then(|| format!("_{count}")));
     }
@@ -216,7 +216,7 @@ impl Kernels {
             .iter()
             .map(|&id| &self.0[id])
             .filter(|it| it.is_thrust())
-            .map(signature::instance_name)
+            .map(pointers::parts::instance_name)
             .collect()
     }
 
@@ -233,12 +233,9 @@ impl Kernels {
 
     /// Writes the kernels as a Rust module.
     pub fn draft(&self, options: &Options) -> Draft {
-        let kernels =
-            Vec::from_iter(
-                self.0.roots.iter().copied().filter(|&id| {
-                    !options.left_out.contains(&signature::instance_name(&self.0[id]))
-                }),
-            );
+        let kernels = Vec::from_iter(self.0.roots.iter().copied().filter(|&id| {
+            !options.left_out.contains(&pointers::parts::instance_name(&self.0[id]))
+        }));
         write::module(&self.0, &Analysis::of(&self.0, &kernels, options), &kernels, options)
     }
 }

@@ -118,11 +118,10 @@ impl<'a> Entry<'a> {
         if flags & (LZ4 | ZSTD) == 0 {
             return Some(self.payload.to_vec());
         }
-        let (packed, size) = (
-            self.payload
-                .get(..field::<u32>(self.header, offset_of!(EntryHeader, packed_size))? as usize)?,
-            field::<u32>(self.header, offset_of!(EntryHeader, unpacked_size))?,
-        );
+        let packed = self
+            .payload
+            .get(..field::<u32>(self.header, offset_of!(EntryHeader, packed_size))? as usize)?;
+        let size = field::<u32>(self.header, offset_of!(EntryHeader, unpacked_size))?;
         if flags & LZ4 != 0 {
             return lz4_flex::block::decompress(packed, size as usize).ok();
         }

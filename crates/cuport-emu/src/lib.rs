@@ -4,33 +4,16 @@
 //! cuBLAS, cuFFT and cuRAND. The crate has no Rust interface. It does nothing until its first call. All
 //! work is done inside the call that asks for it, so a launch returns when its kernel has ended.
 
-mod allocate;
-mod arguments;
 mod attributes;
-mod bindings;
 mod buffers;
-mod context;
-mod copy;
 mod device;
-mod ending;
 mod error;
 mod fatbin;
-mod findings;
-mod launch;
-mod leaks;
-mod libraries;
-mod modules;
-mod pending;
 #[allow(unsafe_code)] // Here the emulator touches the program's own memory, and libc.
 mod process;
 mod progress;
 mod registers;
-mod replay;
 #[allow(unsafe_code, non_snake_case)] // Only for exporting C symbols.
 mod shims;
 mod sites;
 mod streams;
-mod textures;
-mod unread;
-mod unwritten;
-mod variation;

@@ -269,14 +269,14 @@ impl Streams {
 
     /// Notes that the host has waited. Returns whether any of the work that it waited for may have been
     /// pending.
-    pub(crate) fn wait(&mut self, until: Until) -> bool {
+    pub(crate) fn wait(&mut self, until: WaitTarget) -> bool {
         let clock = match until {
-            Until::Idle => self.busy.iter().map(|&stream| (stream, self.issued)).collect(),
-            Until::Stream(LEGACY) => self.issue(LEGACY).clone(),
-            Until::Stream(stream) => {
+            WaitTarget::Idle => self.busy.iter().map(|&stream| (stream, self.issued)).collect(),
+            WaitTarget::Stream(LEGACY) => self.issue(LEGACY).clone(),
+            WaitTarget::Stream(stream) => {
                 self.streams.get(&stream).map(|found| found.clock.clone()).unwrap_or_default()
             }
-            Until::Event(event) => self.before(event).unwrap_or_default(),
+            WaitTarget::Event(event) => self.before(event).unwrap_or_default(),
         };
         self.retire(&clock)
     }
@@ -325,7 +325,7 @@ impl Streams {
 
 /// What the host waits for.
 #[derive(Clone, Copy)]
-pub(crate) enum Until {
+pub(crate) enum WaitTarget {
     Idle,
     Stream(u64),
     Event(u64),

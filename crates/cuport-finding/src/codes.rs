@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use crate::Kind::{self, *};
+use crate::FindingKind::{self, *};
 
 /// One of CUDA's errors.
 #[derive(Debug, Clone, Copy)]
@@ -19,14 +19,14 @@ pub struct Code {
     pub string: &'static CStr,
     pub(crate) causes: &'static str,
     /// The kinds of finding that the emulator reports where a GPU gives this error.
-    pub(crate) kinds: &'static [Kind],
+    pub(crate) kinds: &'static [FindingKind],
 }
 
 const fn code(
     [number, old]: [i32; 2],
     [name, driver_name, string]: [&'static CStr; 3],
     causes: &'static str,
-    kinds: &'static [Kind],
+    kinds: &'static [FindingKind],
 ) -> Code {
     Code { number, old, name, driver_name, string, causes, kinds }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::{CODES, Code, Kind};
+use crate::{CODES, Code, FindingKind};
 
 fn wrapped(text: &str) -> String {
     let mut lines: Vec<String> = Vec::new();
@@ -15,7 +15,7 @@ fn wrapped(text: &str) -> String {
     lines.join("\n")
 }
 
-fn samples(kinds: &[Kind]) -> String {
+fn samples(kinds: &[FindingKind]) -> String {
     let list: String = kinds
         .iter()
         .flat_map(|kind| kind.lesson().2)
@@ -24,7 +24,7 @@ fn samples(kinds: &[Kind]) -> String {
     if list.is_empty() { list } else { format!("\nSamples that show it:\n{list}") }
 }
 
-fn of_kind(kind: Kind) -> String {
+fn of_kind(kind: FindingKind) -> String {
     let (what, causes, _) = kind.lesson();
     let causes: String = causes.iter().flat_map(|cause| ["  - ", cause, "\n"]).collect();
     format!("{kind}\n\n{}\n\nUsual causes:\n{causes}{}", wrapped(what), samples(&[kind]))
@@ -38,7 +38,7 @@ fn of_code(&Code { number, old, name, string, causes, kinds, .. }: &Code) -> Str
     }
     let _ = writeln!(text, "\n{}", wrapped(causes));
     if !kinds.is_empty() {
-        let names: Vec<String> = kinds.iter().map(Kind::to_string).collect();
+        let names: Vec<String> = kinds.iter().map(FindingKind::to_string).collect();
         let _ = writeln!(
             text,
             "\n`cuport run --on emu` finds the line, as one of:\n  {}",
@@ -54,7 +54,7 @@ pub fn explain(query: &str) -> Result<String, String> {
     let plain = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
     let wanted = plain(query);
     let number: Option<i32> = query.trim().parse().ok();
-    let kinds = Kind::ALL.into_iter().filter(|kind| {
+    let kinds = FindingKind::ALL.into_iter().filter(|kind| {
         ["", "error", "warning"].iter().any(|level| plain(&format!("{level}{kind}")) == wanted)
     });
     let is_named = |code: &&Code| {
@@ -70,7 +70,7 @@ pub fn explain(query: &str) -> Result<String, String> {
     let answers: Vec<String> =
         kinds.map(of_kind).chain(current.chain(former).map(of_code)).collect();
     if answers.is_empty() {
-        let kinds = Kind::ALL.map(|kind| kind.to_string()).join(", ");
+        let kinds = FindingKind::ALL.map(|kind| kind.to_string()).join(", ");
         return Err(format!(
             "there is no explanation of `{query}`; give a CUDA error such as 700 or cudaErrorIllegalAddress, or one of: {kinds}"
         ));

@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Kind;
+use crate::FindingKind;
 
 /// A line of a source file.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -20,7 +20,7 @@ impl Place {
     }
 
     /// Whether the line has the comment `cuport: allow(KIND)`, which may list several kinds.
-    pub fn allows(&self, kind: Kind) -> bool {
+    pub fn allows(&self, kind: FindingKind) -> bool {
         let text = self.text().unwrap_or_default();
         let lists = text
             .split("cuport:")
@@ -32,13 +32,9 @@ impl Place {
     /// The text of the line, if the file can be read.
     pub fn text(&self) -> Option<String> {
         let bytes = std::fs::read(&self.file).ok()?;
-        Some(
-            String::from_utf8_lossy(&bytes)
-                .lines()
-                .nth((self.line as usize).checked_sub(1)?)?
-                .trim_start_matches('\u{feff}')
-                .to_owned(),
-        )
+        let text = String::from_utf8_lossy(&bytes);
+        let line = text.lines().nth((self.line as usize).checked_sub(1)?)?;
+        Some(line.trim_start_matches('\u{feff}').to_owned())
     }
 }
 
@@ -80,7 +76,7 @@ impl fmt::Display for Thread {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     /// What sort of bug it is.
-    pub kind: Kind,
+    pub kind: FindingKind,
     /// The headline.
     pub message: String,
     /// The user's own line. A program built without line information has none.
@@ -99,7 +95,7 @@ pub struct Finding {
 
 impl Finding {
     /// A finding that has no places yet.
-    pub fn new(kind: Kind, message: impl Into<String>, help: impl Into<String>) -> Self {
+    pub fn new(kind: FindingKind, message: impl Into<String>, help: impl Into<String>) -> Self {
         Self {
             kind,
             message: message.into(),

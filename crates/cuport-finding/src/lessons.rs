@@ -1,8 +1,8 @@
 //! The usual causes of each kind of finding.
 
-use crate::Kind;
+use crate::FindingKind;
 
-impl Kind {
+impl FindingKind {
     /// A description of this kind, its usual causes, and the programs in `legacy-cu` that show it.
     pub(crate) fn lesson(self) -> (&'static str, &'static [&'static str], &'static [&'static str]) {
         match self {

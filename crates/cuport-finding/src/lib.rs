@@ -18,7 +18,7 @@ mod text;
 pub use codes::{CODES, Code};
 pub use explain::explain;
 pub use finding::{Finding, Place, Related, Thread};
-pub use kind::Kind;
+pub use kind::FindingKind;
 pub use libraries::Origin;
 pub use markup::Markup;
 

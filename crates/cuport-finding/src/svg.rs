@@ -46,32 +46,17 @@ impl Node {
             f,
             r#"<rect x="{x}" y="{y}" width="{BOX}" height="{height}" rx="4" fill="{fill}" stroke="{stroke}" stroke-width="{weight}" stroke-dasharray="{dashes}"/>"#
         )?;
-        writeln!(
-            f,
-            r#"<text class="b" x="{}" y="{}">{}</text>"#,
-            x + 10,
-            y + 19,
-            Text(&self.title, 34)
-        )?;
+        let title = Text(&self.title, 34);
+        writeln!(f, r#"<text class="b" x="{}" y="{}">{title}</text>"#, x + 10, y + 19)?;
         for (detail, line) in self.details.iter().zip(1..) {
-            writeln!(
-                f,
-                r#"<text class="d" x="{}" y="{}">{}</text>"#,
-                x + 10,
-                y + 19 + LINE * line,
-                Text(detail, 46)
-            )?;
+            let (detail, y) = (Text(detail, 46), y + 19 + LINE * line);
+            writeln!(f, r#"<text class="d" x="{}" y="{y}">{detail}</text>"#, x + 10)?;
         }
         for (index, pointer) in self.pointers.iter().enumerate() {
             let (top, class) = (y + self.row(index), if pointer.faulty { "f" } else { "p" });
             writeln!(f, r##"<path d="M{x} {top}h{BOX}" stroke="#b0bec5"/>"##)?;
-            writeln!(
-                f,
-                r#"<text class="{class}" x="{}" y="{}">{}</text>"#,
-                x + 10,
-                top + 15,
-                Text(&pointer.label, 38)
-            )?;
+            let (label, y) = (Text(&pointer.label, 38), top + 15);
+            writeln!(f, r#"<text class="{class}" x="{}" y="{y}">{label}</text>"#, x + 10)?;
         }
         Ok(())
     }
@@ -136,12 +121,10 @@ impl fmt::Display for Map {
         for (x, name, fill) in
             [(COLUMNS[0], "Host memory", "#fff8e1"), (COLUMNS[1], "Device memory", "#e3f2fd")]
         {
+            let (x, width, height) = (x - 20, BOX + 40, height - 92);
             writeln!(
                 f,
-                r#"<rect x="{}" y="72" width="{}" height="{}" rx="8" fill="{fill}"/>"#,
-                x - 20,
-                BOX + 40,
-                height - 92
+                r#"<rect x="{x}" y="72" width="{width}" height="{height}" rx="8" fill="{fill}"/>"#
             )?;
             writeln!(f, r#"<text class="h" x="{x}" y="100">{name}</text>"#)?;
         }

@@ -74,14 +74,8 @@ pub fn average_timer_value(handle: u32) -> f32 {
 /// What a check macro does if its condition does not hold.
 #[track_caller]
 pub fn fail(condition: impl Source) -> ! {
-    STDERR.print(
-        &[
-            format!("{}: ", std::panic::Location::caller()).as_bytes(),
-            &condition.text(),
-            b" failed\n",
-        ]
-        .concat(),
-    );
+    let place = format!("{}: ", std::panic::Location::caller());
+    STDERR.print(&[place.as_bytes(), &condition.text(), b" failed\n"].concat());
     c::exit(1)
 }
 

@@ -112,8 +112,8 @@ impl Writer {
     #[inline(always)]
     fn number(&mut self, format: Format, kind: u8, size: usize, bits: u128) {
         let Format { fill, precision, width, align, letter, plus, alternate, zero } = format;
-        let (bits, flags) =
-            ([bits as u64, (bits >> 64) as u64], [align, letter, plus, alternate, zero]);
+        let bits = [bits as u64, (bits >> 64) as u64];
+        let flags = [align, letter, plus, alternate, zero];
         let number = Number { bits, fill, precision, width, flags, kind, size: size as u16 };
         self.at = put_word(self.at, self.end, ESCAPE.into(), 1);
         // SAFETY: `Number` has no padding.

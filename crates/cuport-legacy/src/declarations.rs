@@ -72,8 +72,8 @@ fn statements<'a, 'b>(mut tokens: &'b [Token<'a>]) -> impl Iterator<Item = State
     std::iter::from_fn(move || {
         let (mut outline, mut length, mut is_function) = (Vec::new(), 0, false);
         while let Some(token) = tokens.get(length) {
-            let (before, after) =
-                (outline.last().copied(), tokens.get(length + 1).map(|next| next.text));
+            let before = outline.last().copied();
+            let after = tokens.get(length + 1).map(|next| next.text);
             length += extent(&tokens[length..]);
             if token.text == "(" && matches!(before, Some("__attribute__" | "alignas")) {
                 outline.pop();

@@ -95,22 +95,9 @@ pub(crate) fn translate(given: &[OsString]) -> Translated {
             })
         })
     };
-    let links = !has(&[
-        "c",
-        "dc",
-        "dw",
-        "compile",
-        "device-c",
-        "ptx",
-        "E",
-        "M",
-        "MM",
-        "cuda",
-        "fatbin",
-        "lib",
-        "preprocess",
-        "generate-dependencies",
-    ]);
+    let modes =
+        "c dc dw compile device-c ptx E M MM cuda fatbin lib preprocess generate-dependencies";
+    let links = !has(&Vec::from_iter(modes.split(' ')));
     let [architecture, readable, lines] = DEVICE_FLAGS;
     let added = [
         (architecture, !has_architecture),

@@ -5,14 +5,14 @@ use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
 use std::{env, fs, io};
 
+use crate::generated::generated;
 use crate::inputs::header_folders;
-use crate::tools::generated;
 
 /// The system's header folders, where includes such as `<GL\glut.h>` and `<Math.h>` are resolved.
 const SYSTEM: [&str; 2] = ["/usr/include", "/usr/local/include"];
 
 /// The header that an `#include` was meant to name.
-pub(crate) struct Meant {
+pub(crate) struct IntendedHeader {
     pub(crate) path: PathBuf,
     /// For a header that is not the user's, the name by which the compiler finds it on its search
     /// path.
@@ -40,12 +40,12 @@ pub(crate) fn meant(
     includer: &Path,
     arguments: &[OsString],
     tools: &Path,
-) -> Option<Meant> {
+) -> Option<IntendedHeader> {
     let parts: Vec<&str> = header.split(['/', '\\']).filter(|part| !part.is_empty()).collect();
     let search = |folder: PathBuf, parts: &[&str], is_searched: bool| {
         let folder = path::absolute(Path::new(".").join(folder)).ok()?;
         let found = spelling(&folder, parts)?;
-        Some(Meant { path: folder.join(&found), searched: is_searched.then_some(found) })
+        Some(IntendedHeader { path: folder.join(&found), searched: is_searched.then_some(found) })
     };
     let (include, listed) = (tools.join("include"), env::var_os("CPATH").unwrap_or_default());
     let mut users = [includer.with_file_name("")].into_iter().chain(header_folders(arguments));
@@ -64,7 +64,7 @@ pub(crate) fn meant(
 }
 
 /// Returns a folder for `-I` that holds a generated file named `header`, which includes `meant`.
-pub(crate) fn redirect(header: &str, meant: &Meant, tools: &Path) -> io::Result<PathBuf> {
+pub(crate) fn redirect(header: &str, meant: &IntendedHeader, tools: &Path) -> io::Result<PathBuf> {
     let line = match &meant.searched {
         Some(name) => format!("#include <{}>\n", name.display()),
         None => format!("#include \"{}\"\n", meant.path.display()),

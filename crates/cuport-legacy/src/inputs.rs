@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{self, Path, PathBuf};
 
-use crate::tools::generated;
+use crate::generated::generated;
 
 /// The extensions of source files, in lower case, which is the only case that every compiler
 /// accepts.

@@ -102,13 +102,8 @@ pub(crate) fn make(tools: &Path, host: &Path, toolkit: &Toolkit) -> io::Result<(
     let compile = |stem: &str, source: &str, flags: &[&str]| {
         fs::write(lib.join(format!("{stem}.c")), source)?;
         let mut compiler = Command::new(host);
-        compiler.current_dir(&lib).args([
-            "-w",
-            "-fPIC",
-            "-I../include",
-            "-xc",
-            &format!("{stem}.c"),
-        ]);
+        compiler.current_dir(&lib).args(["-w", "-fPIC", "-I../include", "-xc"]);
+        compiler.arg(format!("{stem}.c"));
         run(compiler.arg("-I").arg(toolkit.include()).args(flags))
     };
     for (stem, source) in HELPERS {

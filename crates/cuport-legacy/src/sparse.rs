@@ -6,7 +6,7 @@ use std::io;
 use std::path::Path;
 use std::process::Command;
 
-use crate::tools::generated;
+use crate::generated::generated;
 use crate::{libraries, probes};
 
 pub(crate) const HEADERS: [&str; 2] = ["cusparse.h", "cusparse_v2.h"];

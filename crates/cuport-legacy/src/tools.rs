@@ -11,7 +11,8 @@ use std::{env, io};
 use cuport_toolkit::{Error, Install, Library, Toolkit, headers, prepend, program, store};
 use include_dir::{Dir, File, include_dir};
 
-use crate::{MARK, SAID_VARIABLE, lenient, libraries, mends, probes};
+use crate::compiler::mends;
+use crate::{MARK, SAID_VARIABLE, lenient, libraries, probes};
 
 const FILES: [(&str, &str); 4] = [
     ("scons/site_init.py", include_str!("../make/scons.py")),
@@ -58,23 +59,11 @@ fn quoted(path: &Path) -> String {
     format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"))
 }
 
-/// Stores a generated file below `tools` for good, since make looks for it again in later builds.
-/// Returns the folder that `name` is relative to.
-pub(crate) fn generated(tools: &Path, name: &Path, contents: &[u8]) -> io::Result<PathBuf> {
-    let mut hasher = DefaultHasher::new();
-    (name, contents).hash(&mut hasher);
-    let entry = format!("{:016x}", hasher.finish());
-    store::folder(&tools.join("generated"), &entry, |folder| {
-        store::write(&folder.join(name), contents)
-    })
-    .map_err(io::Error::other)
-}
-
 impl Tools {
     /// Makes the folder of stand-ins below `parent`, unless it is there already.
     pub fn new(toolkit: &Toolkit, parent: &Path) -> Result<Self, Error> {
-        let (host, include) =
-            (toolkit.host_compiler(mends::permission())?, headers::unpack(parent)?);
+        let host = toolkit.host_compiler(mends::permission())?;
+        let include = headers::unpack(parent)?;
         let replaces_gcc =
             program("g++").is_none_or(|own| own != host && toolkit.takes(&own).is_err());
         let own = env::current_exe().map_err(Error::writing(parent))?;
@@ -138,14 +127,11 @@ impl Tools {
                 &format!("#!/bin/sh\nexec {} --site-dir={site} \"$@\"\n", quoted(&scons)),
             )?;
         }
-        write(
-            "host/g++",
-            &format!(
-                "#!/bin/sh\ncase \" $* \" in *' -E '* | *'.cudafe1.cpp '*) {} {host} \"$@\" ;; esac\nexec {host} \"$@\"\n",
-                call("host"),
-                host = quoted(&self.host)
-            ),
-        )?;
+        let (stand_in, host) = (call("host"), quoted(&self.host));
+        let cases = format!(
+            "case \" $* \" in *' -E '* | *'.cudafe1.cpp '*) {stand_in} {host} \"$@\" ;; esac"
+        );
+        write("host/g++", &format!("#!/bin/sh\n{cases}\nexec {host} \"$@\"\n"))?;
         FILES.iter().try_for_each(|(name, text)| write(name, text))?;
         let templates = Some(self.toolkit.include().join("cccl")).filter(|it| it.is_dir());
         let templates = templates.unwrap_or(self.toolkit.include().into());

@@ -4,6 +4,8 @@ use std::fmt::Write;
 use std::sync::LazyLock;
 
 use cuport_data::Tolerance;
+use insta::TextSnapshotKind;
+use insta::internals::TextSnapshotContents;
 use regex::Regex;
 use similar::{Change, ChangeTag, TextDiff};
 
@@ -84,10 +86,8 @@ fn excerpt(line: &str, place: usize) -> String {
     if line.len() <= WIDEST {
         return line.to_owned();
     }
-    let (start, end) = (
-        line.floor_char_boundary(place.saturating_sub(CONTEXT)),
-        line.ceil_char_boundary(place + 2 * CONTEXT),
-    );
+    let start = line.floor_char_boundary(place.saturating_sub(CONTEXT));
+    let end = line.ceil_char_boundary(place + 2 * CONTEXT);
     let dots = |is_cut: bool| if is_cut { "..." } else { "" };
     format!("{}{}{}", dots(start > 0), &line[start..end], dots(end < line.len()))
 }
@@ -163,6 +163,11 @@ pub(crate) fn difference(tolerance: Tolerance, expected: &str, found: &str) -> O
 /// because the snapshot has one too.
 pub(crate) fn line_with_nan(text: &str) -> Option<&str> {
     text.lines().find(|line| NAN.is_match(line))
+}
+
+/// An output as insta would store it: without trailing white space, and with Unix line ends.
+pub(crate) fn normalised(text: &str) -> String {
+    TextSnapshotContents::new(text.to_owned(), TextSnapshotKind::File).to_string()
 }
 
 #[cfg(test)]

@@ -5,18 +5,19 @@ use std::path::PathBuf;
 use std::{fs, io};
 
 use cuport_data::{
-    Compared, Difference, FileData, Outcome, Recording, Standard, Summary, Tolerance, Worth,
+    Compared, Criteria, Difference, Evidence, FileData, Outcome, Recording, Summary, Tolerance,
 };
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
-use crate::compare::difference;
+use crate::bytes;
+use crate::compare::{difference, normalised};
 use crate::downloads::Downloads;
 use crate::filter::{self, Filter};
 use crate::lane::Lane;
 use crate::noise::{CaseNoise, data_key, file_key, part_key};
 use crate::outputs::OutputFile;
-use crate::{bytes, snapshot};
+use crate::process::Data;
 
 const MOST_DIFFERENCES: usize = 20;
 const MOST_PORT_SUMMARIES: usize = 1000;
@@ -35,25 +36,9 @@ pub(crate) struct Comparison {
     pub(crate) downloads: Downloads,
 }
 
-/// What the results keep of a run's data.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Data {
-    /// The summary lines, as a snapshot has them. A port that was compared with a legacy program
-    /// has that program's lines here.
-    pub(crate) summary: Vec<String>,
-    /// The legacy lane that a port's data was compared with.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) against: Option<Lane>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) differences: Vec<Difference>,
-    /// How each other result has fared. A legacy program has only those that prove nothing.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) outcomes: Vec<Outcome>,
-}
-
 /// The data that a run has brought back, and the files that it has written.
 #[derive(Default)]
-pub(crate) struct Brought {
+pub(crate) struct RunData {
     pub(crate) transfers: Recording,
     /// The folder that the program ran in.
     pub(crate) folder: PathBuf,
@@ -73,9 +58,9 @@ fn missing(name: &str) -> Difference {
 
 impl Comparison {
     /// `is_from_host` says that the host may have computed the result.
-    pub(crate) fn standard(&self, key: &str, is_from_host: bool) -> Standard<'_> {
+    pub(crate) fn standard(&self, key: &str, is_from_host: bool) -> Criteria<'_> {
         let noise = self.noise.as_ref().map(|noise| noise.of(key, is_from_host));
-        Standard { tolerance: self.tolerance, noise }
+        Criteria { tolerance: self.tolerance, noise }
     }
 
     /// A diff of two forms of the text `name`, if they differ by more than the tolerance or the
@@ -98,27 +83,27 @@ impl Comparison {
     }
 
     /// The lines of a text file after the filters, with one space between their words.
-    pub(crate) fn words(&self, file: &OutputFile, run: &Brought) -> io::Result<String> {
+    pub(crate) fn words(&self, file: &OutputFile, run: &RunData) -> io::Result<String> {
         let text =
             filter::apply(&self.filters, &bytes::as_text(&fs::read(run.folder.join(&file.file))?));
         let lines = text.lines().map(|line| Vec::from_iter(line.split_whitespace()).join(" "));
-        Ok(snapshot::normalised(&Vec::from_iter(lines).join("\n")))
+        Ok(normalised(&Vec::from_iter(lines).join("\n")))
     }
 
     fn text_file(
         &self,
         file: &OutputFile,
-        [legacy, port]: [&Brought; 2],
+        [legacy, port]: [&RunData; 2],
         all: &mut Compared,
     ) -> io::Result<()> {
         let (name, key) = (file.name(), file_key(&file.name()));
         let (expected, found) = (self.words(file, legacy)?, self.words(file, port)?);
         let (line, worth) = match self.text_difference(&key, &expected, &found) {
             _ if self.standard(&key, false).noise.is_some_and(|noise| noise.is_all_noise) => {
-                ("changes with the clock or the device, so it proves nothing", Worth::Void)
+                ("changes with the clock or the device, so it proves nothing", Evidence::Void)
             }
-            None if expected == found => ("is equal", Worth::Full),
-            None => ("has the same words, and its numbers agree", Worth::Full),
+            None if expected == found => ("is equal", Evidence::Full),
+            None => ("has the same words, and its numbers agree", Evidence::Full),
             Some(diff) => {
                 let headline =
                     format!("{name}: the port's file (+) has other words or numbers (-)");
@@ -132,7 +117,7 @@ impl Comparison {
     }
 
     /// Compares the `port`'s data and files with the `legacy` program's.
-    pub(crate) fn between(&self, legacy: &Brought, port: &Brought) -> io::Result<Compared> {
+    pub(crate) fn between(&self, legacy: &RunData, port: &RunData) -> io::Result<Compared> {
         let count = legacy.transfers.transfers().len();
         let standards =
             Vec::from_iter((0..count).map(|index| self.standard(&data_key(index), false)));
@@ -173,7 +158,7 @@ impl Comparison {
 
     /// The data of a run that is compared with no other: a legacy program's, or that of a port
     /// whose legacy program cannot run here.
-    pub(crate) fn alone(&self, run: &Brought, lane: Lane) -> io::Result<Data> {
+    pub(crate) fn alone(&self, run: &RunData, lane: Lane) -> io::Result<Data> {
         let summaries = run.summaries()?;
         let most = if lane.is_legacy() { usize::MAX } else { MOST_PORT_SUMMARIES };
         let summary = summaries.iter().take(most).map(Summary::to_string).collect();
@@ -193,7 +178,7 @@ impl Comparison {
     }
 }
 
-impl Brought {
+impl RunData {
     /// Each file that is not text, with its data and with the key of each part's noise.
     pub(crate) fn binaries(
         &self,

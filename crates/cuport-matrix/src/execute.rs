@@ -9,7 +9,7 @@ use cuport_data::Settings;
 use cuport_finding::journal::OnError;
 use cuport_preload::{Emulation, Recorder, Window};
 
-use crate::data::Brought;
+use crate::data::RunData;
 use crate::error::Error;
 use crate::outputs::OutputFile;
 use crate::plan::{Job, Rustc};
@@ -22,7 +22,7 @@ const BACK_END: &str = "back end: ";
 /// A finished run: its output, and also the data that is too large to go into the results file.
 pub(crate) struct Executed {
     pub(crate) output: Output,
-    pub(crate) brought: Brought,
+    pub(crate) brought: RunData,
     /// Whether the program launched a kernel on the device, if that is known.
     pub(crate) has_launched: Option<bool>,
 }
@@ -108,7 +108,7 @@ impl Job {
                 transfers.name_origins(|label| comparison.downloads.names(label));
             }
         }
-        let brought = Brought { transfers, folder: folder.into(), files, owner: None };
+        let brought = RunData { transfers, folder: folder.into(), files, owner: None };
         if let Some(comparison) =
             self.comparison.as_ref().filter(|_| lane.is_legacy() && self.compares_data())
         {

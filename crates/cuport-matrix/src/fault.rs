@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use cuport_finding::{FAULT, Finding};
 
-use crate::judge::Failure;
+use crate::failure::Failure;
 use crate::process::{End, Output};
 use crate::spec::{InPort, OnEmulator, OnGpu};
 

@@ -8,17 +8,20 @@
 
 mod bundle;
 mod bytes;
+mod clocks;
 mod command;
 mod compare;
 mod data;
 mod downloads;
 mod error;
 mod execute;
+mod failure;
 mod fault;
 mod filter;
 mod first;
 mod judge;
 mod lane;
+mod measure;
 mod noise;
 mod outputs;
 mod plan;

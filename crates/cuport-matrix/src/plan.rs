@@ -165,11 +165,11 @@ impl Job {
         let program = match case {
             _ if is_source => programs.folder.join(format!("faults/{}.rs", case.name())),
             Case::Fault(_) => programs.faults.join(case.name()),
-            Case::Working(_) if cell.lane.is_legacy() => programs.legacy.clone(),
-            Case::Working(_) => programs.port.clone(),
+            Case::PortCase(_) if cell.lane.is_legacy() => programs.legacy.clone(),
+            Case::PortCase(_) => programs.port.clone(),
         };
         let working = match case {
-            Case::Working(case) => Some(case),
+            Case::PortCase(case) => Some(case),
             Case::Fault(_) => None,
         };
         Self {
@@ -201,7 +201,7 @@ impl Job {
     pub(crate) fn of_case(cells: &[(Cell, &Case)], programs: &Programs) -> Vec<Self> {
         let mut jobs: Vec<Self> =
             cells.iter().map(|(cell, case)| Self::new(cell, case, programs)).collect();
-        if let Some((port, case @ Case::Working(_))) =
+        if let Some((port, case @ Case::PortCase(_))) =
             cells.iter().find(|(cell, _)| !cell.lane.is_legacy())
         {
             let lacking = [Lane::LegacyGpu, Lane::LegacyEmu]

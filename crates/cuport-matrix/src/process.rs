@@ -9,13 +9,14 @@ use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
+use cuport_data::{Difference, Outcome};
 use cuport_finding::Finding;
 use cuport_finding::map::Map;
 use cuport_toolkit::Guard;
 use serde::{Deserialize, Serialize};
 
 use crate::bytes;
-use crate::data::Data;
+use crate::lane::Lane;
 
 pub(crate) const OUTPUT_LIMIT_MIB: u64 = 16;
 
@@ -145,4 +146,20 @@ fn signal_name(signal: Option<i32>) -> String {
     let signal = signal.unwrap_or_default();
     signal_hook::low_level::signal_name(signal)
         .map_or_else(|| format!("signal {signal}"), str::to_owned)
+}
+
+/// What the results keep of a run's data.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Data {
+    /// The summary lines, as a snapshot has them. A port that was compared with a legacy program
+    /// has that program's lines here.
+    pub(crate) summary: Vec<String>,
+    /// The legacy lane that a port's data was compared with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) against: Option<Lane>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) differences: Vec<Difference>,
+    /// How each other result has fared. A legacy program has only those that prove nothing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) outcomes: Vec<Outcome>,
 }

@@ -94,7 +94,7 @@ impl Project {
             self.packages.values().flat_map(|(_, folder)| PARTS.map(|part| folder.join(part)));
         let stages =
             self.samples.iter().flat_map(|sample| &sample.cases).filter_map(|case| match case {
-                Case::Working(case) => Some(case.stage()),
+                Case::PortCase(case) => Some(case.stage()),
                 Case::Fault(_) => None,
             });
         let fed = stages.flat_map(|stage| stage.inputs.into_iter().chain(stage.stdin_file));
@@ -120,14 +120,8 @@ impl Project {
     /// Returns `None` if that does not compile.
     pub(crate) fn native_kernels(&self, sample: &str) -> Option<PathBuf> {
         let mut cargo = cargo();
-        cargo.args([
-            "rustc",
-            "--profile",
-            self.profile.name(),
-            "--lib",
-            "--crate-type=cdylib",
-            "--message-format=json",
-        ]);
+        cargo.args(["rustc", "--profile", self.profile.name(), "--lib"]);
+        cargo.args(["--crate-type=cdylib", "--message-format=json"]);
         cargo.args(["--package", sample, "--", "--cap-lints=allow"]);
         let built = cargo.env("CUPORT_BUILDING_FOR_REPLAY", sample).output().ok()?;
         let files =

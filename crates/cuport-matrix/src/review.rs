@@ -12,7 +12,7 @@ use crate::compare::difference;
 use crate::error::Error;
 use crate::project::Project;
 use crate::report::Indented;
-use crate::snapshot::{Snapshot, Snapshots, Unusable};
+use crate::snapshot::{Snapshot, SnapshotError, Snapshots};
 
 /// Review the snapshots that the matrix has proposed
 #[derive(Debug, Default, clap::Args)]
@@ -49,17 +49,12 @@ impl Review {
                         Snapshot::read(&current).map(|old| old.contents.body()).unwrap_or_default();
                     let diff = difference(Tolerance::default(), &old, &new.contents.body())
                         .unwrap_or_default();
-                    write!(
-                        out,
-                        "{} ({})\n{}",
-                        current.display(),
-                        harmless(&new.description),
-                        Indented(&diff)
-                    )
-                    .map_err(&terminal)?;
+                    let description = harmless(&new.description);
+                    write!(out, "{} ({description})\n{}", current.display(), Indented(&diff))
+                        .map_err(&terminal)?;
                     self.decide(answers, out).map_err(&terminal)?
                 }
-                Err(Unusable::Damaged(_, cause) | Unusable::Later(_, cause)) => {
+                Err(SnapshotError::Damaged(_, cause) | SnapshotError::Later(_, cause)) => {
                     writeln!(
                         out,
                         "{} is damaged, and can only be rejected: {}",
@@ -69,7 +64,7 @@ impl Review {
                     .map_err(&terminal)?;
                     self.decide(answers, out).map_err(&terminal)?.filter(|accepts| !accepts)
                 }
-                Err(Unusable::Missing) => None,
+                Err(SnapshotError::Missing) => None,
             };
             match decision {
                 Some(true) => {

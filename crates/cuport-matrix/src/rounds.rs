@@ -8,13 +8,14 @@ use crate::compare::FLOAT;
 use crate::error::Error;
 use crate::judge::{Judge, Required, Verdict};
 use crate::lane::{Cell, Lane};
-use crate::noise::{CaseNoise, Measurement};
+use crate::measure::Measurement;
+use crate::noise::CaseNoise;
 use crate::plan::{Job, Programs, by_case};
 use crate::report::Report;
 use crate::results::Results;
 use crate::run::Machine;
 use crate::snapshot::Snapshots;
-use crate::spec::{Case, Sample, Working};
+use crate::spec::{Case, PortCase, Sample};
 
 /// One run of the matrix.
 pub(crate) struct Run<'a> {
@@ -65,7 +66,7 @@ impl Run<'_> {
 
     /// Whether a case needs its noise measured: because its snapshot is to be replaced, or because
     /// that has no noise, and something differs or the case has floats and no tolerance.
-    fn needs_noise(&self, cell: &Cell, case: &Working, report: &Report) -> bool {
+    fn needs_noise(&self, cell: &Cell, case: &PortCase, report: &Report) -> bool {
         let stored = self.snapshots.read(cell).ok().map(|snapshot| snapshot.contents);
         let lacks_noise = stored.as_ref().is_some_and(|stored| stored.noise.is_none());
         let has_floats = stored.is_some_and(|stored| FLOAT.is_match(&stored.body()));
@@ -87,12 +88,12 @@ impl Run<'_> {
         let mut results = machine.run(&jobs)?;
         let report = self.report(&results, &BTreeMap::new(), false)?;
         let unsettled = Vec::from_iter(by_case(self.cells).filter_map(|cells| match &cells[0] {
-            (cell, Case::Working(case)) if self.needs_noise(cell, case, &report) => {
+            (cell, Case::PortCase(case)) if self.needs_noise(cell, case, &report) => {
                 Some((cell, &**case))
             }
             _ => None,
         }));
-        let measure = |&(cell, case): &(&Cell, &Working)| {
+        let measure = |&(cell, case): &(&Cell, &PortCase)| {
             let cell = Cell { lane: Lane::LegacyEmu, ..cell.clone() };
             let legacy = jobs
                 .iter()

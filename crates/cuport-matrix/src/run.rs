@@ -9,12 +9,12 @@ use cuport_toolkit::Toolkit;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
-use crate::data::{Brought, Data};
+use crate::data::RunData;
 use crate::error::Error;
 use crate::execute::Executed;
 use crate::lane::Lane;
 use crate::plan::Job;
-use crate::process::{End, Output};
+use crate::process::{Data, End, Output};
 use crate::results::{NO_PTX, Outcome, Record, Results};
 
 /// The GPU of this machine, if it has a usable one.
@@ -32,7 +32,7 @@ pub fn usable_gpu() -> Result<String, cuport_device::Error> {
 
 /// The jobs of one case, where ports meet the legacy runs that they are compared with. Each job
 /// runs at most once, when its result is first needed.
-struct Meeting<'a> {
+struct CaseJobs<'a> {
     machine: &'a Machine,
     jobs: Vec<(&'a Job, OnceLock<Result<Executed, Error>>)>,
 }
@@ -59,7 +59,7 @@ impl Machine {
         let cases =
             jobs.chunk_by(|a, b| (&a.cell.sample, &a.cell.case) == (&b.cell.sample, &b.cell.case));
         let results = cases.par_bridge().map(|jobs| {
-            let meeting = Meeting {
+            let meeting = CaseJobs {
                 machine: self,
                 jobs: jobs.iter().map(|job| (job, OnceLock::new())).collect(),
             };
@@ -103,7 +103,7 @@ impl Machine {
     }
 }
 
-impl Meeting<'_> {
+impl CaseJobs<'_> {
     /// The run in `lane`, which is started now if need be. Returns `None` if the case has no job in
     /// that lane, or if the job cannot run here.
     fn executed(&self, lane: Lane) -> Result<Option<&Executed>, Error> {
@@ -146,7 +146,7 @@ impl Meeting<'_> {
             output.is_idle =
                 self.reference(job)?.is_some_and(|(_, legacy)| legacy.has_launched == Some(true));
         }
-        let Brought { files, folder, .. } = &own.brought;
+        let RunData { files, folder, .. } = &own.brought;
         if job.compares_data() || files.iter().any(|file| !file.is_text(folder)) {
             let data = match self.reference(job)? {
                 Some((lane, legacy)) => {

@@ -3,12 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use insta::TextSnapshotKind;
-use insta::internals::TextSnapshotContents;
-
 use crate::bytes;
+use crate::compare::normalised;
 use crate::error::{Error, check_format};
-use crate::judge::Failure;
+use crate::failure::Failure;
 use crate::lane::{Cell, Lane};
 use crate::noise::CaseNoise;
 use crate::results::Record;
@@ -68,7 +66,7 @@ pub(crate) struct Snapshot {
 
 /// Why a file cannot serve as a snapshot.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Unusable {
+pub(crate) enum SnapshotError {
     #[error("there is no snapshot; a legacy lane proposes one for review")]
     Missing,
     #[error("{0} is damaged ({1}); restore it, or review what a legacy lane proposes")]
@@ -78,11 +76,11 @@ pub(crate) enum Unusable {
 }
 
 impl Snapshot {
-    pub(crate) fn read(path: &Path) -> Result<Self, Unusable> {
+    pub(crate) fn read(path: &Path) -> Result<Self, SnapshotError> {
         if !path.exists() {
-            return Err(Unusable::Missing);
+            return Err(SnapshotError::Missing);
         }
-        let damaged = |cause: String| Unusable::Damaged(path.into(), cause);
+        let damaged = |cause: String| SnapshotError::Damaged(path.into(), cause);
         let snapshot =
             insta::Snapshot::from_file(path).map_err(|error| damaged(error.to_string()))?;
         let description = snapshot.metadata().description().unwrap_or_default().to_owned();
@@ -93,7 +91,8 @@ impl Snapshot {
         else {
             return Err(damaged("it is not a snapshot of the matrix".into()));
         };
-        check_format(Some(format), FORMAT).map_err(|cause| Unusable::Later(path.into(), cause))?;
+        check_format(Some(format), FORMAT)
+            .map_err(|cause| SnapshotError::Later(path.into(), cause))?;
         let (body, noise) = match body.rsplit_once(NOISE).filter(|_| format > 2) {
             Some((rest, noise)) => {
                 let noise = CaseNoise::parse(noise)
@@ -124,11 +123,6 @@ impl Snapshot {
     pub(crate) fn is_from(&self, lane: Lane) -> bool {
         self.description.split(", ").nth(1) == Some(&lane.to_string())
     }
-}
-
-/// An output as insta would store it: without trailing white space, and with Unix line ends.
-pub(crate) fn normalised(text: &str) -> String {
-    TextSnapshotContents::new(text.to_owned(), TextSnapshotKind::File).to_string()
 }
 
 pub(crate) struct Snapshots {
@@ -170,7 +164,7 @@ impl Snapshots {
     /// Writes `contents` for review, as the new snapshot of `record`'s case. Nothing is proposed if
     /// the present snapshot comes from a later release of cuport.
     pub(crate) fn propose(&self, record: &Record, contents: &Contents) -> Result<(), Error> {
-        if matches!(Snapshot::read(&self.path(&record.cell)), Err(Unusable::Later(..))) {
+        if matches!(Snapshot::read(&self.path(&record.cell)), Err(SnapshotError::Later(..))) {
             return Ok(());
         }
         let path = self.path(&record.cell).with_added_extension("new");

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 
 use cuport_data::{Clock, Number, Rules, Settings, Tolerance};
-use cuport_finding::Kind;
+use cuport_finding::FindingKind;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -33,14 +33,14 @@ pub(crate) struct Sample {
 
 #[derive(Debug, Clone)]
 pub(crate) enum Case {
-    Working(Box<Working>),
+    PortCase(Box<PortCase>),
     Fault(Fault),
 }
 
 /// A case in which the legacy program and the port both run, and must match the snapshot.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(crate) struct Working {
+pub(crate) struct PortCase {
     name: Spanned<Name>,
     #[serde(default)]
     pub(crate) args: Vec<String>,
@@ -79,10 +79,10 @@ pub(crate) struct Working {
     pub(crate) gpu_only: bool,
     /// The findings that the legacy program may have.
     #[serde(default)]
-    allow: Vec<Kind>,
+    allow: Vec<FindingKind>,
     /// The findings that the port may have.
     #[serde(default)]
-    allow_in_port: Vec<Kind>,
+    allow_in_port: Vec<FindingKind>,
     timeout: Option<Seconds>,
     /// The folder of the case's `matrix.toml`, to which its paths are relative.
     #[serde(skip)]
@@ -113,7 +113,7 @@ pub(crate) struct InPort {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct OnEmulator {
-    pub(crate) finding: Kind,
+    pub(crate) finding: FindingKind,
     pub(crate) line: u32,
 }
 
@@ -191,10 +191,10 @@ impl TryFrom<String> for NumberName {
     }
 }
 
-impl Working {
+impl PortCase {
     /// The findings that the program of `lane` may have, after the name of the key in `matrix.toml`
     /// that lists them.
-    pub(crate) fn allowed(&self, lane: Lane) -> (&'static str, &[Kind]) {
+    pub(crate) fn allowed(&self, lane: Lane) -> (&'static str, &[FindingKind]) {
         if lane.is_legacy() {
             ("allow", &self.allow)
         } else {
@@ -233,7 +233,7 @@ impl Working {
             .collect();
         Settings {
             rules: Rules { skip: names(&self.data_skip), last: names(&self.data_last), types },
-            needs_zeros: self.allow.contains(&Kind::UninitializedRead),
+            needs_zeros: self.allow.contains(&FindingKind::UninitializedRead),
             clock: self.clock.map(|seconds| Clock {
                 start: u64::from(seconds) * 1_000_000,
                 step: 1,
@@ -300,7 +300,7 @@ impl Working {
 impl Case {
     fn spanned_name(&self) -> &Spanned<Name> {
         match self {
-            Self::Working(case) => &case.name,
+            Self::PortCase(case) => &case.name,
             Self::Fault(fault) => &fault.name,
         }
     }
@@ -311,7 +311,7 @@ impl Case {
 
     pub(crate) fn timeout_seconds(&self) -> f64 {
         let timeout = match self {
-            Self::Working(case) => case.timeout,
+            Self::PortCase(case) => case.timeout,
             Self::Fault(fault) => fault.timeout,
         };
         timeout.unwrap_or(DEFAULT_TIMEOUT).0
@@ -319,7 +319,7 @@ impl Case {
 
     pub(crate) fn has_cell(&self, lane: Lane) -> bool {
         match self {
-            Self::Working(_) => true,
+            Self::PortCase(_) => true,
             Self::Fault(fault) => {
                 lane.is_legacy() || (lane == Lane::PortCpu && fault.port.is_some())
             }
@@ -328,7 +328,7 @@ impl Case {
 
     /// The arguments of the program that runs in `lane`.
     pub(crate) fn arguments(&self, lane: Lane) -> Vec<String> {
-        let Self::Working(case) = self else { return Vec::new() };
+        let Self::PortCase(case) = self else { return Vec::new() };
         lane.arguments()
             .iter()
             .map(|&word| word.to_owned())
@@ -354,7 +354,7 @@ impl Sample {
             #[serde(rename = "format")]
             _format: u32,
             #[serde(default)]
-            case: Vec<Working>,
+            case: Vec<PortCase>,
             #[serde(default)]
             fault: Vec<Fault>,
             #[serde(default)]
@@ -366,14 +366,14 @@ impl Sample {
         let mut file: File = toml::from_str(text).map_err(|error| error.to_string())?;
         file.case.iter_mut().for_each(|case| case.folder = folder.to_owned());
         let line = |span: Range<usize>| text[..span.end].lines().count();
-        if let Some((path, cause)) = file.case.iter().find_map(Working::bad_path) {
+        if let Some((path, cause)) = file.case.iter().find_map(PortCase::bad_path) {
             return Err(format!(
                 "line {}: `{}` {cause}",
                 line(path.span()),
                 path.get_ref().display()
             ));
         }
-        let working = file.case.into_iter().map(|case| Case::Working(case.into()));
+        let working = file.case.into_iter().map(|case| Case::PortCase(case.into()));
         let cases: Vec<Case> = working.chain(file.fault.into_iter().map(Case::Fault)).collect();
         if cases.is_empty() {
             return Err("there are no cases; add a [[case]] with a name".into());

@@ -36,7 +36,7 @@ pub struct Subject {
 pub struct Trial {
     job: Job,
     /// The findings that the case expects.
-    allowed: Vec<cuport_finding::Kind>,
+    allowed: Vec<cuport_finding::FindingKind>,
     /// The tolerance of the case.
     pub tolerance: Option<Tolerance>,
 }
@@ -67,7 +67,7 @@ impl Subject {
 
 impl Trial {
     fn new(cell: &Cell, case: &Case) -> Option<Self> {
-        let Case::Working(working) = case else { return None };
+        let Case::PortCase(working) = case else { return None };
         let job = Job::new(cell, case, &Programs::default());
         let allowed = working.allowed(cell.lane).1.into();
         (!job.gpu_only).then_some(Self { job, allowed, tolerance: working.tolerance })
@@ -107,13 +107,10 @@ impl Trial {
             (Some(error), ..) => Some(format!("has a finding, {}: {}", error.kind, error.message)),
             (_, Some(lacking), _) => Some(format!("needs what the emulator lacks: {lacking}")),
             (.., End::Status(status)) if *status == i32::from(job.status) => None,
-            (.., end) => Some(
-                output
-                    .stderr
-                    .lines()
-                    .last()
-                    .map_or(end.to_string(), |last| format!("{end} ({last})")),
-            ),
+            (.., end) => {
+                let last = output.stderr.lines().last();
+                Some(last.map_or(end.to_string(), |last| format!("{end} ({last})")))
+            }
         })
     }
 }

@@ -44,7 +44,7 @@ const ALIASES: [&str; 9] = [
 
 /// One run on the emulator, of a program and of all that it starts.
 pub struct Emulation {
-    /// The emulator, and `cuport-window`, which copies buffers between the emulator and OpenGL.
+    /// The emulator, and the window library, which copies buffers between the emulator and OpenGL.
     libraries: [Library; 2],
     journal: TempDir,
     /// What the program does after a fault.

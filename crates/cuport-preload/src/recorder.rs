@@ -16,7 +16,7 @@ pub struct Recorder(TempDir);
 
 impl Recorder {
     /// Makes `command` record into a new folder. A Rust port needs no library for that, since
-    /// `cuport-device` records. With `settings`, `cuport-record` is preloaded too, which records a
+    /// `cuport-device` records. With `settings`, the recorder is preloaded too, which records a
     /// legacy program and sets its clocks. It has to come in front of the emulator, so call this after
     /// [`Emulation::apply`](crate::Emulation::apply).
     pub fn apply(

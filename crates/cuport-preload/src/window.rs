@@ -13,7 +13,7 @@ use crate::library::Library;
 
 static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/window"));
 
-/// These two names have to match those that `cuport-window` reads.
+/// These two names have to match those that the window library reads.
 const FRAMES_VARIABLE: &str = "CUPORT_FRAMES";
 const PIXELS_VARIABLE: &str = "CUPORT_PIXELS";
 
@@ -70,7 +70,7 @@ impl Window {
         env::var_os("DISPLAY").is_some_and(|display| !display.is_empty())
     }
 
-    /// Preloads `cuport-window` into `command`, which then ends after `frames` if that is given. With
+    /// Preloads the window library into `command`, which then ends after `frames` if that is given. With
     /// `is_hidden`, it draws on Xvfb. Call this after [`Emulation::apply`](crate::Emulation::apply).
     pub fn apply(
         command: &mut Command,

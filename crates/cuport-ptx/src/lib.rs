@@ -9,20 +9,22 @@
 //!
 //! This crate is a part of cuport's emulator, and its interface is not stable.
 
+mod backoff;
 mod coverage;
 mod fault;
+mod footprint;
 mod host;
 mod jitter;
+mod kernel;
 mod lower;
 mod memory;
 mod module;
-mod nans;
 mod program;
+mod races;
 mod registers;
 mod rounding;
 mod run;
 mod sequence;
-mod sharing;
 mod unit;
 mod vectors;
 
@@ -31,10 +33,11 @@ pub use fault::{
     Access, Fault, Hazard, Location, Operation, Other, Part, PartKind, Problem, Region, Stall,
     Undefined,
 };
+pub use footprint::Footprint;
 pub use host::{Argument, Host, Stop};
 pub use jitter::Jitter;
+pub use kernel::Kernel;
 pub use memory::texture::{Channel, Edge, Image, Sampler};
-pub use memory::{Allocation, Bytes, Kind, Memory, Site};
-pub use module::{Decoding, Kernel, LoadError, Module, Source};
+pub use memory::{Allocation, AllocationKind, Bytes, Memory, Site};
+pub use module::{Decoding, LoadError, Module, Source};
 pub use run::{Cores, Launch};
-pub use sharing::Footprint;

@@ -1,13 +1,12 @@
 //! A loaded module: its variables in memory, and its kernels ready to be decoded.
 
 use std::collections::HashMap;
-use std::ops::Range;
+
+use cuport_syntax::ptx::{Datum, Space, Variable};
 
 use crate::memory::FUNCTION_WINDOW;
-use crate::program::{Fixed, Program};
 use crate::unit::Unit;
-use crate::{Bytes, Jitter, Kind, Memory, Site, SyntaxError, lower};
-use cuport_syntax::ptx::{Datum, Space, Variable};
+use crate::{AllocationKind, Bytes, Jitter, Memory, Site, SyntaxError};
 
 /// Why a module could not be loaded.
 #[derive(Debug, thiserror::Error)]
@@ -67,46 +66,6 @@ pub struct Module {
     pub(crate) pointed_to: Vec<(usize, usize)>,
 }
 
-/// A decoded kernel.
-pub struct Kernel {
-    pub(crate) program: Program,
-    /// Where each parameter lies in the block of arguments.
-    pub parameters: Vec<Range<usize>>,
-    /// Whether any of those is a struct.
-    pub takes_structs: bool,
-    /// The limit from `__launch_bounds__`.
-    pub most_threads: Option<u64>,
-    /// The bytes of static shared memory.
-    pub shared_size: u64,
-    /// The bytes of local memory for each thread.
-    pub local_size: u64,
-    /// The PTX target, such as 75 for `compute_75`.
-    pub target: u32,
-}
-
-impl Kernel {
-    /// Its parameters that point to structs, each with the struct's size, as far as the PTX has markers for them.
-    pub fn pointees(&self) -> &[(usize, u64)] {
-        &self.program.pointees
-    }
-
-    /// Roughly how many registers a thread needs. Only ptxas knows the true count.
-    pub fn register_estimate(&self) -> u32 {
-        self.program.functions.iter().map(|function| function.pressure).sum()
-    }
-
-    /// Whether its code has this address as a constant, as it does that of each variable which it names.
-    pub fn names_address(&self, address: u64) -> bool {
-        let mut all = self.program.functions.iter().flat_map(|function| &function.fixed);
-        all.any(|&(_, value)| value == Fixed::Constant(address))
-    }
-
-    /// Whether `cuport-build` has compiled it from Rust.
-    pub fn is_rust(&self) -> bool {
-        self.program.is_rust
-    }
-}
-
 impl Module {
     /// The PTX that defines the function `name`.
     pub fn text_of(&self, name: &str) -> Option<&str> {
@@ -144,18 +103,22 @@ impl Module {
                             memory.insert(
                                 base,
                                 managed(base, *size)?,
-                                Kind::Managed,
+                                AllocationKind::Managed,
                                 Site::default(),
                             );
                             Some(base)
                         })
                     }
-                    Space::Global => {
-                        memory.allocate(*size, Kind::Variable(name.clone()), Site::default())
-                    }
-                    Space::Const => {
-                        memory.allocate(*size, Kind::Constant(name.clone()), Site::default())
-                    }
+                    Space::Global => memory.allocate(
+                        *size,
+                        AllocationKind::Variable(name.clone()),
+                        Site::default(),
+                    ),
+                    Space::Const => memory.allocate(
+                        *size,
+                        AllocationKind::Constant(name.clone()),
+                        Site::default(),
+                    ),
                     _ => continue,
                 };
                 addresses.insert(
@@ -244,28 +207,5 @@ impl Module {
     pub fn kernel_index(&self, name: &str) -> Option<usize> {
         let Symbol::Function(u, f) = self.find(name, 0)? else { return None };
         self.units[u].functions[f].is_kernel.then_some(f * self.units.len() + u)
-    }
-
-    /// Decodes the kernel `name`.
-    ///
-    /// An instruction that cannot be decoded is no error here. It is reported only if a thread
-    /// reaches it.
-    pub fn kernel(&self, name: &str, decoding: Decoding) -> Option<Kernel> {
-        let Symbol::Function(u, f) = self.find(name, 0)? else { return None };
-        let signature = Some(&self.units[u].functions[f]).filter(|it| it.is_kernel)?;
-        let parameters = &signature.parameters;
-        let program = lower::program(self, (u, f), decoding);
-        Some(Kernel {
-            parameters: lower::pack(parameters)
-                .into_iter()
-                .map(|range| range.start as usize..range.end as usize)
-                .collect(),
-            takes_structs: parameters.iter().any(|it| it.size > it.ty.bytes().into()),
-            most_threads: signature.most_threads(),
-            shared_size: program.shared.iter().map(|&(_, size)| u64::from(size)).sum(),
-            local_size: program.functions[0].frame[0].into(),
-            target: self.units[u].target,
-            program,
-        })
     }
 }

@@ -8,13 +8,14 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
-use crate::coverage::Coverage;
-use crate::registers::{Mask, Registers, Row};
-use crate::run::Record;
-use crate::sequence::Sequence;
-use crate::sharing::{Accessor, Manner, Scope};
-use crate::{Jitter, Location, Operation, Part, Region, Undefined};
 use cuport_syntax::ptx::{Space, Type};
+
+use crate::backoff::Backoff;
+use crate::coverage::Coverage;
+use crate::races::{Accessor, Scope, Semantics};
+use crate::registers::{Compute, Mask, Registers, Row};
+use crate::sequence::Sequence;
+use crate::{Jitter, Location, Operation, Part, Region, Undefined};
 
 /// A kernel and every function that it can call. The kernel is the first.
 pub(crate) struct Program {
@@ -30,7 +31,7 @@ pub(crate) struct Program {
     /// Whether all atomic operations are additions of integers of the same size, so that their
     /// order cannot change the result.
     pub(crate) atomics_commute: bool,
-    pub(crate) record: Record,
+    pub(crate) record: Backoff,
     /// Gives the order in which blocks and warps run.
     pub(crate) schedule: Jitter,
     pub(crate) coverage: Coverage,
@@ -165,8 +166,6 @@ pub(crate) struct Instruction {
     pub(crate) place: Option<u32>,
 }
 
-pub(crate) type Compute = Box<dyn Fn(&mut Registers, Mask) + Send + Sync>;
-
 /// What an instruction does. `repr(u8)` gives the enum a separate tag, which is quicker to read
 /// than one that the compiler packs into a field.
 #[repr(u8)]
@@ -275,7 +274,7 @@ pub(crate) struct Transfer {
     pub(crate) ty: Type,
     /// One row for each element of a vector.
     pub(crate) data: Vec<Row>,
-    pub(crate) manner: Manner,
+    pub(crate) semantics: Semantics,
     /// Its index among the program's accessors.
     pub(crate) accessor: u32,
     /// Whether the shortcuts in `run::shortcuts` may be tried. The access must have a form that
@@ -488,6 +487,10 @@ impl Function {
 }
 
 impl Step {
+    pub(crate) fn compute(work: impl Fn(&mut Registers, Mask) + Send + Sync + 'static) -> Self {
+        Self::Compute(crate::vectors::boxed(work))
+    }
+
     pub(crate) fn unsupported(what: impl Into<String>) -> Self {
         Self::Failure(crate::Problem::Unsupported(what.into()).into())
     }

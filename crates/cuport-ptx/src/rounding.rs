@@ -28,8 +28,8 @@ struct Exact {
 
 impl Exact {
     fn of(value: f64) -> Self {
-        let (field, fraction) =
-            ((value.to_bits() >> 52 & 0x7ff) as i32, value.to_bits() & ((1 << 52) - 1));
+        let field = (value.to_bits() >> 52 & 0x7ff) as i32;
+        let fraction = value.to_bits() & ((1 << 52) - 1);
         let magnitude = (fraction | u64::from(field != 0) << 52).into();
         Self { negative: value.is_sign_negative(), magnitude, exponent: field.max(1) - 1075 }
     }
@@ -133,11 +133,9 @@ impl Rounding {
         let keep = |dropped: i32| {
             // Far below the smallest subnormal number, it only matters that the value is not zero.
             let (magnitude, dropped) = if dropped > 127 { (1, 2) } else { (magnitude, dropped) };
-            let (kept, rest, half) = (
-                (magnitude >> dropped) as u64,
-                magnitude & ((1 << dropped) - 1),
-                1 << (dropped - 1),
-            );
+            let kept = (magnitude >> dropped) as u64;
+            let rest = magnitude & ((1 << dropped) - 1);
+            let half = 1 << (dropped - 1);
             let up = if mode == Mode::Nearest {
                 rest + u128::from(kept & 1) > half
             } else {

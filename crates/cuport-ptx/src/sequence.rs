@@ -7,8 +7,7 @@
 
 use std::hint::black_box;
 
-use crate::program::Compute;
-use crate::registers::{Mask, Registers};
+use crate::registers::{Compute, Mask, Registers};
 
 const COPIES: usize = 64;
 

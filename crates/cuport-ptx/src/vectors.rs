@@ -6,8 +6,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::program::Step;
-use crate::registers::{Mask, Registers};
+use crate::registers::{Compute, Mask, Registers};
 
 /// If this environment variable is set, the emulator runs as on a CPU without AVX2.
 const PLAIN_VARIABLE: &str = "CUPORT_NO_AVX2";
@@ -46,16 +45,16 @@ pub(crate) fn run<R>(work: impl FnOnce() -> R) -> R {
 
 /// Wraps `compute` in a `Step`. `compute` must be `#[inline(always)]`. The choice between AVX2 and
 /// plain code is made here, once, and not each time the step runs.
-pub(crate) fn step(compute: impl Fn(&mut Registers, Mask) + Send + Sync + 'static) -> Step {
+pub(crate) fn boxed(compute: impl Fn(&mut Registers, Mask) + Send + Sync + 'static) -> Compute {
     // A closure inherits the target features of the function around it, so the seemingly redundant
     // closure below is what gets `compute` compiled with AVX2.
     #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
     #[allow(clippy::redundant_closure)]
-    fn wide(compute: impl Fn(&mut Registers, Mask) + Send + Sync + 'static) -> Step {
-        Step::Compute(Box::new(move |registers, mask| compute(registers, mask)))
+    fn wide(compute: impl Fn(&mut Registers, Mask) + Send + Sync + 'static) -> Compute {
+        Box::new(move |registers, mask| compute(registers, mask))
     }
     // SAFETY: `detect` has found the features that `wide` enables.
-    if IS_WIDE.load(Relaxed) { unsafe { wide(compute) } } else { Step::Compute(Box::new(compute)) }
+    if IS_WIDE.load(Relaxed) { unsafe { wide(compute) } } else { Box::new(compute) }
 }
 
 /// Evaluates a block in a function of its own, with AVX2 where the CPU has it.

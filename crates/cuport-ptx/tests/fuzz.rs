@@ -2,7 +2,8 @@
 //! not change a kernel's result.
 
 use cuport_ptx::{
-    Argument, Cores, Decoding, Fault, Host, Kind, Launch, Location, Memory, Module, Site, Stop,
+    AllocationKind, Argument, Cores, Decoding, Fault, Host, Launch, Location, Memory, Module, Site,
+    Stop,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -69,7 +70,7 @@ fn run(text: String) -> Option<i32> {
     let kernel = Module::load(vec![text], &mut memory, |_, _| None)
         .ok()?
         .kernel("k", Decoding::default())?;
-    let word = memory.allocate(4, Kind::Variable(String::new()), Site(0))?;
+    let word = memory.allocate(4, AllocationKind::Variable(String::new()), Site(0))?;
     let mut parameters = word.to_le_bytes().to_vec();
     parameters.resize(kernel.parameters.last().map_or(0, |last| last.end).min(1 << 15), 0);
     let launch = Launch {

@@ -1,9 +1,10 @@
 //! Reads the arguments of an original's launch, and lays them out for its port.
 
-use cuport_data::{Argument, Element, Form, Holder, Number};
+use cuport_data::{Argument, ArgumentForm, Element, Holder, Number};
 use cuport_ptx::{Channel, Memory};
+use serde::{Deserialize, Serialize};
 
-use crate::{Bound, Given, Original, Parameter, Passing};
+use crate::{Bound, Original, Parameter, Passing};
 
 /// The address of an empty slice, which must not be null and must be aligned for any type.
 const DANGLING: u64 = 4096;
@@ -14,16 +15,22 @@ fn rest(memory: &Memory, address: u64) -> Option<u64> {
 }
 
 /// Each argument of a launch.
-pub(crate) fn all(arguments: &[Argument], original: &Original<'_>, memory: &Memory) -> Vec<Given> {
-    let read = |argument: &Argument| given(argument, original, memory).unwrap_or(Given::Nothing(0));
+pub(crate) fn all(
+    arguments: &[Argument],
+    original: &Original<'_>,
+    memory: &Memory,
+) -> Vec<LaunchArgument> {
+    let read = |argument: &Argument| {
+        given(argument, original, memory).unwrap_or(LaunchArgument::Nothing(0))
+    };
     arguments.iter().map(read).collect()
 }
 
-fn given(argument: &Argument, original: &Original<'_>, memory: &Memory) -> Option<Given> {
+fn given(argument: &Argument, original: &Original<'_>, memory: &Memory) -> Option<LaunchArgument> {
     let size = match argument.form {
-        Form::Value => argument.element.size(),
-        Form::Array(length) => argument.element.size() * length,
-        Form::Pointer | Form::Texture | Form::Surface => 8,
+        ArgumentForm::Value => argument.element.size(),
+        ArgumentForm::Array(length) => argument.element.size() * length,
+        ArgumentForm::Pointer | ArgumentForm::Texture | ArgumentForm::Surface => 8,
     };
     let bytes = match &argument.holder {
         Holder::Parameter(index) => {
@@ -35,21 +42,28 @@ fn given(argument: &Argument, original: &Original<'_>, memory: &Memory) -> Optio
             let (start, whole) = names.iter().find_map(|name| original.module.variable(name))?;
             let address = start + argument.offset;
             match argument.form {
-                Form::Array(0) => return Some(Given::Memory { address, size: whole }),
-                Form::Value | Form::Array(_) => return Some(Given::Memory { address, size }),
+                ArgumentForm::Array(0) => {
+                    return Some(LaunchArgument::Memory { address, size: whole });
+                }
+                ArgumentForm::Value | ArgumentForm::Array(_) => {
+                    return Some(LaunchArgument::Memory { address, size });
+                }
                 _ => memory.read(address, size)?,
             }
         }
     };
     let word = || Number::Unsigned(8).bits(bytes);
     Some(match argument.form {
-        Form::Pointer => rest(memory, word())
-            .map_or(Given::Nothing(word()), |size| Given::Memory { address: word(), size }),
-        Form::Texture | Form::Surface => {
+        ArgumentForm::Pointer => {
+            rest(memory, word()).map_or(LaunchArgument::Nothing(word()), |size| {
+                LaunchArgument::Memory { address: word(), size }
+            })
+        }
+        ArgumentForm::Texture | ArgumentForm::Surface => {
             let (image, sampler) = memory.textures.get(&word())?;
-            let ([x, y, z], [a, b, c]) =
-                (image.size.map(|count| count as u32), sampler.edges.map(|edge| edge as u32));
-            Given::Texture {
+            let [x, y, z] = image.size.map(|count| count as u32);
+            let [a, b, c] = sampler.edges.map(|edge| edge as u32);
+            LaunchArgument::Texture {
                 address: image.address,
                 is_half: (image.channel, image.bytes) == (Channel::Float, 2),
                 size: rest(memory, image.address)?.min(image.pitch * image.size[1] * image.size[2]),
@@ -66,7 +80,7 @@ fn given(argument: &Argument, original: &Original<'_>, memory: &Memory) -> Optio
                 ],
             }
         }
-        _ => Given::Bytes(bytes.into()),
+        _ => LaunchArgument::Bytes(bytes.into()),
     })
 }
 
@@ -90,15 +104,16 @@ pub(crate) fn words(
     parameter: &Parameter,
     bound: Bound,
     arguments: &[Argument],
-    given: &[Given],
+    given: &[LaunchArgument],
     memory: &Memory,
 ) -> Result<Vec<Vec<u8>>, String> {
     let Some(index) = bound.index() else { return Ok(vec![vec![0; 8]; 2]) };
     let (address, size) = match given[index] {
-        Given::Texture { sampler, .. } if bound == Bound::Sampler(index) => {
+        LaunchArgument::Texture { sampler, .. } if bound == Bound::Sampler(index) => {
             return Ok(vec![sampler.map(u32::to_le_bytes).concat()]);
         }
-        Given::Memory { address, size } | Given::Texture { address, size, .. } => (address, size),
+        LaunchArgument::Memory { address, size }
+        | LaunchArgument::Texture { address, size, .. } => (address, size),
         _ => (DANGLING, 0),
     };
     let before = memory.live(address, 0).map_or(0, |found| address - found.base);
@@ -119,19 +134,21 @@ pub(crate) fn words(
     Ok(match parameter.passing {
         Passing::Slice(_) | Passing::Heap => vec![start, length],
         _ if parameter.is_pointer()
-            && let Given::Nothing(word) = given[index] =>
+            && let LaunchArgument::Nothing(word) = given[index] =>
         {
             vec![word.to_le_bytes().into()]
         }
         _ if parameter.is_pointer() => vec![start],
         // `Nothing(0)` is accepted, because nvcc drops a device variable that the original never
         // reads.
-        Passing::Single(_) if size < parameter.size && given[index] != Given::Nothing(0) => {
+        Passing::Single(_)
+            if size < parameter.size && given[index] != LaunchArgument::Nothing(0) =>
+        {
             return Err(format!("`{}` leads to less than one `{}`", parameter.name, parameter.ty));
         }
         Passing::Single(_) => vec![start],
         Passing::Value => {
-            let bytes = if let Given::Bytes(bytes) = &given[index] {
+            let bytes = if let LaunchArgument::Bytes(bytes) = &given[index] {
                 Some(&bytes[..])
             } else {
                 memory.read(address, size)
@@ -144,4 +161,20 @@ pub(crate) fn words(
             }]
         }
     })
+}
+
+/// An argument of one launch.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum LaunchArgument {
+    /// A parameter's value.
+    Bytes(Vec<u8>),
+    /// A device variable, or the memory from a pointer's target to the end of its allocation.
+    #[allow(missing_docs)]
+    Memory { address: u64, size: u64 },
+    /// A texture: the memory of its texels, and the fields of its `cuport_kernel::Sampler`.
+    #[allow(missing_docs)]
+    Texture { address: u64, size: u64, sampler: [u32; 9], is_half: bool },
+    /// The address of a pointer into no allocation. It is 0 for a null pointer, and for an argument
+    /// that cannot be found.
+    Nothing(u64),
 }

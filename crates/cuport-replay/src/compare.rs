@@ -1,18 +1,19 @@
 //! Compares the memory after the original kernel with the memory after its port.
 
 use std::collections::{HashSet, VecDeque};
-use std::path::Path;
 
-use cuport_data::{Argument, Element, Field, Form, Mismatch, Number, Pointee, Signature, Standard};
-use cuport_ptx::{Allocation, Kind, Memory, Site};
+use cuport_data::{
+    Argument, ArgumentForm, Criteria, Element, Field, Mismatch, Number, Pointee, Signature,
+};
+use cuport_ptx::{Allocation, AllocationKind, Memory, Site};
 
-use crate::{Given, heap};
+use crate::{LaunchArgument, heap};
 
 /// The most letters of the path to a pointer that the name of its target repeats.
 const MOST_NAMED: usize = 60;
 
 /// A range of memory that is compared as one array.
-pub(crate) struct Stretch {
+pub(crate) struct ComparedRange {
     pub(crate) name: String,
     /// The address of element 0, where the argument points. The stretch may start before it.
     origin: u64,
@@ -22,7 +23,7 @@ pub(crate) struct Stretch {
 }
 
 /// The first element that differs.
-pub(crate) struct Found {
+pub(crate) struct FirstDifference {
     pub(crate) address: u64,
     /// The element as a C expression, such as `out[3].x`.
     pub(crate) name: String,
@@ -31,30 +32,25 @@ pub(crate) struct Found {
     pub(crate) extent: String,
 }
 
-/// Formats a source line as `name:line`, without the file's folder.
-pub(crate) fn short(file: &str, line: u32) -> String {
-    format!("{}:{line}", Path::new(file).file_name().unwrap_or_default().display())
-}
-
 /// The stretches to compare. If several arguments point into one allocation, each stretch ends
 /// where the next argument points. A device variable that no argument refers to is compared as
 /// bytes. With `follows`, so is all that the pointers in the data lead to.
 pub(crate) fn stretches(
     signature: &Signature,
-    given: &[Given],
+    given: &[LaunchArgument],
     [memory, after]: [&Memory; 2],
     follows: bool,
-) -> Vec<Stretch> {
+) -> Vec<ComparedRange> {
     let arguments = &signature.arguments;
     let starts =
         Vec::from_iter(given.iter().zip(arguments).filter_map(|(given, argument)| match *given {
-            Given::Memory { address, size: 1.. } => Some((address, argument)),
-            Given::Texture { address, .. } if argument.form == Form::Surface => {
+            LaunchArgument::Memory { address, size: 1.. } => Some((address, argument)),
+            LaunchArgument::Texture { address, .. } if argument.form == ArgumentForm::Surface => {
                 Some((address, argument))
             }
             _ => None,
         }));
-    let mut all = Vec::<Stretch>::new();
+    let mut all = Vec::<ComparedRange>::new();
     for &(origin, Argument { name, element, .. }) in &starts {
         let Some(found) =
             memory.live(origin, 1).filter(|_| all.iter().all(|known| known.origin != origin))
@@ -69,7 +65,7 @@ pub(crate) fn stretches(
         } else {
             found.base + (origin - found.base) % element.size()
         };
-        all.push(Stretch {
+        all.push(ComparedRange {
             name: name.clone(),
             origin,
             start,
@@ -81,10 +77,10 @@ pub(crate) fn stretches(
         follow(signature, given, [memory, after], &mut all);
     }
     for &Allocation { base, size, ref kind, .. } in memory.allocations() {
-        if let (Kind::Variable(name), false) =
+        if let (AllocationKind::Variable(name), false) =
             (kind, all.iter().any(|known| (base..base + size).contains(&known.origin)))
         {
-            all.push(Stretch {
+            all.push(ComparedRange {
                 name: name.clone(),
                 origin: base,
                 start: base,
@@ -98,15 +94,22 @@ pub(crate) fn stretches(
 
 /// Adds a stretch for each allocation that a pointer in the data leads to, before the launch or after it,
 /// and one for the pointers in each stretch.
-fn follow(signature: &Signature, given: &[Given], memories: [&Memory; 2], all: &mut Vec<Stretch>) {
+fn follow(
+    signature: &Signature,
+    given: &[LaunchArgument],
+    memories: [&Memory; 2],
+    all: &mut Vec<ComparedRange>,
+) {
     let word = |bytes: &[u8], at: u64| {
         bytes.get(at as usize..at as usize + 8).map_or(0, |it| Number::Unsigned(8).bits(it))
     };
     let (mut pending, mut seen) = (VecDeque::new(), HashSet::new());
     for (Argument { name, pointee, .. }, given) in signature.arguments.iter().zip(given) {
         match given {
-            Given::Memory { address, .. } => pending.push_back((name.clone(), *address, *pointee)),
-            Given::Bytes(bytes) => pending.extend(
+            LaunchArgument::Memory { address, .. } => {
+                pending.push_back((name.clone(), *address, *pointee))
+            }
+            LaunchArgument::Bytes(bytes) => pending.extend(
                 signature.pointees[*pointee]
                     .pointers
                     .iter()
@@ -127,7 +130,7 @@ fn follow(signature: &Signature, given: &[Given], memories: [&Memory; 2], all: &
         let (each, start) = (element.size(), found.base + (address - found.base) % element.size());
         let size = found.base + found.size - start;
         let mut add = |element: Element| {
-            all.push(Stretch { name: name.clone(), origin: address, start, size, element })
+            all.push(ComparedRange { name: name.clone(), origin: address, start, size, element })
         };
         if !known.contains(&found.base) {
             // An object of a derived class is larger than the type that points to it.
@@ -166,11 +169,11 @@ fn follow(signature: &Signature, given: &[Given], memories: [&Memory; 2], all: &
     }
 }
 
-impl Stretch {
+impl ComparedRange {
     /// Copies into `to` each number of the first of `memories` that the second has another value for.
     pub(crate) fn copy_differing(&self, memories: [&Memory; 2], to: &mut Memory) {
-        let ([own, other], size) =
-            (memories.map(|it| self.bytes(it)), self.element.size().max(1) as usize);
+        let [own, other] = memories.map(|it| self.bytes(it));
+        let size = self.element.size().max(1) as usize;
         let numbers = self.element.numbers();
         for start in (0..own.len().min(other.len()) / size).map(|index| index * size) {
             for range in numbers
@@ -195,8 +198,8 @@ impl Stretch {
     /// How many of its numbers have changed to a finite value, and how many to any other.
     pub(crate) fn changes(&self, before: &Memory, after: &Memory) -> [u64; 2] {
         let (mut counts, size) = ([0; 2], self.element.size().max(1) as usize);
-        let ([old, new], numbers) =
-            ([before, after].map(|it| self.bytes(it)), self.element.numbers());
+        let [old, new] = [before, after].map(|it| self.bytes(it));
+        let numbers = self.element.numbers();
         if old == new {
             return counts;
         }
@@ -213,13 +216,13 @@ impl Stretch {
         &self,
         original: &Memory,
         port: &Memory,
-        standard: Standard<'_>,
-    ) -> Option<Found> {
+        standard: Criteria<'_>,
+    ) -> Option<FirstDifference> {
         let Self { origin, start, size, ref element, .. } = *self;
         let (first, second) = (original.live(start, size)?, port.live(start, size)?);
         let span = (start - first.base) as usize..(start - first.base + size) as usize;
-        let (expected, mut found) =
-            (&first.bytes()[span.clone()], std::borrow::Cow::from(&second.bytes()[span.clone()]));
+        let expected = &first.bytes()[span.clone()];
+        let mut found = std::borrow::Cow::from(&second.bytes()[span.clone()]);
         // The emulator's memory starts as zeros, but a GPU's does not, so a port must not omit a
         // store of zero. Each byte that only the original has written is therefore made to differ.
         second.each_unwritten(span.clone(), &mut |gap| {
@@ -240,7 +243,7 @@ impl Stretch {
             allocation.each_unwritten(at..at + 1, &mut |_| *value = "unwritten".into());
         }
         let index = ((start + offset) as i64 - origin as i64).div_euclid(element.size() as i64);
-        Some(Found {
+        Some(FirstDifference {
             address: start + offset,
             name: format!("{}[{index}]{field}", self.name),
             values,

@@ -4,11 +4,11 @@
 //! what the port takes is changed. The nearest values come first, so that a part of the kernel is
 //! reached by the most ordinary input that can reach it.
 
-use cuport_data::{Argument, Form, Holder, Number};
+use cuport_data::{Argument, ArgumentForm, Holder, Number};
 use cuport_ptx::{Memory, Site};
 
 use crate::judge::Judge;
-use crate::{Given, Original, Passing};
+use crate::{LaunchArgument, Original, Passing};
 
 /// A struct with more numbers than these is taken for a table, and only its first ones are changed.
 const MOST_FIELDS: usize = 32;
@@ -47,7 +47,7 @@ pub(crate) struct Input {
 pub(crate) struct Deriver<'a> {
     pub(crate) judge: &'a Judge<'a>,
     pub(crate) original: &'a Original<'a>,
-    pub(crate) given: &'a [Given],
+    pub(crate) given: &'a [LaunchArgument],
     pub(crate) memory: &'a Memory,
 }
 
@@ -74,8 +74,8 @@ impl Deriver<'_> {
     /// How many elements the argument has.
     fn count(&self, field: Field) -> u64 {
         let size = match &self.given[field.argument] {
-            Given::Bytes(bytes) => bytes.len() as u64,
-            Given::Memory { size, .. } => *size,
+            LaunchArgument::Bytes(bytes) => bytes.len() as u64,
+            LaunchArgument::Memory { size, .. } => *size,
             _ => 0,
         };
         size / self.argument(field).element.size().max(1)
@@ -85,8 +85,8 @@ impl Deriver<'_> {
     fn value(&self, field: Field, index: u64) -> Option<f64> {
         let offset = index * self.argument(field).element.size() + field.offset as u64;
         let bytes = match &self.given[field.argument] {
-            Given::Bytes(bytes) => bytes.get(offset as usize..)?,
-            &Given::Memory { address, .. } => {
+            LaunchArgument::Bytes(bytes) => bytes.get(offset as usize..)?,
+            &LaunchArgument::Memory { address, .. } => {
                 let (found, mut is_written) = (self.memory.live(address + offset, 1)?, true);
                 let at = (address + offset - found.base) as usize;
                 found.each_unwritten(at..at + 1, &mut |_| is_written = false);
@@ -120,7 +120,7 @@ impl Deriver<'_> {
                 element.numbers().into_iter().take(MOST_FIELDS).filter(|_| is_taken)
             {
                 let field = Field { argument, offset, number };
-                lists.push(if *form == Form::Value {
+                lists.push(if *form == ArgumentForm::Value {
                     self.of_scalar(field, &edges)
                 } else {
                     let largest = self.samples(field).map(|(_, it)| it.abs()).reduce(f64::max);
@@ -212,7 +212,7 @@ impl Deriver<'_> {
         }
         let offset = index * argument.element.size() + field.offset as u64;
         let room = match (&self.given[field.argument], &argument.holder) {
-            (Given::Memory { address, .. }, _) => {
+            (LaunchArgument::Memory { address, .. }, _) => {
                 input.memory.overwrite(address + offset, bytes.len() as u64, Site::default())?
             }
             (_, Holder::Parameter(at)) => {
@@ -235,7 +235,7 @@ impl Deriver<'_> {
         let name = |field: Field, index: &str| {
             let Argument { name, form, element, .. } = self.argument(field);
             let path = element.path(field.offset as u64, field.number).unwrap_or_default();
-            if *form == Form::Value {
+            if *form == ArgumentForm::Value {
                 format!("`{name}{path}`")
             } else {
                 format!("`{name}[{index}]{path}`")
@@ -248,10 +248,8 @@ impl Deriver<'_> {
                 format!("the grid is {grid:?}")
             }
             Change::Set(field, index, value) => {
-                let (new, old) = (
-                    self.set(&mut input, field, index, value)?,
-                    encoded(field.number, self.value(field, index)?)?,
-                );
+                let new = self.set(&mut input, field, index, value)?;
+                let old = encoded(field.number, self.value(field, index)?)?;
                 let old = field.number.shown(field.number.bits(&old));
                 format!("{} is {new} in place of {old}", name(field, &index.to_string()))
             }

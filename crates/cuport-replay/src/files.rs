@@ -30,7 +30,7 @@ pub struct Plan {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Outcome {
     /// One tally for each kernel, in the order of their first launches.
-    pub tallies: Vec<Tally>,
+    pub tallies: Vec<LaunchCounts>,
     /// While a port runs, the index of its tally and a deadline that allows far more time than the
     /// original took. If the program ends badly after the deadline, the port is blamed.
     pub running: Option<(usize, SystemTime)>,
@@ -38,7 +38,7 @@ pub struct Outcome {
 
 /// The launches of one kernel.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Tally {
+pub struct LaunchCounts {
     /// The kernel's index in the plan, or `None` for a library's kernel.
     pub planned: Option<usize>,
     /// The kernel's name in C++.
@@ -54,7 +54,7 @@ pub struct Tally {
     /// Why an equal launch has proved nothing.
     pub void: Option<String>,
     /// What the equal launches have reached, once there is one.
-    pub reach: Option<Reach>,
+    pub reach: Option<Unreached>,
     /// Whether a launch that did not match was ignored, because the original had a finding in it
     /// and so has no single right result.
     pub has_open_result: bool,
@@ -68,7 +68,7 @@ pub struct Tally {
 
 /// The lines of a kernel and of its port that have not been reached, each as `name:line`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Reach {
+pub struct Unreached {
     /// The lines that no launch of the program has reached.
     pub by_launches: [Vec<String>; 2],
     /// Those of them that no derived input has reached either.
@@ -87,22 +87,6 @@ pub enum Verdict {
     /// The port is wrong. This holds the lines of the message, headline first, and the possible
     /// causes.
     Failed(Vec<String>, Vec<Hint>),
-}
-
-/// An argument of one launch.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Given {
-    /// A parameter's value.
-    Bytes(Vec<u8>),
-    /// A device variable, or the memory from a pointer's target to the end of its allocation.
-    #[allow(missing_docs)]
-    Memory { address: u64, size: u64 },
-    /// A texture: the memory of its texels, and the fields of its `cuport_kernel::Sampler`.
-    #[allow(missing_docs)]
-    Texture { address: u64, size: u64, sampler: [u32; 9], is_half: bool },
-    /// The address of a pointer into no allocation. It is 0 for a null pointer, and for an argument
-    /// that cannot be found.
-    Nothing(u64),
 }
 
 impl Plan {

@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use cuport_data::{Code, Number};
-use cuport_ptx::{Allocation, Kind, Memory, Module, Site};
+use cuport_ptx::{Allocation, AllocationKind, Memory, Module, Site};
 
-use crate::replayer::demangled;
+use crate::original::demangled;
 
 // The layout of `cuport_kernel::Heap`.
 const OFFSET_BITS: u32 = 38;
@@ -66,7 +66,9 @@ pub(crate) fn numbered(codes: &[Code], module: &Module, memory: &Memory) -> Hash
     let known =
         HashMap::<String, u64>::from_iter(codes.iter().map(|code| (name(code), code.number)));
     let tables = memory.allocations().filter_map(|found| match &found.kind {
-        Kind::Variable(name) | Kind::Constant(name) => Some((&**name, found.base + TABLE_START)),
+        AllocationKind::Variable(name) | AllocationKind::Constant(name) => {
+            Some((&**name, found.base + TABLE_START))
+        }
         _ => None,
     });
     let all = module.functions().chain(tables).filter(|_| !known.is_empty());
@@ -86,7 +88,7 @@ pub(crate) struct Translation {
 
 /// The bytes that an allocation has in a heap if a kernel has made it, so that a kernel can free it.
 fn room(found: &Allocation) -> Option<u64> {
-    (found.kind == Kind::Heap).then(|| found.size.max(16).next_power_of_two())
+    (found.kind == AllocationKind::Heap).then(|| found.size.max(16).next_power_of_two())
 }
 
 fn put(memory: &mut Memory, address: u64, word: u64) {
@@ -121,7 +123,7 @@ impl Translation {
         }
         if has_heap {
             let size = end + ROOM + ENTRY_BYTES * own.allocations.len() as u64;
-            let base = own.start.allocate(size, Kind::Device, Site::default())?;
+            let base = own.start.allocate(size, AllocationKind::Device, Site::default())?;
             own.heap = base..base + size;
             own.start.overwrite(base, STATE_BYTES, Site::default());
             put(
@@ -226,7 +228,7 @@ impl Translation {
                     restored.insert(
                         found.base,
                         Box::new(bytes.to_vec()),
-                        Kind::Managed,
+                        AllocationKind::Managed,
                         Site::default(),
                     );
                     bases.insert(number, found.base);

@@ -6,7 +6,7 @@ use std::fmt;
 use cuport_ptx::Memory;
 use serde::{Deserialize, Serialize};
 
-use crate::{Bound, Given, Parameter, Passing};
+use crate::{Bound, LaunchArgument, Parameter, Passing};
 
 /// A possible cause of a failed replay. The strings are names of the port's parameters.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -48,7 +48,7 @@ impl fmt::Display for Hint {
 pub(crate) fn of(
     parameters: &[Parameter],
     bound: &[Bound],
-    given: &[Given],
+    given: &[LaunchArgument],
     memory: &Memory,
     panic: Option<&str>,
 ) -> Vec<Hint> {
@@ -58,30 +58,32 @@ pub(crate) fn of(
     }));
     let last_number = panic.and_then(|message| message.rsplit(' ').next()?.parse::<u64>().ok());
     let is_before_start = last_number.is_some_and(|index| index > u64::MAX / 2);
-    let hint = |&(name, is_written, bound, given): &(&String, bool, Bound, &Given)| match *given {
-        Given::Texture { is_half: true, .. }
-            if !parameters.iter().any(|it| it.name == *name && it.ty.starts_with("halves")) =>
-        {
-            Some(Hint::Halves(name.clone()))
+    let hint = |&(name, is_written, bound, given): &(&String, bool, Bound, &LaunchArgument)| {
+        match *given {
+            LaunchArgument::Texture { is_half: true, .. }
+                if !parameters.iter().any(|it| it.name == *name && it.ty.starts_with("halves")) =>
+            {
+                Some(Hint::Halves(name.clone()))
+            }
+            LaunchArgument::Nothing(1..) if panic.is_some() => Some(Hint::Stray(name.clone())),
+            LaunchArgument::Memory { address, .. } if is_before_start => {
+                let is_inner = memory.live(address, 0).is_some_and(|found| found.base != address);
+                (is_inner && matches!(bound, Bound::Argument(_))).then(|| Hint::Inner(name.clone()))
+            }
+            LaunchArgument::Memory { .. } if !is_written && panic.is_none() => {
+                let base = |given: &LaunchArgument| {
+                    if let LaunchArgument::Memory { address, .. } = *given {
+                        memory.live(address, 0).map(|it| it.base)
+                    } else {
+                        None
+                    }
+                };
+                let (written, ..) =
+                    slices.iter().find(|other| other.1 && base(other.3) == base(given))?;
+                Some(Hint::Overlap(name.clone(), written.to_string()))
+            }
+            _ => None,
         }
-        Given::Nothing(1..) if panic.is_some() => Some(Hint::Stray(name.clone())),
-        Given::Memory { address, .. } if is_before_start => {
-            let is_inner = memory.live(address, 0).is_some_and(|found| found.base != address);
-            (is_inner && matches!(bound, Bound::Argument(_))).then(|| Hint::Inner(name.clone()))
-        }
-        Given::Memory { .. } if !is_written && panic.is_none() => {
-            let base = |given: &Given| {
-                if let Given::Memory { address, .. } = *given {
-                    memory.live(address, 0).map(|it| it.base)
-                } else {
-                    None
-                }
-            };
-            let (written, ..) =
-                slices.iter().find(|other| other.1 && base(other.3) == base(given))?;
-            Some(Hint::Overlap(name.clone(), written.to_string()))
-        }
-        _ => None,
     };
     slices.iter().filter_map(hint).collect()
 }

@@ -1,6 +1,6 @@
 //! Finds, for each parameter of a port, the original's argument that it stands for.
 
-use cuport_data::{Argument, Element, Form, Holder, Number, Signature};
+use cuport_data::{Argument, ArgumentForm, Element, Holder, Number, Signature};
 
 use crate::{Parameter, Passing};
 
@@ -44,23 +44,27 @@ fn fits(parameter: &Parameter, argument: &Argument, is_named: bool) -> bool {
     let is_variable = matches!(argument.holder, Holder::Variable(_));
     let is_float = |number: Number| matches!(number, Number::Float(_));
     match (parameter.passing, argument.form, &argument.element, parameter.number()) {
-        (_, form, ..) if parameter.is_pointer() => form == Form::Pointer || is_variable,
-        (Passing::Value, Form::Value, Element::Number(own), Some(number)) => {
+        (_, form, ..) if parameter.is_pointer() => form == ArgumentForm::Pointer || is_variable,
+        (Passing::Value, ArgumentForm::Value, Element::Number(own), Some(number)) => {
             is_named || is_float(*own) == is_float(number)
         }
-        (Passing::Value, Form::Value, element, _) => element.size() == parameter.size,
-        (Passing::Value, Form::Array(length), element, _) => {
+        (Passing::Value, ArgumentForm::Value, element, _) => element.size() == parameter.size,
+        (Passing::Value, ArgumentForm::Array(length), element, _) => {
             element.size() * length == parameter.size
         }
         (Passing::Value, ..) => false,
         (_, form, ..) => {
-            is_variable || matches!(form, Form::Pointer | Form::Texture | Form::Surface)
+            is_variable
+                || matches!(
+                    form,
+                    ArgumentForm::Pointer | ArgumentForm::Texture | ArgumentForm::Surface
+                )
         }
     }
 }
 
 fn is_sampled(argument: &Argument) -> bool {
-    matches!(argument.form, Form::Texture | Form::Surface)
+    matches!(argument.form, ArgumentForm::Texture | ArgumentForm::Surface)
 }
 
 /// Pairs the port's parameters with the original's arguments, first by name and then in order. The

@@ -1,12 +1,13 @@
 //! Reads the parameters of a port's kernel, and runs the kernel on the emulator.
 
+use std::path::Path;
 use std::time::Duration;
 
 use cuport_data::Number;
-use cuport_ptx::{Decoding, Fault, Kernel, Kind, Launch, Memory, Module, Site, Stop};
+use cuport_ptx::{AllocationKind, Decoding, Fault, Kernel, Launch, Memory, Module, Site, Stop};
 use serde::{Deserialize, Serialize};
 
-use crate::watcher::Watcher;
+use crate::host::ReplayHost;
 
 /// The offset of the mailbox's address in `cuport_kernel`'s `State`. The mailbox is the memory into
 /// which a kernel writes its panic. The constants after this one give the layout of that `Mailbox`.
@@ -70,7 +71,7 @@ impl Parameter {
 }
 
 /// Why a launch of the port did not end cleanly.
-pub(crate) enum Mishap {
+pub(crate) enum LaunchFailure {
     /// The port panicked. This holds the message, and then the source line, the block and the
     /// thread.
     Panic(String, String),
@@ -112,7 +113,7 @@ impl Port {
         words: &[Vec<u8>],
         memory: &mut Memory,
         patience: Duration,
-    ) -> Result<(Kernel, Option<Mishap>), String> {
+    ) -> Result<(Kernel, Option<LaunchFailure>), String> {
         let module = Module::load(vec![self.ptx.clone()], memory, |_, _| None)
             .map_err(|error| error.to_string())?;
         let entry =
@@ -133,26 +134,26 @@ impl Port {
             .zip(words)
             .for_each(|(range, word)| parameters[range.clone()].copy_from_slice(word));
         let mailbox = memory
-            .allocate(MAILBOX_SIZE, Kind::Variable("mailbox".into()), Site::default())
+            .allocate(MAILBOX_SIZE, AllocationKind::Variable("mailbox".into()), Site::default())
             .ok_or("memory is short")?;
         let slot = module
             .variable("cuport_state")
             .and_then(|(state, _)| memory.overwrite(state + MAILBOX, 8, Site::default()));
         slot.ok_or("its PTX has no state")?.copy_from_slice(&mailbox.to_le_bytes());
 
-        let mut watcher = Watcher::new(patience);
+        let mut watcher = ReplayHost::new(patience);
         let ended =
             kernel.launch(Launch { parameters: &parameters, ..launch }, memory, &mut watcher);
         let mishap = match (ended, watcher.fault) {
             (Err(Stop::Abandoned), _) => memory.read(mailbox, MAILBOX_SIZE).map(panic_in),
-            (_, Some(fault)) => Some(Mishap::Fault(fault.into())),
-            (ended, None) => ended.err().map(Mishap::Stop),
+            (_, Some(fault)) => Some(LaunchFailure::Fault(fault.into())),
+            (ended, None) => ended.err().map(LaunchFailure::Stop),
         };
         Ok((kernel, mishap))
     }
 }
 
-fn panic_in(mailbox: &[u8]) -> Mishap {
+fn panic_in(mailbox: &[u8]) -> LaunchFailure {
     let number = |size: u8, at: usize| Number::Unsigned(size).bits(&mailbox[at..]);
     // A message's formatted values follow a byte that is not valid UTF-8. They are shown as `...`
     // here.
@@ -169,11 +170,11 @@ fn panic_in(mailbox: &[u8]) -> Mishap {
     let [block, thread] =
         [BLOCK, THREAD].map(|start| [0, 4, 8].map(|axis| number(4, start + axis)));
     let file = text(&mailbox[FILE..MESSAGE], number(8, LENGTHS));
-    Mishap::Panic(
-        message,
-        format!(
-            "{}, in block {block:?}, thread {thread:?}",
-            crate::compare::short(&file, number(4, LINE) as u32)
-        ),
-    )
+    let place = short(&file, number(4, LINE) as u32);
+    LaunchFailure::Panic(message, format!("{place}, in block {block:?}, thread {thread:?}"))
+}
+
+/// Formats a source line as `name:line`, without the file's folder.
+pub(crate) fn short(file: &str, line: u32) -> String {
+    format!("{}:{line}", Path::new(file).file_name().unwrap_or_default().display())
 }

@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 
 use cuport_ptx::{Cores, Kernel, Launch};
 
-use crate::compare::Stretch;
+use crate::compare::{self, ComparedRange};
 use crate::derived::{Change, Deriver};
+use crate::host::ReplayHost;
 use crate::judge::{Judge, Run, own_lines};
-use crate::port::Mishap;
+use crate::port::LaunchFailure;
 use crate::reference::Reference;
-use crate::watcher::Watcher;
-use crate::{Given, Original, Verdict, arguments, compare};
+use crate::{LaunchArgument, Original, Verdict, arguments};
 
 /// The fewest and the most inputs that one search tries. Between them, it tries so many that they
 /// have about `WORK` threads and 32-byte units of memory together.
@@ -41,7 +41,7 @@ impl Reached {
 /// reads. The count of those is returned. `first` is the port's run on the launch itself.
 pub(crate) fn search(
     judge: &Judge<'_>,
-    (recorded, first, given, pace): (&Reference<'_>, &Run, &[Given], Duration),
+    (recorded, first, given, pace): (&Reference<'_>, &Run, &[LaunchArgument], Duration),
     native: Option<&Path>,
     reached: &mut Reached,
 ) -> Result<u64, Verdict> {
@@ -65,10 +65,10 @@ pub(crate) fn search(
         let limit =
             Duration::from_millis(200) + 8 * pace * recorded.original.launch.cores.count as u32;
         let (mut after, mut watcher, began) =
-            (input.memory.excerpt(|_| true), Watcher::new(limit), Instant::now());
+            (input.memory.excerpt(|_| true), ReplayHost::new(limit), Instant::now());
         kernel.take_probes();
         let ended = kernel.launch(launch, &mut after, &mut watcher);
-        let (probes, patience) = (kernel.take_probes(), crate::replayer::patience(began.elapsed()));
+        let (probes, patience) = (kernel.take_probes(), crate::original::patience(began.elapsed()));
         let is_new = probes.iter().zip(&reached.0[0]).any(|(now, before)| now > before);
         if ended.is_err() || watcher.fault.is_some() || watcher.has_doubt {
             continue;
@@ -92,7 +92,7 @@ pub(crate) fn search(
         further.add(&[probes, run.kernel.take_probes()]);
         let lines = |reached: &Reached| run.kernel.unreached(&reached.0[1]).len();
         // A port may count on an array of zeros and never read it. It then stores what it did before.
-        let stores_other_values = |stretch: &Stretch| {
+        let stores_other_values = |stretch: &ComparedRange| {
             let [old, now, earlier] =
                 [&input.memory, &run.memory, &first.memory].map(|it| stretch.bytes(it));
             now.iter()
@@ -103,7 +103,9 @@ pub(crate) fn search(
         let counts = match &run.mishap {
             None if is_raised && stretches.iter().any(stores_other_values) => true,
             // Any other panic states a limit of the port's, as an `assert!` or a sub-slice does.
-            Some(Mishap::Panic(message, _)) => is_new && message.starts_with("index out of bounds"),
+            Some(LaunchFailure::Panic(message, _)) => {
+                is_new && message.starts_with("index out of bounds")
+            }
             None => is_new || (further.0[1] != reached.0[1] && lines(&further) < lines(reached)),
             Some(_) => is_new,
         };

@@ -4,12 +4,12 @@ use std::cell::OnceCell;
 use std::convert::Infallible;
 use std::time::Duration;
 
-use cuport_data::{Gauge, Noise, Side, Standard, Tolerance, Variation};
+use cuport_data::{Criteria, Gauge, Noise, Side, Tolerance, Variation};
 use cuport_ptx::{Cores, Decoding, Jitter, Launch, Memory};
 
 use crate::Original;
-use crate::compare::{Found, Stretch};
-use crate::watcher::Watcher;
+use crate::compare::{ComparedRange, FirstDifference};
+use crate::host::ReplayHost;
 
 /// The emulator's form of the variation with this index.
 pub fn jitter(index: usize) -> Option<Jitter> {
@@ -24,7 +24,7 @@ pub(crate) struct Reference<'a> {
     pub(crate) after: &'a Memory,
     /// What the original has printed, if that is known.
     pub(crate) printed: Option<&'a [u8]>,
-    pub(crate) stretches: Vec<Stretch>,
+    pub(crate) stretches: Vec<ComparedRange>,
     pub(crate) tolerance: Option<Tolerance>,
     /// How long a further run on this input may take.
     pub(crate) patience: Duration,
@@ -39,8 +39,8 @@ impl Reference<'_> {
     fn varied(&self, index: usize) -> Option<Memory> {
         let Original { module, symbol, launch, decoding, .. } = *self.original;
         let decoding = Decoding { jitter: jitter(index)?, has_probes: false, ..decoding };
-        let (mut memory, mut watcher) =
-            (self.before.excerpt(|_| true), Watcher::new(self.patience));
+        let mut memory = self.before.excerpt(|_| true);
+        let mut watcher = ReplayHost::new(self.patience);
         let launch = Launch { cores: Cores::ONE, ..launch };
         module.kernel(symbol, decoding)?.launch(launch, &mut memory, &mut watcher).ok()?;
         watcher.fault.is_none().then_some(memory)
@@ -62,10 +62,15 @@ impl Reference<'_> {
 
     /// The first difference between `expected` and `found` that lies beyond both the tolerance and
     /// the stretch's entry in `noises`.
-    fn beyond(&self, expected: &Memory, found: &Memory, noises: &[Noise]) -> Option<Found> {
+    fn beyond(
+        &self,
+        expected: &Memory,
+        found: &Memory,
+        noises: &[Noise],
+    ) -> Option<FirstDifference> {
         self.stretches.iter().enumerate().find_map(|(index, stretch)| {
             let compare = |tolerance: Option<Tolerance>| {
-                stretch.compare(expected, found, Standard { tolerance, noise: noises.get(index) })
+                stretch.compare(expected, found, Criteria { tolerance, noise: noises.get(index) })
             };
             compare(None)
                 .and_then(|strict| self.tolerance.map_or(Some(strict), |it| compare(Some(it))))
@@ -83,7 +88,7 @@ impl Reference<'_> {
         _ = self.original.kernel.launch(
             self.original.launch,
             &mut other,
-            &mut Watcher::new(self.patience),
+            &mut ReplayHost::new(self.patience),
         );
         self.stretches
             .iter()
@@ -92,7 +97,7 @@ impl Reference<'_> {
     }
 
     /// The first difference of the port's `memory` that the original's own noise does not explain.
-    pub(crate) fn difference(&self, memory: &Memory) -> Option<Found> {
+    pub(crate) fn difference(&self, memory: &Memory) -> Option<FirstDifference> {
         let masked = self.reads_clock().then(|| self.without_times(memory));
         let memory = masked.as_ref().unwrap_or(memory);
         self.beyond(self.after, memory, self.earlier)?;

@@ -5,15 +5,19 @@ use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
-use cuport_data::{Argument, Form, Noise, Signature};
+use cuport_data::{Argument, ArgumentForm, Noise, Signature};
 use cuport_finding::Place;
-use cuport_ptx::{Decoding, Kernel, Kind, Launch, Memory, Module};
+use cuport_ptx::{AllocationKind, Launch, Memory};
 
-use crate::compare::{self, short};
 use crate::judge::Judge;
+use crate::original::{Original, demangled, patience};
+use crate::port::short;
 use crate::reach::{self, Reached};
 use crate::reference::Reference;
-use crate::{Given, Hint, Outcome, Plan, Port, Tally, Verdict, arguments, heap, hints};
+use crate::{
+    Hint, LaunchArgument, LaunchCounts, Outcome, Plan, Port, Verdict, arguments, compare, heap,
+    hints,
+};
 
 /// A kernel's launches are all replayed up to this number. After that, about 16 are replayed each
 /// time the number of launches doubles.
@@ -26,25 +30,11 @@ const SEARCHED: [u64; 3] = [1, 4, 16];
 /// Once the noise of this many launches has been measured, the last one's is tried for later ones.
 const MOST_MEASURED: u32 = 8;
 
-/// A launch of the legacy program's.
-#[derive(Clone, Copy)]
-#[allow(missing_docs)]
-pub struct Original<'a> {
-    pub symbol: &'a str,
-    /// How many earlier sources define a kernel with this symbol.
-    pub occurrence: usize,
-    pub module: &'a Module,
-    pub kernel: &'a Kernel,
-    /// How `kernel` was decoded, which is with probes.
-    pub decoding: Decoding,
-    pub launch: Launch<'a>,
-}
-
 /// The arguments and a copy of the memory from just before a launch, kept for the port to run on.
-pub struct Kept {
+pub struct Checkpoint {
     tally: usize,
     planned: usize,
-    given: Vec<Given>,
+    given: Vec<LaunchArgument>,
     memory: Memory,
     start: Instant,
 }
@@ -69,7 +59,7 @@ pub struct Replayer {
     histories: Vec<History>,
 }
 
-fn is_sampled(&Tally { launches, copied, .. }: &Tally) -> bool {
+fn is_sampled(&LaunchCounts { launches, copied, .. }: &LaunchCounts) -> bool {
     // The stride is odd, so that if two kinds of launch alternate, both are sampled.
     match copied < MOST_COPIED {
         true => {
@@ -77,18 +67,6 @@ fn is_sampled(&Tally { launches, copied, .. }: &Tally) -> bool {
         }
         false => launches.is_power_of_two() || (launches - 1).is_power_of_two(),
     }
-}
-
-/// Demangles a kernel's symbol. Kernels are matched by this form, because nvcc and clang mangle a
-/// `static` kernel, or one in an anonymous namespace, in different ways.
-pub(crate) fn demangled(symbol: &str, options: cpp_demangle::DemangleOptions) -> String {
-    let parsed = cpp_demangle::Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"));
-    parsed.and_then(|parsed| parsed.demangle_with_options(&options).ok()).unwrap_or(symbol.into())
-}
-
-/// How long another run on the same input may take, if the original has taken `pace`.
-pub(crate) fn patience(pace: Duration) -> Duration {
-    Duration::from_secs(10) + 100 * pace
 }
 
 impl Replayer {
@@ -123,10 +101,10 @@ impl Replayer {
             .first()
             .copied()
             .or_else(|| Some(alike(bare)).filter(|all| all.len() == 1)?.pop());
-        self.outcome.tallies.push(Tally {
+        self.outcome.tallies.push(LaunchCounts {
             planned,
             name: demangled(symbol, bare),
-            ..Tally::default()
+            ..LaunchCounts::default()
         });
         self.histories.push(History::default());
         self.tallies.insert(key, self.outcome.tallies.len() - 1);
@@ -134,17 +112,19 @@ impl Replayer {
     }
 
     /// Counts a launch that is about to run. If it is to be replayed, this returns its input.
-    pub fn before(&mut self, original: &Original<'_>, memory: &Memory) -> Option<Kept> {
+    pub fn before(&mut self, original: &Original<'_>, memory: &Memory) -> Option<Checkpoint> {
         let index = self.tally(original.symbol, original.occurrence);
         let planned = self.outcome.tallies[index].planned;
         let arguments = planned.map_or(&[][..], |planned| &self.plan.kernels[planned].0.arguments);
         let given = arguments::all(arguments, original, memory);
         let is_spread = |whole: &Argument| {
-            whole.form == Form::Value
+            whole.form == ArgumentForm::Value
                 && arguments.iter().filter(|it| it.holder == whole.holder).count() > 1
         };
         let nested = arguments.iter().find(|argument| {
-            argument.form != Form::Texture && argument.element.has_ignored() && !is_spread(argument)
+            argument.form != ArgumentForm::Texture
+                && argument.element.has_ignored()
+                && !is_spread(argument)
         });
         let has_heap =
             planned.is_some_and(|planned| self.plan.kernels[planned].1.iter().any(Port::has_heap));
@@ -157,18 +137,18 @@ impl Replayer {
         tally.verdict = tally.verdict.take().or(obstacle.map(Verdict::Skipped));
         (tally.verdict.is_none() && is_sampled(tally)).then_some(())?;
         let starts = given.iter().filter(|_| has_heap).flat_map(|given| match given {
-            Given::Bytes(bytes) => Vec::from_iter(heap::pointers_in(bytes)),
-            Given::Memory { address, .. } => vec![*address],
+            LaunchArgument::Bytes(bytes) => Vec::from_iter(heap::pointers_in(bytes)),
+            LaunchArgument::Memory { address, .. } => vec![*address],
             _ => Vec::new(),
         });
         let reachable = heap::reachable(memory, starts);
         let memory = memory.excerpt(|found| {
-            let leads_there = |given: &Given| matches!(*given, Given::Memory { address, .. } | Given::Texture { address, .. } if found.holds(address, 0));
-            matches!(found.kind, Kind::Variable(_) | Kind::Constant(_)) || reachable.contains(&found.base) || given.iter().any(leads_there)
+            let leads_there = |given: &LaunchArgument| matches!(*given, LaunchArgument::Memory { address, .. } | LaunchArgument::Texture { address, .. } if found.holds(address, 0));
+            matches!(found.kind, AllocationKind::Variable(_) | AllocationKind::Constant(_)) || reachable.contains(&found.base) || given.iter().any(leads_there)
         });
         tally.copied += memory.allocations().map(|found| found.size).sum::<u64>();
         original.kernel.take_probes();
-        Some(Kept { tally: index, planned, given, memory, start: Instant::now() })
+        Some(Checkpoint { tally: index, planned, given, memory, start: Instant::now() })
     }
 
     /// Runs the port on the input in `kept`, and compares its result with the memory after the original,
@@ -176,7 +156,7 @@ impl Replayer {
     /// of several possible ones, so a difference is not a failure.
     pub fn after(
         &mut self,
-        kept: &Kept,
+        kept: &Checkpoint,
         is_sound: bool,
         original: &Original<'_>,
         (memory, printed): (&Memory, Option<&[u8]>),
@@ -215,8 +195,8 @@ impl Replayer {
             verdict = verdict.take().filter(|first| matches!(first, Verdict::Failed(..))).or(own);
             is_equal
         });
-        let (tally, history) =
-            (&mut self.outcome.tallies[kept.tally], &mut self.histories[kept.tally]);
+        let tally = &mut self.outcome.tallies[kept.tally];
+        let history = &mut self.histories[kept.tally];
         if let Some(noises) = reference.noises.get() {
             (history.measured, history.noises) = (history.measured + 1, noises.clone());
         }
@@ -234,13 +214,8 @@ impl Replayer {
                 .map(|place| format!(" from {}", short(&place.file, place.line)))
                 .unwrap_or_default();
             let Launch { grid, block, .. } = original.launch;
-            lines.insert(
-                0,
-                format!(
-                    "launch {}{from}, with the grid {grid:?} and the block {block:?}",
-                    tally.launches
-                ),
-            );
+            let shape = format!("with the grid {grid:?} and the block {block:?}");
+            lines.insert(0, format!("launch {}{from}, {shape}", tally.launches));
         }
         (tally.verdict, self.outcome.running) = (verdict, None);
         self.save()
@@ -251,7 +226,7 @@ impl Replayer {
     fn judge(
         &mut self,
         port: usize,
-        kept: &Kept,
+        kept: &Checkpoint,
         reference: &Reference<'_>,
         (probes, pace): (&[bool], Duration),
         is_sound: bool,
@@ -270,8 +245,8 @@ impl Replayer {
         _ = self.save();
         judge.verdict(&run, &kept.given, reference)?;
 
-        let (tally, history) =
-            (&mut self.outcome.tallies[kept.tally], &mut self.histories[kept.tally]);
+        let tally = &mut self.outcome.tallies[kept.tally];
+        let history = &mut self.histories[kept.tally];
         let hints = hints::of(&judge.parameters, &judge.bound, &kept.given, &kept.memory, None);
         let new = Vec::from_iter(
             hints
@@ -285,8 +260,8 @@ impl Replayer {
         if let Some(library) = native.filter(|_| (tally.equal + 1).is_power_of_two()) {
             tally.equal_on_cpu += u64::from(judge.on_cpu(library, &run, reference)?);
         }
-        let (probes, kernels) =
-            ([probes.into(), run.kernel.take_probes()], [original.kernel, &run.kernel]);
+        let probes = [probes.into(), run.kernel.take_probes()];
+        let kernels = [original.kernel, &run.kernel];
         let before = history.by_launches.clone();
         [&mut history.by_launches, &mut history.by_all].into_iter().for_each(|it| it.add(&probes));
         let mut reach = tally.reach.clone().unwrap_or_default();

@@ -120,10 +120,8 @@ pub fn read_columns<const N: usize>(
 ) -> anyhow::Result<()> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
     let is_row = |line: &str, separator: char| {
-        let (count, numbers) = (
-            cells(line, separator).count(),
-            cells(line, separator).filter(Cell::is_number).count(),
-        );
+        let count = cells(line, separator).count();
+        let numbers = cells(line, separator).filter(Cell::is_number).count();
         // A line with two or more words, such as `Run 5 of 2010`, is a title. A line with only one
         // word may be a row with a mistake in it.
         let is_title = separator == ' ' && count - numbers > 1 && 2 * numbers <= count;
@@ -147,8 +145,8 @@ pub fn read_columns<const N: usize>(
         separator
     };
 
-    let (mut rows, mut above) =
-        (lines(&text).skip_while(|(_, line)| !is_row(line, separator)).peekable(), lines(&text));
+    let mut rows = lines(&text).skip_while(|(_, line)| !is_row(line, separator)).peekable();
+    let mut above = lines(&text);
     let Some(&(first, _)) = rows.peek() else {
         let is_header = |line: &str| {
             cells(line, separator).count() == N && !line.contains(|c: char| c.is_ascii_digit())

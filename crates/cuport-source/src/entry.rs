@@ -58,13 +58,8 @@ impl<'a> Entry<'a> {
 
     /// The entry's name, as the source spells it.
     pub fn name(&self) -> Option<String> {
-        Some(
-            self.unit
-                .attr_string(self.value(gimli::DW_AT_name)?)
-                .ok()?
-                .to_string_lossy()
-                .into_owned(),
-        )
+        let name = self.unit.attr_string(self.value(gimli::DW_AT_name)?).ok()?;
+        Some(name.to_string_lossy().into_owned())
     }
 
     /// Compares its name without making a copy.

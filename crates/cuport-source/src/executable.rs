@@ -71,8 +71,8 @@ impl Executable {
     pub fn calls_at(&self, address: u64) -> Option<Vec<Call<'_>>> {
         let (context, address) = (self.context.as_ref()?, address.wrapping_sub(self.shift));
         let unit = context.find_dwarf_and_unit(address).skip_all_loads()?;
-        let (mut found, mut calls) =
-            (context.find_frames(address).skip_all_loads().ok()?, Vec::new());
+        let mut found = context.find_frames(address).skip_all_loads().ok()?;
+        let mut calls = Vec::new();
         while let Ok(Some(frame)) = found.next() {
             let place =
                 frame.location.and_then(|at| Some(Place { file: at.file?.into(), line: at.line? }));
@@ -127,8 +127,8 @@ impl Executable {
         };
         let is_known =
             matches!(function.operation(gimli::DW_AT_frame_base), Some(Operation::CallFrameCFA));
-        let (mut entries, mut locals) =
-            (if is_known { function.children() } else { Vec::new() }, Vec::new());
+        let mut entries = if is_known { function.children() } else { Vec::new() };
+        let mut locals = Vec::new();
         while let Some(entry) = entries.pop() {
             match (entry.tag(), entry.operation(gimli::DW_AT_location)) {
                 (gimli::DW_TAG_lexical_block | gimli::DW_TAG_inlined_subroutine, _)

@@ -33,7 +33,7 @@ pub enum Error {
     Pip { requirement: &'static str, variable: &'static str, output: String },
     #[error(
         "kernels are compiled for a GPU by Rust {}, which is missing or incomplete ({tried}); {mend}",
-        crate::gpu_rust::VERSION
+        crate::RUST_VERSION
     )]
     NoGpuRust { tried: String, mend: &'static str },
     #[error(

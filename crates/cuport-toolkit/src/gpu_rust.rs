@@ -10,13 +10,12 @@ use std::process::Command;
 use std::{env, fmt, fs};
 
 use crate::installers::{Attempts, output};
-use crate::{Error, Install, store};
+use crate::{Error, Install, RUST_VERSION, store};
 
 /// Rust's name for NVIDIA's GPUs.
 pub const GPU_TARGET: &str = "nvptx64-nvidia-cuda";
 /// rustc's flag for the oldest GPU that CUDA 13 supports.
 const GPU_MODEL: &str = "-Ctarget-cpu=sm_75";
-pub(crate) const VERSION: &str = "1.95.0";
 const HOST: &str = "x86_64-unknown-linux-gnu";
 
 const SOURCE: &str = "lib/rustlib/src/rust/library/core/src/lib.rs";
@@ -56,7 +55,7 @@ fn missing(tried: String, mend: &'static str) -> Error {
 
 /// The name of the cache folder for a toolchain that cuport installs.
 fn cache_entry() -> String {
-    format!("rust-{VERSION}")
+    format!("rust-{RUST_VERSION}")
 }
 
 impl Toolchain {
@@ -64,14 +63,18 @@ impl Toolchain {
     fn of(rustc: PathBuf) -> Option<Self> {
         let ask = |flag: &str| output(Command::new(&rustc).arg(flag)).ok();
         let about = ask("-vV")?;
-        about.lines().find(|line| line.strip_prefix("release: ") == Some(VERSION))?;
+        about.lines().find(|line| line.strip_prefix("release: ") == Some(RUST_VERSION))?;
         let sysroot = PathBuf::from(ask("--print=sysroot")?);
         // rustup's `rustc` picks a toolchain by the current folder, so the real one is preferred.
         let rustc = Some(sysroot.join("bin/rustc")).filter(|real| real.is_file()).unwrap_or(rustc);
         // A distribution's build of the same version cannot read the official build's libraries.
         let mut hasher = DefaultHasher::new();
         about.hash(&mut hasher);
-        Some(Self { rustc, sysroot, entry: format!("core-{VERSION}-{:016x}", hasher.finish()) })
+        Some(Self {
+            rustc,
+            sysroot,
+            entry: format!("core-{RUST_VERSION}-{:016x}", hasher.finish()),
+        })
     }
 
     /// The user's rustc, else the one in the cache, else one that rustup has already.
@@ -79,7 +82,9 @@ impl Toolchain {
         let cached = store::cache()?.join(cache_entry()).join("toolchain/bin/rustc");
         let of_rustup = || {
             let mut rustup = Command::new("rustup");
-            rustup.args(["which", "--toolchain", VERSION, "rustc"]).env("RUSTUP_AUTO_INSTALL", "0");
+            rustup
+                .args(["which", "--toolchain", RUST_VERSION, "rustc"])
+                .env("RUSTUP_AUTO_INSTALL", "0");
             Self::of(output(&mut rustup).ok()?.into())
         };
         let own = env::var_os("RUSTC").unwrap_or("rustc".into());
@@ -91,9 +96,9 @@ impl Toolchain {
         let (mut attempts, target) = (Attempts::default(), folder.join("toolchain"));
         // With a home of its own, rustup leaves the user's toolchains as they are.
         let home = tempfile::tempdir_in(folder).map_err(Error::writing(folder))?;
-        let name = format!("{VERSION}-{HOST}");
-        let (mut rustup, made) =
-            (Command::new("rustup"), home.path().join("toolchains").join(&name));
+        let name = format!("{RUST_VERSION}-{HOST}");
+        let mut rustup = Command::new("rustup");
+        let made = home.path().join("toolchains").join(&name);
         rustup.args(["toolchain", "install", &name, "--profile=minimal", "--component=rust-src"]);
         rustup
             .arg("--no-self-update")
@@ -104,7 +109,7 @@ impl Toolchain {
         }
         let packages = ["rust", &format!("rust-std-{HOST}"), "rust-src"];
         let mut arguments = vec!["--no-deps".to_owned()];
-        arguments.extend(packages.map(|name| format!("{name}=={VERSION}")));
+        arguments.extend(packages.map(|name| format!("{name}=={RUST_VERSION}")));
         match attempts.conda(&target, &arguments, SOURCE) {
             true => Ok(()),
             false => Err(not_installed(attempts)),
@@ -131,7 +136,7 @@ impl Toolchain {
         if own.is_file() || (is_rustup_s && attempts.run(&mut rustup, &own)) {
             return Ok(self.sysroot.clone());
         }
-        let (prefix, package) = (scratch.join("rust-src"), format!("rust-src=={VERSION}"));
+        let (prefix, package) = (scratch.join("rust-src"), format!("rust-src=={RUST_VERSION}"));
         match attempts.conda(&prefix, &["--no-deps".into(), package], SOURCE) {
             true => Ok(prefix),
             false => Err(not_installed(attempts)),
@@ -139,8 +144,8 @@ impl Toolchain {
     }
 
     fn compile_core(&self, root: &Path, sysroot: &Path) -> Result<(), Error> {
-        let (builtins, libraries) =
-            (sysroot.join("builtins.rs"), sysroot.join("lib/rustlib").join(GPU_TARGET).join("lib"));
+        let builtins = sysroot.join("builtins.rs");
+        let libraries = sysroot.join("lib/rustlib").join(GPU_TARGET).join("lib");
         store::write(&builtins, BUILTINS.as_bytes())?;
         let mut shorter = OsString::from("--remap-path-prefix=");
         shorter.extend([root.join("lib/rustlib/src/rust").into(), OsString::from("=/rustc/gpu")]);
@@ -185,7 +190,8 @@ impl GpuRust {
             (Err(Error::NoGpuRust { .. }), Install::Announced(_)) => {
                 if Toolchain::find()?.is_none() {
                     store::folder(&cache, &cache_entry(), |folder| {
-                        let what = format!("installing Rust {VERSION}, which compiles kernels,");
+                        let what =
+                            format!("installing Rust {RUST_VERSION}, which compiles kernels,");
                         install.announce(&what, &cache.join(cache_entry()));
                         Toolchain::install(folder)
                     })?;
@@ -229,7 +235,7 @@ impl GpuRust {
 
 impl fmt::Display for GpuRust {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({VERSION}), with ", self.toolchain.rustc.display())?;
+        write!(f, "{} ({RUST_VERSION}), with ", self.toolchain.rustc.display())?;
         match &self.core {
             Core::Installed => write!(f, "its own {GPU_TARGET} target"),
             Core::Compiled(folder) => write!(f, "the `core` in {}", folder.display()),

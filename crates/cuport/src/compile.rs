@@ -12,7 +12,7 @@ use cuport_toolkit::{Guard, Install, Toolkit, store};
 use rayon::prelude::*;
 
 use crate::binary::library_of;
-use crate::kept::Kept;
+use crate::kept::CachedBuild;
 
 /// The environment variables that change what nvcc and the host compiler build. They are part of a
 /// cached program's key.
@@ -145,24 +145,15 @@ pub(crate) fn build(sources: &[PathBuf], flags: &Flags, optimises: bool) -> anyh
     compile.extend(flags.for_compiler().into_iter().map(OsString::from));
     let mut link: Vec<OsString> = Vec::new();
     for folder in &folders {
-        link.extend([
-            "-L".into(),
-            folder.into(),
-            "-Wl,-rpath".into(),
-            "-Xlinker".into(),
-            folder.into(),
-        ]);
+        link.extend(["-L".into(), folder.into()]);
+        link.extend(["-Wl,-rpath".into(), "-Xlinker".into(), folder.into()]);
     }
     link.extend(flags.for_linker().into_iter().map(OsString::from));
     link.extend(tools.link_arguments()?);
 
-    let kept = Kept::open((
-        (&sources, &fortran),
-        tools.nvcc(),
-        (&compile, flags.has_probes),
-        &link,
-        VARIABLES.map(env::var_os),
-    ))?;
+    let (flags_used, variables) = ((&compile, flags.has_probes), VARIABLES.map(env::var_os));
+    let kept =
+        CachedBuild::open(((&sources, &fortran), tools.nvcc(), flags_used, &link, variables))?;
     if let Some(inputs) = kept.fresh_inputs() {
         io::stderr().write_all(&kept.warnings())?;
         return Ok(Built::Program(kept.program(), inputs));

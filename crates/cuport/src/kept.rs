@@ -20,12 +20,12 @@ fn stamp(path: &Path) -> Stamp {
 }
 
 /// The cache folder of one program, which is locked for as long as this value lives.
-pub(crate) struct Kept {
+pub(crate) struct CachedBuild {
     folder: PathBuf,
     _lock: File,
 }
 
-impl Kept {
+impl CachedBuild {
     /// Locks the folder that belongs to `recipe`. The recipe holds everything that decides what is
     /// built, apart from the contents of files.
     pub(crate) fn open(recipe: impl Hash) -> Result<Self, Error> {

@@ -48,8 +48,8 @@ impl Port {
             )));
         }
         let (gpu, grid) = (&self.0, Grid::covering(points.len()));
-        let (mut device_points, mut device_inputs) =
-            (gpu.upload_slice(points)?, gpu.upload_slice(inputs)?);
+        let mut device_points = gpu.upload_slice(points)?;
+        let mut device_inputs = gpu.upload_slice(inputs)?;
         kernels::transform(gpu, grid, &mut device_points, &mut device_inputs)?;
         points.copy_from_slice(&device_points.download()?);
         inputs.copy_from_slice(&device_inputs.download()?);

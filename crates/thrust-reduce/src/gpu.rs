@@ -48,13 +48,8 @@ impl Reducer {
             Operation::Min => kernels::reduce::<V, MIN>,
             Operation::Max => kernels::reduce::<V, MAX>,
         };
-        reduce(
-            &self.gpu,
-            Grid::new(blocks, BLOCK as u32),
-            values,
-            &mut self.partials,
-            &mut self.result,
-        )?;
+        let grid = Grid::new(blocks, BLOCK as u32);
+        reduce(&self.gpu, grid, values, &mut self.partials, &mut self.result)?;
         Ok((values.count() > 0).then(|| V::from_word(self.result[0])))
     }
 

@@ -72,13 +72,9 @@ impl Port {
         };
         let (mut run_keys, mut run_values) = (gpu.zeros(keys.len())?, gpu.zeros(keys.len())?);
         let (keys, values) = (gpu.upload_slice(keys)?, gpu.upload_slice(values)?);
-        let count = Reducer::new(gpu)?.reduce_by_key(
-            &keys,
-            &values,
-            operation,
-            &mut run_keys,
-            &mut run_values,
-        )?;
+        let mut reducer = Reducer::new(gpu)?;
+        let count =
+            reducer.reduce_by_key(&keys, &values, operation, &mut run_keys, &mut run_values)?;
         Ok(Runs {
             keys: run_keys.download_first(count)?,
             values: run_values.download_first(count)?,

@@ -135,18 +135,8 @@ impl<T: Flat + Float> Resident<T> {
         loop {
             let (begin, end) = (levels[levels.len() - 2], levels[levels.len() - 1]);
             let grid = Grid::covering((end - begin) as usize);
-            kernels::split(
-                gpu,
-                grid,
-                nodes,
-                begin,
-                end,
-                &self.keys[0],
-                groups,
-                tally,
-                finished,
-                made,
-            )?;
+            let keys = &self.keys[0];
+            kernels::split(gpu, grid, nodes, begin, end, keys, groups, tally, finished, made)?;
             let (node_count, group_count) = (made[0], made[1]);
             if node_count == end {
                 return Ok((levels, group_count));

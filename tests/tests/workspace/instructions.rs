@@ -16,14 +16,14 @@ fn is_close(test: &str, expected: &str, found: &str) -> bool {
 
 #[test]
 fn every_instruction_matches_the_hardware() {
-    let (emulation, mut command) =
-        (Emulation::new().unwrap(), Command::new(env!("CARGO_BIN_EXE_instructions")));
+    let emulation = Emulation::new().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_instructions"));
     emulation.apply(&mut command);
     let found = String::from_utf8(command.output().unwrap().stdout).unwrap();
     let recorded = include_str!("../../hardware/instructions.out");
     for (expected, found) in recorded.lines().zip(found.lines()) {
-        let ((test, expected), (twin, found)) =
-            (expected.split_once(" => ").unwrap(), found.split_once(" => ").unwrap());
+        let (test, expected) = expected.split_once(" => ").unwrap();
+        let (twin, found) = found.split_once(" => ").unwrap();
         assert_eq!(test, twin, "the table has changed; record it again");
         for (expected, found) in expected.split(' ').zip(found.split(' ')) {
             let agree = if test.starts_with('~') {

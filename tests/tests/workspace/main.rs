@@ -25,8 +25,8 @@ fn emulated(body: impl FnOnce(&Gpu)) -> Option<Report> {
         body(&Gpu::open().unwrap());
         return None;
     }
-    let (mut emulation, mut command) =
-        (Emulation::new().unwrap(), Command::new(env::current_exe().unwrap()));
+    let mut emulation = Emulation::new().unwrap();
+    let mut command = Command::new(env::current_exe().unwrap());
     emulation.on_error = cuport_finding::journal::OnError::KeepGoing;
     emulation.apply(
         command.args(["--exact", thread::current().name().unwrap()]).env("CUPORT_TEST_DEVICE", "1"),

@@ -113,8 +113,8 @@ fn the_kernels_give_the_same_results_on_the_cpu() {
         let values: Vec<f32> = (0..300_000).map(|i| 1.0 / (1 + i % 1000) as f32).collect();
         let bodies = Model::Plummer.bodies::<f64>(1500, 3);
         let [there, here] = [gpu, &Gpu::cpu()].map(|gpu| {
-            let (port, settings) =
-                (thrust_reduce::Port::new(Some(gpu)), Settings { theta: 0.5, eps: 0.01, dt: 0.0 });
+            let port = thrust_reduce::Port::new(Some(gpu));
+            let settings = Settings { theta: 0.5, eps: 0.01, dt: 0.0 };
             let fields =
                 vec3_tree::Port::new(Some(gpu)).load(&bodies, settings).unwrap().fields().unwrap();
             (
@@ -148,10 +148,8 @@ fn runs_and_their_count_carry_across_many_tiles() {
 #[test]
 fn a_reducer_takes_unaligned_views_and_reports_a_lack_of_room() {
     on_device(|gpu| {
-        let (mut reducer, items) = (
-            Reducer::new(gpu).unwrap(),
-            gpu.upload_slice(&(0..9000).map(|i| i / 3000).collect::<Vec<i32>>()).unwrap(),
-        );
+        let mut reducer = Reducer::new(gpu).unwrap();
+        let items = gpu.upload_slice(&(0..9000).map(|i| i / 3000).collect::<Vec<i32>>()).unwrap();
         let (mut keys, mut values) = (gpu.zeros(2).unwrap(), gpu.zeros(2).unwrap());
         let error = reducer
             .reduce_by_key(&items, &items, Operation::Sum, &mut keys, &mut values)

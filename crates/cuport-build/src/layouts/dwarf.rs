@@ -11,10 +11,10 @@ pub(super) type Id = usize;
 pub(super) struct Type {
     pub(super) name: String,
     pub(super) size: u64,
-    pub(super) kind: Kind,
+    pub(super) kind: TypeKind,
 }
 
-pub(super) enum Kind {
+pub(super) enum TypeKind {
     Integer,
     Float,
     /// A bit-field. Its size is the number of bytes that hold any of its bits.
@@ -86,7 +86,7 @@ impl Program {
 impl Type {
     pub(super) fn fields(&self) -> &[Field] {
         match &self.kind {
-            Kind::Struct(fields) | Kind::Union(fields) => fields,
+            TypeKind::Struct(fields) | TypeKind::Union(fields) => fields,
             _ => &[],
         }
     }
@@ -94,7 +94,7 @@ impl Type {
     /// The types that this type holds or points to.
     pub(super) fn parts(&self) -> Vec<Id> {
         match self.kind {
-            Kind::Pointer(id) | Kind::Array(id) => vec![id],
+            TypeKind::Pointer(id) | TypeKind::Array(id) => vec![id],
             _ => self.fields().iter().map(|field| field.id).collect(),
         }
     }
@@ -131,7 +131,7 @@ impl<'a> Entries<'a> {
 
     fn read(&self, id: Id) -> Type {
         let Some(entry) = self.0.get(&id) else {
-            return Type { name: String::new(), size: 0, kind: Kind::Opaque };
+            return Type { name: String::new(), size: 0, kind: TypeKind::Opaque };
         };
         let size = number(entry, gimli::DW_AT_byte_size).unwrap_or(0);
         let fields = || {
@@ -143,10 +143,10 @@ impl<'a> Entries<'a> {
             Some(AttributeValue::Encoding(gimli::DW_ATE_float))
         );
         let (size, kind) = match entry.tag() {
-            gimli::DW_TAG_base_type if is_float => (size, Kind::Float),
-            gimli::DW_TAG_base_type | gimli::DW_TAG_enumeration_type => (size, Kind::Integer),
+            gimli::DW_TAG_base_type if is_float => (size, TypeKind::Float),
+            gimli::DW_TAG_base_type | gimli::DW_TAG_enumeration_type => (size, TypeKind::Integer),
             gimli::DW_TAG_pointer_type | gimli::DW_TAG_reference_type => {
-                (8, Kind::Pointer(self.type_of(entry)))
+                (8, TypeKind::Pointer(self.type_of(entry)))
             }
             // An array of arrays becomes one long array.
             gimli::DW_TAG_array_type => {
@@ -155,16 +155,18 @@ impl<'a> Entries<'a> {
                     number(range, gimli::DW_AT_count).or(bound.map(|last| last.wrapping_add(1)))
                 });
                 let (count, element) = (lengths.product::<Option<u64>>(), self.type_of(entry));
-                (count.unwrap_or(0) * self.read(element).size, Kind::Array(element))
+                (count.unwrap_or(0) * self.read(element).size, TypeKind::Array(element))
             }
             gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type if size > 0 => {
-                (size, Kind::Struct(fields()))
+                (size, TypeKind::Struct(fields()))
             }
-            gimli::DW_TAG_union_type if size > 0 => (size, Kind::Union(fields())),
+            gimli::DW_TAG_union_type if size > 0 => (size, TypeKind::Union(fields())),
             // `field` uses a bit-field's member entry as its type, since only that entry gives the
             // width.
-            gimli::DW_TAG_member => (bytes_of_bits(entry).map_or(0, |(_, size)| size), Kind::Bits),
-            _ => (size, Kind::Opaque),
+            gimli::DW_TAG_member => {
+                (bytes_of_bits(entry).map_or(0, |(_, size)| size), TypeKind::Bits)
+            }
+            _ => (size, TypeKind::Opaque),
         };
         Type { name: text(entry, gimli::DW_AT_name).unwrap_or_default(), size, kind }
     }

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use cuport_syntax::ptx::Module;
 
-use self::dwarf::{Id, Kind, Program};
+use self::dwarf::{Id, Program, TypeKind};
 use self::probe::Probe;
 use crate::signatures::{self, Kernel};
 
@@ -97,7 +97,7 @@ fn parameters<'a>(program: &'a Program, kernel: &Kernel) -> Option<&'a [Id]> {
 /// Returns the type that remains when all pointers and array bounds are stripped from `id`.
 fn innermost(program: &Program, id: Id) -> Id {
     match program.types[&id].kind {
-        Kind::Pointer(inner) | Kind::Array(inner) => innermost(program, inner),
+        TypeKind::Pointer(inner) | TypeKind::Array(inner) => innermost(program, inner),
         _ => id,
     }
 }
@@ -131,7 +131,7 @@ impl Search<'_> {
     fn found_more(&self) -> bool {
         let known = probe::alignments(self.program);
         self.program.types.values().any(|it| {
-            matches!(it.kind, Kind::Pointer(id) if self.seen.contains(&id)
+            matches!(it.kind, TypeKind::Pointer(id) if self.seen.contains(&id)
                 && !self.program.types[&id].fields().is_empty()
                 && !known.contains_key(&id))
         })

@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use super::dwarf::{Id, Kind, Program};
+use super::dwarf::{Id, Program, TypeKind};
 
 pub(super) const KERNEL: &str = "cuport_alignment_";
 
@@ -80,7 +80,7 @@ impl Probe {
 pub(super) fn alignments(program: &Program) -> HashMap<Id, u64> {
     let probes = program.functions.iter().filter(|(name, _)| name.starts_with(KERNEL));
     let found = probes.filter_map(|(_, parameters)| {
-        let Kind::Pointer(id) = program.types[parameters.first()?].kind else { return None };
+        let TypeKind::Pointer(id) = program.types[parameters.first()?].kind else { return None };
         program.types[&id].fields().get(1).map(|value| (value.id, value.offset))
     });
     let measured: HashMap<Id, u64> = found.collect();

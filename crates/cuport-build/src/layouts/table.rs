@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
-use super::dwarf::{Field, Id, Kind, Program};
+use super::dwarf::{Field, Id, Program, TypeKind};
 
 /// A field whose name starts with one of these is taken to be padding.
 const FILLERS: [&str; 3] = ["pad", "reserved", "unused"];
@@ -29,19 +29,19 @@ pub(super) fn render(
         waiting.extend(it.parts());
         let fields = |all: &[Field]| all.iter().map(|it| field(program, it)).collect::<String>();
         let kind = match &it.kind {
-            Kind::Integer => "Integer".into(),
-            Kind::Float => "Float".into(),
-            Kind::Bits => "Bits".into(),
-            Kind::Opaque => "Opaque".into(),
-            Kind::Pointer(id) => format!("Pointer(&TYPE_{id})"),
-            Kind::Array(id) => format!("Array(&TYPE_{id})"),
-            Kind::Struct(all) => format!("Struct(&[{}])", fields(all)),
-            Kind::Union(all) => format!("Union(&[{}])", fields(all)),
+            TypeKind::Integer => "Integer".into(),
+            TypeKind::Float => "Float".into(),
+            TypeKind::Bits => "Bits".into(),
+            TypeKind::Opaque => "Opaque".into(),
+            TypeKind::Pointer(id) => format!("Pointer(&TYPE_{id})"),
+            TypeKind::Array(id) => format!("Array(&TYPE_{id})"),
+            TypeKind::Struct(all) => format!("Struct(&[{}])", fields(all)),
+            TypeKind::Union(all) => format!("Union(&[{}])", fields(all)),
         };
         let (name, size, alignment) = (&it.name, it.size, alignments.get(&id).unwrap_or(&1));
         let _ = writeln!(
             text,
-            "static TYPE_{id}: cuport::Layout = cuport::Layout::new({name:?}, {size}, {alignment}, cuport::Kind::{kind});"
+            "static TYPE_{id}: cuport::Layout = cuport::Layout::new({name:?}, {size}, {alignment}, cuport::LayoutKind::{kind});"
         );
     }
     text += "&[\n";
@@ -55,8 +55,7 @@ pub(super) fn render(
 fn field(program: &Program, Field { name, offset, id }: &Field) -> String {
     let word = name.trim_start_matches('_').to_lowercase();
     let is_filler = FILLERS.iter().any(|filler| word.starts_with(filler));
-    let is_bytes =
-        matches!(program.types[id].kind, Kind::Array(element) if program.types[&element].size == 1);
+    let is_bytes = matches!(program.types[id].kind, TypeKind::Array(element) if program.types[&element].size == 1);
     // A byte array that is named as padding is left out, so the Rust struct may have anything
     // there.
     if is_filler && is_bytes {

@@ -9,7 +9,7 @@ use std::{env, fs};
 use cuport_toolkit::{GPU_TARGET, GpuRust, store};
 
 use super::lints::{Lints, ONLY_WARNINGS};
-use super::{Mistake, Place};
+use super::{Place, UserError};
 use crate::Error;
 
 /// The start of the generated crate's `lib.rs`. It makes `std` a name for `core`, so that
@@ -62,7 +62,7 @@ const WHAT_A_GPU_HAS: &str = "a GPU has only `core`, `cuport_kernel`, `bindings`
     it cannot allocate. Move such code to another module, or mark it `#[cfg(not(target_arch = \"nvptx64\"))]`";
 
 pub(super) struct Outcome {
-    pub(super) ptx: Result<String, Vec<Mistake>>,
+    pub(super) ptx: Result<String, Vec<UserError>>,
     /// A line for each kernel, as `#[kernel]` has printed it: its first line, its last line and its
     /// file.
     pub(super) places: String,
@@ -130,15 +130,8 @@ pub(super) fn compile(job: &Job<'_>) -> Result<Outcome, Error> {
     let ptx = folder.join("all.ptx");
 
     let mut cargo = rust.cargo();
-    cargo.args([
-        "rustc",
-        "--lib",
-        "--quiet",
-        "--offline",
-        "--profile=gpu",
-        "--color=never",
-        "--message-format=short",
-    ]);
+    cargo.args(["rustc", "--lib", "--quiet", "--offline", "--profile=gpu"]);
+    cargo.args(["--color=never", "--message-format=short"]);
     cargo
         .args(["--target", GPU_TARGET, "--target-dir"])
         .arg(target)
@@ -163,7 +156,7 @@ pub(super) fn compile(job: &Job<'_>) -> Result<Outcome, Error> {
     if ran.status.success() {
         return Ok(Outcome { ptx: Ok(fs::read_to_string(&ptx).map_err(Error::at(&ptx))?), places });
     }
-    let mistakes: Vec<Mistake> = said.lines().filter_map(mistake).collect();
+    let mistakes: Vec<UserError> = said.lines().filter_map(mistake).collect();
     match mistakes.is_empty() {
         true => Err(Error::Cargo(said.into_owned())),
         false => Ok(Outcome { ptx: Err(mistakes), places }),
@@ -171,7 +164,7 @@ pub(super) fn compile(job: &Job<'_>) -> Result<Outcome, Error> {
 }
 
 /// Reads `FILE:LINE:COLUMN: error[E0433]: MESSAGE`.
-fn mistake(line: &str) -> Option<Mistake> {
+fn mistake(line: &str) -> Option<UserError> {
     let (place, message) = line.split_once(": error")?;
     let [column, line, file] = *place.rsplitn(3, ':').collect::<Vec<&str>>() else { return None };
     let (code, message) = message.split_once(": ")?;
@@ -179,7 +172,7 @@ fn mistake(line: &str) -> Option<Mistake> {
     let is_missing = ["[E0405]", "[E0412]", "[E0425]", "[E0432]", "[E0433]", "[E0463]", "[E0599]"]
         .contains(&code)
         || message.starts_with("cannot find");
-    Some(Mistake(
+    Some(UserError(
         place,
         if is_missing { format!("{message}; {WHAT_A_GPU_HAS}") } else { message.into() },
     ))

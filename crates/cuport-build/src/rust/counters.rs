@@ -237,11 +237,9 @@ impl<'a> Loop<'_, 'a> {
             "ge" => [false, true, true],
             _ => return None,
         };
-        let (mut stays, a, b) = (
-            holds.map(|holds| holds == staying),
-            self.value(a, at, DEPTH)?,
-            self.value(b, at, DEPTH)?,
-        );
+        let mut stays = holds.map(|holds| holds == staying);
+        let a = self.value(a, at, DEPTH)?;
+        let b = self.value(b, at, DEPTH)?;
         let (counter, step, bound) = match (self.step(a)?, self.step(b)?) {
             (step, 0) => (a, step, b),
             (0, step) => {

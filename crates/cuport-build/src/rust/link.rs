@@ -11,7 +11,7 @@ use cuport_syntax::ptx::{Datum, Item, Module, Number, Statement, SyntaxError, Ty
 use super::finish::{Finished, Finisher, mangled};
 use super::recursion::{self, Function, MOST_DEPTH, TOO_DEEP};
 use super::symbols::Symbols;
-use super::{Mistake, Place, limits};
+use super::{Place, UserError, limits};
 
 /// The first version of PTX that loads and stores 128 bits as one scalar. It needs a driver for CUDA
 /// 12.3, so only the kernels with such accesses ask for it.
@@ -24,9 +24,12 @@ struct Linker<'a> {
 
 /// Returns the PTX module of each kernel in `ptx`, by its file name. `sources` is the folder of the
 /// user's sources.
-pub(super) fn kernels(ptx: &str, sources: &str) -> Result<BTreeMap<String, String>, Vec<Mistake>> {
-    let (module, arena) =
-        (Module::parse(ptx).map_err(|error| vec![unreadable(error)])?, Bump::new());
+pub(super) fn kernels(
+    ptx: &str,
+    sources: &str,
+) -> Result<BTreeMap<String, String>, Vec<UserError>> {
+    let module = Module::parse(ptx).map_err(|error| vec![unreadable(error)])?;
+    let arena = Bump::new();
     let finisher =
         Finisher { symbols: Symbols::new(&module), arena: &arena, sources, files: Vec::new() };
     let mut linker = Linker { finisher, finished: HashMap::new() };
@@ -36,7 +39,7 @@ pub(super) fn kernels(ptx: &str, sources: &str) -> Result<BTreeMap<String, Strin
         let mistake = match linker.kernel(entry) {
             Ok((name, text)) => files.insert(name, text).map(|_| {
                 let message = "two instances of this kernel have types of the same names; list each type once";
-                Mistake(linker.finished[&entry].start.clone().unwrap_or_default(), message.into())
+                UserError(linker.finished[&entry].start.clone().unwrap_or_default(), message.into())
             }),
             Err(mistake) => Some(mistake),
         };
@@ -47,18 +50,21 @@ pub(super) fn kernels(ptx: &str, sources: &str) -> Result<BTreeMap<String, Strin
     if mistakes.is_empty() { Ok(files) } else { Err(mistakes) }
 }
 
-fn unreadable(error: SyntaxError) -> Mistake {
-    Mistake(Place::default(), format!("an `asm!` is not valid PTX: {error}"))
+fn unreadable(error: SyntaxError) -> UserError {
+    UserError(Place::default(), format!("an `asm!` is not valid PTX: {error}"))
 }
 
 impl<'a> Linker<'a> {
     /// Finishes a function unless that has been done. `at` is the user's line that calls it.
-    fn finish(&mut self, index: usize, at: &Place) -> Result<&Finished<'a>, Mistake> {
+    fn finish(&mut self, index: usize, at: &Place) -> Result<&Finished<'a>, UserError> {
         if !self.finished.contains_key(&index) {
             let function = self.finisher.symbols.function(index);
             let Some(body) = function.and_then(|it| it.body.as_ref()) else {
                 let name = function.map_or("", |it| &it.signature.name);
-                return Err(Mistake(at.clone(), format!("there is no function `{name}` to call")));
+                return Err(UserError(
+                    at.clone(),
+                    format!("there is no function `{name}` to call"),
+                ));
             };
             self.finished
                 .insert(index, self.finisher.finish(&body.statements().map_err(unreadable)?));
@@ -74,7 +80,7 @@ impl<'a> Linker<'a> {
         at: &Place,
         open: &mut Vec<usize>,
         order: &mut Vec<usize>,
-    ) -> Result<(), Mistake> {
+    ) -> Result<(), UserError> {
         open.push(function);
         for (callee, place) in self.finish(function, at)?.calls.clone() {
             let place = place.unwrap_or_else(|| at.clone());
@@ -88,14 +94,14 @@ impl<'a> Linker<'a> {
                     continue;
                 }
             };
-            return Err(Mistake(place, problem));
+            return Err(UserError(place, problem));
         }
         open.pop();
         order.push(function);
         Ok(())
     }
 
-    fn kernel(&mut self, entry: usize) -> Result<(String, String), Mistake> {
+    fn kernel(&mut self, entry: usize) -> Result<(String, String), UserError> {
         let (max_depth, mut order) = (self.finish(entry, &Place::default())?.max_depth, Vec::new());
         for start in self
             .finisher
@@ -110,7 +116,7 @@ impl<'a> Linker<'a> {
         let (symbols, arena) = (&self.finisher.symbols, self.finisher.arena);
         let functions = || order.iter().map(|index| &self.finished[index]);
         let mistake = |message: String| {
-            Mistake(self.finished[&entry].start.clone().unwrap_or_default(), message)
+            UserError(self.finished[&entry].start.clone().unwrap_or_default(), message)
         };
         let [_, fingerprint, max_threads, min_blocks, name, ref parameters @ ..] =
             *self.finished[&entry].about.split(' ').collect::<Vec<&str>>()
@@ -120,13 +126,8 @@ impl<'a> Linker<'a> {
         let shared: BTreeMap<&String, &[u64; 2]> =
             functions().flat_map(|function| &function.shared).collect();
 
-        let variables = self.variables(
-            functions()
-                .flat_map(|function| &function.variables)
-                .copied()
-                .chain(symbols.index("cuport_state"))
-                .collect(),
-        );
+        let named = functions().flat_map(|function| &function.variables).copied();
+        let variables = self.variables(named.chain(symbols.index("cuport_state")).collect());
         limits::check_shared(name, shared.values().map(|&&layout| layout)).map_err(mistake)?;
         limits::check_statics(name, variables.values()).map_err(mistake)?;
         let bodies = order.iter().map(|&index| (index, &self.finished[&index]));

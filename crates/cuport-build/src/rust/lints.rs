@@ -131,8 +131,8 @@ fn levels(attribute: &Meta) -> Option<String> {
     }
     let list = attribute.require_list().ok().filter(|_| name == "cfg_attr")?;
     let parts = list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated).ok()?;
-    let (condition, kept) =
-        (parts.first()?, Vec::from_iter(parts.iter().skip(1).filter_map(levels)));
+    let condition = parts.first()?;
+    let kept = Vec::from_iter(parts.iter().skip(1).filter_map(levels));
     Some(format!("cfg_attr({}, {})", condition.to_token_stream(), kept.join(", ")))
         .filter(|_| !kept.is_empty())
 }

@@ -47,7 +47,7 @@ struct Place {
 
 /// An error in the user's code that the build for a GPU has found: its place and its message.
 #[derive(Debug, PartialEq)]
-struct Mistake(Place, String);
+struct UserError(Place, String);
 
 /// The statements in PTX that this module has written.
 fn parsed(text: &str) -> Vec<Statement<'_>> {
@@ -106,7 +106,7 @@ pub(crate) fn build(
     match ptx.and_then(|ptx| link::kernels(&ptx, &sources.to_string_lossy())) {
         Ok(kernels) => kernels.iter().try_for_each(|(name, text)| write(name, text)),
         Err(mistakes) => {
-            let line = |Mistake(Place { file, line, column }, message): &Mistake| {
+            let line = |UserError(Place { file, line, column }, message): &UserError| {
                 format!("{line} {column} {file}\t{message}\n")
             };
             write("places", &places)?;
@@ -136,7 +136,7 @@ pub fn compile_alone(module: &str, work: &Path, rust: &GpuRust) -> Result<Compil
     });
     let ptx = outcome.map_err(|error| error.to_string())?.ptx;
     let kernels = ptx.and_then(|ptx| link::kernels(&ptx, &sources.to_string_lossy()));
-    let line = |Mistake(place, message): Mistake| {
+    let line = |UserError(place, message): UserError| {
         (if place.file.ends_with("kernels.rs") { place.line } else { 0 }, message)
     };
     Ok(kernels.map_err(|mistakes| mistakes.into_iter().map(line).collect()))

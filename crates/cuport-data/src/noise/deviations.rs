@@ -1,8 +1,9 @@
-//! Fits a `Spread` to the deviations that a few runs have shown.
+//! Fits a `NoiseLimits` to the deviations that a few runs have shown.
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::spread::{Spread, WILD};
+use super::spread::NoiseLimits;
+use crate::distance::WILD;
 use crate::{Number, Tolerance};
 
 /// Each further limit of a spread is this many times tighter than the one before.
@@ -120,7 +121,7 @@ impl Deviations {
     }
 
     /// The spread, or `None` if nothing has varied.
-    pub fn spread(&self) -> Option<Spread> {
+    pub fn spread(&self) -> Option<NoiseLimits> {
         let cells = || self.runs.iter().flat_map(Run::cells);
         cells().next()?;
         // The largest of a few samples says little about the next one, and the largest of many says
@@ -136,7 +137,7 @@ impl Deviations {
             }
         };
         let mut factor = LEAST_MARGIN + 16.0 / samples.sqrt();
-        let mut spread = Spread { all: scaled(factor), most: Vec::new() };
+        let mut spread = NoiseLimits { all: scaled(factor), most: Vec::new() };
         if cells().any(|(_, off, _)| off == WILD) {
             spread.most.push((spread.all, self.allowed_beyond(spread.all)));
             spread.all = Tolerance::new(WILD, 0.0);
@@ -157,8 +158,8 @@ impl Deviations {
     }
 
     /// Whether `spread` would refuse zeros in place of the numbers.
-    pub fn has_signal(&self, spread: Option<&Spread>) -> bool {
-        let Spread { all, most } = spread.cloned().unwrap_or_default();
+    pub fn has_signal(&self, spread: Option<&NoiseLimits>) -> bool {
+        let NoiseLimits { all, most } = spread.cloned().unwrap_or_default();
         let stands_out = |(limit, count): (Tolerance, u64)| {
             self.count_where(|size| size > limit.at(size)) > count
         };

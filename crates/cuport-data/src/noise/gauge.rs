@@ -99,7 +99,7 @@ impl<'a> Gauge<'a> {
             noise.parts.extend(spread.map(|spread| (name, spread)));
         }
         noise.is_all_noise = !has_signal && !noise.parts.is_empty();
-        noise.digit = (self.error > 0.0).then(|| crate::outcome::digits(self.error) + 1);
+        noise.digit = (self.error > 0.0).then(|| crate::tolerance::digits(self.error) + 1);
         noise
     }
 }

@@ -14,13 +14,11 @@ mod variation;
 
 use std::collections::BTreeMap;
 
-pub use deviations::Deviations;
-pub use gauge::Gauge;
-pub(crate) use order::sort_within;
-pub(crate) use parts::Parts;
-pub use spread::{Budget, Spread};
-pub(crate) use spread::{distance, typical};
-pub use variation::{VARIATION_VARIABLE, Variation};
+pub use self::deviations::Deviations;
+pub use self::gauge::Gauge;
+pub(crate) use self::parts::Parts;
+pub use self::spread::{Budget, NoiseLimits};
+pub use self::variation::{VARIATION_VARIABLE, Variation};
 
 /// The noise of one result. The default is that of a result which never varies.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -29,7 +27,7 @@ pub use variation::{VARIATION_VARIABLE, Variation};
 pub struct Noise {
     /// The spread of each part that varies, by a name such as `.x`, `[2]` or `f32`.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "is_default"))]
-    pub parts: BTreeMap<String, Spread>,
+    pub parts: BTreeMap<String, NoiseLimits>,
     /// The first significant digit in which its floats were seen to vary.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "is_default"))]
     pub digit: Option<u32>,

@@ -1,38 +1,12 @@
 //! Elements that come in any order, as those do that are appended at an atomic counter.
 
-use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use crate::{Element, Number};
+use crate::Element;
 
 /// More ranges than these are joined to their neighbours, to keep a snapshot short.
 const MOST_RANGES: usize = 16;
 pub(super) const WHOLE: [u64; 2] = [0, u64::MAX];
-
-/// Sorts the elements within each of `ranges`. Integers decide first, since rounding leaves them
-/// alone.
-pub(crate) fn sort_within(bytes: &mut [u8], element: &Element, ranges: &[[u64; 2]]) {
-    let (size, mut numbers) = (element.size() as usize, element.numbers());
-    numbers.sort_by_key(|(_, number)| matches!(number, Number::Float(_)));
-    let order = |a: &&[u8], b: &&[u8]| {
-        let each = numbers.iter().map(|&(offset, number)| {
-            let [a, b] = [a, b].map(|item| number.bits(&item[offset..]));
-            match number.float(a).zip(number.float(b)) {
-                Some((a, b)) => a.total_cmp(&b),
-                None => number.integer(a).cmp(&number.integer(b)),
-            }
-        });
-        each.into_iter().find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
-    };
-    for range in ranges {
-        let [start, end] =
-            range.map(|index| index.min((bytes.len() / size) as u64) as usize * size);
-        let mut items = Vec::from_iter(bytes[start..end.max(start)].chunks(size));
-        items.sort_unstable_by(order);
-        let sorted = items.concat();
-        bytes[start..start + sorted.len()].copy_from_slice(&sorted);
-    }
-}
 
 fn hashes(bytes: &[u8], element: &Element) -> Vec<u64> {
     let numbers = element.numbers();

@@ -1,9 +1,8 @@
 //! How far numbers of one kind may be from the legacy program's.
 
+use crate::distance::typical;
 use crate::{Number, Tolerance};
 
-/// The distance between a finite number and one that is not. No finite distance is larger.
-pub(super) const WILD: f64 = 1e300;
 /// Any float may be off by this many units in its last place, as one that is divided by 3 is from
 /// one that is multiplied by a third.
 const FLOOR_ULPS: f64 = 8.0;
@@ -11,7 +10,7 @@ const FLOOR_ULPS: f64 = 8.0;
 /// The limits on some numbers, margin included. The default allows no difference.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Spread {
+pub struct NoiseLimits {
     /// Every number lies within this.
     pub all: Tolerance,
     /// Tighter limits, each with the count of numbers that may lie beyond it. With them, a few
@@ -20,28 +19,12 @@ pub struct Spread {
     pub most: Vec<(Tolerance, u64)>,
 }
 
-/// A [`Spread`] in use, which counts the numbers that it has let pass.
+/// A [`NoiseLimits`] in use, which counts the numbers that it has let pass.
 #[derive(Debug, Clone)]
 pub struct Budget {
-    left: Spread,
+    left: NoiseLimits,
     /// What is allowed on top of each limit.
     floor: Tolerance,
-}
-
-/// How far apart two floats are. A NaN is as good as any other NaN.
-pub(crate) fn distance(expected: f64, found: f64) -> f64 {
-    // `min` gives its other operand for a NaN.
-    let is_same = expected == found || (expected.is_nan() && found.is_nan());
-    if is_same { 0.0 } else { (expected - found).abs().min(WILD) }
-}
-
-/// The geometric mean of the sizes of the ordinary floats among `values`, which one huge value
-/// cannot sway. It is zero if there are none.
-pub(crate) fn typical(values: impl IntoIterator<Item = f64>) -> f64 {
-    // The bits of a float are nearly its logarithm.
-    let bits = values.into_iter().filter(|value| value.is_normal()).map(|it| it.abs().to_bits());
-    let (sum, count) = bits.fold((0, 0), |(sum, count), bits| (sum + u128::from(bits), count + 1));
-    f64::from_bits(sum.checked_div(count).unwrap_or(0) as u64)
 }
 
 impl Number {
@@ -70,7 +53,7 @@ impl Number {
 
 impl Budget {
     /// Starts to apply `spread`, and `floor` on top of it.
-    pub fn new(spread: Option<&Spread>, floor: Tolerance) -> Self {
+    pub fn new(spread: Option<&NoiseLimits>, floor: Tolerance) -> Self {
         Self { left: spread.cloned().unwrap_or_default(), floor }
     }
 

@@ -1,5 +1,5 @@
 use super::{Gauge, Noise, Variation};
-use crate::{Element, Mismatch, Number, Side, Standard};
+use crate::{Criteria, Element, Mismatch, Number, Side};
 
 const FLOAT: Element = Element::Number(Number::Float(4));
 const INT: Element = Element::Number(Number::Signed(4));
@@ -30,7 +30,7 @@ fn measured(element: &Element, variation: usize, run: &dyn Fn(u32) -> Vec<u8>) -
 }
 
 fn agree(element: &Element, noise: &Noise, arrays: [&[u8]; 2]) -> bool {
-    Mismatch::between(arrays, element, Standard { tolerance: None, noise: Some(noise) }).is_none()
+    Mismatch::between(arrays, element, Criteria { tolerance: None, noise: Some(noise) }).is_none()
 }
 
 #[test]

@@ -11,10 +11,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::{io, slice};
 
-use crate::compare::{Difference, Measure, Tally};
+use crate::compare::{Difference, DifferenceCount, Measure};
 use crate::recording::{Origin, Piece, Recording};
 use crate::stream::Side;
-use crate::{Compared, Element, Noise, Outcome, Standard};
+use crate::{Compared, Criteria, Element, Noise, Outcome};
 
 /// The most pieces of the port that are searched when none has exactly the size of the transfer.
 const MOST_REGROUPED: usize = 4096;
@@ -29,7 +29,7 @@ struct Pairing<'a> {
     legacy: &'a Recording,
     port: &'a Recording,
     /// The standard of each of the legacy program's origins.
-    standards: Vec<Standard<'a>>,
+    standards: Vec<Criteria<'a>>,
     /// Where each stretch of the port's data starts that is not yet the twin of a transfer.
     unused: BTreeSet<Key>,
     /// The unused pieces that are still whole, by their size.
@@ -69,7 +69,7 @@ impl Recording {
     pub fn compare(
         &self,
         port: &Self,
-        standards: &[Standard<'_>],
+        standards: &[Criteria<'_>],
         is_whole: bool,
     ) -> io::Result<Compared> {
         let mut pairing = Pairing::new(self, port, standards);
@@ -106,8 +106,8 @@ impl Recording {
 }
 
 impl<'a> Pairing<'a> {
-    fn new(legacy: &'a Recording, port: &'a Recording, given: &[Standard<'a>]) -> Self {
-        let mut standards = vec![Standard::default(); legacy.origins.len()];
+    fn new(legacy: &'a Recording, port: &'a Recording, given: &[Criteria<'a>]) -> Self {
+        let mut standards = vec![Criteria::default(); legacy.origins.len()];
         legacy.results().zip(given).for_each(|((index, _), standard)| standards[index] = *standard);
         let (unused, by_size, measures) = Default::default();
         let by_origin = vec![BTreeSet::new(); port.origins.len()];
@@ -117,7 +117,7 @@ impl<'a> Pairing<'a> {
     }
 
     /// Whether the port has data for `origin` in another size, which is within the noise of that size.
-    fn has_other_size(&self, origin: &Origin, standard: Standard<'_>) -> bool {
+    fn has_other_size(&self, origin: &Origin, standard: Criteria<'_>) -> bool {
         let slack = standard.noise.map_or(0, |noise| noise.size_slack);
         origin.pieces.last().filter(|_| slack > 0).is_some_and(|last| {
             let fitting = self.unused.iter().filter(|&&key| self.fits(last, key));
@@ -199,8 +199,8 @@ impl<'a> Pairing<'a> {
     /// The measure by which `expected` is compared with the data at `key`. The legacy program's
     /// type is used, unless only the port knows a type.
     fn measure(&mut self, expected: &Piece, key: Key) -> &mut Measure<'a> {
-        let (legacy, port) =
-            (&self.legacy.origins[expected.origin], &self.port.origins[self.piece(key).origin]);
+        let legacy = &self.legacy.origins[expected.origin];
+        let port = &self.port.origins[self.piece(key).origin];
         let element = legacy.telling().or(port.telling()).unwrap_or(legacy.typed());
         let measures = self.measures.entry(expected.origin).or_default();
         if let Some(known) = measures.iter().position(|known| known.element == *element) {
@@ -246,14 +246,25 @@ impl<'a> Pairing<'a> {
     }
 
     /// Compares `expected` with the port's `pieces` at `key`, without using up any budget.
-    fn tally(&mut self, expected: &Piece, key: Key, pieces: &[Piece]) -> io::Result<Option<Tally>> {
+    fn tally(
+        &mut self,
+        expected: &Piece,
+        key: Key,
+        pieces: &[Piece],
+    ) -> io::Result<Option<DifferenceCount>> {
         let sides = [Side::of(self.legacy, slice::from_ref(expected)), Side::of(self.port, pieces)];
         let Measure { element, standard, .. } = self.measure(expected, key).clone();
         let size = Side::common_size(&self.legacy.sides(&self.legacy.origins[expected.origin]));
         Measure::new(element, size, standard).tally(sides)
     }
 
-    fn described(&mut self, tally: &Tally, expected: &Piece, key: Key, what: &str) -> Difference {
+    fn described(
+        &mut self,
+        tally: &DifferenceCount,
+        expected: &Piece,
+        key: Key,
+        what: &str,
+    ) -> Difference {
         let against = format!("the port's {}", self.port.origins[self.piece(key).origin].label);
         tally.described(self.measure(expected, key), what, &against)
     }
@@ -265,7 +276,7 @@ impl<'a> Pairing<'a> {
         if pieces.len() > 1 {
             what += &format!(", transfer {} of {}", progress.paired + 1, pieces.len());
         }
-        let mut nearest: Option<(Tally, Key)> = None;
+        let mut nearest: Option<(DifferenceCount, Key)> = None;
         let portions = self
             .candidates(expected, progress.last)
             .filter_map(|key| self.portion(key, expected.size));

@@ -3,8 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
+use super::Kernel;
 use super::parameter::{Access, Form, Parameter};
-use super::{Kernel, local};
+use crate::input::local;
 use crate::stored::path;
 
 pub(super) fn entry(kernel: &Kernel) -> TokenStream {

@@ -9,8 +9,9 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::Visibility;
 use syn::spanned::Spanned;
 
+use super::Kernel;
 use super::parameter::{Access, Form, Parameter};
-use super::{Kernel, local};
+use crate::input::local;
 
 pub(super) fn launcher(kernel: &Kernel) -> TokenStream {
     let (device, private) = (quote!(::cuport_device), quote!(::cuport_device::__private));
@@ -47,10 +48,8 @@ pub(super) fn launcher(kernel: &Kernel) -> TokenStream {
     }
 
     let mut function = kernel.function.clone();
-    let (attributes, visibility) = (
-        std::mem::take(&mut function.attrs),
-        std::mem::replace(&mut function.vis, Visibility::Inherited),
-    );
+    let attributes = std::mem::take(&mut function.attrs);
+    let visibility = std::mem::replace(&mut function.vis, Visibility::Inherited);
     let (name, generics) = (&function.sig.ident, &function.sig.generics);
     let (conditions, instance) = (&generics.where_clause, kernel.instance());
     let listed = kernel.settings.instances.iter().map(|arguments| quote!(#(#arguments),*));
@@ -149,8 +148,8 @@ fn own_errors(kernel: &Kernel, errors: &str, places: &str) -> TokenStream {
         Some((file, first.parse().ok()?, second.parse().ok()?))
     }
 
-    let ((file, first, last), places) =
-        (kernel.place(), Vec::from_iter(places.lines().filter_map(place)));
+    let (file, first, last) = kernel.place();
+    let places = Vec::from_iter(places.lines().filter_map(place));
     let own = (&*file, first, last);
     let shown = errors.lines().filter_map(|error| {
         let (at, message) = error.split_once('\t')?;

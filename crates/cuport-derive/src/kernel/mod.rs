@@ -9,7 +9,7 @@ mod settings;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::{Error, FnArg, GenericParam, Ident, ItemFn, Result, Safety};
+use syn::{Error, FnArg, GenericParam, ItemFn, Result, Safety};
 
 use self::parameter::Parameter;
 use self::settings::Settings;
@@ -69,11 +69,6 @@ pub(crate) fn expand(settings: TokenStream, function: ItemFn) -> Result<TokenStr
     Ok(tokens)
 }
 
-/// The name of a variable in generated code. It is hygienic, so the user's names cannot clash with it.
-pub(crate) fn local(name: &str) -> Ident {
-    Ident::new(name, Span::mixed_site())
-}
-
 impl Kernel {
     fn name(&self) -> String {
         self.function.sig.ident.unraw().to_string()
@@ -94,8 +89,8 @@ impl Kernel {
 
     /// The function's name with its own generic parameters as arguments, such as `sum::<T, N>`.
     fn instance(&self) -> TokenStream {
-        let (name, (_, used, _)) =
-            (&self.function.sig.ident, self.function.sig.generics.split_for_impl());
+        let name = &self.function.sig.ident;
+        let (_, used, _) = self.function.sig.generics.split_for_impl();
         let used = used.as_turbofish();
         quote!(#name #used)
     }

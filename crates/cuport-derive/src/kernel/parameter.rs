@@ -9,7 +9,7 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{Error, FnArg, GenericArgument, Ident, Pat, PathArguments, PathSegment, Result, Type};
 
-use super::local;
+use crate::input::local;
 use crate::stored::path;
 
 pub(super) struct Parameter {

@@ -5,7 +5,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::parameter::{Form, Parameter};
-use super::{Kernel, host, local};
+use super::{Kernel, host};
+use crate::input::local;
 
 pub(super) fn entry(kernel: &Kernel) -> TokenStream {
     let private = quote!(::cuport_device::__private);

@@ -16,7 +16,7 @@ use super::meetings::{Exchanged, Meetings, Site};
 use super::thread_locals::ThreadLocals;
 use super::{Launch, panics};
 use crate::error::{Error, Panic, Result};
-use crate::memory::HostMemory;
+use crate::host_memory::HostMemory;
 
 /// The byte that shared memory is filled with when a block starts. A float made of it is NaN, so a
 /// read before the first write shows in the results.

@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use corosensei::stack::{DefaultStack, Stack};
 use corosensei::{Coroutine, Yielder};
 
-use super::overflow::Watch;
+use super::overflow::OverflowGuard;
 use crate::error::{Error, Result};
 
 /// The stack of a kernel that has no large local variables. Only the pages that are touched take memory.
@@ -109,7 +109,7 @@ impl<'a> Fiber<'a> {
             }
         }
 
-        let _outer = (Restore(YIELDER.get()), Watch::new(self.guard, kernel));
+        let _outer = (Restore(YIELDER.get()), OverflowGuard::new(self.guard, kernel));
         match self.coroutine.resume(()).as_yield() {
             Some(pause) => Some((self, pause)),
             None => {

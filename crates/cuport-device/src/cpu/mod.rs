@@ -79,8 +79,8 @@ impl Launch<'_> {
     }
 
     fn claim(&self) -> Option<[u32; 3]> {
-        let (number, [x, y, _]) =
-            (self.next_block.fetch_add(1, Ordering::Relaxed), self.grid.blocks.map(u64::from));
+        let number = self.next_block.fetch_add(1, Ordering::Relaxed);
+        let [x, y, _] = self.grid.blocks.map(u64::from);
         (number < self.blocks)
             .then(|| [number % x, number / x % y, number / x / y].map(|index| index as u32))
     }

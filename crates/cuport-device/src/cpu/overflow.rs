@@ -68,15 +68,15 @@ pub(super) fn catch() {
 }
 
 /// While this lives, a fault in the page at `guard` counts as an overflow of a kernel's stack.
-pub(super) struct Watch(Option<(usize, &'static str)>);
+pub(super) struct OverflowGuard(Option<(usize, &'static str)>);
 
-impl Watch {
+impl OverflowGuard {
     pub(super) fn new(guard: usize, kernel: &'static str) -> Self {
         Self(RUNNING.replace(Some((guard, kernel))))
     }
 }
 
-impl Drop for Watch {
+impl Drop for OverflowGuard {
     fn drop(&mut self) {
         RUNNING.set(self.0);
     }

@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 use std::{ptr, slice};
 
-use crate::memory;
+use crate::host_memory::copy;
 
 thread_local! {
     /// Its address shows where the other thread-locals of the same thread are.
@@ -64,7 +64,7 @@ impl ThreadLocals {
 
     fn copy(start: usize, to: &mut [u8]) {
         // SAFETY: the block lasts as long as its thread, which is the one that runs the launch's block.
-        unsafe { memory::copy(start, to.as_mut_ptr().expose_provenance(), to.len()) };
+        unsafe { copy(start, to.as_mut_ptr().expose_provenance(), to.len()) };
     }
 
     pub(super) fn note(&mut self) {

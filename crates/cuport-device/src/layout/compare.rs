@@ -6,13 +6,13 @@
 //! the same kind, size and offset in Rust. Rust may have further fields where C++ has padding.
 
 use super::place::Place;
-use super::{Field, Kind, Layout};
+use super::{Field, Layout, LayoutKind};
 use crate::text::{Text, same};
 
 /// The error of a comparison. The mismatch itself has been described in `Comparison::details`.
-struct Differs;
+struct LayoutMismatch;
 
-type Outcome = Result<(), Differs>;
+type Outcome = Result<(), LayoutMismatch>;
 
 /// Stands in for `?`, which a `const fn` cannot use.
 macro_rules! check {
@@ -78,7 +78,7 @@ pub const fn twins(
 impl Comparison {
     const fn queue(&mut self, cpp: &'static Layout, rust: &'static Layout) {
         match (cpp.kind, rust.kind) {
-            (Kind::Pointer(cpp), Kind::Pointer(rust)) => return self.queue(cpp, rust),
+            (LayoutKind::Pointer(cpp), LayoutKind::Pointer(rust)) => return self.queue(cpp, rust),
             // Rust spells a struct that C++ only declares as a struct of no size, so there is
             // nothing to compare.
             _ if cpp.size == 0 || rust.size == 0 => return,
@@ -136,15 +136,15 @@ impl Comparison {
             (_, Some(only)) => return self.overlap(cpp, &rust.field(only), span),
             _ => {}
         }
-        if let (Kind::Array(a), Kind::Array(b)) = (cpp.layout.kind, rust.layout.kind) {
+        if let (LayoutKind::Array(a), LayoutKind::Array(b)) = (cpp.layout.kind, rust.layout.kind) {
             // After the least common multiple of the two element sizes, the elements line up in the
             // same way again. So the rest need not be compared.
             to = smaller(to, from + a.size / greatest_common_divisor(a.size, b.size) * b.size);
         }
         let splits_cpp = grain(cpp.layout) >= grain(rust.layout);
         match (splits_cpp, cpp.layout.kind, rust.layout.kind) {
-            (_, _, Kind::Opaque | Kind::Union(_)) => Ok(()),
-            (true, Kind::Array(element), _) | (false, _, Kind::Array(element)) => {
+            (_, _, LayoutKind::Opaque | LayoutKind::Union(_)) => Ok(()),
+            (true, LayoutKind::Array(element), _) | (false, _, LayoutKind::Array(element)) => {
                 let array = if splits_cpp { cpp } else { rust };
                 let mut index = (from - array.start) / element.size;
                 while array.start + index * element.size < to {
@@ -155,7 +155,7 @@ impl Comparison {
                 }
                 Ok(())
             }
-            (true, Kind::Struct(mut fields), _) => {
+            (true, LayoutKind::Struct(mut fields), _) => {
                 while let [field, rest @ ..] = fields {
                     let start = cpp.start + field.offset;
                     if start < to && start + field.layout.size > from && !field.is_filler {
@@ -165,7 +165,9 @@ impl Comparison {
                 }
                 Ok(())
             }
-            (false, _, Kind::Struct(fields)) => self.rust_fields(cpp, rust, fields, (from, to)),
+            (false, _, LayoutKind::Struct(fields)) => {
+                self.rust_fields(cpp, rust, fields, (from, to))
+            }
             _ => self.numbers(cpp, rust, from),
         }
     }
@@ -194,7 +196,7 @@ impl Comparison {
         if from >= to {
             return Ok(());
         }
-        let padding = Layout::new("", to, 1, Kind::Padding);
+        let padding = Layout::new("", to, 1, LayoutKind::Padding);
         self.overlap(cpp, &Place::outermost(&padding), (from, to))
     }
 
@@ -205,14 +207,23 @@ impl Comparison {
         match (cpp.layout.kind, rust.layout.kind) {
             // The Rust twin of a union may hold just one member, which need not be the largest. So
             // Rust may have padding within a C++ union, but not at its start.
-            (Kind::Union(_) | Kind::Opaque, Kind::Padding) if from == cpp.start => {
+            (LayoutKind::Union(_) | LayoutKind::Opaque, LayoutKind::Padding)
+                if from == cpp.start =>
+            {
                 self.places(cpp, rust)
             }
-            (Kind::Union(_) | Kind::Opaque, _) | (Kind::Bits, Kind::Integer) => Ok(()),
-            (Kind::Integer, Kind::Integer) | (Kind::Float, Kind::Float) if coincide => Ok(()),
+            (LayoutKind::Union(_) | LayoutKind::Opaque, _)
+            | (LayoutKind::Bits, LayoutKind::Integer) => Ok(()),
+            (LayoutKind::Integer, LayoutKind::Integer) | (LayoutKind::Float, LayoutKind::Float)
+                if coincide =>
+            {
+                Ok(())
+            }
             // cudarc gives a device address as a `u64`, so an integer may stand for a C++ pointer.
-            (Kind::Pointer(_), Kind::Integer) if coincide => Ok(()),
-            (Kind::Pointer(a), Kind::Pointer(b)) if coincide => self.pointees(cpp, a, rust, b),
+            (LayoutKind::Pointer(_), LayoutKind::Integer) if coincide => Ok(()),
+            (LayoutKind::Pointer(a), LayoutKind::Pointer(b)) if coincide => {
+                self.pointees(cpp, a, rust, b)
+            }
             _ => self.places(cpp, rust),
         }
     }
@@ -227,19 +238,24 @@ impl Comparison {
         b: &'static Layout,
     ) -> Outcome {
         match (a.kind, b.kind) {
-            (Kind::Opaque, _) | (_, Kind::Opaque) => return Ok(()),
-            (Kind::Struct(_) | Kind::Union(_), Kind::Struct(_) | Kind::Union(_)) => {
+            (LayoutKind::Opaque, _) | (_, LayoutKind::Opaque) => return Ok(()),
+            (
+                LayoutKind::Struct(_) | LayoutKind::Union(_),
+                LayoutKind::Struct(_) | LayoutKind::Union(_),
+            ) => {
                 self.queue(a, b);
                 return Ok(());
             }
             // bindgen writes a pointer to a struct that it cannot express as a pointer to a byte.
-            (Kind::Struct(_) | Kind::Union(_), Kind::Integer) if b.size == 1 => return Ok(()),
+            (LayoutKind::Struct(_) | LayoutKind::Union(_), LayoutKind::Integer) if b.size == 1 => {
+                return Ok(());
+            }
             _ if a.size == 0 || b.size == 0 => return Ok(()),
             _ if !a.size.is_multiple_of(b.size) && !b.size.is_multiple_of(a.size) => {
                 return self.places(&cpp.pointee(a, 0), &rust.pointee(b, 0));
             }
-            (Kind::Array(a), _) => return self.pointees(cpp, a, rust, b),
-            (_, Kind::Array(b)) => return self.pointees(cpp, a, rust, b),
+            (LayoutKind::Array(a), _) => return self.pointees(cpp, a, rust, b),
+            (_, LayoutKind::Array(b)) => return self.pointees(cpp, a, rust, b),
             _ => {}
         }
         let (mut at, end) = (0, larger(a.size, b.size));
@@ -256,7 +272,7 @@ impl Comparison {
     const fn namesakes(&mut self, cpp: &Place<'_>, rust: &Place<'_>) -> Outcome {
         let has_union = matches!(
             (cpp.layout.kind, rust.layout.kind),
-            (Kind::Union(_), _) | (_, Kind::Union(_))
+            (LayoutKind::Union(_), _) | (_, LayoutKind::Union(_))
         );
         let (mut fields, mut expected) = (rust.layout.fields(), cpp.layout.fields());
         while let [field, rest @ ..] = fields {
@@ -270,7 +286,7 @@ impl Comparison {
                 _ => named(cpp.layout, field.name),
             };
             let Some(namesake) = found else { continue };
-            if field.layout.size == 0 || matches!(namesake.layout.kind, Kind::Bits) {
+            if field.layout.size == 0 || matches!(namesake.layout.kind, LayoutKind::Bits) {
                 continue;
             }
             let (cpp, rust) = (&cpp.field(&namesake), &rust.field(field));
@@ -291,7 +307,7 @@ impl Comparison {
         cpp.describe(&mut self.details);
         self.details.add(&["\n  in Rust: "]);
         rust.describe(&mut self.details);
-        Err(Differs)
+        Err(LayoutMismatch)
     }
 
     const fn values(&mut self, what: &str, cpp: usize, rust: usize) -> Outcome {
@@ -300,7 +316,7 @@ impl Comparison {
         self.details.add(&[" in C++ and "]);
         self.details.add_number(rust);
         self.details.add(&[" in Rust"]);
-        Err(Differs)
+        Err(LayoutMismatch)
     }
 }
 
@@ -308,8 +324,8 @@ impl Comparison {
 /// rank is split first. An array ranks above a struct that is as large as one of its elements.
 const fn grain(layout: &Layout) -> usize {
     match layout.kind {
-        Kind::Array(element) => 2 * element.size + 1,
-        Kind::Struct(_) => 2 * layout.size,
+        LayoutKind::Array(element) => 2 * element.size + 1,
+        LayoutKind::Struct(_) => 2 * layout.size,
         _ => 0,
     }
 }
@@ -317,8 +333,8 @@ const fn grain(layout: &Layout) -> usize {
 /// If `layout` is a struct that only wraps one field of the same size, returns that field. A field
 /// is not unwrapped if `twin` is a union and the field may stand for one of the union's members.
 const fn wrapped(layout: &Layout, twin: &Layout) -> Option<&'static Field> {
-    let Kind::Struct([only]) = layout.kind else { return None };
-    let is_member = matches!(twin.kind, Kind::Union(_)) && only.layout.fields().is_empty();
+    let LayoutKind::Struct([only]) = layout.kind else { return None };
+    let is_member = matches!(twin.kind, LayoutKind::Union(_)) && only.layout.fields().is_empty();
     if only.layout.size == layout.size && !is_member { Some(only) } else { None }
 }
 

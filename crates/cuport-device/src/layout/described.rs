@@ -6,7 +6,7 @@
 use core::ffi::c_void;
 use core::marker::PhantomData;
 
-use super::{Kind, Layout};
+use super::{Layout, LayoutKind};
 use crate::CType;
 
 /// The number of pointers in a row that a layout still follows, written as a type: `()` is zero,
@@ -58,12 +58,14 @@ pub trait Undescribed {
 }
 
 impl<T, D> Undescribed for Of<T, D> {
-    const LAYOUT: &'static Layout = &Layout::sized::<T>("", Kind::Opaque);
+    const LAYOUT: &'static Layout = &Layout::sized::<T>("", LayoutKind::Opaque);
 }
 
 impl<T: CType, D: Depth> Described<D> for *mut T {
-    const LAYOUT: &'static Layout =
-        &Layout::sized::<Self>("", Kind::Pointer(<D::Pointee<T> as Described<D::Less>>::LAYOUT));
+    const LAYOUT: &'static Layout = &Layout::sized::<Self>(
+        "",
+        LayoutKind::Pointer(<D::Pointee<T> as Described<D::Less>>::LAYOUT),
+    );
 }
 
 impl<T: CType, D: Depth> Described<D> for *const T {
@@ -71,13 +73,14 @@ impl<T: CType, D: Depth> Described<D> for *const T {
 }
 
 impl<T: CType, D: Depth, const N: usize> Described<D> for [T; N] {
-    const LAYOUT: &'static Layout = &Layout::sized::<Self>("", Kind::Array(Of::<T, D>::LAYOUT));
+    const LAYOUT: &'static Layout =
+        &Layout::sized::<Self>("", LayoutKind::Array(Of::<T, D>::LAYOUT));
 }
 
 macro_rules! plain {
     ($kind:ident, $is_signed:literal: $($type:ty),*) => {$(
         impl<D> Described<D> for $type {
-            const LAYOUT: &'static Layout = &Layout { is_signed: $is_signed, ..Layout::sized::<Self>("", Kind::$kind) };
+            const LAYOUT: &'static Layout = &Layout { is_signed: $is_signed, ..Layout::sized::<Self>("", LayoutKind::$kind) };
         }
     )*};
 }

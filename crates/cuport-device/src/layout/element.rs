@@ -2,7 +2,7 @@
 
 use cuport_data::{Element, Field, Number};
 
-use super::{Kind, Layout};
+use super::{Layout, LayoutKind};
 
 impl Layout {
     pub(crate) fn element(&self) -> Element {
@@ -18,16 +18,16 @@ impl Layout {
         };
         let fields = || self.fields().iter().filter(has_numbers).map(field).collect();
         match self.kind {
-            Kind::Integer if self.is_signed => Element::Number(Number::Signed(size as u8)),
-            Kind::Integer if size <= 8 => Element::Number(Number::Unsigned(size as u8)),
-            Kind::Float => Element::Number(Number::Float(size as u8)),
-            Kind::Pointer(_) | Kind::Padding => Element::Ignored(size),
-            Kind::Array(element) => {
+            LayoutKind::Integer if self.is_signed => Element::Number(Number::Signed(size as u8)),
+            LayoutKind::Integer if size <= 8 => Element::Number(Number::Unsigned(size as u8)),
+            LayoutKind::Float => Element::Number(Number::Float(size as u8)),
+            LayoutKind::Pointer(_) | LayoutKind::Padding => Element::Ignored(size),
+            LayoutKind::Array(element) => {
                 Element::Array(element.element().into(), size / element.size.max(1) as u64)
             }
-            Kind::Struct(_) => Element::Struct(name, size, fields()),
-            Kind::Union(_) => Element::union(name, size, fields()),
-            Kind::Integer | Kind::Bits | Kind::Opaque => Element::bytes(size),
+            LayoutKind::Struct(_) => Element::Struct(name, size, fields()),
+            LayoutKind::Union(_) => Element::union(name, size, fields()),
+            LayoutKind::Integer | LayoutKind::Bits | LayoutKind::Opaque => Element::bytes(size),
         }
     }
 }

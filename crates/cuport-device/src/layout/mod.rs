@@ -3,13 +3,14 @@
 //! The derives describe Rust's types with these layouts. `cuport-build` describes the parameters of
 //! C++ kernels in the same way, as nvcc's device compiler lays them out.
 
+pub(crate) mod c_type;
 mod compare;
 mod described;
 mod element;
 mod place;
 
-pub use compare::twins;
-pub use described::{Depth, Described, Of, Undescribed, of};
+pub use self::compare::twins;
+pub use self::described::{Depth, Described, Of, Undescribed, of};
 
 /// The layout of a type of either language.
 pub struct Layout {
@@ -17,7 +18,7 @@ pub struct Layout {
     size: usize,
     /// The alignment, or 1 if it is not known.
     alignment: usize,
-    kind: Kind,
+    kind: LayoutKind,
     /// Whether an integer is signed. This only decides how its recorded values are shown; the
     /// comparison of layouts ignores it.
     is_signed: bool,
@@ -27,7 +28,7 @@ pub struct Layout {
 
 /// What a type is made of.
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum LayoutKind {
     /// A signed or unsigned integer, an enum or a `bool`.
     Integer,
     /// A floating-point number.
@@ -63,10 +64,10 @@ pub struct Field {
 
 impl Layout {
     /// The layout of a type called `name`. Only structs and unions need a name.
-    pub const fn new(name: &'static str, size: usize, alignment: usize, kind: Kind) -> Self {
+    pub const fn new(name: &'static str, size: usize, alignment: usize, kind: LayoutKind) -> Self {
         let start = mix(mix(hash(name), size as u64), alignment as u64);
         let fingerprint = match kind {
-            Kind::Struct(mut fields) | Kind::Union(mut fields) => {
+            LayoutKind::Struct(mut fields) | LayoutKind::Union(mut fields) => {
                 let mut all = start;
                 while let [Field { name, offset, layout, .. }, rest @ ..] = fields {
                     all = mix(mix(mix(all, hash(name)), *offset as u64), layout.fingerprint);
@@ -74,25 +75,25 @@ impl Layout {
                 }
                 all
             }
-            Kind::Array(element) => mix(start, element.fingerprint),
-            Kind::Float => mix(start, 1),
+            LayoutKind::Array(element) => mix(start, element.fingerprint),
+            LayoutKind::Float => mix(start, 1),
             // The pointer's target is left out of the hash, since it may be the very layout that is
             // being made.
-            Kind::Pointer(_) => mix(start, 2),
-            Kind::Opaque => mix(start, 3),
-            Kind::Integer | Kind::Bits | Kind::Padding => start,
+            LayoutKind::Pointer(_) => mix(start, 2),
+            LayoutKind::Opaque => mix(start, 3),
+            LayoutKind::Integer | LayoutKind::Bits | LayoutKind::Padding => start,
         };
         Self { name, size, alignment, kind, is_signed: false, fingerprint }
     }
 
     /// A layout with the size and the alignment of the Rust type `T`.
-    pub const fn sized<T>(name: &'static str, kind: Kind) -> Self {
+    pub const fn sized<T>(name: &'static str, kind: LayoutKind) -> Self {
         Self::new(name, size_of::<T>(), align_of::<T>(), kind)
     }
 
     const fn fields(&self) -> &'static [Field] {
         match self.kind {
-            Kind::Struct(fields) | Kind::Union(fields) => fields,
+            LayoutKind::Struct(fields) | LayoutKind::Union(fields) => fields,
             _ => &[],
         }
     }

@@ -1,6 +1,6 @@
 //! A field or an element within a struct, and how an error message describes it.
 
-use super::{Field, Kind, Layout};
+use super::{Field, Layout, LayoutKind};
 use crate::text::Text;
 
 #[derive(Clone, Copy)]
@@ -47,15 +47,15 @@ impl<'a> Place<'a> {
     /// Writes, for example, "`Body.at.x` in `float3` is a float of size 4 at offset 8".
     pub(super) const fn describe(&self, text: &mut Text) {
         let kind = match self.layout.kind {
-            Kind::Padding => return text.add(&["no field is there"]),
-            Kind::Integer => "an integer",
-            Kind::Float => "a float",
-            Kind::Bits => "a bit-field",
-            Kind::Pointer(_) => "a pointer",
-            Kind::Array(_) => "an array",
-            Kind::Struct(_) => "a struct",
-            Kind::Union(_) => "a union",
-            Kind::Opaque => "a value",
+            LayoutKind::Padding => return text.add(&["no field is there"]),
+            LayoutKind::Integer => "an integer",
+            LayoutKind::Float => "a float",
+            LayoutKind::Bits => "a bit-field",
+            LayoutKind::Pointer(_) => "a pointer",
+            LayoutKind::Array(_) => "an array",
+            LayoutKind::Struct(_) => "a struct",
+            LayoutKind::Union(_) => "a union",
+            LayoutKind::Opaque => "a value",
         };
         text.add(&["`"]);
         self.path(text);

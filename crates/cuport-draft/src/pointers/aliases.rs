@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::tree::{FunctionId, Kind, Node, Program, VariableId};
+use crate::tree::{FunctionId, Node, Op, Program, VariableId};
 
 /// The variable whose array `pointer` leads into.
 fn array_of(pointer: &Node) -> Option<VariableId> {
     match pointer.kind {
-        Kind::Offset(_) | Kind::Recast(_) | Kind::Decay => array_of(&pointer.children[0]),
+        Op::Offset(_) | Op::Recast(_) | Op::Decay => array_of(&pointer.children[0]),
         _ => pointer.variable(),
     }
 }
@@ -18,7 +18,7 @@ fn array_of(pointer: &Node) -> Option<VariableId> {
 pub(crate) fn aliased(program: &Program) -> BTreeSet<[String; 2]> {
     let mut calls = HashMap::<FunctionId, Vec<&Node>>::new();
     for node in program.functions.iter().flat_map(|it| it.body.all()) {
-        if let Kind::Call(id) = node.kind {
+        if let Op::Call(id) = node.kind {
             calls.entry(id).or_default().push(node);
         }
     }

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use super::host::Loans;
 use super::offsets::subtracts;
+use super::parts::{instance_name, spread};
 use super::{Analysis, Flags, Instance, InstanceId, Region, Shape, key};
-use crate::tree::{FunctionId, Kind, Node, Owner, Program, RecordId, Storage, Type, VariableId};
-use crate::{Options, library, signature};
+use crate::tree::{FunctionId, Node, Op, Owner, Program, RecordId, Storage, Type, VariableId};
+use crate::{Options, library};
 
 /// Once instances have this many nodes for each node of the source, and `FREE_NODES` more, the calls of a
 /// function in one kernel share an instance. That keeps the time in proportion to the source.
@@ -52,8 +53,8 @@ pub(super) fn gather<'p>(
     let (analysis, flows, calls, records, outer, shared, pending) = Default::default();
     let mut counts_down = Vec::from_iter(program.functions.iter().map(|it| subtracts(&it.body)));
     for call in program.functions.iter().flat_map(|it| it.body.all()) {
-        if let Kind::Call(id) = call.kind {
-            counts_down[id.0] |= call.children.iter().any(|it| it.bare().kind == Kind::Unary("-"));
+        if let Op::Call(id) = call.kind {
+            counts_down[id.0] |= call.children.iter().any(|it| it.bare().kind == Op::Unary("-"));
         }
     }
     let mut all = Constraints {
@@ -90,14 +91,14 @@ pub(super) fn gather<'p>(
 fn is_followed(variable: VariableId, statements: &[Node]) -> bool {
     fn follows(node: &Node, variable: VariableId) -> bool {
         let sure = match node.kind {
-            Kind::Deref if node.children[0].variable() == Some(variable) => return true,
-            Kind::If | Kind::Choice | Kind::Match | Kind::Binary("&&" | "||") => 1,
-            Kind::For(_)
-            | Kind::Do
-            | Kind::Block
-            | Kind::Leavable(_)
-            | Kind::Repeatable(_)
-            | Kind::AddressOf => 0,
+            Op::Deref if node.children[0].variable() == Some(variable) => return true,
+            Op::If | Op::Choice | Op::Match | Op::Binary("&&" | "||") => 1,
+            Op::For(_)
+            | Op::Do
+            | Op::Block
+            | Op::Leavable(_)
+            | Op::Repeatable(_)
+            | Op::AddressOf => 0,
             _ => node.children.len(),
         };
         node.children[..sure].iter().any(|it| follows(it, variable))
@@ -106,7 +107,7 @@ fn is_followed(variable: VariableId, statements: &[Node]) -> bool {
         it.variable() == Some(variable)
             || matches!(
                 it.kind,
-                Kind::Return | Kind::Break | Kind::Continue | Kind::Leave(_) | Kind::Repeat(_)
+                Op::Return | Op::Break | Op::Continue | Op::Leave(_) | Op::Repeat(_)
             )
     };
     statements
@@ -159,12 +160,11 @@ impl<'p> Constraints<'p> {
             return known;
         }
         self.budget = self.budget.saturating_sub(function.body.all().count());
-        let (new, result) = (
-            InstanceId(self.analysis.instances.len()),
-            self.analysis
-                .regions
-                .add(Flags::OWN | Flags::KEEPS | Flags::MAY_DANGLE | Flags::STORED),
-        );
+        let new = InstanceId(self.analysis.instances.len());
+        let result = self
+            .analysis
+            .regions
+            .add(Flags::OWN | Flags::KEEPS | Flags::MAY_DANGLE | Flags::STORED);
         let (needs, homes, places, targets, slots, callees) = Default::default();
         self.analysis.instances.push(Instance {
             function: id,
@@ -235,13 +235,10 @@ impl<'p> Constraints<'p> {
 
     /// Notes what the host gives a kernel. For one of Thrust's, replay cannot tell how its pointers lie, so they may lie anyhow.
     fn launched(&mut self, kernel: FunctionId, options: &Options) {
-        let (instance, name) =
-            (self.analysis.kernel(kernel), signature::instance_name(&self.program[kernel]));
-        for argument in signature::spread(self.program, kernel) {
-            let (home, named) = (
-                self.home_in(instance, argument.variable),
-                [name.clone(), crate::identifier(&argument.name)],
-            );
+        let (instance, name) = (self.analysis.kernel(kernel), instance_name(&self.program[kernel]));
+        for argument in spread(self.program, kernel) {
+            let home = self.home_in(instance, argument.variable);
+            let named = [name.clone(), crate::identifier(&argument.name)];
             if options.halves.contains(&named) {
                 self.mark(home, Flags::HALVES);
             }
@@ -254,34 +251,25 @@ impl<'p> Constraints<'p> {
                 .map_or(Some(home), |(record, index)| self.analysis.field(record, index));
             let Some(slot) = slot.filter(|_| argument.ty.is_pointer()) else { continue };
             let target = self.analysis.regions.make_target(slot);
+            let is_written = self.program[kernel].is_thrust() || options.aliased.contains(&named);
             self.mark(
                 target,
-                if self.program[kernel].is_thrust() || options.aliased.contains(&named) {
-                    Flags::DEVICE | Flags::WRITTEN
-                } else {
-                    Flags::DEVICE
-                },
+                if is_written { Flags::DEVICE | Flags::WRITTEN } else { Flags::DEVICE },
             );
             self.holds(target, argument.ty.element());
-            self.analysis.regions.widen(
-                slot,
-                if self.program[kernel].is_thrust() || options.with_offsets.contains(&named) {
-                    Shape::Cursor
-                } else {
-                    Shape::Slice
-                },
-            );
+            let moves = self.program[kernel].is_thrust() || options.with_offsets.contains(&named);
+            self.analysis.regions.widen(slot, if moves { Shape::Cursor } else { Shape::Slice });
         }
     }
 
     /// The region that `node` lies in, and its slot.
     fn place(&mut self, node: &'p Node) -> [Region; 2] {
         let regions = match node.kind {
-            Kind::Variable(id) => [self.home_in(self.current, id); 2],
-            Kind::Deref => [self.pointer(&node.children[0]); 2],
-            Kind::Field(index) => {
-                let ([region, _], record) =
-                    (self.place(&node.children[0]), node.children[0].ty.record());
+            Op::Variable(id) => [self.home_in(self.current, id); 2],
+            Op::Deref => [self.pointer(&node.children[0]); 2],
+            Op::Field(index) => {
+                let [region, _] = self.place(&node.children[0]);
+                let record = node.children[0].ty.record();
                 [
                     region,
                     record
@@ -292,13 +280,13 @@ impl<'p> Constraints<'p> {
             _ => {
                 let home = self.kept_slot(Flags::OWN);
                 match node.kind {
-                    Kind::Temporary => self.initialise(home, &node.children[0]),
+                    Op::Temporary => self.initialise(home, &node.children[0]),
                     _ => self.value(node),
                 }
                 [home; 2]
             }
         };
-        if self.program.is_host && node.kind == Kind::Deref {
+        if self.program.is_host && node.kind == Op::Deref {
             self.mark(regions[0], Flags::OWN);
         }
         if node.is_volatile && !self.analysis.regions.has(regions[0], Flags::OWN) {
@@ -314,10 +302,10 @@ impl<'p> Constraints<'p> {
         let of = |inner: &Node, is_place: bool| self.origins(instance, inner, is_place);
         match (&node.kind, &node.children[..]) {
             _ if !is_place && let Some(slot) = self.analysis[instance].slot(node) => vec![slot],
-            (Kind::Field(_) | Kind::AddressOf | Kind::Decay, [inner]) => of(inner, true),
-            (Kind::Choice, [_, first, second]) => [of(first, false), of(second, false)].concat(),
-            (Kind::Deref | Kind::Offset(_) | Kind::Recast(_) | Kind::Assign(..), [inner, ..])
-            | (Kind::Sequence, [.., inner]) => of(inner, false),
+            (Op::Field(_) | Op::AddressOf | Op::Decay, [inner]) => of(inner, true),
+            (Op::Choice, [_, first, second]) => [of(first, false), of(second, false)].concat(),
+            (Op::Deref | Op::Offset(_) | Op::Recast(_) | Op::Assign(..), [inner, ..])
+            | (Op::Sequence, [.., inner]) => of(inner, false),
             _ => Vec::new(),
         }
     }
@@ -325,10 +313,10 @@ impl<'p> Constraints<'p> {
     /// The slots whose pointers are the value of `pointer`, unchanged.
     pub(super) fn copied(&self, instance: InstanceId, pointer: &Node) -> Vec<Region> {
         match (&pointer.kind, &pointer.children[..]) {
-            (Kind::Choice, [_, first, second]) => {
+            (Op::Choice, [_, first, second]) => {
                 [self.copied(instance, first), self.copied(instance, second)].concat()
             }
-            (Kind::Assign(..), [inner, _]) | (Kind::Sequence, [.., inner]) => {
+            (Op::Assign(..), [inner, _]) | (Op::Sequence, [.., inner]) => {
                 self.copied(instance, inner)
             }
             _ => Vec::from_iter(self.analysis[instance].slot(pointer)),
@@ -358,23 +346,20 @@ impl<'p> Constraints<'p> {
     pub(super) fn pointer(&mut self, node: &'p Node) -> Region {
         let (children, mut slot) = (&node.children, None);
         let target = match node.kind {
-            Kind::Variable(_) | Kind::Field(_) | Kind::Deref | Kind::Temporary | Kind::Call(_) => {
-                let own = if let Kind::Call(_) = node.kind {
-                    self.call(node)
-                } else {
-                    self.place(node)[1]
-                };
+            Op::Variable(_) | Op::Field(_) | Op::Deref | Op::Temporary | Op::Call(_) => {
+                let own =
+                    if let Op::Call(_) = node.kind { self.call(node) } else { self.place(node)[1] };
                 self.analysis.regions.make_target(*slot.insert(own))
             }
-            Kind::AddressOf | Kind::Decay => {
+            Op::AddressOf | Op::Decay => {
                 let [region, slot] = self.place(&children[0]);
                 self.analysis.regions.join(region, slot);
                 region
             }
-            Kind::Offset(_) | Kind::Recast(_) => {
+            Op::Offset(_) | Op::Recast(_) => {
                 let is_plain = matches!(
                     children[0].kind,
-                    Kind::AddressOf | Kind::Decay | Kind::Offset(_) | Kind::Recast(_)
+                    Op::AddressOf | Op::Decay | Op::Offset(_) | Op::Recast(_)
                 ) || children[0].is_place();
                 let target =
                     if is_plain { self.pointer(&children[0]) } else { self.held(&children[0]) };
@@ -390,9 +375,9 @@ impl<'p> Constraints<'p> {
                         .for_each(|slot| self.mark(slot, Flags::BACKWARD));
                     self.mark(target, Flags::OWN);
                 }
-                let is_member = children[0].kind == Kind::AddressOf
-                    && matches!(children[0].children[0].kind, Kind::Field(_));
-                if is_member || matches!(node.kind, Kind::Recast(_)) {
+                let is_member = children[0].kind == Op::AddressOf
+                    && matches!(children[0].children[0].kind, Op::Field(_));
+                if is_member || matches!(node.kind, Op::Recast(_)) {
                     self.mark(target, Flags::CAST);
                     self.origins(self.current, &children[0], false)
                         .into_iter()
@@ -400,38 +385,36 @@ impl<'p> Constraints<'p> {
                 }
                 target
             }
-            Kind::Choice => {
+            Op::Choice => {
                 self.value(&children[0]);
                 let (first, second) = (self.held(&children[1]), self.held(&children[2]));
                 self.analysis.regions.join(first, second);
                 self.cast_members(node, first);
                 first
             }
-            Kind::Sequence => {
+            Op::Sequence => {
                 (1..children.len())
                     .for_each(|next| self.statement(&children[next - 1], &children[next..]));
                 self.pointer(&children[children.len() - 1])
             }
-            Kind::Assign(..) => {
+            Op::Assign(..) => {
                 let slot = self.assignment(node);
                 self.own().slots.insert(key(&children[0]), slot);
                 self.analysis.regions.make_target(slot)
             }
-            Kind::Convert if children[0].ty.is_pointer() => self.held(&children[0]),
-            Kind::Null if self.program.is_host => self.analysis.regions.add(Flags::OWN),
-            Kind::Library(ref text) => {
+            Op::Convert if children[0].ty.is_pointer() => self.held(&children[0]),
+            Op::Null if self.program.is_host => self.analysis.regions.add(Flags::OWN),
+            Op::Library(ref text) => {
                 self.library_call(text, node);
                 self.analysis.regions.add(Flags::CHECKED)
             }
             _ => {
                 children.iter().for_each(|it| self.value(it));
-                self.analysis.regions.add(
-                    if matches!(node.kind, Kind::Convert | Kind::Builtin(_)) {
-                        Flags::CHECKED
-                    } else {
-                        Flags::NONE
-                    },
-                )
+                self.analysis.regions.add(if matches!(node.kind, Op::Convert | Op::Builtin(_)) {
+                    Flags::CHECKED
+                } else {
+                    Flags::NONE
+                })
             }
         };
         self.holds(target, node.ty.element());
@@ -443,15 +426,15 @@ impl<'p> Constraints<'p> {
     /// Notes that a cursor for `pointer` has to view the object around a member or a row as another type.
     pub(super) fn cast_members(&mut self, pointer: &Node, target: Region) {
         match (&pointer.kind, &pointer.children[..]) {
-            (Kind::Choice, [_, arms @ ..]) => {
+            (Op::Choice, [_, arms @ ..]) => {
                 arms.iter().for_each(|arm| self.cast_members(arm, target))
             }
-            (Kind::Offset(_), [inner, _]) | (Kind::Sequence, [.., inner]) => {
+            (Op::Offset(_), [inner, _]) | (Op::Sequence, [.., inner]) => {
                 self.cast_members(inner, target)
             }
-            (Kind::AddressOf, [Node { kind: Kind::Field(_), .. }])
-            | (Kind::Decay, [Node { kind: Kind::Deref, .. }]) => self.mark(target, Flags::CAST),
-            (Kind::Decay, [Node { kind: Kind::Field(_), ty: Type::Array(_, ..=1), .. }]) => {
+            (Op::AddressOf, [Node { kind: Op::Field(_), .. }])
+            | (Op::Decay, [Node { kind: Op::Deref, .. }]) => self.mark(target, Flags::CAST),
+            (Op::Decay, [Node { kind: Op::Field(_), ty: Type::Array(_, ..=1), .. }]) => {
                 self.mark(target, Flags::CAST)
             }
             _ => {}
@@ -461,7 +444,7 @@ impl<'p> Constraints<'p> {
     /// Notes that `value` is put where `slot` is.
     fn initialise(&mut self, slot: Region, value: &'p Node) {
         match value.kind {
-            Kind::List | Kind::Each if value.ty.is_array() => {
+            Op::List | Op::Each if value.ty.is_array() => {
                 value.children.iter().for_each(|part| self.initialise(slot, part))
             }
             _ if self.loans.contains(&(self.current, key(value))) => {
@@ -502,7 +485,7 @@ impl<'p> Constraints<'p> {
 
     /// Returns the slot of the result.
     fn call(&mut self, node: &'p Node) -> Region {
-        let Kind::Call(id) = node.kind else { return self.kept_slot(Flags::OWN) };
+        let Op::Call(id) = node.kind else { return self.kept_slot(Flags::OWN) };
         let callee = self.instance(id, self.analysis[self.current].kernel, Some(self.current));
         self.own().callees.insert(key(node), callee);
         let mut own = Vec::new();
@@ -548,30 +531,27 @@ impl<'p> Constraints<'p> {
     pub(super) fn value(&mut self, node: &'p Node) {
         let children = &node.children;
         match &node.kind {
-            Kind::Unknown(_) if !node.ty.is_pointer() => {}
-            Kind::Assign(..) if !node.ty.is_pointer() => _ = self.assignment(node),
+            Op::Unknown(_) if !node.ty.is_pointer() => {}
+            Op::Assign(..) if !node.ty.is_pointer() => _ = self.assignment(node),
             _ if node.ty.is_pointer() => _ = self.held(node),
-            Kind::Variable(_) | Kind::Field(_) | Kind::Deref | Kind::Temporary => {
-                _ = self.place(node)
-            }
-            Kind::Call(_) => _ = self.call(node),
-            Kind::Builtin(name) => self.builtin(name, node),
-            Kind::Library(text) => self.library_call(text, node),
-            Kind::Convert if node.ty == Type::Bool && children[0].ty.is_pointer() => {
+            Op::Variable(_) | Op::Field(_) | Op::Deref | Op::Temporary => _ = self.place(node),
+            Op::Call(_) => _ = self.call(node),
+            Op::Builtin(name) => self.builtin(name, node),
+            Op::Library(text) => self.library_call(text, node),
+            Op::Convert if node.ty == Type::Bool && children[0].ty.is_pointer() => {
                 _ = self.pointer(&children[0])
             }
-            Kind::Binary(_)
-                if children[0].ty.is_pointer()
-                    && children.iter().any(|it| it.kind == Kind::Null) =>
+            Op::Binary(_)
+                if children[0].ty.is_pointer() && children.iter().any(|it| it.kind == Op::Null) =>
             {
                 children.iter().for_each(|it| _ = self.pointer(it))
             }
-            Kind::Binary(_) | Kind::Convert if children[0].ty.is_pointer() => {
+            Op::Binary(_) | Op::Convert if children[0].ty.is_pointer() => {
                 let targets = Vec::from_iter(children.iter().map(|it| self.held(it)));
                 self.analysis.regions.join(targets[0], targets[targets.len() - 1]);
                 children.iter().for_each(|it| self.cast_members(it, targets[0]));
             }
-            Kind::List if let Some(record) = node.ty.record() => {
+            Op::List if let Some(record) = node.ty.record() => {
                 for (index, part) in children.iter().enumerate() {
                     match part.ty.innermost().is_pointer() {
                         true => {
@@ -582,7 +562,7 @@ impl<'p> Constraints<'p> {
                     }
                 }
             }
-            Kind::Return => children
+            Op::Return => children
                 .iter()
                 .for_each(|value| self.initialise(self.analysis[self.current].result, value)),
             _ => (0..children.len())
@@ -591,17 +571,11 @@ impl<'p> Constraints<'p> {
     }
 
     fn statement(&mut self, node: &'p Node, later: &[Node]) {
-        let Kind::Declare(id) = node.kind else { return self.value(node) };
+        let Op::Declare(id) = node.kind else { return self.value(node) };
         let home = self.home_in(self.current, id);
         if self.program[id].ty.is_pointer() {
-            self.mark(
-                home,
-                if is_followed(id, later) {
-                    Flags::KEEPS
-                } else {
-                    Flags::KEEPS | Flags::MAY_DANGLE
-                },
-            );
+            let dangling = Flags::KEEPS | Flags::MAY_DANGLE;
+            self.mark(home, if is_followed(id, later) { Flags::KEEPS } else { dangling });
             self.analysis
                 .regions
                 .widen(home, if node.children.is_empty() { Shape::Slice } else { Shape::Single });

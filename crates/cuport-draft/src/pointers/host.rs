@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::constraints::{Constraints, Flow};
 use super::{Flags, InstanceId, Memory, key};
 use crate::library::host::{self, Mode};
-use crate::tree::{FunctionId, Kind, Node, RecordId, Type};
+use crate::tree::{FunctionId, Node, Op, RecordId, Type};
 
 /// Values, each by its instance and its `key`.
 pub(super) type Loans = HashSet<(InstanceId, usize)>;
@@ -24,14 +24,10 @@ impl<'p> Constraints<'p> {
                 continue;
             }
             let is_written = matches!(mode, Mode::Write | Mode::DeviceWrite | Mode::Cells);
-            let (indexed, writes) = (
-                if argument.kind == Kind::AddressOf { Flags::NONE } else { Flags::INDEXED },
-                if is_written { Flags::WRITES } else { Flags::NONE },
-            );
-            let (slot, target) = (
-                self.analysis.regions.add(Flags::OWN | indexed | writes | Flags::ARGUMENT),
-                self.pointer(argument),
-            );
+            let indexed = if argument.kind == Op::AddressOf { Flags::NONE } else { Flags::INDEXED };
+            let writes = if is_written { Flags::WRITES } else { Flags::NONE };
+            let slot = self.analysis.regions.add(Flags::OWN | indexed | writes | Flags::ARGUMENT);
+            let target = self.pointer(argument);
             let lent = self.analysis.regions.make_target(slot);
             self.analysis.regions.join(lent, target);
             self.mark(
@@ -48,13 +44,10 @@ impl<'p> Constraints<'p> {
                     .enumerate()
                     .filter(|(at, it)| *at != index && !it.ty.is_pointer())
                     .flat_map(|it| it.1.all());
+                let is_held = base.is_some() && others.any(|it| it.variable() == base);
                 self.mark(
                     target,
-                    if base.is_some() && others.any(|it| it.variable() == base) {
-                        Flags::WRITTEN | Flags::HELD
-                    } else {
-                        Flags::WRITTEN
-                    },
+                    if is_held { Flags::WRITTEN | Flags::HELD } else { Flags::WRITTEN },
                 );
             }
             own.push(Flow { instance: self.current, value: argument, slot });
@@ -90,14 +83,14 @@ impl<'p> Constraints<'p> {
         let moves = |flow: &&Flow<'_>| {
             !regions.has(flow.slot, Flags::ARGUMENT)
                 && flow.value.all().any(|it| {
-                    matches!(it.kind, Kind::Offset(_) | Kind::Assign(..)) && it.ty.is_pointer()
+                    matches!(it.kind, Op::Offset(_) | Op::Assign(..)) && it.ty.is_pointer()
                 })
         };
         let moved = HashSet::<_>::from_iter(self.flows.iter().filter(moves).map(target));
         let is_loan = |flow: &&Flow<'_>| {
             let origins = self.origins(flow.instance, flow.value, false);
             regions.memory(target(flow)) == Memory::Heap
-                && flow.value.kind != Kind::Null
+                && flow.value.kind != Op::Null
                 && *flow.value.ty.element() != Type::Void
                 && !regions.has(flow.slot, Flags::NEEDED | Flags::ARGUMENT)
                 && !(regions.has(flow.slot, Flags::BACKWARD) && moved.contains(&target(flow)))

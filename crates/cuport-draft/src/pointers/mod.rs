@@ -13,6 +13,7 @@ mod constraints;
 mod host;
 mod offsets;
 mod owners;
+pub(crate) mod parts;
 mod regions;
 mod solve;
 
@@ -23,7 +24,7 @@ pub(crate) use self::offsets::{counts_down, with_offsets};
 pub(crate) use self::owners::with_owners;
 pub(crate) use self::regions::{Flags, Memory, Region, Regions, Shape};
 use crate::Options;
-use crate::tree::{FunctionId, Kind, Node, Program, RecordId, VariableId};
+use crate::tree::{Field, FunctionId, Node, Op, Program, RecordId, Type, VariableId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct InstanceId(usize);
@@ -143,19 +144,16 @@ impl Analysis {
 
     /// Whether the struct holds slices or cursors in Rust.
     pub(crate) fn borrows(&self, program: &Program, record: RecordId) -> bool {
-        let borrows =
-            |(index, field): (usize, &crate::tree::Field)| match field.ty.innermost().record() {
-                Some(inner) => self.borrows(program, inner),
-                None => {
-                    self.field(record, index).is_some_and(|slot| self.regions.is_borrowed(slot))
-                }
-            };
+        let borrows = |(index, field): (usize, &Field)| match field.ty.innermost().record() {
+            Some(inner) => self.borrows(program, inner),
+            None => self.field(record, index).is_some_and(|slot| self.regions.is_borrowed(slot)),
+        };
         !self.flat.contains(&record) && program[record].fields.iter().enumerate().any(borrows)
     }
 
     /// Whether `store` is a write to `volatile` shared memory, with which the lanes of a warp talk.
     pub(crate) fn is_in_step(&self, instance: InstanceId, store: &Node) -> bool {
-        let (Kind::Assign(..), [target, _]) = (&store.kind, &store.children[..]) else {
+        let (Op::Assign(..), [target, _]) = (&store.kind, &store.children[..]) else {
             return false;
         };
         target.is_volatile
@@ -169,8 +167,8 @@ impl Analysis {
     /// Whether the node itself, or the function that it calls, counts on a warp running in step.
     pub(crate) fn needs_warp(&self, instance: InstanceId, node: &Node) -> bool {
         match &node.kind {
-            Kind::Builtin(name) => crate::library::needs(name, "$w"),
-            Kind::Call(_) => {
+            Op::Builtin(name) => crate::library::needs(name, "$w"),
+            Op::Call(_) => {
                 self[instance].callees.get(&key(node)).is_some_and(|&it| self[it].needs.warp)
             }
             _ => self.is_in_step(instance, node),
@@ -180,9 +178,8 @@ impl Analysis {
     /// Whether a pointer to the start of `array` has to reach beyond it: because that is a row of a
     /// matrix, or an array at a struct's end that is longer than declared.
     pub(crate) fn runs_on(&self, instance: InstanceId, array: &Node) -> bool {
-        let is_inner = array.kind == Kind::Deref
-            || (matches!(array.kind, Kind::Field(_))
-                && matches!(array.ty, crate::tree::Type::Array(_, ..=1)));
+        let is_inner = array.kind == Op::Deref
+            || (matches!(array.kind, Op::Field(_)) && matches!(array.ty, Type::Array(_, ..=1)));
         let is_lent = || {
             self.regions.has(
                 self[instance].place(array)[0],
@@ -190,33 +187,33 @@ impl Analysis {
             )
         };
         is_inner
-            && if self.regions.is_host { array.outermost().kind == Kind::Deref } else { is_lent() }
+            && if self.regions.is_host { array.outermost().kind == Op::Deref } else { is_lent() }
     }
 
     /// The shape that `pointer` has by itself. With `is_indexed`, it may be used to reach its neighbours.
     pub(crate) fn shape(&self, instance: InstanceId, pointer: &Node, is_indexed: bool) -> Shape {
-        let (children, of) =
-            (&pointer.children, |inner: &Node| self.shape(instance, inner, is_indexed));
+        let children = &pointer.children;
+        let of = |inner: &Node| self.shape(instance, inner, is_indexed);
         match pointer.kind {
             _ if let Some(slot) = self[instance].slot(pointer) => self.regions.shape(slot),
-            Kind::Null => Shape::Slice,
-            Kind::Decay if !self.runs_on(instance, &children[0]) => Shape::Slice,
-            Kind::AddressOf if is_indexed && !matches!(children[0].kind, Kind::Field(_)) => {
+            Op::Null => Shape::Slice,
+            Op::Decay if !self.runs_on(instance, &children[0]) => Shape::Slice,
+            Op::AddressOf if is_indexed && !matches!(children[0].kind, Op::Field(_)) => {
                 Shape::Slice
             }
-            Kind::AddressOf if !is_indexed && self.regions.is_host => Shape::Single,
-            Kind::Offset("+") if self.regions.is_host && children[0].kind != Kind::AddressOf => {
+            Op::AddressOf if !is_indexed && self.regions.is_host => Shape::Single,
+            Op::Offset("+") if self.regions.is_host && children[0].kind != Op::AddressOf => {
                 self.shape(instance, &children[0], true)
             }
-            Kind::AddressOf if !is_indexed => match children[0].outermost() {
-                whole if whole.kind == Kind::Deref && of(&whole.children[0]) != Shape::Single => {
+            Op::AddressOf if !is_indexed => match children[0].outermost() {
+                whole if whole.kind == Op::Deref && of(&whole.children[0]) != Shape::Single => {
                     Shape::Cursor
                 }
                 _ => Shape::Single,
             },
-            Kind::Choice => of(&children[1]).max(of(&children[2])),
-            Kind::Sequence => of(&children[children.len() - 1]),
-            Kind::Assign(..) => of(&children[0]),
+            Op::Choice => of(&children[1]).max(of(&children[2])),
+            Op::Sequence => of(&children[children.len() - 1]),
+            Op::Assign(..) => of(&children[0]),
             _ => Shape::Cursor,
         }
     }

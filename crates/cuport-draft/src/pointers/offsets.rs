@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::tree::{FunctionId, Kind, Node, Program, RecordId, Type, VariableId};
+use crate::tree::{FunctionId, Node, Op, Program, RecordId, Type, VariableId};
 
 /// Whether `body` subtracts, and so may have an index below zero.
 pub(super) fn subtracts(body: &Node) -> bool {
     body.all().any(|it| {
         matches!(
             it.kind,
-            Kind::Unary("-" | "~") | Kind::Binary("-") | Kind::Assign("-", _) | Kind::Offset("-")
+            Op::Unary("-" | "~") | Op::Binary("-") | Op::Assign("-", _) | Op::Offset("-")
         ) && !matches!(it.ty, Type::Real(_))
     })
 }
@@ -22,7 +22,7 @@ pub(crate) fn counts_down(program: &Program, kernel: FunctionId) -> bool {
             return true;
         }
         pending.extend(program[next].body.all().filter_map(|it| match it.kind {
-            Kind::Call(id) => seen.insert(id).then_some(id),
+            Op::Call(id) => seen.insert(id).then_some(id),
             _ => None,
         }));
     }
@@ -42,16 +42,16 @@ enum Origin {
 
 fn origins(pointer: &Node) -> Vec<Origin> {
     match (&pointer.kind, &pointer.children[..]) {
-        (&Kind::Variable(id), _) => vec![Origin::Variable(id)],
-        (&Kind::Field(index), [whole]) => {
+        (&Op::Variable(id), _) => vec![Origin::Variable(id)],
+        (&Op::Field(index), [whole]) => {
             Vec::from_iter(whole.ty.record().map(|record| Origin::Field(record, index)))
         }
-        (&Kind::Call(id), _) => vec![Origin::Result(id)],
-        (Kind::Deref, _) => vec![Origin::Memory],
-        (Kind::Choice, [_, arms @ ..]) => arms.iter().flat_map(origins).collect(),
-        (Kind::Recast(0) | Kind::Assign(..) | Kind::Temporary, [inner, ..])
-        | (Kind::Sequence, [.., inner]) => origins(inner),
-        (Kind::Offset(_) | Kind::AddressOf | Kind::Convert | Kind::Recast(_), _) => {
+        (&Op::Call(id), _) => vec![Origin::Result(id)],
+        (Op::Deref, _) => vec![Origin::Memory],
+        (Op::Choice, [_, arms @ ..]) => arms.iter().flat_map(origins).collect(),
+        (Op::Recast(0) | Op::Assign(..) | Op::Temporary, [inner, ..])
+        | (Op::Sequence, [.., inner]) => origins(inner),
+        (Op::Offset(_) | Op::AddressOf | Op::Convert | Op::Recast(_), _) => {
             vec![Origin::Arithmetic]
         }
         _ => Vec::new(),
@@ -70,19 +70,19 @@ pub(crate) fn with_offsets(program: &Program) -> BTreeSet<[String; 2]> {
             for (place, value) in values {
                 let own = origins(value);
                 match node.kind {
-                    Kind::Assign("", _) if place == 1 => flow(&own, &origins(&node.children[0])),
-                    Kind::Assign("", _) => {}
-                    Kind::Assign(..) => flow(&[Origin::Arithmetic], &own),
-                    Kind::Declare(id) => flow(&own, &[Origin::Variable(id)]),
-                    Kind::Return => flow(&own, &[Origin::Result(FunctionId(index))]),
-                    Kind::Call(id) if let Some(&to) = program[id].parameters.get(place) => {
+                    Op::Assign("", _) if place == 1 => flow(&own, &origins(&node.children[0])),
+                    Op::Assign("", _) => {}
+                    Op::Assign(..) => flow(&[Origin::Arithmetic], &own),
+                    Op::Declare(id) => flow(&own, &[Origin::Variable(id)]),
+                    Op::Return => flow(&own, &[Origin::Result(FunctionId(index))]),
+                    Op::Call(id) if let Some(&to) = program[id].parameters.get(place) => {
                         flow(&own, &[Origin::Variable(to)])
                     }
-                    Kind::List => {
+                    Op::List => {
                         let to = node.ty.record().map(|record| Origin::Field(record, place));
                         flow(&own, &[to.unwrap_or(Origin::Memory)])
                     }
-                    Kind::AddressOf => {
+                    Op::AddressOf => {
                         flow(&own, &[Origin::Memory]);
                         flow(&[Origin::Memory], &own);
                     }

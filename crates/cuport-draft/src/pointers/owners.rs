@@ -8,18 +8,18 @@ use super::{Analysis, Memory};
 use crate::Options;
 use crate::simplify::fold_branches;
 use crate::tree::{
-    Function, FunctionId, Kind, Node, Owner, Program, SIZE, Storage, Type, VariableId,
+    Function, FunctionId, Node, Op, Owner, Program, SIZE, Storage, Type, VariableId,
 };
 
 /// Whose memory `value` allocates, and how many bytes.
 fn allocation(value: &Node) -> Option<(Owner, Node)> {
-    let call = if value.kind == Kind::Recast(0) { &value.children[0] } else { value };
-    let Kind::Library(text) = &call.kind else { return None };
+    let call = if value.kind == Op::Recast(0) { &value.children[0] } else { value };
+    let Op::Library(text) = &call.kind else { return None };
     let size = call.children.get(crate::library::host::marks(text).0.first()?.2)?;
     match text.split('(').next()? {
         "c::malloc" => Some((Owner::Host, size.clone())),
         "c::calloc" => {
-            Some((Owner::Host, Node::new(Kind::Binary("*"), &SIZE, call.children.clone())))
+            Some((Owner::Host, Node::new(Op::Binary("*"), &SIZE, call.children.clone())))
         }
         "cuda::malloc" => Some((Owner::Device, size.clone())),
         _ => None,
@@ -27,16 +27,16 @@ fn allocation(value: &Node) -> Option<(Owner, Node)> {
 }
 
 fn freed(node: &Node) -> Option<VariableId> {
-    matches!(&node.kind, Kind::Library(text) if text.starts_with("c::free(") || text.starts_with("cuda::free(")).then(|| node.children[0].variable())?
+    matches!(&node.kind, Op::Library(text) if text.starts_with("c::free(") || text.starts_with("cuda::free(")).then(|| node.children[0].variable())?
 }
 
 /// The variable that `node` compares with null, and whether that gives `true` if it is set.
 fn tested(node: &Node) -> Option<(VariableId, bool)> {
     match (&node.kind, &node.children[..]) {
-        (Kind::Convert, [pointer]) if node.ty == Type::Bool => Some((pointer.variable()?, true)),
+        (Op::Convert, [pointer]) if node.ty == Type::Bool => Some((pointer.variable()?, true)),
         (
-            Kind::Binary(sign @ ("==" | "!=")),
-            [Node { kind: Kind::Null, .. }, pointer] | [pointer, Node { kind: Kind::Null, .. }],
+            Op::Binary(sign @ ("==" | "!=")),
+            [Node { kind: Op::Null, .. }, pointer] | [pointer, Node { kind: Op::Null, .. }],
         ) => Some((pointer.variable()?, *sign == "!=")),
         _ => None,
     }
@@ -45,8 +45,8 @@ fn tested(node: &Node) -> Option<(VariableId, bool)> {
 /// The variable that a statement gives a value, and that value.
 fn given(node: &Node) -> Option<(VariableId, Option<&Node>)> {
     match node.kind {
-        Kind::Declare(id) => Some((id, node.children.first())),
-        Kind::Assign("", _) => Some((node.children[0].variable()?, node.children.get(1))),
+        Op::Declare(id) => Some((id, node.children.first())),
+        Op::Assign("", _) => Some((node.children[0].variable()?, node.children.get(1))),
         _ => None,
     }
 }
@@ -55,19 +55,19 @@ fn given(node: &Node) -> Option<(VariableId, Option<&Node>)> {
 fn allocated<'a>(bodies: impl Iterator<Item = &'a Node>) -> HashMap<VariableId, Owner> {
     let (mut found, mut refused) = (HashMap::new(), HashSet::new());
     for (node, is_statement) in bodies.flat_map(Node::all).flat_map(|it| {
-        it.children.iter().map(|child| (child, matches!(it.kind, Kind::Block | Kind::Group)))
+        it.children.iter().map(|child| (child, matches!(it.kind, Op::Block | Op::Group)))
     }) {
         match given(node).filter(|_| is_statement) {
-            Some((_, None | Some(Node { kind: Kind::Null, .. }))) => {}
+            Some((_, None | Some(Node { kind: Op::Null, .. }))) => {}
             Some((id, Some(value))) => refused.extend(
                 allocation(value)
                     .is_none_or(|(owner, _)| *found.entry(id).or_insert(owner) != owner)
                     .then_some(id),
             ),
-            None if matches!(node.kind, Kind::Assign(..)) => {
+            None if matches!(node.kind, Op::Assign(..)) => {
                 refused.extend(node.children[0].variable())
             }
-            None => refused.extend(if let Kind::Declare(id) = node.kind { Some(id) } else { None }),
+            None => refused.extend(if let Op::Declare(id) = node.kind { Some(id) } else { None }),
         }
     }
     found.retain(|id, _| !refused.contains(id));
@@ -79,8 +79,8 @@ fn candidates(program: &Program) -> HashMap<VariableId, Owner> {
     let [mut declared, mut nulled, mut tests] = [(); 3].map(|()| HashSet::new());
     for node in bodies.clone().flat_map(Node::all) {
         tests.extend(tested(node).map(|it| it.0));
-        declared.extend(if let Kind::Declare(id) = node.kind { Some(id) } else { None });
-        let is_null = |value: &Node| value.kind == Kind::Null;
+        declared.extend(if let Op::Declare(id) = node.kind { Some(id) } else { None });
+        let is_null = |value: &Node| value.kind == Op::Null;
         nulled.extend(given(node).filter(|it| it.1.is_some_and(is_null)).map(|it| it.0));
     }
     let has_first_value = program.functions.iter().filter(|it| !it.body.is_empty());
@@ -106,21 +106,21 @@ fn candidates(program: &Program) -> HashMap<VariableId, Owner> {
 /// program ends with this function.
 fn scoped(body: &Node, is_last: bool) -> HashSet<VariableId> {
     let mut found = HashSet::new();
-    for block in body.all().filter(|it| it.kind == Kind::Block) {
+    for block in body.all().filter(|it| it.kind == Op::Block) {
         let mut open = HashSet::new();
         for statement in &block.children {
             let is_jump = |it: &Node| {
-                matches!(it.kind, Kind::Leave(_) | Kind::Repeat(_))
-                    || (it.kind == Kind::Return && !is_last)
+                matches!(it.kind, Op::Leave(_) | Op::Repeat(_))
+                    || (it.kind == Op::Return && !is_last)
             };
             if !open.is_empty()
                 && (statement.all().any(is_jump)
-                    || statement.has_own(&Kind::Break)
-                    || statement.has_own(&Kind::Continue))
+                    || statement.has_own(&Op::Break)
+                    || statement.has_own(&Op::Continue))
             {
                 open.clear();
             }
-            if let Kind::Declare(id) = statement.kind
+            if let Op::Declare(id) = statement.kind
                 && statement.children.first().and_then(allocation).is_some()
             {
                 open.insert(id);
@@ -129,7 +129,7 @@ fn scoped(body: &Node, is_last: bool) -> HashSet<VariableId> {
         }
     }
     body.all()
-        .filter(|it| matches!(it.kind, Kind::Assign(..)))
+        .filter(|it| matches!(it.kind, Op::Assign(..)))
         .filter_map(|it| it.children[0].variable())
         .for_each(|id| _ = found.remove(&id));
     found
@@ -138,10 +138,9 @@ fn scoped(body: &Node, is_last: bool) -> HashSet<VariableId> {
 /// How many elements of `size` bytes there are in `bytes`.
 fn count(mut bytes: Node, size: u64) -> Node {
     let is_size = |it: &Node| {
-        it.fixed() == Some(size.into()) && !it.all().any(|it| matches!(it.kind, Kind::Constant(_)))
+        it.fixed() == Some(size.into()) && !it.all().any(|it| matches!(it.kind, Op::Constant(_)))
     };
-    let factor =
-        bytes.children.iter().position(is_size).filter(|_| bytes.kind == Kind::Binary("*"));
+    let factor = bytes.children.iter().position(is_size).filter(|_| bytes.kind == Op::Binary("*"));
     let mut count = match factor {
         Some(index) => bytes.children.remove(1 - index),
         None if size == 1 => bytes,
@@ -149,7 +148,7 @@ fn count(mut bytes: Node, size: u64) -> Node {
             Node::library("~{v0}.div_ceil({1})", &SIZE, [bytes, Node::whole(size.into(), &SIZE)])
         }
     };
-    if count.kind == Kind::Convert && matches!(count.children[0].ty, Type::Whole(..)) {
+    if count.kind == Op::Convert && matches!(count.children[0].ty, Type::Whole(..)) {
         count.children.remove(0)
     } else {
         count
@@ -173,7 +172,7 @@ fn rewrite(program: &Program, node: &mut Node) {
         count.iter_mut().for_each(|count| rewrite(program, count));
         if is_static(id) {
             let text = match (&count, owner) {
-                _ if node.kind == Kind::Declare(id) => return,
+                _ if node.kind == Op::Declare(id) => return,
                 (None, _) => "{v0}.clear()",
                 (_, Owner::Host) => "{v0}.allocate({n1})",
                 (_, Owner::Device) => "{v0}.allocate({n1})?",
@@ -181,20 +180,17 @@ fn rewrite(program: &Program, node: &mut Node) {
             return method(node, id, text, count);
         }
         let count = count.unwrap_or(Node::whole(0, &SIZE));
-        let value = Node::library(
-            match (owner, program[id].is_in_heap) {
-                (Owner::Host, false) => "vec![{z}; {n0}]",
-                (Owner::Host, true) => "c::Array::<{e}>::new({n0})",
-                (Owner::Device, false) => "cuda::zeros::<{e}>({n0})?",
-                (Owner::Device, true) => "cuda::Array::<{e}>::new({n0})?",
-            },
-            ty,
-            [count],
-        );
+        let text = match (owner, program[id].is_in_heap) {
+            (Owner::Host, false) => "vec![{z}; {n0}]",
+            (Owner::Host, true) => "c::Array::<{e}>::new({n0})",
+            (Owner::Device, false) => "cuda::zeros::<{e}>({n0})?",
+            (Owner::Device, true) => "cuda::Array::<{e}>::new({n0})?",
+        };
+        let value = Node::library(text, ty, [count]);
         let place = program.place_of(id);
         *node = Node {
             at: node.at.take(),
-            ..if node.kind == Kind::Declare(id) {
+            ..if node.kind == Op::Declare(id) {
                 place.declared(Some(value))
             } else {
                 place.assign(value)
@@ -204,7 +200,7 @@ fn rewrite(program: &Program, node: &mut Node) {
         && let Some((owner, _)) = owner(id)
     {
         match owner {
-            _ if !is_static(id) => *node = Node::statement(Kind::Group, []),
+            _ if !is_static(id) => *node = Node::group([]),
             Owner::Host => method(node, id, "{v0}.free()", None),
             Owner::Device => method(node, id, "{v0}.free()?", None),
         }
@@ -224,7 +220,7 @@ fn take_indices(program: &mut Program, node: &mut Node) {
     let Some(root) = node
         .children
         .first()
-        .filter(|_| matches!(node.kind, Kind::Assign(..)))
+        .filter(|_| matches!(node.kind, Op::Assign(..)))
         .and_then(Node::root)
         .filter(|&id| program[id].owner.is_some() && !program[id].is_in_heap)
     else {

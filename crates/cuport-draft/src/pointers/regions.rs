@@ -146,8 +146,8 @@ impl Regions {
     }
 
     pub(super) fn make_target(&mut self, slot: Region) -> Region {
-        let (target, Region(index)) =
-            (self.target(slot).unwrap_or_else(|| self.add(Flags::NONE)), self.find(slot));
+        let target = self.target(slot).unwrap_or_else(|| self.add(Flags::NONE));
+        let Region(index) = self.find(slot);
         *self.entries[index].target.insert(target)
     }
 

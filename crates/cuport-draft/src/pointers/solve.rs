@@ -5,16 +5,16 @@ use std::collections::{HashMap, HashSet};
 use super::constraints::{Constraints, Flow};
 use super::{Flags, InstanceId, Memory, Needs, Region, Shape};
 use crate::library;
-use crate::tree::{Kind, Node, RecordId, Storage, Type};
+use crate::tree::{Node, Op, RecordId, Storage, Type};
 
 /// The variable that a pointer or a place is reached from, and the fields that lead there from it.
-fn path(mut node: &Node) -> (&Kind, Vec<usize>) {
+fn path(mut node: &Node) -> (&Op, Vec<usize>) {
     let mut fields = Vec::new();
     loop {
         match node.kind {
-            Kind::Field(index) if node.children[0].ty.record().is_some() => fields.insert(0, index),
-            Kind::Offset(_) | Kind::Recast(_) => fields.clear(),
-            Kind::Deref | Kind::AddressOf | Kind::Decay => {}
+            Op::Field(index) if node.children[0].ty.record().is_some() => fields.insert(0, index),
+            Op::Offset(_) | Op::Recast(_) => fields.clear(),
+            Op::Deref | Op::AddressOf | Op::Decay => {}
             _ => return (&node.kind, fields),
         }
         node = &node.children[0];
@@ -39,13 +39,8 @@ impl<'p> Constraints<'p> {
         let mut pending =
             Vec::from_iter(earlier.keys().copied().filter(|&slot| regions.has(slot, flags)));
         while let Some(slot) = pending.pop() {
-            pending.extend(
-                earlier
-                    .remove(&regions.find(slot))
-                    .into_iter()
-                    .flatten()
-                    .filter(|&source| regions.mark(source, flags)),
-            );
+            let sources = earlier.remove(&regions.find(slot)).into_iter().flatten();
+            pending.extend(sources.filter(|&source| regions.mark(source, flags)));
         }
     }
 
@@ -58,11 +53,11 @@ impl<'p> Constraints<'p> {
         }
         let mut pending = Vec::from_iter(0..self.flows.len());
         while let Some(index) = pending.pop() {
-            let (Flow { instance, value, slot }, regions) =
-                (self.flows[index], &self.analysis.regions);
-            if regions.has(slot, Flags::INDEXED | Flags::MAY_DANGLE) || value.kind == Kind::Null {
+            let Flow { instance, value, slot } = self.flows[index];
+            let regions = &self.analysis.regions;
+            if regions.has(slot, Flags::INDEXED | Flags::MAY_DANGLE) || value.kind == Op::Null {
                 let is_cut =
-                    matches!(value.kind, Kind::Offset(_)) && regions.has(slot, Flags::BACKWARD);
+                    matches!(value.kind, Op::Offset(_)) && regions.has(slot, Flags::BACKWARD);
                 let shape = if is_cut {
                     Shape::Cursor
                 } else {
@@ -84,20 +79,18 @@ impl<'p> Constraints<'p> {
             flow.value.all().any(|it| it.ty.record().is_some_and(|id| self.program[id].is_overlaid))
         };
         match (a, b) {
-            (Kind::Variable(a), Kind::Variable(b)) => {
+            (Op::Variable(a), Op::Variable(b)) => {
                 a != b || (to_a.iter().zip(&to_b).any(|(a, b)| a != b) && !is_overlaid(first))
             }
-            _ => *a == Kind::Temporary || *b == Kind::Temporary,
+            _ => *a == Op::Temporary || *b == Op::Temporary,
         }
     }
 
     fn find_held(&mut self) {
         for index in 0..self.flows.len() {
             let Flow { value, slot, .. } = self.flows[index];
-            let (target, is_cursor) = (
-                self.analysis.regions.make_target(slot),
-                self.analysis.regions.shape(slot) == Shape::Cursor,
-            );
+            let target = self.analysis.regions.make_target(slot);
+            let is_cursor = self.analysis.regions.shape(slot) == Shape::Cursor;
             let is_lent = self.analysis.regions.has(target, Flags::LENT);
             if is_cursor || (self.analysis.regions.has(slot, Flags::KEEPS) && !is_lent) {
                 self.analysis.regions.mark(target, Flags::HELD);
@@ -204,17 +197,17 @@ impl<'p> Constraints<'p> {
         for node in program[instance.function].body.all() {
             needs.warp |= self.analysis.needs_warp(id, node);
             match &node.kind {
-                Kind::Register(..) => needs.thread = true,
-                Kind::Library(text) => needs.may_fail |= library::host::may_fail(text),
-                Kind::Variable(id) | Kind::Declare(id) => {
+                Op::Register(..) => needs.thread = true,
+                Op::Library(text) => needs.may_fail |= library::host::may_fail(text),
+                Op::Variable(id) | Op::Declare(id) => {
                     needs.thread |=
                         matches!(program[*id].storage, Storage::Shared | Storage::Dynamic)
                             && !program[*id].is_outer
                 }
-                Kind::Binary("*") | Kind::Assign("*", _) => {
+                Op::Binary("*") | Op::Assign("*", _) => {
                     needs.products |= matches!(node.children[1].ty, Type::Real(_) | Type::Record(_))
                 }
-                Kind::Builtin(name) => {
+                Op::Builtin(name) => {
                     needs.thread |= library::needs(name, "$t") || library::needs(name, "$m");
                     needs.heap |= library::needs(name, "$h");
                     needs.products |= library::OF_VECTORS.contains(&&**name);
@@ -232,8 +225,8 @@ impl<'p> Constraints<'p> {
     }
 
     fn leads_to(&self, callee: InstanceId, caller: InstanceId) -> bool {
-        let (mut pending, mut seen) =
-            (Vec::from_iter((callee.0 <= caller.0).then_some(callee)), HashSet::new());
+        let mut pending = Vec::from_iter((callee.0 <= caller.0).then_some(callee));
+        let mut seen = HashSet::new();
         while let Some(next) = pending.pop() {
             pending.extend(self.analysis[next].callees.values().filter(|&&it| seen.insert(it)));
         }

@@ -4,7 +4,7 @@ use clang_sys::*;
 
 use super::Reader;
 use super::clang::Cursor;
-use crate::tree::{Kind, Node, SIZE, Type};
+use crate::tree::{Node, Op, SIZE, Type};
 
 /// What follows the parentheses that `text` starts with.
 fn after_place(text: &str) -> &str {
@@ -18,18 +18,18 @@ fn after_place(text: &str) -> &str {
 impl<'a> Reader<'a> {
     pub(super) fn allocated(&self, bytes: Node) -> Node {
         let kind = if self.program.is_host {
-            Kind::Library("c::malloc({0})".into())
+            Op::Library("c::malloc({0})".into())
         } else {
-            Kind::Builtin("malloc".into())
+            Op::Builtin("malloc".into())
         };
         Node::new(kind, &Type::Void.pointer(), [bytes])
     }
 
     pub(super) fn freed(&self, pointer: Node) -> Node {
         let kind = if self.program.is_host {
-            Kind::Library("c::free({p0})".into())
+            Op::Library("c::free({p0})".into())
         } else {
-            Kind::Builtin("free".into())
+            Op::Builtin("free".into())
         };
         Node::new(kind, &Type::Void, [pointer])
     }
@@ -56,10 +56,8 @@ impl<'a> Reader<'a> {
         {
             return Node::unknown("this form of `new`", &ty);
         }
-        let (pointer, size) = (
-            self.program.local("object", &ty),
-            Node::whole(self.program.size(ty.element()).into(), &SIZE),
-        );
+        let pointer = self.program.local("object", &ty);
+        let size = Node::whole(self.program.size(ty.element()).into(), &SIZE);
         let counter = count.as_ref().map(|_| self.program.local("count", &SIZE));
         let is_unset = value.is_none_or(|it| {
             it.kind() == CXCursor_CallExpr
@@ -68,14 +66,16 @@ impl<'a> Reader<'a> {
         });
         if place.is_none() && is_unset && self.program.is_host {
             return self
-                .allocated(count.map_or(size.clone(), |count| {
-                    Node::new(Kind::Binary("*"), &SIZE, [count, size])
-                }))
+                .allocated(
+                    count.map_or(size.clone(), |count| {
+                        Node::new(Op::Binary("*"), &SIZE, [count, size])
+                    }),
+                )
                 .recast(0, &ty);
         }
         let bytes = counter
             .clone()
-            .map_or(size.clone(), |count| Node::new(Kind::Binary("*"), &SIZE, [count, size]));
+            .map_or(size.clone(), |count| Node::new(Op::Binary("*"), &SIZE, [count, size]));
         let room = match place {
             Some(place) => self.expression(place).decayed(),
             None => self.allocated(bytes),

@@ -7,7 +7,7 @@ use super::clang::Cursor;
 use super::declarations::FUNCTIONS;
 use super::expressions::operator;
 use crate::library;
-use crate::tree::{Kind, Node, Type};
+use crate::tree::{Node, Op, Type};
 
 impl<'a> Reader<'a> {
     pub(super) fn default_argument(&mut self, parameter: Cursor<'a>) -> Node {
@@ -27,8 +27,8 @@ impl<'a> Reader<'a> {
         let mut given = call.arguments();
         let absent = given.iter().position(|it| it.span().is_empty()).unwrap_or(given.len());
         let count = given.split_off(absent).len();
-        let (mut values, parameters) =
-            (self.operands(call, &given), callee.map(Cursor::arguments).unwrap_or_default());
+        let mut values = self.operands(call, &given);
+        let parameters = callee.map(Cursor::arguments).unwrap_or_default();
         for &parameter in parameters.iter().skip(absent.saturating_sub(skipped)).take(count) {
             values.push(self.default_argument(parameter));
         }
@@ -43,14 +43,9 @@ impl<'a> Reader<'a> {
             } else {
                 callee.result()
             });
-            return Node::unknown(
-                format!(
-                    "`{}`, which {} does not define",
-                    callee.name(),
-                    if self.program.is_host { "the program" } else { "this file" }
-                ),
-                &result,
-            );
+            let scope = if self.program.is_host { "the program" } else { "this file" };
+            let what = format!("`{}`, which {scope} does not define", callee.name());
+            return Node::unknown(what, &result);
         };
         let id = self.function(definition);
         let (mut arguments, mut first) = (arguments, Vec::new());
@@ -66,7 +61,7 @@ impl<'a> Reader<'a> {
                     .into_iter()
                     .zip(&self.program[id].parameters)
                     .map(|(value, &it)| self.converted(value, &self.program[it].ty));
-                Node::new(Kind::Call(id), &self.program[id].result, given)
+                Node::new(Op::Call(id), &self.program[id].result, given)
             }
             false => Node::unknown(
                 "a call with a variable number of arguments",
@@ -113,10 +108,9 @@ impl<'a> Reader<'a> {
         mut values: Vec<Node>,
         ty: &Type,
     ) -> Result<Node, Vec<Node>> {
-        let (name, is_own) = (
-            callee.name(),
-            !callee.is_in_system() && (!self.program.is_host || self.definition(callee).is_some()),
-        );
+        let name = callee.name();
+        let is_own =
+            !callee.is_in_system() && (!self.program.is_host || self.definition(callee).is_some());
         let is_floats = |it: &Type| {
             self.program.is_vector(it) && matches!(self.program.fields(it)[0].ty, Type::Real(_))
         };
@@ -131,7 +125,7 @@ impl<'a> Reader<'a> {
                 && values
                     .iter()
                     .flat_map(Node::all)
-                    .any(|it| it.is_effect() || matches!(it.kind, Kind::Call(_))) =>
+                    .any(|it| it.is_effect() || matches!(it.kind, Op::Call(_))) =>
             {
                 return Err(values);
             }
@@ -140,18 +134,18 @@ impl<'a> Reader<'a> {
                 && !library::is_pure(&name)
                 && !library::is_lowered(&name) =>
             {
-                Kind::Unknown(format!("`{name}`"))
+                Op::Unknown(format!("`{name}`"))
             }
-            (Some("-"), [_]) => Kind::Unary("-"),
+            (Some("-"), [_]) => Op::Unary("-"),
             (Some(sign @ ("+" | "-" | "*" | "/")), [left, _])
                 if sign == "*" || !left.ty.is_number() =>
             {
-                Kind::Binary(operator(sign).unwrap_or_default())
+                Op::Binary(operator(sign).unwrap_or_default())
             }
             (Some(sign @ ("+=" | "-=" | "*=" | "/=")), [left, _]) => {
                 values[0] = left.clone().materialized();
                 return Ok(Node::new(
-                    Kind::Assign(operator(&sign[..1]).unwrap_or_default(), false),
+                    Op::Assign(operator(&sign[..1]).unwrap_or_default(), false),
                     &values[0].ty.clone(),
                     values,
                 ));
@@ -161,18 +155,18 @@ impl<'a> Reader<'a> {
                 && values.len() == self.program.fields(ty).len()
                 && callee.position().file.contains("vector_functions") =>
             {
-                Kind::List
+                Op::List
             }
             (_, [first, ..]) if library::OF_VECTORS.contains(&&*name) && is_floats(&first.ty) => {
-                Kind::Builtin(name)
+                Op::Builtin(name)
             }
             _ if library::knows(&name) && (!has_records || callee.definition().is_none()) => {
-                Kind::Builtin(name)
+                Op::Builtin(name)
             }
-            _ if callee.definition().is_none() => Kind::Unknown(format!("`{name}`")),
+            _ if callee.definition().is_none() => Op::Unknown(format!("`{name}`")),
             _ => return Err(values),
         };
-        values.truncate(if matches!(kind, Kind::Unknown(_)) { 0 } else { usize::MAX });
+        values.truncate(if matches!(kind, Op::Unknown(_)) { 0 } else { usize::MAX });
         Ok(self.lowered(Node::new(kind, ty, values.into_iter().map(Node::decayed))))
     }
 
@@ -220,13 +214,9 @@ impl<'a> Reader<'a> {
                 }
                 Type::Handle(_) | Type::Other(_) => {
                     self.stream_construction(cursor).unwrap_or_else(|| {
-                        Node::unknown(
-                            format!(
-                                "an object of the type `{}`",
-                                cursor.ty().spelling().split('<').next().unwrap_or_default()
-                            ),
-                            &ty,
-                        )
+                        let spelt = cursor.ty().spelling();
+                        let name = spelt.split('<').next().unwrap_or_default();
+                        Node::unknown(format!("an object of the type `{name}`"), &ty)
                     })
                 }
                 _ => self.construction(cursor),

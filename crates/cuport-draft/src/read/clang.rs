@@ -277,7 +277,7 @@ impl<'a> Cursor<'a> {
 
     /// Whether it belongs to the stand-in for C++'s library or for Thrust.
     pub(super) fn is_stand_in(self) -> bool {
-        self.is_in_system() && super::stand_in(&self.position().file).is_some()
+        self.is_in_system() && crate::tree::stand_in(&self.position().file).is_some()
     }
 
     pub(super) fn children(self) -> Vec<Self> {

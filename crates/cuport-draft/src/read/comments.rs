@@ -2,7 +2,7 @@
 
 use super::Reader;
 use super::clang::Cursor;
-use crate::tree::{Kind, Node, Position, Program};
+use crate::tree::{Node, Op, Position, Program};
 
 /// Each line of a comment in `gap`, which has no code, with whether it stands on a line of its own.
 fn comments(gap: &[u8]) -> Vec<(String, bool)> {
@@ -52,10 +52,10 @@ impl Reader<'_> {
         let (below, behind): (Vec<_>, Vec<_>) = comments(gap).into_iter().partition(|it| it.1);
         let kinds = [(behind, true), (below, false)].map(|(lines, is_behind)| {
             (!lines.is_empty())
-                .then(|| Kind::Comment(lines.into_iter().map(|it| it.0).collect(), is_behind))
+                .then(|| Op::Comment(lines.into_iter().map(|it| it.0).collect(), is_behind))
         });
         let [behind, below] = kinds;
-        let kinds = [behind, has_blank_line.then(|| Kind::Comment(Vec::new(), false)), below];
+        let kinds = [behind, has_blank_line.then(|| Op::Comment(Vec::new(), false)), below];
         kinds.into_iter().flatten().map(|kind| Node::statement(kind, [])).collect()
     }
 

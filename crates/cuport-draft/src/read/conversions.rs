@@ -7,7 +7,7 @@ use clang_sys::*;
 
 use super::Reader;
 use super::clang::{self, Cursor};
-use crate::tree::{Kind, Node, Number, Type};
+use crate::tree::{Node, Number, Op, Type};
 
 /// Whether the operand of a cast is an lvalue whose value has not been read.
 fn is_unread(operand: Cursor<'_>) -> bool {
@@ -31,20 +31,20 @@ impl<'a> Reader<'a> {
         let up = classes.and_then(|(from, to)| self.base_offset(from, to));
         let offset =
             up.or(classes.and_then(|(from, to)| Some(-self.base_offset(to, from)?))).unwrap_or(0);
-        let is_sure = pointer.kind == Kind::AddressOf
+        let is_sure = pointer.kind == Op::AddressOf
             || pointer.variable().is_some_and(|id| self.program[id].is_reference);
         match classes {
             Some((_, to)) if up.is_some() && is_sure => self.part_of(pointer.deref(), to).address(),
             _ if offset == 0 || is_sure => pointer.recast(offset, ty),
-            _ if pointer.all().any(|it| it.is_effect() || matches!(it.kind, Kind::Call(_))) => {
+            _ if pointer.all().any(|it| it.is_effect() || matches!(it.kind, Op::Call(_))) => {
                 Node::unknown("this conversion to a base", ty)
             }
             _ => {
-                let is_set = Node::new(Kind::Convert, &Type::Bool, [pointer.clone()]);
+                let is_set = Node::new(Op::Convert, &Type::Bool, [pointer.clone()]);
                 Node::new(
-                    Kind::Choice,
+                    Op::Choice,
                     ty,
-                    [is_set, pointer.recast(offset, ty), Node::leaf(Kind::Null, ty)],
+                    [is_set, pointer.recast(offset, ty), Node::leaf(Op::Null, ty)],
                 )
             }
         }
@@ -53,14 +53,14 @@ impl<'a> Reader<'a> {
     pub(super) fn converted(&self, node: Node, ty: &Type) -> Node {
         let is_zero = node.bare().number() == Some(Number::Whole(0));
         match (&node.ty, ty) {
-            _ if matches!(node.kind, Kind::Unknown(_)) => Node { ty: ty.clone(), ..node },
+            _ if matches!(node.kind, Op::Unknown(_)) => Node { ty: ty.clone(), ..node },
             (own, _) if own == ty => node,
             // In C a comparison gives an `int`.
-            (_, Type::Bool) if node.kind == Kind::Convert && node.children[0].ty == Type::Bool => {
+            (_, Type::Bool) if node.kind == Op::Convert && node.children[0].ty == Type::Bool => {
                 Vec::from_iter(node.children).remove(0)
             }
             (Type::Handle(_), Type::Handle(_)) => node,
-            (_, Type::Handle(_)) if is_zero || node.kind == Kind::Null => Node::zero(ty),
+            (_, Type::Handle(_)) if is_zero || node.kind == Op::Null => Node::zero(ty),
             (Type::Handle(_), Type::Pointer(_)) => {
                 Node::library("~c::reinterpreted::<_, Ptr<{e}>>({0})", ty, [node])
             }
@@ -72,29 +72,22 @@ impl<'a> Reader<'a> {
             (Type::Real(_), &Type::Whole(is_signed, bits @ ..=32))
                 if self.program.is_host && (!is_signed || bits < 32) && node.number().is_none() =>
             {
-                Node::new(
-                    Kind::Convert,
-                    ty,
-                    [Node::new(
-                        Kind::Convert,
-                        &Type::Whole(true, if bits < 32 { 32 } else { 64 }),
-                        [node],
-                    )],
-                )
+                let wide = Type::Whole(true, if bits < 32 { 32 } else { 64 });
+                Node::new(Op::Convert, ty, [Node::new(Op::Convert, &wide, [node])])
             }
             // A parameter that is declared as an array is a pointer, but libclang gives its declared type.
             (Type::Array(own, _), Type::Array(wanted, _)) if own == wanted => node,
             (_, Type::Array(element, _)) => self.converted(node, &element.pointer()),
-            (_, Type::Void) => Node::new(Kind::Convert, ty, [node]),
+            (_, Type::Void) => Node::new(Op::Convert, ty, [node]),
             (Type::Array(..), _) => self.converted(node.decayed(), ty),
             (Type::Pointer(_), Type::Pointer(_)) => self.between_classes(node, ty),
-            (_, Type::Pointer(_)) if is_zero => Node::leaf(Kind::Null, ty),
-            (_, Type::Address) if is_zero || node.kind == Kind::Null => Node::whole(0, ty),
+            (_, Type::Pointer(_)) if is_zero => Node::leaf(Op::Null, ty),
+            (_, Type::Address) if is_zero || node.kind == Op::Null => Node::whole(0, ty),
             (Type::Record(_), Type::Record(base)) => self.part_of(node, *base),
             (Type::Whole(..), Type::Pointer(_))
             | (Type::Pointer(_), Type::Bool | Type::Whole(..))
-            | (Type::Address, Type::Bool) => Node::new(Kind::Convert, ty, [node]),
-            (own, _) if own.is_number() && ty.is_number() => Node::new(Kind::Convert, ty, [node]),
+            | (Type::Address, Type::Bool) => Node::new(Op::Convert, ty, [node]),
+            (own, _) if own.is_number() && ty.is_number() => Node::new(Op::Convert, ty, [node]),
             _ => Node::unknown("this conversion", ty),
         }
     }
@@ -119,7 +112,7 @@ impl<'a> Reader<'a> {
                 && cursor.children().iter().all(|it| it.kind() == CXCursor_TypeRef)
                 && !cursor.span().is_empty() =>
             {
-                Node::leaf(Kind::Null, &ty)
+                Node::leaf(Op::Null, &ty)
             }
             // Such as `offsetof`, or the zero of `T()`.
             _ => self.constant(cursor, "this kind of expression"),
@@ -145,7 +138,7 @@ impl<'a> Reader<'a> {
             }
             () if is_unrelated && ty.is_pointer() && inner.ty.is_pointer() => inner.recast(0, &ty),
             () if inner.ty == ty && ty.is_number() && inner.is_lvalue() => {
-                Node::new(Kind::Convert, &ty, [inner])
+                Node::new(Op::Convert, &ty, [inner])
             }
             () => self.converted(inner, &ty),
         }
@@ -195,8 +188,8 @@ impl<'a> Reader<'a> {
             _ => self.expression(cursor),
         };
         match (value.kind.clone(), ty) {
-            (Kind::Text(bytes), Type::Array(element, _)) => Node::new(
-                Kind::List,
+            (Op::Text(bytes), Type::Array(element, _)) => Node::new(
+                Op::List,
                 ty,
                 bytes.into_iter().map(|byte| Node::whole(byte.into(), element)),
             ),
@@ -243,7 +236,7 @@ impl<'a> Reader<'a> {
             parts.push(self.filled(&part, given, false));
         }
         if !parts.is_empty() {
-            return Node::new(Kind::List, ty, parts);
+            return Node::new(Op::List, ty, parts);
         }
         given.next();
         let value = self.initial(next, ty);

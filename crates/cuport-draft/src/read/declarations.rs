@@ -4,9 +4,9 @@ use clang_sys::*;
 
 use super::clang::Cursor;
 use super::printed::Printed;
-use super::{Reader, Within};
+use super::{FunctionContext, Reader};
 use crate::tree::{
-    Function, FunctionId, Kind, Node, Position, RecordId, Storage, Type, Variable, VariableId,
+    Function, FunctionId, Node, Op, Position, RecordId, SIZE, Storage, Type, Variable, VariableId,
 };
 
 pub(super) const FUNCTIONS: [CXCursorKind; 5] = [
@@ -70,8 +70,8 @@ impl<'a> Reader<'a> {
         if let Some(known) = self.variables.get(&declaration.identity()) {
             return *known;
         }
-        let (is_external, is_outside) =
-            (declaration.storage() == CX_SC_Extern, !is_local(declaration));
+        let is_external = declaration.storage() == CX_SC_Extern;
+        let is_outside = !is_local(declaration);
         let raw = declaration.ty();
         let is_constant = raw.is_const() && !is_in(declaration, "constant");
         let is_on_device =
@@ -165,7 +165,7 @@ impl<'a> Reader<'a> {
         let mut given =
             Vec::from_iter(definition.arguments().into_iter().map(|it| self.variable(it)));
         if self.program.is_host && definition.ty().is_variadic() {
-            given.extend(self.program.local("arguments", &crate::tree::SIZE.pointer()).variable());
+            given.extend(self.program.local("arguments", &SIZE.pointer()).variable());
         }
         let [start, _] = definition.extent();
         let function = Function {
@@ -235,7 +235,7 @@ impl<'a> Reader<'a> {
             }
             let first = target
                 .all()
-                .filter_map(|it| if let Kind::Field(index) = it.kind { Some(index) } else { None })
+                .filter_map(|it| if let Op::Field(index) = it.kind { Some(index) } else { None })
                 .last();
             written.push((first, target.assign(value)));
         }
@@ -272,7 +272,7 @@ impl<'a> Reader<'a> {
             .filter(|it| it.kind() == CXCursor_NonTypeTemplateParameter);
         let block =
             definition.children().into_iter().rfind(|child| child.kind() == CXCursor_CompoundStmt);
-        self.within = Within {
+        self.within = FunctionContext {
             this: made.clone().map(Node::address).or(this.map(|this| self.program.place_of(this))),
             parameters: values.map(Cursor::name).collect(),
             returns_reference: self.is_reference(definition.result()),
@@ -281,7 +281,7 @@ impl<'a> Reader<'a> {
                 .and_then(|it| returned_variable(it, &definition.result().spelling())),
             printed: Printed::of(definition),
             words: self.program[id].parameters.last().map(|&it| self.program.place_of(it)),
-            ..Within::default()
+            ..FunctionContext::default()
         };
         if block.is_none() && owner.is_none() && self.program.is_host && definition.is_in_system() {
             let values =
@@ -289,14 +289,14 @@ impl<'a> Reader<'a> {
             let result = self.program[id].result.clone();
             let call = self.free_call(definition, definition, values, &result);
             let statement =
-                if result == Type::Void { call } else { Node::statement(Kind::Return, [call]) };
+                if result == Type::Void { call } else { Node::statement(Op::Return, [call]) };
             return self.program[id].body = Node::block([statement]);
         }
         let mut body = block.map_or(Node::block([]), |block| self.statement(block));
         if let Some((made, class)) = made.zip(owner) {
-            let ending = Node::statement(Kind::Return, [made.clone()]);
+            let ending = Node::statement(Op::Return, [made.clone()]);
             body.rewrite(&mut |it| {
-                if it.kind == Kind::Return {
+                if it.kind == Op::Return {
                     it.children.clone_from(&ending.children)
                 }
             });
@@ -309,7 +309,7 @@ impl<'a> Reader<'a> {
             let object = self.program.place_of(this).deref();
             let rest = self.parts_destroyed(&object);
             body.rewrite(&mut |it| {
-                if it.kind == Kind::Return {
+                if it.kind == Op::Return {
                     *it = Node::block([rest.clone(), it.clone()])
                 }
             });

@@ -10,7 +10,7 @@ use super::Reader;
 use super::clang::{self, Cursor};
 use super::declarations::is_in;
 use super::records::declared;
-use crate::tree::{Address, AddressId, Function, FunctionId, Kind, Node, RecordId, Type, Variable};
+use crate::tree::{Address, AddressId, Function, FunctionId, Node, Op, RecordId, Type, Variable};
 
 /// What a dispatcher calls.
 #[derive(Clone, Copy)]
@@ -35,15 +35,8 @@ pub(super) struct Dispatch<'a> {
 
 /// What a method has to share with one that overrides it.
 fn prototype(method: Cursor<'_>) -> (Vec<String>, bool) {
-    (
-        method
-            .arguments()
-            .iter()
-            .zip(0..)
-            .map(|(_, index)| method.ty().parameter(index).spelling())
-            .collect(),
-        method.is_const_method(),
-    )
+    let types = method.arguments().into_iter().zip(0..).map(|(_, at)| method.ty().parameter(at));
+    (types.map(|it| it.spelling()).collect(), method.is_const_method())
 }
 
 impl<'a> Reader<'a> {
@@ -68,7 +61,7 @@ impl<'a> Reader<'a> {
             );
             self.dispatch.classes.insert(class, id);
         }
-        Node::leaf(Kind::Address(self.dispatch.classes[&class]), &Type::Address)
+        Node::leaf(Op::Address(self.dispatch.classes[&class]), &Type::Address)
     }
 
     pub(super) fn function_address(&mut self, function: Cursor<'a>) -> Node {
@@ -89,7 +82,7 @@ impl<'a> Reader<'a> {
                 self.address(format!("{name}{suffix}_ADDRESS"), Code::of_function, symbol.clone());
             self.dispatch.functions.insert(id, (address, definition));
         }
-        Node::leaf(Kind::Address(self.dispatch.functions[&id].0), &Type::Address)
+        Node::leaf(Op::Address(self.dispatch.functions[&id].0), &Type::Address)
     }
 
     /// A call of the dispatcher for `slot`. `parameters` has the name of each, and whether it is a reference.
@@ -114,7 +107,7 @@ impl<'a> Reader<'a> {
             self.dispatch.dispatchers.insert(key.clone(), (id, slot));
         }
         let id = self.dispatch.dispatchers[&key].0;
-        Node::new(Kind::Call(id), &self.program[id].result, arguments)
+        Node::new(Op::Call(id), &self.program[id].result, arguments)
     }
 
     pub(super) fn call_through(
@@ -185,7 +178,7 @@ impl<'a> Reader<'a> {
         let key = (format!("{classes:?}"), Slot::Cast(classes));
         let call =
             self.dispatched(key, function, vec![("object".into(), false)], vec![pointer.clone()]);
-        Node::new(Kind::Choice, ty, [self.truth(pointer), call, Node::zero(ty)]).after(first)
+        Node::new(Op::Choice, ty, [self.truth(pointer), call, Node::zero(ty)]).after(first)
     }
 
     fn has_virtual_destructor(&self, class: RecordId) -> bool {
@@ -202,7 +195,7 @@ impl<'a> Reader<'a> {
         let Some(class) =
             object.ty.record().filter(|&it| is_dynamic && self.has_virtual_destructor(it))
         else {
-            return self.destroyed(&object).unwrap_or(Node::statement(Kind::Group, []));
+            return self.destroyed(&object).unwrap_or(Node::group([]));
         };
         let function =
             Function { name: "virtual_destroy".into(), owner: Some(class), ..Function::default() };
@@ -302,7 +295,7 @@ impl<'a> Reader<'a> {
                 {
                     cases.push((
                         address,
-                        Node::new(Kind::Call(function), &result, arguments[1..].to_vec()),
+                        Node::new(Op::Call(function), &result, arguments[1..].to_vec()),
                     ));
                 }
             }
@@ -315,11 +308,11 @@ impl<'a> Reader<'a> {
                 let statement = if result == Type::Void {
                     call
                 } else {
-                    Node::statement(Kind::Return, [self.converted(call, &result)])
+                    Node::statement(Op::Return, [self.converted(call, &result)])
                 };
                 Node::statement(
-                    Kind::Arm,
-                    [Node::leaf(Kind::Address(address), &Type::Address), Node::block([statement])],
+                    Op::Arm,
+                    [Node::leaf(Op::Address(address), &Type::Address), Node::block([statement])],
                 )
             };
             let tested = if let Slot::Function(_) = slot {
@@ -327,15 +320,10 @@ impl<'a> Reader<'a> {
             } else {
                 self.table_of(arguments[0].clone().deref())
             };
-            let other = Node::statement(
-                Kind::Arm,
-                [Node::block([Node::leaf(
-                    Kind::Builtin(crate::library::NO_CALLEE.into()),
-                    &Type::Void,
-                )])],
-            );
+            let panic = Node::leaf(Op::Builtin(crate::library::NO_CALLEE.into()), &Type::Void);
+            let other = Node::statement(Op::Arm, [Node::block([panic])]);
             let arms = [tested].into_iter().chain(cases.into_iter().map(arm)).chain([other]);
-            self.program[id].body = Node::block([Node::statement(Kind::Match, arms)]);
+            self.program[id].body = Node::block([Node::statement(Op::Match, arms)]);
         }
     }
 }

@@ -5,7 +5,7 @@ use clang_sys::*;
 use super::Reader;
 use super::clang::Cursor;
 use super::declarations::{FUNCTIONS, is_local};
-use crate::tree::{INT, Kind, Node, Number, Type};
+use crate::tree::{INT, Node, Number, Op, Type, UNSIGNED};
 
 const REGISTERS: [&str; 4] = ["threadIdx", "blockIdx", "blockDim", "gridDim"];
 const OPERATORS: [&str; 19] = [
@@ -19,8 +19,8 @@ pub(super) fn operator(sign: &str) -> Option<&'static str> {
 
 /// The bytes of a string literal as Clang prints it.
 fn unquoted(literal: &str) -> Option<Vec<u8>> {
-    let (mut rest, mut bytes) =
-        (literal.strip_prefix('"')?.strip_suffix('"')?.as_bytes(), Vec::new());
+    let mut rest = literal.strip_prefix('"')?.strip_suffix('"')?.as_bytes();
+    let mut bytes = Vec::new();
     loop {
         let byte;
         (byte, rest) = match rest {
@@ -57,12 +57,12 @@ impl<'a> Reader<'a> {
             it.ty.is_number()
                 && matches!(
                     it.kind,
-                    Kind::Number(..)
-                        | Kind::Constant(_)
-                        | Kind::Convert
-                        | Kind::Binary(_)
-                        | Kind::Choice
-                        | Kind::Unary(_)
+                    Op::Number(..)
+                        | Op::Constant(_)
+                        | Op::Convert
+                        | Op::Binary(_)
+                        | Op::Choice
+                        | Op::Unary(_)
                 )
         };
         if !node.all().all(is_constant) {
@@ -73,18 +73,18 @@ impl<'a> Reader<'a> {
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         // An implicit conversion belongs to the use, and not to the name.
         let (mut inner, own) = (&mut node, self.ty(cursor.stripped().ty()));
-        while inner.kind == Kind::Convert && inner.ty != own {
+        while inner.kind == Op::Convert && inner.ty != own {
             inner = &mut inner.children[0];
         }
         if is_name
             && !["true", "false"].contains(&&*name)
-            && inner.kind != Kind::Constant(name.clone())
+            && inner.kind != Op::Constant(name.clone())
             && inner.number().is_some()
         {
             let kind = if self.within.parameters.contains(&name) {
-                Kind::Parameter(name)
+                Op::Parameter(name)
             } else {
-                Kind::Constant(name)
+                Op::Constant(name)
             };
             *inner = Node::new(kind, &inner.ty.clone(), [std::mem::take(inner)]);
         }
@@ -110,7 +110,7 @@ impl<'a> Reader<'a> {
     pub(super) fn constant(&mut self, cursor: Cursor<'a>, what: &str) -> Node {
         let ty = self.ty(cursor.ty());
         match cursor.value().filter(|_| ty.is_number()) {
-            Some(number) => Node::leaf(Kind::Number(number, false), &ty),
+            Some(number) => Node::leaf(Op::Number(number, false), &ty),
             None => Node::unknown(what, &ty),
         }
     }
@@ -128,7 +128,7 @@ impl<'a> Reader<'a> {
         let (given, ty) = (cursor.operands(), self.ty(cursor.ty()));
         match cursor.kind() {
             CXCursor_IntegerLiteral if let Some(number) = cursor.value() => Node::leaf(
-                Kind::Number(number, self.written(cursor).to_lowercase().starts_with("0x")),
+                Op::Number(number, self.written(cursor).to_lowercase().starts_with("0x")),
                 &ty,
             ),
             CXCursor_FloatingLiteral
@@ -137,18 +137,16 @@ impl<'a> Reader<'a> {
             | CXCursor_UnaryExpr
             | CXCursor_SizeOfPackExpr => self.constant(cursor, "this constant"),
             CXCursor_GNUNullExpr => Node::whole(0, &ty),
-            CXCursor_CXXNullPtrLiteralExpr => Node::leaf(Kind::Null, &ty),
+            CXCursor_CXXNullPtrLiteralExpr => Node::leaf(Op::Null, &ty),
             CXCursor_StringLiteral if let Some(bytes) = unquoted(&cursor.name()) => {
-                Node::leaf(Kind::Text(bytes), &ty)
+                Node::leaf(Op::Text(bytes), &ty)
             }
             CXCursor_DeclRefExpr => self.named(cursor),
             CXCursor_StmtExpr if let Some(&block) = cursor.children().first() => {
                 let mut statements = self.statement(block).children;
                 statements.retain(|it| !it.is_empty());
                 let value = statements.pop_if(|_| ty != Type::Void);
-                value
-                    .map_or(Node::statement(Kind::Group, []), |it| self.converted(it, &ty))
-                    .after(statements)
+                value.map_or(Node::group([]), |it| self.converted(it, &ty)).after(statements)
             }
             CXCursor_CXXThisExpr if let Some(this) = self.within.this.clone() => this,
             CXCursor_MemberRefExpr => self.member(cursor),
@@ -191,15 +189,15 @@ impl<'a> Reader<'a> {
             CXCursor_ConditionalOperator if given.len() == 3 => {
                 let mut parts = self.operands(cursor, &given);
                 parts[0] = self.truth(std::mem::take(&mut parts[0]));
-                if matches!(&parts[2].kind, Kind::Library(text) if text.starts_with("panic!"))
-                    || parts[2].kind == Kind::Builtin("__assert_fail".into())
+                if matches!(&parts[2].kind, Op::Library(text) if text.starts_with("panic!"))
+                    || parts[2].kind == Op::Builtin("__assert_fail".into())
                 {
-                    return Node::new(Kind::Builtin("assert".into()), &ty, [parts.remove(0)]);
+                    return Node::new(Op::Builtin("assert".into()), &ty, [parts.remove(0)]);
                 }
                 if parts[1..].iter().any(|it| it.ty.is_pointer()) {
                     parts = parts.into_iter().map(Node::decayed).collect();
                 }
-                Node::new(Kind::Choice, &parts[1].ty.clone(), parts)
+                Node::new(Op::Choice, &parts[1].ty.clone(), parts)
             }
             _ => Node::unknown("this kind of expression", &ty),
         }
@@ -224,10 +222,10 @@ impl<'a> Reader<'a> {
             Some(sign @ ("<" | "<=" | ">" | ">=" | "==" | "!=")) => {
                 self.converted(left.decayed().test(sign, right.decayed()), ty)
             }
-            Some(sign) => Node::new(Kind::Binary(sign), ty, [left, right].map(Node::decayed)),
+            Some(sign) => Node::new(Op::Binary(sign), ty, [left, right].map(Node::decayed)),
             None => match sign.strip_suffix('=').and_then(operator) {
                 Some(sign) => Node::new(
-                    Kind::Assign(sign, false),
+                    Op::Assign(sign, false),
                     &left.ty.clone(),
                     [left.materialized(), right.decayed()],
                 ),
@@ -249,7 +247,7 @@ impl<'a> Reader<'a> {
                     &if operand.ty.is_number() { operand.ty.promoted() } else { INT },
                 );
                 Node::new(
-                    Kind::Assign(sign, step <= CXUnaryOperator_PostDec),
+                    Op::Assign(sign, step <= CXUnaryOperator_PostDec),
                     &operand.ty.clone(),
                     [operand.materialized(), one],
                 )
@@ -263,11 +261,11 @@ impl<'a> Reader<'a> {
             CXUnaryOperator_Deref => operand.deref(),
             CXUnaryOperator_Extension => operand,
             CXUnaryOperator_LNot => {
-                self.converted(Node::new(Kind::Unary("!"), &Type::Bool, [self.truth(operand)]), ty)
+                self.converted(Node::new(Op::Unary("!"), &Type::Bool, [self.truth(operand)]), ty)
             }
             sign @ CXUnaryOperator_Plus..=CXUnaryOperator_LNot if operand.ty.is_number() => {
                 Node::new(
-                    Kind::Unary(["+", "-", "~", "!"][(sign - CXUnaryOperator_Plus) as usize]),
+                    Op::Unary(["+", "-", "~", "!"][(sign - CXUnaryOperator_Plus) as usize]),
                     ty,
                     [operand],
                 )
@@ -285,9 +283,9 @@ impl<'a> Reader<'a> {
             .map(|it| self.initial(it, ty))
             .filter(|it| it.number() == Some(value.converted(ty)));
         Node::new(
-            Kind::Constant(target.name()),
+            Op::Constant(target.name()),
             ty,
-            [written.unwrap_or(Node::leaf(Kind::Number(value, false), ty))],
+            [written.unwrap_or(Node::leaf(Op::Number(value, false), ty))],
         )
     }
 
@@ -320,9 +318,9 @@ impl<'a> Reader<'a> {
                 Node::unknown(format!("`{}`", target.name()), &ty)
             }
             _ if let Some(register) = register => {
-                let axes = ['x', 'y', 'z']
-                    .map(|axis| Node::leaf(Kind::Register(register, axis), &crate::tree::UNSIGNED));
-                Node::new(Kind::List, &ty, axes)
+                let axes =
+                    ['x', 'y', 'z'].map(|axis| Node::leaf(Op::Register(register, axis), &UNSIGNED));
+                Node::new(Op::List, &ty, axes)
             }
             _ if is_constant
                 && ty.is_number()
@@ -360,10 +358,10 @@ impl<'a> Reader<'a> {
         };
         match self.part_of(object, class) {
             mut whole
-                if whole.kind == Kind::List
+                if whole.kind == Op::List
                     && matches!(
                         whole.children.get(index),
-                        Some(Node { kind: Kind::Register(..), .. })
+                        Some(Node { kind: Op::Register(..), .. })
                     ) =>
             {
                 whole.children.remove(index)

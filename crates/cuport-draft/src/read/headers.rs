@@ -19,8 +19,8 @@ const HEADERS: [(&str, &str); 15] = headers!(
     "thrust/iterators.h" "thrust/steps.h" "thrust/values.h" "thrust/vector.h"
 );
 
-pub(super) const PRELUDE: &str = "/cuport/prelude.h";
-pub(super) const STANDARD: &str = "/cuport/standard.h";
+pub(crate) const PRELUDE: &str = "/cuport/prelude.h";
+pub(crate) const STANDARD: &str = "/cuport/standard.h";
 
 /// The headers of Thrust's that the stand-in covers.
 const THRUST: &str = "adjacent_difference binary_search copy count device_free device_malloc device_ptr \
@@ -31,15 +31,9 @@ const THRUST: &str = "adjacent_difference binary_search copy count device_free d
     iterator/reverse_iterator iterator/transform_iterator iterator/zip_iterator random/linear_congruential_engine \
     random/uniform_int_distribution random/uniform_real_distribution";
 
-/// Which stand-in a file belongs to: `standard` or `thrust`.
-pub(crate) fn stand_in(file: &str) -> Option<&'static str> {
-    let name = file.strip_prefix("/cuport/")?;
-    ["standard", "thrust"].into_iter().find(|it| name.starts_with(it))
-}
-
 /// Parses the first of `files`, which are given with their texts. A source that needs any other header of
 /// Thrust's gets the real ones for all, since the two cannot be mixed.
-pub(super) fn parse(arguments: &[&OsStr], files: &[(&OsStr, &[u8])]) -> Option<Source> {
+pub(crate) fn parse(arguments: &[&OsStr], files: &[(&OsStr, &[u8])]) -> Option<Source> {
     let shadow = |name: &str| OsString::from(format!("/cuport/shadows/thrust/{name}.h"));
     let shadows = Vec::from_iter(THRUST.split_whitespace().map(shadow));
     let mut files = files.to_vec();

@@ -2,23 +2,24 @@
 //! sees their reads and writes.
 
 use super::Reader;
-use crate::tree::{BYTE, INT, Kind, Node, SIZE, Type};
+use crate::tree::{BYTE, INT, Node, Op, SIZE, Type};
 
 fn call(name: &str, ty: &Type, argument: &Node) -> Node {
-    Node::new(Kind::Builtin(name.into()), ty, [argument.clone()])
+    Node::new(Op::Builtin(name.into()), ty, [argument.clone()])
 }
 
 impl Reader<'_> {
     /// A loop that runs `body` with each index below `count`.
     pub(super) fn counting(&mut self, count: Node, body: impl FnOnce(Node) -> Node) -> Node {
         let index = self.program.local("index", &SIZE);
-        let start = Node::statement(Kind::Group, [index.declared(Some(Node::whole(0, &SIZE)))]);
-        let step = Node::statement(
-            Kind::Group,
-            [Node::new(Kind::Assign("+", false), &SIZE, [index.clone(), Node::whole(1, &SIZE)])],
-        );
+        let start = Node::group([index.declared(Some(Node::whole(0, &SIZE)))]);
+        let step = Node::group([Node::new(
+            Op::Assign("+", false),
+            &SIZE,
+            [index.clone(), Node::whole(1, &SIZE)],
+        )]);
         Node::statement(
-            Kind::For(None),
+            Op::For(None),
             [start, index.clone().test("<", count), step, Node::block([body(index)])],
         )
     }
@@ -34,19 +35,17 @@ impl Reader<'_> {
     }
 
     pub(super) fn lowered(&mut self, mut node: Node) -> Node {
-        let Kind::Builtin(name) = node.kind.clone() else { return node };
+        let Op::Builtin(name) = node.kind.clone() else { return node };
         let (ty, mut first) = (node.ty.clone(), Vec::new());
         match (&*name, &node.children.clone()[..]) {
-            ("__ldg", [pointer]) => Node::new(Kind::Convert, &ty, [pointer.clone().deref()]),
+            ("__ldg", [pointer]) => Node::new(Op::Convert, &ty, [pointer.clone().deref()]),
             ("abs", _) if matches!(ty, Type::Real(_)) => {
-                Node { kind: Kind::Builtin("fabs".into()), ..node }
+                Node { kind: Op::Builtin("fabs".into()), ..node }
             }
             ("nan" | "nanf" | "__builtin_nan" | "__builtin_nanf", _) => Node::leaf(node.kind, &ty),
             ("sincos" | "sincosf" | "__sincosf", [angle, sine, cosine]) => {
-                let (angle, start) = (
-                    self.kept("angle", angle.clone(), &mut first),
-                    if name.starts_with('_') { "__" } else { "" },
-                );
+                let angle = self.kept("angle", angle.clone(), &mut first);
+                let start = if name.starts_with('_') { "__" } else { "" };
                 for (function, target) in [("sin", sine), ("cos", cosine)] {
                     first.push(target.clone().deref().assign(call(
                         &format!("{start}{function}"),
@@ -54,13 +53,11 @@ impl Reader<'_> {
                         &angle,
                     )));
                 }
-                Node::statement(Kind::Group, []).after(first)
+                Node::group([]).after(first)
             }
             ("frexp" | "frexpf" | "modf" | "modff", [number, rest]) => {
-                let (number, stem) = (
-                    self.kept("number", self.converted(number.clone(), &ty), &mut first),
-                    &name[..if name.starts_with('f') { 5 } else { 4 }],
-                );
+                let number = self.kept("number", self.converted(number.clone(), &ty), &mut first);
+                let stem = &name[..if name.starts_with('f') { 5 } else { 4 }];
                 let other = if stem == "modf" {
                     call("trunc", &ty, &number)
                 } else {
@@ -76,10 +73,8 @@ impl Reader<'_> {
                 } else {
                     from.clone().recast(0, &BYTE.pointer())
                 };
-                let (from, count) = (
-                    self.kept("from", from, &mut first),
-                    self.kept("count", count.clone(), &mut first),
-                );
+                let from = self.kept("from", from, &mut first);
+                let count = self.kept("count", count.clone(), &mut first);
                 let byte = |start: &Node, index: &Node| {
                     if start.ty.is_pointer() {
                         start.clone().offset("+", index.clone()).deref()

@@ -7,7 +7,7 @@ use super::Reader;
 use super::clang::Cursor;
 use super::host::new_stream;
 use super::records::declared;
-use crate::tree::{INT, Kind, Node, RecordId, Type};
+use crate::tree::{INT, Node, Op, RecordId, SIZE, Type};
 
 /// The longest array whose elements are copied or destroyed one by one.
 const MOST_ELEMENTS: u64 = 64;
@@ -132,10 +132,8 @@ impl<'a> Reader<'a> {
 
     /// The fields or the elements of `object`, without the table of virtual functions.
     fn parts(&self, object: &Node) -> Option<Vec<Node>> {
-        (!object
-            .all()
-            .any(|it| it.is_effect() || matches!(it.kind, Kind::Call(_) | Kind::Temporary)))
-        .then_some(())?;
+        (!object.all().any(|it| it.is_effect() || matches!(it.kind, Op::Call(_) | Op::Temporary)))
+            .then_some(())?;
         Some(match object.ty {
             Type::Array(_, length) => {
                 let element = |index: u64| {
@@ -150,7 +148,7 @@ impl<'a> Reader<'a> {
     }
 
     fn is_table(&self, part: &Node) -> bool {
-        part.kind == Kind::Field(0)
+        part.kind == Op::Field(0)
             && part.ty == Type::Address
             && part.children[0].ty.record().is_some_and(|id| self.program[id].is_polymorphic)
     }
@@ -171,7 +169,7 @@ impl<'a> Reader<'a> {
 
     /// An object of `ty` whose fields or elements have these values.
     fn assembled(&mut self, ty: &Type, parts: Vec<Node>) -> Node {
-        let whole = Node::new(Kind::List, ty, parts);
+        let whole = Node::new(Op::List, ty, parts);
         let is_polymorphic = ty.record().is_some_and(|id| self.program[id].is_polymorphic);
         let Some(object) = is_polymorphic.then(|| self.program.local("object", ty)) else {
             return whole;
@@ -202,7 +200,7 @@ impl<'a> Reader<'a> {
         }
         let Some(id) = ty.record() else {
             return new_stream(ty)
-                .or_else(|| Some(Node::new(Kind::Each, ty, self.constructed(ty.element()))));
+                .or_else(|| Some(Node::new(Op::Each, ty, self.constructed(ty.element()))));
         };
         self.own_call(id, Special::Construct, &[]).or_else(|| {
             let types = Vec::from_iter(self.program[id].fields.iter().map(|it| it.ty.clone()));
@@ -235,10 +233,8 @@ impl<'a> Reader<'a> {
 
     /// A copy of a long array, or of an object that a call leads to.
     fn copied_through_pointer(&mut self, source: Node) -> Node {
-        let (ty, start) = (
-            source.ty.clone(),
-            if source.ty.is_array() { source.decayed() } else { source.address() },
-        );
+        let ty = source.ty.clone();
+        let start = if source.ty.is_array() { source.decayed() } else { source.address() };
         let pointer = self.program.local("source", &start.ty);
         let mut statements = vec![pointer.declared(Some(start))];
         let Type::Array(_, length) = ty else {
@@ -247,14 +243,11 @@ impl<'a> Reader<'a> {
         let (copy, index) = (self.program.local("copy", &ty), self.program.local("next", &INT));
         let element = self.copied(pointer.offset("+", index.clone()).deref());
         statements.push(copy.declared(None));
-        statements.push(self.counting(Node::whole(length.into(), &crate::tree::SIZE), |at| {
-            Node::statement(
-                Kind::Group,
-                [
-                    index.declared(Some(Node::new(Kind::Convert, &INT, [at.clone()]))),
-                    copy.clone().offset("+", at).deref().assign(element),
-                ],
-            )
+        statements.push(self.counting(Node::whole(length.into(), &SIZE), |at| {
+            Node::group([
+                index.declared(Some(Node::new(Op::Convert, &INT, [at.clone()]))),
+                copy.clone().offset("+", at).deref().assign(element),
+            ])
         }));
         copy.after(statements)
     }
@@ -262,8 +255,8 @@ impl<'a> Reader<'a> {
     pub(super) fn assigned(&mut self, target: Node, source: Node) -> Node {
         let target = target.materialized();
         // A derived class may keep its own fields in the padding at the end of a base.
-        let shares_padding = target.kind != Kind::Deref
-            && matches!(target.kind, Kind::Field(index) if target.children[0].ty.record().is_some_and(|id| self.program[id].is_overlaid && self.program[id].fields[index].is_transparent));
+        let shares_padding = target.kind != Op::Deref
+            && matches!(target.kind, Op::Field(index) if target.children[0].ty.record().is_some_and(|id| self.program[id].is_overlaid && self.program[id].fields[index].is_transparent));
         if self.is_trivial(&target.ty, Special::Assign) && !shares_padding {
             return target.assign(source);
         } else if let Some(call) = target
@@ -304,10 +297,7 @@ impl<'a> Reader<'a> {
 
     pub(super) fn parts_destroyed(&mut self, object: &Node) -> Node {
         match self.parts(object) {
-            Some(parts) => Node::statement(
-                Kind::Group,
-                parts.iter().rev().filter_map(|part| self.destroyed(part)),
-            ),
+            Some(parts) => Node::group(parts.iter().rev().filter_map(|part| self.destroyed(part))),
             None => Node::unknown("the destructors of this array", &Type::Void),
         }
     }

@@ -1,5 +1,5 @@
 //! Reads the kernels of a source file, and all that they use, with libclang. A node that the reader
-//! does not know becomes `Kind::Unknown`, so that nothing is dropped in silence.
+//! does not know becomes `Op::Unknown`, so that nothing is dropped in silence.
 #![allow(non_upper_case_globals)] // The patterns are libclang's constants.
 
 mod allocation;
@@ -33,7 +33,6 @@ use self::clang::{Cursor, Source};
 pub(crate) use self::comments::line_at;
 use self::dispatch::Dispatch;
 use self::headers::PRELUDE;
-pub(crate) use self::headers::stand_in;
 pub(crate) use self::instances::mentions;
 use self::printed::Printed;
 use self::probes::Probes;
@@ -66,13 +65,13 @@ struct Reader<'a> {
     host: Option<host::Host<'a>>,
     /// Whether the library's function that is being called returns a `cudaError_t`.
     is_status: bool,
-    within: Within,
+    within: FunctionContext,
     depth: usize,
 }
 
 /// What is known of the function that is being read.
 #[derive(Default)]
-struct Within {
+struct FunctionContext {
     /// The value of `this`.
     this: Option<Node>,
     /// The names of its template's parameters that are values, and those of its class's.
@@ -159,8 +158,8 @@ fn find_kernels(root: Cursor<'_>) -> (Vec<Cursor<'_>>, Vec<String>) {
 
 impl<'a> Reader<'a> {
     fn new(program: Program, sources: &'a [Source], asked: &BTreeSet<String>) -> Self {
-        let (root, mut errors) =
-            (sources[0].root(), Vec::from_iter(sources.iter().flat_map(Source::errors)));
+        let root = sources[0].root();
+        let mut errors = Vec::from_iter(sources.iter().flat_map(Source::errors));
         // The prelude makes every function `__host__ __device__`. For a kernel that is declared twice,
         // clang reports that this conflicts with `__global__`, but that error is harmless.
         errors.retain(|(_, message)| {
@@ -191,14 +190,8 @@ impl<'a> Reader<'a> {
         let (mut kernels, mut templates) = find_kernels(self.root);
         kernels.sort_by_cached_key(|kernel| {
             let Position { file, offset, .. } = kernel.position();
-            (
-                file,
-                offset,
-                Vec::from_iter(
-                    (0..kernel.template_argument_count())
-                        .map(|at| (kernel.template_type(at).spelling(), kernel.template_value(at))),
-                ),
-            )
+            let argument = |at| (kernel.template_type(at).spelling(), kernel.template_value(at));
+            (file, offset, Vec::from_iter((0..kernel.template_argument_count()).map(argument)))
         });
         for kernel in &kernels {
             let id = self.function(*kernel);

@@ -38,8 +38,8 @@ fn outside_literals(text: &str) -> impl Iterator<Item = (usize, u8)> {
 
 impl Printed {
     pub(super) fn of(function: Cursor<'_>) -> Self {
-        let (mut pending, mut found) =
-            (Vec::from_iter(function.children().into_iter().rev()), Vec::new());
+        let mut pending = Vec::from_iter(function.children().into_iter().rev());
+        let mut found = Vec::new();
         while let Some(cursor) = pending.pop() {
             let children = cursor.children();
             // A statement with an attribute is not exposed. Here that attribute is a loop's pragma.

@@ -36,18 +36,16 @@ fn named_function(mut answer: Cursor<'_>) -> Option<Cursor<'_>> {
 impl<'a> Probes<'a> {
     pub(super) fn new(sources: &'a [Source], asked: &BTreeSet<String>) -> Self {
         let answers_of = |source: &'a Source| {
-            let (functions, errors) =
-                (source.root().children().into_iter().rev().take(asked.len()), source.errors());
+            let functions = source.root().children().into_iter().rev().take(asked.len());
+            let errors = source.errors();
             functions.filter_map(move |function| {
-                let (at, answer) = (
-                    function.position(),
-                    function
-                        .children()
-                        .pop()?
-                        .children()
-                        .pop()
-                        .filter(|last| last.is_expression())?,
-                );
+                let at = function.position();
+                let answer = function
+                    .children()
+                    .pop()?
+                    .children()
+                    .pop()
+                    .filter(|last| last.is_expression())?;
                 let is_sound = !errors
                     .iter()
                     .any(|(error, _)| (&error.file, error.line) == (&at.file, at.line));

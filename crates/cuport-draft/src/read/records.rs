@@ -4,7 +4,7 @@ use clang_sys::*;
 
 use super::Reader;
 use super::clang::Cursor;
-use crate::tree::{Field, Kind, Node, Record, RecordId, Type};
+use crate::tree::{Field, Node, Op, Record, RecordId, TemplateArgument, Type};
 
 const SCALARS: [&str; 10] =
     ["char", "uchar", "short", "ushort", "int", "uint", "longlong", "ulonglong", "float", "double"];
@@ -37,11 +37,7 @@ impl<'a> Reader<'a> {
         if named.kind() != CXCursor_TemplateRef {
             let name = named.referenced()?.name();
             let (_, argument) = self.generics(class).into_iter().find(|(own, _)| *own == name)?;
-            return if let crate::tree::TemplateArgument::Type(ty) = argument {
-                ty.record()
-            } else {
-                None
-            };
+            return if let TemplateArgument::Type(ty) = argument { ty.record() } else { None };
         }
         let answer =
             self.probes.ask(class.ty(), &format!("(struct {{T}}::{} *)0", named.name()))?;
@@ -223,7 +219,7 @@ impl<'a> Reader<'a> {
             own.and_then(|own| self.path(own, class)),
             own.and_then(|own| self.base_offset(own, class)),
         ) {
-            _ if matches!(object.kind, Kind::Unknown(_)) => Node { ty, ..object },
+            _ if matches!(object.kind, Op::Unknown(_)) => Node { ty, ..object },
             (Some(path), _) => {
                 path.into_iter().fold(object, |object, index| object.field(index, &self.program))
             }

@@ -4,7 +4,7 @@ use clang_sys::*;
 
 use super::Reader;
 use super::clang::Cursor;
-use crate::tree::{Kind, Label, Node, SIZE, Storage, Type};
+use crate::tree::{Label, Node, Op, SIZE, Storage, Type};
 
 /// The declarations that do nothing where they stand. A type is read where it is used.
 const INERT: [CXCursorKind; 11] = [
@@ -24,7 +24,7 @@ const INERT: [CXCursorKind; 11] = [
 /// Adds `statement` to a block's, taking a group apart.
 fn append(statements: &mut Vec<Node>, statement: Node) {
     match statement.kind {
-        Kind::Group => statement.children.into_iter().for_each(|part| append(statements, part)),
+        Op::Group => statement.children.into_iter().for_each(|part| append(statements, part)),
         _ => statements.push(statement),
     }
 }
@@ -39,7 +39,7 @@ impl<'a> Reader<'a> {
     /// The body of a loop or a branch, which is always a block.
     fn body(&mut self, cursor: Cursor<'a>) -> Node {
         let (statement, mut statements) = (self.statement(cursor), Vec::new());
-        if statement.kind == Kind::Block {
+        if statement.kind == Op::Block {
             return statement;
         }
         append(&mut statements, statement);
@@ -72,17 +72,13 @@ impl<'a> Reader<'a> {
     }
 
     fn any_statement(&mut self, cursor: Cursor<'a>) -> Node {
-        let (children, nothing) = (cursor.children(), || Node::statement(Kind::Group, []));
+        let (children, nothing) = (cursor.children(), || Node::group([]));
         let (kind, parts) = match (cursor.kind(), &children[..]) {
             _ if cursor.is_expression() => {
                 self.within.statement = cursor.key();
                 return self.full(|it| {
                     let value = it.expression(cursor);
-                    if it.within.temporaries.is_empty() {
-                        value
-                    } else {
-                        Node::statement(Kind::Group, [value])
-                    }
+                    if it.within.temporaries.is_empty() { value } else { Node::group([value]) }
                 });
             }
             (CXCursor_VarDecl, _) => return self.declaration(cursor),
@@ -90,9 +86,9 @@ impl<'a> Reader<'a> {
             (CXCursor_ForStmt, _) => return self.for_loop(cursor),
             (CXCursor_AsmStmt, _) => return self.assembly(cursor),
             (CXCursor_UnexposedStmt, [.., inner]) if inner.is_statement() => {
-                let (mut node, count) =
-                    (self.statement(*inner), self.within.printed.unroll(cursor));
-                if let Kind::For(unroll) = &mut node.kind {
+                let mut node = self.statement(*inner);
+                let count = self.within.printed.unroll(cursor);
+                if let Op::For(unroll) = &mut node.kind {
                     *unroll = count;
                 }
                 return node;
@@ -100,18 +96,11 @@ impl<'a> Reader<'a> {
             (CXCursor_WhileStmt, &[declared, condition, body]) => {
                 let (declared, condition) = (self.statement(declared), self.condition(condition));
                 let test = Node::when(
-                    Node::new(Kind::Unary("!"), &Type::Bool, [condition]),
-                    Node::statement(Kind::Break, []),
+                    Node::new(Op::Unary("!"), &Type::Bool, [condition]),
+                    Node::statement(Op::Break, []),
                 );
-                (
-                    Kind::For(None),
-                    vec![
-                        nothing(),
-                        Node::whole(1, &Type::Bool),
-                        nothing(),
-                        Node::block([declared, test, self.body(body)]),
-                    ],
-                )
+                let body = Node::block([declared, test, self.body(body)]);
+                (Op::For(None), vec![nothing(), Node::whole(1, &Type::Bool), nothing(), body])
             }
             (CXCursor_IfStmt, &[declared, condition, then, ref other @ ..])
                 if declared.kind() == CXCursor_VarDecl =>
@@ -119,7 +108,7 @@ impl<'a> Reader<'a> {
                 let (declared, condition, then) =
                     (self.statement(declared), self.condition(condition), self.body(then));
                 let other = other.first().map_or(Node::block([]), |&it| self.body(it));
-                (Kind::Block, vec![declared, Node::statement(Kind::If, [condition, then, other])])
+                (Op::Block, vec![declared, Node::statement(Op::If, [condition, then, other])])
             }
             (CXCursor_IfStmt | CXCursor_SwitchStmt | CXCursor_WhileStmt, [first, ..])
                 if !first.is_expression() =>
@@ -127,52 +116,44 @@ impl<'a> Reader<'a> {
                 return self.unknown(cursor, "a declaration in a condition");
             }
             (CXCursor_WhileStmt, &[condition, body]) => (
-                Kind::For(None),
+                Op::For(None),
                 vec![nothing(), self.condition(condition), nothing(), self.body(body)],
             ),
             (CXCursor_DoStmt, &[body, condition]) => {
-                (Kind::Do, vec![self.body(body), self.condition(condition)])
+                (Op::Do, vec![self.body(body), self.condition(condition)])
             }
             (CXCursor_IfStmt, &[condition, then]) => {
-                (Kind::If, vec![self.condition(condition), self.body(then), Node::block([])])
+                (Op::If, vec![self.condition(condition), self.body(then), Node::block([])])
             }
             (CXCursor_IfStmt, &[condition, then, other]) => {
-                (Kind::If, vec![self.condition(condition), self.body(then), self.body(other)])
+                (Op::If, vec![self.condition(condition), self.body(then), self.body(other)])
             }
             (CXCursor_SwitchStmt, &[value, body]) => {
-                (Kind::Switch, vec![self.full_expression(value), self.body(body)])
+                (Op::Switch, vec![self.full_expression(value), self.body(body)])
             }
             (CXCursor_CaseStmt, &[value, rest]) => (
-                Kind::Group,
-                vec![Node::statement(Kind::Case, [self.case(value)]), self.statement(rest)],
+                Op::Group,
+                vec![Node::statement(Op::Case, [self.case(value)]), self.statement(rest)],
             ),
             (CXCursor_DefaultStmt, &[rest]) => {
-                (Kind::Group, vec![Node::statement(Kind::Case, []), self.statement(rest)])
+                (Op::Group, vec![Node::statement(Op::Case, []), self.statement(rest)])
             }
-            (CXCursor_LabelStmt, &[rest]) => (
-                Kind::Group,
-                vec![
-                    Node::statement(Kind::Label(self.label(cursor.name())), []),
-                    self.statement(rest),
-                ],
-            ),
-            (CXCursor_GotoStmt, &[label]) => (Kind::Goto(self.label(label.name())), Vec::new()),
+            (CXCursor_LabelStmt, &[rest]) => {
+                let label = Node::statement(Op::Label(self.label(cursor.name())), []);
+                (Op::Group, vec![label, self.statement(rest)])
+            }
+            (CXCursor_GotoStmt, &[label]) => (Op::Goto(self.label(label.name())), Vec::new()),
             (CXCursor_DeclStmt, all) => {
-                (Kind::Group, all.iter().map(|&it| self.statement(it)).collect())
+                (Op::Group, all.iter().map(|&it| self.statement(it)).collect())
             }
             (CXCursor_CXXTryStmt, &[block, ref handlers @ ..]) if self.program.is_host => {
                 let block = self.statement(block);
-                (
-                    Kind::Try,
-                    [block]
-                        .into_iter()
-                        .chain(handlers.iter().map(|&it| self.handler(it)))
-                        .collect(),
-                )
+                let handlers = handlers.iter().map(|&it| self.handler(it));
+                (Op::Try, [block].into_iter().chain(handlers).collect())
             }
-            (CXCursor_BreakStmt, []) => (Kind::Break, Vec::new()),
-            (CXCursor_ContinueStmt, []) => (Kind::Continue, Vec::new()),
-            (CXCursor_ReturnStmt, []) => (Kind::Return, Vec::new()),
+            (CXCursor_BreakStmt, []) => (Op::Break, Vec::new()),
+            (CXCursor_ContinueStmt, []) => (Op::Continue, Vec::new()),
+            (CXCursor_ReturnStmt, []) => (Op::Return, Vec::new()),
             (CXCursor_ReturnStmt, &[value]) => return self.returning(value),
             (kind, _) if kind == CXCursor_NullStmt || INERT.contains(&kind) => return nothing(),
             _ => return self.unknown(cursor, "this kind of statement"),
@@ -196,8 +177,8 @@ impl<'a> Reader<'a> {
             None => self.full(|it| it.initial(cursor, &ty)),
         };
         match ty {
-            Type::Void => Node::statement(Kind::Group, [value, Node::statement(Kind::Return, [])]),
-            _ => Node::statement(Kind::Return, [value]),
+            Type::Void => Node::group([value, Node::statement(Op::Return, [])]),
+            _ => Node::statement(Op::Return, [value]),
         }
     }
 
@@ -206,7 +187,7 @@ impl<'a> Reader<'a> {
         let place = self.program.place_of(id);
         match self.program[id].storage {
             // The host gives such a variable its first value.
-            Storage::Device | Storage::Static => return Node::statement(Kind::Group, []),
+            Storage::Device | Storage::Static => return Node::group([]),
             Storage::Shared | Storage::Dynamic => return place.declared(None),
             Storage::Local => {}
         }
@@ -217,11 +198,9 @@ impl<'a> Reader<'a> {
             && place.ty.is_pointer()
             && let Some(&count) = cursor.operands().first()
         {
-            let (count, size) = (
-                self.full_expression(count),
-                Node::whole(self.program.size(place.ty.element()).into(), &SIZE),
-            );
-            let bytes = Node::new(Kind::Binary("*"), &SIZE, [self.converted(count, &SIZE), size]);
+            let count = self.full_expression(count);
+            let size = Node::whole(self.program.size(place.ty.element()).into(), &SIZE);
+            let bytes = Node::new(Op::Binary("*"), &SIZE, [self.converted(count, &SIZE), size]);
             self.program[id].cleanup = Some(self.freed(place.clone()));
             return place.declared(Some(self.allocated(bytes).recast(0, &place.ty)));
         }
@@ -232,7 +211,7 @@ impl<'a> Reader<'a> {
         // A constructor that does nothing leaves the variable unset.
         let is_called = cursor.initializer().is_some_and(|it| it.kind() == CXCursor_CallExpr);
         place.declared(
-            value.filter(|it| !(is_called && it.kind == Kind::List && it.children.is_empty())),
+            value.filter(|it| !(is_called && it.kind == Op::List && it.children.is_empty())),
         )
     }
 
@@ -242,22 +221,17 @@ impl<'a> Reader<'a> {
         let is_new = matches!(inner.kind(), CXCursor_CallExpr | CXCursor_CXXFunctionalCastExpr)
             && inner.referenced().is_none_or(|it| !it.result().is_reference());
         if is_new && self.has_destructor(&ty) {
-            let (object, value) = (
-                self.program.local(&declaration.name(), &ty),
-                self.full(|it| it.initial(inner, &ty)),
-            );
+            let object = self.program.local(&declaration.name(), &ty);
+            let value = self.full(|it| it.initial(inner, &ty));
             let cleanup = self.destroyed(&object);
             object
                 .variable()
                 .into_iter()
                 .for_each(|id| self.program[id].cleanup.clone_from(&cleanup));
-            return Node::statement(
-                Kind::Group,
-                [
-                    object.declared(Some(value)),
-                    reference.declared(Some(self.passed(object, declaration.ty()))),
-                ],
-            );
+            return Node::group([
+                object.declared(Some(value)),
+                reference.declared(Some(self.passed(object, declaration.ty()))),
+            ]);
         }
         let value = self.bound(value, declaration.ty());
         let has_temporaries = !std::mem::take(&mut self.within.temporaries).is_empty();
@@ -290,18 +264,18 @@ impl<'a> Reader<'a> {
         let [mut start, step] = [start, step].map(|part| {
             let mut statements = Vec::new();
             part.into_iter().for_each(|it| append(&mut statements, self.statement(it)));
-            Node::statement(Kind::Group, statements)
+            Node::group(statements)
         });
         // An object that has a destructor needs a block around the loop.
         let has_cleanup =
-            |it: &Node| matches!(it.kind, Kind::Declare(id) if self.program[id].cleanup.is_some());
+            |it: &Node| matches!(it.kind, Op::Declare(id) if self.program[id].cleanup.is_some());
         let before = if start.children.iter().any(has_cleanup) {
             std::mem::take(&mut start.children)
         } else {
             Vec::new()
         };
         let condition = condition.map_or(Node::whole(1, &Type::Bool), |it| self.condition(it));
-        let whole = Node::statement(Kind::For(None), [start, condition, step, self.body(body)]);
+        let whole = Node::statement(Op::For(None), [start, condition, step, self.body(body)]);
         if before.is_empty() { whole } else { Node::block(before.into_iter().chain([whole])) }
     }
 
@@ -335,10 +309,10 @@ impl<'a> Reader<'a> {
                 || !register.starts_with('%')
                 || !matches!(target.ty, Type::Whole(..)) =>
             {
-                Kind::Unknown("inline assembly".into())
+                Op::Unknown("inline assembly".into())
             }
-            Some((register, axis)) => Kind::Register(register, axis),
-            None => Kind::Builtin(format!("%{name}")),
+            Some((register, axis)) => Op::Register(register, axis),
+            None => Op::Builtin(format!("%{name}")),
         };
         let value = Node::leaf(
             kind,

@@ -1,7 +1,7 @@
 //! Destroys each temporary object at the end of the full expression that has made it.
 
 use super::Reader;
-use crate::tree::{Kind, Node, Type};
+use crate::tree::{Node, Op, Type};
 
 impl Reader<'_> {
     /// `value` as a temporary. If it has a destructor, it gets a variable, and a flag that says whether it is made.
@@ -9,10 +9,8 @@ impl Reader<'_> {
         if value.is_lvalue() || !self.has_destructor(&value.ty) {
             return value;
         }
-        let (object, flag) = (
-            self.program.local("temporary", &value.ty),
-            self.program.local("is_made", &Type::Bool),
-        );
+        let object = self.program.local("temporary", &value.ty);
+        let flag = self.program.local("is_made", &Type::Bool);
         flag.variable().into_iter().for_each(|id| self.program[id].is_flag = true);
         self.within.temporaries.push([object.clone(), flag.clone()]);
         object.clone().after([object.assign(value), flag.assign(Node::whole(1, &Type::Bool))])
@@ -42,8 +40,8 @@ impl Reader<'_> {
         }
         // The conversion makes it a value, to which no reference can be bound.
         let value = |it: Node| {
-            if it.ty.is_number() { Node::new(Kind::Convert, &it.ty.clone(), [it]) } else { it }
+            if it.ty.is_number() { Node::new(Op::Convert, &it.ty.clone(), [it]) } else { it }
         };
-        result.map_or(Node::statement(Kind::Group, []), value).after(statements)
+        result.map_or(Node::group([]), value).after(statements)
     }
 }

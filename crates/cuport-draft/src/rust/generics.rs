@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{Attribute, Code, Item, ItemId, Items, Sort, Token, identifier};
+use super::{Attribute, Code, Item, ItemId, ItemKind, Items, Token, identifier};
 use crate::tree::{Number, SIZE, TemplateArgument, Type};
 
 /// A parameter whose argument is not the same in all instances.
@@ -202,8 +202,8 @@ fn length(token: &Token) -> Option<Number> {
 impl Items {
     /// The generic function of which `ids` are the instances, with the arguments of each.
     fn generic(&self, ids: &[ItemId]) -> Option<(Code, Vec<Vec<TemplateArgument>>)> {
-        let (items, mut generics) =
-            (Vec::from_iter(ids.iter().map(|id| &self.all[id.0])), Vec::new());
+        let items = Vec::from_iter(ids.iter().map(|id| &self.all[id.0]));
+        let mut generics = Vec::new();
         let rows = Vec::from_iter(items.iter().map(|it| Vec::from_iter(it.code.tokens())));
         (rows.iter().all(|row| row.len() == rows[0].len())
             && items.iter().all(|it| it.generics.len() == items[0].generics.len()))
@@ -238,30 +238,15 @@ impl Items {
         let merged = |at: usize| match rows[0][at] {
             Token::Generics(lifetime) => {
                 let lifetime = (!lifetime.is_empty()).then(|| lifetime.to_string());
-                Some(
-                    format!(
-                        "<{}>",
-                        Vec::from_iter(
-                            lifetime
-                                .into_iter()
-                                .chain(generics.iter().map(|it| it.declaration(has_atomics)))
-                        )
-                        .join(", ")
-                    )
-                    .into(),
-                )
+                let declared = generics.iter().map(|it| it.declaration(has_atomics));
+                let all = Vec::from_iter(lifetime.into_iter().chain(declared));
+                Some(format!("<{}>", all.join(", ")).into())
             }
             Token::Attribute(first) => {
                 let list = |generic: &Generic| {
                     let mut seen = BTreeSet::new();
-                    Vec::from_iter(
-                        generic
-                            .arguments
-                            .iter()
-                            .map(Self::argument)
-                            .filter(|it| seen.insert(it.clone())),
-                    )
-                    .join(", ")
+                    let arguments = generic.arguments.iter().map(Self::argument);
+                    Vec::from_iter(arguments.filter(|it| seen.insert(it.clone()))).join(", ")
                 };
                 let any = |flag: fn(&Attribute) -> bool| {
                     column(at)
@@ -274,15 +259,9 @@ impl Items {
                     )
                     .join(", "),
                 );
-                Some(
-                    Token::Attribute(Attribute {
-                        instances,
-                        is_fused: any(|it| it.is_fused),
-                        is_wrapping: any(|it| it.is_wrapping),
-                        ..first.clone()
-                    })
-                    .into(),
-                )
+                let (is_fused, is_wrapping) = (any(|it| it.is_fused), any(|it| it.is_wrapping));
+                let attribute = Attribute { instances, is_fused, is_wrapping, ..first.clone() };
+                Some(Token::Attribute(attribute).into())
             }
             _ => Column { tokens: column(at), generics: &generics }.merged(self, ids),
         };
@@ -310,7 +289,7 @@ impl Items {
             let texts = code
                 .tokens()
                 .filter_map(|it| if let Token::Text(text) = it { Some(text) } else { None });
-            let texts = Vec::from_iter(texts.filter(|_| *sort == Sort::Function));
+            let texts = Vec::from_iter(texts.filter(|_| *sort == ItemKind::Function));
             if !generics.is_empty() && !apart.contains(&*identifier(name)) {
                 let group = *known.entry((sort, owner, name, texts)).or_insert(groups.len());
                 groups.resize(groups.len().max(group + 1), Vec::new());

@@ -21,7 +21,7 @@ pub fn identifier(name: &str) -> String {
 pub(crate) struct ItemId(pub(super) usize);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Sort {
+pub(crate) enum ItemKind {
     #[default]
     Constant,
     Struct,
@@ -32,7 +32,7 @@ pub(crate) enum Sort {
 
 #[derive(Clone, Default)]
 pub(crate) struct Item {
-    pub(crate) sort: Sort,
+    pub(crate) sort: ItemKind,
     /// The struct in whose `impl` it stands.
     pub(crate) owner: Option<ItemId>,
     pub(crate) name: String,
@@ -133,7 +133,7 @@ impl Items {
             namesakes.entry((sort, owner, name)).or_default().insert(suffix);
         }
         let mut order = self.order.clone();
-        order.sort_by_key(|id| self.all[id.0].sort != Sort::Entry);
+        order.sort_by_key(|id| self.all[id.0].sort != ItemKind::Entry);
         for id in order {
             let Item { sort, owner, name, suffix, .. } = &self.all[id.0];
             let wanted = identifier(&if namesakes[&(sort, owner, name)].len() > 1 {
@@ -142,8 +142,8 @@ impl Items {
                 name.clone()
             });
             let is_hidden = |name: &String| {
-                *sort != Sort::Entry
-                    && *sort != Sort::Struct
+                *sort != ItemKind::Entry
+                    && *sort != ItemKind::Struct
                     && owner.is_none()
                     && self.variables.contains(name)
             };
@@ -222,10 +222,10 @@ impl Items {
         });
         owned
             .values_mut()
-            .for_each(|ids| ids.sort_by_key(|id| self.all[id.0].sort.min(Sort::Function)));
+            .for_each(|ids| ids.sort_by_key(|id| self.all[id.0].sort.min(ItemKind::Function)));
         let separated = |ids: &[ItemId], each: &dyn Fn(ItemId) -> String| -> String {
             let is_tight =
-                |pair: &[ItemId]| pair.iter().all(|id| self.all[id.0].sort == Sort::Constant);
+                |pair: &[ItemId]| pair.iter().all(|id| self.all[id.0].sort == ItemKind::Constant);
             (0..ids.len())
                 .map(|at| {
                     each(ids[at]) + if ids.get(at..at + 2).is_none_or(is_tight) { "" } else { "\n" }

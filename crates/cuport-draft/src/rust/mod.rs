@@ -9,7 +9,7 @@ use std::fmt;
 use std::rc::Rc;
 
 pub use self::items::identifier;
-pub(crate) use self::items::{Item, ItemId, Items, Sort};
+pub(crate) use self::items::{Item, ItemId, ItemKind, Items};
 pub(crate) use self::value::{Level, Value};
 use crate::tree::{Number, Type};
 
@@ -82,9 +82,19 @@ macro_rules! code {
     ($($part:expr),* $(,)?) => { $crate::rust::Code::List([$($crate::rust::Code::from($part)),*].into()) };
 }
 
-pub(crate) use code;
+/// Puts its further arguments in place of the `$` signs in the first.
+macro_rules! template {
+    ($text:literal $(, $part:expr)* $(,)?) => { $crate::rust::Code::filled($text, [$($crate::rust::Code::from($part)),*]) };
+}
+
+pub(crate) use {code, template};
 
 impl Code {
+    pub(crate) fn filled<const N: usize>(text: &str, parts: [Self; N]) -> Self {
+        let mut parts = parts.into_iter();
+        text.split('$').flat_map(|piece| [Some(piece.into()), parts.next()]).flatten().collect()
+    }
+
     pub(crate) fn joined(parts: impl IntoIterator<Item = Self>, separator: &str) -> Self {
         let separator = Self::from(separator);
         parts.into_iter().flat_map(|part| [separator.clone(), part]).skip(1).collect()

@@ -1,8 +1,8 @@
 //! A Rust expression, and the operators and conversions that keep C's meaning. Integer operators are
 //! written as they are, for a function that is marked `wrapping`.
 
-use super::{Code, Token, code};
-use crate::tree::{Number, Type};
+use super::{Code, Token, code, template};
+use crate::tree::{BYTE, INT, Number, Type};
 
 /// The precedence of a Rust expression, from the loosest to the tightest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -93,10 +93,8 @@ impl Value {
             (Number::Real(real), _) => format!("{real:?}"),
         };
         let token = |text: String| Code::from(Token::Literal(number, ty.clone(), text.into()));
-        let (level, typed) = (
-            if text.starts_with('-') { Level::Prefix } else { Level::Atom },
-            token(format!("{text}_{name}")),
-        );
+        let level = if text.starts_with('-') { Level::Prefix } else { Level::Atom };
+        let typed = token(format!("{text}_{name}"));
         Self {
             typed: Some(typed),
             literal: Some((number, is_hex)),
@@ -132,7 +130,7 @@ impl Value {
 
     /// The value for a place that takes any integer, where Rust would infer `i32`.
     pub(crate) fn count(self) -> Self {
-        if self.number().is_some_and(|it| it.fits(&crate::tree::INT)) { self } else { self.typed() }
+        if self.number().is_some_and(|it| it.fits(&INT)) { self } else { self.typed() }
     }
 
     pub(crate) fn method(
@@ -141,17 +139,8 @@ impl Value {
         arguments: impl IntoIterator<Item = Self>,
         ty: &Type,
     ) -> Self {
-        Self::atom(
-            code![
-                self.typed().within(Level::Atom),
-                ".",
-                name.into(),
-                "(",
-                Code::joined(arguments.into_iter().map(Code::from), ", "),
-                ")"
-            ],
-            ty,
-        )
+        let list = Code::joined(arguments.into_iter().map(Code::from), ", ");
+        Self::atom(template!("$.$($)", self.typed().within(Level::Atom), name.into(), list), ty)
     }
 
     /// The value as a `usize` or an `isize`. A literal that fits needs no cast.
@@ -171,7 +160,7 @@ impl Value {
             (own, _) if own == ty || !ty.is_number() => self,
             _ if let Some((number, is_hex)) = self.literal => Self::literal(number, ty, is_hex),
             (own, Type::Bool) => self.clone().binary("!=", Self::whole(0, own)),
-            (Type::Bool, Type::Real(_)) => self.cast(&crate::tree::BYTE).cast(ty),
+            (Type::Bool, Type::Real(_)) => self.cast(&BYTE).cast(ty),
             (&Type::Real(from), &Type::Whole(_, to)) if [from, to] != [32; 2] => {
                 self.method(code!["to::<", Token::Type(ty.clone()), ">"], [], ty)
             }
@@ -181,18 +170,11 @@ impl Value {
 
     /// A cast with `as`.
     pub(crate) fn cast(self, ty: &Type) -> Self {
-        let (types, is_loose) =
-            ([self.ty.clone(), ty.clone()], (Level::Cast..Level::Atom).contains(&self.level));
+        let types = [self.ty.clone(), ty.clone()];
+        let is_loose = (Level::Cast..Level::Atom).contains(&self.level);
         let operand = self.typed().within(Level::Cast);
-        Self::new(
-            code![
-                Token::CastStart(types.clone(), is_loose),
-                operand,
-                Token::CastEnd(types, is_loose)
-            ],
-            Level::Cast,
-            ty,
-        )
+        let start = Token::CastStart(types.clone(), is_loose);
+        Self::new(code![start, operand, Token::CastEnd(types, is_loose)], Level::Cast, ty)
     }
 
     /// Applies one of C's prefix operators.
@@ -265,7 +247,7 @@ impl Value {
     pub(crate) fn choice(condition: &Self, [first, second]: [Self; 2], is_chain: bool) -> Self {
         let other = if is_chain { second.code.clone() } else { code!["{ ", &second, " }"] };
         let written = |first: &Self| {
-            code!["if ", condition.within(Level::Or), " { ", first, " } else ", &other]
+            template!("if $ { $ } else $", condition.within(Level::Or), first, &other)
         };
         let typed =
             (first.is_untyped() && second.is_untyped()).then(|| written(&first.clone().typed()));
@@ -278,6 +260,6 @@ impl Value {
             return self;
         }
         let value = self.typed();
-        Self::new(code!["{ ", statements, " ", &value, " }"], Level::Block, &value.ty)
+        Self::new(template!("{ $ $ }", statements, &value), Level::Block, &value.ty)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use crate::tree::{FunctionId, Kind, Label, Node, Program, Type, VariableId};
+use crate::tree::{FunctionId, Label, Node, Op, Program, Type, VariableId};
 
 /// The objects that are alive, and how many of them lie outside the target of each kind of jump.
 #[derive(Clone, Default)]
-struct Due {
+struct PendingCleanups {
     all: Vec<VariableId>,
     outside_break: usize,
     outside_continue: usize,
@@ -14,10 +14,10 @@ struct Due {
 }
 
 pub(super) fn insert(program: &mut Program, _: FunctionId, body: &mut Node) {
-    if body.all().any(|it| matches!(it.kind, Kind::Declare(id) if program[id].cleanup.is_some())) {
+    if body.all().any(|it| matches!(it.kind, Op::Declare(id) if program[id].cleanup.is_some())) {
         let mut labels = HashMap::new();
         find_labels(program, body, &mut Vec::new(), &mut labels);
-        visit(program, &labels, body, Due::default());
+        visit(program, &labels, body, PendingCleanups::default());
     }
 }
 
@@ -32,8 +32,8 @@ fn find_labels(
     node.children.iter().for_each(|child| find_labels(program, child, alive, labels));
     alive.truncate(outside);
     match &node.kind {
-        Kind::Declare(id) if program[*id].cleanup.is_some() => alive.push(*id),
-        Kind::Label(label) => _ = labels.insert(label.clone(), alive.clone()),
+        Op::Declare(id) if program[*id].cleanup.is_some() => alive.push(*id),
+        Op::Label(label) => _ = labels.insert(label.clone(), alive.clone()),
         _ => {}
     }
 }
@@ -42,17 +42,17 @@ fn visit(
     program: &mut Program,
     labels: &HashMap<Label, Vec<VariableId>>,
     node: &mut Node,
-    mut due: Due,
+    mut due: PendingCleanups,
 ) {
-    let since = |program: &Program, due: &Due, count: usize| {
+    let since = |program: &Program, due: &PendingCleanups, count: usize| {
         Vec::from_iter(due.all[count..].iter().rev().filter_map(|&id| program[id].cleanup.clone()))
     };
     let cleanups = match node.kind.clone() {
-        Kind::Block => {
+        Op::Block => {
             let outside = due.all.len();
             for statement in &mut node.children {
                 match statement.kind {
-                    Kind::Declare(id) if program[id].cleanup.is_some() => {
+                    Op::Declare(id) if program[id].cleanup.is_some() => {
                         statement
                             .children
                             .iter_mut()
@@ -60,7 +60,7 @@ fn visit(
                         due.all.push(id);
                         // A handler's variable only stands for its scope.
                         if statement.children.is_empty() && program[id].ty == Type::Bool {
-                            *statement = Node::statement(Kind::Group, []);
+                            *statement = Node::group([]);
                         }
                     }
                     _ => visit(program, labels, statement, due.clone()),
@@ -71,36 +71,32 @@ fn visit(
                 .children
                 .extend(since(program, &due, outside).into_iter().filter(|_| ends));
         }
-        Kind::Declare(id) if program[id].cleanup.is_some() => {
+        Op::Declare(id) if program[id].cleanup.is_some() => {
             return node.kind =
-                Kind::Unknown("an object with a destructor in the head of a loop".into());
+                Op::Unknown("an object with a destructor in the head of a loop".into());
         }
-        Kind::Goto(label) => since(
-            program,
-            &due,
-            due.all
-                .iter()
-                .take_while(|id| labels.get(&label).is_some_and(|it| it.contains(id)))
-                .count(),
-        ),
-        Kind::Break => since(program, &due, due.outside_break),
-        Kind::Continue => since(program, &due, due.outside_continue),
-        Kind::Leave(label) => since(
+        Op::Goto(label) => {
+            let stays = |id: &&VariableId| labels.get(&label).is_some_and(|it| it.contains(id));
+            since(program, &due, due.all.iter().take_while(stays).count())
+        }
+        Op::Break => since(program, &due, due.outside_break),
+        Op::Continue => since(program, &due, due.outside_continue),
+        Op::Leave(label) => since(
             program,
             &due,
             due.outside_blocks.iter().find(|it| it.0 == label).map_or(0, |it| it.1),
         ),
-        Kind::Return => {
+        Op::Return => {
             node.children.iter_mut().for_each(|value| visit(program, labels, value, due.clone()));
             since(program, &due, 0)
         }
         _ => {
-            if let Kind::Leavable(label) = &node.kind {
+            if let Op::Leavable(label) = &node.kind {
                 due.outside_blocks.push((label.clone(), due.all.len()));
-            } else if matches!(node.kind, Kind::For(_) | Kind::Do | Kind::Switch) {
+            } else if matches!(node.kind, Op::For(_) | Op::Do | Op::Switch) {
                 due.outside_break = due.all.len();
                 due.outside_continue =
-                    if node.kind == Kind::Switch { due.outside_continue } else { due.all.len() };
+                    if node.kind == Op::Switch { due.outside_continue } else { due.all.len() };
             }
             return node
                 .children
@@ -113,7 +109,6 @@ fn visit(
             let result = program.local("result", &value.ty);
             result.declared(Some(std::mem::replace(value, result.clone())))
         });
-        *node =
-            Node::statement(Kind::Group, kept.into_iter().chain(cleanups).chain([node.clone()]));
+        *node = Node::group(kept.into_iter().chain(cleanups).chain([node.clone()]));
     }
 }

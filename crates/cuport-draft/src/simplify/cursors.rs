@@ -4,13 +4,13 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::spell_out;
-use crate::tree::{FunctionId, Kind, Node, Program, Storage, Type, VariableId};
+use crate::tree::{FunctionId, Node, Op, Program, Storage, Type, VariableId};
 
 const INDEX: Type = Type::Whole(true, 64);
 
 /// The pointer variable that `node` moves, by a count whose sign is known.
 fn moved(node: &Node) -> Option<VariableId> {
-    let (Kind::Assign("+" | "-", _), [target, count]) = (&node.kind, &node.children[..]) else {
+    let (Op::Assign("+" | "-", _), [target, count]) = (&node.kind, &node.children[..]) else {
         return None;
     };
     let has_sign = matches!(count.bare().ty, Type::Whole(false, ..64))
@@ -25,9 +25,9 @@ fn note_other_uses(node: &Node, is_lent: bool, others: &mut BTreeSet<VariableId>
     }
     for (index, child) in node.children.iter().enumerate() {
         let is_lent = match &node.kind {
-            Kind::Deref | Kind::Block | Kind::Call(_) => true,
-            Kind::Library(text) => !text.contains(&format!("{{p{index}}}")),
-            Kind::Offset(_) => is_lent && index == 0,
+            Op::Deref | Op::Block | Op::Call(_) => true,
+            Op::Library(text) => !text.contains(&format!("{{p{index}}}")),
+            Op::Offset(_) => is_lent && index == 0,
             _ => index == 0 && moved(node).is_some(),
         };
         note_other_uses(child, is_lent, others);
@@ -39,17 +39,17 @@ fn rewrite(node: &mut Node, indices: &HashMap<VariableId, Node>) {
     if let Some(index) = index(moved(node)) {
         let mut count = node.children.remove(1);
         rewrite(&mut count, indices);
-        let count = Node::new(Kind::Convert, &INDEX, [count]);
+        let count = Node::new(Op::Convert, &INDEX, [count]);
         let step = Node::new(node.kind.clone(), &INDEX, [index, count]);
         *node = Node { at: node.at.take(), ..node.children.remove(0).offset("+", step) };
     } else if let Some(index) = index(node.variable()) {
         *node = std::mem::take(node).offset("+", index);
     } else {
         node.children.iter_mut().for_each(|child| rewrite(child, indices));
-        if let Kind::Declare(id) = node.kind
+        if let Op::Declare(id) = node.kind
             && let Some(index) = index(Some(id))
         {
-            *node = Node::statement(Kind::Group, [std::mem::take(node), at_start(&index)]);
+            *node = Node::group([std::mem::take(node), at_start(&index)]);
         }
     }
 }

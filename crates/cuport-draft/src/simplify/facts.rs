@@ -2,18 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use crate::tree::{Function, Kind, Node, Program, Storage, VariableId};
+use crate::tree::{Function, Node, Op, Program, Storage, VariableId};
 
 pub(super) fn mark_addressed(program: &mut Program) {
     let all = program.functions.iter().flat_map(|it| it.body.all());
-    let lent = all.filter(|it| it.kind == Kind::AddressOf || it.kind == Kind::Decay);
+    let lent = all.filter(|it| it.kind == Op::AddressOf || it.kind == Op::Decay);
     for id in Vec::from_iter(lent.filter_map(|it| it.children[0].root())) {
         program[id].is_addressed = true;
     }
 }
 
 pub(super) fn callees(body: &Node) -> impl Iterator<Item = usize> {
-    body.all().filter_map(|it| if let Kind::Call(id) = it.kind { Some(id.0) } else { None })
+    body.all().filter_map(|it| if let Op::Call(id) = it.kind { Some(id.0) } else { None })
 }
 
 /// A function that takes pointers may be written more than once, and all those have to share its shared
@@ -32,7 +32,7 @@ fn hoist_shared(program: &mut Program) {
 
 /// How far beyond its own variables a function may change things.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reach {
+enum SideEffects {
     Nothing,
     /// Only the object that is its `this`.
     Object,
@@ -40,47 +40,49 @@ enum Reach {
 }
 
 /// The reach of a write to this place, or through this pointer.
-fn reach_of_write(program: &Program, function: &Function, node: &Node) -> Reach {
+fn reach_of_write(program: &Program, function: &Function, node: &Node) -> SideEffects {
     match node.kind {
-        Kind::Variable(id) if function.this == Some(id) => Reach::Object,
-        Kind::Field(_) | Kind::AddressOf => reach_of_write(program, function, &node.children[0]),
-        Kind::Deref
+        Op::Variable(id) if function.this == Some(id) => SideEffects::Object,
+        Op::Field(_) | Op::AddressOf => reach_of_write(program, function, &node.children[0]),
+        Op::Deref
             if node.children[0].variable().is_some()
                 && node.children[0].variable() == function.this =>
         {
-            Reach::Object
+            SideEffects::Object
         }
-        _ if node.root().is_some_and(|id| program[id].storage == Storage::Local) => Reach::Nothing,
-        _ => Reach::Anything,
+        _ if node.root().is_some_and(|id| program[id].storage == Storage::Local) => {
+            SideEffects::Nothing
+        }
+        _ => SideEffects::Anything,
     }
 }
 
 /// `callees` has the reach of each function, as far as that is known.
-fn reach(program: &Program, function: &Function, callees: &[Reach]) -> Reach {
+fn reach(program: &Program, function: &Function, callees: &[SideEffects]) -> SideEffects {
     let of = |node: &Node| match node.kind {
-        Kind::Assign(..) => reach_of_write(program, function, &node.children[0]),
-        Kind::Call(id) if callees[id.0] == Reach::Object => {
+        Op::Assign(..) => reach_of_write(program, function, &node.children[0]),
+        Op::Call(id) if callees[id.0] == SideEffects::Object => {
             let object = &node.children[0];
-            if object.kind == Kind::AddressOf
+            if object.kind == Op::AddressOf
                 || (object.variable().is_some() && object.variable() == function.this)
             {
                 reach_of_write(program, function, object)
             } else {
-                Reach::Anything
+                SideEffects::Anything
             }
         }
-        Kind::Call(id) => callees[id.0],
-        _ if node.is_effect() || node.is_volatile => Reach::Anything,
-        _ => Reach::Nothing,
+        Op::Call(id) => callees[id.0],
+        _ if node.is_effect() || node.is_volatile => SideEffects::Anything,
+        _ => SideEffects::Nothing,
     };
-    function.body.all().map(of).max().unwrap_or(Reach::Nothing)
+    function.body.all().map(of).max().unwrap_or(SideEffects::Nothing)
 }
 
 pub(super) fn gather(program: &mut Program) {
     hoist_shared(program);
     let count = program.functions.len();
-    let (mut reaches, mut outers) =
-        (vec![Reach::Nothing; count], vec![BTreeSet::<VariableId>::new(); count]);
+    let mut reaches = vec![SideEffects::Nothing; count];
+    let mut outers = vec![BTreeSet::<VariableId>::new(); count];
     let mut callers = vec![BTreeSet::new(); count];
     for (caller, function) in program.functions.iter().enumerate() {
         callees(&function.body).for_each(|callee| _ = callers[callee].insert(caller));
@@ -100,6 +102,6 @@ pub(super) fn gather(program: &mut Program) {
     }
     for ((function, reach), outer) in program.functions.iter_mut().zip(reaches).zip(outers) {
         (function.has_effects, function.outer) =
-            (reach != Reach::Nothing, outer.into_iter().collect());
+            (reach != SideEffects::Nothing, outer.into_iter().collect());
     }
 }

@@ -2,7 +2,7 @@
 //! the function's body again, where every statement is skipped until that label is reached.
 
 use super::jumps::hoisted;
-use crate::tree::{INT, Kind, Label, Node, Program, Type};
+use crate::tree::{INT, Label, Node, Op, Program, Type};
 
 struct Flag {
     variable: Node,
@@ -14,20 +14,20 @@ pub(super) fn rewrite(program: &mut Program, body: &mut Node) {
     let mut statements = vec![flag.variable.declared(Some(Node::whole(0, &INT)))];
     body.rewrite(&mut |node| {
         statements.extend(hoisted(program, node));
-        if let Kind::Goto(label) = &node.kind {
+        if let Op::Goto(label) = &node.kind {
             *node = Node::block([
                 flag.set(label.number),
-                Node::statement(Kind::Repeat(flag.start.clone()), []),
+                Node::statement(Op::Repeat(flag.start.clone()), []),
             ]);
         }
     });
     flag.enter(body);
-    statements.push(Node::statement(Kind::Repeatable(flag.start), [std::mem::take(body)]));
+    statements.push(Node::statement(Op::Repeatable(flag.start), [std::mem::take(body)]));
     *body = Node::block(statements);
 }
 
 fn either(first: Node, operator: &'static str, second: Node) -> Node {
-    Node::new(Kind::Binary(operator), &Type::Bool, [first, second])
+    Node::new(Op::Binary(operator), &Type::Bool, [first, second])
 }
 
 impl Flag {
@@ -42,7 +42,7 @@ impl Flag {
     /// Whether the jump leads into `node`, or `None` if that has no label.
     fn leads_into(&self, node: &Node) -> Option<Node> {
         let mut tests = Vec::from_iter(node.all().filter_map(|it| {
-            if let Kind::Label(label) = &it.kind { Some(self.is(label.number)) } else { None }
+            if let Op::Label(label) = &it.kind { Some(self.is(label.number)) } else { None }
         }));
         // Pairs of tests are joined, so that many labels do not nest deeply.
         while tests.len() > 1 {
@@ -58,7 +58,7 @@ impl Flag {
     fn enter(&self, node: &mut Node) {
         let Some(leads_here) = self.leads_into(node) else { return };
         match node.kind {
-            Kind::Block => {
+            Op::Block => {
                 let rest = node.children.split_off(
                     node.children
                         .iter()
@@ -78,21 +78,21 @@ impl Flag {
                 }
                 return node.children.extend(rest);
             }
-            Kind::Label(_) => return *node = self.set(0),
-            Kind::If => {
+            Op::Label(_) => return *node = self.set(0),
+            Op::If => {
                 let plain = either(self.is(0), "&&", std::mem::take(&mut node.children[0]));
                 node.children[0] = self
                     .leads_into(&node.children[1])
                     .into_iter()
                     .fold(plain, |plain, it| either(it, "||", plain));
             }
-            Kind::For(_) => {
+            Op::For(_) => {
                 let start = std::mem::take(&mut node.children[0].children);
                 node.children[0].children.push(Node::when(self.is(0), Node::block(start)));
                 node.children[1] = either(leads_here, "||", std::mem::take(&mut node.children[1]));
             }
             _ => {}
         }
-        node.children.iter_mut().filter(|it| it.kind == Kind::Block).for_each(|it| self.enter(it));
+        node.children.iter_mut().filter(|it| it.kind == Op::Block).for_each(|it| self.enter(it));
     }
 }

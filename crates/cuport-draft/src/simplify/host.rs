@@ -4,22 +4,22 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{each_body, flatten};
-use crate::tree::{FunctionId, Kind, Node, Program, SUCCESS, Storage, Type, VariableId};
+use crate::tree::{FunctionId, Node, Op, Program, SUCCESS, Storage, Type, VariableId};
 
 fn is_success(node: &Node) -> bool {
-    matches!(&node.bare().kind, Kind::Constant(name) if name == SUCCESS)
+    matches!(&node.bare().kind, Op::Constant(name) if name == SUCCESS)
 }
 
 /// `x`, if `node` is `x ? pointer : NULL`, as a call of `fgets` is.
 fn deciding(node: &Node) -> Option<&Node> {
-    matches!(&node.children[..], [first, _, null] if node.kind == Kind::Choice && null.kind == Kind::Null && matches!(first.kind, Kind::Library(_))).then(|| &node.children[0])
+    matches!(&node.children[..], [first, _, null] if node.kind == Op::Choice && null.kind == Op::Null && matches!(first.kind, Op::Library(_))).then(|| &node.children[0])
 }
 
 fn negated(mut condition: Node) -> Node {
-    if condition.kind == Kind::Unary("!") {
+    if condition.kind == Op::Unary("!") {
         condition.children.remove(0)
     } else {
-        Node::new(Kind::Unary("!"), &Type::Bool, [condition])
+        Node::new(Op::Unary("!"), &Type::Bool, [condition])
     }
 }
 
@@ -30,37 +30,36 @@ fn lift(statement: Node, statements: &mut Vec<Node>) {
     for mut statement in parts {
         let at = statement.at.clone();
         let placed = |node: Node| Node { at: node.at.clone().or(at.clone()), ..node };
-        let is_once = statement.kind == Kind::Do
+        let is_once = statement.kind == Op::Do
             && statement.children[1].fixed() == Some(0)
-            && !statement.children[0].has_own(&Kind::Break)
-            && !statement.children[0].has_own(&Kind::Continue);
+            && !statement.children[0].has_own(&Op::Break)
+            && !statement.children[0].has_own(&Op::Continue);
         if is_once || deciding(&statement).is_some() {
             lift(placed(statement.children.remove(0)), statements);
             continue;
-        } else if statement.kind == Kind::Block
+        } else if statement.kind == Op::Block
             && !statement
                 .children
                 .iter()
-                .any(|it| matches!(it.kind, Kind::Declare(_) | Kind::Label(_) | Kind::Case))
+                .any(|it| matches!(it.kind, Op::Declare(_) | Op::Label(_) | Op::Case))
         {
             statements.extend(statement.children.into_iter().map(placed));
             continue;
         }
         let is_plain = |it: &Node| {
             it.all().all(|it| {
-                !it.is_effect()
-                    && !matches!(it.kind, Kind::Call(_) | Kind::Variable(_) | Kind::Deref)
+                !it.is_effect() && !matches!(it.kind, Op::Call(_) | Op::Variable(_) | Op::Deref)
             })
         };
         let index = match statement.kind {
-            Kind::If | Kind::Switch | Kind::Return | Kind::Declare(_) => 0,
-            Kind::Assign("", _) => 1,
-            Kind::Call(_) => statement.children.iter().position(|it| !is_plain(it)).unwrap_or(0),
+            Op::If | Op::Switch | Op::Return | Op::Declare(_) => 0,
+            Op::Assign("", _) => 1,
+            Op::Call(_) => statement.children.iter().position(|it| !is_plain(it)).unwrap_or(0),
             _ => usize::MAX,
         };
         let mut first = statement.children.get_mut(index);
         while let Some(node) = first {
-            if node.kind == Kind::Sequence
+            if node.kind == Op::Sequence
                 && let Some(value) = node.children.pop()
             {
                 std::mem::replace(node, value)
@@ -70,13 +69,11 @@ fn lift(statement: Node, statements: &mut Vec<Node>) {
                 first = Some(node);
             } else {
                 let inner = usize::from(
-                    matches!(node.kind, Kind::Binary("==" | "!=")) && is_plain(&node.children[0]),
+                    matches!(node.kind, Op::Binary("==" | "!=")) && is_plain(&node.children[0]),
                 );
-                first = matches!(
-                    node.kind,
-                    Kind::Convert | Kind::Unary(_) | Kind::Binary(_) | Kind::Recast(_)
-                )
-                .then(|| &mut node.children[inner]);
+                first =
+                    matches!(node.kind, Op::Convert | Op::Unary(_) | Op::Binary(_) | Op::Recast(_))
+                        .then(|| &mut node.children[inner]);
             }
         }
         statements.push(statement);
@@ -88,29 +85,29 @@ fn statuses(program: &Program, body: &Node) -> HashMap<VariableId, Node> {
     let (mut found, mut others) = (HashMap::new(), HashSet::new());
     let statements = HashSet::<*const Node>::from_iter(
         body.all()
-            .filter(|it| it.kind == Kind::Block)
+            .filter(|it| it.kind == Op::Block)
             .flat_map(|it| &it.children)
             .map(std::ptr::from_ref),
     );
     for node in body.all() {
         match (&node.kind, &node.children[..]) {
-            (&Kind::Declare(id), [value])
+            (&Op::Declare(id), [value])
                 if is_success(value) && program[id].storage == Storage::Local =>
             {
                 _ = found.insert(id, value.clone())
             }
-            (&Kind::Declare(id), [_]) => _ = others.insert(id),
-            (Kind::Assign("", _), [target, value])
+            (&Op::Declare(id), [_]) => _ = others.insert(id),
+            (Op::Assign("", _), [target, value])
                 if is_success(value) && statements.contains(&std::ptr::from_ref(node)) =>
             {
                 found.extend(target.variable().map(|id| (id, value.clone())))
             }
-            (Kind::Assign(..) | Kind::AddressOf, [target, ..]) => others.extend(target.variable()),
+            (Op::Assign(..) | Op::AddressOf, [target, ..]) => others.extend(target.variable()),
             _ => {}
         }
     }
     let declared = HashSet::<VariableId>::from_iter(
-        body.all().filter_map(|it| if let Kind::Declare(id) = it.kind { Some(id) } else { None }),
+        body.all().filter_map(|it| if let Op::Declare(id) = it.kind { Some(id) } else { None }),
     );
     found.retain(|id, _| !others.contains(id) && declared.contains(id));
     found
@@ -118,19 +115,19 @@ fn statuses(program: &Program, body: &Node) -> HashMap<VariableId, Node> {
 
 /// Whether the call does nothing, since its function only reacts to a status that is not a success.
 fn is_idle_check(program: &Program, call: &Node) -> bool {
-    let Kind::Call(id) = call.kind else { return false };
+    let Op::Call(id) = call.kind else { return false };
     let (Some(index), true) = (
         call.children.iter().position(is_success),
         call.children
             .iter()
             .flat_map(Node::all)
-            .all(|it| !it.is_effect() && !matches!(it.kind, Kind::Call(_))),
+            .all(|it| !it.is_effect() && !matches!(it.kind, Op::Call(_))),
     ) else {
         return false;
     };
     program[id].body.code().all(|statement| {
-        let Kind::If = statement.kind else {
-            return statement.kind == Kind::Return
+        let Op::If = statement.kind else {
+            return statement.kind == Op::Return
                 && statement.children.iter().all(|it| it.variable().is_some());
         };
         let mut condition = statement.children[0].clone();
@@ -147,15 +144,15 @@ fn is_idle_check(program: &Program, call: &Node) -> bool {
 pub(crate) fn fold_branches(body: &mut Node) {
     body.rewrite(&mut |node| {
         let is_folded = |it: &Node| {
-            it.all().all(|it| !matches!(&it.kind, Kind::Constant(name) if name != SUCCESS))
+            it.all().all(|it| !matches!(&it.kind, Op::Constant(name) if name != SUCCESS))
         };
-        if node.kind == Kind::If
+        if node.kind == Op::If
             && is_folded(&node.children[0])
-            && !node.all().any(|it| matches!(it.kind, Kind::Label(_) | Kind::Case))
+            && !node.all().any(|it| matches!(it.kind, Op::Label(_) | Op::Case))
             && let Some(holds) = node.children[0].fixed()
         {
             *node = node.children.remove(if holds != 0 { 1 } else { 2 });
-        } else if node.kind == Kind::Block {
+        } else if node.kind == Op::Block {
             std::mem::take(&mut node.children)
                 .into_iter()
                 .for_each(|it| lift(it, &mut node.children));
@@ -171,9 +168,9 @@ fn drop_nulls(block: &mut Node) {
         let assigned = super::scopes::first_assigned(statement).and_then(|id| unused.remove(&id));
         if !unused.is_empty() {
             statement.all().filter_map(Node::variable).for_each(|id| _ = unused.remove(&id));
-            unused.retain(|_, _| !matches!(statement.kind, Kind::Label(_) | Kind::Case));
+            unused.retain(|_, _| !matches!(statement.kind, Op::Label(_) | Op::Case));
         }
-        if let (Kind::Declare(id), [Node { kind: Kind::Null, .. }]) =
+        if let (Op::Declare(id), [Node { kind: Op::Null, .. }]) =
             (&statement.kind, &statement.children[..])
         {
             unused.insert(*id, index);
@@ -186,19 +183,19 @@ pub(super) fn drop_checks(program: &mut Program) {
     for _ in 0..2 {
         each_body(program, |program, _, body| {
             body.rewrite(&mut |node| match (node.kind.clone(), &node.children[..]) {
-                (Kind::Convert, [pointer])
+                (Op::Convert, [pointer])
                     if node.ty == Type::Bool
                         && let Some(read) = deciding(pointer) =>
                 {
                     *node = read.clone()
                 }
                 (
-                    Kind::Binary(sign @ ("==" | "!=")),
-                    [it, Node { kind: Kind::Null, .. }] | [Node { kind: Kind::Null, .. }, it],
+                    Op::Binary(sign @ ("==" | "!=")),
+                    [it, Node { kind: Op::Null, .. }] | [Node { kind: Op::Null, .. }, it],
                 ) if let Some(read) = deciding(it).cloned() => {
                     *node = if sign == "==" { negated(read) } else { read };
                 }
-                (Kind::Unary("!"), [inner]) if inner.kind == Kind::Unary("!") => {
+                (Op::Unary("!"), [inner]) if inner.kind == Op::Unary("!") => {
                     *node = negated(inner.clone())
                 }
                 _ => {}
@@ -207,10 +204,10 @@ pub(super) fn drop_checks(program: &mut Program) {
             let statuses = statuses(program, body);
             body.rewrite(&mut |node| {
                 let is_set = |it: &Node| {
-                    matches!(it.kind, Kind::Declare(id) if statuses.contains_key(&id))
-                        || (it.kind == Kind::Assign("", false) && is_success(&it.children[0]))
+                    matches!(it.kind, Op::Declare(id) if statuses.contains_key(&id))
+                        || (it.kind == Op::Assign("", false) && is_success(&it.children[0]))
                 };
-                if node.kind == Kind::Block {
+                if node.kind == Op::Block {
                     node.children.retain(|it| !is_set(it) && !is_idle_check(program, it));
                     drop_nulls(node);
                 } else if let Some(value) = node.variable().and_then(|id| statuses.get(&id)) {
@@ -225,9 +222,9 @@ pub(super) fn drop_checks(program: &mut Program) {
 /// GCC evaluates a call's arguments from the last to the first.
 pub(super) fn order_arguments(program: &mut Program, _: FunctionId, body: &mut Node) {
     body.rewrite(&mut |node| {
-        let is_call = matches!(&node.kind, Kind::Call(_) | Kind::Builtin(_)) || matches!(&node.kind, Kind::Library(text) if !text.starts_with("{v0}") && !text.starts_with("kernels::"));
-        let is_open = |it: &Node| program.has_effects(it) || it.all().any(|it| it.kind == Kind::Deref || it.variable().is_some_and(|id| program[id].storage != Storage::Local || program[id].is_addressed));
-        let is_moved = Vec::from_iter(node.children.iter().filter(|_| is_call).map(|it| (it.ty.is_number() || it.ty.record().is_some()) && it.kind != Kind::Closure && is_open(it)));
+        let is_call = matches!(&node.kind, Op::Call(_) | Op::Builtin(_)) || matches!(&node.kind, Op::Library(text) if !text.starts_with("{v0}") && !text.starts_with("kernels::"));
+        let is_open = |it: &Node| program.has_effects(it) || it.all().any(|it| it.kind == Op::Deref || it.variable().is_some_and(|id| program[id].storage != Storage::Local || program[id].is_addressed));
+        let is_moved = Vec::from_iter(node.children.iter().filter(|_| is_call).map(|it| (it.ty.is_number() || it.ty.record().is_some()) && it.kind != Op::Closure && is_open(it)));
         if is_moved.iter().filter(|&&it| it).count() > 1 && node.children.iter().zip(&is_moved).any(|(it, &is_moved)| is_moved && program.has_effects(it)) {
             let mut first = Vec::new();
             for (index, argument) in node.children.iter_mut().enumerate().rev().filter(|it| is_moved[it.0]) {

@@ -3,49 +3,47 @@
 use std::collections::HashMap;
 
 use super::flags;
-use crate::tree::{FunctionId, Kind, Label, Node, Program, Storage};
+use crate::tree::{FunctionId, Label, Node, Op, Program, Storage};
 
 /// A block with more labels than these would nest too deeply, and gets a flag instead.
 const MOST_LABELS: usize = 64;
 
 pub(super) fn structure(program: &mut Program, _: FunctionId, body: &mut Node) {
     body.rewrite(&mut |node| {
-        if node.kind == Kind::Switch {
+        if node.kind == Op::Switch {
             *node = Node { at: node.at.take(), ..switch(program, std::mem::take(node)) };
         }
     });
     let mut jumps = HashMap::<Label, usize>::new();
     for node in body.all() {
-        if let Kind::Goto(label) = &node.kind {
+        if let Op::Goto(label) = &node.kind {
             *jumps.entry(label.clone()).or_default() += 1;
         }
     }
     body.rewrite(&mut |node| {
         node.children
-            .retain(|it| !matches!(&it.kind, Kind::Label(label) if !jumps.contains_key(label)));
-        if node.kind == Kind::Block
-            && node.children.iter().any(|it| matches!(it.kind, Kind::Label(_)))
+            .retain(|it| !matches!(&it.kind, Op::Label(label) if !jumps.contains_key(label)));
+        if node.kind == Op::Block && node.children.iter().any(|it| matches!(it.kind, Op::Label(_)))
         {
             nest(program, node, &jumps);
         }
     });
-    if body.all().any(|it| matches!(it.kind, Kind::Label(_))) {
+    if body.all().any(|it| matches!(it.kind, Op::Label(_))) {
         flags::rewrite(program, body);
     }
 }
 
 /// Replaces the declaration in `statement` by an assignment, and returns it without its value.
 pub(super) fn hoisted(program: &Program, statement: &mut Node) -> Option<Node> {
-    let Kind::Declare(id) = statement.kind else { return None };
+    let Op::Declare(id) = statement.kind else { return None };
     let value = statement.children.pop().filter(|_| program[id].storage == Storage::Local);
-    let rest =
-        value.map_or(Node::statement(Kind::Group, []), |value| program.place_of(id).assign(value));
+    let rest = value.map_or(Node::group([]), |value| program.place_of(id).assign(value));
     Some(std::mem::replace(statement, Node { at: statement.at.clone(), ..rest }))
 }
 
 /// Calls `change` on each node of a `switch`'s body that is in no inner loop, or with `is_deep` on all.
 fn each_own(node: &mut Node, is_deep: bool, change: &mut impl FnMut(&mut Node)) {
-    if is_deep || !matches!(node.kind, Kind::For(_) | Kind::Do) {
+    if is_deep || !matches!(node.kind, Op::For(_) | Op::Do) {
         node.children.iter_mut().for_each(|child| each_own(child, is_deep, change));
         change(node);
     }
@@ -55,8 +53,8 @@ fn each_own(node: &mut Node, is_deep: bool, change: &mut impl FnMut(&mut Node)) 
 fn drop_last_break(block: &mut Node) {
     if let Some(last) = block.children.iter_mut().rfind(|it| !it.is_empty()) {
         match last.kind {
-            Kind::Break => *last = Node::statement(Kind::Group, []),
-            Kind::Block => drop_last_break(last),
+            Op::Break => *last = Node::group([]),
+            Op::Block => drop_last_break(last),
             _ => {}
         }
     }
@@ -65,12 +63,12 @@ fn drop_last_break(block: &mut Node) {
 /// The arms of a `switch` in which no case runs on into the next, and no label stands.
 fn arms(body: &Node) -> Option<Vec<Node>> {
     let mut arms = Vec::<(Vec<Node>, bool, Node)>::new();
-    let is_case = |it: &Node| it.kind == Kind::Case;
+    let is_case = |it: &Node| it.kind == Op::Case;
     for statement in
-        body.children.iter().skip_while(|it| it.is_empty() || matches!(it.kind, Kind::Declare(_)))
+        body.children.iter().skip_while(|it| it.is_empty() || matches!(it.kind, Op::Declare(_)))
     {
         if !is_case(statement) {
-            (!statement.all().any(|it| is_case(it) || matches!(it.kind, Kind::Label(_))))
+            (!statement.all().any(|it| is_case(it) || matches!(it.kind, Op::Label(_))))
                 .then_some(())?;
             arms.last_mut()?.2.children.push(statement.clone());
             continue;
@@ -86,7 +84,7 @@ fn arms(body: &Node) -> Option<Vec<Node>> {
     arms.sort_by_key(|(_, is_default, _)| *is_default);
     let arm = |(values, is_default, mut block): (Vec<Node>, bool, Node)| {
         drop_last_break(&mut block);
-        Node::statement(Kind::Arm, values.into_iter().filter(|_| !is_default).chain([block]))
+        Node::statement(Op::Arm, values.into_iter().filter(|_| !is_default).chain([block]))
     };
     Some(arms.into_iter().map(arm).collect())
 }
@@ -97,35 +95,35 @@ fn switch(program: &mut Program, mut node: Node) -> Node {
     let mut statements =
         Vec::from_iter(body.children.iter_mut().filter_map(|it| hoisted(program, it)));
     let mut whole = match arms(&body) {
-        Some(arms) => Node::block([Node::statement(Kind::Match, [tested].into_iter().chain(arms))]),
+        Some(arms) => Node::block([Node::statement(Op::Match, [tested].into_iter().chain(arms))]),
         None => {
-            let (mut arms, mut default) = (Vec::new(), Node::statement(Kind::Break, []));
+            let (mut arms, mut default) = (Vec::new(), Node::statement(Op::Break, []));
             each_own(&mut body, true, &mut |it| {
-                if it.kind == Kind::Case {
+                if it.kind == Op::Case {
                     let label = program.label("case");
-                    let jump = Node::statement(Kind::Goto(label.clone()), []);
+                    let jump = Node::statement(Op::Goto(label.clone()), []);
                     match it.children.pop() {
                         Some(value) => {
-                            arms.push(Node::statement(Kind::Arm, [value, Node::block([jump])]))
+                            arms.push(Node::statement(Op::Arm, [value, Node::block([jump])]))
                         }
                         None => default = jump,
                     }
-                    it.kind = Kind::Label(label);
+                    it.kind = Op::Label(label);
                 }
             });
-            arms.push(Node::statement(Kind::Arm, [Node::block([default])]));
+            arms.push(Node::statement(Op::Arm, [Node::block([default])]));
             drop_last_break(&mut body);
-            body.children.insert(0, Node::statement(Kind::Match, [tested].into_iter().chain(arms)));
+            body.children.insert(0, Node::statement(Op::Match, [tested].into_iter().chain(arms)));
             body
         }
     };
-    if whole.has_own(&Kind::Break) {
+    if whole.has_own(&Op::Break) {
         each_own(&mut whole, false, &mut |it| {
-            if it.kind == Kind::Break {
-                it.kind = Kind::Leave(end.clone())
+            if it.kind == Op::Break {
+                it.kind = Op::Leave(end.clone())
             }
         });
-        whole = Node::statement(Kind::Leavable(end), [whole]);
+        whole = Node::statement(Op::Leavable(end), [whole]);
     } else if whole.children.len() == 1 {
         whole = whole.children.remove(0);
     }
@@ -140,7 +138,7 @@ fn switch(program: &mut Program, mut node: Node) -> Node {
 struct Span {
     start: usize,
     end: usize,
-    kind: Kind,
+    kind: Op,
 }
 
 /// The spans for the labels that stand in `statements`, unless a jump leads into a block or a loop.
@@ -149,24 +147,24 @@ fn spans(statements: &[Node], jumps: &HashMap<Label, usize>) -> Option<Vec<Span>
     for (index, node) in
         statements.iter().enumerate().flat_map(|(index, it)| it.all().map(move |it| (index, it)))
     {
-        if let Kind::Goto(label) = &node.kind {
+        if let Op::Goto(label) = &node.kind {
             sources.entry(label).or_default().push(index);
         }
     }
     for (at, statement) in statements.iter().enumerate() {
-        let Kind::Label(label) = &statement.kind else { continue };
+        let Op::Label(label) = &statement.kind else { continue };
         let from = sources
             .get(label)
             .filter(|it| it.len() == jumps[label] && spans.len() < MOST_LABELS)?;
         spans.extend((from[0] < at).then(|| Span {
             start: from[0],
             end: at,
-            kind: Kind::Leavable(label.clone()),
+            kind: Op::Leavable(label.clone()),
         }));
         spans.extend(from.last().filter(|&&last| last > at).map(|last| Span {
             start: at,
             end: last + 1,
-            kind: Kind::Repeatable(label.clone()),
+            kind: Op::Repeatable(label.clone()),
         }));
     }
     // A block may start earlier, and a loop may end later.
@@ -178,8 +176,8 @@ fn spans(statements: &[Node], jumps: &HashMap<Label, usize>) -> Option<Vec<Span>
             && spans[a].end < spans[b].end
     }) {
         match (&spans[a].kind, &spans[b].kind) {
-            (_, Kind::Leavable(_)) => spans[b].start = spans[a].start,
-            (Kind::Repeatable(_), _) => spans[a].end = spans[b].end,
+            (_, Op::Leavable(_)) => spans[b].start = spans[a].start,
+            (Op::Repeatable(_), _) => spans[a].end = spans[b].end,
             _ => return None,
         }
     }
@@ -192,16 +190,16 @@ fn nest(program: &Program, block: &mut Node, jumps: &HashMap<Label, usize>) {
         Vec::from_iter(block.children.iter_mut().filter_map(|it| hoisted(program, it)));
     spans.sort_by_key(|span| span.end - span.start);
     let mut slots = Vec::from_iter(
-        block.children.drain(..).map(|it| Some(it).filter(|it| !matches!(it.kind, Kind::Label(_)))),
+        block.children.drain(..).map(|it| Some(it).filter(|it| !matches!(it.kind, Op::Label(_)))),
     );
     for Span { start, end, kind } in spans {
         let mut inside = Node::block(slots[start..end].iter_mut().filter_map(Option::take));
         inside.rewrite(&mut |it| match (&it.kind, &kind) {
-            (Kind::Goto(to), Kind::Leavable(label)) if to == label => {
-                it.kind = Kind::Leave(label.clone())
+            (Op::Goto(to), Op::Leavable(label)) if to == label => {
+                it.kind = Op::Leave(label.clone())
             }
-            (Kind::Goto(to), Kind::Repeatable(label)) if to == label => {
-                it.kind = Kind::Repeat(label.clone())
+            (Op::Goto(to), Op::Repeatable(label)) if to == label => {
+                it.kind = Op::Repeat(label.clone())
             }
             _ => {}
         });

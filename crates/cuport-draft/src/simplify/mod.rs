@@ -13,7 +13,7 @@ mod sequence;
 mod temporaries;
 
 pub(crate) use self::host::fold_branches;
-use crate::tree::{FunctionId, Kind, Node, Program, Storage};
+use crate::tree::{FunctionId, Node, Op, Program, Storage};
 
 /// Calls `pass` on the body of each function.
 fn each_body(program: &mut Program, mut pass: impl FnMut(&mut Program, FunctionId, &mut Node)) {
@@ -27,21 +27,21 @@ fn each_body(program: &mut Program, mut pass: impl FnMut(&mut Program, FunctionI
 /// Adds the statements that `node` stands for, where its value is not used.
 fn flatten(node: Node, statements: &mut Vec<Node>) {
     match node.kind {
-        Kind::Group
-        | Kind::Sequence
-        | Kind::Convert
-        | Kind::Deref
-        | Kind::AddressOf
-        | Kind::Recast(_)
-        | Kind::Decay
-        | Kind::Offset(_)
-        | Kind::Field(_)
-        | Kind::Temporary => {
+        Op::Group
+        | Op::Sequence
+        | Op::Convert
+        | Op::Deref
+        | Op::AddressOf
+        | Op::Recast(_)
+        | Op::Decay
+        | Op::Offset(_)
+        | Op::Field(_)
+        | Op::Temporary => {
             for child in node.children {
                 flatten(Node { at: child.at.clone().or(node.at.clone()), ..child }, statements);
             }
         }
-        Kind::Variable(_) | Kind::Number(..) | Kind::Constant(_) | Kind::Text(_) | Kind::Null => {}
+        Op::Variable(_) | Op::Number(..) | Op::Constant(_) | Op::Text(_) | Op::Null => {}
         _ => statements.push(node),
     }
 }
@@ -49,10 +49,10 @@ fn flatten(node: Node, statements: &mut Vec<Node>) {
 /// Takes comma expressions apart, and gives the members of a union their values one by one.
 fn spell_out(program: &mut Program, _: FunctionId, body: &mut Node) {
     body.rewrite(&mut |node| match node.kind {
-        Kind::Block | Kind::Group => std::mem::take(&mut node.children)
+        Op::Block | Op::Group => std::mem::take(&mut node.children)
             .into_iter()
             .for_each(|it| flatten(it, &mut node.children)),
-        Kind::List
+        Op::List
             if !node.children.is_empty()
                 && node.ty.record().is_some_and(|id| program[id].is_overlaid) =>
         {
@@ -72,14 +72,14 @@ fn spell_out(program: &mut Program, _: FunctionId, body: &mut Node) {
 /// If a function only sets some fields of a new struct, in their order, and returns it, as most
 /// constructors do, it returns a list of those values instead.
 fn build_at_once(program: &mut Program, _: FunctionId, body: &mut Node) {
-    let [Node { kind: Kind::Declare(id), children: unset, .. }, fields @ .., last] =
+    let [Node { kind: Op::Declare(id), children: unset, .. }, fields @ .., last] =
         &Vec::from_iter(body.code())[..]
     else {
         return;
     };
     let (ty, mut values) = (&program[*id].ty, Vec::new());
     let returns_it =
-        last.kind == Kind::Return && last.children.first().and_then(Node::variable) == Some(*id);
+        last.kind == Op::Return && last.children.first().and_then(Node::variable) == Some(*id);
     if !returns_it
         || !unset.is_empty()
         || ty.record().is_none_or(|it| program[it].is_overlaid)
@@ -88,7 +88,7 @@ fn build_at_once(program: &mut Program, _: FunctionId, body: &mut Node) {
         return;
     }
     for statement in fields {
-        let (Kind::Assign("", _), [Node { kind: Kind::Field(index), children: whole, .. }, value]) =
+        let (Op::Assign("", _), [Node { kind: Op::Field(index), children: whole, .. }, value]) =
             (&statement.kind, &statement.children[..])
         else {
             return;
@@ -104,8 +104,8 @@ fn build_at_once(program: &mut Program, _: FunctionId, body: &mut Node) {
         );
         values.push(value.clone());
     }
-    let ending = Node { children: vec![Node::new(Kind::List, ty, values)], ..(*last).clone() };
-    body.children.retain(|it| matches!(&it.kind, Kind::Comment(lines, _) if !lines.is_empty()));
+    let ending = Node { children: vec![Node::new(Op::List, ty, values)], ..(*last).clone() };
+    body.children.retain(|it| matches!(&it.kind, Op::Comment(lines, _) if !lines.is_empty()));
     body.children.push(ending);
 }
 

@@ -4,20 +4,20 @@
 use std::collections::{HashMap, HashSet};
 
 use super::each_body;
-use crate::tree::{Function, FunctionId, Kind, Node, Program, Type, VariableId};
+use crate::tree::{Function, FunctionId, Node, Op, Program, Type, VariableId};
 
 /// Accessors that call other accessors are inlined up to this depth.
 const DEEPEST: usize = 4;
 
 /// Whether `node` may be evaluated twice, or not at all.
 fn is_repeatable(node: &Node) -> bool {
-    !node.all().any(|it| it.is_effect() || matches!(it.kind, Kind::Call(_) | Kind::Temporary))
+    !node.all().any(|it| it.is_effect() || matches!(it.kind, Op::Call(_) | Op::Temporary))
 }
 
 fn substitute(node: &mut Node, values: &HashMap<VariableId, Node>) {
     node.rewrite(&mut |it| match it.variable().and_then(|id| values.get(&id)) {
         Some(value) => *it = value.clone(),
-        None if it.kind == Kind::Deref && it.children[0].kind == Kind::AddressOf => {
+        None if it.kind == Op::Deref && it.children[0].kind == Op::AddressOf => {
             *it = Node {
                 is_volatile: it.is_volatile,
                 at: it.at.take(),
@@ -30,20 +30,19 @@ fn substitute(node: &mut Node, values: &HashMap<VariableId, Node>) {
 
 /// What the function returns, if that is all it does and is a part of an object that it is given.
 fn accessed(program: &Program, function: &Function) -> Option<Node> {
-    let [Node { kind: Kind::Return, children, .. }] = Vec::from_iter(function.body.code())[..]
-    else {
+    let [Node { kind: Op::Return, children, .. }] = Vec::from_iter(function.body.code())[..] else {
         return None;
     };
     let value = children.first().filter(|it| it.ty.is_pointer() && is_repeatable(it))?;
     let mut chain = std::iter::successors(Some(value), |it| it.children.first());
     let loaded = chain.find(|it| it.ty.is_pointer() && it.is_place())?.variable()?;
     let lends_own =
-        value.all().any(|it| it.kind == Kind::AddressOf && it.children[0].root().is_some());
+        value.all().any(|it| it.kind == Op::AddressOf && it.children[0].root().is_some());
     let mut value = (program[loaded].is_reference && !lends_own).then(|| value.clone())?;
     value.rewrite(&mut |it| {
         it.at = None;
-        if let Kind::Parameter(name) = &it.kind {
-            it.kind = Kind::Constant(name.clone());
+        if let Op::Parameter(name) = &it.kind {
+            it.kind = Op::Constant(name.clone());
         }
     });
     Some(value)
@@ -59,7 +58,7 @@ pub(super) fn inline_accessors(program: &mut Program) {
         );
         each_body(program, |_, _, body| {
             body.rewrite(&mut |node| {
-                if let Kind::Call(id) = node.kind
+                if let Op::Call(id) = node.kind
                     && let Some((parameters, mut value)) =
                         all[id.0].clone().filter(|_| node.children.iter().all(is_repeatable))
                 {
@@ -86,7 +85,7 @@ pub(super) fn drop_chaining(program: &mut Program) {
         let mut returned = function
             .body
             .all()
-            .filter(|it| it.kind == Kind::Return)
+            .filter(|it| it.kind == Op::Return)
             .map(|it| it.children.first().and_then(Node::variable));
         first.is_some() && returned.all(|it| it == first)
     };
@@ -98,9 +97,9 @@ pub(super) fn drop_chaining(program: &mut Program) {
         .functions
         .iter()
         .flat_map(|it| it.body.all())
-        .filter(|it| it.kind != Kind::Deref || it.at.is_none());
+        .filter(|it| it.kind != Op::Deref || it.at.is_none());
     for call in users.flat_map(|it| &it.children) {
-        if let Kind::Call(id) = call.kind
+        if let Op::Call(id) = call.kind
             && call.children.first().is_some_and(|it| !is_repeatable(it))
         {
             chained.remove(&id.0);
@@ -112,12 +111,12 @@ pub(super) fn drop_chaining(program: &mut Program) {
             program[id].result = Type::Void;
         }
         body.rewrite(&mut |node| match node.kind {
-            Kind::Return if is_own => node.children.clear(),
-            Kind::Call(callee) if chained.contains(&callee.0) => {
-                let (object, call) =
-                    (node.children[0].clone(), Node { ty: Type::Void, ..node.clone() });
+            Op::Return if is_own => node.children.clear(),
+            Op::Call(callee) if chained.contains(&callee.0) => {
+                let object = node.children[0].clone();
+                let call = Node { ty: Type::Void, ..node.clone() };
                 *node =
-                    if is_repeatable(&object) { object } else { Node::leaf(Kind::Null, &node.ty) }
+                    if is_repeatable(&object) { object } else { Node::leaf(Op::Null, &node.ty) }
                         .after([call]);
             }
             _ => {}
@@ -129,24 +128,24 @@ pub(super) fn drop_chaining(program: &mut Program) {
 pub(super) fn replace_aliases(program: &mut Program, _: FunctionId, body: &mut Node) {
     let mut aliases = HashMap::new();
     body.rewrite(&mut |node| {
-        let (Kind::Declare(id), [value]) = (&node.kind, &mut node.children[..]) else { return };
+        let (Op::Declare(id), [value]) = (&node.kind, &mut node.children[..]) else { return };
         let id = *id;
         substitute(value, &aliases);
-        if !program[id].is_reference || value.kind != Kind::AddressOf {
+        if !program[id].is_reference || value.kind != Op::AddressOf {
             return;
         }
         let mut whole = &mut value.children[0];
-        while let Kind::Field(_) = whole.kind {
+        while let Op::Field(_) = whole.kind {
             whole = &mut whole.children[0];
         }
         let statement = match whole.kind {
-            Kind::Variable(_) => Node::statement(Kind::Group, []),
-            Kind::Deref
+            Op::Variable(_) => Node::group([]),
+            Op::Deref
                 if whole.children[0].variable().is_some_and(|it| program[it].is_reference) =>
             {
-                Node::statement(Kind::Group, [])
+                Node::group([])
             }
-            Kind::Temporary => {
+            Op::Temporary => {
                 let variable = program.local(&program[id].name.clone(), &whole.ty);
                 variable.declared(std::mem::replace(whole, variable.clone()).children.pop())
             }

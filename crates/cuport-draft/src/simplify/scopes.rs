@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::tree::{FunctionId, Kind, Node, Program, Storage, VariableId};
+use crate::tree::{FunctionId, Node, Op, Program, Storage, VariableId};
 
 type Variables = HashSet<VariableId>;
 
@@ -19,7 +19,7 @@ struct Mover<'a> {
 
 /// The variable that `statement` assigns to, if the value does not depend on it.
 pub(super) fn first_assigned(statement: &Node) -> Option<VariableId> {
-    let (Kind::Assign("", _), [target, value]) = (&statement.kind, &statement.children[..]) else {
+    let (Op::Assign("", _), [target, value]) = (&statement.kind, &statement.children[..]) else {
         return None;
     };
     target.variable().filter(|&id| value.all().all(|it| it.variable() != Some(id)))
@@ -31,8 +31,8 @@ impl Mover<'_> {
         let lent =
             || node.all().filter_map(Node::variable).filter(|&id| self.program[id].is_addressed);
         match node.kind {
-            Kind::Block => self.open_in(node.children.iter()).into_iter().chain(lent()).collect(),
-            Kind::For(_) => self
+            Op::Block => self.open_in(node.children.iter()).into_iter().chain(lent()).collect(),
+            Op::For(_) => self
                 .open_in(node.children[0].children.iter().chain(&node.children[1..]))
                 .into_iter()
                 .chain(lent())
@@ -57,14 +57,13 @@ impl Mover<'_> {
 
     /// `moved` has the variables whose declarations have been taken away further up.
     fn list(&mut self, node: &mut Node, moved: &Variables) {
-        let rest =
-            if let Kind::For(_) = node.kind { node.children.split_off(1) } else { Vec::new() };
+        let rest = if let Op::For(_) = node.kind { node.children.split_off(1) } else { Vec::new() };
         let statements =
             if rest.is_empty() { &mut node.children } else { &mut node.children[0].children };
         let (open, mut own, mut declared) =
             (self.open_in(statements.iter().chain(&rest)), Variables::new(), Vec::new());
         statements.retain(|it| match it.kind {
-            Kind::Declare(id)
+            Op::Declare(id)
                 if it.children.is_empty()
                     && self.program[id].storage == Storage::Local
                     && !open.contains(&id) =>
@@ -86,7 +85,7 @@ impl Mover<'_> {
             self.any(statement, &inner);
             if let Some(id) = first {
                 let new = self.program.add(self.program[id].clone());
-                (statement.kind, statement.ty) = (Kind::Declare(new), Default::default());
+                (statement.kind, statement.ty) = (Op::Declare(new), Default::default());
                 self.renamed.insert(id, new);
                 declared.push(id);
             }
@@ -100,10 +99,10 @@ impl Mover<'_> {
 
     fn any(&mut self, node: &mut Node, moved: &Variables) {
         match node.kind {
-            Kind::Variable(id) => {
-                node.kind = Kind::Variable(self.renamed.get(&id).copied().unwrap_or(id))
+            Op::Variable(id) => {
+                node.kind = Op::Variable(self.renamed.get(&id).copied().unwrap_or(id))
             }
-            Kind::Block | Kind::For(_) => self.list(node, moved),
+            Op::Block | Op::For(_) => self.list(node, moved),
             _ => node.children.iter_mut().for_each(|child| self.any(child, moved)),
         }
     }

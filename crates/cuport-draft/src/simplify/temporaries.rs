@@ -1,16 +1,14 @@
 //! Removes the flag of each temporary object that is sure to have been made when it is destroyed.
 
-use crate::tree::{FunctionId, Kind, Node, Program, VariableId};
+use crate::tree::{FunctionId, Node, Op, Program, VariableId};
 
 fn is_set(node: &Node, flag: VariableId) -> bool {
-    matches!(node.kind, Kind::Assign(..)) && node.children[0].variable() == Some(flag)
+    matches!(node.kind, Op::Assign(..)) && node.children[0].variable() == Some(flag)
 }
 
 fn is_sure(node: &Node, flag: VariableId) -> bool {
-    let is_branch = matches!(
-        node.kind,
-        Kind::Choice | Kind::If | Kind::Binary("&&" | "||") | Kind::For(_) | Kind::Each
-    );
+    let is_branch =
+        matches!(node.kind, Op::Choice | Op::If | Op::Binary("&&" | "||") | Op::For(_) | Op::Each);
     is_set(node, flag)
         || node
             .children
@@ -22,7 +20,7 @@ fn is_sure(node: &Node, flag: VariableId) -> bool {
 pub(super) fn drop_flags(program: &mut Program, _: FunctionId, body: &mut Node) {
     body.rewrite(&mut |node| {
         let flags = node.children.iter().filter_map(|it| match it.kind {
-            Kind::Declare(id) if program[id].is_flag => Some(id),
+            Op::Declare(id) if program[id].is_flag => Some(id),
             _ => None,
         });
         for flag in Vec::from_iter(flags) {
@@ -31,9 +29,9 @@ pub(super) fn drop_flags(program: &mut Program, _: FunctionId, body: &mut Node) 
                 && node.all().filter(|it| it.variable() == Some(flag)).count() == 2
             {
                 node.rewrite(&mut |it| {
-                    it.children.retain(|it| it.kind != Kind::Declare(flag) && !is_set(it, flag));
-                    if it.kind == Kind::If && it.children[0].variable() == Some(flag) {
-                        *it = Node::statement(Kind::Group, it.children.remove(1).children);
+                    it.children.retain(|it| it.kind != Op::Declare(flag) && !is_set(it, flag));
+                    if it.kind == Op::If && it.children[0].variable() == Some(flag) {
+                        *it = Node::group(it.children.remove(1).children);
                     }
                 });
             }

@@ -1,6 +1,6 @@
 //! The values of constant expressions.
 
-use super::{Kind, Node, Type};
+use super::{Node, Op, Type};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Number {
@@ -97,23 +97,21 @@ impl Node {
         let operand = |index: usize| self.children[index].number();
         self.ty.is_number().then_some(())?;
         match self.kind {
-            Kind::Number(number, _) => Some(number.converted(&self.ty)),
-            Kind::Constant(_) | Kind::Parameter(_) | Kind::Convert | Kind::Unary("+") => {
+            Op::Number(number, _) => Some(number.converted(&self.ty)),
+            Op::Constant(_) | Op::Parameter(_) | Op::Convert | Op::Unary("+") => {
                 Some(operand(0)?.converted(&self.ty))
             }
-            Kind::Unary("-") => binary("*", [operand(0)?, Number::Whole(-1)], &self.ty),
-            Kind::Unary("~") => Some(Number::Whole(!operand(0)?.whole()?).converted(&self.ty)),
-            Kind::Unary("!") => Some(Number::Whole(1 - operand(0)?.whole()?)),
-            Kind::Binary(operator) => binary(operator, [operand(0)?, operand(1)?], &self.ty),
-            Kind::Choice => [operand(2)?, operand(1)?].get(operand(0)?.whole()? as usize).copied(),
+            Op::Unary("-") => binary("*", [operand(0)?, Number::Whole(-1)], &self.ty),
+            Op::Unary("~") => Some(Number::Whole(!operand(0)?.whole()?).converted(&self.ty)),
+            Op::Unary("!") => Some(Number::Whole(1 - operand(0)?.whole()?)),
+            Op::Binary(operator) => binary(operator, [operand(0)?, operand(1)?], &self.ty),
+            Op::Choice => [operand(2)?, operand(1)?].get(operand(0)?.whole()? as usize).copied(),
             _ => None,
         }
     }
 
     /// The value of an integer constant that is the same in all instances of a template.
     pub(crate) fn fixed(&self) -> Option<i128> {
-        self.number()?
-            .whole()
-            .filter(|_| !self.all().any(|it| matches!(it.kind, Kind::Parameter(_))))
+        self.number()?.whole().filter(|_| !self.all().any(|it| matches!(it.kind, Op::Parameter(_))))
     }
 }

@@ -12,7 +12,7 @@ use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
 pub(crate) use self::constants::Number;
-pub(crate) use self::node::{Kind, Label, Node};
+pub(crate) use self::node::{Label, Node, Op};
 pub(crate) use self::types::{BYTE, Field, INT, Record, SIZE, Type, UNSIGNED};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -192,7 +192,7 @@ macro_rules! arenas {
 impl Function {
     /// Whether it belongs to the stand-in for Thrust.
     pub(crate) fn is_thrust(&self) -> bool {
-        crate::read::stand_in(&self.start.file) == Some("thrust")
+        crate::tree::stand_in(&self.start.file) == Some("thrust")
     }
 }
 
@@ -221,7 +221,7 @@ impl Program {
     }
 
     pub(crate) fn place_of(&self, id: VariableId) -> Node {
-        Node::leaf(Kind::Variable(id), &self[id].ty)
+        Node::leaf(Op::Variable(id), &self[id].ty)
     }
 
     pub(crate) fn label(&mut self, name: &str) -> Label {
@@ -237,8 +237,14 @@ impl Program {
     /// Whether evaluating `node` may change something.
     pub(crate) fn has_effects(&self, node: &Node) -> bool {
         node.all().any(|part| match &part.kind {
-            Kind::Call(id) => self[*id].has_effects,
+            Op::Call(id) => self[*id].has_effects,
             _ => part.is_effect(),
         })
     }
+}
+
+/// Which stand-in a file belongs to: `standard` or `thrust`.
+pub(crate) fn stand_in(file: &str) -> Option<&'static str> {
+    let name = file.strip_prefix("/cuport/")?;
+    ["standard", "thrust"].into_iter().find(|it| name.starts_with(it))
 }

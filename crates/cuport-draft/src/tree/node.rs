@@ -10,9 +10,9 @@ pub(crate) struct Label {
     pub(crate) name: Rc<str>,
 }
 
-/// What a node is. Each comment also says what the node's children are.
+/// A node's operation. Each comment also says what the node's children are.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum Op {
     /// A literal, with whether it is written in hexadecimal.
     Number(Number, bool),
     Text(Vec<u8>),
@@ -119,7 +119,7 @@ pub(crate) enum Kind {
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Node {
-    pub(crate) kind: Kind,
+    pub(crate) kind: Op,
     pub(crate) ty: Type,
     pub(crate) is_volatile: bool,
     /// Where a statement starts.
@@ -128,7 +128,7 @@ pub(crate) struct Node {
 }
 
 impl Node {
-    pub(crate) fn new(kind: Kind, ty: &Type, children: impl IntoIterator<Item = Self>) -> Self {
+    pub(crate) fn new(kind: Op, ty: &Type, children: impl IntoIterator<Item = Self>) -> Self {
         Self {
             kind,
             ty: ty.clone(),
@@ -138,28 +138,32 @@ impl Node {
         }
     }
 
-    pub(crate) fn leaf(kind: Kind, ty: &Type) -> Self {
+    pub(crate) fn leaf(kind: Op, ty: &Type) -> Self {
         Self::new(kind, ty, [])
     }
 
-    pub(crate) fn statement(kind: Kind, children: impl IntoIterator<Item = Self>) -> Self {
+    pub(crate) fn statement(kind: Op, children: impl IntoIterator<Item = Self>) -> Self {
         Self::new(kind, &Type::Void, children)
     }
 
     pub(crate) fn block(children: impl IntoIterator<Item = Self>) -> Self {
-        Self::statement(Kind::Block, children)
+        Self::statement(Op::Block, children)
+    }
+
+    pub(crate) fn group(children: impl IntoIterator<Item = Self>) -> Self {
+        Self::statement(Op::Group, children)
     }
 
     pub(crate) fn whole(whole: i128, ty: &Type) -> Self {
-        Self::leaf(Kind::Number(Number::Whole(whole), false), ty)
+        Self::leaf(Op::Number(Number::Whole(whole), false), ty)
     }
 
     pub(crate) fn zero(ty: &Type) -> Self {
-        Self::leaf(if ty.is_pointer() { Kind::Null } else { Kind::List }, ty)
+        Self::leaf(if ty.is_pointer() { Op::Null } else { Op::List }, ty)
     }
 
     pub(crate) fn unknown(what: impl Into<String>, ty: &Type) -> Self {
-        Self::leaf(Kind::Unknown(what.into()), ty)
+        Self::leaf(Op::Unknown(what.into()), ty)
     }
 
     pub(crate) fn library(
@@ -167,85 +171,83 @@ impl Node {
         ty: &Type,
         arguments: impl IntoIterator<Item = Self>,
     ) -> Self {
-        Self::new(Kind::Library(text.into()), ty, arguments)
+        Self::new(Op::Library(text.into()), ty, arguments)
     }
 
     pub(crate) fn when(condition: Self, then: Self) -> Self {
-        Self::statement(Kind::If, [condition, Self::block([then]), Self::block([])])
+        Self::statement(Op::If, [condition, Self::block([then]), Self::block([])])
     }
 
     pub(crate) fn test(self, operator: &'static str, other: Self) -> Self {
-        Self::new(Kind::Binary(operator), &Type::Bool, [self, other])
+        Self::new(Op::Binary(operator), &Type::Bool, [self, other])
     }
 
     pub(crate) fn assign(self, value: Self) -> Self {
-        Self::new(Kind::Assign("", false), &self.ty.clone(), [self, value])
+        Self::new(Op::Assign("", false), &self.ty.clone(), [self, value])
     }
 
     /// The declaration of this variable.
     pub(crate) fn declared(&self, value: Option<Self>) -> Self {
-        Self::statement(self.variable().map_or(Kind::Block, Kind::Declare), value)
+        Self::statement(self.variable().map_or(Op::Block, Op::Declare), value)
     }
 
     /// This value, after `statements` have run.
     pub(crate) fn after(self, statements: impl IntoIterator<Item = Self>) -> Self {
-        Self::new(Kind::Sequence, &self.ty.clone(), statements.into_iter().chain([self]))
+        Self::new(Op::Sequence, &self.ty.clone(), statements.into_iter().chain([self]))
     }
 
     /// The pointer that an array stands for. Any other node is unchanged.
     pub(crate) fn decayed(self) -> Self {
         match self.ty.is_array() {
-            true => Self::new(Kind::Decay, &self.ty.element().pointer(), [self.materialized()]),
+            true => Self::new(Op::Decay, &self.ty.element().pointer(), [self.materialized()]),
             false => self,
         }
     }
 
     pub(crate) fn offset(self, sign: &'static str, count: Self) -> Self {
         let pointer = self.decayed();
-        Self::new(Kind::Offset(sign), &pointer.ty.clone(), [pointer, count])
+        Self::new(Op::Offset(sign), &pointer.ty.clone(), [pointer, count])
     }
 
     pub(crate) fn deref(mut self) -> Self {
         match self.kind {
-            Kind::AddressOf => self.children.remove(0),
+            Op::AddressOf => self.children.remove(0),
             _ => {
                 let pointer = self.decayed();
-                Self::new(Kind::Deref, &pointer.ty.element().clone(), [pointer])
+                Self::new(Op::Deref, &pointer.ty.element().clone(), [pointer])
             }
         }
     }
 
     pub(crate) fn recast(self, bytes: i64, ty: &Type) -> Self {
         match self.kind {
-            Kind::Null => Self::leaf(Kind::Null, ty),
+            Op::Null => Self::leaf(Op::Null, ty),
             _ if bytes == 0 && self.ty == *ty => self,
             // A cast through `void *` is one cast.
-            Kind::Recast(first) => {
-                Vec::from_iter(self.children).remove(0).recast(first + bytes, ty)
-            }
-            _ => Self::new(Kind::Recast(bytes), ty, [self]),
+            Op::Recast(first) => Vec::from_iter(self.children).remove(0).recast(first + bytes, ty),
+            _ => Self::new(Op::Recast(bytes), ty, [self]),
         }
     }
 
     pub(crate) fn field(self, index: usize, program: &Program) -> Self {
         let (ty, is_volatile) = (program.fields(&self.ty)[index].ty.clone(), self.is_volatile);
-        Self { is_volatile, ..Self::new(Kind::Field(index), &ty, [self]) }
+        Self { is_volatile, ..Self::new(Op::Field(index), &ty, [self]) }
     }
 
     pub(crate) fn is_place(&self) -> bool {
         match self.kind {
-            Kind::Field(_) => self.children[0].is_place(),
-            _ => matches!(self.kind, Kind::Variable(_) | Kind::Deref | Kind::Temporary),
+            Op::Field(_) => self.children[0].is_place(),
+            _ => matches!(self.kind, Op::Variable(_) | Op::Deref | Op::Temporary),
         }
     }
 
     /// Whether C++ counts it as an lvalue.
     pub(crate) fn is_lvalue(&self) -> bool {
         match self.kind {
-            Kind::Choice => self.children[1..].iter().all(Self::is_lvalue),
-            Kind::Sequence => self.children.last().is_some_and(Self::is_lvalue),
-            Kind::Field(_) => self.children[0].is_lvalue(),
-            Kind::Assign(_, is_postfix) => !is_postfix,
+            Op::Choice => self.children[1..].iter().all(Self::is_lvalue),
+            Op::Sequence => self.children.last().is_some_and(Self::is_lvalue),
+            Op::Field(_) => self.children[0].is_lvalue(),
+            Op::Assign(_, is_postfix) => !is_postfix,
             _ => self.is_place(),
         }
     }
@@ -255,21 +257,21 @@ impl Node {
         let pointer = self.ty.pointer();
         match self.kind {
             _ if self.is_place() => self,
-            Kind::Field(_) => {
+            Op::Field(_) => {
                 self.children[0] = std::mem::take(&mut self.children[0]).materialized();
                 self
             }
-            _ if !self.is_lvalue() => Self::new(Kind::Temporary, &self.ty.clone(), [self]),
-            Kind::Assign(..)
+            _ if !self.is_lvalue() => Self::new(Op::Temporary, &self.ty.clone(), [self]),
+            Op::Assign(..)
                 if self.children[0]
                     .all()
-                    .any(|it| it.is_effect() || matches!(it.kind, Kind::Call(_))) =>
+                    .any(|it| it.is_effect() || matches!(it.kind, Op::Call(_))) =>
             {
                 Self::unknown("an assignment that is used as a place", &pointer).deref()
             }
-            Kind::Assign(..) => self.children[0].clone().address().after([self]).deref(),
+            Op::Assign(..) => self.children[0].clone().address().after([self]).deref(),
             _ => {
-                let first = if self.kind == Kind::Choice { 1 } else { self.children.len() - 1 };
+                let first = if self.kind == Op::Choice { 1 } else { self.children.len() - 1 };
                 self.children[first..].iter_mut().for_each(|it| *it = std::mem::take(it).address());
                 Self { ty: pointer, ..self }.deref()
             }
@@ -279,8 +281,8 @@ impl Node {
     pub(crate) fn address(self) -> Self {
         let mut place = self.materialized();
         match place.kind {
-            Kind::Deref => place.children.remove(0),
-            _ => Self::new(Kind::AddressOf, &place.ty.pointer(), [place]),
+            Op::Deref => place.children.remove(0),
+            _ => Self::new(Op::AddressOf, &place.ty.pointer(), [place]),
         }
     }
 
@@ -301,20 +303,20 @@ impl Node {
     }
 
     pub(crate) fn variable(&self) -> Option<VariableId> {
-        if let Kind::Variable(id) = self.kind { Some(id) } else { None }
+        if let Op::Variable(id) = self.kind { Some(id) } else { None }
     }
 
     /// The place of which this one is a field, a field's field and so on.
     pub(crate) fn outermost(&self) -> &Self {
-        if let Kind::Field(_) = self.kind { self.children[0].outermost() } else { self }
+        if let Op::Field(_) = self.kind { self.children[0].outermost() } else { self }
     }
 
     /// The variable that this place or this pointer leads into, if no other pointer is followed.
     pub(crate) fn root(&self) -> Option<VariableId> {
         match self.kind {
-            Kind::Deref if self.children[0].is_place() => None,
-            Kind::Field(_) | Kind::Deref | Kind::AddressOf | Kind::Decay => self.children[0].root(),
-            Kind::Offset(_) | Kind::Recast(_) if !self.children[0].is_place() => {
+            Op::Deref if self.children[0].is_place() => None,
+            Op::Field(_) | Op::Deref | Op::AddressOf | Op::Decay => self.children[0].root(),
+            Op::Offset(_) | Op::Recast(_) if !self.children[0].is_place() => {
                 self.children[0].root()
             }
             _ => self.variable(),
@@ -323,23 +325,25 @@ impl Node {
 
     /// This expression without the conversions around it.
     pub(crate) fn bare(&self) -> &Self {
-        if self.kind == Kind::Convert { self.children[0].bare() } else { self }
+        if self.kind == Op::Convert { self.children[0].bare() } else { self }
     }
 
     /// Whether it is a statement that does nothing.
     pub(crate) fn is_empty(&self) -> bool {
         match self.kind {
-            Kind::Block | Kind::Group => self.children.iter().all(Self::is_empty),
-            _ => matches!(self.kind, Kind::Comment(..)),
+            Op::Block | Op::Group => self.children.iter().all(Self::is_empty),
+            _ => matches!(self.kind, Op::Comment(..)),
         }
     }
 
     /// Whether the node itself may change something, unless it calls one of the program's functions.
     pub(crate) fn is_effect(&self) -> bool {
         match &self.kind {
-            Kind::Builtin(name) => !crate::library::is_pure(name),
-            Kind::Library(text) => !text.starts_with('~'),
-            kind => matches!(kind, Kind::Assign(..) | Kind::Unknown(_) | Kind::Throw(_)),
+            Op::Builtin(name) => !crate::library::is_pure(name),
+            Op::Library(text) => !text.starts_with('~'),
+            kind => {
+                matches!(kind, Op::Assign(..) | Op::Unknown(_) | Op::Throw(_))
+            }
         }
     }
 
@@ -351,39 +355,34 @@ impl Node {
     /// Whether control never comes out at the end of this statement.
     pub(crate) fn leaves(&self) -> bool {
         match &self.kind {
-            Kind::Block | Kind::Group => self
+            Op::Block | Op::Group => self
                 .code()
                 .rev()
-                .take_while(|it| !matches!(it.kind, Kind::Label(_) | Kind::Case))
+                .take_while(|it| !matches!(it.kind, Op::Label(_) | Op::Case))
                 .any(Self::leaves),
-            Kind::Builtin(name) => crate::library::needs(name, "panic!"),
-            Kind::Library(text) => crate::library::host::never_returns(text),
-            Kind::If => self.children[1..].iter().all(Self::leaves),
-            Kind::Match => {
+            Op::Builtin(name) => crate::library::needs(name, "panic!"),
+            Op::Library(text) => crate::library::host::never_returns(text),
+            Op::If => self.children[1..].iter().all(Self::leaves),
+            Op::Match => {
                 let arms = &self.children[1..];
                 arms.iter().any(|arm| arm.children.len() == 1)
                     && arms.iter().all(|arm| arm.children.last().is_some_and(Self::leaves))
             }
-            Kind::For(_) => {
+            Op::For(_) => {
                 self.children[1].number() == Some(Number::Whole(1))
-                    && !self.children[3].has_own(&Kind::Break)
+                    && !self.children[3].has_own(&Op::Break)
             }
             kind => matches!(
                 kind,
-                Kind::Return
-                    | Kind::Break
-                    | Kind::Continue
-                    | Kind::Leave(_)
-                    | Kind::Repeat(_)
-                    | Kind::Goto(_)
+                Op::Return | Op::Break | Op::Continue | Op::Leave(_) | Op::Repeat(_) | Op::Goto(_)
             ),
         }
     }
 
     /// Whether this body of a loop has a `break` or a `continue` that belongs to that loop.
-    pub(crate) fn has_own(&self, jump: &Kind) -> bool {
-        let is_inner = matches!(self.kind, Kind::For(_) | Kind::Do)
-            || (self.kind == Kind::Switch && *jump == Kind::Break);
+    pub(crate) fn has_own(&self, jump: &Op) -> bool {
+        let is_inner = matches!(self.kind, Op::For(_) | Op::Do)
+            || (self.kind == Op::Switch && *jump == Op::Break);
         self.kind == *jump || (!is_inner && self.children.iter().any(|child| child.has_own(jump)))
     }
 }

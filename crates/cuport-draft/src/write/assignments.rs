@@ -2,8 +2,8 @@
 
 use super::places::{Access, Form, Place};
 use super::{Result, Writer};
-use crate::rust::{Code, Level, Token, Value, code};
-use crate::tree::{Kind, Node, Number, Storage, Type};
+use crate::rust::{Code, Level, Token, Value, code, template};
+use crate::tree::{Node, Number, Op, Storage, Type};
 
 /// What has to be evaluated to find `place`.
 fn address_parts(place: &Node) -> &[Node] {
@@ -13,7 +13,7 @@ fn address_parts(place: &Node) -> &[Node] {
 /// Whether `value`, which is written for `node`, can stand in a `const` block.
 fn is_constant(node: &Node, value: &Value) -> bool {
     let is_call = |token: &Token| matches!(token, Token::Text(text) if text.contains("default()") || text.contains("to::<"));
-    node.all().all(|it| it.kind == Kind::List || it.number().is_some())
+    node.all().all(|it| it.kind == Op::List || it.number().is_some())
         && !value.code.tokens().any(is_call)
 }
 
@@ -28,23 +28,21 @@ impl<'a> Writer<'_, 'a> {
     /// Whether evaluating `first` may change the value of `second`.
     pub(super) fn interferes(&self, first: &Node, second: &Node) -> bool {
         let is_shared = |it: &Node| match it.kind {
-            Kind::Variable(_) => !it.ty.is_array() && !self.is_private(it),
-            _ => matches!(it.kind, Kind::Deref | Kind::Call(_)) || it.is_effect(),
+            Op::Variable(_) => !it.ty.is_array() && !self.is_private(it),
+            _ => matches!(it.kind, Op::Deref | Op::Call(_)) || it.is_effect(),
         };
         first.all().any(|it| match it.kind {
-            Kind::Assign(..) if self.is_private(&it.children[0]) => {
+            Op::Assign(..) if self.is_private(&it.children[0]) => {
                 second.all().any(|own| own.variable() == it.children[0].outermost().variable())
             }
-            Kind::Call(id) if !self.program[id].has_effects => false,
-            _ => {
-                (it.is_effect() || matches!(it.kind, Kind::Call(_))) && second.all().any(is_shared)
-            }
+            Op::Call(id) if !self.program[id].has_effects => false,
+            _ => (it.is_effect() || matches!(it.kind, Op::Call(_))) && second.all().any(is_shared),
         })
     }
 
     fn bind(&mut self, name: &str, value: Value, statements: &mut Vec<Code>) -> Value {
         let (name, ty) = (self.names.temporary(name), value.ty.clone());
-        statements.push(code!["let ", &name, " = ", value.typed(), ";"]);
+        statements.push(template!("let $ = $;", &name, value.typed()));
         Value::atom(name, &ty)
     }
 
@@ -62,14 +60,9 @@ impl<'a> Writer<'_, 'a> {
 
     fn store(&mut self, node: &Node, place: &Place, value: Value) -> Code {
         match self.analysis.is_in_step(self.id, node) && place.has_cells {
-            true => code![
-                self.warp(),
-                ".store(",
-                place.borrowed(false),
-                ", ",
-                place.stored(value),
-                ");"
-            ],
+            true => {
+                template!("$.store($, $);", self.warp(), place.borrowed(false), place.stored(value))
+            }
             false => place.store(value),
         }
     }
@@ -80,8 +73,7 @@ impl<'a> Writer<'_, 'a> {
         node: &'a Node,
         has_value: bool,
     ) -> Result<(Vec<Code>, Option<Value>)> {
-        let (Kind::Assign(operator, is_postfix), [target, right]) =
-            (&node.kind, &node.children[..])
+        let (Op::Assign(operator, is_postfix), [target, right]) = (&node.kind, &node.children[..])
         else {
             return Err("this assignment".into());
         };
@@ -119,14 +111,14 @@ impl<'a> Writer<'_, 'a> {
         let is_simple = !has_value && !place.is_volatile && place.word.is_none();
         // A closure cannot pass on an error.
         let has_call = self.program.is_host
-            && right.all().any(|it| matches!(it.kind, Kind::Call(_) | Kind::Library(_)));
+            && right.all().any(|it| matches!(it.kind, Op::Call(_) | Op::Library(_)));
         if has_call && !is_plain && place.has_cells {
             given = self.bind("value", given, &mut statements);
         }
         if !is_plain && is_simple && place.has_cells {
             let old = self.names.temporary("old");
             let new = self.updated(operator, Value::atom(&old, &target.ty), given);
-            statements.push(code![place.code, ".update(|", old, "| ", new, ");"]);
+            statements.push(template!("$.update(|$| $);", place.code, old, new));
             return Ok((statements, None));
         } else if !is_plain
             && is_simple
@@ -164,18 +156,12 @@ impl<'a> Writer<'_, 'a> {
             new = self.bind("value", new, &mut statements);
         }
         statements.push(self.store(node, &place, new.clone()));
-        Ok((
-            statements,
-            has_value.then(|| {
-                if *is_postfix {
-                    old
-                } else if is_reloaded {
-                    place.load()
-                } else {
-                    new
-                }
-            }),
-        ))
+        let value = || match (*is_postfix, is_reloaded) {
+            (true, _) => old,
+            (_, true) => place.load(),
+            _ => new,
+        };
+        Ok((statements, has_value.then(value)))
     }
 
     pub(super) fn assigned_value(&mut self, node: &'a Node) -> Result<Value> {
@@ -187,42 +173,40 @@ impl<'a> Writer<'_, 'a> {
     pub(super) fn effect(&mut self, node: &'a Node) -> Result {
         let children = &node.children;
         Ok(match &node.kind {
-            Kind::Unknown(what) => return Err(what.clone()),
-            Kind::Assign(..) => Code::joined(self.assignment(node, false)?.0, "\n"),
-            Kind::Builtin(name) if name == "assert" => {
+            Op::Unknown(what) => return Err(what.clone()),
+            Op::Assign(..) => Code::joined(self.assignment(node, false)?.0, "\n"),
+            Op::Builtin(name) if name == "assert" => {
                 code!["assert!(", self.value(&children[0])?.converted(&Type::Bool), ");"]
             }
-            Kind::Builtin(name) if name == "printf" => self.printing(children)?,
-            Kind::Call(_) => code![self.call(node)?, ";"],
-            Kind::Library(text) if node.is_effect() => match self.library_call(text, node)? {
+            Op::Builtin(name) if name == "printf" => self.printing(children)?,
+            Op::Call(_) => code![self.call(node)?, ";"],
+            Op::Library(text) if node.is_effect() => match self.library_call(text, node)? {
                 value if value.level == Level::Atom => code![value, ";"],
                 value => code!["_ = ", value, ";"],
             },
-            Kind::Builtin(name) if node.is_effect() => match self.builtin(name, node)? {
+            Op::Builtin(name) if node.is_effect() => match self.builtin(name, node)? {
                 value if value.level == Level::Atom => code![value, ";"],
                 value => code!["_ = ", value, ";"],
             },
-            _ if !node.all().any(|it| it.is_effect() || matches!(it.kind, Kind::Call(_))) => {
+            _ if !node.all().any(|it| it.is_effect() || matches!(it.kind, Op::Call(_))) => {
                 Code::default()
             }
-            Kind::Binary(operator @ ("&&" | "||")) => {
+            Op::Binary(operator @ ("&&" | "||")) => {
                 let condition =
                     self.value(&children[0])?.prefixed(if *operator == "||" { "!" } else { "+" });
-                code![
-                    "if ",
+                template!(
+                    "if $ { $ }",
                     condition.within(Level::Or),
-                    " { ",
-                    self.diverged(|it| it.effect(&children[1]))?,
-                    " }"
-                ]
+                    self.diverged(|it| it.effect(&children[1]))?
+                )
             }
-            Kind::Choice => {
+            Op::Choice => {
                 let condition = self.value(&children[0])?.within(Level::Or);
                 let [first, second] =
                     self.diverged(|it| Ok([it.effect(&children[1])?, it.effect(&children[2])?]))?;
-                code!["if ", condition, " { ", first, " } else { ", second, " }"]
+                template!("if $ { $ } else { $ }", condition, first, second)
             }
-            Kind::Sequence => code!["{ ", self.statements(children, false), " }"],
+            Op::Sequence => code!["{ ", self.statements(children, false), " }"],
             _ => Code::joined(
                 children.iter().map(|it| self.effect(it)).collect::<Result<Vec<Code>>>()?,
                 " ",

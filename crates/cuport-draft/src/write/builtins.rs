@@ -5,7 +5,7 @@ use super::types::number;
 use super::{Result, Writer};
 use crate::library;
 use crate::rust::{Code, Level, Value, code};
-use crate::tree::{Kind, Node, Type, UNSIGNED};
+use crate::tree::{Node, Op, Type, UNSIGNED};
 
 /// The precedence of a row's text, from the operators outside its parentheses.
 pub(super) fn level_of(text: &str) -> Level {
@@ -52,18 +52,15 @@ impl<'a> Writer<'_, 'a> {
                 Some(width) => code![".segments(", self.value(width)?.converted(&UNSIGNED), ")"],
                 None => Code::default(),
             },
-            (_, "*") => Code::joined(
-                arguments[1..]
-                    .iter()
-                    .map(|it| Ok(self.value(it)?.converted(ty).code))
-                    .collect::<Result<Vec<Code>>>()?,
-                ", ",
-            ),
+            (_, "*") => {
+                let values = arguments[1..].iter().map(|it| Ok(self.value(it)?.converted(ty).code));
+                Code::joined(values.collect::<Result<Vec<Code>>>()?, ", ")
+            }
             ("&", index) => self.place(argument(index)?, Access::Write)?.code,
             ("#", index) => self.value(argument(index)?)?.converted(&UNSIGNED).code,
             ("?", index) => {
                 let vote = argument(index)?;
-                self.value(if vote.kind == Kind::Convert && vote.children[0].ty == Type::Bool {
+                self.value(if vote.kind == Op::Convert && vote.children[0].ty == Type::Bool {
                     &vote.children[0]
                 } else {
                     vote

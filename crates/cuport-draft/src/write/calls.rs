@@ -4,7 +4,7 @@ use super::parameters::Passing;
 use super::places::Access;
 use super::{Result, Writer};
 use crate::pointers::{Flags, Memory};
-use crate::rust::{Code, Level, Value, code};
+use crate::rust::{Code, Level, Value, code, template};
 use crate::tree::{Node, Type, VariableId};
 
 /// The variable from which a pointer is reached.
@@ -50,13 +50,8 @@ impl<'a> Writer<'_, 'a> {
         {
             let value = match (&argument.ty, self.module.passing(id, parameter)) {
                 _ if index == 0 && has_self => {
-                    receiver = Some(
-                        self.pointee(
-                            argument,
-                            if is_mutable(0) { Access::Write } else { Access::Borrow },
-                        )?
-                        .code,
-                    );
+                    let access = if is_mutable(0) { Access::Write } else { Access::Borrow };
+                    receiver = Some(self.pointee(argument, access)?.code);
                     continue;
                 }
                 (Type::Texture(_) | Type::Surface, _) => Value::atom(
@@ -74,7 +69,7 @@ impl<'a> Writer<'_, 'a> {
                 && value.number().is_none()
                 && !matches!(argument.ty, Type::Texture(_) | Type::Surface);
             let name = is_kept.then(|| self.names.temporary(&format!("argument_{index}")));
-            first.extend(name.as_ref().map(|name| code!["let ", name, " = ", &value, ";"]));
+            first.extend(name.as_ref().map(|name| template!("let $ = $;", name, &value)));
             arguments.push(name.map_or(value.code, Code::from));
         }
         for &variable in &function.outer {

@@ -5,7 +5,7 @@ use super::types::comments;
 use super::variables::Names;
 use super::{Module, Result, Writer};
 use crate::pointers::{Flags, InstanceId};
-use crate::rust::{Attribute, Code, Item, ItemId, Sort, Token, code, identifier};
+use crate::rust::{Attribute, Code, Item, ItemId, ItemKind, Token, code, identifier, template};
 use crate::tree::Type;
 
 const OPERATORS: &str = "+:add -:sub *:mul /:div %:rem &:and |:or ^:xor <<:shl >>:shr <:less >:greater !:not ():call []:at ~:invert \
@@ -69,14 +69,12 @@ impl Module<'_> {
         let owner =
             function.owner.filter(|&it| !program[it].is_vector).and_then(|it| self.record(it).ok());
         let code = self.written(id);
-        let (sort, name) = (
-            if function.is_kernel || program.roots.first() == Some(&analysis[id].function) {
-                Sort::Entry
-            } else {
-                Sort::Function
-            },
-            function_name(&function.name),
-        );
+        let sort = if function.is_kernel || program.roots.first() == Some(&analysis[id].function) {
+            ItemKind::Entry
+        } else {
+            ItemKind::Function
+        };
+        let name = function_name(&function.name);
         let item = Item {
             sort,
             owner,
@@ -175,36 +173,29 @@ impl Writer<'_, '_> {
                 self.gap(&format!("a function whose draft Rust refuses ({message})"))
             }
             (_, Err(reason)) => self.gap(&reason),
-            _ => code![
-                self.statements(
-                    &function.body.children,
-                    !may_fail || function.result != Type::Void
-                ),
-                "\n",
-                self.ending().unwrap_or_default()
-            ],
+            _ => {
+                let is_tail = !may_fail || function.result != Type::Void;
+                let body = self.statements(&function.body.children, is_tail);
+                code![body, "\n", self.ending().unwrap_or_default()]
+            }
         };
         let is_declared = function.owner.is_some_and(|it| self.analysis.borrows(self.program, it));
-        code![
+        template!(
+            "$$pub fn $$($)$ {\n$$$$}\n",
             comments(&function.comments),
             self.attribute(),
-            "pub fn ",
             Token::Name,
             Token::Generics(if is_declared { "" } else { lifetime }),
-            "(",
             Code::joined(parameters, ", "),
-            ")",
             match result.and_then(Result::ok) {
                 result if may_fail =>
                     code![" -> cuda::Result", result.map(|it| code!["<", it, ">"])],
                 result => result.map(|it| code![" -> ", it]).into(),
             },
-            " {\n",
             Token::Constants,
             Code::from_iter(self.preamble.values().cloned()),
             Code::from_iter(statements.into_iter().map(|it| code![it, "\n"])),
-            body,
-            "}\n",
-        ]
+            body
+        )
     }
 }

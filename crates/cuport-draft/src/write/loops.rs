@@ -5,8 +5,8 @@ use super::places::{Form, Place};
 use super::statements::label;
 use super::{Result, Writer};
 use crate::pointers::Memory;
-use crate::rust::{Code, Level, Value, code};
-use crate::tree::{Kind, Node, Number, Type, VariableId};
+use crate::rust::{Code, Level, Value, code, template};
+use crate::tree::{Node, Number, Op, Type, VariableId};
 
 /// The most copies of a body that `#pragma unroll` gives, counting those of the loops around it.
 const MOST_COPIES: u64 = 128;
@@ -43,7 +43,7 @@ impl Range<'_> {
 impl<'a> Writer<'_, 'a> {
     fn changes(&self, body: &Node, variable: VariableId) -> bool {
         body.all().any(|it| {
-            matches!(it.kind, Kind::Assign(..))
+            matches!(it.kind, Op::Assign(..))
                 && it.children[0].outermost().variable() == Some(variable)
         })
     }
@@ -51,31 +51,31 @@ impl<'a> Writer<'_, 'a> {
     /// Whether `node` has the same value before and after `body`.
     fn is_steady(&self, node: &Node, body: &Node) -> bool {
         node.all().all(|it| match it.kind {
-            Kind::Variable(id) if self.is_private(it) => !self.changes(body, id),
-            Kind::Variable(id) if self.program.is_host && !it.ty.is_array() => {
+            Op::Variable(id) if self.is_private(it) => !self.changes(body, id),
+            Op::Variable(id) if self.program.is_host && !it.ty.is_array() => {
                 let is_own = self.analysis.regions.memory(self.instance.place(it)[0]) == Memory::Own;
                 let may_change = |part: &Node| match part.kind {
-                    Kind::Assign(..) | Kind::AddressOf | Kind::Decay => part.children[0].root().map_or(!is_own && self.program[id].is_addressed, |root| root == id),
-                    _ => !is_own && (part.is_effect() && self.program[id].is_addressed || matches!(part.kind, Kind::Call(callee) if self.program[callee].has_effects)),
+                    Op::Assign(..) | Op::AddressOf | Op::Decay => part.children[0].root().map_or(!is_own && self.program[id].is_addressed, |root| root == id),
+                    _ => !is_own && (part.is_effect() && self.program[id].is_addressed || matches!(part.kind, Op::Call(callee) if self.program[callee].has_effects)),
                 };
                 !body.all().any(may_change)
             }
-            Kind::Library(_) => false,
-            Kind::Variable(_) | Kind::Deref => {
+            Op::Library(_) => false,
+            Op::Variable(_) | Op::Deref => {
                 self.analysis.regions.memory(self.instance.place(it)[0]) == Memory::Plain
             }
-            _ => !it.is_effect() && !matches!(it.kind, Kind::Call(_)),
+            _ => !it.is_effect() && !matches!(it.kind, Op::Call(_)),
         })
     }
 
     fn range_of(&self, node: &'a Node) -> Option<Range<'a>> {
         let [start, condition, step, body] = &node.children[..] else { return None };
-        let ([Node { kind: Kind::Declare(counter), children: start, .. }], [step]) =
+        let ([Node { kind: Op::Declare(counter), children: start, .. }], [step]) =
             (&start.children[..], &step.children[..])
         else {
             return None;
         };
-        let (Kind::Binary(comparison), [tested, limit], Kind::Assign(direction, _)) =
+        let (Op::Binary(comparison), [tested, limit], Op::Assign(direction, _)) =
             (&condition.kind, &condition.children[..], &step.kind)
         else {
             return None;
@@ -112,12 +112,12 @@ impl<'a> Writer<'_, 'a> {
     fn end_after(&mut self, last: &'a Node) -> Result {
         let is_safe = |whole: i128| Number::Whole(whole + 1).fits(&last.ty);
         Ok(match (&last.kind, last.fixed().filter(|&it| is_safe(it))) {
-            (Kind::Binary("-"), _)
+            (Op::Binary("-"), _)
                 if is_one(&last.children[1]) && matches!(last.ty, Type::Whole(true, _)) =>
             {
                 code!["..", self.value(&last.children[0])?.within(Level::Or)]
             }
-            (_, Some(whole)) if !last.all().any(|it| matches!(it.kind, Kind::Constant(_))) => {
+            (_, Some(whole)) if !last.all().any(|it| matches!(it.kind, Op::Constant(_))) => {
                 code!["..", Value::whole(whole + 1, &last.ty)]
             }
             (_, Some(_)) => code!["..", self.value(last)?.binary("+", Value::whole(1, &last.ty))],
@@ -130,10 +130,9 @@ impl<'a> Writer<'_, 'a> {
         Range { counter, start, comparison, limit, step }: &Range<'a>,
         is_rolled: bool,
     ) -> Result {
-        let (ty, [low, high]) = (
-            &start.ty,
-            if comparison.starts_with('<') { [*start, *limit] } else { [*limit, *start] },
-        );
+        let ty = &start.ty;
+        let [low, high] =
+            if comparison.starts_with('<') { [*start, *limit] } else { [*limit, *start] };
         let low = self.value(low)?;
         let low = match (low.number().and_then(Number::whole), *comparison) {
             (Some(whole), ">") => Value::whole(whole + 1, ty),
@@ -142,25 +141,21 @@ impl<'a> Writer<'_, 'a> {
         };
         // If both ends are untyped, Rust would infer the counter's type from its first use.
         let low = if self.value(high)?.is_untyped()
-            || high.kind == Kind::Binary("-") && high.number().is_some()
+            || high.kind == Op::Binary("-") && high.number().is_some()
         {
             low.typed()
         } else {
             low
         }
         .within(Level::Or);
-        let range = code![
-            low,
-            if *comparison == "<" {
-                code!["..", self.value(high)?.within(Level::Or)]
-            } else {
-                self.end_after(high)?
-            }
-        ];
+        let range = match *comparison {
+            "<" => code![low, "..", self.value(high)?.within(Level::Or)],
+            _ => code![low, self.end_after(high)?],
+        };
         let range = match *comparison {
             ">" | ">=" => code!["(", range, ").rev()"],
             _ if !is_one(step) || step.fixed().is_none() => {
-                code!["(", range, ").step_by(", self.value(step)?.sized("usize"), ")"]
+                template!("($).step_by($)", range, self.value(step)?.sized("usize"))
             }
             "<" if is_rolled => code!["rolled(", range, ")"],
             _ => range,
@@ -170,12 +165,12 @@ impl<'a> Writer<'_, 'a> {
         Ok(code!["for ", name, " in ", range])
     }
 
-    pub(super) fn jump(&mut self, kind: &Kind) -> Code {
+    pub(super) fn jump(&mut self, kind: &Op) -> Code {
         let depth = self.loops.len();
         let Some(own) = self.loops.last_mut() else { return Code::default() };
         let word = match kind {
-            Kind::Continue if own.has_tail => return format!("break 'pass_{depth};").into(),
-            Kind::Continue => "continue",
+            Op::Continue if own.has_tail => return format!("break 'pass_{depth};").into(),
+            Op::Continue => "continue",
             _ => "break",
         };
         // Inside a labelled block, Rust wants a label on each jump.
@@ -186,23 +181,21 @@ impl<'a> Writer<'_, 'a> {
 
     pub(super) fn labelled(&mut self, node: &'a Node) -> Code {
         self.loops.last_mut().into_iter().for_each(|it| it.blocks += 1);
-        let (body, leaves) =
-            (self.statements(&node.children[0].children, false), node.children[0].leaves());
+        let body = self.statements(&node.children[0].children, false);
+        let leaves = node.children[0].leaves();
         self.loops.last_mut().into_iter().for_each(|it| it.blocks -= 1);
         match &node.kind {
-            Kind::Repeatable(own) => {
+            Op::Repeatable(own) => {
                 let (start, own) = (self.found_anew(self.needs_warp(node)), label(own, "_again"));
-                code![
+                template!(
+                    "$: loop {$\n$$\n}",
                     &own,
-                    ": loop {",
                     start,
-                    "\n",
                     body,
-                    (!leaves).then(|| format!("\nbreak {own};")),
-                    "\n}"
-                ]
+                    (!leaves).then(|| format!("\nbreak {own};"))
+                )
             }
-            Kind::Leavable(own) => code![label(own, ""), ": {\n", body, "\n}"],
+            Op::Leavable(own) => code![label(own, ""), ": {\n", body, "\n}"],
             _ => body,
         }
     }
@@ -215,7 +208,7 @@ impl<'a> Writer<'_, 'a> {
         copies: u64,
         tail: impl FnOnce(&mut Self) -> Result,
     ) -> Result {
-        let (continues, depth) = (body.has_own(&Kind::Continue), self.loops.len() + 1);
+        let (continues, depth) = (body.has_own(&Op::Continue), self.loops.len() + 1);
         self.loops.push(Loop::default());
         let tail = tail(self);
         let has_tail = continues && tail.as_ref().is_ok_and(|it| !it.is_empty());
@@ -224,37 +217,35 @@ impl<'a> Writer<'_, 'a> {
         let is_named = self.loops.pop().is_some_and(|it| it.is_named);
         // The lanes that `continue` join the others again, but those that leave the loop do not.
         if continues && self.needs_warp(body) {
-            let leaves = body.has_own(&Kind::Break)
+            let leaves = body.has_own(&Op::Break)
                 || body
                     .all()
-                    .any(|it| matches!(it.kind, Kind::Return | Kind::Leave(_) | Kind::Repeat(_)));
+                    .any(|it| matches!(it.kind, Op::Return | Op::Leave(_) | Op::Repeat(_)));
             inside = code![self.found_anew(leaves), self.with_own_warp(inside)];
         }
         let inside =
             if has_tail { code![format!("'pass_{depth}: {{\n"), inside, "\n}"] } else { inside };
         self.needs_attribute |= copies > 1;
         let attribute = (copies > 1).then(|| format!("#[unroll({copies})]\n"));
-        Ok(code![
+        Ok(template!(
+            "$$$ {\n$\n$\n}",
             attribute,
             is_named.then(|| format!("'loop_{depth}: ")),
             head,
-            " {\n",
             inside,
-            "\n",
-            tail?,
-            "\n}"
-        ])
+            tail?
+        ))
     }
 
     /// Whether all threads count alike in this `for`. If so, its counter is noted as uniform.
     fn counts_uniformly(&mut self, node: &'a Node) -> bool {
         let [start, condition, step, body] = [0, 1, 2, 3].map(|index| &node.children[index]);
-        let ([Node { kind: Kind::Declare(counter), children: first, .. }], [step]) =
+        let ([Node { kind: Op::Declare(counter), children: first, .. }], [step]) =
             (&start.children[..], &step.children[..])
         else {
             return false;
         };
-        let is_stepped = matches!(step.kind, Kind::Assign(..))
+        let is_stepped = matches!(step.kind, Op::Assign(..))
             && step.children[0].variable() == Some(*counter)
             && self.is_private(&step.children[0]);
         self.uniform.insert(*counter);
@@ -267,8 +258,8 @@ impl<'a> Writer<'_, 'a> {
 
     pub(super) fn for_loop(&mut self, node: &'a Node) -> Result {
         let [start, condition, step, body] = [0, 1, 2, 3].map(|index| &node.children[index]);
-        let (in_step, unroll) =
-            (self.needs_warp(node), if let Kind::For(unroll) = node.kind { unroll } else { None });
+        let in_step = self.needs_warp(node);
+        let unroll = if let Op::For(unroll) = node.kind { unroll } else { None };
         let range = self.range_of(node);
         let mut is_uniform =
             range.as_ref().is_some_and(|it| self.is_uniform(it.start) && self.is_uniform(it.limit));
@@ -308,16 +299,14 @@ impl<'a> Writer<'_, 'a> {
             }
         };
         let is_narrowed = in_step
-            && (!is_uniform || body.all().any(|it| it.kind == Kind::If && self.loses_lanes(it)));
+            && (!is_uniform || body.all().any(|it| it.kind == Op::If && self.loses_lanes(it)));
         Ok(if is_narrowed { self.with_own_warp(code) } else { code })
     }
 
     pub(super) fn do_loop(&mut self, node: &'a Node) -> Result {
-        let ([body, condition], in_step) =
-            ([&node.children[0], &node.children[1]], self.needs_warp(node));
-        if condition.fixed() == Some(0)
-            && !body.has_own(&Kind::Break)
-            && !body.has_own(&Kind::Continue)
+        let [body, condition] = [&node.children[0], &node.children[1]];
+        let in_step = self.needs_warp(node);
+        if condition.fixed() == Some(0) && !body.has_own(&Op::Break) && !body.has_own(&Op::Continue)
         {
             return Ok(self.block(body, false));
         }

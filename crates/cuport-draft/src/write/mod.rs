@@ -23,10 +23,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use self::places::Place;
 use crate::launcher::{Interface, Launcher, Lent};
+use crate::pointers::parts::instance_name;
 use crate::pointers::{Analysis, Instance, InstanceId};
 use crate::rust::{Code, ItemId, Items};
 use crate::tree::{Function, FunctionId, Position, Program, RecordId, Type, VariableId};
-use crate::{Draft, Drafted, Gap, Options, signature};
+use crate::{Draft, Drafted, Gap, Options};
 
 /// The error says what cannot be translated.
 type Result<T = Code> = std::result::Result<T, String>;
@@ -120,12 +121,10 @@ impl<'a> Module<'a> {
 
     fn interface(&self, kernels: &[FunctionId]) -> Interface {
         let launcher = |&kernel: &FunctionId| {
-            let (id, Function { symbol, units, .. }) =
-                (self.analysis.kernel(kernel), &self.program[kernel]);
-            let (path, arguments) = (
-                self.items.path(self.functions[&id]),
-                self.lent.get(&id).cloned().unwrap_or_default(),
-            );
+            let id = self.analysis.kernel(kernel);
+            let Function { symbol, units, .. } = &self.program[kernel];
+            let path = self.items.path(self.functions[&id]);
+            let arguments = self.lent.get(&id).cloned().unwrap_or_default();
             Launcher {
                 symbol: symbol.clone(),
                 units: units.clone(),
@@ -171,8 +170,8 @@ pub(crate) fn module(
     kernels: &[FunctionId],
     options: &Options,
 ) -> Draft {
-    let (apart, mut refused) =
-        (HashSet::from_iter(options.apart.iter().map(String::as_str)), HashMap::new());
+    let apart = HashSet::from_iter(options.apart.iter().map(String::as_str));
+    let mut refused = HashMap::new();
     // A function has its name only once all are written. So if any is refused, all are written again.
     loop {
         let mut module = Module::new(program, analysis, options, refused);
@@ -182,7 +181,7 @@ pub(crate) fn module(
         refused = module.newly_refused();
         if refused.is_empty() || !module.refused.is_empty() {
             let drafted = |(&kernel, id): (&FunctionId, ItemId)| Drafted {
-                instance: signature::instance_name(&program[kernel]),
+                instance: instance_name(&program[kernel]),
                 name: module.items.name(id).into(),
                 gaps: module.all_gaps(analysis.kernel(kernel)),
                 is_thrust: program[kernel].is_thrust(),

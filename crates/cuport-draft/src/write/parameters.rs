@@ -5,9 +5,9 @@ use super::types::in_cell;
 use super::variables::anywhere;
 use super::{Module, Result, Writer};
 use crate::launcher::{Lending, Lent};
+use crate::pointers::parts::{Part, holder, instance_name};
 use crate::pointers::{Flags, InstanceId, Memory, Region, Shape};
-use crate::rust::{Code, Level, Value, code, identifier};
-use crate::signature::{self, Part};
+use crate::rust::{Code, Level, Value, code, identifier, template};
 use crate::tree::{Storage, Type, VariableId};
 
 /// The largest device variable that is only read and is passed by value, and the largest object that
@@ -38,11 +38,9 @@ pub(super) struct Head {
 
 impl Module<'_> {
     pub(super) fn passing(&self, instance: InstanceId, id: VariableId) -> Passing {
-        let (variable, regions, function) = (
-            &self.program[id],
-            &self.analysis.regions,
-            &self.program[self.analysis[instance].function],
-        );
+        let variable = &self.program[id];
+        let regions = &self.analysis.regions;
+        let function = &self.program[self.analysis[instance].function];
         let Some(home) = self.analysis[instance].home(id) else { return Passing::Value };
         if variable.is_outer {
             let is_small = self.program.size(&variable.ty) <= LARGEST_VARIABLE
@@ -88,8 +86,8 @@ impl Module<'_> {
 
     /// Whether a method's `this` is `&self` or `&mut self`.
     pub(super) fn has_self(&self, instance: InstanceId) -> bool {
-        let (function, regions) =
-            (&self.program[self.analysis[instance].function], &self.analysis.regions);
+        let function = &self.program[self.analysis[instance].function];
+        let regions = &self.analysis.regions;
         let home = function
             .this
             .and_then(|this| self.analysis[instance].home(this))
@@ -103,8 +101,8 @@ impl Writer<'_, '_> {
     fn lend(&self, part: &Part, lending: Lending, head: &mut Head) {
         if self.function.is_kernel {
             head.lent.push(Lent {
-                parameter: [signature::instance_name(self.function), identifier(&part.name)],
-                holder: signature::holder(self.program, self.function, part.variable),
+                parameter: [instance_name(self.function), identifier(&part.name)],
+                holder: holder(self.program, self.function, part.variable),
                 path: part.path.clone(),
                 lending,
             });
@@ -124,8 +122,8 @@ impl Writer<'_, '_> {
         else {
             return self.module.zero(&part.ty, None);
         };
-        let (memory, element) =
-            (self.module.memory(target)?, self.module.stored(part.ty.element(), Some(target), "")?);
+        let memory = self.module.memory(target)?;
+        let element = self.module.stored(part.ty.element(), Some(target), "")?;
         let mut value = Value::atom(name, &part.ty);
         if memory == Memory::Heap {
             head.parameters.push(code![name, ": Ptr<", element, ">"]);
@@ -144,7 +142,7 @@ impl Writer<'_, '_> {
                 .module
                 .options
                 .with_offsets
-                .contains(&[signature::instance_name(self.function), identifier(&part.name)]);
+                .contains(&[instance_name(self.function), identifier(&part.name)]);
         self.lend(part, Lending::Slice { is_written: memory != Memory::Plain, has_offset }, head);
         if has_offset {
             head.parameters.push(code![name, "_at: isize"]);
@@ -179,30 +177,22 @@ impl Writer<'_, '_> {
         };
         let mut fields = Vec::new();
         for (member, field) in members.iter().zip(self.program.fields(&part.ty)) {
-            let (name, slot) = (
-                self.name(part.variable, &member.name),
-                member.field.and_then(|(record, index)| self.analysis.field(record, index)),
-            );
-            fields.push(code![
+            let name = self.name(part.variable, &member.name);
+            let slot = member.field.and_then(|(record, index)| self.analysis.field(record, index));
+            fields.push(template!(
+                "$: $, ",
                 identifier(&field.name),
-                ": ",
-                self.launched(&name, member, slot, head)?,
-                ", "
-            ]);
+                self.launched(&name, member, slot, head)?
+            ));
         }
         let rest = part
             .ty
             .record()
             .is_some_and(|it| self.module.rust_fields(it).len() > members.len())
             .then_some("..Default::default()");
+        let name = self.module.stored(&part.ty, None, "")?;
         Ok(Value::new(
-            code![
-                self.module.stored(&part.ty, None, "")?,
-                " { ",
-                Code::from_iter(fields),
-                rest,
-                " }"
-            ],
+            code![name, " { ", Code::from_iter(fields), rest, " }"],
             Level::Block,
             &part.ty,
         ))
@@ -224,10 +214,8 @@ impl Writer<'_, '_> {
             lifetime,
         )?;
         let mut place = Place::new(name, Form::Reference, memory, ty);
-        let (cell, borrow) = (
-            in_cell(if is_kernel { given(memory) } else { memory }, element.clone()),
-            format!(": &{lifetime} "),
-        );
+        let cell = in_cell(if is_kernel { given(memory) } else { memory }, element.clone());
+        let borrow = format!(": &{lifetime} ");
         let lending = match passing {
             Passing::Checked => Lending::Address,
             Passing::Slice => {
@@ -272,14 +260,9 @@ impl Writer<'_, '_> {
         let value = match (ty, passing) {
             (Type::Texture(_) | Type::Surface, _) => {
                 head.parameters.push(self.texture_parameters(id, &place.code)?);
-                self.lend(
-                    &Part::whole(self.program, id),
-                    Lending::Texture {
-                        is_written: *ty == Type::Surface,
-                        has_sampler: regions.has(home, Flags::SAMPLED),
-                    },
-                    head,
-                );
+                let has_sampler = regions.has(home, Flags::SAMPLED);
+                let lending = Lending::Texture { is_written: *ty == Type::Surface, has_sampler };
+                self.lend(&Part::whole(self.program, id), lending, head);
                 None
             }
             (_, Passing::Checked | Passing::Slice | Passing::Reference) => {

@@ -5,7 +5,7 @@ use super::types::number;
 use super::{Result, Writer};
 use crate::pointers::{Memory, Region, Shape};
 use crate::rust::{Code, Level, Value, code, identifier};
-use crate::tree::{BYTE, Kind, Node, Number, Type};
+use crate::tree::{BYTE, INT, Node, Number, Op, Type};
 
 /// What is done with a place.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,10 +45,8 @@ pub(super) struct Place {
 impl Place {
     /// A place in which a `bool` is a byte.
     pub(super) fn new(code: impl Into<Code>, form: Form, memory: Memory, ty: &Type) -> Self {
-        let (has_cells, word) = (
-            matches!(memory, Memory::Cells(_) | Memory::Heap),
-            (*ty == Type::Bool).then_some(BYTE),
-        );
+        let has_cells = matches!(memory, Memory::Cells(_) | Memory::Heap);
+        let word = (*ty == Type::Bool).then_some(BYTE);
         Self {
             code: code.into(),
             form,
@@ -115,8 +113,8 @@ impl Place {
     }
 
     pub(super) fn load(&self) -> Value {
-        let (word, count) =
-            (self.load_word(), |bits: u32| Value::whole(bits.into(), &crate::tree::INT));
+        let word = self.load_word();
+        let count = |bits: u32| Value::whole(bits.into(), &INT);
         let (ty, all) = (word.ty.clone(), word.ty.bits());
         match (self.bits, &self.ty) {
             (Some([first, width]), Type::Whole(true, _)) => word
@@ -138,8 +136,7 @@ impl Place {
         let (mask, ty) = (((1 << width) - 1) << first, value.ty.clone());
         let [own, others] =
             [mask, !mask].map(|mask| Value::literal(Number::Whole(mask), &ty, true));
-        let own =
-            value.binary("<<", Value::whole(first.into(), &crate::tree::INT)).binary("&", own);
+        let own = value.binary("<<", Value::whole(first.into(), &INT)).binary("&", own);
         self.load_word().binary("&", others).binary("|", own)
     }
 
@@ -167,12 +164,12 @@ pub(super) struct Chain<'n> {
 
 pub(super) fn chain(pointer: &Node) -> Chain<'_> {
     let mut chain = match pointer.kind {
-        Kind::Offset(_) | Kind::Recast(_) => chain(&pointer.children[0]),
+        Op::Offset(_) | Op::Recast(_) => chain(&pointer.children[0]),
         _ => Chain { start: pointer, terms: Vec::new(), bytes: None },
     };
     match pointer.kind {
-        Kind::Offset(sign) => chain.terms.push((&pointer.children[1], sign, pointer.ty.element())),
-        Kind::Recast(bytes) => *chain.bytes.get_or_insert(0) += bytes,
+        Op::Offset(sign) => chain.terms.push((&pointer.children[1], sign, pointer.ty.element())),
+        Op::Recast(bytes) => *chain.bytes.get_or_insert(0) += bytes,
         _ => {}
     }
     chain
@@ -180,16 +177,16 @@ pub(super) fn chain(pointer: &Node) -> Chain<'_> {
 
 impl<'a> Writer<'_, 'a> {
     pub(super) fn place(&mut self, node: &'a Node, access: Access) -> Result<Place> {
-        let [region, slot] = if node.is_place() || matches!(node.kind, Kind::Field(_)) {
+        let [region, slot] = if node.is_place() || matches!(node.kind, Op::Field(_)) {
             self.instance.place(node).map(Some)
         } else {
             [None; 2]
         };
         let place = match node.kind {
-            Kind::Variable(id) => self.binding(id)?,
-            Kind::Field(index) => self.field(node, index, access)?,
-            Kind::Deref => self.pointee(&node.children[0], access)?,
-            Kind::Temporary => {
+            Op::Variable(id) => self.binding(id)?,
+            Op::Field(index) => self.field(node, index, access)?,
+            Op::Deref => self.pointee(&node.children[0], access)?,
+            Op::Temporary => {
                 let memory = self.module.memory(region.ok_or("this temporary")?)?;
                 let value = self.initial(&node.children[0], slot)?.typed();
                 let (code, form) = self.in_memory(value.within(Level::Atom), memory);
@@ -252,8 +249,8 @@ impl<'a> Writer<'_, 'a> {
     }
 
     fn field(&mut self, node: &'a Node, index: usize, access: Access) -> Result<Place> {
-        let (whole, slot) =
-            (self.place(&node.children[0], access)?, Some(self.instance.place(node)[1]));
+        let whole = self.place(&node.children[0], access)?;
+        let slot = Some(self.instance.place(node)[1]);
         let id = whole.ty.record().ok_or("this member")?;
         let (record, field) = (&self.program[id], &self.program[id].fields[index]);
         self.module.stored(&whole.ty, None, "")?;
@@ -273,10 +270,8 @@ impl<'a> Writer<'_, 'a> {
             .into_iter()
             .find(|&size| size <= record.alignment && first(size) + width <= 8 * size as u32)
             .ok_or("this bit-field")?;
-        let (word, offset) = (
-            Type::Whole(false, 8 * size as u32),
-            self.module.offset_of(id, index, field.offset / size * size)?,
-        );
+        let word = Type::Whole(false, 8 * size as u32);
+        let offset = self.module.offset_of(id, index, field.offset / size * size)?;
         let place = self.reinterpreted(&whole, offset, &word, None, access)?;
         Ok(Place {
             ty: node.ty.clone(),
@@ -330,8 +325,8 @@ impl<'a> Writer<'_, 'a> {
 
     /// The place that `pointer` leads to.
     pub(super) fn pointee(&mut self, pointer: &'a Node, access: Access) -> Result<Place> {
-        let (target, Chain { start, terms, bytes }) =
-            (self.instance.target(pointer), chain(pointer));
+        let target = self.instance.target(pointer);
+        let Chain { start, terms, bytes } = chain(pointer);
         let (memory, ty, slot) = (self.module.memory(target)?, pointer.ty.element(), Some(target));
         let place = |code: Code, form: Form| Place::new(code, form, memory, ty);
         let (is_plain, is_moved) = (bytes.is_none(), bytes.is_some() || !terms.is_empty());
@@ -342,30 +337,30 @@ impl<'a> Writer<'_, 'a> {
         {
             return Ok(value.clone());
         } else if memory == Memory::Heap
-            && !(start.kind == Kind::Decay
+            && !(start.kind == Op::Decay
                 && is_plain
                 && !self.analysis.runs_on(self.id, &start.children[0]))
         {
-            let (heap, pointer) =
-                (self.names.heap.clone(), self.pointer(pointer, Shape::Cursor, None)?);
+            let heap = self.names.heap.clone();
+            let pointer = self.pointer(pointer, Shape::Cursor, None)?;
             return Ok(if access == Access::Borrow {
                 place(code![heap, ".cell(", pointer, ")"], Form::Reference)
             } else {
                 place(code![heap, "[", pointer, "]"], Form::Direct)
             });
         }
-        let is_short = start.kind == Kind::Decay
-            && start.children[0].kind != Kind::Deref
+        let is_short = start.kind == Op::Decay
+            && start.children[0].kind != Op::Deref
             && self.analysis.runs_on(self.id, &start.children[0]);
-        let shape = if start.kind == Kind::Decay && !is_short {
+        let shape = if start.kind == Op::Decay && !is_short {
             Shape::Slice
         } else {
             self.analysis.shape(self.id, start, is_moved)
         };
-        let is_indexed = shape == Shape::Slice && is_plain && start.kind != Kind::AddressOf;
+        let is_indexed = shape == Shape::Slice && is_plain && start.kind != Op::AddressOf;
         if !(is_indexed || memory == Memory::Own || (shape == Shape::Single && !is_moved)) {
             let (cursor, count) = match pointer.kind {
-                Kind::Offset("+") if access != Access::Borrow => {
+                Op::Offset("+") if access != Access::Borrow => {
                     (&pointer.children[0], Some(&pointer.children[1]))
                 }
                 _ => (pointer, None),
@@ -382,27 +377,18 @@ impl<'a> Writer<'_, 'a> {
             });
         }
         let (whole, offset) = match start.kind {
-            Kind::Decay => (self.place(&start.children[0], access)?, 0),
-            Kind::AddressOf if is_moved => (
+            Op::Decay => (self.place(&start.children[0], access)?, 0),
+            Op::AddressOf if is_moved => (
                 self.place(start.children[0].outermost(), access)?,
                 self.offset_in_whole(&start.children[0]),
             ),
-            Kind::AddressOf => return self.place(&start.children[0], access),
-            _ => (
-                place(
-                    self.pointer(
-                        start,
-                        shape,
-                        self.instance
-                            .slot(start)
-                            .or(Some(target))
-                            .filter(|_| access == Access::Write),
-                    )?
-                    .within(Level::Atom),
-                    Form::Reference,
-                ),
-                0,
-            ),
+            Op::AddressOf => return self.place(&start.children[0], access),
+            _ => {
+                let slot = self.instance.slot(start).or(Some(target));
+                let pointer =
+                    self.pointer(start, shape, slot.filter(|_| access == Access::Write))?;
+                (place(pointer.within(Level::Atom), Form::Reference), 0)
+            }
         };
         if is_indexed {
             let index = code!["[", self.position(&terms)?, "]"];
@@ -418,14 +404,14 @@ impl<'a> Writer<'_, 'a> {
 
     /// Where `place` starts in its outermost struct.
     pub(super) fn offset_in_whole(&self, place: &Node) -> i64 {
-        let Kind::Field(index) = place.kind else { return 0 };
+        let Op::Field(index) = place.kind else { return 0 };
         self.offset_in_whole(&place.children[0])
             + self.program.fields(&place.children[0].ty)[index].offset as i64
     }
 
     /// Reads a number's bits as another type of the same size, if that is what `*pointer` does.
     pub(super) fn punned(&mut self, pointer: &'a Node) -> Result<Option<Value>> {
-        let (Kind::Recast(0), [Node { kind: Kind::AddressOf, children, .. }]) =
+        let (Op::Recast(0), [Node { kind: Op::AddressOf, children, .. }]) =
             (&pointer.kind, &pointer.children[..])
         else {
             return Ok(None);

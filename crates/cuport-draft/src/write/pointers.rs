@@ -3,8 +3,8 @@
 use super::places::{Access, Form, Place};
 use super::{Result, Writer};
 use crate::pointers::{Flags, Memory, Region, Shape};
-use crate::rust::{Level, Value, code};
-use crate::tree::{Kind, Node, Number, SIZE, Type};
+use crate::rust::{Level, Value, code, template};
+use crate::tree::{Node, Number, Op, SIZE, Type};
 
 fn call(function: &str, argument: Value) -> Value {
     Value::atom(code![function, "(", argument, ")"], &Type::Void)
@@ -48,12 +48,12 @@ impl<'a> Writer<'_, 'a> {
         let access = if is_mutable { Access::Write } else { Access::Borrow };
         let own = self.analysis.shape(self.id, node, shape != Shape::Single);
         match &node.kind {
-            Kind::Unknown(what) => Err(what.clone()),
+            Op::Unknown(what) => Err(what.clone()),
             _ if let Some(value) = self.host_pointer(node, shape, is_mutable)? => Ok(value),
-            Kind::Null if shape != Shape::Single => {
+            Op::Null if shape != Shape::Single => {
                 Ok(Value::new(self.module.null(memory, shape), Level::Prefix, &node.ty))
             }
-            Kind::Choice => {
+            Op::Choice => {
                 let condition = self.value(&children[0])?;
                 let arms = self.diverged(|it| {
                     Ok([
@@ -61,16 +61,16 @@ impl<'a> Writer<'_, 'a> {
                         it.shaped(&children[2], shape, writer, true)?,
                     ])
                 })?;
-                Ok(Value::choice(&condition, arms, children[2].kind == Kind::Choice))
+                Ok(Value::choice(&condition, arms, children[2].kind == Op::Choice))
             }
-            Kind::Sequence => {
+            Op::Sequence => {
                 let first = self.statements(&children[..children.len() - 1], false);
                 Ok(self
                     .shaped(&children[children.len() - 1], shape, writer, is_exact)?
                     .after(first))
             }
             _ if node.is_place()
-                || matches!(node.kind, Kind::Field(_) | Kind::Call(_) | Kind::Assign(..)) =>
+                || matches!(node.kind, Op::Field(_) | Op::Call(_) | Op::Assign(..)) =>
             {
                 if let Some(copy) = node
                     .variable()
@@ -86,7 +86,7 @@ impl<'a> Writer<'_, 'a> {
                     reshaped(value, [own, shape], is_mutable)
                 })
             }
-            Kind::Decay
+            Op::Decay
                 if shape != Shape::Single && own == Shape::Slice && memory != Memory::Heap =>
             {
                 let slice = self
@@ -99,23 +99,23 @@ impl<'a> Writer<'_, 'a> {
                 [Shape::Single, shape],
                 is_mutable,
             )),
-            Kind::Offset(sign) => {
-                let (start, count) =
-                    (self.shaped(&children[0], shape, None, false)?, self.value(&children[1])?);
+            Op::Offset(sign) => {
+                let start = self.shaped(&children[0], shape, None, false)?;
+                let count = self.value(&children[1])?;
                 Ok(if count.number() == Some(Number::Whole(0)) {
                     start
                 } else {
                     start.binary(sign, count.count())
                 })
             }
-            Kind::Recast(bytes) => {
+            Op::Recast(bytes) => {
                 let start = self.shaped(&children[0], shape, None, false)?;
                 self.recast(start, *bytes, node)
             }
-            Kind::AddressOf | Kind::Decay => {
+            Op::AddressOf | Op::Decay => {
                 let (whole, bytes) = (children[0].outermost(), self.offset_in_whole(&children[0]));
                 let start = match whole.kind {
-                    Kind::Deref => self.shaped(&whole.children[0], shape, None, false)?,
+                    Op::Deref => self.shaped(&whole.children[0], shape, None, false)?,
                     _ => match self.place(whole, access)? {
                         Place { pointer: Some(pointer), .. } => Value::atom(pointer, &node.ty),
                         place if whole.ty.is_array() => {
@@ -127,7 +127,7 @@ impl<'a> Writer<'_, 'a> {
                 let is_owner = whole.variable().is_some_and(|id| self.program[id].is_in_heap)
                     && whole.ty.element() == node.ty.element();
                 if is_owner
-                    || (whole.kind != Kind::Deref
+                    || (whole.kind != Op::Deref
                         && whole.ty == *node.ty.element()
                         && !whole.ty.is_array())
                 {
@@ -136,24 +136,16 @@ impl<'a> Writer<'_, 'a> {
                     self.recast(start, bytes, node)
                 }
             }
-            Kind::Convert if children[0].ty.is_pointer() => {
+            Op::Convert if children[0].ty.is_pointer() => {
                 self.shaped(&children[0], shape, writer, is_exact)
             }
-            Kind::Convert => {
+            Op::Convert => {
                 let element =
                     self.module.stored(node.ty.element(), Some(self.instance.target(node)), "")?;
-                Ok(Value::atom(
-                    code![
-                        "Ptr::<",
-                        element,
-                        ">::from_bits(",
-                        self.value(&children[0])?.converted(&SIZE),
-                        ")"
-                    ],
-                    &node.ty,
-                ))
+                let bits = self.value(&children[0])?.converted(&SIZE);
+                Ok(Value::atom(template!("Ptr::<$>::from_bits($)", element, bits), &node.ty))
             }
-            Kind::Builtin(name) => self.builtin(name, node),
+            Op::Builtin(name) => self.builtin(name, node),
             _ => Err("this kind of pointer".into()),
         }
     }
@@ -177,8 +169,8 @@ impl<'a> Writer<'_, 'a> {
             if is_checked { Shape::Cursor } else { self.analysis.shape(self.id, pointer, false) };
         let is_own = self.module.memory(self.instance.target(pointer))? == Memory::Own
             && shape == Shape::Cursor;
-        if pointer.kind == Kind::Null || shape == Shape::Single || is_own {
-            return Ok(Value::whole(((pointer.kind == Kind::Null) != is_set).into(), &Type::Bool)
+        if pointer.kind == Op::Null || shape == Shape::Single || is_own {
+            return Ok(Value::whole(((pointer.kind == Op::Null) != is_set).into(), &Type::Bool)
                 .after(self.effect(pointer)?));
         }
         let test = self.pointer(pointer, shape, None)?.method(
@@ -198,7 +190,7 @@ impl<'a> Writer<'_, 'a> {
     ) -> Result<Value> {
         let other = [(left, right), (right, left)]
             .into_iter()
-            .find_map(|(null, other)| (null.kind == Kind::Null).then_some(other));
+            .find_map(|(null, other)| (null.kind == Op::Null).then_some(other));
         match other {
             Some(other) if ["==", "!="].contains(&operator) => {
                 self.null_test(other, operator == "!=")

@@ -2,12 +2,12 @@
 
 use super::{Result, Writer};
 use crate::rust::{Code, Level, code};
-use crate::tree::{BYTE, Kind, Node, Type};
+use crate::tree::{BYTE, Node, Op, Type};
 
 fn literal(node: &Node) -> Option<String> {
     match &node.kind {
-        Kind::Text(bytes) => String::from_utf8(bytes.clone()).ok(),
-        Kind::Decay | Kind::Temporary | Kind::Recast(0) => literal(&node.children[0]),
+        Op::Text(bytes) => String::from_utf8(bytes.clone()).ok(),
+        Op::Decay | Op::Temporary | Op::Recast(0) => literal(&node.children[0]),
         _ => None,
     }
 }
@@ -47,13 +47,10 @@ impl<'a> Writer<'_, 'a> {
             && argument.ty.bits() >= bits;
         let (ending, value) = match letter {
             "s" => ("", format!("{:?}", literal(argument).ok_or_else(refused)?).into()),
-            "c" if is_whole => (
-                "",
-                code![
-                    self.value(argument)?.converted(&BYTE).typed().within(Level::Cast),
-                    " as char"
-                ],
-            ),
+            "c" if is_whole => {
+                let byte = self.value(argument)?.converted(&BYTE).typed();
+                ("", code![byte.within(Level::Cast), " as char"])
+            }
             "d" | "i" | "u" | "x" | "X" | "o" if is_whole => (
                 if "diu".contains(letter) { "" } else { letter },
                 self.value(argument)?
@@ -63,7 +60,7 @@ impl<'a> Writer<'_, 'a> {
             ),
             "f" if matches!(argument.ty, Type::Real(_)) && !size.ends_with('.') => {
                 let narrow = Some(argument)
-                    .filter(|it| it.kind == Kind::Convert)
+                    .filter(|it| it.kind == Op::Convert)
                     .map(|it| &it.children[0])
                     .filter(|it| matches!(it.ty, Type::Real(_)));
                 (
@@ -73,14 +70,8 @@ impl<'a> Writer<'_, 'a> {
             }
             _ => return Err(refused()),
         };
-        Ok((
-            if start.is_empty() && ending.is_empty() {
-                "{}".into()
-            } else {
-                format!("{{:{start}{ending}}}")
-            },
-            value,
-        ))
+        let colon = if start.is_empty() && ending.is_empty() { "" } else { ":" };
+        Ok((format!("{{{colon}{start}{ending}}}"), value))
     }
 
     pub(super) fn printing(&mut self, arguments: &'a [Node]) -> Result {

@@ -8,8 +8,8 @@ use std::path::Path;
 use super::{Result, Writer};
 use crate::Gap;
 use crate::read::line_at;
-use crate::rust::{Code, Level, code, identifier};
-use crate::tree::{Kind, Label, Node, Type};
+use crate::rust::{Code, Level, code, identifier, template};
+use crate::tree::{Label, Node, Op, Type};
 
 pub(super) fn label(label: &Label, ending: &str) -> String {
     format!("'{}{ending}_{}", identifier(&label.name), label.number)
@@ -32,19 +32,10 @@ impl<'a> Writer<'_, 'a> {
     /// Whether the value of `node` is the same in all threads of a block.
     pub(super) fn is_uniform(&self, node: &Node) -> bool {
         node.all().all(|it| match it.kind {
-            Kind::Variable(id) => self.uniform.contains(&id),
-            Kind::Register(name, _) => name != "threadIdx",
-            _ => matches!(
-                it.kind,
-                Kind::Number(..)
-                    | Kind::Constant(_)
-                    | Kind::Parameter(_)
-                    | Kind::Convert
-                    | Kind::Unary(_)
-                    | Kind::Binary(_)
-                    | Kind::Choice
-                    | Kind::Field(_)
-            ),
+            Op::Variable(id) => self.uniform.contains(&id),
+            Op::Register(name, _) => name != "threadIdx",
+            Op::Number(..) | Op::Constant(_) | Op::Parameter(_) | Op::Convert => true,
+            _ => matches!(it.kind, Op::Unary(_) | Op::Binary(_) | Op::Choice | Op::Field(_)),
         })
     }
 
@@ -55,14 +46,16 @@ impl<'a> Writer<'_, 'a> {
     /// Whether some lanes may jump out of `statement`, and go on running elsewhere.
     pub(super) fn loses_lanes(&self, statement: &Node) -> bool {
         let is_inner = |label: &Label| {
-            statement.all().any(|it| matches!(&it.kind, Kind::Leavable(own) | Kind::Repeatable(own) if own == label))
+            statement.all().any(
+                |it| matches!(&it.kind, Op::Leavable(own) | Op::Repeatable(own) if own == label),
+            )
         };
         let is_far = |it: &Node| match &it.kind {
-            Kind::Leave(label) | Kind::Repeat(label) => !is_inner(label),
-            kind => *kind == Kind::Return && !self.function.is_kernel,
+            Op::Leave(label) | Op::Repeat(label) => !is_inner(label),
+            kind => *kind == Op::Return && !self.function.is_kernel,
         };
-        statement.has_own(&Kind::Break)
-            || statement.has_own(&Kind::Continue)
+        statement.has_own(&Op::Break)
+            || statement.has_own(&Op::Continue)
             || statement.all().any(is_far)
     }
 
@@ -71,16 +64,10 @@ impl<'a> Writer<'_, 'a> {
     fn rejoined(&self, statement: &Node) -> Option<String> {
         let may_part = matches!(
             statement.kind,
-            Kind::If
-                | Kind::For(_)
-                | Kind::Do
-                | Kind::Match
-                | Kind::Leavable(_)
-                | Kind::Repeatable(_)
+            Op::If | Op::For(_) | Op::Do | Op::Match | Op::Leavable(_) | Op::Repeatable(_)
         );
-        let writes = |it: &Node| {
-            !matches!(it.kind, Kind::Builtin(_)) && self.analysis.needs_warp(self.id, it)
-        };
+        let writes =
+            |it: &Node| !matches!(it.kind, Op::Builtin(_)) && self.analysis.needs_warp(self.id, it);
         (self.instance.needs.warp
             && may_part
             && statement.all().any(writes)
@@ -106,7 +93,7 @@ impl<'a> Writer<'_, 'a> {
             let code = code![code, self.rejoined(statement)];
             let is_own_line = !code.is_empty()
                 && !parts.is_empty()
-                && !matches!(statement.kind, Kind::Comment(_, true));
+                && !matches!(statement.kind, Op::Comment(_, true));
             parts.extend(
                 [is_own_line.then_some("\n").into(), code]
                     .into_iter()
@@ -114,7 +101,7 @@ impl<'a> Writer<'_, 'a> {
             );
             self.at = outer;
         }
-        let ends_in_comment = all.last().is_some_and(|it| matches!(it.kind, Kind::Comment(..)));
+        let ends_in_comment = all.last().is_some_and(|it| matches!(it.kind, Op::Comment(..)));
         code![Code::from_iter(parts), ends_in_comment.then_some("\n")]
     }
 
@@ -124,7 +111,7 @@ impl<'a> Writer<'_, 'a> {
 
     /// `code` with a `Warp` of its own, which it may narrow.
     pub(super) fn with_own_warp(&self, code: Code) -> Code {
-        code!["{\nlet mut ", &self.names.warp, " = ", self.warp(), ";\n", code, "\n}"]
+        template!("{\nlet mut $ = $;\n$\n}", &self.names.warp, self.warp(), code)
     }
 
     pub(super) fn condition(&mut self, node: &'a Node, is_narrowing: bool) -> Result {
@@ -146,25 +133,23 @@ impl<'a> Writer<'_, 'a> {
                 .any(|(gone, stays)| gone.leaves() && !self.loses_lanes(stays));
         let is_narrowing =
             !is_uniform && (is_parting || self.needs_warp(then) || self.needs_warp(other));
-        let head = code![
-            "if ",
+        let head = template!(
+            "if $ $",
             self.condition(condition, is_narrowing)?,
-            " ",
             self.block(then, is_tail && !other.is_empty())
-        ];
-        let is_chain = matches!(&other.children[..], [only] if only.kind == Kind::If)
-            && !self.needs_warp(other);
+        );
+        let is_chain =
+            matches!(&other.children[..], [only] if only.kind == Op::If) && !self.needs_warp(other);
         let code = match is_chain {
             _ if other.children.is_empty() => head,
-            true => code![
-                head,
-                " else ",
-                self.branch(&other.children[0], is_tail, false).unwrap_or_else(|reason| code![
-                    "{",
-                    self.gap(&reason),
-                    "}"
-                ])
-            ],
+            true => {
+                let rest = self.branch(&other.children[0], is_tail, false);
+                code![
+                    head,
+                    " else ",
+                    rest.unwrap_or_else(|reason| code!["{", self.gap(&reason), "}"])
+                ]
+            }
             false => code![head, " else ", self.block(other, is_tail && !other.is_empty())],
         };
         let code = if is_narrowing && !is_parting { self.with_own_warp(code) } else { code };
@@ -179,14 +164,12 @@ impl<'a> Writer<'_, 'a> {
 
     fn matching(&mut self, node: &'a Node, is_tail: bool) -> Result {
         let (tested, mut arms) = (self.value(&node.children[0])?.typed(), Vec::new());
-        let has_default = node
-            .children
-            .last()
-            .is_some_and(|arm| arm.kind == Kind::Arm && arm.children.len() == 1);
+        let has_default =
+            node.children.last().is_some_and(|arm| arm.kind == Op::Arm && arm.children.len() == 1);
         for arm in &node.children[1..] {
             let Some((body, values)) = arm.children.split_last() else { continue };
             let pattern = |value: &'a Node, writer: &mut Self| match (&value.kind, value.number()) {
-                (Kind::Constant(_) | Kind::Address(_), _) if value.ty == tested.ty => {
+                (Op::Constant(_) | Op::Address(_), _) if value.ty == tested.ty => {
                     writer.value(value).map(Code::from)
                 }
                 (_, number) => {
@@ -198,26 +181,22 @@ impl<'a> Writer<'_, 'a> {
                 values.iter().map(|value| pattern(value, self)).collect::<Result<Vec<Code>>>()?;
             let start =
                 self.found_anew(self.needs_warp(body) && !self.is_uniform(&node.children[0]));
-            let body = code![
-                " => {",
+            let body = template!(
+                " => {$\n$\n}\n",
                 start,
-                "\n",
-                self.statements(&body.children, is_tail && has_default),
-                "\n}\n"
-            ];
+                self.statements(&body.children, is_tail && has_default)
+            );
             arms.push(code![
                 if values.is_empty() { "_".into() } else { Code::joined(patterns, " | ") },
                 body
             ]);
         }
-        Ok(code![
-            "match ",
+        Ok(template!(
+            "match $ {\n$$}",
             tested.within(Level::Or),
-            " {\n",
             Code::from_iter(arms),
-            (!has_default).then_some("_ => {}\n"),
-            "}"
-        ])
+            (!has_default).then_some("_ => {}\n")
+        ))
     }
 
     fn returning(&mut self, value: Option<&'a Node>, is_tail: bool) -> Result {
@@ -238,26 +217,26 @@ impl<'a> Writer<'_, 'a> {
         // A value can end the function only if every way through the statement gives one.
         let is_tail = is_tail && (node.leaves() || self.function.result == Type::Void);
         let code = match &node.kind {
-            Kind::Comment(lines, is_behind) => {
+            Op::Comment(lines, is_behind) => {
                 let lines =
                     Code::joined(lines.iter().map(|line| format!("// {line}").into()), "\n");
                 return Ok(code![if *is_behind { " " } else { "\t" }, lines]);
             }
-            Kind::Declare(id) => return self.declare(*id, node.children.first()),
-            Kind::If => return self.branch(node, is_tail, is_narrowed),
-            Kind::Return => return self.returning(node.children.first(), is_tail),
-            Kind::Break | Kind::Continue => return Ok(self.jump(&node.kind)),
-            Kind::Leave(to) => return Ok(format!("break {};", label(to, "")).into()),
-            Kind::Repeat(to) => return Ok(format!("continue {};", label(to, "_again")).into()),
-            Kind::Group => return Ok(self.statements(&node.children, is_tail)),
-            Kind::Block => self.block(node, is_tail),
-            Kind::Match => self.matching(node, is_tail)?,
-            Kind::For(_) => self.for_loop(node)?,
-            Kind::Do => self.do_loop(node)?,
-            Kind::Leavable(_) | Kind::Repeatable(_) => self.labelled(node),
+            Op::Declare(id) => return self.declare(*id, node.children.first()),
+            Op::If => return self.branch(node, is_tail, is_narrowed),
+            Op::Return => return self.returning(node.children.first(), is_tail),
+            Op::Break | Op::Continue => return Ok(self.jump(&node.kind)),
+            Op::Leave(to) => return Ok(format!("break {};", label(to, "")).into()),
+            Op::Repeat(to) => return Ok(format!("continue {};", label(to, "_again")).into()),
+            Op::Group => return Ok(self.statements(&node.children, is_tail)),
+            Op::Block => self.block(node, is_tail),
+            Op::Match => self.matching(node, is_tail)?,
+            Op::For(_) => self.for_loop(node)?,
+            Op::Do => self.do_loop(node)?,
+            Op::Leavable(_) | Op::Repeatable(_) => self.labelled(node),
             _ => return self.effect(node),
         };
-        let is_own = matches!(node.kind, Kind::Match | Kind::Leavable(_) | Kind::Repeatable(_))
+        let is_own = matches!(node.kind, Op::Match | Op::Leavable(_) | Op::Repeatable(_))
             && self.needs_warp(node);
         Ok(code![
             if is_own { self.with_own_warp(code) } else { code },

@@ -2,8 +2,8 @@
 
 use super::{Result, Writer};
 use crate::pointers::Flags;
-use crate::rust::{Code, Value, code};
-use crate::tree::{Kind, Node, Type, VariableId};
+use crate::rust::{Code, Value, code, template};
+use crate::tree::{Node, Op, Type, VariableId};
 
 impl<'a> Writer<'_, 'a> {
     fn texture_has(&self, texture: VariableId, flags: Flags) -> bool {
@@ -31,36 +31,27 @@ impl<'a> Writer<'_, 'a> {
     }
 
     fn coordinates(&mut self, nodes: &'a [Node]) -> Result {
-        Ok(code![
-            "[",
-            Code::joined(
-                nodes.iter().map(|it| Ok(self.value(it)?.code)).collect::<Result<Vec<Code>>>()?,
-                ", "
-            ),
-            "]"
-        ])
+        let values = nodes.iter().map(|it| Ok(self.value(it)?.code));
+        Ok(code!["[", Code::joined(values.collect::<Result<Vec<Code>>>()?, ", "), "]"])
     }
 
     fn of_surface(&mut self, name: &str, node: &'a Node) -> Result<Value> {
         let (written, rest) = node.children.split_at(name.ends_with("write").into());
-        let [Node { kind: Kind::Variable(surface), .. }, place @ .., mode] = rest else {
+        let [Node { kind: Op::Variable(surface), .. }, place @ .., mode] = rest else {
             return Err("this use of a surface".into());
         };
         if mode.fixed() != Some(2) {
             return Err("a surface that is clamped, or is zero outside".into());
         }
-        let (bytes, ty) =
-            (self.binding(*surface)?.code, written.first().map_or(&node.ty, |it| &it.ty));
-        let cell = code![
+        let bytes = self.binding(*surface)?.code;
+        let ty = written.first().map_or(&node.ty, |it| &it.ty);
+        let cell = template!(
+            "$_sampler.surface::<$, _>($, $)",
             &bytes,
-            "_sampler.surface::<",
             self.module.stored(ty, None, "")?,
-            ", _>(",
             &bytes,
-            ", ",
-            self.coordinates(place)?,
-            ")"
-        ];
+            self.coordinates(place)?
+        );
         let access = written.first().map_or(Ok(".get()".into()), |value| {
             self.value(value).map(|value| code![".set(", value, ")"])
         })?;
@@ -68,7 +59,7 @@ impl<'a> Writer<'_, 'a> {
     }
 
     pub(super) fn of_texture(&mut self, name: &str, node: &'a Node) -> Result<Value> {
-        let [Node { kind: Kind::Variable(texture), ty: Type::Texture(texel), .. }, place @ ..] =
+        let [Node { kind: Op::Variable(texture), ty: Type::Texture(texel), .. }, place @ ..] =
             &node.children[..]
         else {
             return if name.starts_with("surf") {
@@ -77,45 +68,37 @@ impl<'a> Writer<'_, 'a> {
                 Err("this use of a texture".into())
             };
         };
-        let (texels, is_raw) = (
-            self.binding(*texture)?.code,
-            **texel == node.ty && !self.texture_has(*texture, Flags::HALVES),
-        );
-        let (sampler, is_float) =
-            (code![&texels, "_sampler."], self.program.tag(&node.ty).starts_with('f'));
+        let texels = self.binding(*texture)?.code;
+        let is_raw = **texel == node.ty && !self.texture_has(*texture, Flags::HALVES);
+        let sampler = code![&texels, "_sampler."];
+        let is_float = self.program.tag(&node.ty).starts_with('f');
         let (place, layer) = place.split_at(place.len() - usize::from(name.ends_with("Layered")));
         let layer = layer.first().map(|layer| self.value(layer)).transpose()?;
         let code = match name.trim_end_matches("Layered") {
-            "tex1Dfetch" => code![
-                "fetch(",
+            "tex1Dfetch" => template!(
+                "fetch($, $)$",
                 texels,
-                ", ",
                 self.value(&place[0])?,
-                ")",
                 (!is_raw).then_some(".floats()")
-            ],
-            "texCubemap" if is_float => code![
+            ),
+            "texCubemap" if is_float => template!(
+                "$sample_cube($, $, $)",
                 sampler,
-                "sample_cube(",
                 texels,
-                ", ",
                 self.coordinates(place)?,
-                ", ",
-                layer.map_or("0".into(), Code::from),
-                ")"
-            ],
+                layer.map_or("0".into(), Code::from)
+            ),
             "tex1D" | "tex2D" | "tex3D" => {
                 let texels = layer.map_or(texels.clone(), |layer| {
-                    code![&sampler, "layer(", &texels, ", ", layer, ")"]
+                    template!("$layer($, $)", &sampler, &texels, layer)
                 });
-                code![
+                template!(
+                    "$$$, $)",
                     sampler,
                     if is_float { "sample(" } else { "nearest(" },
                     texels,
-                    ", ",
-                    self.coordinates(place)?,
-                    ")"
-                ]
+                    self.coordinates(place)?
+                )
             }
             _ => return Err(format!("`{name}`")),
         };

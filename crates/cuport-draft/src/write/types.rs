@@ -2,7 +2,7 @@
 
 use super::{Module, Result};
 use crate::pointers::{Flags, Memory, Region, Shape};
-use crate::rust::{Code, Item, ItemId, Sort, Token, Value, code, identifier};
+use crate::rust::{Code, Item, ItemId, ItemKind, Token, Value, code, identifier, template};
 use crate::tree::{BYTE, Field, Record, RecordId, SIZE, Type};
 
 pub(super) const UNREACHABLE: &str = "a pointer to shared or local memory that is kept in device memory, or mixed with checked pointers";
@@ -45,7 +45,7 @@ impl Module<'_> {
             Type::Bool | Type::Void => number(&BYTE),
             Type::Whole(..) | Type::Real(_) => number(ty),
             Type::Array(element, length) => {
-                code!["[", self.stored(element, slot, lifetime)?, "; ", Token::Length(*length), "]"]
+                template!("[$; $]", self.stored(element, slot, lifetime)?, Token::Length(*length))
             }
             Type::Record(id) if self.program[*id].is_vector => {
                 self.program[*id].name.as_str().into()
@@ -65,10 +65,10 @@ impl Module<'_> {
                 if let Some((slot, target)) =
                     slot.and_then(|it| Some((it, self.analysis.regions.target(it)?))) =>
             {
-                let (memory, element) =
-                    (self.memory(target)?, self.stored(element, Some(target), lifetime)?);
-                let (element, is_mutable) =
-                    (in_cell(memory, element), self.analysis.regions.has(slot, Flags::WRITES));
+                let memory = self.memory(target)?;
+                let element = self.stored(element, Some(target), lifetime)?;
+                let element = in_cell(memory, element);
+                let is_mutable = self.analysis.regions.has(slot, Flags::WRITES);
                 let borrow = match memory {
                     Memory::Own if is_mutable => "&mut ".into(),
                     Memory::Cells(_)
@@ -94,12 +94,11 @@ impl Module<'_> {
                     }
                     Shape::Single => code![borrow, element],
                     Shape::Slice => code![borrow, "[", element, "]"],
-                    Shape::Cursor => code![
-                        "Cursor<",
+                    Shape::Cursor => template!(
+                        "Cursor<$$>",
                         (!lifetime.is_empty()).then(|| format!("{lifetime}, ")),
-                        element,
-                        ">"
-                    ],
+                        element
+                    ),
                 }
             }
             // This is also a pointer that no kernel uses.
@@ -120,7 +119,7 @@ impl Module<'_> {
         let target = slot.and_then(|slot| Some((slot, self.analysis.regions.target(slot)?)));
         let code = match (ty, target) {
             (Type::Array(element, length), _) => {
-                code!["[", self.zero(element, slot)?.typed(), "; ", Token::Length(*length), "]"]
+                template!("[$; $]", self.zero(element, slot)?.typed(), Token::Length(*length))
             }
             (Type::Pointer(_), None) if self.program.is_host => {
                 code!["<", self.stored(ty, None, "")?, ">::NULL"]
@@ -162,32 +161,20 @@ impl Module<'_> {
         let (record, reserved) = (&self.program[id], self.items.reserve());
         self.records.insert(id, Ok(reserved));
         let borrows = self.analysis.borrows(self.program, id);
-        let item = self.definition(id, record).map(|code| {
-            self.items.define(
-                reserved,
-                Item {
-                    sort: Sort::Struct,
-                    name: record.name.clone(),
-                    module: self.module_of(&record.file),
-                    borrows,
-                    code,
-                    ..Item::default()
-                },
-            )
-        });
+        let module = self.module_of(&record.file);
+        let blank = || Item {
+            sort: ItemKind::Struct,
+            name: record.name.clone(),
+            module: module.clone(),
+            ..Item::default()
+        };
+        let item = self
+            .definition(id, record)
+            .map(|code| self.items.define(reserved, Item { borrows, code, ..blank() }));
         // A struct that points to this one has named it already.
         if item.is_err() {
             let code = code!["pub type ", Token::Name, " = u8;\n"];
-            self.items.define(
-                reserved,
-                Item {
-                    sort: Sort::Struct,
-                    name: record.name.clone(),
-                    module: self.module_of(&record.file),
-                    code,
-                    ..Item::default()
-                },
-            );
+            self.items.define(reserved, Item { code, ..blank() });
         }
         let members =
             self.twin(id).zip(item.as_ref().ok()).into_iter().flat_map(|((_, names), &item)| {
@@ -236,31 +223,29 @@ impl Module<'_> {
             return Err(format!("{obstacle} (`{}`)", record.name));
         }
         if let Some((name, _)) = self.twin(id) {
-            return Ok(code!["pub type ", Token::Name, " = kernels::", name, ";\n"]);
+            return Ok(template!("pub type $ = kernels::$;\n", Token::Name, name));
         }
         let (fields, mut declared, mut zeros) = (self.rust_fields(id), Vec::new(), Vec::new());
         for (field, index) in &fields {
-            let (slot, name) =
-                (index.and_then(|index| self.analysis.field(id, index)), identifier(&field.name));
+            let slot = index.and_then(|index| self.analysis.field(id, index));
+            let name = identifier(&field.name);
             let note =
                 (field.ty.innermost().is_pointer() && slot.is_none() && !self.program.is_host)
                     .then_some("// A pointer in C, which no kernel follows.\n");
-            declared.push(code![
+            declared.push(template!(
+                "$$pub $: $,\n",
                 comments(&field.comments),
                 note,
-                "pub ",
                 &name,
-                ": ",
-                self.stored(&field.ty, slot, "'a")?,
-                ",\n"
-            ]);
+                self.stored(&field.ty, slot, "'a")?
+            ));
             zeros.push(code![name, ": ", self.zero(&field.ty, slot)?, ","]);
         }
         fn is_long(ty: &Type) -> bool {
             matches!(ty, Type::Array(element, length) if *length > 32 || is_long(element))
         }
-        let (is_long, borrows) =
-            (fields.iter().any(|(it, _)| is_long(&it.ty)), self.analysis.borrows(self.program, id));
+        let is_long = fields.iter().any(|(it, _)| is_long(&it.ty));
+        let borrows = self.analysis.borrows(self.program, id);
         let (lifetime, default) = (borrows.then_some("<'a>"), (!is_long).then_some(", Default"));
         let natural =
             fields.iter().map(|(it, _)| self.program.alignment(&it.ty)).max().unwrap_or(1);
@@ -268,37 +253,28 @@ impl Module<'_> {
             (record.alignment > natural).then(|| format!(", align({})", record.alignment));
         let head = match borrows {
             true => code!["#[derive(Clone, Copy", default, ")]\n"],
-            false => code![
-                "#[derive(Debug, Clone, Copy",
-                default,
-                ", Flat)]\n#[repr(C",
-                alignment,
-                ")]\n"
-            ],
+            false => {
+                template!("#[derive(Debug, Clone, Copy$, Flat)]\n#[repr(C$)]\n", default, alignment)
+            }
         };
         let zeros = is_long.then(|| {
-            code![
-                "\nimpl",
+            template!(
+                "\nimpl$ Default for $$ { fn default() -> Self { Self { $ } } }\n",
                 lifetime,
-                " Default for ",
                 Token::Name,
                 lifetime,
-                " { fn default() -> Self { Self { ",
-                Code::from_iter(zeros),
-                " } } }\n"
-            ]
+                Code::from_iter(zeros)
+            )
         });
-        Ok(code![
+        Ok(template!(
+            "$$pub struct $$ {\n$}\n$",
             comments(&record.comments),
             head,
-            "pub struct ",
             Token::Name,
             lifetime,
-            " {\n",
             Code::from_iter(declared),
-            "}\n",
             zeros
-        ])
+        ))
     }
 
     /// The constant with the offset of a field that shares its bytes.
@@ -310,15 +286,7 @@ impl Module<'_> {
             Token::Name,
             format!(": usize = {offset};\n")
         ];
-        Ok(code![
-            owner,
-            "::",
-            self.items.add(Item {
-                owner: Some(owner),
-                name: field.name.clone(),
-                code,
-                ..Item::default()
-            })
-        ])
+        let item = Item { owner: Some(owner), name: field.name.clone(), code, ..Item::default() };
+        Ok(code![owner, "::", self.items.add(item)])
     }
 }

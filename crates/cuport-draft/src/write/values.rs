@@ -4,20 +4,19 @@ use super::places::Access;
 use super::types::number;
 use super::{Result, Writer};
 use crate::pointers::{Region, Shape};
-use crate::rust::{Code, Item, Level, Token, Value, code, identifier};
-use crate::tree::{BYTE, Kind, Node, Number, SIZE, Type, UNSIGNED};
+use crate::rust::{Code, Item, Level, Token, Value, code, identifier, template};
+use crate::tree::{BYTE, Node, Number, Op, SIZE, Type, UNSIGNED};
 
 /// The axis, if `node` is `blockIdx.x * blockDim.x + threadIdx.x` in any order.
 pub(super) fn global_axis(node: &Node) -> Option<char> {
-    let (Kind::Binary("+"), [a, b]) = (&node.kind, &node.children[..]) else { return None };
-    let (product, Kind::Register("threadIdx", axis)) =
-        [(a, &b.kind), (b, &a.kind)].into_iter().find(|(it, _)| it.kind == Kind::Binary("*"))?
+    let (Op::Binary("+"), [a, b]) = (&node.kind, &node.children[..]) else { return None };
+    let (product, Op::Register("threadIdx", axis)) =
+        [(a, &b.kind), (b, &a.kind)].into_iter().find(|(it, _)| it.kind == Op::Binary("*"))?
     else {
         return None;
     };
-    let has = |name: &'static str| {
-        product.children.iter().any(|it| it.kind == Kind::Register(name, *axis))
-    };
+    let has =
+        |name: &'static str| product.children.iter().any(|it| it.kind == Op::Register(name, *axis));
     (has("blockIdx") && has("blockDim")).then_some(*axis)
 }
 
@@ -38,27 +37,21 @@ impl<'a> Writer<'_, 'a> {
     }
 
     fn constant(&mut self, name: &str, value: Value, ty: &Type) -> Value {
-        let code = code!["pub const ", Token::Name, ": ", number(ty), " = ", value, ";\n"];
-        Value::atom(
-            self.module.items.add(Item {
-                name: name.into(),
-                module: self.module.module_of(&self.function.start.file),
-                code,
-                ..Item::default()
-            }),
-            ty,
-        )
+        let code = template!("pub const $: $ = $;\n", Token::Name, number(ty), value);
+        let module = self.module.module_of(&self.function.start.file);
+        let item = Item { name: name.into(), module, code, ..Item::default() };
+        Value::atom(self.module.items.add(item), ty)
     }
 
     /// The value of a constant, in the forms that a `const` may have.
     fn constant_value(&mut self, node: &'a Node) -> Result<Value> {
         let is_awkward = |it: &Node| {
-            matches!(it.kind, Kind::Parameter(_))
-                || (it.kind == Kind::Convert
+            matches!(it.kind, Op::Parameter(_))
+                || (it.kind == Op::Convert
                     && matches!((&it.children[0].ty, &it.ty), (Type::Real(_), Type::Whole(..))))
         };
-        let (before, folded) =
-            (self.needs_attribute, node.number().filter(|_| node.all().any(is_awkward)));
+        let before = self.needs_attribute;
+        let folded = node.number().filter(|_| node.all().any(is_awkward));
         let value = folded
             .map_or_else(|| self.value(node), |number| Ok(Value::literal(number, &node.ty, false)));
         self.needs_attribute = before;
@@ -75,7 +68,7 @@ impl<'a> Writer<'_, 'a> {
                 self.shaped(node, self.analysis.regions.shape(slot), None, true)
             }
             (_, Type::Bool, _) => Ok(self.value(node)?.converted(&BYTE)),
-            (Kind::List, Type::Array(element, length), _)
+            (Op::List, Type::Array(element, length), _)
                 if !node
                     .children
                     .iter()
@@ -94,14 +87,12 @@ impl<'a> Writer<'_, 'a> {
                         .into_iter()
                         .enumerate()
                         .map(|(index, part)| code![&name, format!("[{index}] = "), part, ";"]);
-                    let start = code![
-                        "let mut ",
+                    let start = template!(
+                        "let mut $ = $;$",
                         &name,
-                        " = ",
                         self.module.zero(&node.ty, slot)?,
-                        ";",
                         Code::from_iter(each)
-                    ];
+                    );
                     return Ok(Value::atom(name, &node.ty).after(start));
                 }
                 parts.resize(*length as usize, zero);
@@ -111,19 +102,12 @@ impl<'a> Writer<'_, 'a> {
                     .map(|(index, part)| if index == 0 { part.typed().code } else { part.code });
                 Ok(Value::atom(code!["[", Code::joined(parts, ", "), "]"], &node.ty))
             }
-            (Kind::List, Type::Array(..), _) => self.module.zero(&node.ty, slot),
-            (Kind::Each, Type::Array(_, length), _) => {
+            (Op::List, Type::Array(..), _) => self.module.zero(&node.ty, slot),
+            (Op::Each, Type::Array(_, length), _) => {
                 let each = self.initial(&node.children[0], slot)?;
-                Ok(Value::atom(
-                    code![
-                        "core::array::from_fn::<_, ",
-                        Token::Length(*length),
-                        ", _>(|_| ",
-                        each,
-                        ")"
-                    ],
-                    &node.ty,
-                ))
+                let length = Token::Length(*length);
+                let code = template!("core::array::from_fn::<_, $, _>(|_| $)", length, each);
+                Ok(Value::atom(code, &node.ty))
             }
             _ => self.value(node),
         }
@@ -173,7 +157,7 @@ impl<'a> Writer<'_, 'a> {
             (Type::Real(_), _)
                 if ty.bits() >= 32
                     && operand.number().is_some()
-                    && !matches!(operand.kind, Kind::Number(..)) =>
+                    && !matches!(operand.kind, Op::Number(..)) =>
             {
                 self.value(operand)?.cast(ty)
             }
@@ -225,9 +209,9 @@ impl<'a> Writer<'_, 'a> {
     /// The value of a place, a call or an assignment. It may be a pointer, in its slot's shape.
     pub(super) fn plain_value(&mut self, node: &'a Node) -> Result<Value> {
         match node.kind {
-            Kind::Deref if let Some(value) = self.punned(&node.children[0])? => Ok(value),
-            Kind::Call(_) => self.call(node),
-            Kind::Assign(..) => self.assigned_value(node),
+            Op::Deref if let Some(value) = self.punned(&node.children[0])? => Ok(value),
+            Op::Call(_) => self.call(node),
+            Op::Assign(..) => self.assigned_value(node),
             _ => Ok(self.place(node, Access::Read)?.load()),
         }
     }
@@ -235,34 +219,30 @@ impl<'a> Writer<'_, 'a> {
     pub(super) fn value(&mut self, node: &'a Node) -> Result<Value> {
         let (children, ty) = (&node.children, &node.ty);
         Ok(match &node.kind {
-            Kind::Unknown(what) => return Err(what.clone()),
+            Op::Unknown(what) => return Err(what.clone()),
             _ if ty.is_pointer() => self.pointer(node, Shape::Cursor, None)?,
-            Kind::Number(number, is_hex) => Value::literal(*number, ty, *is_hex),
-            Kind::Text(bytes) => {
+            Op::Number(number, is_hex) => Value::literal(*number, ty, *is_hex),
+            Op::Text(bytes) => {
                 let parts = bytes
                     .iter()
                     .chain(&[0])
                     .map(|&byte| Value::whole(byte.into(), ty.element()).typed().code);
                 Value::atom(code!["[", Code::joined(parts, ", "), "]"], ty)
             }
-            Kind::Constant(name) => {
+            Op::Constant(name) => {
                 let value = self.constant_value(&children[0])?;
                 self.constant(name, value, ty)
             }
-            Kind::Parameter(name) => Value::atom(
-                Token::Parameter(
-                    identifier(name).into(),
-                    node.number().ok_or("this constant")?,
-                    ty.clone(),
-                ),
-                ty,
-            ),
-            Kind::Address(id) => self.constant(
+            Op::Parameter(name) => {
+                let number = node.number().ok_or("this constant")?;
+                Value::atom(Token::Parameter(identifier(name).into(), number, ty.clone()), ty)
+            }
+            Op::Address(id) => self.constant(
                 &self.program[*id].name,
                 Value::literal(Number::Whole(self.program[*id].code.number.into()), ty, true),
                 ty,
             ),
-            Kind::Register(name, axis) => {
+            Op::Register(name, axis) => {
                 let method = [
                     ("threadIdx", "thread_idx"),
                     ("blockIdx", "block_idx"),
@@ -270,44 +250,38 @@ impl<'a> Writer<'_, 'a> {
                 ]
                 .into_iter()
                 .find(|it| it.0 == *name);
-                Value::atom(
-                    format!(
-                        "{}.{}().{axis}",
-                        self.names.thread,
-                        method.map_or("grid_dim", |it| it.1)
-                    ),
-                    &UNSIGNED,
-                )
+                let method = method.map_or("grid_dim", |it| it.1);
+                Value::atom(format!("{}.{method}().{axis}", self.names.thread), &UNSIGNED)
             }
-            Kind::Variable(_)
-            | Kind::Field(_)
-            | Kind::Deref
-            | Kind::Temporary
-            | Kind::Call(_)
-            | Kind::Assign(..) => self.plain_value(node)?,
-            Kind::Unary(operator) => {
+            Op::Variable(_)
+            | Op::Field(_)
+            | Op::Deref
+            | Op::Temporary
+            | Op::Call(_)
+            | Op::Assign(..) => self.plain_value(node)?,
+            Op::Unary(operator) => {
                 self.needs_attribute |= *operator == "-"
                     && matches!(ty, Type::Whole(true, _))
                     && node.fixed().is_none();
                 self.value(&children[0])?.prefixed(operator)
             }
-            Kind::Binary(operator) => self.binary(operator, node)?,
-            Kind::Convert if *ty != Type::Void => self.conversion(&children[0], ty)?,
-            Kind::Choice => {
+            Op::Binary(operator) => self.binary(operator, node)?,
+            Op::Convert if *ty != Type::Void => self.conversion(&children[0], ty)?,
+            Op::Choice => {
                 let condition = self.value(&children[0])?;
                 let arms =
                     self.diverged(|it| Ok([it.value(&children[1])?, it.value(&children[2])?]))?;
-                Value::choice(&condition, arms, children[2].kind == Kind::Choice)
+                Value::choice(&condition, arms, children[2].kind == Op::Choice)
             }
-            Kind::Sequence => {
+            Op::Sequence => {
                 let first = self.statements(&children[..children.len() - 1], false);
                 self.value(&children[children.len() - 1])?.after(first)
             }
-            Kind::List | Kind::Each if ty.is_array() => self.initial(node, None)?,
-            Kind::List => self.struct_value(node)?,
-            Kind::Builtin(name) => self.builtin(name, node)?,
-            Kind::Library(text) => self.library_call(text, node)?,
-            Kind::Closure => self.closure(node)?,
+            Op::List | Op::Each if ty.is_array() => self.initial(node, None)?,
+            Op::List => self.struct_value(node)?,
+            Op::Builtin(name) => self.builtin(name, node)?,
+            Op::Library(text) => self.library_call(text, node)?,
+            Op::Closure => self.closure(node)?,
             _ => return Err("this kind of expression".into()),
         })
     }

@@ -6,8 +6,8 @@ use super::host::in_heap;
 use super::places::{Form, Place};
 use super::{Result, Writer};
 use crate::pointers::{Flags, Memory, Region, Shape};
-use crate::rust::{Code, Token, Value, code, identifier};
-use crate::tree::{Function, Kind, Node, Program, Storage, Type, VariableId};
+use crate::rust::{Code, Token, Value, code, identifier, template};
+use crate::tree::{Function, Node, Op, Program, Storage, Type, VariableId};
 
 /// The names in one function.
 pub(super) struct Names {
@@ -24,13 +24,13 @@ pub(super) struct Names {
 /// Numbers the nodes in the order in which their code stands, and notes where each variable occurs.
 fn note_spans(node: &Node, count: &mut usize, spans: &mut HashMap<VariableId, [usize; 2]>) {
     match node.kind {
-        Kind::For(_) => [0, 1, 3, 2]
+        Op::For(_) => [0, 1, 3, 2]
             .into_iter()
             .for_each(|index| note_spans(&node.children[index], count, spans)),
         _ => node.children.iter().for_each(|child| note_spans(child, count, spans)),
     }
     *count += 1;
-    if let Kind::Variable(id) | Kind::Declare(id) = node.kind {
+    if let Op::Variable(id) | Op::Declare(id) = node.kind {
         spans.entry(id).or_insert([if node.variable().is_some() { 0 } else { *count }; 2])[1] =
             *count;
     }
@@ -62,10 +62,8 @@ impl Names {
 
     /// The name `wanted` for a variable, unless it would hide one that is still needed.
     pub(super) fn give(&mut self, id: VariableId, wanted: &str) -> String {
-        let (wanted, [first, last]) = (
-            identifier(if wanted.is_empty() { "unnamed" } else { wanted }),
-            self.spans.get(&id).copied().unwrap_or([0, usize::MAX]),
-        );
+        let wanted = identifier(if wanted.is_empty() { "unnamed" } else { wanted });
+        let [first, last] = self.spans.get(&id).copied().unwrap_or([0, usize::MAX]);
         let is_free = self
             .given
             .get(&wanted)
@@ -108,13 +106,13 @@ impl<'a> Writer<'_, 'a> {
         let Type::Array(element, length) = ty else {
             return self.module.stored(ty, Some(home), "");
         };
-        Ok(code!["[", self.declared_type(id, element, home)?, "; ", self.length(id, *length)?, "]"])
+        Ok(template!("[$; $]", self.declared_type(id, element, home)?, self.length(id, *length)?))
     }
 
     fn length(&mut self, id: VariableId, length: u64) -> Result {
         let is_named = |it: &&Node| {
             it.fixed() == Some(length.into())
-                && it.all().any(|it| matches!(it.kind, Kind::Constant(_)))
+                && it.all().any(|it| matches!(it.kind, Op::Constant(_)))
         };
         let before = self.needs_attribute;
         let written = self.program[id]
@@ -130,16 +128,8 @@ impl<'a> Writer<'_, 'a> {
 
     fn unset(&mut self, id: VariableId, ty: &Type, home: Region) -> Result<Value> {
         let Type::Array(element, length) = ty else { return self.module.zero(ty, Some(home)) };
-        Ok(Value::atom(
-            code![
-                "[",
-                self.unset(id, element, home)?.typed(),
-                "; ",
-                self.length(id, *length)?,
-                "]"
-            ],
-            ty,
-        ))
+        let each = self.unset(id, element, home)?.typed();
+        Ok(Value::atom(template!("[$; $]", each, self.length(id, *length)?), ty))
     }
 
     pub(super) fn declare_shared(&mut self, id: VariableId) -> Result {
@@ -154,10 +144,10 @@ impl<'a> Writer<'_, 'a> {
         let name = self.name(id, &variable.name);
         let declaration = match is_dynamic {
             true if variable.ty.is_array() => {
-                code!["let ", &name, " = ", thread, ".dynamic_shared::<", ty, ">();"]
+                template!("let $ = $.dynamic_shared::<$>();", &name, thread, ty)
             }
-            true => code!["let ", &name, " = &", thread, ".dynamic_shared::<", ty, ">()[0];"],
-            false => code!["shared!(", thread, ", ", &name, ": ", ty, ");"],
+            true => template!("let $ = &$.dynamic_shared::<$>()[0];", &name, thread, ty),
+            false => template!("shared!($, $: $);", thread, &name, ty),
         };
         self.bindings.insert(id, Place::new(&name, Form::Reference, memory, &variable.ty));
         Ok(code![declaration, anywhere(&name, memory, is_dynamic && variable.ty.is_array())])
@@ -174,14 +164,12 @@ impl<'a> Writer<'_, 'a> {
         let ((home, memory), variable) = (self.home(id)?, &self.program[id]);
         if variable.is_in_heap {
             self.bindings.insert(id, in_heap(name.into(), &variable.ty));
-            return Ok(code!["let ", name, " = ", value, ";"]);
+            return Ok(template!("let $ = $;", name, value));
         } else if memory == Memory::Heap {
-            let (place, ty) = (
-                in_heap(name.into(), &variable.ty),
-                self.module.stored(&variable.ty, Some(home), "")?,
-            );
+            let place = in_heap(name.into(), &variable.ty);
+            let ty = self.module.stored(&variable.ty, Some(home), "")?;
             let declaration =
-                code!["let ", name, " = c::Stack::<", ty, ">::new(", place.stored(value), ");"];
+                template!("let $ = c::Stack::<$>::new($);", name, ty, place.stored(value));
             self.bindings.insert(id, place);
             return Ok(declaration);
         }
@@ -204,15 +192,14 @@ impl<'a> Writer<'_, 'a> {
             .transpose()?;
         let value =
             if place.has_cells { code!["Local::new(", value.typed(), ")"] } else { value.code };
-        let declaration = code![
+        let declaration = template!(
+            "$$$ = $;$",
             if is_mutable { "let mut " } else { "let " },
             name,
             ty.map(|ty| code![": ", ty]),
-            " = ",
             value,
-            ";",
             anywhere(name, memory, false)
-        ];
+        );
         place.form =
             if memory == Memory::Cells("Anywhere") { Form::Reference } else { Form::Direct };
         self.bindings.insert(id, place);
@@ -239,7 +226,7 @@ impl<'a> Writer<'_, 'a> {
         let gap = value.as_ref().err().map(|reason| self.gap(&reason.clone()));
         let is_typed = !self.program.is_host
             && given
-                .is_some_and(|it| it.ty.is_pointer() && !it.all().any(|it| it.kind == Kind::Null))
+                .is_some_and(|it| it.ty.is_pointer() && !it.all().any(|it| it.kind == Op::Null))
             && gap.is_none();
         let value = match value {
             Ok(Some(value)) => value,
@@ -262,15 +249,8 @@ impl<'a> Writer<'_, 'a> {
             self.uniform.insert(id);
         }
         let name = self.name(id, &variable.name);
-        Ok(code![
-            gap,
-            self.declare_as(
-                id,
-                &name,
-                value,
-                is_typed || variable.ty == Type::Bool && !variable.is_addressed
-            )?
-        ])
+        let is_typed = is_typed || variable.ty == Type::Bool && !variable.is_addressed;
+        Ok(code![gap, self.declare_as(id, &name, value, is_typed)?])
     }
 }
 

@@ -6,10 +6,9 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::{mem, ptr};
 
 use rangemap::{RangeMap, RangeSet};
-
-use super::signal;
 
 /// Linux lets a process have about 65,000 mappings, and each guarded range makes up to two.
 const MOST_RANGES: usize = 4096;
@@ -112,18 +111,18 @@ pub(crate) fn apply() {
         protect(&pages, Level::Open);
         // If the program has installed its own `SIGSEGV` handler, the pages stay open, since that
         // handler would take the signal for a crash.
-        for (part, &level) in wanted.overlapping(&pages).filter(|_| signal::is_ours()) {
+        for (part, &level) in wanted.overlapping(&pages).filter(|_| is_ours()) {
             protect(&(part.start.max(pages.start)..part.end.min(pages.end)), level);
         }
     }
 }
 
-pub(super) fn covers(bytes: &Range<u64>) -> bool {
+pub(crate) fn covers(bytes: &Range<u64>) -> bool {
     IS_IN_USE.load(Ordering::Relaxed) && !bytes.is_empty() && guards().known.overlaps(bytes)
 }
 
 /// Lowers the guard on the page at `address`.
-pub(super) fn lower(address: u64, level: Level) {
+pub(crate) fn lower(address: u64, level: Level) {
     let page = pages_around(&(address..address + 1));
     let Guards { wanted, stale, .. } = &mut *guards();
     protect(&page, wanted.get(&address).map_or(Level::Open, |&wanted| wanted.min(level)));
@@ -131,10 +130,23 @@ pub(super) fn lower(address: u64, level: Level) {
 }
 
 /// Opens all the guarded pages around `address`, which spares the emulator a signal for each.
-pub(super) fn open_around(address: u64) {
+pub(crate) fn open_around(address: u64) {
     let Guards { stale, known, .. } = &mut *guards();
     if let Some(pages) = known.get(&address) {
         protect(pages, Level::Open);
         stale.insert(pages.clone());
+    }
+}
+
+/// The address of the emulator's handler of `SIGSEGV`, once that is installed.
+pub(crate) static HANDLER: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+
+/// Whether the handler is installed, and the program has not replaced it.
+pub(crate) fn is_ours() -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and this only asks.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        libc::sigaction(libc::SIGSEGV, ptr::null(), &mut action);
+        action.sa_sigaction == HANDLER.get().copied().unwrap_or(usize::MAX)
     }
 }

@@ -27,7 +27,7 @@ pub(crate) fn watch() {
 
 /// Stops recording in the child of a `fork`. Another thread may have held the lock on `BLOCKS`, and
 /// that thread does not exist in the child.
-pub(super) fn stop() {
+pub(crate) fn stop() {
     IS_WATCHED.store(false, Ordering::Relaxed);
 }
 

@@ -47,14 +47,8 @@ impl Mapping {
             | address.map_or(0, |_| libc::MAP_FIXED_NOREPLACE);
         // SAFETY: this replaces nothing that is mapped already.
         let start = unsafe {
-            libc::mmap(
-                address.unwrap_or(0) as *mut _,
-                size as usize,
-                libc::PROT_READ | libc::PROT_WRITE,
-                flags,
-                -1,
-                0,
-            )
+            let access = libc::PROT_READ | libc::PROT_WRITE;
+            libc::mmap(address.unwrap_or(0) as *mut _, size as usize, access, flags, -1, 0)
         };
         let mapping = (start != libc::MAP_FAILED)
             .then(|| Self(Borrowed { address: start as u64, size: size as usize }));

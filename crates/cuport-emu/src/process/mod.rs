@@ -1,13 +1,10 @@
 //! The emulator's access to the process that it is loaded into: its memory, its signals and libc.
 
-mod files;
-pub(crate) mod fork;
 pub(crate) mod guard;
 pub(crate) mod heap;
 mod mapping;
-mod next;
+pub(crate) mod next;
 mod pointer;
-pub(crate) mod signal;
 pub(crate) mod structs;
 
 use std::cell::Cell;
@@ -15,8 +12,9 @@ use std::ffi::{CStr, CString, c_int, c_void};
 use std::mem::MaybeUninit;
 
 use cuport_ptx::Argument;
-pub(crate) use mapping::{Borrowed, Mapping, Part};
-pub(crate) use pointer::Pointer;
+
+pub(crate) use self::mapping::{Borrowed, Mapping, Part};
+pub(crate) use self::pointer::Pointer;
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
@@ -29,7 +27,7 @@ thread_local! {
 }
 
 /// Whether this thread runs cuport's code, and not the program's.
-fn is_inside() -> bool {
+pub(crate) fn is_inside() -> bool {
     IS_INSIDE.get()
 }
 

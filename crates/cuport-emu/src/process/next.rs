@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The address of the next definition of `name` after this library's, cached in `known`. It takes no
 /// lock, because `malloc` calls it and may be re-entered.
-pub(super) fn find(name: &str, known: &AtomicUsize) -> usize {
+pub(crate) fn find(name: &str, known: &AtomicUsize) -> usize {
     if known.load(Ordering::Relaxed) == 0
         && let Ok(name) = CStr::from_bytes_until_nul(name.as_bytes())
     {
@@ -29,4 +29,4 @@ macro_rules! call_next {
     }};
 }
 
-pub(super) use call_next;
+pub(crate) use call_next;

@@ -4,8 +4,8 @@ use std::fs;
 
 use super::{answer, call, export, missing, query};
 use crate::attributes::check_ordinal;
-use crate::context::{self, CONTEXT};
 use crate::device::Device;
+use crate::device::context::{self, CONTEXT};
 use crate::error::{Error, Result};
 use crate::fatbin;
 use crate::process::{self, Pointer};

@@ -34,7 +34,7 @@ extern "C" fn cudaGetErrorString(number: i32) -> *const c_char {
 /// errors are forgotten.
 fn read(code: i32) -> i32 {
     if code != 0 {
-        Device::with("", |device| device.unread.failures.clear());
+        Device::with("", |device| device.unchecked.failures.clear());
     }
     code
 }
@@ -44,7 +44,7 @@ fn read(code: i32) -> i32 {
 #[unsafe(link_section = ".fini_array")]
 static AT_END: extern "C" fn() = {
     extern "C" fn at_end() {
-        crate::ending::run();
+        crate::device::ending::run();
     }
     at_end
 };

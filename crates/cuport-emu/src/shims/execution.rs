@@ -8,9 +8,9 @@ use cuport_ptx::Site;
 use super::{call, export, query};
 use crate::attributes::MOST_THREADS;
 use crate::device::Device;
+use crate::device::findings::unsupported;
+use crate::device::launch::{Configuration, Parameters};
 use crate::error::{Error, Result};
-use crate::findings::unsupported;
-use crate::launch::{Configuration, Parameters};
 use crate::process::Pointer;
 use crate::process::structs::LaunchConfig;
 

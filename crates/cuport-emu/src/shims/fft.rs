@@ -2,9 +2,9 @@
 
 use super::export;
 use crate::device::Device;
+use crate::device::libraries::Element;
+use crate::device::libraries::fft::{Layout, Plan, Shape, Transform};
 use crate::error::{Error, Result};
-use crate::libraries::Element;
-use crate::libraries::fft::{Layout, Plan, Shape, Transform};
 use crate::process::Pointer;
 
 /// The values of `cufftType`.

@@ -5,7 +5,7 @@ use crate::attributes::{self, CAPACITY, NAME, VERSION, check_ordinal};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::process::Pointer;
-use crate::streams::Until;
+use crate::streams::WaitTarget;
 
 fn properties(device: &mut Device, out: Pointer, ordinal: i32, major: usize) -> Result {
     check_ordinal(ordinal)?;
@@ -55,7 +55,7 @@ export! {
         cudaProfilerStart, cudaProfilerStop, cuProfilerStart, cuProfilerStop() => |_| Ok(());
     call cudaDeviceGetCacheConfig, cudaThreadGetCacheConfig, cuCtxGetCacheConfig(out: Pointer<i32>) => |device| device.put(out, 0);
 
-    call cudaDeviceSynchronize, cudaThreadSynchronize, cuCtxSynchronize, cuCtxSynchronize_v2() => |device| device.wait(Until::Idle);
+    call cudaDeviceSynchronize, cudaThreadSynchronize, cuCtxSynchronize, cuCtxSynchronize_v2() => |device| device.wait(WaitTarget::Idle);
     query cudaDeviceReset, cudaThreadExit, cuDevicePrimaryCtxReset_v2() => |device| {
         device.reset();
         Ok(())

@@ -1,10 +1,10 @@
 //! Allocating, freeing, copying and filling.
 
-use cuport_ptx::Kind;
+use cuport_ptx::AllocationKind;
 
 use super::{call, export, query};
-use crate::copy::{ANY, ON_DEVICE, Shape, Side, TO_DEVICE, TO_HOST};
 use crate::device::Device;
+use crate::device::copy::{ANY, ON_DEVICE, Shape, Side, TO_DEVICE, TO_HOST};
 use crate::error::{Error, Result};
 use crate::process::structs::{Copy3d, Pitched, Side3d};
 use crate::process::{self, Pointer};
@@ -33,11 +33,11 @@ fn side(device: &Device, Side3d { array, position, memory }: Side3d, shape: Shap
     device.array_side(array, [x.saturating_mul(device.array(array)?.texel()), y, z], shape)
 }
 
-fn allocate(device: &mut Device, out: Pointer<u64>, size: u64, kind: Kind) -> Result {
+fn allocate(device: &mut Device, out: Pointer<u64>, size: u64, kind: AllocationKind) -> Result {
     device.give(out, |device| device.allocate(size, kind))
 }
 
-/// `cuport-record` calls this before and after its own work. In between, reads of guarded pages are not
+/// The recorder calls this before and after its own work. In between, reads of guarded pages are not
 /// reported as the program's missing waits. Returns the previous setting.
 #[unsafe(no_mangle)]
 extern "C" fn cuportRecording(is_at_work: i32) -> i32 {
@@ -46,10 +46,10 @@ extern "C" fn cuportRecording(is_at_work: i32) -> i32 {
 }
 
 export! {
-    call cudaMalloc, cudaMallocAsync, cudaMallocAsync_ptsz, cuMemAllocAsync, cuMemAllocAsync_ptsz(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, Kind::Device);
-    call cuMemAlloc_v2(out: Pointer<u64>, size: u64) => |device| Error::InvalidValue.unless(size > 0).and_then(|()| allocate(device, out, size, Kind::Device));
-    call cudaMallocManaged, cuMemAllocManaged(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, Kind::Managed);
-    call cudaMallocHost, cuMemAllocHost_v2(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, Kind::Pinned);
+    call cudaMalloc, cudaMallocAsync, cudaMallocAsync_ptsz, cuMemAllocAsync, cuMemAllocAsync_ptsz(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, AllocationKind::Device);
+    call cuMemAlloc_v2(out: Pointer<u64>, size: u64) => |device| Error::InvalidValue.unless(size > 0).and_then(|()| allocate(device, out, size, AllocationKind::Device));
+    call cudaMallocManaged, cuMemAllocManaged(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, AllocationKind::Managed);
+    call cudaMallocHost, cuMemAllocHost_v2(out: Pointer<u64>, size: u64) => |device| allocate(device, out, size, AllocationKind::Pinned);
     call cudaHostAlloc, cuMemHostAlloc(out: Pointer<u64>, size: u64, flags: u32) => |device| device.give(out, |device| device.allocate_pinned(size, flags));
     call cudaHostGetFlags, cuMemHostGetFlags(out: Pointer<u32>, address: u64) => |device| device.give(out, |device| device.pinned_flags(address));
     call cuMemGetAddressRange_v2(base: Pointer<u64>, size: Pointer<u64>, address: u64) => |device| {
@@ -64,8 +64,8 @@ export! {
         let [width, height, depth] = extent.0;
         device.allocate_rows(width, height.saturating_mul(depth)).map(|[address, pitch]| [address, pitch, width, height])
     });
-    call cudaFree, cuMemFree_v2 | cudaFreeAsync, cudaFreeAsync_ptsz, cuMemFreeAsync, cuMemFreeAsync_ptsz(address: u64) => |device| device.free(address, &[Kind::Device, Kind::Managed]);
-    call cudaFreeHost, cuMemFreeHost(address: u64) => |device| device.free(address, &[Kind::Pinned]);
+    call cudaFree, cuMemFree_v2 | cudaFreeAsync, cudaFreeAsync_ptsz, cuMemFreeAsync, cuMemFreeAsync_ptsz(address: u64) => |device| device.free(address, &[AllocationKind::Device, AllocationKind::Managed]);
+    call cudaFreeHost, cuMemFreeHost(address: u64) => |device| device.free(address, &[AllocationKind::Pinned]);
     call cudaHostRegister, cuMemHostRegister_v2(start: Pointer, size: u64) => |device| device.register(start, size);
     call cudaHostUnregister, cuMemHostUnregister(address: u64) => |device| device.unregister(address);
     call cudaHostGetDevicePointer, cuMemHostGetDevicePointer_v2(out: Pointer<u64>, address: u64) => |device| device.give(out, |device| device.shared_address(address));
@@ -81,7 +81,7 @@ export! {
         let arrays: Vec<[u64; 2]> = (0..count).map(|index| arrays.at(index).read()).collect();
         device.memory.divide(base, &arrays).ok_or(Error::InvalidValue)
     };
-    // `cuportUnwritten` is not part of CUDA either; `cuport-record` calls it. For each byte that
+    // `cuportUnwritten` is not part of CUDA either; the recorder calls it. For each byte that
     // nothing has written, it sets a bit in `bits`, counting from bit `first`, and adds 1 to `count`.
     query cuportUnwritten(address: u64, size: u64, bits: Pointer<u8>, first: u64, count: Pointer<u64>) => |device| {
         let Some(found) = device.memory.live(address, size) else { return Ok(()) };
@@ -105,8 +105,8 @@ export! {
         // The type and the device's number, then the addresses on the device and on the host.
         let fields = match device.memory.live(address, 1).map(|found| &found.kind) {
             None => [u64::from(-2_i32 as u32) << 32, 0, address],
-            Some(Kind::Pinned | Kind::Registered) => [1, address, address],
-            Some(Kind::Managed) => [3, address, address],
+            Some(AllocationKind::Pinned | AllocationKind::Registered) => [1, address, address],
+            Some(AllocationKind::Managed) => [3, address, address],
             Some(_) => [2, address, 0],
         };
         device.put(out, fields)

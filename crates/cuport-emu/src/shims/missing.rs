@@ -2,7 +2,7 @@
 //! them, a program that only links such a function still loads, and one that calls it is told its name.
 
 use crate::device::Device;
-use crate::findings::unsupported;
+use crate::device::findings::unsupported;
 use crate::{process, sites};
 
 /// The real runtime, when linked into the program or a library, starts by asking the driver for its

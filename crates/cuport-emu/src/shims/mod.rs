@@ -9,6 +9,7 @@ mod driver;
 mod errors;
 mod execution;
 mod fft;
+mod files;
 mod management;
 mod memory;
 mod missing;

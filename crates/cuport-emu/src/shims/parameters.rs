@@ -2,16 +2,16 @@
 
 use super::{call, export};
 use crate::device::Device;
+use crate::device::launch::{Configuration, Parameters};
+use crate::device::modules::StagedLaunch;
 use crate::error::{Error, Result};
-use crate::launch::{Configuration, Parameters};
-use crate::modules::Prepared;
 use crate::process::Pointer;
 
 const MOST_BYTES: usize = 4096;
 
 fn set(device: &mut Device, function: u64, offset: i32, bytes: &[u8]) -> Result {
-    let (Prepared { arguments, sizes, .. }, start) =
-        (&mut device.function(function)?.prepared, offset as usize);
+    let StagedLaunch { arguments, sizes, .. } = &mut device.function(function)?.prepared;
+    let start = offset as usize;
     sizes.extend((!bytes.is_empty()).then_some((start, bytes.len())));
     arguments.resize(MOST_BYTES, 0);
     arguments

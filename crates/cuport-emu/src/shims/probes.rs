@@ -2,14 +2,13 @@
 
 use cuport_finding::Place;
 
-use crate::device::Device;
-use crate::findings;
+use crate::device::unwritten::UnwrittenCopies;
+use crate::device::{Device, findings};
 use crate::process::Pointer;
-use crate::unwritten::Gaps;
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn cuportHostUses(element: Pointer, size: u64, is_write: i32) {
-    if Gaps::are_any() {
+    if UnwrittenCopies::are_any() {
         Device::with("cuportHostUses", |device| device.check_gap(element, size, is_write != 0));
     }
 }

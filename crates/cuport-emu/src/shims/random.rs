@@ -2,11 +2,11 @@
 
 use super::export;
 use crate::device::Device;
+use crate::device::findings::unsupported;
+use crate::device::libraries::random::Distribution::{Bits, Normal, Uniform};
+use crate::device::libraries::random::{Distribution, Generator};
+use crate::device::libraries::{Element, Operand};
 use crate::error::{Error, Result};
-use crate::findings::unsupported;
-use crate::libraries::random::Distribution::{self, Bits, Normal, Uniform};
-use crate::libraries::random::Generator;
-use crate::libraries::{Element, Operand};
 use crate::process::Pointer;
 
 /// `CURAND_RNG_PSEUDO_DEFAULT` and `CURAND_RNG_PSEUDO_XORWOW`.

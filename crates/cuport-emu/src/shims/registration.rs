@@ -2,7 +2,7 @@
 
 use crate::device::Device;
 use crate::process::Pointer;
-use crate::streams::Until;
+use crate::streams::WaitTarget;
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __cudaRegisterFatBinary(wrapper: Pointer) -> u64 {
@@ -14,7 +14,7 @@ extern "C" fn __cudaRegisterFatBinaryEnd() {}
 
 #[unsafe(no_mangle)]
 extern "C" fn __cudaUnregisterFatBinary() {
-    let _ = Device::with("__cudaUnregisterFatBinary", |device| device.wait(Until::Idle));
+    let _ = Device::with("__cudaUnregisterFatBinary", |device| device.wait(WaitTarget::Idle));
 }
 
 #[unsafe(no_mangle)]

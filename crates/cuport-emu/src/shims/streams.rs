@@ -3,7 +3,7 @@
 use super::{call, export};
 use crate::error::Error;
 use crate::process::Pointer;
-use crate::streams::Until;
+use crate::streams::WaitTarget;
 
 export! {
     call cudaStreamCreate(out: Pointer<u64>) => |device| device.give(out, |device| Ok(device.streams.create(0)));
@@ -12,7 +12,7 @@ export! {
     call cudaStreamDestroy, cuStreamDestroy, cuStreamDestroy_v2(stream: u64) => |device| device.streams.destroy(stream);
     // A query always answers that the work has ended, so it counts as a wait.
     call cudaStreamSynchronize, cudaStreamSynchronize_ptsz, cudaStreamQuery, cudaStreamQuery_ptsz, cuStreamSynchronize, cuStreamSynchronize_ptsz, cuStreamQuery, cuStreamQuery_ptsz(stream: u64) =>
-        |device| device.stream(stream).and_then(|stream| device.wait(Until::Stream(stream)));
+        |device| device.stream(stream).and_then(|stream| device.wait(WaitTarget::Stream(stream)));
     call cudaStreamWaitEvent, cudaStreamWaitEvent_ptsz, cuStreamWaitEvent, cuStreamWaitEvent_ptsz(stream: u64, event: u64) =>
         |device| device.stream(stream).and_then(|stream| device.streams.follow(stream, event));
     call cudaStreamAttachMemAsync, cuStreamAttachMemAsync(stream: u64, address: u64, size: u64) => |device| device.stream(stream).and(device.advise(address, size));
@@ -28,7 +28,7 @@ export! {
     call cudaEventRecord, cudaEventRecord_ptsz, cudaEventRecordWithFlags, cuEventRecord, cuEventRecord_ptsz(event: u64, stream: u64) =>
         |device| device.stream(stream).and_then(|stream| device.streams.record(event, stream));
     call cudaEventSynchronize, cudaEventQuery, cuEventSynchronize, cuEventQuery(event: u64) =>
-        |device| device.streams.before(event).and_then(|_| device.wait(Until::Event(event)));
+        |device| device.streams.before(event).and_then(|_| device.wait(WaitTarget::Event(event)));
     call cudaEventElapsedTime, cudaEventElapsedTime_v2, cuEventElapsedTime, cuEventElapsedTime_v2(out: Pointer<f32>, start: u64, end: u64) =>
         |device| device.give(out, |device| device.streams.elapsed(start, end));
 }
@@ -42,7 +42,7 @@ fn call_back(name: &'static str, stream: u64, function: Option<impl FnOnce()>) -
         // as a wait by the host.
         let (stream, site) = (device.stream(stream)?, device.here());
         device.streams.start(stream, site, false);
-        device.wait(Until::Stream(stream))
+        device.wait(WaitTarget::Stream(stream))
     });
     if let (0, Some(function)) = (code, function) {
         function();

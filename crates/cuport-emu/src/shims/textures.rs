@@ -1,19 +1,19 @@
 //! Arrays, textures and surfaces. The runtime and the driver describe them in similar structs.
 
-use cuport_ptx::{Channel, Edge, Image, Kind, Sampler};
+use cuport_ptx::{AllocationKind, Channel, Edge, Image, Sampler};
 
 use super::memory::Extent;
 use super::{call, export};
-use crate::copy::{ANY, Side};
 use crate::device::Device;
+use crate::device::copy::{ANY, Side};
+use crate::device::findings::unsupported;
+use crate::device::textures::{Format, image};
 use crate::error::{Error, Result};
-use crate::findings::unsupported;
 use crate::process::Pointer;
 use crate::process::structs::{
     Array2d, Array3d, Copy2d, DriverFormat, DriverSampler, Resource, RuntimeFormat, RuntimeSampler,
     Side2d,
 };
-use crate::textures::{Format, image};
 
 const KINDS: [Channel; 3] = [Channel::Signed, Channel::Unsigned, Channel::Float];
 
@@ -95,7 +95,7 @@ export! {
         let Array3d { size, format } = device.get(description)?;
         device.give(out, |device| device.create_array(driver_format(format)?, size))
     };
-    call cudaFreeArray, cuArrayDestroy(array: u64) => |device| device.free(array, &[Kind::Device]);
+    call cudaFreeArray, cuArrayDestroy(array: u64) => |device| device.free(array, &[AllocationKind::Device]);
     call cudaGetChannelDesc(out: Pointer<[u32; 5]>, array: u64) => |device| device.give(out, |device| {
         let Image { channel, bytes, channels, .. } = device.array(array)?;
         let [x, y, z, w] = [0, 1, 2, 3].map(|index| if index < channels { 8 * bytes as u32 } else { 0 });

@@ -100,10 +100,8 @@ pub fn formatted(format: impl Source, arguments: &[&dyn Argument]) -> Vec<u8> {
                 })
                 .map_or(64, |it| it.1);
         flags.extend((width < 0).then_some('-'));
-        let (width, letter) = (
-            width.unsigned_abs() as usize,
-            char::from(rest.split_off_first().copied().unwrap_or(0)),
-        );
+        let width = width.unsigned_abs() as usize;
+        let letter = char::from(rest.split_off_first().copied().unwrap_or(0));
         let own = format!(
             "%{flags}{}{}{letter}",
             if width > 0 { width.to_string() } else { String::new() },

@@ -82,8 +82,8 @@ impl Format {
     fn real(&self, value: impl Into<f64>) -> String {
         let value: f64 = value.into();
         let flags = [(SHOWPOS, '+'), (SHOWPOINT, '#')].into_iter().filter(|it| self.has(it.0));
-        let (flags, precision) =
-            (String::from_iter(flags.map(|it| it.1)), u32::try_from(self.precision).unwrap_or(6));
+        let flags = String::from_iter(flags.map(|it| it.1));
+        let precision = u32::try_from(self.precision).unwrap_or(6);
         match self.flags & NOTATION {
             FIXED => sprintf!(&*format!("%{flags}.{precision}f"), value),
             SCIENTIFIC => self.cased(sprintf!(&*format!("%{flags}.{precision}e"), value)),
@@ -99,8 +99,8 @@ impl Stream {
     }
 
     fn put(&mut self, mut text: Vec<u8>, is_number: bool) {
-        let (width, adjustment) =
-            (replace(&mut self.format.width, 0).max(0) as usize, self.format.flags & ADJUSTMENT);
+        let width = replace(&mut self.format.width, 0).max(0) as usize;
+        let adjustment = self.format.flags & ADJUSTMENT;
         let prefix = match text[..] {
             _ if !is_number || adjustment != INTERNAL => 0,
             [b'+' | b'-', ..] => 1,

@@ -45,8 +45,8 @@ impl Words {
 
     /// Goes to the next word that is an option. At the end, `optind` is that of the first other word.
     fn next_option(&self) -> Option<Ptr<i8>> {
-        let (first, is_option) =
-            (self.gather(), |word: &Ptr<i8>| matches!(word.text()[..], [b'-', _, ..]));
+        let first = self.gather();
+        let is_option = |word: &Ptr<i8>| matches!(word.text()[..], [b'-', _, ..]);
         while !self.letters.starts_with(b"+")
             && self.word(OPTIND.get()).is_some_and(|it| !is_option(&it))
         {
@@ -80,8 +80,8 @@ impl Words {
             .iter()
             .position(|&it| it == letter && it != b':')
             .map(|at| &self.letters[at + 1..]);
-        let (has_rest, takes_value) =
-            (HEAP[rest].get() != 0, rule.is_some_and(|it| it.starts_with(b":")));
+        let has_rest = HEAP[rest].get() != 0;
+        let takes_value = rule.is_some_and(|it| it.starts_with(b":"));
         if has_rest && !takes_value {
             LETTERS.set(rest)
         } else {
@@ -93,20 +93,13 @@ impl Words {
             Some([b':', ..]) => self.take(),
             other => other.map(|_| Ptr::NULL),
         };
-        value.map(|value| OPTARG.set(value)).map_or_else(
-            || {
-                OPTOPT.set(letter.into());
-                self.refuse(
-                    &format!(
-                        "{} -- '{}'",
-                        if takes_value { "option requires an argument" } else { "invalid option" },
-                        char::from(letter)
-                    ),
-                    takes_value,
-                )
-            },
-            |()| letter.into(),
-        )
+        let Some(value) = value else {
+            OPTOPT.set(letter.into());
+            let why = if takes_value { "option requires an argument" } else { "invalid option" };
+            return self.refuse(&format!("{why} -- '{}'", char::from(letter)), takes_value);
+        };
+        OPTARG.set(value);
+        letter.into()
     }
 
     /// `table` leads to C's `struct option`s, each of which is four words.
@@ -123,10 +116,10 @@ impl Words {
         else {
             return self.refuse(&format!("unrecognized option '--{shown}'"), false);
         };
-        let (entry, attached) =
-            (table + 4 * index, (name.len() < text.len()).then(|| given + name.len() + 1));
-        let (flag, value) =
-            (HEAP[entry + 2].get().cast::<i32>(), HEAP[entry.part::<i32>(24)].get());
+        let entry = table + 4 * index;
+        let attached = (name.len() < text.len()).then(|| given + name.len() + 1);
+        let flag = HEAP[entry + 2].get().cast::<i32>();
+        let value = HEAP[entry.part::<i32>(24)].get();
         match (HEAP[entry.part::<i32>(8)].get(), attached) {
             (0, Some(_)) => {
                 return self

@@ -21,10 +21,8 @@ thread_local! {
 }
 
 pub(crate) fn set_arguments(arguments: &[String]) {
-    let (name, all) = (
-        env::args_os().next().unwrap_or_default(),
-        malloc(8 * (arguments.len() as u64 + 2)).cast::<Ptr<i8>>(),
-    );
+    let name = env::args_os().next().unwrap_or_default();
+    let all = malloc(8 * (arguments.len() as u64 + 2)).cast::<Ptr<i8>>();
     let words = [name.as_bytes()].into_iter().chain(arguments.iter().map(String::as_bytes));
     words.enumerate().for_each(|(index, word)| HEAP[all + index].set(allocated(word)));
     ARGUMENTS.set((arguments.len() as i32 + 1, all));
@@ -131,8 +129,8 @@ pub fn lrand48() -> i64 {
 /// A merge sort, which compares what glibc's does, and so gives its order even for a comparison that is no order.
 fn merge_sort(all: &mut [Ptr<u8>], compare: &mut impl FnMut(Ptr<u8>, Ptr<u8>) -> i32) {
     if all.len() > 1 {
-        let (mut first, mut second) =
-            (all[..all.len() / 2].to_vec(), all[all.len() / 2..].to_vec());
+        let mut first = all[..all.len() / 2].to_vec();
+        let mut second = all[all.len() / 2..].to_vec();
         [&mut first, &mut second].into_iter().for_each(|half| merge_sort(half, compare));
         let (mut first, mut second) = (first.into_iter().peekable(), second.into_iter().peekable());
         all.fill_with(|| {

@@ -141,8 +141,8 @@ pub fn pitch(width: u64) -> u64 {
 
 /// The allocation that `pointer` leads into, and the offset in that.
 pub(super) fn locate<T>(pointer: Ptr<T>) -> Result<(Buffer, usize)> {
-    let (number, offset) =
-        ((pointer.address() >> OFFSET_BITS) as usize, (pointer.address() & OFFSET) as usize);
+    let number = (pointer.address() >> OFFSET_BITS) as usize;
+    let offset = (pointer.address() & OFFSET) as usize;
     let found = TABLE.with_borrow(|table| match &table.heap {
         Some(heap) => heap.allocation(pointer).ok(),
         None => table.buffers.get(number).cloned().flatten(),
@@ -174,8 +174,8 @@ pub fn free<T>(pointer: Ptr<T>) -> Result {
 
 /// The address of a `__device__` or `__constant__` variable, given that of its first value on the host.
 pub fn symbol<T>(variable: Ptr<T>) -> Result<Ptr<u8>> {
-    let (start, offset) =
-        (Ptr::<u8>::from_bits(variable.address() & !OFFSET), variable.address() & OFFSET);
+    let start = Ptr::<u8>::from_bits(variable.address() & !OFFSET);
+    let offset = variable.address() & OFFSET;
     if let Some(known) = TABLE.with_borrow(|table| table.symbols.get(&start.address()).copied()) {
         return Ok(known + offset);
     }

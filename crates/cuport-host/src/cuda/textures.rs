@@ -91,16 +91,8 @@ pub fn bind_rows<R, T>(
     [width, height, pitch]: [u64; 3],
 ) {
     bind(offset, texture, memory, 0);
-    keep(
-        texture,
-        Image {
-            start: memory.cast(),
-            bytes: height * pitch,
-            size: [width, height, 1],
-            texel: texel(&format),
-            pitch,
-        },
-    );
+    let (start, size) = (memory.cast(), [width, height, 1]);
+    keep(texture, Image { start, bytes: height * pitch, size, texel: texel(&format), pitch });
 }
 
 /// `cudaBindTextureToArray` and `cudaBindSurfaceToArray`.
@@ -116,10 +108,8 @@ pub fn texels<T: Flat, R>(texture: Ptr<R>) -> Result<View<T>> {
 
 /// A texture's shape and settings, as a kernel's argument.
 pub fn sampler<R>(texture: Ptr<R>) -> Sampler {
-    let (image, mut settings) = (
-        image(texture).unwrap_or_default(),
-        values_of::<u32>(&texture, texture.size().min(28) / 4),
-    );
+    let image = image(texture).unwrap_or_default();
+    let mut settings = values_of::<u32>(&texture, texture.size().min(28) / 4);
     settings.resize(7, 0);
     let edge = |axis: usize| {
         [Edge::Wrap, Edge::Clamp, Edge::Mirror, Edge::Border][settings[4 + axis] as usize % 4]

@@ -74,8 +74,8 @@ fn declarators(source: &Source<'_>, start: usize) -> Option<Vec<Declarator>> {
     let mut next = after_type(source, start)?;
     let end =
         source.outer(next..source.len()).find(|&it| matches!(source.at(it), ";" | "}" | ")"))?;
-    let (is_local, mut all) =
-        (!source.words(start..next).any(|it| is_among(it, NOT_LOCAL)), Vec::new());
+    let is_local = !source.words(start..next).any(|it| is_among(it, NOT_LOCAL));
+    let mut all = Vec::new();
     while source.at(end) == ";" && next < end {
         let name = (next..end)
             .find(|&it| !is_among(source.at(it), "* & const volatile __restrict__ __restrict"))?;

@@ -6,8 +6,8 @@ use super::source::{Source, is_among, numbers};
 
 pub(super) fn probe(source: &mut Source<'_>, function: &Function<'_>) {
     for declared in function.declarators.iter().filter(|it| it.is_local) {
-        let (name, rest) =
-            (source.at(declared.span.start), declared.span.end..declared.statement.end);
+        let name = source.at(declared.span.start);
+        let rest = declared.span.end..declared.statement.end;
         if !matches!(source.at(rest.start), "," | ";")
             || source.words(rest.clone()).any(|it| it == name)
         {

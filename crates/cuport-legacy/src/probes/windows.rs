@@ -63,10 +63,8 @@ pub(super) fn probe_longs(source: &mut Source<'_>, outline: &Outline<'_>, functi
         if source.words(operand.clone()).any(|it| outline.longs.contains(it))
             && source.is_repeatable(operand.clone())
         {
-            let (value, report) = (
-                source.spelt(operand.clone()),
-                if function.is_device { "cuportHasWideLong()" } else { ON_HOST },
-            );
+            let value = source.spelt(operand.clone());
+            let report = if function.is_device { "cuportHasWideLong()" } else { ON_HOST };
             let test = format!("sizeof({value}) == 8 && (unsigned long long)({value}) >> 32");
             source.insert_before(operand.start, format!("({test} ? {report} : (void)0, "));
             source.insert_after(last, ")".into());

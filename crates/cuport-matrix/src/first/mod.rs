@@ -1,6 +1,5 @@
 //! The first case of a new sample, which is learnt from runs of its legacy program.
 
-pub(crate) mod clocks;
 mod masks;
 mod opened;
 mod probes;
@@ -16,7 +15,8 @@ use crate::error::Error;
 use crate::execute::Executed;
 use crate::judge::contents;
 use crate::lane::{Cell, Lane};
-use crate::noise::{CaseNoise, Measurement};
+use crate::measure::Measurement;
+use crate::noise::CaseNoise;
 use crate::outputs::OutputFile;
 use crate::plan::{Job, Programs};
 use crate::process::{End, Output};
@@ -24,7 +24,7 @@ use crate::report::Indented;
 use crate::results::Outcome;
 use crate::run::Machine;
 use crate::snapshot::{self, Contents, Snapshot, Snapshots};
-use crate::spec::{Case, Sample, Working};
+use crate::spec::{Case, PortCase, Sample};
 
 /// Runs a new sample's legacy program, on the GPU if there is one and otherwise on the emulator.
 pub struct FirstRun {
@@ -59,7 +59,7 @@ impl FirstRun {
     }
 
     /// The only case of `spec`, and its job.
-    fn plan(&self, spec: &str) -> Result<(Box<Working>, Job), Error> {
+    fn plan(&self, spec: &str) -> Result<(Box<PortCase>, Job), Error> {
         let case = Sample::parse(&self.cell.sample, spec, &self.programs.folder)
             .map_err(Error)?
             .cases
@@ -70,7 +70,7 @@ impl FirstRun {
             &self.programs,
         );
         match case {
-            Case::Working(case) => Ok((case, job)),
+            Case::PortCase(case) => Ok((case, job)),
             Case::Fault(_) => Err(Error("the first case cannot be a fault".into())),
         }
     }

@@ -21,10 +21,8 @@ pub(super) fn inputs(job: &Job, sample: &Path) -> Result<Option<BTreeSet<PathBuf
     job.stage.fill(folder.path())?;
     let sources: HashMap<PathBuf, PathBuf> =
         job.stage.entries()?.into_iter().map(|[path, inside]| (inside, path)).collect();
-    let (watcher, mut watched) = (
-        inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC).map_err(failed)?,
-        HashMap::new(),
-    );
+    let watcher = inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC).map_err(failed)?;
+    let mut watched = HashMap::new();
     for inside in sources
         .keys()
         .map(PathBuf::as_path)

@@ -4,13 +4,13 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use cuport_data::{Clock, OTHER_DEVICE, Standard, Summary, Tolerance};
+use cuport_data::{Clock, Criteria, OTHER_DEVICE, Summary, Tolerance};
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::clocks::{QUICK, SLOW};
 use super::masks::{self, Mask, Seen};
 use crate::bytes::harmless;
+use crate::clocks::{QUICK, SLOW};
 use crate::compare::difference;
 use crate::error::Error;
 use crate::execute::Executed;
@@ -67,7 +67,7 @@ fn probe(job: &Job, clock: Clock, is_disguised: bool) -> Result<Executed, Error>
 fn data_change(a: &Executed, b: &Executed, noise: &CaseNoise) -> Option<String> {
     let [a_lines, b_lines] = [a, b].map(|run| run.output.data.clone().unwrap_or_default().summary);
     let line = (0..).zip(a_lines.iter().zip(&b_lines)).find_map(|(index, (a, b))| {
-        let standard = Standard { tolerance: None, noise: Some(noise.of(&data_key(index), false)) };
+        let standard = Criteria { tolerance: None, noise: Some(noise.of(&data_key(index), false)) };
         (!Summary::lines_agree(a, b, standard)).then_some((a, b))
     });
     match line {

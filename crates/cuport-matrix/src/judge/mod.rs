@@ -4,12 +4,12 @@ mod working;
 
 use std::collections::BTreeMap;
 
-use cuport_data::Difference;
 use serde::Serialize;
 
 pub(crate) use self::working::contents;
-use crate::data::{Comparison, Data};
+use crate::data::Comparison;
 use crate::error::Error;
+use crate::failure::Failure;
 use crate::fault;
 use crate::lane::Cell;
 use crate::noise::CaseNoise;
@@ -29,63 +29,6 @@ pub(crate) enum Verdict {
     Passed(Option<String>),
     Failed(Failure),
     NotRun(String),
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub(crate) struct Failure {
-    pub(crate) reason: String,
-    /// A diff, or the end of the program's stderr.
-    pub(crate) detail: String,
-    /// If `detail` is a diff, what its removed lines come from: the snapshot or a legacy lane.
-    #[serde(skip)]
-    pub(crate) against: Option<String>,
-    /// The differences in the data. They are not serialised, because the cell's record has them
-    /// already.
-    #[serde(skip)]
-    pub(crate) differences: Vec<Difference>,
-    /// Whether the run was sound, and only differs from something or lacks a snapshot.
-    #[serde(skip)]
-    pub(crate) is_mismatch: bool,
-}
-
-impl Failure {
-    pub(crate) fn new(reason: impl Into<String>, detail: impl Into<String>) -> Self {
-        Self {
-            reason: reason.into(),
-            detail: detail.into(),
-            against: None,
-            differences: Vec::new(),
-            is_mismatch: false,
-        }
-    }
-
-    fn differs(from: &str, diff: String) -> Self {
-        let reason = format!("the output (+) differs from {from} (-)");
-        Self { against: Some(from.to_owned()), ..Self::new(reason, diff) }
-    }
-
-    fn of_data(Data { against, differences, .. }: &Data) -> Self {
-        let from = against.map_or("the snapshot".into(), |lane| lane.to_string());
-        let reason = format!("the data differs from {from} at {}", differences[0].headline);
-        Self { differences: differences.clone(), ..Self::new(reason, "") }
-    }
-
-    /// The text that a report shows below the failure's reason.
-    pub(crate) fn details(&self) -> String {
-        let mut text = String::new();
-        for (index, Difference { headline, notes, .. }) in self.differences.iter().enumerate() {
-            // The first headline is left out, because it is part of the reason.
-            text.extend((index > 0).then(|| format!("also {headline}\n")));
-            text.extend(notes.iter().map(|note| format!("  {note}\n")));
-        }
-        text + &self.detail
-    }
-
-    pub(crate) fn ended_badly(output: &Output, expected: &str) -> Self {
-        let lines: Vec<&str> = output.stderr.lines().collect();
-        let tail = lines[lines.len().saturating_sub(30)..].join("\n");
-        Self::new(format!("the program {}; expected {expected}", output.end), tail)
-    }
 }
 
 pub(crate) struct Judge<'a> {
@@ -138,7 +81,7 @@ impl Judge<'_> {
         }
         // A result that lacks the data which its case compares is not stale, but "not run".
         let lacks_data =
-            output.data.is_none() && matches!(case, Case::Working(it) if it.compares_data());
+            output.data.is_none() && matches!(case, Case::PortCase(it) if it.compares_data());
         if record
             .digest
             .as_deref()
@@ -159,7 +102,7 @@ impl Judge<'_> {
             Case::Fault(Fault { port: Some(port), .. }) if !cell.lane.is_legacy() => {
                 fault::in_port(output, port).map(Some)
             }
-            Case::Working(case) => {
+            Case::PortCase(case) => {
                 return Ok(match self.working(record, output, case)? {
                     Verdict::NotRun(reason) if output.data.is_none() => not_run(&reason),
                     verdict => verdict,

@@ -2,18 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use cuport_data::{Summary, Worth};
+use cuport_data::{Evidence, Summary};
 
-use super::{Failure, Judge, Verdict};
-use crate::compare::line_with_nan;
-use crate::data::{Comparison, Data};
+use super::{Judge, Verdict};
+use crate::compare::{line_with_nan, normalised};
+use crate::data::Comparison;
 use crate::error::Error;
+use crate::failure::Failure;
 use crate::lane::{Cell, Lane};
 use crate::noise::{OUTPUT, data_key};
-use crate::process::{End, Output};
+use crate::process::{Data, End, Output};
 use crate::results::Record;
-use crate::snapshot::{Contents, Snapshot, normalised};
-use crate::spec::Working;
+use crate::snapshot::{Contents, Snapshot};
+use crate::spec::PortCase;
 use crate::{bytes, filter};
 
 const IDLE: &str = "the port launched no kernel, though the legacy program did";
@@ -24,7 +25,7 @@ impl Judge<'_> {
         &self,
         record: &Record,
         output: &Output,
-        case: &Working,
+        case: &PortCase,
     ) -> Result<Verdict, Error> {
         let (cell, is_released) = (&record.cell, record.digest.is_none());
         if is_released
@@ -58,7 +59,7 @@ impl Judge<'_> {
             (_, false) => Ok(Verdict::Passed(None)),
         };
         let outcomes = output.data.iter().flat_map(|data| &data.outcomes);
-        let void = outcomes.into_iter().find(|outcome| outcome.worth == Worth::Void);
+        let void = outcomes.into_iter().find(|outcome| outcome.worth == Evidence::Void);
         if cell.lane.is_legacy() && (own.data.is_some() || !case.compares_data()) {
             self.offer_own(record, own, case, &snapshot, [text.is_ok(), data.is_ok()])?;
         }
@@ -88,7 +89,7 @@ impl Judge<'_> {
         })
     }
 
-    fn legacy_text(&self, cell: &Cell, lane: Lane, case: &Working) -> Option<String> {
+    fn legacy_text(&self, cell: &Cell, lane: Lane, case: &PortCase) -> Option<String> {
         let output = self.results.get(&Cell { lane, ..cell.clone() })?.output()?;
         contents(output, case, lane).ok().map(|contents| contents.text)
     }
@@ -99,7 +100,7 @@ impl Judge<'_> {
         &self,
         cell: &Cell,
         text: &str,
-        (case, comparison): (&Working, &Comparison),
+        (case, comparison): (&PortCase, &Comparison),
         snapshot: &Result<Snapshot, Failure>,
     ) -> Result<(), Failure> {
         let verdict = against(snapshot, comparison, text);
@@ -128,7 +129,7 @@ impl Judge<'_> {
         &self,
         record: &Record,
         mut own: Contents,
-        case: &Working,
+        case: &PortCase,
         snapshot: &Result<Snapshot, Failure>,
         [text_agrees, data_agrees]: [bool; 2],
     ) -> Result<(), Error> {
@@ -230,9 +231,9 @@ fn summary(
 
 /// The filtered text and the data summary of a run. It is a failure if the run is not fit to be
 /// compared or to become a snapshot, as after a finding or with the wrong exit status.
-pub(crate) fn contents(output: &Output, case: &Working, lane: Lane) -> Result<Contents, Failure> {
-    let ((key, allowed), kinds) =
-        (case.allowed(lane), output.findings.iter().map(|finding| &finding.kind));
+pub(crate) fn contents(output: &Output, case: &PortCase, lane: Lane) -> Result<Contents, Failure> {
+    let (key, allowed) = case.allowed(lane);
+    let kinds = output.findings.iter().map(|finding| &finding.kind);
     if let Some(finding) = output.findings.iter().find(|finding| !allowed.contains(&finding.kind)) {
         let kinds = Vec::from_iter(BTreeSet::from_iter(
             allowed.iter().chain(kinds).map(ToString::to_string),

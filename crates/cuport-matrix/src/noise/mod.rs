@@ -1,7 +1,6 @@
 //! The noise of a case: how much each of its results varies between right runs of the legacy
 //! program. It is measured once, and then kept in the case's snapshot.
 
-mod measure;
 mod text;
 
 use std::collections::BTreeMap;
@@ -9,17 +8,15 @@ use std::collections::BTreeMap;
 use cuport_data::Noise;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::measure::Measurement;
-
 /// The name under which the noise of the snapshot's own text is kept.
 pub(crate) const OUTPUT: &str = "output";
 /// The key that says that the program also writes files whose names change from run to run.
-const OTHER_FILES: &str = "other files";
+pub(crate) const OTHER_FILES: &str = "other files";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CaseNoise {
     /// The noise of each result that has any, by the keys that the functions below make.
-    entries: BTreeMap<String, Noise>,
+    pub(crate) entries: BTreeMap<String, Noise>,
     /// Whether nothing is measured, because the emulator cannot run the case.
     is_assumed: bool,
 }

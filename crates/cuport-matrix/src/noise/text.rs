@@ -133,8 +133,8 @@ fn pairs<'a>(
 /// How far apart two printed numbers are, and the value of the finer one's last digit. That is 0
 /// for two integers.
 fn gap(numbers: [&str; 2]) -> [f64; 2] {
-    let (distance, unit) =
-        ((value(numbers[0]) - value(numbers[1])).abs(), unit(numbers[0]).min(unit(numbers[1])));
+    let distance = (value(numbers[0]) - value(numbers[1])).abs();
+    let unit = unit(numbers[0]).min(unit(numbers[1]));
     if unit.is_finite() {
         [distance, unit]
     } else {
@@ -144,7 +144,7 @@ fn gap(numbers: [&str; 2]) -> [f64; 2] {
 
 impl CaseNoise {
     /// Adds the noise of the text `name`, from its plain form and its variations.
-    pub(super) fn measure_text(&mut self, name: &str, plain: &str, others: &[(Variation, String)]) {
+    pub(crate) fn measure_text(&mut self, name: &str, plain: &str, others: &[(Variation, String)]) {
         let others =
             Vec::from_iter(others.iter().filter(|it| it.1 != plain).map(|it| (it.0, lines(&it.1))));
         let plain = if others.is_empty() { Vec::new() } else { lines(plain) };
@@ -183,7 +183,7 @@ impl CaseNoise {
 
     /// Marks what differs between two forms of the text `name` as no result. Returns false if that
     /// is too much of it.
-    pub(super) fn leave_out(&mut self, name: &str, plain: &str, other: &str) -> bool {
+    pub(crate) fn leave_out(&mut self, name: &str, plain: &str, other: &str) -> bool {
         let (plain, other) = (lines(plain), lines(other));
         let unsteady =
             plain.iter().zip(&other).enumerate().filter(|(_, (a, b))| a.shape != b.shape);

@@ -9,11 +9,12 @@ use std::fmt;
 use std::path::PathBuf;
 
 use cuport_data::Outcome;
-pub(crate) use html::Html;
-pub(crate) use junit::Junit;
-pub(crate) use table::{Indented, Text};
 
-use crate::judge::{Failure, Verdict};
+pub(crate) use self::html::Html;
+pub(crate) use self::junit::Junit;
+pub(crate) use self::table::{Indented, Text};
+use crate::failure::Failure;
+use crate::judge::Verdict;
 use crate::lane::{Cell, Lane};
 use crate::results::Results;
 

@@ -11,8 +11,8 @@ const STRIP_HEIGHT: f64 = 36.0;
 const MARGINS: [f64; 2] = [70.0, 20.0];
 
 pub(super) fn draw(f: &mut Formatter<'_>, Picture { shape, rows }: &Picture) -> fmt::Result {
-    let (across, down) =
-        (rows.first().map_or(1, String::len).max(1) as f64, rows.len().max(1) as f64);
+    let across = rows.first().map_or(1, String::len).max(1) as f64;
+    let down = rows.len().max(1) as f64;
     let (is_strip, side) = (shape[1] == 1, (WIDEST / across).min(TALLEST / down));
     let ([width, height], left) = if is_strip {
         ([WIDEST, STRIP_HEIGHT], 0.0)
@@ -34,11 +34,9 @@ pub(super) fn draw(f: &mut Formatter<'_>, Picture { shape, rows }: &Picture) -> 
         let mut x = 0;
         for stretch in row.as_bytes().chunk_by(u8::eq) {
             if let share @ b'1'..=b'9' = stretch[0] {
-                let (start, top, length) = (
-                    left + x as f64 * step_x,
-                    f64::from(y) * step_y,
-                    stretch.len() as f64 * step_x,
-                );
+                let start = left + x as f64 * step_x;
+                let top = f64::from(y) * step_y;
+                let length = stretch.len() as f64 * step_x;
                 let opacity = 0.46 + 0.06 * f64::from(share - b'0');
                 write!(
                     f,

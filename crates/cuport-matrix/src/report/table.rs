@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use console::{Alignment, measure_text_width, pad_str, style};
-use cuport_data::Worth;
+use cuport_data::Evidence;
 
 use super::{Judged, ORPHANED, Report, cases, tally};
 use crate::bytes::harmless;
@@ -107,8 +107,8 @@ impl fmt::Display for Text<'_> {
         for (index, (reason, count)) in
             report.obstacles().iter().enumerate().filter(|_| !self.has_grid)
         {
-            let (gap, cells) =
-                (if index == 0 { "\n" } else { "" }, if *count == 1 { "cell" } else { "cells" });
+            let gap = if index == 0 { "\n" } else { "" };
+            let cells = if *count == 1 { "cell" } else { "cells" };
             writeln!(f, "{gap}{count} {cells} not run: {}", harmless(reason))?;
         }
 
@@ -119,13 +119,13 @@ impl fmt::Display for Text<'_> {
             }
         } else {
             let count =
-                |worth: Worth| report.outcomes.iter().filter(|it| it.1.worth == worth).count();
+                |worth: Evidence| report.outcomes.iter().filter(|it| it.1.worth == worth).count();
             write!(
                 f,
                 "\n{} results agree as closely as the original does with itself",
-                count(Worth::Full)
+                count(Evidence::Full)
             )?;
-            if let loose @ 1.. = count(Worth::Loose) {
+            if let loose @ 1.. = count(Evidence::Loose) {
                 write!(f, ", and {loose} under a `tolerance` that is far looser than their noise")?;
             }
             writeln!(f, "; `--grid` has a line for each")?;

@@ -1,13 +1,13 @@
 //! A finding fails its cell until the case allows it, with the line that the failure suggests.
 
 use cuport_finding::journal::Entry;
-use cuport_finding::{Finding, Kind};
+use cuport_finding::{Finding, FindingKind};
 
 use super::{Bench, CASE, RIGHT};
 
 #[test]
 fn the_failure_shows_the_line_that_allows_it_on_that_side_alone() {
-    let entry = Entry::Finding(Finding::new(Kind::MissingSync, "too early", "wait").into());
+    let entry = Entry::Finding(Finding::new(FindingKind::MissingSync, "too early", "wait").into());
     let entry = serde_json::to_string(&entry).unwrap();
     let faulty = format!(
         r#"{RIGHT}; [ -z "$CUPORT_JOURNAL" ] || echo '{entry}' > "$CUPORT_JOURNAL/entries""#

@@ -1,11 +1,11 @@
 //! Logic, shifts and bit fields.
 
+use cuport_syntax::ptx::Type;
+
 use super::Decoder;
 use super::compute::{each_integer, each_width};
 use crate::program::Step;
 use crate::registers::Value;
-use crate::vectors;
-use cuport_syntax::ptx::Type;
 
 const U32: Type = Type::U32;
 
@@ -123,7 +123,7 @@ impl Decoder<'_, '_, '_> {
             self.output(0, bool::TYPE)?,
         ]
         .map(|row| row.index);
-        Some(vectors::step(
+        Some(Step::compute(
             #[inline(always)]
             move |registers, mask| {
                 let result = combine(*bool::row(registers, a), *bool::row(registers, b));

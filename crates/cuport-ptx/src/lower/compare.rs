@@ -1,13 +1,13 @@
 //! Comparison and selection.
 
+use cuport_syntax::ptx::{Operand, Type};
+
 use super::Decoder;
 use super::compute::{each_integer, each_width, lanewise};
 use super::float::flushed;
 use crate::program::{Fixed, Step};
 use crate::registers::{Bank, Value};
 use crate::rounding::Format;
-use crate::vectors;
-use cuport_syntax::ptx::{Operand, Type};
 
 /// A comparison, as its result in each of four cases: the first operand is less, equal or greater,
 /// or the two are unordered because one is a NaN.
@@ -99,7 +99,7 @@ impl Decoder<'_, '_, '_> {
             u8::from(less) + u8::from(equal) + u8::from(greater) > 1
         };
         let [less, equal, greater] = [less, equal, greater].map(|wanted| wanted != negated);
-        Some(vectors::step(
+        Some(Step::compute(
             #[inline(always)]
             move |registers, mask| {
                 let (a, b) = (T::row(registers, a), T::row(registers, b));

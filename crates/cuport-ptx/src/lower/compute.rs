@@ -4,12 +4,12 @@
 //! vectorises. They are for frequent instructions. `lanewise`, `raw` and `exact` are more general
 //! but slower, since they visit one active lane after another.
 
-use super::Decoder;
-use crate::nans::Maker;
-use crate::program::{Compute, Step};
-use crate::registers::{Mask, Registers, Row, Value, lanes};
-use crate::vectors;
 use cuport_syntax::ptx::Type;
+
+use super::Decoder;
+use crate::program::Step;
+use crate::registers::nans::NanSource;
+use crate::registers::{Compute, Mask, Registers, Row, Value, lanes};
 
 pub(super) fn lanewise<const I: usize, const O: usize>(
     outputs: [Row; O],
@@ -36,7 +36,7 @@ macro_rules! typed {
         pub(super) fn $name<D: Value, $($Type: Value),*>(&mut self, compute: impl Fn($($Type),*) -> D + Send + Sync + 'static) -> Option<Step> {
             $(let $row = self.input($position, $Type::TYPE)?.index;)*
             let target = self.output(0, D::TYPE).filter(|_| self.operands.len() == 1 + [$($row),*].len())?.index;
-            Some(vectors::step(#[inline(always)] move |registers, mask| {
+            Some(Step::compute(#[inline(always)] move |registers, mask| {
                 $(let $row = $Type::row(registers, $row);)*
                 let results = D::collect(|lane| compute($($Type::lane($row, lane)),*));
                 D::store(registers, target, mask, results);
@@ -57,7 +57,7 @@ macro_rules! float {
             $(let $row = self.input($position, T::TYPE)?;)*
             let target = self.output(0, T::TYPE).filter(|_| self.operands.len() == 1 + [$($row),*].len())?;
             let name = NAMES.into_iter().find(|&it| it == self.opcode.name).unwrap_or_default();
-            let maker = Maker { name, place: self.place, target };
+            let maker = NanSource { name, place: self.place, target };
             let with_nans: Compute = Box::new(move |registers, mask| {
                 let results = {
                     $(let $row = T::row(registers, $row.index);)*
@@ -66,7 +66,7 @@ macro_rules! float {
                 log::<T>(registers, maker, mask, &results, &[$($row),*]);
                 T::store(registers, target.index, mask, results);
             });
-            Some(vectors::step(#[inline(always)] move |registers, mask| {
+            Some(Step::compute(#[inline(always)] move |registers, mask| {
                 $(let $row = T::row(registers, $row.index);)*
                 let results = T::collect(|lane| quick($(T::lane($row, lane)),*));
                 if nans::<T>(&results) & mask != 0 {
@@ -92,7 +92,7 @@ fn nans<T: Value + PartialEq>(row: &T::Lanes) -> Mask {
 #[inline(never)]
 fn log<T: Value + Into<f64> + PartialEq>(
     registers: &mut Registers,
-    maker: Maker,
+    maker: NanSource,
     mask: Mask,
     results: &T::Lanes,
     operands: &[Row],

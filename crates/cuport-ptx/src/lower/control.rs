@@ -5,13 +5,14 @@
 
 use std::ops::Range;
 
+use cuport_syntax::ptx::{Operand, Type};
+
 use super::Decoder;
 use super::scopes::Name;
 use crate::Undefined;
 use crate::module::Symbol;
 use crate::program::{Barrier, Builtin, Call, Callee, Exchange, ExchangeKind, Shuffle, Step, Vote};
 use crate::registers::{Bank, Row};
-use cuport_syntax::ptx::{Operand, Type};
 
 const U32: Type = Type::U32;
 

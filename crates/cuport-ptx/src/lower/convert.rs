@@ -1,5 +1,7 @@
 //! Moves, and conversions between types and between address spaces.
 
+use cuport_syntax::ptx::{Operand, Space, Type};
+
 use super::Decoder;
 use super::compute::{each_width, lanewise, low_bits};
 use super::float::{SINGLE_NAN, saturated, single};
@@ -7,8 +9,6 @@ use crate::memory::{space_of, window};
 use crate::program::Step;
 use crate::registers::{LANES, Row, Value};
 use crate::rounding::{Format, Mode, Rounding};
-use crate::vectors;
-use cuport_syntax::ptx::{Operand, Space, Type};
 
 impl<'a> Decoder<'_, 'a, '_> {
     pub(super) fn copy(&mut self) -> Option<Step> {
@@ -79,7 +79,7 @@ impl<'a> Decoder<'_, 'a, '_> {
             sources.iter().map(|source| self.read(source, from)).collect::<Option<_>>()?;
         let targets: Vec<Row> =
             targets.iter().map(|target| self.write(target, to)).collect::<Option<_>>()?;
-        Some(vectors::step(
+        Some(Step::compute(
             #[inline(always)]
             move |registers, mask| {
                 let mut words = [0_u64; LANES];

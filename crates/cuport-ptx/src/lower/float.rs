@@ -3,10 +3,11 @@
 
 use std::num::FpCategory;
 
+use cuport_syntax::ptx::Type;
+
 use super::Decoder;
 use crate::program::Step;
 use crate::rounding::{Format, Mode, Rounding};
-use cuport_syntax::ptx::Type;
 
 /// The one NaN that `f32` arithmetic gives.
 pub(super) const SINGLE_NAN: u32 = 0x7fff_ffff;
@@ -114,24 +115,12 @@ impl Decoder<'_, '_, '_> {
             "abs" => self.unary(|a: f64| double(a.abs(), [a])),
             "copysign" => self.binary(|a: f64, b: f64| b.copysign(a)),
             "min" => self.binary(|a: f64, b: f64| {
-                double(
-                    if b.is_nan() == a.is_nan() && a.total_cmp(&b).is_lt() || b.is_nan() {
-                        a
-                    } else {
-                        b
-                    },
-                    [b, a],
-                )
+                let is_first = b.is_nan() == a.is_nan() && a.total_cmp(&b).is_lt() || b.is_nan();
+                double(if is_first { a } else { b }, [b, a])
             }),
             "max" => self.binary(|a: f64, b: f64| {
-                double(
-                    if b.is_nan() == a.is_nan() && a.total_cmp(&b).is_gt() || b.is_nan() {
-                        a
-                    } else {
-                        b
-                    },
-                    [b, a],
-                )
+                let is_first = b.is_nan() == a.is_nan() && a.total_cmp(&b).is_gt() || b.is_nan();
+                double(if is_first { a } else { b }, [b, a])
             }),
             _ => None,
         }

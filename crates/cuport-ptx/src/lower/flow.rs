@@ -6,10 +6,11 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use cuport_syntax::ptx::Space;
+
 use crate::Undefined;
 use crate::program::{Action, Function, Instruction, Step, Use};
 use crate::registers::Row;
-use cuport_syntax::ptx::Space;
 
 /// The rows that one instruction reads and writes, and how, as noted while it is decoded.
 #[derive(Default)]
@@ -109,14 +110,14 @@ pub(super) fn analyse(
     for instruction in code.iter_mut().flatten() {
         match &mut instruction.step {
             Step::Access(transfer) if !matches!(transfer.action, Action::Store) => {
-                transfer.manner.steers = transfer.data.iter().any(|row| steering.contains(row));
+                transfer.semantics.steers = transfer.data.iter().any(|row| steering.contains(row));
                 transfer.is_forwarded = matches!(
                     (&transfer.action, transfer.space, &transfer.data[..]),
                     (Action::Load, Space::Shared, [row]) if !escaping.contains(row) && writers.get(row).is_some_and(|all| all.len() == 1)
                 );
-                transfer.is_plain &= !(transfer.manner.steers || transfer.is_forwarded);
+                transfer.is_plain &= !(transfer.semantics.steers || transfer.is_forwarded);
                 let usage = |row: &Row| match transfer.action {
-                    Action::Atomic(_) if !transfer.manner.swaps => Use::Computed,
+                    Action::Atomic(_) if !transfer.semantics.swaps => Use::Computed,
                     _ if computed.contains(row) => Use::Computed,
                     _ if copied.contains(row) => Use::Copied,
                     _ => Use::Never,

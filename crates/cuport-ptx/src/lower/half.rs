@@ -1,10 +1,11 @@
 //! Arithmetic on half-precision numbers, alone or in pairs.
 
+use cuport_syntax::ptx::Type;
+
 use super::Decoder;
 use super::float::saturated;
 use crate::program::Step;
 use crate::rounding::{Format, Mode, Rounding};
-use cuport_syntax::ptx::Type;
 
 const HALF: Format = Format::HALF;
 
@@ -38,8 +39,8 @@ impl Decoder<'_, '_, '_> {
         compute: fn(Rounding, [f64; N]) -> u64,
     ) -> Option<Step> {
         let (flush, saturates) = (self.opcode.flag("ftz"), self.opcode.flag("sat"));
-        let (rounding, ty) =
-            (Rounding { format: HALF, mode: Mode::Nearest, flush }, Type::Unsigned(16 * count));
+        let rounding = Rounding { format: HALF, mode: Mode::Nearest, flush };
+        let ty = Type::Unsigned(16 * count);
         let one = move |operands: [u64; N]| match compute(
             rounding,
             operands.map(|bits| HALF.value(if flush { HALF.flush(bits) } else { bits })),

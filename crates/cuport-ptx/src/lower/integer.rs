@@ -1,16 +1,17 @@
 //! Integer arithmetic.
 
+use cuport_syntax::ptx::Type;
+
 use super::Decoder;
 use super::compute::{each_integer, each_width, lanewise, low_bits};
 use crate::program::{Fixed, Step};
 use crate::registers::Bank;
-use cuport_syntax::ptx::Type;
 
 impl Decoder<'_, '_, '_> {
     pub(super) fn integer(&mut self, ty: Type) -> Option<Step> {
         let name = self.opcode.name;
-        let (carries_out, carries_in) =
-            (self.opcode.flag("cc"), matches!(name, "addc" | "subc" | "madc"));
+        let carries_out = self.opcode.flag("cc");
+        let carries_in = matches!(name, "addc" | "subc" | "madc");
         if ty.bits() < 16 {
             return None;
         } else if carries_in || carries_out {

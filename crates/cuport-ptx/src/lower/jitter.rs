@@ -1,13 +1,13 @@
 //! Wraps a float instruction's step, so that its result is moved as a `Jitter` says.
 
+use cuport_syntax::ptx::Type;
+
 use super::flow::Effects;
 use super::opcode::Opcode;
 use crate::jitter::{Jitter, Jittered};
-use crate::program::{Compute, Instruction, Step};
-use crate::registers::{Row, Value};
+use crate::program::{Instruction, Step};
+use crate::registers::{Compute, Row, Value};
 use crate::rounding::Mode;
-use crate::vectors;
-use cuport_syntax::ptx::Type;
 
 /// A decoded step, with the rows of its result and of up to three operands.
 struct Plain {
@@ -23,7 +23,7 @@ impl Plain {
         change: impl Fn(T, [T; 3]) -> T + Send + Sync + 'static,
     ) -> Step {
         let Self { step, target, operands } = self;
-        vectors::step(
+        Step::compute(
             #[inline(always)]
             move |registers, mask| {
                 let [a, b, c] = operands.map(|row| *T::row(registers, row.index));

@@ -1,11 +1,12 @@
 //! The markers that `cuport/probes.h` leaves in PTX. Each is a `mov` to a register that nothing reads, whose name is
 //! `cuport_`, a word and some numbers. A name of the user's is spelt as three numbers of eight bytes.
 
+use cuport_syntax::ptx::Type;
+
 use super::Decoder;
 use super::scopes::Placed;
 use crate::program::{Check, Step};
 use crate::{Part, PartKind, Problem, Undefined};
-use cuport_syntax::ptx::Type;
 
 /// The word and the numbers, if `instruction` is a marker.
 pub(super) fn parse<'a>(instruction: &Placed<'a>) -> Option<(&'a str, Vec<u64>)> {

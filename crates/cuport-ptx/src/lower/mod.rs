@@ -1,7 +1,7 @@
 //! Decodes parsed PTX into a `Program`. Each kernel is decoded once, together with every function
 //! that it can call.
 //!
-//! A `Decoder` turns each instruction into a `Step`. Then `flow` and `manners` analyse the
+//! A `Decoder` turns each instruction into a `Step`. Then `flow` and `semantics` analyse the
 //! function, `invariants` moves out what needs to be computed only once, and `layout` orders the
 //! rest.
 //!
@@ -21,12 +21,12 @@ mod integer;
 mod invariants;
 mod jitter;
 mod layout;
-mod manners;
 mod markers;
 mod opcode;
 mod operands;
 mod probes;
 mod scopes;
+mod semantics;
 mod stack;
 mod taint;
 mod textures;
@@ -34,6 +34,8 @@ mod transfer;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+
+use cuport_syntax::ptx::{self, Guard, Operand, Type, Variable};
 
 use self::flow::Effects;
 use self::opcode::Opcode;
@@ -43,10 +45,9 @@ use crate::coverage::Coverage;
 use crate::memory::slot;
 use crate::module::Symbol;
 use crate::program::{Action, Fixed, Function, Instruction, Program, Step};
+use crate::races::{ACCESSOR_BITS, Accessor, Scope, Semantics};
 use crate::registers::{ALL, Row};
-use crate::sharing::{ACCESSOR_BITS, Accessor, Manner, Scope};
 use crate::{Decoding, Jitter, Location, Module, Operation, Region, Source, Undefined};
-use cuport_syntax::ptx::{self, Guard, Operand, Type, Variable};
 
 /// What the functions of one program share.
 struct Linker<'m> {
@@ -163,15 +164,15 @@ fn number_accesses(functions: &mut [Function]) -> (Vec<Accessor>, bool) {
         for (instruction, pc) in code.iter_mut().zip(0..) {
             has_fences |= matches!(instruction.step, Step::Fence(_));
             if let Step::Access(transfer) = &mut instruction.step {
-                has_fences |= transfer.manner.releases;
+                has_fences |= transfer.semantics.releases;
                 transfer.accessor = accessors.len() as u32;
-                let (operation, manner) = (transfer.operation(), transfer.manner);
-                accessors.push(Accessor { function, pc, operation, manner });
+                let (operation, semantics) = (transfer.operation(), transfer.semantics);
+                accessors.push(Accessor { function, pc, operation, semantics });
             } else if let Step::Texture(lookup) = &mut instruction.step {
                 lookup.accessor = accessors.len() as u32;
-                let manner =
-                    Manner { is_texture: true, is_data: lookup.is_data, ..Manner::default() };
-                accessors.push(Accessor { function, pc, operation: Operation::Read, manner });
+                let semantics =
+                    Semantics { is_texture: true, is_data: lookup.is_data, ..Semantics::default() };
+                accessors.push(Accessor { function, pc, operation: Operation::Read, semantics });
             }
         }
     }
@@ -197,13 +198,8 @@ fn function(linker: &mut Linker<'_>, unit: usize, index: usize) -> Result<Functi
     let body = Body::new(&statements);
     let places = body.places.iter().map(|place| {
         let file = text.files.get(&place.file);
-        (
-            Location {
-                file: file.cloned().unwrap_or_default(),
-                line: file.map_or(0, |_| place.line),
-            },
-            place.caller,
-        )
+        let line = file.map_or(0, |_| place.line);
+        (Location { file: file.cloned().unwrap_or_default(), line }, place.caller)
     });
     let places: Vec<(Location, Option<u32>)> = places.collect();
     // A wrapper counts as library code only if its caller does. A place comes after the one that it
@@ -250,7 +246,7 @@ fn function(linker: &mut Linker<'_>, unit: usize, index: usize) -> Result<Functi
         });
     let mut function = Function { places, undefined, ..names.finish() };
     flow::analyse(&mut code, &effects, &mut function);
-    manners::analyse(&mut code, &effects, &mut function);
+    semantics::analyse(&mut code, &effects, &mut function);
     definitions::note(&body.instructions, &code, &effects, &mut function);
     if has_probes {
         let probes =

@@ -1,9 +1,10 @@
 //! An opcode and its modifiers. Decoding removes each modifier that it understands, and an
 //! instruction with any left over is unsupported.
 
-use crate::rounding::Mode;
-use crate::sharing::Scope;
 use cuport_syntax::ptx::Type;
+
+use crate::races::Scope;
+use crate::rounding::Mode;
 
 pub(super) struct Opcode<'a> {
     pub(super) name: &'a str,

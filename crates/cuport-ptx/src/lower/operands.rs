@@ -4,6 +4,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use cuport_syntax::ptx::{Operand, Signature, Space, Type};
+
 use super::opcode::Opcode;
 use super::scopes::{Body, Name, Placed};
 use super::{Decoder, Linker, pack};
@@ -11,7 +13,6 @@ use crate::memory::{PARAMETER_WINDOW, slot};
 use crate::module::Symbol;
 use crate::program::{Alloca, Fixed, Function};
 use crate::registers::{Bank, LANES, Row};
-use cuport_syntax::ptx::{Operand, Signature, Space, Type};
 
 /// A register's scope and name.
 type Register<'a> = (usize, &'a str);
@@ -122,8 +123,8 @@ impl<'a, 'm> Names<'a, 'm> {
         let rows = self.stack.unwrap_or_else(|| {
             let offset = self.function.frame[0].next_multiple_of(16);
             (self.function.frame[0], self.function.spare) = (offset + Alloca::ROOM, Alloca::ROOM);
-            let (start, top) =
-                (Fixed::Frame { part: 0, offset: offset.into() }, self.fresh(Bank::Wide));
+            let start = Fixed::Frame { part: 0, offset: offset.into() };
+            let top = self.fresh(Bank::Wide);
             self.function.fixed.push((top, start));
             [self.fixed(start, Bank::Wide), top]
         });

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use cuport_syntax::ptx::{Operand, Type};
+
 use super::flow::Effects;
 use super::opcode::Opcode;
 use super::scopes::Placed;
@@ -11,7 +13,6 @@ use crate::coverage::{Coverage, Traced};
 use crate::program::{Function, Instruction, Step};
 use crate::registers::{ALL, Row, lanes};
 use crate::rounding::Format;
-use cuport_syntax::ptx::{Operand, Type};
 
 struct Prober<'a> {
     coverage: &'a mut Coverage,

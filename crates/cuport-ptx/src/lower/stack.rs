@@ -1,9 +1,10 @@
 //! Local memory whose size is known only when a function runs.
 
+use cuport_syntax::ptx::Type;
+
 use super::Decoder;
 use crate::program::{Alloca, Step};
 use crate::registers::{Row, lanes};
-use cuport_syntax::ptx::Type;
 
 fn copy(to: Row, from: Row) -> Step {
     Step::Compute(Box::new(move |registers, mask| {

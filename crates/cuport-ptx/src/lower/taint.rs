@@ -7,14 +7,14 @@
 
 use std::collections::HashMap;
 
+use cuport_syntax::ptx::Space;
+
 use super::flow::Effects;
 use super::operands::Names;
 use super::scopes::Placed;
 use crate::Undefined;
 use crate::program::{Action, Check, Effect, ExchangeKind, Instruction, Origin, Step, Taint};
 use crate::registers::{Bank, Mask, Registers, Row, Value};
-use crate::vectors;
-use cuport_syntax::ptx::Space;
 
 /// An operand that may be undefined.
 struct Input {
@@ -46,7 +46,7 @@ fn canceller(opcode: &str, operands: &[Row], index: usize) -> Option<(Row, u64)>
 
 /// The step that gives `output` the taint of `inputs`. `used_at` is the place, if the instruction computes with them.
 fn propagation(inputs: Vec<Input>, output: Taint, used_at: Option<u16>) -> Step {
-    vectors::step(
+    Step::compute(
         #[inline(always)]
         move |registers, mask| {
             let mut all = 0;
@@ -68,7 +68,7 @@ fn propagation(inputs: Vec<Input>, output: Taint, used_at: Option<u16>) -> Step 
 }
 
 fn start(source: usize, output: Taint) -> Step {
-    vectors::step(
+    Step::compute(
         #[inline(always)]
         move |registers, mask| {
             u32::store(registers, output.origins, mask, u32::collect(|_| Origin::new(source, 0).0));

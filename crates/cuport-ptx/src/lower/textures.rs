@@ -1,16 +1,15 @@
 //! Texture and surface instructions. They take the handle of a texture or surface object.
 
+use cuport_syntax::ptx::{Operand, Type};
+
 use super::Decoder;
 use crate::program::{Lookup, LookupKind, Step};
 use crate::registers::Row;
-use cuport_syntax::ptx::{Operand, Type};
 
 impl Decoder<'_, '_, '_> {
     pub(super) fn lookup(&mut self) -> Option<Step> {
-        let (name, shape) = (
-            self.opcode.name,
-            self.opcode.one_of(&["1d", "2d", "3d", "a1d", "a2d", "cube", "acube"])?,
-        );
+        let name = self.opcode.name;
+        let shape = self.opcode.one_of(&["1d", "2d", "3d", "a1d", "a2d", "cube", "acube"])?;
         // The emulator has no mipmaps, so the operand of `.level` is accepted and ignored.
         let most_operands = 2 + usize::from(self.opcode.flag("level"));
         let channel = (name == "tld4").then(|| self.opcode.take(|word| "rgba".find(word)));

@@ -1,12 +1,13 @@
 //! Loads, stores and atomic operations.
 
+use cuport_syntax::ptx::{Operand, Space, Type};
+
 use super::float::{SINGLE_NAN, flushed};
 use super::{Decoder, half};
 use crate::jitter::Jittered;
 use crate::program::{Action, Atomic, Step, Transfer, Update};
+use crate::races::{Scope, Semantics};
 use crate::registers::{Bank, Row};
-use crate::sharing::{Manner, Scope};
-use cuport_syntax::ptx::{Operand, Space, Type};
 
 /// Cache policies and similar hints. The emulator has no caches, so they change nothing.
 const HINTS: [&str; 8] = ["weak", "nc", "ca", "cs", "lu", "wb", "wt", "mmio"];
@@ -22,7 +23,7 @@ impl Decoder<'_, '_, '_> {
             self.opcode.ty().filter(|&ty| ty != Type::Predicate)?
         };
         let space = self.opcode.take(Space::named).unwrap_or(Space::Generic);
-        let mut manner = self.manner();
+        let mut semantics = self.semantics();
         let count = self
             .opcode
             .one_of(&["v2", "v4"])
@@ -57,7 +58,7 @@ impl Decoder<'_, '_, '_> {
         let action = match name {
             "st" => Action::Store,
             "atom" | "red" => {
-                Action::Atomic(self.atomic(ty, address + 1, &mut manner).filter(|_| count == 1)?)
+                Action::Atomic(self.atomic(ty, address + 1, &mut semantics).filter(|_| count == 1)?)
             }
             _ => Action::Load,
         };
@@ -71,8 +72,8 @@ impl Decoder<'_, '_, '_> {
         };
         let is_plain = fills_rows
             && has_shortcut
-            && manner.scope.is_none()
-            && !(manner.volatile && space == Space::Global);
+            && semantics.scope.is_none()
+            && !(semantics.volatile && space == Space::Global);
         Some(Step::Access(Box::new(Transfer {
             action,
             space,
@@ -81,7 +82,7 @@ impl Decoder<'_, '_, '_> {
             ty,
             data,
             is_plain,
-            manner,
+            semantics,
             accessor: 0,
             uses: Vec::new(),
             warned: false.into(),
@@ -89,9 +90,9 @@ impl Decoder<'_, '_, '_> {
         })))
     }
 
-    /// The part of the access's `Manner` that its own modifiers give. `flow` and `manners` infer
+    /// The part of the access's `Semantics` that its own modifiers give. `flow` and `semantics` infer
     /// the rest.
-    fn manner(&mut self) -> Manner {
+    fn semantics(&mut self) -> Semantics {
         let volatile = self.opcode.one_of(&["volatile", "cv"]).is_some();
         let order = self.opcode.one_of(&["relaxed", "acquire", "release", "acq_rel"]);
         let scope = self.opcode.scope().unwrap_or(Scope::Device);
@@ -99,14 +100,14 @@ impl Decoder<'_, '_, '_> {
         // such accesses to race, but a race there is still a bug, so they do not count as atomic.
         let is_cell = self.names.linker.is_rust && scope == Scope::Block;
         let is_atomic = matches!(self.opcode.name, "atom" | "red") || (order.is_some() && !is_cell);
-        Manner {
+        Semantics {
             volatile,
             skips_cache: self.opcode.flag("cg"),
             scope: is_atomic.then_some(scope),
             acquires: matches!(order, Some("acquire" | "acq_rel")),
             releases: matches!(order, Some("release" | "acq_rel")),
             in_library: self.in_library,
-            ..Manner::default()
+            ..Semantics::default()
         }
     }
 
@@ -122,7 +123,7 @@ impl Decoder<'_, '_, '_> {
         .filter(|(base, _)| base.bank != Bank::Predicate)
     }
 
-    fn atomic(&mut self, ty: Type, first: usize, manner: &mut Manner) -> Option<Atomic> {
+    fn atomic(&mut self, ty: Type, first: usize, semantics: &mut Semantics) -> Option<Atomic> {
         let name = self
             .opcode
             .one_of(&["add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"])?;
@@ -165,7 +166,7 @@ impl Decoder<'_, '_, '_> {
                 Box::new(move |old, [b, c], _| integer([old, b, c].map(|raw| ty.value(raw))) as u64)
             }
         };
-        (manner.swaps, manner.compares) = (matches!(name, "exch" | "cas"), name == "cas");
+        (semantics.swaps, semantics.compares) = (matches!(name, "exch" | "cas"), name == "cas");
         Some(Atomic {
             update: (name != "add" || !is_integer).then_some(update),
             is_associative: is_integer

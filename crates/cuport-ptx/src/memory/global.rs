@@ -7,7 +7,6 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::{DerefMut, Range};
 
 use super::{Nan, Written};
-use crate::run::Desk;
 use crate::{Image, Location, Sampler};
 
 /// The least distance between allocations. It is not a round number, so that an overrun by a
@@ -28,7 +27,7 @@ pub type Bytes = Box<dyn DerefMut<Target = [u8]> + Send + Sync>;
 
 /// Where an allocation came from.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Kind {
+pub enum AllocationKind {
     /// `cudaMalloc` and its like.
     Device,
     /// `malloc` in a kernel.
@@ -45,7 +44,7 @@ pub enum Kind {
     Registered,
 }
 
-impl Kind {
+impl AllocationKind {
     /// Whether the host may read and write it directly.
     pub fn is_host_visible(&self) -> bool {
         matches!(self, Self::Managed | Self::Pinned | Self::Registered)
@@ -59,7 +58,7 @@ pub struct Allocation {
     /// Its length.
     pub size: u64,
     /// Where it came from.
-    pub kind: Kind,
+    pub kind: AllocationKind,
     /// Where it was allocated.
     pub made: Site,
     /// Where it was freed.
@@ -165,8 +164,6 @@ pub struct Memory {
     pub clock: u64,
     /// How far `clock()` moves between two readings.
     pub tick: u64,
-    /// Buffers that launches reuse, one `Desk` for each CPU thread that recent launches ran on.
-    pub(crate) desks: Vec<Desk>,
 }
 
 impl Memory {
@@ -192,7 +189,6 @@ impl Memory {
             heap_used: 0,
             clock: 0,
             tick: TICK,
-            desks: Vec::new(),
         }
     }
 
@@ -252,7 +248,7 @@ impl Memory {
     }
 
     /// Allocates zeroed memory that only the device can reach. Pages cost nothing until touched.
-    pub fn allocate(&mut self, size: u64, kind: Kind, made: Site) -> Option<u64> {
+    pub fn allocate(&mut self, size: u64, kind: AllocationKind, made: Site) -> Option<u64> {
         let base = self.reserve(size)?;
         self.insert(
             base,
@@ -265,17 +261,18 @@ impl Memory {
 
     /// Makes `bytes` an allocation at `base`. That address comes from `reserve`, or else is the
     /// address that the memory has on the host.
-    pub fn insert(&mut self, base: u64, bytes: Bytes, kind: Kind, made: Site) {
+    pub fn insert(&mut self, base: u64, bytes: Bytes, kind: AllocationKind, made: Site) {
         let size = bytes.len() as u64;
         // Only device and heap memory starts out unwritten. Variables start as zeros, and the
         // emulator does not see the host's writes to managed, pinned or registered memory.
-        let written = Written::nothing(if matches!(kind, Kind::Device | Kind::Heap) {
-            bytes.len()
-        } else {
-            0
-        });
+        let written =
+            Written::nothing(if matches!(kind, AllocationKind::Device | AllocationKind::Heap) {
+                bytes.len()
+            } else {
+                0
+            });
         self.used += size;
-        self.heap_used += if kind == Kind::Heap { size } else { 0 };
+        self.heap_used += if kind == AllocationKind::Heap { size } else { 0 };
         let allocation = Allocation {
             base,
             size,
@@ -307,12 +304,12 @@ impl Memory {
         self.nans.remove(&base);
         let allocation = &mut self.slots[slot as usize];
         self.used -= allocation.size;
-        self.heap_used -= if allocation.kind == Kind::Heap { allocation.size } else { 0 };
+        self.heap_used -= if allocation.kind == AllocationKind::Heap { allocation.size } else { 0 };
         (allocation.freed, allocation.arrays) = (Some(site), Vec::new());
         (allocation.bytes, allocation.written, allocation.copies) =
             (Box::new(Vec::new()), Written::default(), Vec::new());
         // Registered memory goes back to being ordinary host memory.
-        let forgotten = if allocation.kind == Kind::Registered {
+        let forgotten = if allocation.kind == AllocationKind::Registered {
             Some(slot)
         } else {
             self.freed.push_back(slot);
@@ -345,8 +342,11 @@ impl Memory {
             .min_by_key(|found| (found.distance(address), !found.holds(address, 1)))?;
         // Registered memory has other host memory beside it instead of a gap, so only a very close
         // address counts as an overrun.
-        let reach =
-            if nearest.kind == Kind::Registered { 64 } else { GAP / 2 + nearest.size.min(1 << 26) };
+        let reach = if nearest.kind == AllocationKind::Registered {
+            64
+        } else {
+            GAP / 2 + nearest.size.min(1 << 26)
+        };
         (nearest.distance(address) <= reach).then_some(nearest)
     }
 

@@ -7,19 +7,15 @@
 mod global;
 mod nans;
 mod pages;
-mod races;
-mod shared;
 pub(crate) mod texture;
 mod written;
 
-pub use global::{Allocation, Bytes, Kind, Memory, Site};
-pub(crate) use nans::Nan;
-pub(crate) use pages::{Bits, PAGE, Pages, Usage};
-pub(crate) use races::{Conflict, Order, Touch};
-pub(crate) use shared::{SharedArray, WarpTouch};
-pub(crate) use written::Written;
-
 use cuport_syntax::ptx::Space;
+
+pub use self::global::{Allocation, AllocationKind, Bytes, Memory, Site};
+pub(crate) use self::nans::Nan;
+pub(crate) use self::pages::{Bits, PAGE, Pages, Usage};
+pub(crate) use self::written::Written;
 
 const WINDOW_BITS: u32 = 40;
 const SHARED_WINDOW: u64 = 0x1d00_0000_0000;

@@ -47,8 +47,8 @@ impl Written {
     pub(super) fn words(range: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
         let words = if range.is_empty() { 0..0 } else { range.start / 64..range.end.div_ceil(64) };
         words.map(move |word| {
-            let (from, to) =
-                (range.start.saturating_sub(word * 64), (range.end - word * 64).min(64));
+            let from = range.start.saturating_sub(word * 64);
+            let to = (range.end - word * 64).min(64);
             (word, u64::MAX >> (64 - (to - from)) << from)
         })
     }

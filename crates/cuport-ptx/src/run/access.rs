@@ -2,20 +2,22 @@
 //!
 //! This is the general path, which handles any access. It finds the piece of memory that the first
 //! lane points into, handles all lanes that stay within that piece together, and repeats with the
-//! lanes that are left. `shortcuts` has faster paths for the commonest cases.
+//! lanes that are left. `fast_paths` has faster paths for the commonest cases.
 
-use super::crew::GIVE_UP;
+use cuport_syntax::ptx::Space;
+
 use super::offsets::{Offsets, Shape};
-use super::sharing::Reach;
-use super::view::{Hold, View};
-use super::warp::Strand;
+use super::races::LaneOffsets;
+use super::view::{MemoryRef, View};
+use super::warp::LaneGroup;
+use super::workers::GIVE_UP;
 use super::{Runner, moves, unwritten};
-use crate::memory::{PAGE, PARAMETER_WINDOW, Touch, Written, slot, space_of, window};
+use crate::memory::{PAGE, PARAMETER_WINDOW, Written, slot, space_of, window};
 use crate::program::{Action, Transfer};
+use crate::races::order::Epoch;
 use crate::registers::{Bank, LANES, Mask, Registers, Value, lanes};
 use crate::vectors::vectorised;
 use crate::{Operation, Stop};
-use cuport_syntax::ptx::Space;
 
 /// A piece of memory, within which an access has to stay.
 #[derive(Clone, Copy)]
@@ -77,12 +79,11 @@ impl Runner<'_, '_> {
                 self.block.arrays.get(index)?.bytes.len(),
             ),
             Space::Local => {
-                let (frame, part) = (
-                    self.warp
-                        .chain(frame)
-                        .find(|&frame| self.warp.frames[frame].depth == index / 2)?,
-                    index % 2,
-                );
+                let frame = self
+                    .warp
+                    .chain(frame)
+                    .find(|&frame| self.warp.frames[frame].depth == index / 2)?;
+                let part = index % 2;
                 (
                     Place::Local { frame, part },
                     window + slot::start(index),
@@ -109,15 +110,15 @@ impl Runner<'_, '_> {
     }
 
     #[inline(always)]
-    pub(super) fn access(&mut self, strand: Strand, transfer: &Transfer) -> Result<(), Stop> {
+    pub(super) fn access(&mut self, group: LaneGroup, transfer: &Transfer) -> Result<(), Stop> {
         vectorised!({
-            if let (true, Some(scope)) = (transfer.manner.releases, transfer.manner.scope) {
-                self.fence(strand.mask, scope)?;
+            if let (true, Some(scope)) = (transfer.semantics.releases, transfer.semantics.scope) {
+                self.fence(group.mask, scope)?;
             }
-            let (size, mut pending) = (transfer.size(), strand.mask);
+            let (size, mut pending) = (transfer.size(), group.mask);
             while let Some(first) = lanes(pending).next() {
-                let lead = transfer.address(&self.warp.frames[strand.frame].registers, first);
-                let extent = self.locate(strand.frame, transfer.space, lead, transfer.accessor);
+                let lead = transfer.address(&self.warp.frames[group.frame].registers, first);
+                let extent = self.locate(group.frame, transfer.space, lead, transfer.accessor);
                 let writes = !matches!(transfer.action, Action::Load);
                 let valid = |extent: &Extent| {
                     extent.holds(lead, size)
@@ -125,11 +126,11 @@ impl Runner<'_, '_> {
                         && !(writes && matches!(extent.place, Place::Parameters))
                 };
                 let Some(extent) = extent.filter(valid) else {
-                    self.refuse(strand, first, transfer, lead)?;
+                    self.refuse(group, first, transfer, lead)?;
                     pending &= !(1 << first);
                     continue;
                 };
-                let registers = &mut self.warp.frames[strand.frame].registers;
+                let registers = &mut self.warp.frames[group.frame].registers;
                 let span = extent.start..extent.start + extent.size;
                 let mut offsets = Offsets::gather(transfer, registers, (pending, lead), span);
                 pending &= !offsets.mask;
@@ -137,10 +138,10 @@ impl Runner<'_, '_> {
                     Place::Global(track) => {
                         offsets.origin +=
                             (extent.start - self.grid.view.tracks[track].base) as usize;
-                        self.in_global(strand, transfer, track, &offsets)?
+                        self.in_global(group, transfer, track, &offsets)?
                     }
                     Place::Shared(index) => {
-                        self.in_shared(strand, transfer, extent.start, index, &offsets)?
+                        self.in_shared(group, transfer, extent.start, index, &offsets)?
                     }
                     Place::Local { frame, part } => {
                         let room = extent.size as u32;
@@ -163,29 +164,29 @@ impl Runner<'_, '_> {
     #[inline(always)]
     pub(super) fn shared_row(
         &mut self,
-        strand: Strand,
+        group: LaneGroup,
         transfer: &Transfer,
     ) -> Option<Result<(), Stop>> {
-        (transfer.base.bank == Bank::Narrow && transfer.manner.scope.is_none()).then_some(())?;
+        (transfer.base.bank == Bank::Narrow && transfer.semantics.scope.is_none()).then_some(())?;
         vectorised!({
-            let registers = &self.warp.frames[strand.frame].registers;
+            let registers = &self.warp.frames[group.frame].registers;
             let index = slot::index(transfer.address(registers, 0));
-            let (start, size) =
-                (slot::start(index), self.block.arrays.get(index)?.bytes.len() as u64);
-            let offsets = Offsets::row(transfer, registers, strand.mask, start..start + size)?;
-            Some(self.in_shared(strand, transfer, start, index, &offsets))
+            let start = slot::start(index);
+            let size = self.block.arrays.get(index)?.bytes.len() as u64;
+            let offsets = Offsets::row(transfer, registers, group.mask, start..start + size)?;
+            Some(self.in_shared(group, transfer, start, index, &offsets))
         })
     }
 
     #[inline(always)]
     fn in_global(
         &mut self,
-        strand: Strand,
+        group: LaneGroup,
         transfer: &Transfer,
         index: usize,
         offsets: &Offsets,
     ) -> Result<(), Stop> {
-        let registers = &mut self.warp.frames[strand.frame].registers;
+        let registers = &mut self.warp.frames[group.frame].registers;
         let View { memory, tracks, room, .. } = &mut self.grid.view;
         let track = &mut tracks[index];
         let (changed, fresh, unwritten) = match (&transfer.action, &mut track.pages, memory) {
@@ -194,7 +195,7 @@ impl Runner<'_, '_> {
                 carry_in(transfer, registers, &found.bytes, offsets);
                 (0, 0, unwritten_use(transfer, &found.written, offsets, true))
             }
-            (_, None, Hold::Alone(memory)) => {
+            (_, None, MemoryRef::Alone(memory)) => {
                 let found = memory.slot_mut(track.slot);
                 let unwritten = unwritten_use(transfer, &found.written, offsets, true);
                 let changed = carry_out(transfer, registers, &mut found.bytes, offsets, true);
@@ -204,16 +205,16 @@ impl Runner<'_, '_> {
             // private pages, because no write to it was expected after the first block. Nor can it
             // supply the result of an atomic operation, which depends on the other workers' blocks.
             (_, None, _) => return Err(GIVE_UP),
-            (Action::Atomic(_), ..) if transfer.manner.is_used => return Err(GIVE_UP),
-            (Action::Atomic(atomic), _, memory) if transfer.manner.can_wait() => {
+            (Action::Atomic(_), ..) if transfer.semantics.is_used => return Err(GIVE_UP),
+            (Action::Atomic(atomic), _, memory) if transfer.semantics.can_wait() => {
                 let written = &memory.slot(track.slot).written;
-                let is_full = size_of_val(&self.grid.tally.entries[..]) > *room;
+                let is_full = size_of_val(&self.grid.deferred.entries[..]) > *room;
                 // A deferred operation does not mark its bytes as written, so they must be already.
                 if is_full || track.used.is_some() || unwritten::has_gap(transfer, written, offsets)
                 {
                     return Err(GIVE_UP);
                 }
-                self.grid.tally.add((transfer, atomic), registers, track.base, offsets);
+                self.grid.deferred.add((transfer, atomic), registers, track.base, offsets);
                 return Ok(());
             }
             (action, Some(pages), memory) => {
@@ -251,68 +252,68 @@ impl Runner<'_, '_> {
             }
         };
         let (base, operation) = (track.base, transfer.operation());
-        track.steers |= transfer.manner.steers;
+        track.steers |= transfer.semantics.steers;
         self.grid.changes += u64::from(track.steers && changed != 0);
         if track.is_followed() || operation != Operation::Read {
             let mask = offsets.mask & !idle(transfer, registers);
             // The first write to a byte always counts as a change, because on a GPU the unwritten
             // byte could have held any value.
             self.share(
-                strand,
+                group,
                 transfer,
                 index,
-                Reach::new(offsets, mask),
+                LaneOffsets::new(offsets, mask),
                 (changed | fresh) & mask,
             )?;
             if operation != Operation::Read && self.grid.view.memory.watched.is_some() {
-                self.note_store(strand, base, offsets, transfer.size());
+                self.note_store(group, base, offsets, transfer.size());
             }
         }
         self.sense(transfer, base + offsets.at(0) as u64);
         self.signal(transfer);
         unwritten.map_or(Ok(()), |(lane, offset)| {
-            self.report_unwritten(strand, lane, transfer, (base, offset), None)
+            self.report_unwritten(group, lane, transfer, (base, offset), None)
         })
     }
 
     #[inline(always)]
     fn in_shared(
         &mut self,
-        strand: Strand,
+        group: LaneGroup,
         transfer: &Transfer,
         start: u64,
         index: usize,
         offsets: &Offsets,
     ) -> Result<(), Stop> {
-        let (registers, array) =
-            (&mut self.warp.frames[strand.frame].registers, &mut self.block.arrays[index]);
+        let registers = &mut self.warp.frames[group.frame].registers;
+        let array = &mut self.block.arrays[index];
         let unwritten = if transfer.is_forwarded {
-            self.warp.forwarded.load(strand.frame, transfer, &array.written, offsets);
+            self.warp.forwarded.load(group.frame, transfer, &array.written, offsets);
             None
         } else {
             unwritten_use(transfer, &array.written, offsets, false)
         };
         let mut changed = carry_out(transfer, registers, &mut array.bytes, offsets, false);
-        array.steers |= transfer.manner.steers;
+        array.steers |= transfer.semantics.steers;
         self.grid.changes += u64::from(array.steers && changed != 0);
         // The first write is a change, whatever bytes an earlier block has left there.
         if !matches!(transfer.action, Action::Load) {
             changed |=
-                self.warp.forwarded.store(strand.frame, transfer, &mut array.written, offsets);
+                self.warp.forwarded.store(group.frame, transfer, &mut array.written, offsets);
         }
         self.sense(transfer, start + offsets.at(0) as u64);
-        if transfer.manner.signals() && transfer.manner.is_used {
+        if transfer.semantics.signals() && transfer.semantics.is_used {
             self.grid.history.acquire_in_block(self.actor());
         }
-        let touch = Touch::new(self.block.order.now, transfer.accessor, self.warp.index);
-        let visit = offsets.visit(touch, transfer);
+        let epoch = Epoch::new(self.block.order.now, transfer.accessor, self.warp.index);
+        let visit = offsets.visit(epoch, transfer);
         let (order, accessors) = (&self.block.order, &self.grid.program.accessors);
-        for conflict in self.block.arrays[index].touch(order, accessors, &visit, changed) {
-            self.report_race(strand, transfer, start, index, &conflict)?;
+        for conflict in self.block.arrays[index].record(order, accessors, &visit, changed) {
+            self.report_race(group, transfer, start, index, &conflict)?;
         }
         self.signal(transfer);
         unwritten.map_or(Ok(()), |(lane, offset)| {
-            self.report_unwritten(strand, lane, transfer, (start, offset), Some(index))
+            self.report_unwritten(group, lane, transfer, (start, offset), Some(index))
         })
     }
 
@@ -321,9 +322,9 @@ impl Runner<'_, '_> {
     /// released.
     #[inline(always)]
     fn sense(&mut self, transfer: &Transfer, address: u64) {
-        if transfer.manner.steers {
+        if transfer.semantics.steers {
             self.warp.watch.senses.reads += 1;
-            if transfer.manner.signals() {
+            if transfer.semantics.signals() {
                 self.warp.watch.poll(address);
                 self.block.order.acquire(self.warp.index);
             }
@@ -335,17 +336,17 @@ impl Runner<'_, '_> {
     #[inline(always)]
     fn signal(&mut self, transfer: &Transfer) {
         let is_store = matches!(transfer.action, Action::Store);
-        if transfer.manner.scope.is_some() && (is_store || transfer.manner.swaps) {
+        if transfer.semantics.scope.is_some() && (is_store || transfer.semantics.swaps) {
             self.block.order.release(self.warp.index);
         }
     }
 
     #[cold]
-    fn note_store(&mut self, strand: Strand, base: u64, offsets: &Offsets, size: u64) {
+    fn note_store(&mut self, group: LaneGroup, base: u64, offsets: &Offsets, size: u64) {
         let Some((address, _)) = self.grid.view.memory.watched else { return };
         let covers = |lane: usize| address.wrapping_sub(base + offsets.at(lane) as u64) < size;
         if lanes(offsets.mask).any(covers) {
-            let watched = Some((address, self.stack(strand)));
+            let watched = Some((address, self.stack(group)));
             _ = self.grid.view.memory.alone().map(|memory| memory.watched = watched);
         }
     }
@@ -397,7 +398,7 @@ fn unwritten_use(
 #[inline(always)]
 fn idle(transfer: &Transfer, registers: &Registers) -> Mask {
     match &transfer.action {
-        Action::Atomic(atomic) if atomic.ignores_zero && !transfer.manner.is_used => {
+        Action::Atomic(atomic) if atomic.ignores_zero && !transfer.semantics.is_used => {
             let operands = registers.widened(atomic.operands[0]);
             bool::collect(|lane| operands[lane] == 0)
         }

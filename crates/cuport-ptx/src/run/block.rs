@@ -2,10 +2,11 @@
 //! turns, the barriers that all expected threads have reached are released.
 
 use super::progress::Verdict;
-use super::warp::{State, Strand, Warp};
+use super::warp::{LaneGroup, State, Warp};
 use super::{Grid, Runner, coordinates};
-use crate::memory::{Order, SharedArray};
 use crate::program::Step;
+use crate::races::order::BlockOrder;
+use crate::races::shared::SharedArray;
 use crate::registers::{LANES, lanes};
 use crate::vectors::vectorised;
 use crate::{Fault, Problem, Stall, Stop};
@@ -23,7 +24,7 @@ pub(super) struct Shared {
     /// The index of the block's seat in the launch's `History`.
     pub(super) seat: usize,
     pub(super) arrays: Vec<SharedArray>,
-    pub(super) order: Order,
+    pub(super) order: BlockOrder,
     pub(super) barriers: [Arrivals; BARRIERS],
     /// One bit for each barrier at which threads have arrived.
     pub(super) awaited: u32,
@@ -58,7 +59,7 @@ impl Block {
             index: [0; 3],
             seat: grid.history.add_seat(count),
             arrays,
-            order: Order::new(count),
+            order: BlockOrder::new(count),
             barriers: Default::default(),
             awaited: 0,
             early_reads: Vec::new(),
@@ -98,7 +99,7 @@ impl Block {
     /// values whichever core runs the batch.
     fn scrub(&mut self, grid: &Grid<'_>) {
         if self.shared.order.is_old() {
-            self.shared.order = Order::new(self.warps.len());
+            self.shared.order = BlockOrder::new(self.warps.len());
             self.shared
                 .arrays
                 .iter_mut()
@@ -170,20 +171,19 @@ impl Block {
             if is_divergent {
                 self.report_divergence(grid, id)?;
             }
-            for Warp { strands, frames, .. } in &mut self.warps {
-                for strand in strands.iter_mut().filter(|strand| strand.state == State::Barrier(id))
-                {
+            for Warp { groups, frames, .. } in &mut self.warps {
+                for group in groups.iter_mut().filter(|group| group.state == State::Barrier(id)) {
                     if has_vote
-                        && let frame = &mut frames[strand.frame]
+                        && let frame = &mut frames[group.frame]
                         && let Step::Barrier(barrier) =
-                            &grid.program.functions[frame.function].code[strand.pc as usize].step
+                            &grid.program.functions[frame.function].code[group.pc as usize].step
                         && let Some(vote) = &barrier.vote
                     {
-                        frame.registers.fill(vote.result, strand.mask, |_| {
-                            (vote.tally)(votes, threads).into()
-                        });
+                        frame
+                            .registers
+                            .fill(vote.result, group.mask, |_| (vote.tally)(votes, threads).into());
                     }
-                    (strand.pc, strand.state) = (strand.pc + 1, State::Ready);
+                    (group.pc, group.state) = (group.pc + 1, State::Ready);
                 }
             }
             self.shared.order.pass_barrier();
@@ -198,23 +198,23 @@ impl Block {
     fn report_divergence(&mut self, grid: &mut Grid<'_>, id: u8) -> Result<(), Stop> {
         let mut first = None;
         for warp in &mut self.warps {
-            let waiting: Vec<Strand> = warp
-                .strands
+            let waiting: Vec<LaneGroup> = warp
+                .groups
                 .iter()
-                .filter(|strand| strand.state == State::Barrier(id))
+                .filter(|group| group.state == State::Barrier(id))
                 .copied()
                 .collect();
             let mut runner = Runner { grid, block: &mut self.shared, warp };
-            for strand in waiting {
-                let (stack, lane) = (runner.stack(strand), strand.mask.trailing_zeros() as usize);
+            for group in waiting {
+                let (stack, lane) = (runner.stack(group), group.mask.trailing_zeros() as usize);
                 let (other_thread, other_stack) = first
                     .get_or_insert((runner.thread(runner.warp.index * LANES + lane), stack.clone()))
                     .clone();
                 // Compare source lines, because the compiler may have made several barrier
                 // instructions out of one `__syncthreads` call.
-                if other_stack != stack && runner.is_new(strand, (u32::MAX, 0)) {
+                if other_stack != stack && runner.is_new(group, (u32::MAX, 0)) {
                     return runner.report(
-                        strand,
+                        group,
                         lane,
                         Problem::DivergentBarrier { other_thread, other_stack },
                     );
@@ -257,19 +257,19 @@ impl Block {
     /// Reports the thread that shows best why the block cannot end.
     pub(super) fn stall(&mut self, grid: &mut Grid<'_>, stall: Stall) -> Stop {
         let culprit = |warp: &Warp| match stall {
-            Stall::Barrier => warp.strands.first().copied(),
+            Stall::Barrier => warp.groups.first().copied(),
             Stall::WarpSync => {
-                warp.strands.iter().find(|strand| strand.state == State::Exchange).copied()
+                warp.groups.iter().find(|group| group.state == State::Exchange).copied()
             }
             _ => warp.watch.verdict(grid.changes).and(warp.watch.looped_at),
         };
         let found = self.warps.iter_mut().filter_map(|warp| Some((culprit(warp)?, warp)));
-        if let Some((strand, warp)) =
+        if let Some((group, warp)) =
             found.min_by_key(|(_, warp)| warp.watch.verdict(grid.changes) != Some(Verdict::Endless))
         {
-            let lane = lanes(strand.mask).next().unwrap_or(0);
+            let lane = lanes(group.mask).next().unwrap_or(0);
             return Runner { grid, block: &mut self.shared, warp }.abort(
-                strand,
+                group,
                 lane,
                 Problem::NoProgress(stall),
                 Stop::Timeout,

@@ -1,35 +1,36 @@
 //! `printf`, `assert`, `malloc` and `free` in device code.
 
+use cuport_syntax::ptx::Space;
+
 use super::access::Place;
 use super::view::NO_HINT;
-use super::warp::Strand;
+use super::warp::LaneGroup;
 use super::{Runner, coordinates, moves};
 use crate::program::{Builtin, Call};
 use crate::registers::{LANES, lanes};
-use crate::{Access, Argument, Kind, Operation, Problem, Stop};
-use cuport_syntax::ptx::Space;
+use crate::{Access, AllocationKind, Argument, Operation, Problem, Stop};
 
 impl Runner<'_, '_> {
     pub(super) fn builtin(
         &mut self,
-        strand: Strand,
+        group: LaneGroup,
         call: &Call,
         builtin: Builtin,
     ) -> Result<(), Stop> {
-        for lane in lanes(strand.mask) {
-            let passed = self.warp.passed(strand.frame, lane);
+        for lane in lanes(group.mask) {
+            let passed = self.warp.passed(group.frame, lane);
             let [first, second, third, fourth] = std::array::from_fn(|index| {
                 let range = call.arguments.get(index).filter(|range| matches!(range.len(), 4 | 8));
                 range.map_or(0, |range| moves::read(passed, range.start.into(), range.len() as u32))
             });
             let result = match builtin {
-                Builtin::Printf => self.printf(strand, lane, first, second)?,
-                Builtin::Malloc => self.malloc(strand, first)?,
-                Builtin::Free => self.free(strand, lane, first).map(|()| 0)?,
+                Builtin::Printf => self.printf(group, lane, first, second)?,
+                Builtin::Malloc => self.malloc(group, first)?,
+                Builtin::Free => self.free(group, lane, first).map(|()| 0)?,
                 Builtin::Abandon => return Err(Stop::Abandoned),
                 Builtin::AssertFail => {
                     let mut text = |address: u64| {
-                        self.text(strand, lane, address)
+                        self.text(group, lane, address)
                             .map(|text| String::from_utf8_lossy(&text).into_owned())
                     };
                     let (condition, file, function) = (text(first)?, text(second)?, text(fourth)?);
@@ -46,40 +47,46 @@ impl Runner<'_, '_> {
                 }
             };
             if let Some(range) = call.results.first().filter(|range| range.len() <= 8) {
-                self.warp.passed(strand.frame, lane)[range.start as usize..range.end as usize]
+                self.warp.passed(group.frame, lane)[range.start as usize..range.end as usize]
                     .copy_from_slice(&result.to_le_bytes()[..range.len()]);
             }
         }
         if matches!(builtin, Builtin::AssertFail) { Err(Stop::Assert) } else { Ok(()) }
     }
 
-    fn malloc(&mut self, strand: Strand, size: u64) -> Result<u64, Stop> {
+    fn malloc(&mut self, group: LaneGroup, size: u64) -> Result<u64, Stop> {
         self.warp.watch.senses.reads += 1;
-        let stack = self.stack(strand);
+        let stack = self.stack(group);
         let memory = self.grid.view.memory.alone()?;
         if memory.heap_used.saturating_add(size) > self.grid.launch.heap_limit {
             return Ok(0);
         }
-        Ok(memory.allocate(size, Kind::Heap, self.grid.host.site(stack)).unwrap_or(0))
+        Ok(memory.allocate(size, AllocationKind::Heap, self.grid.host.site(stack)).unwrap_or(0))
     }
 
-    fn free(&mut self, strand: Strand, lane: usize, address: u64) -> Result<(), Stop> {
+    fn free(&mut self, group: LaneGroup, lane: usize, address: u64) -> Result<(), Stop> {
         let found = self.grid.view.memory.live(address, 0);
-        if found.is_some_and(|found| found.base == address && found.kind == Kind::Heap) {
-            let site = self.grid.host.site(self.stack(strand));
+        if found.is_some_and(|found| found.base == address && found.kind == AllocationKind::Heap) {
+            let site = self.grid.host.site(self.stack(group));
             self.grid.view.forget(address);
             self.grid.view.memory.alone()?.free(address, site);
             self.grid.changes += 1;
         } else if address != 0 {
-            self.report(strand, lane, Problem::InvalidFree(address))?;
+            self.report(group, lane, Problem::InvalidFree(address))?;
         }
         Ok(())
     }
 
     /// Reads `size` bytes at a generic address for one lane, without the race check.
-    fn peek(&mut self, strand: Strand, lane: usize, address: u64, size: u32) -> Result<u64, Stop> {
+    fn peek(
+        &mut self,
+        group: LaneGroup,
+        lane: usize,
+        address: u64,
+        size: u32,
+    ) -> Result<u64, Stop> {
         let Some(extent) = self
-            .locate(strand.frame, Space::Generic, address, NO_HINT)
+            .locate(group.frame, Space::Generic, address, NO_HINT)
             .filter(|extent| extent.holds(address, size.into()))
         else {
             let access = Access {
@@ -88,8 +95,8 @@ impl Runner<'_, '_> {
                 size: size.into(),
                 stride: size.into(),
             };
-            let problem = self.diagnose(strand, Space::Generic, access, vec![address]);
-            return self.report(strand, lane, problem).map(|()| 0);
+            let problem = self.diagnose(group, Space::Generic, access, vec![address]);
+            return self.report(group, lane, problem).map(|()| 0);
         };
         let bytes: &[u8] = match extent.place {
             Place::Global(_) => {
@@ -104,9 +111,9 @@ impl Runner<'_, '_> {
         Ok(moves::read(bytes, address - extent.start, size))
     }
 
-    fn text(&mut self, strand: Strand, lane: usize, address: u64) -> Result<Vec<u8>, Stop> {
+    fn text(&mut self, group: LaneGroup, lane: usize, address: u64) -> Result<Vec<u8>, Stop> {
         let bytes = (0..).map(|index| {
-            self.peek(strand, lane, address.wrapping_add(index), 1).map(|byte| byte as u8)
+            self.peek(group, lane, address.wrapping_add(index), 1).map(|byte| byte as u8)
         });
         bytes.take_while(|byte| *byte != Ok(0)).collect()
     }
@@ -114,7 +121,7 @@ impl Runner<'_, '_> {
     /// Returns the number of arguments, as CUDA's `printf` does.
     fn printf(
         &mut self,
-        strand: Strand,
+        group: LaneGroup,
         lane: usize,
         format: u64,
         mut arguments: u64,
@@ -122,7 +129,7 @@ impl Runner<'_, '_> {
         if format == 0 {
             return Ok(u64::MAX);
         }
-        let (format, mut count) = (self.text(strand, lane, format)?, 0);
+        let (format, mut count) = (self.text(group, lane, format)?, 0);
         let mut rest = &format[..];
         while let Some(start) = rest.iter().position(|&byte| byte == b'%') {
             let Some(length) =
@@ -139,7 +146,7 @@ impl Runner<'_, '_> {
                     count + 1,
                     arguments.wrapping_add(u64::from(size) * 2 - 1) & !(u64::from(size) - 1),
                 );
-                runner.peek(strand, lane, arguments.wrapping_sub(size.into()), size)
+                runner.peek(group, lane, arguments.wrapping_sub(size.into()), size)
             };
             let mut conversion = vec![b'%'];
             for &byte in modifiers {
@@ -165,7 +172,7 @@ impl Runner<'_, '_> {
                 }
                 b's' => Argument::Text(match next(self, 8)? {
                     0 => b"(null)".to_vec(),
-                    address => self.text(strand, lane, address)?,
+                    address => self.text(group, lane, address)?,
                 }),
                 _ => {
                     self.grid.print(if letter == b'%' { b"%" } else { literal }, None);

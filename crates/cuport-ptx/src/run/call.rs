@@ -3,13 +3,14 @@
 
 use std::ops::Range;
 
-use super::warp::{Strand, Warp};
+use cuport_syntax::ptx::Type;
+
+use super::warp::{LaneGroup, Warp};
 use super::{Grid, Launch, Runner, coordinates};
 use crate::memory::slot;
 use crate::program::{Alloca, Call, Callee, Fixed, Function, Step};
 use crate::registers::{ALL, LANES, Mask, Registers, lanes};
 use crate::{Problem, Stop};
-use cuport_syntax::ptx::Type;
 
 /// The fewest bytes of stack that a call takes on a GPU, which are those of its return address.
 const LINK: u64 = 8;
@@ -157,18 +158,18 @@ fn lasting(value: Fixed, launch: &Launch<'_>, thread: usize) -> u64 {
 }
 
 impl Runner<'_, '_> {
-    pub(super) fn call(&mut self, strand: Strand, call: &Call) -> Result<(), Stop> {
+    pub(super) fn call(&mut self, group: LaneGroup, call: &Call) -> Result<(), Stop> {
         match call.callee {
-            Callee::Function(function) => self.descend(strand, call, function),
+            Callee::Function(function) => self.descend(group, call, function),
             Callee::Builtin(builtin) => {
-                self.builtin(strand, call, builtin)?;
-                self.warp.park(strand, strand.mask, strand.pc + 1);
+                self.builtin(group, call, builtin)?;
+                self.warp.park(group, group.mask, group.pc + 1);
                 Ok(())
             }
             Callee::Pointer(row) => {
-                let mut pending = strand.mask;
+                let mut pending = group.mask;
                 while let Some(first) = lanes(pending).next() {
-                    let registers = &self.warp.frames[strand.frame].registers;
+                    let registers = &self.warp.frames[group.frame].registers;
                     let address = registers.get(row, first);
                     let mask = lanes(pending)
                         .filter(|&lane| registers.get(row, lane) == address)
@@ -182,13 +183,13 @@ impl Runner<'_, '_> {
                         .filter(|&&function| function != 0)
                     else {
                         return Err(self.abort(
-                            strand,
+                            group,
                             first,
                             Problem::BadCall(address),
                             Stop::IllegalAddress,
                         ));
                     };
-                    self.descend(Strand { mask, ..strand }, call, function)?;
+                    self.descend(LaneGroup { mask, ..group }, call, function)?;
                     pending &= !mask;
                 }
                 Ok(())
@@ -197,9 +198,9 @@ impl Runner<'_, '_> {
     }
 
     #[inline(never)]
-    pub(super) fn alloca(&mut self, strand: Strand, alloca: &Alloca) -> Result<(), Stop> {
-        for lane in lanes(strand.mask) {
-            let Frame { registers, stack, .. } = &mut self.warp.frames[strand.frame];
+    pub(super) fn alloca(&mut self, group: LaneGroup, alloca: &Alloca) -> Result<(), Stop> {
+        for lane in lanes(group.mask) {
+            let Frame { registers, stack, .. } = &mut self.warp.frames[group.frame];
             let first = registers.get(alloca.top, lane).next_multiple_of(alloca.alignment);
             let end = first.saturating_add(registers.get(alloca.size, lane));
             let size = end.wrapping_sub(registers.get(alloca.start, lane));
@@ -212,66 +213,61 @@ impl Runner<'_, '_> {
                 registers.set(alloca.top, lane, end);
                 continue;
             };
-            return Err(self.abort(strand, lane, problem, Stop::IllegalAddress));
+            return Err(self.abort(group, lane, problem, Stop::IllegalAddress));
         }
         Ok(())
     }
 
-    fn descend(&mut self, strand: Strand, call: &Call, function: usize) -> Result<(), Stop> {
-        let (callee, caller) =
-            (&self.grid.program.functions[function], &self.warp.frames[strand.frame]);
+    fn descend(&mut self, group: LaneGroup, call: &Call, function: usize) -> Result<(), Stop> {
+        let callee = &self.grid.program.functions[function];
+        let caller = &self.warp.frames[group.frame];
         // Only recursive calls count against the stack limit. On a GPU, the compiler reserves stack
         // for all other calls, whatever the limit is.
         let recurs =
-            self.warp.chain(strand.frame).any(|frame| self.warp.frames[frame].function == function);
+            self.warp.chain(group.frame).any(|frame| self.warp.frames[frame].function == function);
         let stack = caller.stack
             + if recurs { LINK + u64::from(callee.frame[0] - callee.spare) } else { 0 };
         if stack > self.grid.launch.stack_limit {
             let problem = Problem::StackOverflow { depth: caller.depth + 1 };
             return Err(self.abort(
-                strand,
-                strand.mask.trailing_zeros() as usize,
+                group,
+                group.mask.trailing_zeros() as usize,
                 problem,
                 Stop::IllegalAddress,
             ));
         }
-        let frame = self.warp.enter(
-            self.grid,
-            self.block.index,
-            function,
-            Some((strand.frame, strand.pc)),
-            strand.mask,
-        );
+        let caller = Some((group.frame, group.pc));
+        let frame = self.warp.enter(self.grid, self.block.index, function, caller, group.mask);
         self.warp.frames[frame].stack = stack;
-        self.warp.pass(strand.mask, [strand.frame, frame], &call.arguments, &callee.parameters);
-        self.warp.park(Strand { frame, ..strand }, strand.mask, 0);
+        self.warp.pass(group.mask, [group.frame, frame], &call.arguments, &callee.parameters);
+        self.warp.park(LaneGroup { frame, ..group }, group.mask, 0);
         Ok(())
     }
 
     #[inline(always)]
-    pub(super) fn return_from(&mut self, strand: Strand) {
-        match self.warp.frames[strand.frame].caller {
-            Some((frame, pc)) => self.return_to(strand, frame, pc),
-            None => self.exit(strand),
+    pub(super) fn return_from(&mut self, group: LaneGroup) {
+        match self.warp.frames[group.frame].caller {
+            Some((frame, pc)) => self.return_to(group, frame, pc),
+            None => self.exit(group),
         }
     }
 
-    fn return_to(&mut self, strand: Strand, frame: usize, pc: u32) {
+    fn return_to(&mut self, group: LaneGroup, frame: usize, pc: u32) {
         let (functions, frames) = (&self.grid.program.functions, &self.warp.frames);
         if let Step::Call(call) = &functions[frames[frame].function].code[pc as usize].step {
-            let results = &functions[frames[strand.frame].function].results;
-            self.warp.pass(strand.mask, [strand.frame, frame], results, &call.results);
+            let results = &functions[frames[group.frame].function].results;
+            self.warp.pass(group.mask, [group.frame, frame], results, &call.results);
         }
-        self.warp.vacate(strand.frame, strand.mask);
-        self.warp.park(Strand { frame, ..strand }, strand.mask, pc + 1);
+        self.warp.vacate(group.frame, group.mask);
+        self.warp.park(LaneGroup { frame, ..group }, group.mask, pc + 1);
     }
 
     #[inline(always)]
-    pub(super) fn exit(&mut self, strand: Strand) {
-        self.warp.live &= !strand.mask;
-        let mut next = Some(strand.frame);
+    pub(super) fn exit(&mut self, group: LaneGroup) {
+        self.warp.live &= !group.mask;
+        let mut next = Some(group.frame);
         while let Some(frame) = next {
-            self.warp.vacate(frame, strand.mask);
+            self.warp.vacate(frame, group.mask);
             next = self.warp.frames[frame].caller.map(|(outer, _)| outer);
         }
     }

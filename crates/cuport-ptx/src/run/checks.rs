@@ -1,7 +1,7 @@
 //! Carries out the `Check`s that markers and taints have left in the code.
 
 use super::Runner;
-use super::warp::Strand;
+use super::warp::LaneGroup;
 use crate::program::{Check, Effect, Origin};
 use crate::registers::{Value, lanes};
 use crate::vectors::vectorised;
@@ -21,51 +21,51 @@ fn matters(source: &Undefined, origin: Origin, effect: Effect) -> bool {
 
 impl Runner<'_, '_> {
     #[inline(never)]
-    pub(super) fn check(&mut self, strand: Strand, check: &Check) -> Result<(), Stop> {
-        let frame = &self.warp.frames[strand.frame];
-        let (registers, function) =
-            (&frame.registers, &self.grid.program.functions[frame.function]);
+    pub(super) fn check(&mut self, group: LaneGroup, check: &Check) -> Result<(), Stop> {
+        let frame = &self.warp.frames[group.frame];
+        let registers = &frame.registers;
+        let function = &self.grid.program.functions[frame.function];
         let fault = match *check {
             Check::Index(row, ref array) => {
                 let indices = u64::row(registers, row.index);
                 let outside = vectorised!({ bool::collect(|lane| indices[lane] >= array.length) });
-                lanes(outside & strand.mask).next().map(|lane| {
+                lanes(outside & group.mask).next().map(|lane| {
                     let index = indices[lane] as i64;
-                    self.fault(strand, lane, Problem::PastPart { array: array.clone(), index })
+                    self.fault(group, lane, Problem::PastPart { array: array.clone(), index })
                 })
             }
             Check::Reached(ref problem) => {
-                lanes(strand.mask).next().map(|lane| self.fault(strand, lane, problem.clone()))
+                lanes(group.mask).next().map(|lane| self.fault(group, lane, problem.clone()))
             }
             Check::Defined { origins, guard: (row, negation), effect } => {
-                let mask = strand.mask & (registers.predicates[row as usize] ^ negation);
+                let mask = group.mask & (registers.predicates[row as usize] ^ negation);
                 lanes(mask).find_map(|lane| {
                     let origin = Origin(registers.get(origins, lane) as u32);
                     let (source, place) = function.undefined.get(origin.source())?;
                     matters(source, origin, effect).then_some(())?;
-                    let effect = self.stack(strand);
+                    let effect = self.stack(group);
                     let (source, stack) = match source {
                         Undefined::Lane(_) => {
-                            (Undefined::Lane(origin.lane()), self.stack_at(strand, *place))
+                            (Undefined::Lane(origin.lane()), self.stack_at(group, *place))
                         }
                         _ => (
                             source.clone(),
                             origin
                                 .first_use()
-                                .map_or(effect.clone(), |it| self.stack_at(strand, Some(it))),
+                                .map_or(effect.clone(), |it| self.stack_at(group, Some(it))),
                         ),
                     };
                     let problem = Problem::UndefinedValue {
                         source,
-                        origin: self.stack_at(strand, *place),
+                        origin: self.stack_at(group, *place),
                         effect,
                     };
-                    Some(Fault { stack, ..self.fault(strand, lane, problem) })
+                    Some(Fault { stack, ..self.fault(group, lane, problem) })
                 })
             }
         };
         match fault {
-            Some(fault) if self.is_new(strand, (u32::MAX, 0)) => {
+            Some(fault) if self.is_new(group, (u32::MAX, 0)) => {
                 self.grid.host.fault(fault, &self.grid.view.memory)
             }
             _ => Ok(()),

@@ -3,7 +3,7 @@
 use std::array;
 
 use super::Runner;
-use super::warp::{State, Strand};
+use super::warp::{LaneGroup, State};
 use crate::program::{Exchange, ExchangeKind, Origin, Shuffle, Step, Taint};
 use crate::registers::{ALL, LANES, Mask, Registers, Value, lanes};
 use crate::vectors::vectorised;
@@ -20,18 +20,18 @@ impl<'a> Runner<'_, 'a> {
     /// Executes an exchange that all of the warp's live lanes have reached together, so none has to
     /// wait.
     #[inline(never)]
-    pub(super) fn exchange(&mut self, strand: Strand, exchange: &Exchange) {
-        let registers = &self.warp.frames[strand.frame].registers;
+    pub(super) fn exchange(&mut self, group: LaneGroup, exchange: &Exchange) {
+        let registers = &self.warp.frames[group.frame].registers;
         let values = array::from_fn(|lane| exchange.offered(registers, lane));
-        self.complete(strand, exchange, &values);
+        self.complete(group, exchange, &values);
     }
 
-    fn waited_at(&self, strand: Strand) -> Option<&'a Exchange> {
-        match &self.grid.program.functions[self.warp.frames[strand.frame].function].code
-            [strand.pc as usize]
+    fn waited_at(&self, group: LaneGroup) -> Option<&'a Exchange> {
+        match &self.grid.program.functions[self.warp.frames[group.frame].function].code
+            [group.pc as usize]
             .step
         {
-            Step::Exchange(exchange) if strand.state == State::Exchange => Some(exchange),
+            Step::Exchange(exchange) if group.state == State::Exchange => Some(exchange),
             _ => None,
         }
     }
@@ -40,20 +40,20 @@ impl<'a> Runner<'_, 'a> {
     /// mask, are all waiting with the same mask. They need not be at the same instruction.
     pub(super) fn match_exchanges(&mut self) {
         let (mut waiting, mut members, mut values) = (0, [0; LANES], None);
-        for &strand in &self.warp.strands {
-            let Some(exchange) = self.waited_at(strand) else { continue };
-            let registers = &self.warp.frames[strand.frame].registers;
+        for &group in &self.warp.groups {
+            let Some(exchange) = self.waited_at(group) else { continue };
+            let registers = &self.warp.frames[group.frame].registers;
             // PTX leaves undefined what is read from a lane that takes no part in the exchange.
             // Here it is whatever that lane's register holds.
             let values: &mut Values = values
                 .get_or_insert_with(|| array::from_fn(|lane| exchange.offered(registers, lane)));
-            for lane in lanes(strand.mask) {
+            for lane in lanes(group.mask) {
                 (members[lane], values[lane]) = (
                     registers.get(exchange.members, lane) as Mask,
                     exchange.offered(registers, lane),
                 );
             }
-            waiting |= strand.mask;
+            waiting |= group.mask;
         }
         let Some(values) = values else { return };
         let mut complete = 0;
@@ -66,24 +66,24 @@ impl<'a> Runner<'_, 'a> {
                 complete |= partners | 1 << lane;
             }
         }
-        for index in 0..self.warp.strands.len() {
-            let strand = self.warp.strands[index];
-            let going = Strand { mask: strand.mask & complete, state: State::Ready, ..strand };
-            if let Some(exchange) = self.waited_at(strand).filter(|_| going.mask != 0) {
+        for index in 0..self.warp.groups.len() {
+            let group = self.warp.groups[index];
+            let going = LaneGroup { mask: group.mask & complete, state: State::Ready, ..group };
+            if let Some(exchange) = self.waited_at(group).filter(|_| going.mask != 0) {
                 self.complete(going, exchange, &values);
-                self.warp.strands[index].mask &= !complete;
+                self.warp.groups[index].mask &= !complete;
                 self.warp.park(going, going.mask, going.pc + 1);
             }
         }
-        self.warp.strands.retain(|strand| strand.mask != 0);
+        self.warp.groups.retain(|group| group.mask != 0);
     }
 
     #[inline(always)]
-    fn complete(&mut self, strand: Strand, exchange: &Exchange, values: &Values) {
+    fn complete(&mut self, group: LaneGroup, exchange: &Exchange, values: &Values) {
         vectorised!({
-            let (registers, live) = (&mut self.warp.frames[strand.frame].registers, self.warp.live);
+            let (registers, live) = (&mut self.warp.frames[group.frame].registers, self.warp.live);
             let members = *u32::row(registers, exchange.members.index);
-            let mut pending = strand.mask;
+            let mut pending = group.mask;
             while let Some(first) = lanes(pending).next() {
                 let group = pending & bool::collect(|lane| members[lane] == members[first]);
                 let partners = members[first] & live | group;
@@ -109,19 +109,16 @@ impl<'a> Runner<'_, 'a> {
                     ExchangeKind::MatchAll => {
                         uniform(if agreed() { partners } else { 0 }, agreed())
                     }
-                    ExchangeKind::Reduce(combine) => uniform(
-                        lanes(partners)
-                            .map(|lane| values[lane] as u32)
-                            .reduce(combine)
-                            .unwrap_or(0),
-                        false,
-                    ),
+                    ExchangeKind::Reduce(combine) => {
+                        let all = lanes(partners).map(|lane| values[lane] as u32);
+                        uniform(all.reduce(combine).unwrap_or(0), false)
+                    }
                     ExchangeKind::MatchAny => {
                         registers.fill(exchange.result, group, |lane| matching(values[lane]).into())
                     }
                     ExchangeKind::Shuffle { mode, lane, bounds } => {
-                        let (wanted, bounds) =
-                            (u32::row(registers, lane.index), u32::row(registers, bounds.index));
+                        let wanted = u32::row(registers, lane.index);
+                        let bounds = u32::row(registers, bounds.index);
                         let sources: [Option<u8>; LANES] = array::from_fn(|lane| {
                             source(mode, lane as u32, wanted[lane], bounds[lane])
                         });

@@ -1,4 +1,4 @@
-//! Combines the results of the workers that `crew` has run.
+//! Combines the results of the workers that `workers` has run.
 //!
 //! It first checks that no worker has used bytes that another worker or the first block changed, or
 //! changed bytes that they used. Only then does it write the changed bytes back to memory, carry
@@ -6,23 +6,23 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::crew::Cores;
-use super::tally::Entry;
-use super::view::{Desk, NO_HINT, Track};
+use super::deferred::Entry;
+use super::view::{NO_HINT, Scratch, Track};
+use super::workers::Cores;
 use super::{Grid, moves};
 use crate::memory::{PAGE, Pages};
 use crate::program::{Action, Program};
-use crate::sharing::History;
+use crate::races::History;
 use crate::{Argument, Footprint, Memory};
 
 /// Writing back uses one thread for every this many pages, and checking one for four times as many.
 const PART: usize = 2048;
 
 /// What one worker has done.
-pub(super) struct Work {
+pub(super) struct WorkerResult {
     /// The worker's tracks, sorted by address.
     pub(super) tracks: Vec<Track>,
-    pub(super) desk: Desk,
+    pub(super) scratch: Scratch,
     pub(super) prints: Vec<(Vec<u8>, Option<Argument>)>,
     /// For each batch that the worker ran: its number, and the lengths of the tally and of `prints`
     /// when it ended.
@@ -30,13 +30,13 @@ pub(super) struct Work {
     pub(super) footprint: Footprint,
 }
 
-impl Work {
-    pub(super) fn into_desk(mut self) -> Desk {
+impl WorkerResult {
+    pub(super) fn into_scratch(mut self) -> Scratch {
         for mut pages in self.tracks.into_iter().rev().filter_map(|track| track.pages).take(16) {
             pages.clear();
-            self.desk.indexes.spare.push(pages);
+            self.scratch.indexes.spare.push(pages);
         }
-        self.desk
+        self.scratch
     }
 
     fn track_at(&self, address: u64) -> Option<&Track> {
@@ -46,7 +46,7 @@ impl Work {
 }
 
 /// How the first block and all the workers have used one allocation.
-struct Uses<'w> {
+struct AllocationUses<'w> {
     base: u64,
     size: u64,
     /// The first block's track.
@@ -55,19 +55,19 @@ struct Uses<'w> {
     is_peeked: bool,
 }
 
-struct Judge<'w> {
-    works: &'w [Work],
+struct MergeCheck<'w> {
+    works: &'w [WorkerResult],
     program: &'w Program,
     /// The first block's tracks, sorted by address. Their shadows refer to `history`.
     first: Vec<&'w Track>,
     history: &'w History,
 }
 
-impl<'w> Judge<'w> {
-    fn uses(&self, track: &Track) -> Uses<'w> {
+impl<'w> MergeCheck<'w> {
+    fn uses(&self, track: &Track) -> AllocationUses<'w> {
         let tracks = self.works.iter().filter_map(|work| work.track_at(track.base));
         let first = self.first.binary_search_by_key(&track.base, |first| first.base);
-        Uses {
+        AllocationUses {
             base: track.base,
             size: track.size,
             first: first.ok().map(|index| self.first[index]),
@@ -93,9 +93,9 @@ impl<'w> Judge<'w> {
     }
 
     /// Whether nothing but atomic operations has touched the words in a worker's tally.
-    fn is_tally_apart(&self, work: &Work) -> bool {
-        let mut latest = None::<Uses<'_>>;
-        work.desk.tally.entries.iter().all(|entry| {
+    fn is_tally_apart(&self, work: &WorkerResult) -> bool {
+        let mut latest = None::<AllocationUses<'_>>;
+        work.scratch.deferred.entries.iter().all(|entry| {
             let address = entry.address();
             latest.take_if(|uses| address.wrapping_sub(uses.base) >= uses.size);
             latest = latest.take().or_else(|| Some(self.uses(work.track_at(address)?)));
@@ -117,7 +117,7 @@ impl<'w> Judge<'w> {
         })
     }
 
-    fn accepts(&self, work: &Work) -> bool {
+    fn accepts(&self, work: &WorkerResult) -> bool {
         let mut copies =
             work.tracks.iter().filter_map(|track| Some((track, track.pages.as_ref()?)));
         copies.all(|(track, pages)| self.are_copies_apart(track, pages))
@@ -167,14 +167,14 @@ fn write_back(memory: &mut Memory, slot: usize, copies: &[&Pages], cores: Cores)
 impl Grid<'_> {
     /// Applies the workers' results and returns true. If the order of the blocks may have mattered,
     /// it changes nothing and returns false.
-    pub(super) fn merge(&mut self, works: &mut [Work]) -> bool {
+    pub(super) fn merge(&mut self, works: &mut [WorkerResult]) -> bool {
         let mut first = Vec::from_iter(&self.view.tracks);
         first.sort_unstable_by_key(|track| track.base);
-        let judge = Judge { works, program: self.program, first, history: &self.history };
-        let load = |work: &Work| {
+        let judge = MergeCheck { works, program: self.program, first, history: &self.history };
+        let load = |work: &WorkerResult| {
             let pages = work.tracks.iter().filter_map(|track| track.pages.as_ref());
             pages.map(|pages| pages.origins.len()).sum::<usize>()
-                + work.desk.tally.entries.len() / 8
+                + work.scratch.deferred.entries.len() / 8
         };
         let count = (works.iter().map(load).sum::<usize>() / (4 * PART)).min(works.len());
         if !all_of(self.launch.cores, count, works.iter(), |work| judge.accepts(work)) {
@@ -202,7 +202,7 @@ impl Grid<'_> {
 
     /// Carries out the workers' deferred atomic operations and prints their text, in the order of
     /// the blocks.
-    fn catch_up(&mut self, works: &mut [Work]) {
+    fn catch_up(&mut self, works: &mut [WorkerResult]) {
         let mut batches = Vec::new();
         for (index, work) in works.iter().enumerate() {
             self.footprint.polls |= work.footprint.polls;
@@ -216,7 +216,9 @@ impl Grid<'_> {
         batches.sort_unstable_by_key(|&(number, ..)| number);
         for (_, index, entries, prints) in batches {
             let work = &mut works[index];
-            work.desk.tally.entries[entries].iter().for_each(|&entry| _ = self.carry_out(entry));
+            work.scratch.deferred.entries[entries]
+                .iter()
+                .for_each(|&entry| _ = self.carry_out(entry));
             for (text, argument) in &mut work.prints[prints] {
                 self.host.print(text, argument.take());
             }

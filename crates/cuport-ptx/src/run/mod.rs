@@ -4,7 +4,7 @@
 //! each instruction applied to all of its active lanes at once.
 //!
 //! Blocks normally run to their end one after another. More of them become resident only when the
-//! resident ones are polling, and so may be waiting for a block that has not started. `crew` runs
+//! resident ones are polling, and so may be waiting for a block that has not started. `workers` runs
 //! blocks on several cores instead, if it can show that the results are the same.
 
 mod access;
@@ -13,35 +13,33 @@ mod block;
 mod builtins;
 mod call;
 mod checks;
-mod crew;
+mod deferred;
 mod exchange;
+mod fast_paths;
 mod merge;
 mod moves;
 mod nans;
 mod offsets;
 mod overflow;
 mod progress;
+mod races;
 mod samples;
-mod sharing;
-mod shortcuts;
-mod tally;
 mod textures;
 mod unwritten;
 mod view;
 mod warp;
+mod workers;
 
 use std::collections::BTreeSet;
 use std::time::Instant;
 
 use self::block::{Block, Shared};
-pub use self::crew::Cores;
-pub(crate) use self::crew::Record;
-use self::tally::Tally;
-pub(crate) use self::view::Desk;
-use self::view::{Hold, Interest, View};
+use self::deferred::DeferredAtomics;
+use self::view::{MemoryRef, Scratch, Tracking, View};
 use self::warp::Warp;
+pub use self::workers::Cores;
 use crate::program::Program;
-use crate::sharing::History;
+use crate::races::History;
 use crate::{Argument, Footprint, Host, Kernel, Memory, Stall, Stop};
 
 /// The limits on resident blocks and threads, which are those of a large GPU.
@@ -111,7 +109,7 @@ struct Grid<'a> {
     /// Whether memory may hold a NaN whose birth is known.
     has_nans: bool,
     history: History,
-    tally: Tally,
+    deferred: DeferredAtomics,
     /// How often the host has been asked to print.
     prints: usize,
     footprint: Footprint,
@@ -132,8 +130,8 @@ impl Kernel {
         memory: &mut Memory,
         host: &mut dyn Host,
     ) -> Result<Footprint, Stop> {
-        let desk = memory.desks.pop().unwrap_or_default();
-        let mut grid = Grid::new(&self.program, launch, Hold::Alone(memory), host, desk);
+        let scratch = Scratch::spare().pop().unwrap_or_default();
+        let mut grid = Grid::new(&self.program, launch, MemoryRef::Alone(memory), host, scratch);
         grid.watch_targets();
         let ended = grid.run();
         let footprint = grid.finish();
@@ -145,12 +143,12 @@ impl<'a> Grid<'a> {
     fn new(
         program: &'a Program,
         launch: Launch<'a>,
-        memory: Hold<'a>,
+        memory: MemoryRef<'a>,
         host: &'a mut dyn Host,
-        Desk { mut history, tally, indexes }: Desk,
+        Scratch { mut history, deferred, indexes }: Scratch,
     ) -> Self {
         history.restart(program.has_fences);
-        let interest = Interest {
+        let interest = Tracking {
             in_all_reads: program.functions.iter().any(|function| function.stores_anywhere),
             in_all_footprints: launch.has_full_footprint,
         };
@@ -164,7 +162,7 @@ impl<'a> Grid<'a> {
             changes: 0,
             reported: BTreeSet::new(),
             history,
-            tally,
+            deferred,
             prints: 0,
             footprint: Footprint::default(),
         }
@@ -179,7 +177,7 @@ impl<'a> Grid<'a> {
             memory.slot_mut(track.slot).steers |= track.steers;
             footprint.spans.extend(track.used.into_iter().flat_map(|used| used.spans(track.base)));
         }
-        memory.desks.push(Desk { history: self.history, tally: self.tally, indexes });
+        Scratch::spare().push(Scratch { history: self.history, deferred: self.deferred, indexes });
         footprint
     }
 

@@ -6,8 +6,9 @@
 use std::hint::black_box;
 use std::ops::Range;
 
-use crate::memory::{Touch, WarpTouch};
 use crate::program::{Action, Transfer};
+use crate::races::order::Epoch;
+use crate::races::shared::WarpAccess;
 use crate::registers::{ALL, Bank, LANES, Mask, Registers, Value, union};
 
 /// Patterns are also looked for within each group of this many lanes, because the blocks of old
@@ -166,7 +167,7 @@ impl Offsets {
 
     /// Converts the access into the form that the race check on shared memory takes.
     #[inline(always)]
-    pub(super) fn visit(&self, touch: Touch, transfer: &Transfer) -> WarpTouch {
+    pub(super) fn visit(&self, epoch: Epoch, transfer: &Transfer) -> WarpAccess {
         let mut mask = self.mask;
         let is_read = matches!(transfer.action, Action::Load);
         // If all lanes read one address, recording the first and the last is enough. Any thread
@@ -178,7 +179,7 @@ impl Offsets {
             mask = 1 << mask.trailing_zeros() | 1 << mask.ilog2();
         }
         let (size, is_row) = (transfer.size() as u8, self.shape == Shape::Row);
-        WarpTouch { touch, mask, size, is_read, is_row, offsets: self.of }
+        WarpAccess { epoch, mask, size, is_read, is_row, offsets: self.of }
     }
 
     /// The range of bytes that the active lanes cover, if they form a row with no gap.

@@ -8,7 +8,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::Runner;
-use super::warp::Strand;
+use super::warp::LaneGroup;
 use crate::registers::Bank;
 
 /// The number of loop iterations between two samples of the state. Many small numbers divide it, so
@@ -20,8 +20,8 @@ const TURN: u32 = 256 * STRIDE;
 const MOST_POLLS: u32 = 1024;
 
 #[derive(Default)]
-pub(super) struct Watch {
-    pub(super) senses: Senses,
+pub(super) struct LoopWatch {
+    pub(super) senses: InputCounts,
     /// Hashes of the addresses that were polled in this iteration, and in the last one that polled.
     polled: [u64; 2],
     pub(super) address: u64,
@@ -34,13 +34,13 @@ pub(super) struct Watch {
     verdict: Option<(Verdict, u64)>,
     signals_before_turn: u64,
     pub(super) was_polling: bool,
-    /// The branch at which a strand yielded last.
-    pub(super) looped_at: Option<Strand>,
+    /// The branch at which a group yielded last.
+    pub(super) looped_at: Option<LaneGroup>,
 }
 
 /// Counts the inputs that a warp has had from outside, any of which might end a loop.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Senses {
+pub(super) struct InputCounts {
     /// The number of reads whose values can influence control flow.
     pub(super) reads: u64,
     /// The number of those reads that were volatile or atomic, plus the number of fences.
@@ -60,7 +60,7 @@ pub(super) enum Verdict {
 #[derive(Clone, Copy)]
 struct Sample {
     state: u64,
-    senses: Senses,
+    senses: InputCounts,
     changes: u64,
     barrier: u64,
 }
@@ -98,7 +98,7 @@ impl Cycle {
     }
 }
 
-impl Watch {
+impl LoopWatch {
     pub(super) fn poll(&mut self, address: u64) {
         self.senses.signals += 1;
         self.address = address;
@@ -117,10 +117,10 @@ impl Watch {
 }
 
 impl Runner<'_, '_> {
-    /// Counts one loop iteration, and returns whether `strand` should yield. It is called whenever
-    /// lanes of `strand` branch backwards.
+    /// Counts one loop iteration, and returns whether `group` should yield. It is called whenever
+    /// lanes of `group` branch backwards.
     #[inline]
-    pub(super) fn should_yield(&mut self, strand: Strand) -> bool {
+    pub(super) fn should_yield(&mut self, group: LaneGroup) -> bool {
         let watch = &mut self.warp.watch;
         watch.iterations += 1;
         let mut looks = watch.iterations.is_multiple_of(STRIDE);
@@ -129,29 +129,29 @@ impl Runner<'_, '_> {
             watch.polled = [0, watch.polled[0]];
             looks |= watch.polls.is_power_of_two();
         }
-        looks && self.look(strand)
+        looks && self.look(group)
     }
 
     #[cold]
-    fn look(&mut self, strand: Strand) -> bool {
-        let sample = self.sample(Some(strand));
+    fn look(&mut self, group: LaneGroup) -> bool {
+        let sample = self.sample(Some(group));
         let watch = &mut self.warp.watch;
         let yields = watch.within_turn.repeats(sample).is_some()
             || watch.polls >= MOST_POLLS
             || watch.iterations >= TURN
             || self.grid.host.has_given_up();
         if yields {
-            // The strands of a warp yield in turn, and each must be compared with its own earlier
-            // state. So the search for a cycle starts again when a different strand yields.
-            if watch.looped_at != Some(strand) {
+            // The groups of a warp yield in turn, and each must be compared with its own earlier
+            // state. So the search for a cycle starts again when a different group yields.
+            if watch.looped_at != Some(group) {
                 watch.within_turn = Cycle { saved: Some(sample), ..Cycle::default() };
             }
-            (watch.polls, watch.iterations, watch.looped_at) = (0, 0, Some(strand));
+            (watch.polls, watch.iterations, watch.looped_at) = (0, 0, Some(group));
         }
         yields
     }
 
-    /// Updates the warp's verdict at the end of a turn in which some strands yielded in a loop.
+    /// Updates the warp's verdict at the end of a turn in which some groups yielded in a loop.
     pub(super) fn judge_turn(&mut self) {
         let sample = self.sample(None);
         let watch = &mut self.warp.watch;
@@ -162,9 +162,9 @@ impl Runner<'_, '_> {
         watch.signals_before_turn = watch.senses.signals;
     }
 
-    fn sample(&self, running: Option<Strand>) -> Sample {
+    fn sample(&self, running: Option<LaneGroup>) -> Sample {
         let mut state = DefaultHasher::new();
-        (running, &self.warp.strands).hash(&mut state);
+        (running, &self.warp.groups).hash(&mut state);
         for (frame, locals) in
             self.warp.frames.iter().zip(&self.warp.locals).filter(|(frame, _)| frame.live != 0)
         {

@@ -1,7 +1,7 @@
 //! A fast path that reads one texture for a whole warp at once. It covers only the commonest kinds
 //! of lookup; `textures` handles all kinds, one lane at a time.
 
-use super::warp::Strand;
+use super::warp::LaneGroup;
 use super::{Runner, moves};
 use crate::program::{Lookup, LookupKind};
 use crate::registers::{Bank, LANES, Value, lanes};
@@ -29,16 +29,16 @@ fn nearest(sampler: &Sampler, axis: usize, size: u64, coordinates: &[u32; LANES]
 }
 
 impl Runner<'_, '_> {
-    /// Carries out a lookup for all lanes of `strand`. If the fast path does not cover the lookup,
+    /// Carries out a lookup for all lanes of `group`. If the fast path does not cover the lookup,
     /// it leaves the registers unchanged and returns `None`.
     #[inline(always)]
-    pub(super) fn sample_all(&mut self, strand: Strand, lookup: &Lookup) -> Option<()> {
+    pub(super) fn sample_all(&mut self, group: LaneGroup, lookup: &Lookup) -> Option<()> {
         vectorised!({
-            let registers = &mut self.warp.frames[strand.frame].registers;
+            let registers = &mut self.warp.frames[group.frame].registers;
             let handles = registers.widened(lookup.handle);
-            let handle = handles[lanes(strand.mask).next()?];
+            let handle = handles[lanes(group.mask).next()?];
             let mut rows = lookup.coordinates.iter().chain(&lookup.data);
-            (strand.mask & bool::collect(|lane| handles[lane] != handle) == 0
+            (group.mask & bool::collect(|lane| handles[lane] != handle) == 0
                 && matches!(lookup.kind, LookupKind::Fetch | LookupKind::Sample)
                 && lookup.layer.is_none()
                 && rows.all(|row| row.bank == Bank::Narrow))
@@ -59,7 +59,7 @@ impl Runner<'_, '_> {
             let channels = &mut values[..image.channels as usize];
             if lookup.kind == LookupKind::Sample && sampler.linear {
                 let plane = (lookup.coordinates.len() < 3).then_some(0);
-                for lane in lanes(strand.mask) {
+                for lane in lanes(group.mask) {
                     let at = [0, 1, 2].map(|axis| f32::from_bits(place[axis][lane]));
                     let (mut taps, mut count) = ([(None, 0); 8], 0);
                     sampler.taps(&image, at, plane).for_each(|(texel, weight)| {
@@ -107,13 +107,13 @@ impl Runner<'_, '_> {
                         &bytes[channel * image.bytes as usize..],
                         &offsets,
                     );
-                    for lane in lanes(outside & strand.mask) {
+                    for lane in lanes(outside & group.mask) {
                         values[lane] = sampler.blend(&image, channel, [(None, 256)].into_iter());
                     }
                 }
             }
             for (row, values) in lookup.data.iter().zip(values) {
-                u32::store(registers, row.index, strand.mask, values);
+                u32::store(registers, row.index, group.mask, values);
             }
             Some(())
         })

@@ -1,6 +1,6 @@
 //! Samples textures, and loads from and stores to surfaces.
 
-use super::warp::Strand;
+use super::warp::LaneGroup;
 use super::{Runner, moves};
 use crate::memory::texture::{Tap, on_cube};
 use crate::program::{Lookup, LookupKind};
@@ -9,36 +9,36 @@ use crate::{Access, Image, Operation, Problem, Sampler, Site, Stop};
 
 impl Runner<'_, '_> {
     #[inline(never)]
-    pub(super) fn look_up(&mut self, strand: Strand, lookup: &Lookup) -> Result<(), Stop> {
+    pub(super) fn look_up(&mut self, group: LaneGroup, lookup: &Lookup) -> Result<(), Stop> {
         self.warp.watch.senses.reads += 1;
-        let (written, mut texels) = (self.written_texture(strand, lookup), Vec::new());
+        let (written, mut texels) = (self.written_texture(group, lookup), Vec::new());
         if written.is_some() || matches!(lookup.kind, LookupKind::Surface { stores: true, .. }) {
             self.grid.view.memory.alone()?;
-        } else if self.sample_all(strand, lookup).is_some() {
+        } else if self.sample_all(group, lookup).is_some() {
             return Ok(());
         }
-        for lane in lanes(strand.mask) {
-            let results = match self.look_up_for(strand, lane, lookup, &mut texels) {
+        for lane in lanes(group.mask) {
+            let results = match self.look_up_for(group, lane, lookup, &mut texels) {
                 Ok(results) => results,
-                Err(problem) if self.is_new(strand, (u32::MAX, 0)) => {
-                    self.report(strand, lane, *problem).map(|()| [0; 4])?
+                Err(problem) if self.is_new(group, (u32::MAX, 0)) => {
+                    self.report(group, lane, *problem).map(|()| [0; 4])?
                 }
                 Err(_) => [0; 4],
             };
             if !matches!(lookup.kind, LookupKind::Surface { stores: true, .. }) {
                 lookup.data.iter().zip(results).for_each(|(&row, value)| {
-                    self.warp.frames[strand.frame].registers.set(row, lane, value)
+                    self.warp.frames[group.frame].registers.set(row, lane, value)
                 });
             }
         }
-        written.map_or(Ok(()), |track| self.share_texels(strand, lookup, track, texels))
+        written.map_or(Ok(()), |track| self.share_texels(group, lookup, track, texels))
     }
 
     /// The track of the texture's memory, if the kernel is known to store to that.
-    fn written_texture(&mut self, strand: Strand, lookup: &Lookup) -> Option<usize> {
-        let (registers, view) = (&self.warp.frames[strand.frame].registers, &mut self.grid.view);
+    fn written_texture(&mut self, group: LaneGroup, lookup: &Lookup) -> Option<usize> {
+        let (registers, view) = (&self.warp.frames[group.frame].registers, &mut self.grid.view);
         let (image, _) =
-            view.memory.textures.get(&registers.get(lookup.handle, lanes(strand.mask).next()?))?;
+            view.memory.textures.get(&registers.get(lookup.handle, lanes(group.mask).next()?))?;
         let track = view.find(image.address, lookup.accessor)?;
         (view.tracks[track].shadow.is_some() && !view.interest.in_all_reads).then_some(track)
     }
@@ -46,12 +46,12 @@ impl Runner<'_, '_> {
     /// Adds to `read` the lane, the address and the size of each texel that it blends.
     fn look_up_for(
         &mut self,
-        strand: Strand,
+        group: LaneGroup,
         lane: usize,
         lookup: &Lookup,
         read: &mut Vec<(usize, u64, u64)>,
     ) -> Result<[u64; 4], Box<Problem>> {
-        let registers = &self.warp.frames[strand.frame].registers;
+        let registers = &self.warp.frames[group.frame].registers;
         let (image, mut sampler) = *self
             .grid
             .view
@@ -91,7 +91,7 @@ impl Runner<'_, '_> {
             }
             LookupKind::Surface { .. } => {
                 place[2] = layer.map_or(place[2], |layer| layer as u32);
-                return self.surface(strand, lane, lookup, &image, place.map(u32::cast_signed));
+                return self.surface(group, lane, lookup, &image, place.map(u32::cast_signed));
             }
         };
         if lookup.kind != LookupKind::Fetch {
@@ -107,13 +107,9 @@ impl Runner<'_, '_> {
             .filter_map(|(texel, (place, _))| Some((texel, image.address_of((*place)?))))
         {
             read.push((lane, address, image.texel()));
-            *texel = Some(
-                self.grid
-                    .view
-                    .memory
-                    .read(address, image.texel())
-                    .ok_or_else(|| stray(&image, Operation::Read, address, image.texel()))?,
-            );
+            let bytes = self.grid.view.memory.read(address, image.texel());
+            *texel =
+                Some(bytes.ok_or_else(|| stray(&image, Operation::Read, address, image.texel()))?);
         }
         Ok(std::array::from_fn(|channel| {
             let raw = |texel: &Option<&[u8]>| {
@@ -161,7 +157,7 @@ impl Runner<'_, '_> {
     /// not in texels.
     fn surface(
         &mut self,
-        strand: Strand,
+        group: LaneGroup,
         lane: usize,
         lookup: &Lookup,
         image: &Image,
@@ -187,7 +183,7 @@ impl Runner<'_, '_> {
                 .ok_or_else(|| stray(image, Operation::Write, address, size))?;
             for (element, &row) in to.chunks_mut(bytes as usize).zip(&lookup.data) {
                 element.copy_from_slice(
-                    &self.warp.frames[strand.frame].registers.get(row, lane).to_le_bytes()
+                    &self.warp.frames[group.frame].registers.get(row, lane).to_le_bytes()
                         [..bytes as usize],
                 );
             }

@@ -39,7 +39,7 @@ pub(super) fn first_use(
     let element = transfer.ty.bytes() as usize;
     // Libraries such as CUB load whole tiles, and then ignore the items past the end. So their
     // loads count only if they read a global allocation of which nothing at all has been written.
-    if transfer.manner.in_library && !(is_global && written.is_untouched()) {
+    if transfer.semantics.in_library && !(is_global && written.is_untouched()) {
         return None;
     }
     let is_unwritten = |start: usize, usage: Use| {

@@ -5,22 +5,32 @@
 //! copies of its pages.
 
 use std::ops::{Deref, Range};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::crew::GIVE_UP;
-use super::tally::Tally;
+use super::deferred::DeferredAtomics;
+use super::workers::GIVE_UP;
+use crate::footprint::UsedBytes;
 use crate::memory::{Pages, Written};
-use crate::sharing::{History, Shadow, Used};
-use crate::{Allocation, Kind, Memory, Stop};
+use crate::races::{History, Shadow};
+use crate::{Allocation, AllocationKind, Memory, Stop};
 
 /// Passed to `View::find` in place of an accessor, for a lookup that should not use or set a hint.
 pub(super) const NO_HINT: u32 = u32::MAX;
 
 /// Buffers that one launch leaves to the next, since fresh memory from the system is slow.
 #[derive(Default)]
-pub(crate) struct Desk {
+pub(crate) struct Scratch {
     pub(super) history: History,
-    pub(super) tally: Tally,
+    pub(super) deferred: DeferredAtomics,
     pub(super) indexes: Indexes,
+}
+
+impl Scratch {
+    /// Those that no launch is using: one for each CPU thread that recent launches ran on.
+    pub(super) fn spare() -> MutexGuard<'static, Vec<Self>> {
+        static SPARE: Mutex<Vec<Scratch>> = Mutex::new(Vec::new());
+        SPARE.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// Tables that speed up the search for a `Track`. Entries may be left over from an earlier launch,
@@ -44,7 +54,7 @@ pub(super) struct Track {
     pub(super) shadow: Option<Shadow>,
     /// The bytes that the launch has used. They are recorded only if the launch's footprint covers
     /// this allocation.
-    pub(super) used: Option<Box<Used>>,
+    pub(super) used: Option<Box<UsedBytes>>,
     /// A worker's private copies of the allocation's pages. A worker has them for every allocation
     /// that has a shadow.
     pub(super) pages: Option<Pages>,
@@ -65,14 +75,14 @@ impl Track {
     }
 }
 
-pub(super) enum Hold<'a> {
+pub(super) enum MemoryRef<'a> {
     /// The thread runs alone, and changes memory itself.
     Alone(&'a mut Memory),
     /// The thread is one of several workers, and keeps its changes to itself.
     Shared(&'a Memory),
 }
 
-impl Deref for Hold<'_> {
+impl Deref for MemoryRef<'_> {
     type Target = Memory;
 
     #[inline(always)]
@@ -84,7 +94,7 @@ impl Deref for Hold<'_> {
     }
 }
 
-impl Hold<'_> {
+impl MemoryRef<'_> {
     /// Mutable access to `Memory`, which only a thread that runs alone has. A worker gets the error
     /// `GIVE_UP`.
     pub(super) fn alone(&mut self) -> Result<&mut Memory, Stop> {
@@ -101,15 +111,15 @@ impl Hold<'_> {
 
 /// Says for which allocations a launch records accesses, besides those that it is known to write.
 #[derive(Clone, Copy)]
-pub(super) struct Interest {
+pub(super) struct Tracking {
     /// Whether the kernel might write to any allocation, so that all reads have to be recorded.
     pub(super) in_all_reads: bool,
     pub(super) in_all_footprints: bool,
 }
 
 pub(super) struct View<'a> {
-    pub(super) memory: Hold<'a>,
-    pub(super) interest: Interest,
+    pub(super) memory: MemoryRef<'a>,
+    pub(super) interest: Tracking,
     pub(super) tracks: Vec<Track>,
     pub(super) indexes: Indexes,
     /// The most bytes that this thread may hold if it is a worker.
@@ -118,8 +128,8 @@ pub(super) struct View<'a> {
 
 impl<'a> View<'a> {
     pub(super) fn new(
-        memory: Hold<'a>,
-        interest: Interest,
+        memory: MemoryRef<'a>,
+        interest: Tracking,
         mut indexes: Indexes,
         accessors: usize,
     ) -> Self {
@@ -144,14 +154,14 @@ impl<'a> View<'a> {
         by_slot.resize(by_slot.len().max(slot + 1), 0);
         let known = self.tracks.get(by_slot[slot] as usize).filter(|track| track.slot == slot);
         if known.is_none_or(|track| track.size == 0) {
-            let is_read_only = matches!(found.kind, Kind::Constant(_));
+            let is_read_only = matches!(found.kind, AllocationKind::Constant(_));
             let has_footprint = self.interest.in_all_footprints || found.kind.is_host_visible();
             let track = Track {
                 slot,
                 base: found.base,
                 size: found.size,
                 shadow: None,
-                used: has_footprint.then(|| Used::new(found.size).into()),
+                used: has_footprint.then(|| UsedBytes::new(found.size).into()),
                 pages: None,
                 steers: found.steers,
                 has_arrays: !found.arrays.is_empty(),
@@ -238,11 +248,11 @@ impl<'a> View<'a> {
     ) -> Option<(&mut [u8], &mut Written, usize)> {
         let track = &mut self.tracks[track];
         match &mut self.memory {
-            Hold::Alone(memory) => {
+            MemoryRef::Alone(memory) => {
                 let found = memory.slot_mut(track.slot);
                 Some((&mut found.bytes, &mut found.written, span.start))
             }
-            Hold::Shared(memory) => {
+            MemoryRef::Shared(memory) => {
                 let pages = track.pages.as_mut().filter(|pages| pages.bytes.len() < self.room)?;
                 let start = pages.place_all(memory.slot(track.slot), span)?;
                 Some((&mut pages.bytes, &mut pages.written, start))

@@ -68,13 +68,8 @@ impl Display for Signature {
 
 impl Display for Variable {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        write!(
-            f,
-            "{}{} {}",
-            if self.is_extern { ".extern " } else { "" },
-            self.qualifiers,
-            self.name
-        )?;
+        let linkage = if self.is_extern { ".extern " } else { "" };
+        write!(f, "{linkage}{} {}", self.qualifiers, self.name)?;
         match self.length {
             Some(0) => f.write_str("[]")?,
             Some(length) => write!(f, "[{length}]")?,

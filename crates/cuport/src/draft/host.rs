@@ -50,13 +50,8 @@ fn errors(
     }
     let error = |message: Message| {
         let Message::CompilerMessage(said) = message else { return None };
-        let span = outermost(
-            said.message
-                .spans
-                .into_iter()
-                .find(|it| it.is_primary)
-                .filter(|_| said.message.level == DiagnosticLevel::Error)?,
-        );
+        let is_error = said.message.level == DiagnosticLevel::Error;
+        let span = outermost(said.message.spans.into_iter().find(|it| is_error && it.is_primary)?);
         Some((
             span.file_name.strip_prefix("src/")?.to_owned(),
             span.line_start as u32,

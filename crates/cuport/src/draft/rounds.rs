@@ -14,7 +14,7 @@ use cuport_replay::{Hint, Port};
 use cuport_toolkit::{GpuRust, Install};
 
 use super::summary::summary;
-use crate::replay::{self, Program, Report, Standing};
+use crate::replay::{self, KernelStatus, Program, Report};
 use crate::vendor;
 
 /// If a kernel template has more instances than this, only those that the first case launches are
@@ -57,8 +57,8 @@ fn compiled(program: &Program, options: &mut Options) -> anyhow::Result<(Draft, 
     let turn = File::create(work.join("lock"))?;
     turn.lock()?;
     loop {
-        let (mut draft, count) =
-            (program.kernels.draft(options), options.refused.len() + options.apart.len());
+        let mut draft = program.kernels.draft(options);
+        let count = options.refused.len() + options.apart.len();
         draft.text = formatted(&draft.text);
         let errors = match compile_alone(&draft.text, &work, &rust).map_err(anyhow::Error::msg)? {
             Ok(files) => return Ok((draft, replay::ports(files))),
@@ -89,7 +89,7 @@ fn compiled(program: &Program, options: &mut Options) -> anyhow::Result<(Draft, 
 fn hints(report: &Report) -> impl Iterator<Item = (&str, &Hint)> {
     report.lines.iter().flat_map(|line| {
         let hints =
-            if let Standing::Failed(_, hints) = report.standing(line) { hints } else { &[] };
+            if let KernelStatus::Failed(_, hints) = report.standing(line) { hints } else { &[] };
         hints.iter().chain(&line.overlaps).map(|hint| (&*line.name, hint))
     })
 }
@@ -168,8 +168,8 @@ pub(super) fn make(
     let (mut draft, report) = loop {
         let (draft, ports) = compiled(program, options)?;
 
-        let (report, mut is_new) =
-            (run(paired(Some(&draft), &ports)).context("the replay failed")?, false);
+        let report = run(paired(Some(&draft), &ports)).context("the replay failed")?;
+        let mut is_new = false;
         for (kernel, hint) in hints(&report) {
             let (learnt, parameters) = match hint {
                 Hint::Inner(parameter) => (&mut options.with_offsets, vec![parameter]),

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use cuport_draft::{Draft, Drafted};
 
-use crate::replay::{Report, Standing};
+use crate::replay::{KernelStatus, Report};
 
 /// The summary names at most this many gaps for one kernel.
 const MOST_NAMED: usize = 3;
@@ -21,7 +21,7 @@ pub(super) fn summary(draft: &Draft, report: &Report, left_out: usize) -> String
     for Drafted { instance: name, gaps, .. } in kernels.iter().copied() {
         let line = report.lines.iter().find(|line| line.name == *name);
         let (kind, detail) = match line
-            .map_or(Standing::Skipped("it has no original"), |line| report.standing(line))
+            .map_or(KernelStatus::Skipped("it has no original"), |line| report.standing(line))
         {
             _ if !gaps.is_empty() => {
                 // The earliest gaps are named, because the first is often the cause of the later
@@ -30,20 +30,14 @@ pub(super) fn summary(draft: &Draft, report: &Report, left_out: usize) -> String
                 let named = gaps.iter().filter(|gap| seen.insert(&gap.reason)).take(MOST_NAMED);
                 let named =
                     Vec::from_iter(named.map(|gap| format!("at {}, {}", gap.place, gap.reason)));
-                (
-                    1,
-                    format!(
-                        "has {} to do by hand: {}",
-                        counted(gaps.len(), "place", "places"),
-                        named.join("; ")
-                    ),
-                )
+                let count = counted(gaps.len(), "place", "places");
+                (1, format!("has {count} to do by hand: {}", named.join("; ")))
             }
-            Standing::Passed => (0, String::new()),
-            Standing::Failed(lines, _) => {
+            KernelStatus::Passed => (0, String::new()),
+            KernelStatus::Failed(lines, _) => {
                 (2, format!("replays different: {}", lines.join("\n    ")))
             }
-            Standing::Skipped(reason) => (3, format!("was not replayed: {reason}")),
+            KernelStatus::Skipped(reason) => (3, format!("was not replayed: {reason}")),
         };
         counts[kind] += 1;
         details.extend((kind > 0).then(|| format!("\n  `{name}` {detail}")));

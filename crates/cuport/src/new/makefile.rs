@@ -45,8 +45,8 @@ pub(super) fn is_in(folder: &Path) -> bool {
 /// Copies `folder` below `scratch`, and returns the copy. Its parent folders are recreated with
 /// symbolic links to their other entries, so that paths with `..` still work.
 fn mirror(folder: &Path, scratch: &Path) -> anyhow::Result<PathBuf> {
-    let (levels, mut copy) =
-        (Vec::from_iter(folder.ancestors().take(MOST_LEVELS + 1)), scratch.to_owned());
+    let levels = Vec::from_iter(folder.ancestors().take(MOST_LEVELS + 1));
+    let mut copy = scratch.to_owned();
     for [inner, outer] in levels.array_windows().rev() {
         for neighbour in fs::read_dir(outer)
             .into_iter()
@@ -74,8 +74,8 @@ impl Call {
     /// Parses a compiler's arguments. `place` maps a path in the copy to the path in the user's
     /// folder. Returns `None` for a call that makes no object or program, such as one with `-E`.
     fn read(words: &[&str], place: impl Fn(&str) -> PathBuf) -> Option<Self> {
-        let (mut call, mut words) =
-            (Self { links: true, ..Self::default() }, words.iter().copied());
+        let mut call = Self { links: true, ..Self::default() };
+        let mut words = words.iter().copied();
         while let Some(word) = words.next() {
             let (flag, joined) = word.split_at_checked(2).unwrap_or((word, ""));
             let name = word.trim_start_matches('-').split('=').next().unwrap_or_default();

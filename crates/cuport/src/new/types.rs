@@ -103,15 +103,9 @@ pub(super) fn extract(original: &Original, flags: &Flags) -> anyhow::Result<Type
             .lines()
             .filter(|line| line.contains("error:"))
             .find_map(|line| line.strip_prefix('#')?.split(':').next()?.parse().ok());
-        left_out.extend(
-            found
-                .remove(
-                    first.with_context(|| {
-                        format!("the program's types do not compile:\n{messages}")
-                    })?,
-                )
-                .names,
-        );
+        let first =
+            first.with_context(|| format!("the program's types do not compile:\n{messages}"))?;
+        left_out.extend(found.remove(first).names);
     }
     let mut names: Vec<String> = found.iter().flat_map(|it| it.names.clone()).collect();
     names.dedup();

@@ -15,7 +15,7 @@ use cuport_matrix::Subject;
 use cuport_replay::Port;
 
 pub(crate) use self::program::Program;
-pub(crate) use self::report::{Report, Standing};
+pub(crate) use self::report::{KernelStatus, Report};
 
 /// Run each of the port's kernels on the input of its original's launches, and compare the results
 #[derive(clap::Args)]

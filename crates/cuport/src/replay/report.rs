@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use cuport_data::Signature;
 use cuport_matrix::Trial;
-use cuport_replay::{Hint, Outcome, Plan, Port, Reach, Tally, Verdict};
+use cuport_replay::{Hint, LaunchCounts, Outcome, Plan, Port, Unreached, Verdict};
 
 /// The most searches for derived inputs that one kernel gets, over all cases.
 const MOST_SEARCHES: u32 = 6;
@@ -24,12 +24,12 @@ pub(crate) struct Line {
     equal_on_cpu: u64,
     has_proof: bool,
     void: Option<String>,
-    reach: Option<Reach>,
+    reach: Option<Unreached>,
     has_open_result: bool,
     verdict: Option<Verdict>,
 }
 
-pub(crate) enum Standing<'a> {
+pub(crate) enum KernelStatus<'a> {
     Passed,
     Failed(&'a [String], &'a [Hint]),
     Skipped(&'a str),
@@ -78,8 +78,8 @@ impl Report {
             plan.native = native.map(|_| folder.path().join("native.so"));
             native.zip(plan.native.as_ref()).map(|(file, link)| symlink(file, link)).transpose()?;
             plan.write(folder.path())?;
-            let (mut trouble, mut outcomes) =
-                (trial.run(program, folder.path())?, Outcome::read_all(folder.path())?);
+            let mut trouble = trial.run(program, folder.path())?;
+            let mut outcomes = Outcome::read_all(folder.path())?;
             for outcome in &mut outcomes {
                 if let Some((index, how)) = outcome
                     .running
@@ -104,7 +104,7 @@ impl Report {
         Ok(report)
     }
 
-    fn add(&mut self, tally: &Tally, case: &str) {
+    fn add(&mut self, tally: &LaunchCounts, case: &str) {
         // A library's kernels come in many instances with long names. Without the template
         // arguments and the namespaces, all instances share one line.
         let name = tally
@@ -131,8 +131,11 @@ impl Report {
             .take()
             .or(tally.void.as_ref().map(|cause| format!("{cause}, so no launch proves anything")));
         if let Some(new) = &tally.reach {
-            let reach =
-                line.reach.get_or_insert_with(|| Reach { searches: 0, derived: 0, ..new.clone() });
+            let reach = line.reach.get_or_insert_with(|| Unreached {
+                searches: 0,
+                derived: 0,
+                ..new.clone()
+            });
             let sides = [&mut reach.by_launches, &mut reach.by_all].into_iter().flatten();
             for (known, new) in sides.zip([&new.by_launches, &new.by_all].into_iter().flatten()) {
                 known.retain(|line| new.contains(line));
@@ -156,31 +159,33 @@ impl Report {
         self.lines.retain(|_| indices.next().is_some_and(&wanted));
     }
 
-    pub(crate) fn standing<'a>(&self, line: &'a Line) -> Standing<'a> {
+    pub(crate) fn standing<'a>(&self, line: &'a Line) -> KernelStatus<'a> {
         match &line.verdict {
-            Some(Verdict::Failed(lines, hints)) => Standing::Failed(lines, hints),
-            Some(Verdict::Skipped(reason)) => Standing::Skipped(reason),
-            None if !line.is_own => Standing::Skipped("it is not in the program's own sources"),
-            None if !line.has_port => Standing::Skipped(
+            Some(Verdict::Failed(lines, hints)) => KernelStatus::Failed(lines, hints),
+            Some(Verdict::Skipped(reason)) => KernelStatus::Skipped(reason),
+            None if !line.is_own => KernelStatus::Skipped("it is not in the program's own sources"),
+            None if !line.has_port => KernelStatus::Skipped(
                 "the port has no Rust kernel of this name; `[renamed]` in matrix.toml pairs another",
             ),
-            None if !self.has_cases => Standing::Skipped("the emulator can run none of the cases"),
-            None if line.launches == 0 => Standing::Skipped("no case launches it"),
+            None if !self.has_cases => {
+                KernelStatus::Skipped("the emulator can run none of the cases")
+            }
+            None if line.launches == 0 => KernelStatus::Skipped("no case launches it"),
             None if line.equal == 0 && line.has_open_result => {
-                Standing::Skipped("the original has a finding, so its result is open")
+                KernelStatus::Skipped("the original has a finding, so its result is open")
             }
             None if line.equal == 0 => {
-                Standing::Skipped("no launch of the original came to its end")
+                KernelStatus::Skipped("no launch of the original came to its end")
             }
             None if let (Some(cause), false) = (&line.void, line.has_proof) => {
-                Standing::Skipped(cause)
+                KernelStatus::Skipped(cause)
             }
-            None => Standing::Passed,
+            None => KernelStatus::Passed,
         }
     }
 
     fn passed(&self) -> impl Iterator<Item = &Line> {
-        self.lines.iter().filter(|line| matches!(self.standing(line), Standing::Passed))
+        self.lines.iter().filter(|line| matches!(self.standing(line), KernelStatus::Passed))
     }
 
     /// How many lines of the kernels that passed, and of their ports, no input has reached.
@@ -195,9 +200,9 @@ impl Report {
         let mut counts = [0, self.troubles.len(), 0];
         for line in &self.lines {
             counts[match self.standing(line) {
-                Standing::Passed => 0,
-                Standing::Failed(..) => 1,
-                Standing::Skipped(_) => 2,
+                KernelStatus::Passed => 0,
+                KernelStatus::Failed(..) => 1,
+                KernelStatus::Skipped(_) => 2,
             }] += 1;
         }
         counts
@@ -215,7 +220,7 @@ fn listed<'a>(lines: impl Iterator<Item = &'a String>) -> String {
 
 fn write_reach(
     f: &mut fmt::Formatter<'_>,
-    Reach { by_launches, by_all, .. }: &Reach,
+    Unreached { by_launches, by_all, .. }: &Unreached,
 ) -> fmt::Result {
     let left = by_all.concat();
     let derived = listed(by_launches.iter().flatten().filter(|line| !left.contains(line)));
@@ -232,7 +237,7 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for line @ Line { name, launches, equal, .. } in &self.lines {
             match self.standing(line) {
-                Standing::Passed => {
+                KernelStatus::Passed => {
                     let count = match (equal, launches) {
                         (1, 1) => "1 launch is equal".into(),
                         _ if equal < launches => {
@@ -243,13 +248,13 @@ impl fmt::Display for Report {
                     writeln!(f, "passed   {name}: {count}")?;
                     line.reach.iter().try_for_each(|reach| write_reach(f, reach))?
                 }
-                Standing::Failed(lines, hints) => {
+                KernelStatus::Failed(lines, hints) => {
                     let all = Vec::from_iter(
                         lines.iter().cloned().chain(hints.iter().map(Hint::to_string)),
                     );
                     writeln!(f, "FAILED   {name}: {}", all.join("\n           "))?
                 }
-                Standing::Skipped(reason) => writeln!(f, "skipped  {name}: {reason}")?,
+                KernelStatus::Skipped(reason) => writeln!(f, "skipped  {name}: {reason}")?,
             }
         }
         let untried = Vec::from_iter(

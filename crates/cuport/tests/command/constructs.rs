@@ -34,13 +34,8 @@ fn all_equal(summary: &str) -> usize {
 fn each_construct_is_drafted_as_reviewed_and_replays_equal() {
     let here = folder(&[]);
     for (name, path) in programs() {
-        all_equal(
-            shell(
-                here.path(),
-                &format!("cuport new {name} --kernels-only --from '{}'", path.display()),
-            )
-            .ended(0, &[]),
-        );
+        let command = format!("cuport new {name} --kernels-only --from '{}'", path.display());
+        all_equal(shell(here.path(), &command).ended(0, &[]));
         let draft = fs::read_to_string(here.path().join(&name).join("src/kernels.rs")).unwrap();
         insta::with_settings!({
             snapshot_path => path.parent().unwrap(),

@@ -6,13 +6,13 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use cuport_finding::journal::Report;
-use cuport_finding::{Finding, Kind, Place};
+use cuport_finding::{Finding, FindingKind, Place};
 use rayon::prelude::*;
 
 use crate::{cuport, each_program, folder, ran, workspace};
 
 /// Returns the number of bugs in the program.
-fn check(kind: Kind, path: &Path) -> Result<usize, String> {
+fn check(kind: FindingKind, path: &Path) -> Result<usize, String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     let source = fs::read_to_string(path).unwrap();
     let cuport = || {
@@ -72,7 +72,7 @@ fn check(kind: Kind, path: &Path) -> Result<usize, String> {
 
 #[test]
 fn each_bug_is_found_at_its_line_and_each_twin_is_silent() {
-    Kind::ALL.par_iter().for_each(|&kind| {
+    FindingKind::ALL.par_iter().for_each(|&kind| {
         let bugs = AtomicUsize::new(0);
         each_program(&workspace(&format!("tests/findings/{kind}")), |path| {
             check(kind, path).map(|count| _ = bugs.fetch_add(count, Relaxed))
@@ -147,7 +147,7 @@ fn nvcc_s_warnings_of_faults_get_through_and_what_no_gpu_loads_is_refused() {
 
 #[test]
 fn each_kind_is_explained_with_samples_that_exist() {
-    for kind in Kind::ALL {
+    for kind in FindingKind::ALL {
         let explained = ran(cuport().args(["explain", &kind.to_string()]));
         assert!(explained.ended(0, &[]).contains("Usual causes"));
         for sample in

@@ -52,13 +52,8 @@ fn a_program_that_does_not_repeat_gets_no_snapshot_until_its_clock_is_fixed() {
     made.ended(1, &["does not repeat", "cause is that it calls getpid."]);
     project(here.path(), "seeded", "seeded_by_clock.cu")
         .ended(1, &["does not repeat", "depend on the clock"]);
-    assert!(
-        ["chance", "seeded"].iter().all(|name| !here
-            .path()
-            .join(name)
-            .join("tests/snapshots")
-            .exists())
-    );
+    let has_snapshots = |name| here.path().join(name).join("tests/snapshots").exists();
+    assert!(!has_snapshots("chance") && !has_snapshots("seeded"));
 
     let root = here.path().join("seeded");
     share_crates(&root);

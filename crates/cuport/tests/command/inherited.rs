@@ -122,13 +122,8 @@ fn a_program_from_visual_studio_builds_and_does_not_wait() {
         ("src/OTHER.CPP", &saved(other)),
         ("common/twice.h", kernel),
     ]);
-    let run = ran(cuport().current_dir(&here).args([
-        "run",
-        "--on",
-        "emu",
-        "src/MAIN.CU",
-        "src/OTHER.CPP",
-    ]));
+    let sources = ["src/MAIN.CU", "src/OTHER.CPP"];
+    let run = ran(cuport().current_dir(&here).args(["run", "--on", "emu"]).args(sources));
     assert_eq!(run.ended(0, &["common/twice.h"]), "twiceabc 42 1\n");
     assert!(!run.stderr.contains("not found"), "{run:?}");
 }

@@ -5,16 +5,16 @@ use drand48::DRAND48;
 
 /// The type of a generated expression. A `Small` is a signed integer of magnitude at most 2^15.
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum CType {
     Small,
     Unsigned,
     Wide,
     Float,
     Double,
 }
-use Kind::*;
+use CType::*;
 
-const KINDS: [Kind; 8] = [Small, Small, Unsigned, Unsigned, Unsigned, Wide, Float, Double];
+const KINDS: [CType; 8] = [Small, Small, Unsigned, Unsigned, Unsigned, Wide, Float, Double];
 
 const HEAD: &str = "#include <stdio.h>
 #define SHIFT 3
@@ -58,7 +58,7 @@ impl Generator {
         self.pick(&Vec::from_iter(all.split('#')))
     }
 
-    fn leaf(&mut self, kind: Kind) -> String {
+    fn leaf(&mut self, kind: CType) -> String {
         match kind {
             Small if self.counters > 0 && self.below(3) == 0 => format!("i{}", self.below(self.counters)),
             Unsigned if self.below(5) == 0 && std::mem::take(&mut self.may_step) => self.word("k++#--k#(k += 5)#a[k++ & 3]#mix(u, k)").into(),
@@ -71,7 +71,7 @@ impl Generator {
     }
 
     /// Fills in the placeholders of `pattern`. `$s`, `$u`, `$w`, `$f` and `$d` become an expression
-    /// of the `Kind` with that initial, and `$x` one of any kind. `$o` becomes an integer operator,
+    /// of the `CType` with that initial, and `$x` one of any kind. `$o` becomes an integer operator,
     /// `$r` a floating-point operator and `$c` a comparison.
     fn filled(&mut self, pattern: &str, depth: usize) -> String {
         let mut parts = pattern.split('$');
@@ -94,7 +94,7 @@ impl Generator {
         text
     }
 
-    fn expression(&mut self, kind: Kind, depth: usize) -> String {
+    fn expression(&mut self, kind: CType, depth: usize) -> String {
         if depth == 0 || self.below(6) == 0 {
             return format!("({})", self.leaf(kind));
         }

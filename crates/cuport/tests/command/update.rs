@@ -12,8 +12,8 @@ fn vendor_is_refreshed_unless_it_has_edits() {
     shell(here.path(), "cuport update").ended(125, &["no vendor/"]);
     shell(here.path(), "cuport new mine --kernels-only --from a.cu").ended(0, &[]);
     let root = here.path().join("mine");
-    let (run, file) =
-        (|line: &str| shell(&root, line), root.join("vendor/cuport-build/src/lib.rs"));
+    let run = |line: &str| shell(&root, line);
+    let file = root.join("vendor/cuport-build/src/lib.rs");
     let today = fs::read(&file).unwrap();
     assert_prints(&run("cd src && cuport update"), 0, &["up to date"]);
 

@@ -11,13 +11,8 @@ fn a_hidden_window_shares_its_buffers_and_its_last_frame_is_saved() {
     let here = folder(&[]);
     let run = |argument: &str| {
         let mut run = cuport();
-        run.current_dir(&here).env_remove("DISPLAY").args([
-            "run",
-            "--on",
-            "emu",
-            "--frames=3",
-            "--screenshot=last.png",
-        ]);
+        run.current_dir(&here).env_remove("DISPLAY");
+        run.args(["run", "--on", "emu", "--frames=3", "--screenshot=last.png"]);
         ran(run.arg(workspace("tests/window/stripes.cu")).args(["--", argument]))
     };
     for buffers in ["-double", "-single"] {
@@ -40,12 +35,7 @@ fn a_hidden_window_shares_its_buffers_and_its_last_frame_is_saved() {
 #[test]
 fn a_missing_xvfb_is_named() {
     let mut run = cuport();
-    run.env_remove("DISPLAY").env("PATH", "/nowhere").args([
-        "run",
-        "--on",
-        "emu",
-        "--frames=1",
-        "/bin/sh",
-    ]);
+    run.env_remove("DISPLAY").env("PATH", "/nowhere");
+    run.args(["run", "--on", "emu", "--frames=1", "/bin/sh"]);
     ran(&mut run).ended(125, &["apt install xvfb"]);
 }

@@ -47,8 +47,8 @@ fn find_in_chunk<K: Key>(keys: &[K], next: &[K]) -> (usize, Vec<u64>) {
             |eight| (u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
         u64::from_le_bytes(std::array::from_fn(|i| packed(bytes.as_chunks().0[i])))
     }
-    let ((keys, last_keys), (next, last_next)) =
-        (keys.as_chunks::<GROUP>(), next.as_chunks::<GROUP>());
+    let (keys, last_keys) = keys.as_chunks::<GROUP>();
+    let (next, last_next) = next.as_chunks::<GROUP>();
     let mut bits = vec![differing(last_keys, last_next); keys.len() + 1];
     for (index, (own, next)) in keys.iter().zip(next).enumerate() {
         fetch(keys, index);
@@ -117,16 +117,10 @@ pub(crate) fn reduce_in_order<K: Key, V: Value>(
     for start in (0..last).step_by(CHUNK) {
         let end = last.min(start + CHUNK);
         let (count, bits) = find_in_chunk(&keys[start..end], &keys[start + 1..=end]);
-        let (own_keys, own_values) =
-            (&mut run_keys[run..][..count], &mut run_values[run..][..count]);
-        let open = write_chunk(
-            &keys[start..end],
-            &values[start..end],
-            &bits,
-            operation,
-            own_keys,
-            own_values,
-        );
+        let own_keys = &mut run_keys[run..][..count];
+        let own_values = &mut run_values[run..][..count];
+        let (keys, values) = (&keys[start..end], &values[start..end]);
+        let open = write_chunk(keys, values, &bits, operation, own_keys, own_values);
         carry = join(carry, own_values, open, operation);
         run += count;
     }
@@ -161,8 +155,8 @@ fn write_chunk<K: Key, V: Value>(
         return V::identity(operation);
     }
     let mut writer = Writer { run_keys, run_values, open: V::identity(operation) };
-    let ((keys, last_keys), (values, last_values)) =
-        (keys.as_chunks::<GROUP>(), values.as_chunks::<GROUP>());
+    let (keys, last_keys) = keys.as_chunks::<GROUP>();
+    let (values, last_values) = values.as_chunks::<GROUP>();
     specialised!(operation => for index in 0..keys.len() {
         fetch(values, index);
         if bits.get(index + AHEAD) != Some(&0) {

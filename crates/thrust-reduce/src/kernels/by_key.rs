@@ -73,8 +73,8 @@ pub(crate) fn reduce_by_key<K: Key, V: Value, const OP: usize>(
     result: &[Global<u64>],
 ) {
     shared!(t, room: [uint4; ROOM], drawn: u32, warp_runs: [u32; WARPS], warp_open: [V; WARPS]);
-    let (values, tiles) =
-        (&values[..keys.len()], keys.len().div_ceil(tile_length::<K, V>()) as u32);
+    let values = &values[..keys.len()];
+    let tiles = keys.len().div_ceil(tile_length::<K, V>()) as u32;
     let (is_first, board) = (t.thread_idx().x == 0, Board::new(messages, tiles, epoch));
     let totals = WarpTotals { runs: warp_runs, open: warp_open };
     if is_first {

@@ -53,12 +53,7 @@ pub(crate) fn draw<T: Real>(path: &Path, bodies: &[Body<T>]) -> anyhow::Result<(
         .write_header()?
         .write_image_data(&counts.iter().flat_map(colour).collect::<Vec<u8>>())?;
     cuport_toolkit::store::write(path, &file)?;
-    eprintln!(
-        "drew x from {:.4} to {:.4}, and y from {:.4} to {:.4}",
-        x - half,
-        x + half,
-        y - half,
-        y + half
-    );
+    let (left, right, low, high) = (x - half, x + half, y - half, y + half);
+    eprintln!("drew x from {left:.4} to {right:.4}, and y from {low:.4} to {high:.4}");
     Ok(())
 }

@@ -128,13 +128,8 @@ mod tests {
         let (centre, arm, radius, eps2) = ([70.0, -50.0, 40.0], [1.5, 2.0, -1.0], 2.0, 900.0);
         let moment = |(a, b): (usize, usize)| 6.0 * arm[a] * arm[b];
         let mut series = Expansion::<f64>::default();
-        series.add(
-            centre,
-            2.0,
-            [[0, 1, 2].map(|a| moment((a, a))), PAIRS.map(moment)],
-            radius,
-            eps2,
-        );
+        let quadrupole = [[0, 1, 2].map(|a| moment((a, a))), PAIRS.map(moment)];
+        series.add(centre, 2.0, quadrupole, radius, eps2);
         for s in [[0.0; 3], [0.5, -0.3, 0.2], [-0.2, -0.4, -0.45], [0.1, 0.5, -0.4]] {
             let mut exact = [0.0; 4];
             for side in [-1.0, 1.0] {

@@ -79,8 +79,8 @@ pub(crate) fn forces<T: Float>(
     let nodes: &[uint4] = cast(nodes).unwrap();
     let (moments, sources) = (&cast(moments).unwrap()[..nodes.len()], cast(sources).unwrap());
     let (fields, lists) = (cast_cells(fields).unwrap(), &lists[thread / WARP]);
-    let (walk, count) =
-        (Walk { t, nodes, moments, sources, order, fields, lists, gravity }, tally.groups.get());
+    let walk = Walk { t, nodes, moments, sources, order, fields, lists, gravity };
+    let count = tally.groups.get();
     loop {
         let next = if thread.is_multiple_of(WARP) { tally.next_group.atomic_add(1) } else { 0 };
         let next = t.warp().shuffle(next, 0);
@@ -317,8 +317,8 @@ impl<T: Float> Walk<'_, T> {
     fn near_batch<const EACH: usize>(self, length: &mut u32, targets: &mut Targets<T, EACH>) {
         let (warp, lane, batch) = (self.t.warp(), self.lane(), (*length).min(LANES));
         *length -= batch;
-        let (indices, staged) =
-            (&self.lists.near[*length as usize..][..WARP], &self.lists.staged[0]);
+        let indices = &self.lists.near[*length as usize..][..WARP];
+        let staged = &self.lists.staged[0];
         warp.sync();
         let marked = indices[lane.min(batch - 1) as usize].get();
         let body = read_only(&self.sources[(marked & !TOUCHES) as usize]);

@@ -81,8 +81,8 @@ impl<T: Float, const EACH: usize> Targets<T, EACH> {
         for k in self.share() {
             let (body, index) = (bodies[k].get(), indices.map(|indices| indices[k].get()));
             for i in 0..EACH {
-                let (([x, y, z], r2), own) =
-                    (self.towards(i, body), (self.first + (i * ROW) as u32) | TOUCHES);
+                let ([x, y, z], r2) = self.towards(i, body);
+                let own = (self.first + (i * ROW) as u32) | TOUCHES;
                 let is_left_out = index.is_some_and(|index| (r2 == T::ZERO) | (index == own));
                 let inverse = r2.fast_rsqrt();
                 let inverse = if is_left_out { T::ZERO } else { inverse };

@@ -84,8 +84,8 @@ pub(crate) fn move_keys(
     let (own_digit, (warp, lane)) = (t.thread_idx().x as usize, place_in_block(t));
     let (tile, tiles) = (t.block_idx().x as usize, t.grid_dim().x as usize);
     let ((keys, present), (order, _)) = (own_items(t, keys), own_items(t, order));
-    let (total, in_earlier_tiles) =
-        (counts[DIGITS * tiles + own_digit], counts[own_digit * tiles + tile]);
+    let total = counts[DIGITS * tiles + own_digit];
+    let in_earlier_tiles = counts[own_digit * tiles + tile];
 
     // Count the warp's keys by digit. A key's rank is the count of its digit so far.
     let (seen, mut ranks) = (&of_warps[warp], [0; BATCH]);

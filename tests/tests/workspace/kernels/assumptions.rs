@@ -1,7 +1,7 @@
 //! What Rust promises holds on every back end, also where PTX promises less.
 
 use cuport_device::{Flat, Gpu, Grid};
-use cuport_finding::Kind;
+use cuport_finding::FindingKind;
 use cuport_kernel::{Float, float2, uint4};
 use cuport_tests::kernels::assumptions::*;
 
@@ -34,7 +34,7 @@ macro_rules! never_ends {
                 assert!(!gpu.name().unwrap().contains("emulat") || endless(gpu, $which, 1 << 30).is_none());
             };
             let Some(report) = emulated(launch) else { return };
-            assert_eq!(Vec::from_iter(report.findings.iter().map(|it| it.kind)), [Kind::NoProgress]);
+            assert_eq!(Vec::from_iter(report.findings.iter().map(|it| it.kind)), [FindingKind::NoProgress]);
         }
     )*};
 }
@@ -61,13 +61,8 @@ fn check_remainders<T: Float + Flat + std::ops::Rem<Output = T>>(
     for ([x, y], found) in pairs.into_iter().zip(found) {
         let of = T::of;
         let expected = [x % y, x % of(3.0), x % of(0.25), x % of(-2.0), of(1.0) % y, -(y % x)];
-        assert_eq!(
-            bits(found),
-            bits(expected),
-            "{x:e} and {y:e} give {found:?}",
-            x = x.to_f64(),
-            y = y.to_f64()
-        );
+        let (x, y) = (x.to_f64(), y.to_f64());
+        assert_eq!(bits(found), bits(expected), "{x:e} and {y:e} give {found:?}");
     }
 }
 
@@ -111,13 +106,8 @@ fn casts_shifts_and_overflows_give_what_rust_defines() {
     let expected = floats.iter().zip(integers).flat_map(|(&x, a)| integers.map(|b| edges(x, a, b)));
     everywhere(|gpu| {
         let found = written(gpu, 49, |out| {
-            each_edge(
-                gpu,
-                Grid::new(7, 7),
-                &gpu.upload_slice(&floats)?,
-                &gpu.upload_slice(&integers)?,
-                out,
-            )
+            let (floats, integers) = (gpu.upload_slice(&floats)?, gpu.upload_slice(&integers)?);
+            each_edge(gpu, Grid::new(7, 7), &floats, &integers, out)
         });
         assert_eq!(found, Vec::from_iter(expected.clone()));
     });
@@ -126,8 +116,8 @@ fn casts_shifts_and_overflows_give_what_rust_defines() {
 #[test]
 fn a_signal_is_whole() {
     everywhere(|gpu| {
-        let (mut wide, mut pair) =
-            (gpu.upload(&uint4::splat(0)).unwrap(), gpu.upload(&float2::splat(0.0)).unwrap());
+        let mut wide = gpu.upload(&uint4::splat(0)).unwrap();
+        let mut pair = gpu.upload(&float2::splat(0.0)).unwrap();
         let mut torn = gpu.upload(&0).unwrap();
         whole_signals(gpu, Grid::new(4, 1), &mut wide, &mut pair, 2000, &mut torn).unwrap();
         assert_eq!((torn.download().unwrap(), wide.download().unwrap()), (0, uint4::splat(2000)));

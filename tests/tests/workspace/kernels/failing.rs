@@ -1,7 +1,7 @@
 //! Panics, findings, and launches that are refused.
 
 use cuport_device::{Error, Gpu, Grid, Panic};
-use cuport_finding::{Finding, Kind};
+use cuport_finding::{Finding, FindingKind};
 use cuport_tests::kernels::failing::*;
 use cuport_tests::kernels::threads::{reverse_blocks, transpose};
 
@@ -60,13 +60,8 @@ fn a_panic_has_its_message_its_line_and_its_thread() {
             failed(gpu, 99).unwrap();
         }
         let shown = failed(gpu, 7).unwrap_err().to_string();
-        assert_eq!(
-            shown,
-            format!(
-                "the kernel `fail` panicked at {FILE}:{}, in block (2,0,0), thread (5,1,0): no way",
-                marked("7")
-            )
-        );
+        let place = format!("{FILE}:{}, in block (2,0,0), thread (5,1,0)", marked("7"));
+        assert_eq!(shown, format!("the kernel `fail` panicked at {place}: no way"));
     });
 }
 
@@ -129,7 +124,7 @@ fn the_emulator_finds_a_race_at_its_rust_lines() {
     };
     assert_eq!(
         (finding.kind, line, finding.related[0].place.line),
-        (Kind::Race, marked("read"), marked("write"))
+        (FindingKind::Race, marked("read"), marked("write"))
     );
     assert!(finding.message.contains("`latest`") && finding.thread.unwrap().kernel == "race");
 }
@@ -143,7 +138,7 @@ fn the_emulator_finds_a_race_between_blocks_at_its_rust_lines() {
     };
     assert_eq!(
         (finding.kind, line, finding.related[0].place.line),
-        (Kind::Race, marked("second block"), marked("first block"))
+        (FindingKind::Race, marked("second block"), marked("first block"))
     );
     assert!(finding.message.contains("another block's write"), "{finding:?}");
 }
@@ -155,7 +150,7 @@ fn the_emulator_finds_a_read_of_unwritten_shared_memory() {
     else {
         return;
     };
-    assert_eq!((finding.kind, line), (Kind::UninitializedRead, marked("unwritten")));
+    assert_eq!((finding.kind, line), (FindingKind::UninitializedRead, marked("unwritten")));
 }
 
 #[test]
@@ -170,7 +165,7 @@ fn a_deadlock_is_an_error_on_the_cpu_and_a_finding_on_the_emulator() {
         assert!(!gpu.name().unwrap().contains("emulat") || deadlock(gpu, Grid::new(1, 64)).is_err())
     };
     let Some((finding, line)) = found(launch) else { return };
-    assert_eq!((finding.kind, line), (Kind::NoProgress, marked("deadlock")));
+    assert_eq!((finding.kind, line), (FindingKind::NoProgress, marked("deadlock")));
 }
 
 #[test]

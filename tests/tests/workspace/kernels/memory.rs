@@ -69,8 +69,8 @@ where
         + BitOr<Output = T>
         + BitXor<Output = T>,
 {
-    let (mut values, start) =
-        (Vec::from_iter((0..300).map(|i| number(i << 3 | 5))), [-1, 0, 0, 0].map(number));
+    let mut values = Vec::from_iter((0..300).map(|i| number(i << 3 | 5)));
+    let start = [-1, 0, 0, 0].map(number);
     let mut cells = gpu.upload_slice(&start).unwrap();
     let mut swapped = written(gpu, 300, |out| {
         bits(gpu, Grid::new(3, 100), &gpu.upload_slice(&values)?, &mut cells, out)
@@ -122,17 +122,10 @@ fn vector_loads_check_their_alignment() {
 #[test]
 fn vectors_have_their_operators() {
     everywhere(|gpu| {
-        let (mut out, mut lengths) =
-            (gpu.upload(&[float3::default(); 3]).unwrap(), gpu.upload(&float2::default()).unwrap());
-        geometry(
-            gpu,
-            Grid::new(1, 1),
-            float3::new(1.0, 2.0, 3.0),
-            float3::new(0.0, 4.0, 0.0),
-            &mut out,
-            &mut lengths,
-        )
-        .unwrap();
+        let mut out = gpu.upload(&[float3::default(); 3]).unwrap();
+        let mut lengths = gpu.upload(&float2::default()).unwrap();
+        let (a, b) = (float3::new(1.0, 2.0, 3.0), float3::new(0.0, 4.0, 0.0));
+        geometry(gpu, Grid::new(1, 1), a, b, &mut out, &mut lengths).unwrap();
         let expected = [
             float3::new(-12.0, 0.0, 4.0),
             float3::new(-1.0, 10.0, -6.0),

@@ -108,10 +108,8 @@ fn shuffles_move_any_value_within_segments() {
 
         let structs =
             Vec::from_iter((0..32).map(|tag| Padded { tag, vector: float4::splat(tag.into()) }));
-        let (mut there, mut bytes) = (
-            gpu.upload_slice(&structs).unwrap(),
-            gpu.upload_slice(&Vec::from_iter(0..32)).unwrap(),
-        );
+        let mut there = gpu.upload_slice(&structs).unwrap();
+        let mut bytes = gpu.upload_slice(&Vec::from_iter(0..32)).unwrap();
         shuffle_structs(gpu, Grid::new(1, 32), &mut there, &mut bytes).unwrap();
         assert!(there.download().unwrap().iter().eq(structs.iter().rev()));
         assert!(bytes.download().unwrap().into_iter().eq((0..32).rev()));

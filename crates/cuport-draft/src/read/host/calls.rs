@@ -6,19 +6,19 @@ use super::types::is_foreign;
 use crate::library::host::{self, Mode};
 use crate::read::Reader;
 use crate::read::clang::Cursor;
-use crate::tree::{BYTE, INT, Kind, Node, SIZE, SUCCESS, Type};
+use crate::tree::{BYTE, INT, Node, Op, SIZE, SUCCESS, Type};
 
 /// The further functions of C++'s library that are drafted from its headers.
 const DRAFTED: [&str; 2] = ["min", "max"];
 
 pub(super) fn is_repeatable(node: &Node) -> bool {
-    !node.all().any(|it| it.is_effect() || matches!(it.kind, Kind::Call(_)))
+    !node.all().any(|it| it.is_effect() || matches!(it.kind, Op::Call(_)))
 }
 
 /// `pointer` without the casts that do not move it. With `is_typed`, only a cast to `void *` goes.
 pub(super) fn uncast(mut pointer: Node, is_typed: bool) -> Node {
     let is_idle =
-        pointer.kind == Kind::Recast(0) && (!is_typed || *pointer.ty.element() == Type::Void);
+        pointer.kind == Op::Recast(0) && (!is_typed || *pointer.ty.element() == Type::Void);
     if is_idle { pointer.children.remove(0) } else { pointer }
 }
 
@@ -52,22 +52,20 @@ impl<'a> Reader<'a> {
         let own = signs.replace(['^', '='], "") + rest;
         // CUDA's calls give 0 for a success, and the SDK's give 1.
         let success = match ty {
-            Type::Void => Node::statement(Kind::Group, []),
+            Type::Void => Node::group([]),
             _ if rest.starts_with("cutil::") => Node::whole(1, ty),
-            _ => Node::new(Kind::Constant(SUCCESS.into()), ty, [Node::whole(0, ty)]),
+            _ => Node::new(Op::Constant(SUCCESS.into()), ty, [Node::whole(0, ty)]),
         };
         let is_status = rest.is_empty() || self.is_status;
         let value = match stored {
             Some(place) => {
                 let made =
                     if place.ty.is_pointer() { Type::Void.pointer() } else { place.ty.clone() };
-                let value = self.converted(
-                    rest.parse().map_or_else(
-                        |_| Node::library(&own, &made, arguments),
-                        |it| Node::whole(it, &made),
-                    ),
-                    &place.ty,
-                );
+                let value = match rest.parse() {
+                    Ok(whole) => Node::whole(whole, &made),
+                    Err(_) => Node::library(&own, &made, arguments),
+                };
+                let value = self.converted(value, &place.ty);
                 first.push(place.assign(value));
                 success
             }
@@ -75,7 +73,7 @@ impl<'a> Reader<'a> {
                 let target = arguments[0].clone().recast(0, ty);
                 match signs.contains('?') {
                     true => Node::new(
-                        Kind::Choice,
+                        Op::Choice,
                         ty,
                         [Node::library(&own, &Type::Bool, arguments), target, Node::zero(ty)],
                     ),
@@ -113,7 +111,7 @@ impl<'a> Reader<'a> {
         };
         values[0] = values[0].clone().decayed().recast(0, &BYTE.pointer());
         values.push(Node::new(
-            Kind::Closure,
+            Op::Closure,
             &INT,
             operands.iter().map(|it| it.declared(None)).chain([call]),
         ));
@@ -136,11 +134,11 @@ impl<'a> Reader<'a> {
         let name = match (&*name, &mut values[..]) {
             ("cuportCheckTrue", [condition, what, ..]) => {
                 let failed = Node::new(
-                    Kind::Unary("!"),
+                    Op::Unary("!"),
                     &Type::Bool,
                     [self.converted(std::mem::take(condition), &Type::Bool)],
                 );
-                return Ok(Node::statement(Kind::Group, []).after([Node::when(
+                return Ok(Node::group([]).after([Node::when(
                     failed,
                     Node::library("cutil::fail({r0})", ty, [what.clone().decayed()]),
                 )]));
@@ -151,8 +149,8 @@ impl<'a> Reader<'a> {
                 rest.iter_mut()
                     .take(first.ty.is_number().into())
                     .for_each(|error| *error = self.converted(error.clone(), &INT));
-                if first.kind == Kind::Null || first.ty.is_number() {
-                    *first = if first.kind == Kind::Null {
+                if first.kind == Op::Null || first.ty.is_number() {
+                    *first = if first.kind == Op::Null {
                         Node::whole(0, &INT)
                     } else {
                         self.converted(first.clone(), &INT)

@@ -5,7 +5,7 @@ use clang_sys::*;
 use super::calls::{is_repeatable, uncast};
 use crate::read::Reader;
 use crate::read::clang::Cursor;
-use crate::tree::{BYTE, INT, Kind, Node, SIZE, Storage, Type};
+use crate::tree::{BYTE, INT, Node, Op, SIZE, Storage, Type};
 
 const KNOWN_ATTRIBUTE: &str = "maxThreadsPerBlock";
 
@@ -26,9 +26,7 @@ const COPIES: [&str; 4] = [
 /// Whether these flags of `cudaHostAlloc` may have `cudaHostAllocMapped`.
 fn may_be_mapped(flags: &Node) -> bool {
     match (&flags.kind, &flags.children[..]) {
-        (Kind::Choice, [_, values @ ..]) | (Kind::Convert, values) => {
-            values.iter().any(may_be_mapped)
-        }
+        (Op::Choice, [_, values @ ..]) | (Op::Convert, values) => values.iter().any(may_be_mapped),
         _ => flags.fixed().is_none_or(|it| it & 2 != 0),
     }
 }
@@ -43,7 +41,7 @@ impl<'a> Reader<'a> {
     /// The device variable that `given` names: itself, its address, or its name in a string.
     fn symbol(&mut self, callee: Cursor<'a>, given: &Node) -> Node {
         let named = given.all().find_map(|it| {
-            if let Kind::Text(text) = &it.kind {
+            if let Op::Text(text) = &it.kind {
                 Some(String::from_utf8_lossy(text).into_owned())
             } else {
                 None
@@ -52,7 +50,7 @@ impl<'a> Reader<'a> {
         let found = named.and_then(|name| self.device_variable(callee, |it| it.name() == name));
         let variable = found.or(given.all().find_map(Node::variable).filter(|&id| {
             self.program[id].storage == Storage::Device
-                && !given.all().any(|it| matches!(it.kind, Kind::Offset(_) | Kind::Field(_)))
+                && !given.all().any(|it| matches!(it.kind, Op::Offset(_) | Op::Field(_)))
         }));
         variable.map_or(Node::unknown("this name of a device variable", &BYTE.pointer()), |id| {
             self.symbol_address(self.program.place_of(id))
@@ -106,8 +104,8 @@ impl<'a> Reader<'a> {
                 self.copy([to.clone(), from, count.clone()], direction, ty)
             }
             ("cudaGetSymbolAddress", [to, symbol]) => {
-                let (place, address) =
-                    (uncast(to.clone(), false).deref(), self.symbol(callee, symbol));
+                let place = uncast(to.clone(), false).deref();
+                let address = self.symbol(callee, symbol);
                 let value = address.recast(0, &place.ty);
                 self.by_row("", Vec::new(), ty).after([place.assign(value)])
             }
@@ -120,7 +118,7 @@ impl<'a> Reader<'a> {
                 ));
                 self.by_row(
                     "=cuda::malloc({1})?",
-                    vec![to.clone(), Node::new(Kind::Binary("*"), &SIZE, [pitch, height.clone()])],
+                    vec![to.clone(), Node::new(Op::Binary("*"), &SIZE, [pitch, height.clone()])],
                     ty,
                 )
                 .after([first])
@@ -146,7 +144,7 @@ impl<'a> Reader<'a> {
                 let limit = whole.field(index, &self.program).assign(Node::whole(1024, &INT));
                 self.by_row("", Vec::new(), ty).after([limit])
             }
-            ("cudaCreateChannelDesc", [_, _, _, _, _]) => Node::new(Kind::List, ty, values),
+            ("cudaCreateChannelDesc", [_, _, _, _, _]) => Node::new(Op::List, ty, values),
             ("cudaBindTexture", [offset, texture, memory, .., bytes]) => self.by_row(
                 "cuda::bind({w0}, {p1}, {p2}, {3})",
                 [offset, texture, memory, bytes].map(Node::clone).into(),

@@ -2,7 +2,7 @@
 
 use crate::read::Reader;
 use crate::read::clang::{self, Cursor};
-use crate::tree::{Kind, Node, RecordId, SIZE, Type};
+use crate::tree::{Node, Op, RecordId, SIZE, Type};
 
 fn name(ty: clang::Type<'_>) -> String {
     ty.spelling().replace("const ", "").replace("*const", "*")
@@ -24,7 +24,7 @@ impl<'a> Reader<'a> {
 
     pub(in crate::read) fn throw(&mut self, cursor: Cursor<'a>) -> Node {
         let Some(given) = cursor.operands().pop() else {
-            return Node::statement(Kind::Throw(Vec::new()), []);
+            return Node::statement(Op::Throw(Vec::new()), []);
         };
         let ty = self.ty(given.ty());
         let class = ty.record().or(ty.element().record());
@@ -38,10 +38,10 @@ impl<'a> Reader<'a> {
         let (object, size) = (self.program.local("thrown", &ty.pointer()), self.program.size(&ty));
         let room = self.allocated(Node::whole(size.into(), &SIZE)).recast(0, &object.ty);
         let destruction = self.destroyed(&caught(&ty).deref()).unwrap_or_default();
-        Node::statement(Kind::Group, []).after([
+        Node::group([]).after([
             object.declared(Some(room)),
             object.clone().deref().assign(self.initial(given, &ty)),
-            Node::statement(Kind::Throw(names), [object, destruction]),
+            Node::statement(Op::Throw(names), [object, destruction]),
         ])
     }
 
@@ -61,7 +61,7 @@ impl<'a> Reader<'a> {
             name(if ty.is_reference() { ty.pointee() } else { ty })
         });
         statements.extend(body.into_iter().flat_map(|it| self.statement(it).children));
-        Node::statement(Kind::Catch(wanted), [Node::block(statements)])
+        Node::statement(Op::Catch(wanted), [Node::block(statements)])
     }
 }
 

@@ -6,8 +6,8 @@ use clang_sys::*;
 
 use crate::read::clang::Cursor;
 use crate::read::declarations::is_in;
-use crate::read::{Reader, is_kernel, stand_in};
-use crate::tree::{Export, Program, RecordId, Type};
+use crate::read::{Reader, is_kernel};
+use crate::tree::{Export, Program, RecordId, Type, stand_in};
 
 /// Whether memory of this type means the same to the caller and to the port.
 fn is_shared(program: &Program, ty: &Type, seen: &mut HashSet<RecordId>) -> bool {

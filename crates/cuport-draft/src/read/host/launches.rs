@@ -7,7 +7,7 @@ use crate::launcher::{Lending, Lent};
 use crate::read::clang::Cursor;
 use crate::read::declarations::device_symbol;
 use crate::read::{Reader, is_kernel};
-use crate::tree::{BYTE, Kind, Node, Passed, Type, UNSIGNED, VariableId};
+use crate::tree::{BYTE, Node, Op, Passed, Type, UNSIGNED, VariableId};
 
 /// The text of a call, with its arguments and the statements that run before it.
 #[derive(Default)]
@@ -51,7 +51,7 @@ impl<'a> Reader<'a> {
 
     fn add_axes(&mut self, call: &mut Call, shape: Node) {
         let axes = match shape.kind {
-            Kind::Call(id)
+            Op::Call(id)
                 if self.program[id].name == "new"
                     && shape.children.iter().all(|it| it.ty == UNSIGNED) =>
             {
@@ -166,10 +166,8 @@ impl<'a> Reader<'a> {
         if let Some(kernel) = kernel {
             return Some(launched(self, kernel));
         }
-        let (pointer, ty) = (
-            self.expression(named),
-            if named.ty().is_function() { named.ty() } else { named.ty().pointee() },
-        );
+        let pointer = self.expression(named);
+        let ty = if named.ty().is_function() { named.ty() } else { named.ty().pointee() };
         let mut arms = vec![pointer];
         for kernel in self
             .host
@@ -180,18 +178,15 @@ impl<'a> Reader<'a> {
             .filter(|it| it.ty().spelling() == ty.spelling())
         {
             arms.push(Node::statement(
-                Kind::Arm,
+                Op::Arm,
                 [self.function_address(kernel), Node::block([launched(self, kernel)])],
             ));
         }
         arms.push(Node::statement(
-            Kind::Arm,
-            [Node::block([Node::leaf(
-                Kind::Builtin(crate::library::NO_CALLEE.into()),
-                &Type::Void,
-            )])],
+            Op::Arm,
+            [Node::block([Node::leaf(Op::Builtin(crate::library::NO_CALLEE.into()), &Type::Void)])],
         ));
-        Some(Node::statement(Kind::Group, []).after([Node::statement(Kind::Match, arms)]))
+        Some(Node::group([]).after([Node::statement(Op::Match, arms)]))
     }
 
     /// `configuration` is the call that stands for `<<<...>>>`.
@@ -202,10 +197,8 @@ impl<'a> Reader<'a> {
         values: Vec<Node>,
     ) -> Option<Node> {
         let (definition, host) = (self.definition(kernel).unwrap_or(kernel), self.host.as_ref()?);
-        let (symbol, unit) = (
-            device_symbol(&definition.symbol()),
-            host.units.iter().position(|it| it.unit() == definition.unit())?,
-        );
+        let symbol = device_symbol(&definition.symbol());
+        let unit = host.units.iter().position(|it| it.unit() == definition.unit())?;
         let namesakes =
             Vec::from_iter(host.interface.launchers.iter().filter(|it| it.symbol == symbol));
         let launcher =
@@ -262,6 +255,6 @@ impl<'a> Reader<'a> {
             self.add_lent(&mut call, whole, lent, launcher.has_heap);
         }
         call.first.push(Node::library(&(call.text + ")?"), &Type::Void, call.arguments));
-        Some(Node::statement(Kind::Group, []).after(call.first))
+        Some(Node::group([]).after(call.first))
     }
 }

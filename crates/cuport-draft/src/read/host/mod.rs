@@ -25,7 +25,7 @@ use super::declarations::{FUNCTIONS, is_in};
 use super::headers::{self, STANDARD};
 use super::{FLAGS, MOST_PARSES, PRELUDE, Reader, probes};
 use crate::launcher::Interface;
-use crate::tree::{Function, FunctionId, INT, Kind, Node, Program, RecordId, Type, VariableId};
+use crate::tree::{Function, FunctionId, INT, Node, Op, Program, RecordId, Type, VariableId};
 
 /// As `FLAGS`, for sources in C and in C++. With `__NO_CTYPE`, `isdigit` and its kin are functions.
 const COMMON: &str =
@@ -169,13 +169,9 @@ impl<'a> Reader<'a> {
         let host = self.host.as_ref().ok_or("there is no host side")?;
         let (main, globals) = (host.definitions.get("main").copied(), host.globals.clone());
         let definitions = Vec::from_iter(host.definitions.values().copied());
-        let mut statements = Vec::from_iter(
-            host.interface
-                .launchers
-                .iter()
-                .any(|it| it.has_heap)
-                .then(|| Node::library("cuda::use_heap()?", &Type::Void, [])),
-        );
+        let has_heap = host.interface.launchers.iter().any(|it| it.has_heap);
+        let start = has_heap.then(|| Node::library("cuda::use_heap()?", &Type::Void, []));
+        let mut statements = Vec::from_iter(start);
         let start =
             self.program.add(Function { name: "start".into(), result: INT, ..Function::default() });
         self.program.roots.push(start);
@@ -196,7 +192,7 @@ impl<'a> Reader<'a> {
                 );
             }
         };
-        statements.push(Node::statement(Kind::Return, [status]));
+        statements.push(Node::statement(Op::Return, [status]));
         self.program[start].body = Node::block(statements);
         self.read_pending();
         Ok(())
@@ -208,7 +204,7 @@ impl<'a> Reader<'a> {
         let given =
             self.program[id].parameters.iter().zip(["~c::argc()", "~c::argv()", "~Ptr::NULL"]);
         let call = Node::new(
-            Kind::Call(id),
+            Op::Call(id),
             &self.program[id].result,
             given.map(|(&it, text)| Node::library(text, &self.program[it].ty, [])),
         );

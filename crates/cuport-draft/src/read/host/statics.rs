@@ -4,8 +4,8 @@ use clang_sys::*;
 
 use crate::library::host;
 use crate::read::clang::Cursor;
-use crate::read::{Reader, Within};
-use crate::tree::{Function, FunctionId, Kind, Node, Type, VariableId};
+use crate::read::{FunctionContext, Reader};
+use crate::tree::{Function, FunctionId, Node, Op, Type, VariableId};
 
 impl<'a> Reader<'a> {
     /// A variable of C's library.
@@ -58,8 +58,10 @@ impl<'a> Reader<'a> {
         variable: VariableId,
         declaration: Cursor<'a>,
     ) {
-        self.within =
-            Within { printed: crate::read::Printed::of(declaration), ..Within::default() };
+        self.within = FunctionContext {
+            printed: crate::read::Printed::of(declaration),
+            ..FunctionContext::default()
+        };
         let (place, Some(value)) = (self.program.place_of(variable), declaration.initializer())
         else {
             return;
@@ -69,7 +71,7 @@ impl<'a> Reader<'a> {
             false => self.full(|it| it.initial(value, &place.ty)),
         };
         let is_zero = value.all().all(|it| {
-            matches!(it.kind, Kind::List | Kind::Null | Kind::Convert)
+            matches!(it.kind, Op::List | Op::Null | Op::Convert)
                 || it.number().is_some_and(|it| it.real().to_bits() == 0)
         });
         let at = Some(self.program[id].start.clone().into());

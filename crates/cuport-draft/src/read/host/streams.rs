@@ -8,7 +8,7 @@ use crate::library::host;
 use crate::read::Reader;
 use crate::read::clang::{self, Cursor};
 use crate::read::expressions::operator;
-use crate::tree::{INT, Kind, Node, Number, Type};
+use crate::tree::{INT, Node, Number, Op, Type};
 
 /// Each function's `c::Manipulator`. One that ends in `:` takes the function's argument.
 const MANIPULATORS: &str = "endl=Endl flush=Flush ws=Spaces fixed=Fixed scientific=Scientific dec=Dec hex=Hex oct=Oct \
@@ -111,14 +111,12 @@ impl<'a> Reader<'a> {
 
     fn inserted(&mut self, stream: Node, given: Cursor<'a>) -> Option<Node> {
         let mut value = self.expression(given).decayed();
-        if let (Type::Whole(_, 8), Kind::Number(Number::Whole(letter @ 1..128), _)) =
+        if let (Type::Whole(_, 8), Op::Number(Number::Whole(letter @ 1..128), _)) =
             (&value.ty, &value.kind)
         {
-            value = Node::leaf(
-                Kind::Text(vec![*letter as u8]),
-                &Type::Array(value.ty.clone().into(), 2),
-            )
-            .decayed();
+            value =
+                Node::leaf(Op::Text(vec![*letter as u8]), &Type::Array(value.ty.clone().into(), 2))
+                    .decayed();
         }
         let text = if value.ty.is_number() {
             "{v0}.put({v1})"
@@ -135,7 +133,7 @@ impl<'a> Reader<'a> {
             return Some(Node::library("{v0}.word({w1})", &FILE, [stream, target.decayed()]));
         }
         matches!(target.ty, Type::Whole(..) | Type::Real(_)).then_some(())?;
-        let mut first = if stream.kind == Kind::Sequence {
+        let mut first = if stream.kind == Op::Sequence {
             std::mem::take(&mut stream.children)
         } else {
             vec![stream]
@@ -166,8 +164,8 @@ impl<'a> Reader<'a> {
             Vec::from_iter([object].into_iter().chain(given.iter().map(|&it| self.expression(it))));
         match (name.strip_prefix("operator")?, operands.len()) {
             (" long", 1) => operands.into_iter().next(),
-            ("~", 1) => Some(Node::new(Kind::Unary("~"), ty, operands)),
-            (sign, 2) => Some(Node::new(Kind::Binary(operator(sign)?), ty, operands)),
+            ("~", 1) => Some(Node::new(Op::Unary("~"), ty, operands)),
+            (sign, 2) => Some(Node::new(Op::Binary(operator(sign)?), ty, operands)),
             _ => None,
         }
     }
@@ -185,26 +183,17 @@ impl<'a> Reader<'a> {
         (self.program.is_host && is_known && (is_member || name.starts_with("operator")))
             .then_some(())?;
         let is_named = member.kind() == CXCursor_MemberRefExpr;
-        let (object, ty) = (
-            if is_named {
-                let own = member.operands().pop().filter(|it| it.ty().kind() == CXType_Record);
-                own.map(|it| self.expression(it)).unwrap_or_else(|| self.owner(member))
-            } else {
-                self.expression(given.drain(..1).next()?)
-            },
-            self.ty(cursor.ty()),
-        );
-        let unknown = Node::unknown(
-            format!(
-                "`{name}` of {}",
-                if let Type::Other(class) = &object.ty {
-                    format!("`{class}`")
-                } else {
-                    "a C++ library".into()
-                }
-            ),
-            &ty,
-        );
+        let object = if is_named {
+            let own = member.operands().pop().filter(|it| it.ty().kind() == CXType_Record);
+            own.map(|it| self.expression(it)).unwrap_or_else(|| self.owner(member))
+        } else {
+            self.expression(given.drain(..1).next()?)
+        };
+        let ty = self.ty(cursor.ty());
+        let unknown = match &object.ty {
+            Type::Other(class) => Node::unknown(format!("`{name}` of `{class}`"), &ty),
+            _ => Node::unknown(format!("`{name}` of a C++ library"), &ty),
+        };
         let known = match (&*name, &given[..]) {
             _ if object.ty.is_number() => self.of_numbers(&name, object, &given, &ty),
             _ if ![FILE, FILE_STREAM, STRING_STREAM].contains(&object.ty) => None,

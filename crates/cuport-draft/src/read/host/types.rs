@@ -42,10 +42,8 @@ fn properties() -> Record {
         ("maxThreadsDim", array(INT, 3), 12),
         ("maxGridSize", array(INT, 3), 12),
     ];
-    let (wide, narrow) = (
-        WIDE_PROPERTIES.split(' ').map(|it| (it, SIZE, 8)),
-        PROPERTIES.split_whitespace().map(|it| (it, INT, 4)),
-    );
+    let wide = WIDE_PROPERTIES.split(' ').map(|it| (it, SIZE, 8));
+    let narrow = PROPERTIES.split_whitespace().map(|it| (it, INT, 4));
     let mut record = Record {
         name: "cuda::Properties".into(),
         alignment: 8,
@@ -104,8 +102,8 @@ impl<'a> Reader<'a> {
     }
 
     fn twin_key(class: Cursor<'_>) -> String {
-        let (ty, is_properties) =
-            (class.ty(), ["cudaDeviceProp", "cuportDeviceProp"].contains(&&*class.name()));
+        let ty = class.ty();
+        let is_properties = ["cudaDeviceProp", "cuportDeviceProp"].contains(&&*class.name());
         let name = ty.spelling().replace("struct ", "").replace("union ", "");
         if is_properties {
             String::new()

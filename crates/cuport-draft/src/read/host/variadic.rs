@@ -3,7 +3,7 @@
 
 use crate::read::Reader;
 use crate::read::clang::Cursor;
-use crate::tree::{INT, Kind, Node, SIZE, Type};
+use crate::tree::{INT, Node, Op, SIZE, Type};
 
 pub(super) const LIST: &str = "__va_list_tag";
 
@@ -25,7 +25,7 @@ impl<'a> Reader<'a> {
         Some(match (name, values) {
             ("va_start", [list, _]) => list.clone().deref().assign(self.within.words.clone()?),
             ("va_copy", [to, from]) => to.clone().deref().assign(from.clone().deref()),
-            ("va_end", _) => Node::statement(Kind::Group, []),
+            ("va_end", _) => Node::group([]),
             _ => return None,
         })
     }
@@ -38,8 +38,7 @@ impl<'a> Reader<'a> {
         let ty = self.ty(cursor.ty());
         (self.program.is_host && !is_list(cursor) && self.program.size(&ty) <= 8).then_some(())?;
         let next = self.expression(list).deref();
-        let word =
-            Node::new(Kind::Assign("+", true), &next.ty.clone(), [next, Node::whole(1, &INT)]);
+        let word = Node::new(Op::Assign("+", true), &next.ty.clone(), [next, Node::whole(1, &INT)]);
         Some(word.recast(0, &ty.pointer()).deref())
     }
 }

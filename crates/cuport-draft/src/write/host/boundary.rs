@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::Gap;
 use crate::pointers::Flags;
-use crate::rust::{Code, Item, Sort, code, identifier};
+use crate::rust::{Code, Item, ItemKind, code, identifier, template};
 use crate::tree::{Export, Position, Type};
 use crate::write::{Module, Result};
 
@@ -75,23 +75,16 @@ impl Module<'_> {
         }
         let result = (function.result != Type::Void)
             .then(|| self.type_of(&function.result, Some(analysis[id].result), ""));
-        let call = code![
-            "super::",
-            self.function(id),
-            "(",
-            names.join(", "),
-            ")",
-            analysis[id].needs.may_fail.then_some("?")
-        ];
+        let may_fail = analysis[id].needs.may_fail.then_some("?");
+        let call = template!("super::$($)$", self.function(id), names.join(", "), may_fail);
         let work = match function.result.is_pointer() {
             false if shown.is_empty() => code!["Ok(", call, ")"],
-            is_pointer => code![
-                "{ let returned = ",
+            is_pointer => template!(
+                "{ let returned = $;\n$$",
                 call,
-                ";\n",
                 Code::from_iter(shown),
                 if is_pointer { "Ok(library::published(returned)) }" } else { "Ok(returned) }" }
-            ],
+            ),
         };
         Ok(code![
             format!(
@@ -137,7 +130,7 @@ impl Module<'_> {
             });
             let name = format!("{MODULE}_{}", function.symbol);
             self.items.add(Item {
-                sort: Sort::Function,
+                sort: ItemKind::Function,
                 name,
                 module: MODULE.into(),
                 code,

@@ -4,7 +4,7 @@ use super::memory::string_literal;
 use crate::library::host::{self, Mode};
 use crate::pointers::{Flags, Memory, Shape};
 use crate::rust::{Code, Level, Value, code};
-use crate::tree::{Kind, Node, Type};
+use crate::tree::{Node, Op, Type};
 use crate::write::builtins::level_of;
 use crate::write::places::{Form, Place};
 use crate::write::{Result, Writer};
@@ -12,27 +12,22 @@ use crate::write::{Result, Writer};
 impl<'a> Writer<'_, 'a> {
     fn lent(&mut self, pointer: &'a Node, mode: Mode) -> Result<Value> {
         let target = self.instance.target(pointer);
-        let (is_own, is_written) = (
-            self.module.memory(target)? == Memory::Own,
-            matches!(mode, Mode::Write | Mode::DeviceWrite | Mode::Cells),
-        );
+        let is_own = self.module.memory(target)? == Memory::Own;
+        let is_written = matches!(mode, Mode::Write | Mode::DeviceWrite | Mode::Cells);
         let checked = match (&pointer.kind, mode) {
             (_, Mode::Read) if let Some(text) = string_literal(pointer) => {
                 return Ok(Value::atom(text, &pointer.ty));
             }
-            (Kind::Null, _) => Value::atom(
-                code![
-                    "Ptr::<",
-                    self.module.stored(pointer.ty.element(), None, "").unwrap_or("u8".into()),
-                    ">::NULL"
-                ],
-                &pointer.ty,
-            ),
+            (Op::Null, _) => {
+                let element =
+                    self.module.stored(pointer.ty.element(), None, "").unwrap_or("u8".into());
+                Value::atom(code!["Ptr::<", element, ">::NULL"], &pointer.ty)
+            }
             _ if matches!(self.module.memory(target)?, Memory::Cells(_)) => Value::atom(
                 code!["c::Cells(", self.pointer(pointer, Shape::Slice, None)?, ")"],
                 &pointer.ty,
             ),
-            (Kind::AddressOf, _) if is_own => {
+            (Op::AddressOf, _) if is_own => {
                 return self.pointer(pointer, Shape::Single, is_written.then_some(target));
             }
             (_, Mode::Read | Mode::Write) if is_own => return self.rest(pointer, is_written),
@@ -53,7 +48,7 @@ impl<'a> Writer<'_, 'a> {
 
     /// What `printf` gets for an argument. It takes a `float` as it is.
     fn printed(&mut self, argument: &'a Node) -> Result {
-        let is_widened = argument.kind == Kind::Convert
+        let is_widened = argument.kind == Op::Convert
             && argument.ty == Type::Real(64)
             && argument.children[0].ty == Type::Real(32);
         Ok(match &argument.ty {
@@ -78,7 +73,7 @@ impl<'a> Writer<'_, 'a> {
         let (value, parameters) = node.children.split_last().ok_or("this function")?;
         let mut names = Vec::new();
         for parameter in parameters {
-            let Kind::Declare(id) = parameter.kind else { continue };
+            let Op::Declare(id) = parameter.kind else { continue };
             let name = self.name(id, &self.program[id].name);
             self.bindings
                 .insert(id, Place::new(&name, Form::Direct, Memory::Own, &self.program[id].ty));
@@ -94,10 +89,8 @@ impl<'a> Writer<'_, 'a> {
     pub(in crate::write) fn library_call(&mut self, text: &str, node: &'a Node) -> Result<Value> {
         let ((marks, last), mut parts) = (host::marks(text), Vec::new());
         for (before, mode, index) in marks {
-            let (later, argument) = (
-                node.children.get(index..).unwrap_or_default(),
-                node.children.get(index).ok_or("a call with too few arguments"),
-            );
+            let later = node.children.get(index..).unwrap_or_default();
+            let argument = node.children.get(index).ok_or("a call with too few arguments");
             parts.push(code![
                 before,
                 match mode {

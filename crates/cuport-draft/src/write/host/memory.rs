@@ -2,30 +2,25 @@
 //! and string literals.
 
 use crate::pointers::{Flags, Memory, Region, Shape};
-use crate::rust::{Code, Item, ItemId, Level, Token, Value, code};
-use crate::tree::{Kind, Node, Owner, Storage, Type, VariableId};
+use crate::rust::{Code, Item, ItemId, Level, Token, Value, code, template};
+use crate::tree::{Node, Op, Owner, Storage, Type, VariableId};
 use crate::write::places::{Access, Form, Place, chain};
 use crate::write::types::comments;
 use crate::write::{Module, Result, Writer};
 
 fn literal_bytes(pointer: &Node) -> Option<&[u8]> {
-    let (Kind::Decay, [Node { kind: Kind::Temporary, children, .. }]) =
+    let (Op::Decay, [Node { kind: Op::Temporary, children, .. }]) =
         (&pointer.kind, &pointer.children[..])
     else {
         return None;
     };
-    if let Kind::Text(bytes) = &children[0].kind { Some(bytes) } else { None }
+    if let Op::Text(bytes) = &children[0].kind { Some(bytes) } else { None }
 }
 
 fn quoted(bytes: &[u8]) -> String {
-    format!(
-        "\"{}\"",
-        String::from_iter(bytes.iter().map(|&byte| if byte == b'\'' {
-            "'".into()
-        } else {
-            byte.escape_ascii().to_string()
-        }))
-    )
+    let spelt =
+        |&byte: &u8| if byte == b'\'' { "'".into() } else { byte.escape_ascii().to_string() };
+    format!("\"{}\"", String::from_iter(bytes.iter().map(spelt)))
 }
 
 /// `pointer` as a literal of C's in Rust, if it leads to the start of a string that has no zero in it.
@@ -62,25 +57,17 @@ impl Module<'_> {
         let value = initialiser.map_or(empty.into(), |&it| {
             code!["new(|| {\n", self.written(self.analysis.kernel(it)), "\n})"]
         });
-        let code = code![
+        let code = template!(
+            "$pub static $$$$$;\n",
             comments(&variable.comments),
-            "pub static ",
             Token::Name,
             format!(": {holder}<"),
             ty,
             format!("> = {holder}::"),
-            value,
-            ";\n"
-        ];
-        self.items.define_anew(
-            reserved,
-            Item {
-                name: variable.name.clone(),
-                module: self.module_of(&variable.file),
-                code,
-                ..Item::default()
-            },
+            value
         );
+        let (name, module) = (variable.name.clone(), self.module_of(&variable.file));
+        self.items.define_anew(reserved, Item { name, module, code, ..Item::default() });
         Ok(reserved)
     }
 }
@@ -92,7 +79,7 @@ impl<'a> Writer<'_, 'a> {
             return self.plain_value(pointer);
         }
         let place = match pointer.kind {
-            Kind::Decay => self.place(&pointer.children[0], Access::Borrow)?.code,
+            Op::Decay => self.place(&pointer.children[0], Access::Borrow)?.code,
             _ => code!["*", self.plain_value(pointer)?],
         };
         Ok(Value::new(
@@ -115,8 +102,8 @@ impl<'a> Writer<'_, 'a> {
         else {
             return Ok(None);
         };
-        let (is_checked, chain) =
-            (regions.memory(self.instance.target(pointer)) == Memory::Heap, chain(pointer));
+        let is_checked = regions.memory(self.instance.target(pointer)) == Memory::Heap;
+        let chain = chain(pointer);
         if !is_checked {
             // A variable may be given a place beyond the end, as long as it is not used.
             let may_dangle = regions.has(slot, Flags::KEEPS)
@@ -138,7 +125,7 @@ impl<'a> Writer<'_, 'a> {
                 &pointer.ty,
             )));
         }
-        if let (Kind::Decay, [array]) = (&pointer.kind, &pointer.children[..])
+        if let (Op::Decay, [array]) = (&pointer.kind, &pointer.children[..])
             && let Some(id) = array.variable().filter(|&id| self.program[id].is_in_heap)
             && (self.program[id].storage, regions.shape(slot)) == (Storage::Static, Shape::Slice)
         {
@@ -155,10 +142,10 @@ impl<'a> Writer<'_, 'a> {
 
     /// The slice from `pointer` to the end of its array.
     pub(in crate::write) fn rest(&mut self, pointer: &'a Node, is_mutable: bool) -> Result<Value> {
-        let (chain, access) =
-            (chain(pointer), if is_mutable { Access::Write } else { Access::Borrow });
+        let chain = chain(pointer);
+        let access = if is_mutable { Access::Write } else { Access::Borrow };
         let whole = match chain.start.kind {
-            Kind::Decay if string_literal(chain.start).is_none() => {
+            Op::Decay if string_literal(chain.start).is_none() => {
                 self.place(&chain.start.children[0], access)?.code
             }
             _ => self
@@ -195,13 +182,13 @@ impl<'a> Writer<'_, 'a> {
             (_, Some(text)) if shape == Shape::Slice && !is_mutable => {
                 Value::atom(code!["c::chars(", text, ")"], &pointer.ty)
             }
-            (Kind::Library(text), _) => self.library_call(text, pointer)?,
-            (Kind::Decay | Kind::Variable(_), _)
+            (Op::Library(text), _) => self.library_call(text, pointer)?,
+            (Op::Decay | Op::Variable(_), _)
                 if is_own && self.analysis.regions.has(target, Flags::DEVICE) =>
             {
                 self.device_array(pointer, is_mutable)?
             }
-            (Kind::Offset(_), _)
+            (Op::Offset(_), _)
                 if self.analysis.regions.memory(target) != Memory::Heap
                     && shape == Shape::Slice =>
             {

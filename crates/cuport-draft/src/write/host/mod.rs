@@ -44,17 +44,11 @@ const HELPERS: &str = "helpers";
 impl Module<'_> {
     /// The name of the module for what `file` defines. That of the root is empty.
     pub(super) fn module_of(&self, file: &str) -> String {
-        let stem = identifier(
-            &Path::new(file)
-                .file_stem()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .to_lowercase()
-                .replace(|c: char| !c.is_ascii(), "_"),
-        );
+        let stem = Path::new(file).file_stem().unwrap_or_default().to_string_lossy();
+        let stem = identifier(&stem.to_lowercase().replace(|c: char| !c.is_ascii(), "_"));
         match stem {
             _ if !self.program.is_host || file.is_empty() => String::new(),
-            _ if let Some(name) = crate::read::stand_in(file) => name.into(),
+            _ if let Some(name) = crate::tree::stand_in(file) => name.into(),
             _ if self.program.system_files.contains(file) => HELPERS.into(),
             // The ending keeps a module apart from a struct of the same name.
             stem if TAKEN.contains(&&*stem)

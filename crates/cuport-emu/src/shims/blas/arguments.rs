@@ -6,9 +6,9 @@
 
 use std::marker::PhantomData;
 
+use crate::device::libraries::blas::{Blas, Operation, Triangle};
+use crate::device::libraries::{Element, Operand, Value};
 use crate::error::Result;
-use crate::libraries::blas::{Blas, Operation, Triangle};
-use crate::libraries::{Element, Operand, Value};
 use crate::process::Pointer;
 
 /// One of the four types of element.
@@ -144,8 +144,8 @@ impl Call<'_, '_> {
             return Ok(element
                 .decode(routine.device.reachable(pointer, element.size())?.bytes(element.size())));
         }
-        let (operand, mut values) =
-            (Operand { name: "a scalar", start: pointer.address(), element }, Vec::new());
+        let operand = Operand { name: "a scalar", start: pointer.address(), element };
+        let mut values = Vec::new();
         routine.reach(operand, 1)?;
         routine.load(operand, 0..1, &mut values);
         Ok(values.pop().unwrap_or_default())
@@ -199,7 +199,7 @@ impl Outcome for () {
 }
 
 fn disturbed(mut result: Value, element: Element) -> Value {
-    crate::variation::disturb(std::slice::from_mut(&mut result), element);
+    crate::device::variation::disturb(std::slice::from_mut(&mut result), element);
     result
 }
 

@@ -5,15 +5,15 @@ mod routines;
 
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use cuport_ptx::Kind;
+use cuport_ptx::AllocationKind;
 
 use super::export;
-use crate::copy::{Side, TO_DEVICE, TO_HOST};
 use crate::device::Device;
+use crate::device::copy::{Side, TO_DEVICE, TO_HOST};
+use crate::device::libraries::blas::Handle;
 use crate::error::{Error, Result};
-use crate::libraries::blas::Handle;
 use crate::process::Pointer;
-use crate::streams::Until;
+use crate::streams::WaitTarget;
 
 /// The implicit handle of the old form, whose routines take no handle.
 const IMPLIED: u64 = u64::MAX;
@@ -78,7 +78,7 @@ fn later(device: &mut Device, stream: u64) -> Result<&mut Device> {
 extern "C" fn cublasGetError() -> i32 {
     let status = LAST_STATUS.swap(0, Ordering::Relaxed);
     if status != 0 {
-        Device::with("", |device| device.unread.failures.clear());
+        Device::with("", |device| device.unchecked.failures.clear());
     }
     status
 }
@@ -87,14 +87,14 @@ export! {
     cublas cublasInit() => |device| handle(device, IMPLIED).map(|found| *found = Handle::default());
     cublas cublasShutdown() => |device| {
         *handle(device, IMPLIED)? = Handle::default();
-        device.wait(Until::Idle)
+        device.wait(WaitTarget::Idle)
     };
     cublas cublasSetKernelStream(stream: u64) => |device| handle(device, IMPLIED).map(|found| found.stream = stream);
     cublas cublasAlloc(count: i32, size: i32, out: Pointer<u64>) => |device| device.give(out, |device| {
         Error::InvalidValue.unless(count > 0 && size > 0)?;
-        device.allocate(count as u64 * size as u64, Kind::Device)
+        device.allocate(count as u64 * size as u64, AllocationKind::Device)
     });
-    cublas cublasFree(address: u64) => |device| device.free(address, &[Kind::Device, Kind::Managed]);
+    cublas cublasFree(address: u64) => |device| device.free(address, &[AllocationKind::Device, AllocationKind::Managed]);
     cublas cublasGetVersion(out: Pointer<i32>) => |device| device.put(out, VERSION);
 
     cublas cublasCreate_v2(out: Pointer<u64>) => |device| device.give(out, |device| {
@@ -104,7 +104,7 @@ export! {
     });
     cublas cublasDestroy_v2(id: u64) => |device| {
         Error::InvalidHandle.unless(device.libraries.blas.remove(&id).is_some())?;
-        device.wait(Until::Idle)
+        device.wait(WaitTarget::Idle)
     };
     cublas cublasGetVersion_v2(_: u64, out: Pointer<i32>) => |device| device.put(out, VERSION);
     cublas cublasSetStream_v2(id: u64, stream: u64) => |device| handle(device, id).map(|found| found.stream = stream);

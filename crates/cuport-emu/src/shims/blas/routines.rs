@@ -6,13 +6,13 @@ use super::arguments::{
     Argument, Call, Complex, DoubleComplex, Left, Number, Outcome, Scalar, Unit,
 };
 use super::{IMPLIED, LAST_STATUS, cublas, handle};
+use crate::device::libraries::Element;
+use crate::device::libraries::blas::Form::{General, Hermitian, Symmetric};
+use crate::device::libraries::blas::Operation::{Adjoint, Transpose};
+use crate::device::libraries::blas::{Blas, Handle, Operation, Triangle, Triangular};
+use crate::device::unchecked::Failure;
 use crate::error::Result;
-use crate::libraries::Element;
-use crate::libraries::blas::Form::{General, Hermitian, Symmetric};
-use crate::libraries::blas::Operation::{self, Adjoint, Transpose};
-use crate::libraries::blas::{Blas, Handle, Triangle, Triangular};
 use crate::process::Pointer;
-use crate::unread::Failure;
 
 type Real<T> = Scalar<<T as Number>::Real>;
 
@@ -37,7 +37,7 @@ fn run(
                 message,
                 help: "check `cublasGetError()` after it",
             };
-            device.unread.add(failure);
+            device.unchecked.add(failure);
         }
         result
     })
