@@ -62,6 +62,8 @@ int main()
     printf("log-normal %.10f %.10f\n", doubles[0], doubles[5]);
     showNext("after those");
     printf("odd %d\n", curandGenerateNormal(generator, (float *)values, 5, 0, 1));
+    printf("null %d %d\n", curandCreateGenerator(0, CURAND_RNG_PSEUDO_DEFAULT),
+           curandCreateGeneratorHost(0, CURAND_RNG_PSEUDO_DEFAULT));
     curandDestroyGenerator(generator);
 
     std::vector<unsigned> on_host(5000);

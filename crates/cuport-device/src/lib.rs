@@ -1,13 +1,3 @@
-//! A safe layer on cudarc, for porting pointer-heavy CUDA code.
-//!
-//! This example keeps its kernel in C++; `cuport-kernel` has one in Rust.
-//!
-//! ```ignore
-#![doc = include_str!("../example.rs")]
-//! ```
-//!
-//! `bindings` and the kernel's PTX come from the crate's build script; see `cuport-build`.
-//!
 #![doc = include_str!("../README.md")]
 
 mod array;

@@ -121,10 +121,10 @@ impl fmt::Display for Map {
         for (x, name, fill) in
             [(COLUMNS[0], "Host memory", "#fff8e1"), (COLUMNS[1], "Device memory", "#e3f2fd")]
         {
-            let (x, width, height) = (x - 20, BOX + 40, height - 92);
+            let (left, width, height) = (x - 20, BOX + 40, height - 92);
             writeln!(
                 f,
-                r#"<rect x="{x}" y="72" width="{width}" height="{height}" rx="8" fill="{fill}"/>"#
+                r#"<rect x="{left}" y="72" width="{width}" height="{height}" rx="8" fill="{fill}"/>"#
             )?;
             writeln!(f, r#"<text class="h" x="{x}" y="100">{name}</text>"#)?;
         }

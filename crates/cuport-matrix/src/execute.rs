@@ -16,8 +16,8 @@ use crate::plan::{Job, Rustc};
 use crate::process::{self, End, Output};
 use crate::stage::{FRAME, Stage};
 
-/// The start of the line on which a port says where it runs.
-const BACK_END: &str = "back end: ";
+/// The starts of the lines on which a port and cuport's `cutil.h` say where the program runs.
+const BACK_ENDS: [&str; 2] = ["back end: ", "Using device "];
 
 /// A finished run: its output, and also the data that is too large to go into the results file.
 pub(crate) struct Executed {
@@ -65,7 +65,9 @@ impl Job {
         let before = Stage::listing(folder);
         let mut output = process::run(&mut command, Duration::from_secs_f64(self.timeout_seconds));
         let lines = output.stderr.split_inclusive('\n').filter(|_| self.compares_stderr);
-        let said = String::from_iter(lines.filter(|line| !line.starts_with(BACK_END)));
+        let said = String::from_iter(
+            lines.filter(|line| !BACK_ENDS.iter().any(|it| line.starts_with(it))),
+        );
         output.stdout.extend((!said.is_empty()).then(|| format!("== stderr ==\n{said}")));
         let mut changed = Stage::listing(folder);
         changed.retain(|file, about| before.get(file) != Some(about));

@@ -12,4 +12,5 @@ pub mod memory;
 pub mod nested;
 pub mod pointers;
 pub mod printing;
+pub mod rows;
 pub mod threads;

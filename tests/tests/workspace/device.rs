@@ -220,6 +220,10 @@ fn cudarc_s_streams_slices_and_views_work_with_it() {
 
 #[test]
 fn the_example_in_the_documentation_works() {
+    let manual = include_str!("../../../crates/cuport-device/README.md");
+    let (_, kernel) = include_str!("../../src/kernels/rows.rs").split_once("\n\n").unwrap();
+    let (_, main) = include_str!("../../src/bin/example.rs").split_once("follows.\n").unwrap();
+    assert!(manual.contains(kernel) && manual.contains(main));
     on_device(|_| assert!(Command::new(env!("CARGO_BIN_EXE_example")).status().unwrap().success()));
 }
 

@@ -34,6 +34,7 @@ fn create(device: &mut Device, out: Pointer<u64>, kind: u32, is_on_host: bool) -
             device.call
         ));
     }
+    Error::InvalidHandle.unless(out.address() != 0)?;
     let handle = device.libraries.handle();
     device.libraries.generators.insert(handle, Generator::new(is_on_host));
     device.put(out, handle)
@@ -76,7 +77,7 @@ export! {
     curand curandCreateGenerator(out: Pointer<u64>, kind: u32) => |device| create(device, out, kind, false);
     curand curandCreateGeneratorHost(out: Pointer<u64>, kind: u32) => |device| create(device, out, kind, true);
     curand curandDestroyGenerator(handle: u64) => |device| Error::InvalidHandle.unless(device.libraries.generators.remove(&handle).is_some());
-    curand curandGetVersion(out: Pointer<i32>) => |device| device.put(out, VERSION);
+    curand curandGetVersion(out: Pointer<i32>) => |device| device.put(out, VERSION).or(Err(Error::InvalidHandle));
     curand curandSetStream(handle: u64, stream: u64) => |device| generator(device, handle).map(|found| found.stream = stream);
     curand curandSetPseudoRandomGeneratorSeed(handle: u64, seed: u64) => |device| generator(device, handle).map(|found| found.restart(Some(seed), None));
     curand curandSetGeneratorOffset(handle: u64, offset: u64) => |device| generator(device, handle).map(|found| found.restart(None, Some(offset)));

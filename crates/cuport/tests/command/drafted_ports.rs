@@ -86,6 +86,9 @@ fn passes_as_the_sample_does(name: &str, first: &str, kernels: usize) {
         )
         .unwrap();
     }
+    // The snapshots name source lines, which a profile for the package must not strip.
+    let profile = format!("[profile.release.package.{own}]\nopt-level = 0\n[profile.release]");
+    edit(&here.path().join("Cargo.toml"), "[profile.release]", &profile);
     let passed = format!("\n{} passed, 0 failed", 3 * (cases.len() - 1));
     assert_prints(&shell(here.path(), "cuport matrix"), 0, &[&passed]);
     let count = format!("{kernels} kernel{} drafted", if kernels == 1 { "" } else { "s" });
