@@ -24,7 +24,7 @@ const GRACE: Duration = Duration::from_secs(5);
 /// stream.
 const LONG_LAUNCH: Duration = Duration::from_millis(100);
 
-type GpuState<T> = std::result::Result<T, DriverError>;
+type DriverResult<T> = std::result::Result<T, DriverError>;
 
 pub(crate) struct Mailbox {
     stream: Arc<CudaStream>,
@@ -44,7 +44,7 @@ struct Loaded {
 }
 
 impl Loaded {
-    fn reset(&self, stream: &Arc<CudaStream>, mailbox: usize) -> GpuState<()> {
+    fn reset(&self, stream: &Arc<CudaStream>, mailbox: usize) -> DriverResult<()> {
         let state = State { failed: 0, printed: 0, mailbox: mailbox as u64 };
         // SAFETY: `State` is three `u64`s, with no padding.
         let bytes: [u8; 24] = unsafe { std::mem::transmute(state) };
@@ -52,7 +52,7 @@ impl Loaded {
         stream.synchronize()
     }
 
-    fn print(&self, stream: &Arc<CudaStream>, name: &str) -> GpuState<()> {
+    fn print(&self, stream: &Arc<CudaStream>, name: &str) -> DriverResult<()> {
         let read = |variable: &str, range: std::ops::Range<usize>| {
             let bytes =
                 stream.clone_dtoh(&self.module.get_global(variable, stream)?.slice(range))?;
@@ -80,7 +80,7 @@ impl Mailbox {
         Ok(Self { stream: stream.clone(), address, kernels: HashMap::new() })
     }
 
-    fn load(&mut self, ptx: &'static str) -> GpuState<Arc<Loaded>> {
+    fn load(&mut self, ptx: &'static str) -> DriverResult<Arc<Loaded>> {
         let place = match self.kernels.entry(ptx.as_ptr().addr()) {
             Entry::Occupied(known) => return Ok(known.get().clone()),
             Entry::Vacant(place) => place,
@@ -99,7 +99,7 @@ impl Mailbox {
     pub(crate) fn run(
         &mut self,
         kernel: &Compiled,
-        enqueue: impl FnOnce(&CudaFunction) -> GpuState<()>,
+        enqueue: impl FnOnce(&CudaFunction) -> DriverResult<()>,
     ) -> Result<()> {
         let failed = |cause: DriverError| Error::Kernel { name: kernel.name, cause };
         let loaded = self.load(kernel.ptx()?).map_err(failed)?;
@@ -127,7 +127,7 @@ impl Mailbox {
 
     /// Waits for the kernel, and stops it with `stopper` if it still runs `GRACE` after a panic. The
     /// kernel's arguments are only borrowed, so nothing here may panic or return while the kernel runs.
-    fn wait(&self, stopper: &CudaFunction) -> GpuState<()> {
+    fn wait(&self, stopper: &CudaFunction) -> DriverResult<()> {
         let (start, mut panicked, mut stopped) = (Instant::now(), None, false);
         loop {
             // SAFETY: the stream is alive.
@@ -175,7 +175,7 @@ impl Mailbox {
 
 /// Launches `stopper` on a stream of its own. Its trap ends all kernels of the context, and leaves
 /// the context unusable.
-fn stop(stopper: &CudaFunction) -> GpuState<()> {
+fn stop(stopper: &CudaFunction) -> DriverResult<()> {
     let (mut stream, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
     // SAFETY: the kernel takes no arguments and touches no memory. The driver clamps the priority
     // of -100 to the highest that it has.

@@ -31,11 +31,20 @@ pub fn gpu() -> Gpu {
 }
 
 /// The `<<<blocks, threads, bytes>>>` of a launch. The axes that are left out count 1.
+///
+/// # Panics
+///
+/// If the launch has no threads. CUDA refuses that, and the original may count on the error.
+#[track_caller]
 pub fn grid<const N: usize, const M: usize>(
     blocks: [u32; N],
     threads: [u32; M],
     shared_bytes: u64,
 ) -> Grid {
+    assert!(
+        !blocks.contains(&0) && !threads.contains(&0),
+        "a launch has no threads, which CUDA refuses"
+    );
     let axes = |counts: &[u32]| [0, 1, 2].map(|axis| counts.get(axis).copied().unwrap_or(1));
     Grid::new_3d(axes(&blocks).map(|it| it as usize), axes(&threads))
         .with_shared::<u8>(shared_bytes as usize)
@@ -75,5 +84,14 @@ impl Event {
     #[track_caller]
     pub fn until(self, end: Self) -> f32 {
         (1e3 * (crate::c::HEAP[end.0].get() - crate::c::HEAP[self.0].get())) as f32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    #[should_panic = "has no threads"]
+    fn an_empty_launch_is_not_skipped_in_silence() {
+        super::grid([4, 0], [32], 0);
     }
 }

@@ -2,8 +2,10 @@
 //! if the program refuses those.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
+use regex::Regex;
 use toml::{Table, Value};
 
 use super::{FirstCase, FirstRun, was_stopped};
@@ -15,6 +17,14 @@ use crate::process::End;
 const MOST_SECONDS: f64 = 2.0;
 /// Each kind of mistake is tried on at most this many arguments.
 const MOST_TRIES: usize = 3;
+
+/// What a refusal prints if no port can match it: a path from `__FILE__`, which changes when the sources are copied
+/// into the project, or CUDA's words for a launch that it has refused.
+static UNMATCHABLE: LazyLock<Regex> = LazyLock::new(|| {
+    let path = r"/\w[\w.-]*\.(cuh?|cc?|cpp|cxx|h|hpp)\b";
+    Regex::new(&format!("(?i-u){path}|was not launched|invalid (configuration )?argument"))
+        .expect("a valid pattern")
+});
 
 const HEAD: &str = "format = 1\n";
 
@@ -46,15 +56,16 @@ fn mistakes(
 
 impl FirstRun {
     /// Whether the program ends by itself on the only case of `spec`, with a message and before it launches a kernel.
-    fn refuses(&self, spec: &str) -> bool {
+    fn refuses(&self, spec: &str, has_to_fail: bool) -> bool {
         let run = |(_, job): (_, Job)| Job { timeout_seconds: MOST_SECONDS, ..job }.execute();
         self.plan(spec).and_then(run).is_ok_and(|run| {
             let output = &run.output;
-            matches!(output.end, End::Status(_))
+            matches!(output.end, End::Status(status) if status != 0 || !has_to_fail)
                 && run.has_launched != Some(true)
                 && output.findings.is_empty()
                 && !was_stopped(output)
                 && !output.stdout.is_empty()
+                && !UNMATCHABLE.is_match(&output.stdout)
         })
     }
 
@@ -75,10 +86,11 @@ impl FirstRun {
                     "{HEAD}\n[[case]]\nname = \"{name}\"\nargs = {arguments}\n{kept}stderr = true\n"
                 )
             };
+            // A program that ends well with a size of zero has often done something undefined on the way.
             lists
                 .into_iter()
                 .map(spec)
-                .find(|spec| self.refuses(spec))
+                .find(|spec| self.refuses(spec, name == "zero"))
                 .map(|spec| self.record(spec))
         };
         let all = mistakes(&case.args, &names.collect()).into_par_iter().filter_map(refusal);

@@ -131,18 +131,19 @@ fn thrust_s_algorithms_become_kernels() {
 #[test]
 fn what_cannot_be_drafted_is_marked_and_refusals_become_cases() {
     let source = "#include <stdio.h>\n#include <stdlib.h>\nint main(int argc, char **argv) {\n  if (argc > 2) system(\"ls\");\n  \
-        if (argc < 2 || atoi(argv[1]) < 1) { fprintf(stderr, \"%s SIZE\\n\", argv[0]); return 2; }\n  puts(\"done\");\n}";
+        if (argc < 2) { fprintf(stderr, \"%s SIZE\\n\", argv[0]); return 2; }\n  \
+        if (atoi(argv[1]) < 1) { puts(__FILE__); return 2; }\n  puts(\"done\");\n}";
     let here = folder(&[("marked.cu", source)]);
     let ran = new_in_workspace(here.path(), "marked --from marked.cu -- 5");
     assert_prints(
         &ran,
         0,
-        &["with 1 to do by hand", "at marked.cu:4, `system`", "\n9 passed, 0 failed"],
+        &["with 1 to do by hand", "at marked.cu:4, `system`", "\n6 passed, 0 failed"],
     );
     edit(&here.path().join("crates/marked/src/program/marked.rs"), "SIZE", "SIDE");
     let again = shell(here.path(), "cuport matrix");
     assert!(!again.stderr.contains("Compiling bindgen"), "{again:?}");
-    assert_prints(&again, 1, &["no-arguments", "zero", "+marked SIDE", "\n5 passed, 4 failed"]);
+    assert_prints(&again, 1, &["no-arguments", "+marked SIDE", "\n4 passed, 2 failed"]);
     let draft =
         fs::read_to_string(here.path().join("crates/marked/src/program/marked.rs")).unwrap();
     assert!(draft.contains("todo!(\"marked.cu:4\")"), "{draft}");
