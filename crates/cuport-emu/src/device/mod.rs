@@ -1,4 +1,4 @@
-//! The one emulated device, and all the state that goes with it.
+//! The one emulated device, and all the state that goes with it. Each module here adds the methods of one topic.
 
 mod allocate;
 mod arguments;

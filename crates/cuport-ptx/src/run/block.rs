@@ -21,8 +21,8 @@ pub(super) struct Block {
 /// What the warps of a block share.
 pub(super) struct Shared {
     pub(super) index: [u32; 3],
-    /// The index of the block's seat in the launch's `History`.
-    pub(super) seat: usize,
+    /// The index of the block's slot in the launch's `History`.
+    pub(super) slot: usize,
     pub(super) arrays: Vec<SharedArray>,
     pub(super) order: BlockOrder,
     pub(super) barriers: [Arrivals; BARRIERS],
@@ -57,7 +57,7 @@ impl Block {
         let arrays = sizes.map(|size| SharedArray::new(size as usize)).collect();
         let shared = Shared {
             index: [0; 3],
-            seat: grid.history.add_seat(count),
+            slot: grid.history.add_slot(count),
             arrays,
             order: BlockOrder::new(count),
             barriers: Default::default(),
@@ -86,7 +86,7 @@ impl Block {
                 self.shared.barriers[id] = Arrivals::default();
             }
             self.shared.order.pass_barrier();
-            grid.history.start(self.shared.seat, number, self.shared.order.now);
+            grid.history.start(self.shared.slot, number, self.shared.order.now);
             self.shared.arrays.iter_mut().for_each(|array| array.written.forget());
             for warp in &mut self.warps {
                 warp.start(grid, index);
@@ -187,7 +187,7 @@ impl Block {
                 }
             }
             self.shared.order.pass_barrier();
-            grid.history.pass_barrier(self.shared.seat);
+            grid.history.pass_barrier(self.shared.slot);
             released = true;
         }
         Ok(released)

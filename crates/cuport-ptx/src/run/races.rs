@@ -70,7 +70,7 @@ impl Grid<'_> {
 
 impl Runner<'_, '_> {
     pub(super) fn actor(&self) -> ResidentWarp {
-        ResidentWarp { seat: self.block.seat, warp: self.warp.index }
+        ResidentWarp { slot: self.block.slot, warp: self.warp.index }
     }
 
     pub(super) fn fence(&mut self, mask: Mask, scope: Scope) -> Result<(), Stop> {
@@ -154,7 +154,7 @@ impl Runner<'_, '_> {
 
             let shadow = track.shadow.get_or_insert_default();
             let (order, accessors) = (&self.block.order, &program.accessors);
-            let mut visit = RaceCheck::new(
+            let mut check = RaceCheck::new(
                 history,
                 order,
                 accessors,
@@ -163,12 +163,12 @@ impl Runner<'_, '_> {
                 (mask, changed),
             );
             match reach {
-                LaneOffsets::Row(start) => visit.row(shadow, room, start, size),
+                LaneOffsets::Row(start) => check.row(shadow, room, start, size),
                 LaneOffsets::Scattered(mask, offsets) => {
-                    visit.scattered(shadow, room, mask, size, |lane| offsets.at(lane) as u64)
+                    check.scattered(shadow, room, mask, size, |lane| offsets.at(lane) as u64)
                 }
             }
-            let races = visit.finish();
+            let races = check.finish();
             history.change(actor, changed, semantics.locks, |lane| base + reach.offset(lane, size));
             if let (true, Some(scope)) = (semantics.acquires, semantics.scope) {
                 history.fence_locks(actor, mask, scope);
@@ -198,9 +198,9 @@ impl Runner<'_, '_> {
             let is_inside = offset.saturating_add(size) <= track.size;
             let Some(shadow) = track.shadow.as_mut().filter(|_| is_inside) else { continue };
             let (all, own) = (&program.accessors, lookup.accessor);
-            let mut visit = RaceCheck::new(history, order, all, actor, own, (1 << lane, 0));
-            visit.scattered(shadow, track.size, 1 << lane, size, |_| offset);
-            for race in visit.finish() {
+            let mut check = RaceCheck::new(history, order, all, actor, own, (1 << lane, 0));
+            check.scattered(shadow, track.size, 1 << lane, size, |_| offset);
+            for race in check.finish() {
                 let access = Access { operation: Operation::Read, address, size, stride: size };
                 self.report_pair(group, race, |_| access)?;
             }

@@ -16,7 +16,7 @@ pub(crate) struct CachedUpdate {
 }
 
 impl CachedUpdate {
-    /// A precedent whose outline matches no element.
+    /// An update whose outline matches no element.
     pub(crate) const NONE: Self = Self { outline: u64::MAX, picks: [[0; 3]; 2] };
 
     /// Packs everything that decides how an element's marks are updated: the events of its two

@@ -69,7 +69,7 @@ impl<'a> RaceCheck<'a> {
             && let Some(line) = shadow.line((start >> grain) as usize)
         {
             let is_own = |mark: Mark| mark == 0 || self.is_own_warp(self.past(mark));
-            if line[0] == 0 && is_own(line[1]) && self.party(&self.event, 0).is_plain_store() {
+            if line[0] == 0 && is_own(line[1]) && self.side(&self.event, 0).is_plain_store() {
                 *line = [self.mark, 0];
                 return;
             } else if self.event.is_even() && line.iter().all(|&mark| self.past(mark).is_even()) {
@@ -197,7 +197,7 @@ impl<'a> RaceCheck<'a> {
     }
 
     #[inline(always)]
-    fn party(&self, event: &Event, lane: usize) -> LaneAccess<'a> {
+    fn side(&self, event: &Event, lane: usize) -> LaneAccess<'a> {
         LaneAccess {
             accessor: &self.accessors[event.accessor as usize],
             changes: event.unchanged & 1 << lane == 0,
@@ -259,9 +259,9 @@ impl<'a> RaceCheck<'a> {
     #[inline(never)]
     fn weigh(&mut self, marks: Marks, lane: usize) -> Marks {
         let ([write, other], mark, now) =
-            (marks, self.mark + lane as Mark, self.party(&self.event, lane));
+            (marks, self.mark + lane as Mark, self.side(&self.event, lane));
         let semantics = &now.accessor.semantics;
-        let kept = self.party(self.past(other), other as usize % LANES);
+        let kept = self.side(self.past(other), other as usize % LANES);
         let is_settled = other == 0 || self.is_synchronised(other, lane);
         let is_ordered = is_settled || self.is_handed_over(self.past(other));
         // The latest write needs no check if this thread already knows its value, because it is
@@ -302,7 +302,7 @@ impl<'a> RaceCheck<'a> {
         } else if now.is_plain_store() {
             [mark, 0]
         } else {
-            let is_store = write != 0 && self.party(self.past(write), 0).is_plain_store();
+            let is_store = write != 0 && self.side(self.past(write), 0).is_plain_store();
             let moves = match is_store {
                 // An exchange whose result is used has seen the store, as a thread that takes a
                 // lock sees the store that gave it up. So that store need not be kept.
@@ -327,8 +327,8 @@ impl<'a> RaceCheck<'a> {
         let (is_far, acquired) = (distance == Distance::Grid, self.history.acquired(self.actor));
         let has_seen = acquired[usize::from(is_far)] >= past.clock;
         let hazard = rules::hazard(
-            self.party(&past, other),
-            self.party(&self.event, lane),
+            self.side(&past, other),
+            self.side(&self.event, lane),
             distance,
             has_seen,
         )?;

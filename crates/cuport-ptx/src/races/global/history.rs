@@ -56,12 +56,12 @@ impl Event {
 /// A warp of a resident block.
 #[derive(Clone, Copy)]
 pub(crate) struct ResidentWarp {
-    pub(crate) seat: usize,
+    pub(crate) slot: usize,
     pub(crate) warp: usize,
 }
 
 /// The synchronisation state of a resident block. When the block ends, the next one reuses its
-/// seat.
+/// slot.
 #[derive(Default)]
 struct BlockSlot {
     block: u32,
@@ -98,7 +98,7 @@ pub(crate) struct History {
     pub(crate) events: Vec<Event>,
     unused: Vec<u32>,
     collect_at: usize,
-    seats: Vec<BlockSlot>,
+    slots: Vec<BlockSlot>,
     clock: u32,
     has_fences: bool,
 }
@@ -116,24 +116,24 @@ impl History {
         self.unused.clear();
         self.expanded.lines.clear();
         self.expanded.unused.clear();
-        self.seats.clear();
+        self.slots.clear();
         (self.collect_at, self.clock, self.has_fences) = (FEWEST_COLLECTED, 1, has_fences);
     }
 
-    /// Adds a seat for one more resident block, and returns its index.
-    pub(crate) fn add_seat(&mut self, warps: usize) -> usize {
-        self.seats
+    /// Adds a slot for one more resident block, and returns its index.
+    pub(crate) fn add_slot(&mut self, warps: usize) -> usize {
+        self.slots
             .push(BlockSlot { warps: vec![WarpHistory::default(); warps], ..BlockSlot::default() });
-        self.seats.len() - 1
+        self.slots.len() - 1
     }
 
-    /// Gives `seat` to the block with the linear index `block`. `now` is the seat's logical time,
+    /// Gives `slot` to the block with the linear index `block`. `now` is the slot's logical time,
     /// which runs on from one block to the next.
-    pub(crate) fn start(&mut self, seat: usize, block: u64, now: u64) {
-        let seat = &mut self.seats[seat];
-        (seat.block, seat.start) = ((block as u32).wrapping_add(1), now);
-        (seat.acquired, seat.acquired_by_all) = Default::default();
-        for past in &mut seat.warps {
+    pub(crate) fn start(&mut self, slot: usize, block: u64, now: u64) {
+        let slot = &mut self.slots[slot];
+        (slot.block, slot.start) = ((block as u32).wrapping_add(1), now);
+        (slot.acquired, slot.acquired_by_all) = Default::default();
+        for past in &mut slot.warps {
             (past.acquired, past.locked) = Default::default();
             if self.has_fences {
                 past.unreleased.iter_mut().for_each(VecDeque::clear);
@@ -151,13 +151,13 @@ impl History {
         mask: Mask,
         unchanged: Mask,
     ) -> (u32, Event) {
-        let seat = &mut self.seats[actor.seat];
-        let past = &mut seat.warps[actor.warp];
+        let slot = &mut self.slots[actor.slot];
+        let past = &mut slot.warps[actor.warp];
         let mut event = Event {
             accessor,
-            block: seat.block,
+            block: slot.block,
             warp: actor.warp as u8,
-            time: (order.now - seat.start) as u32,
+            time: (order.now - slot.start) as u32,
             clock: self.clock,
             released: [NEVER; 2],
             unchanged,
@@ -189,31 +189,31 @@ impl History {
         (*recent, event)
     }
 
-    /// The seat's logical time at `event`, which must belong to the same block as `actor`.
+    /// The slot's logical time at `event`, which must belong to the same block as `actor`.
     pub(crate) fn time(&self, actor: ResidentWarp, event: &Event) -> u64 {
-        self.seats[actor.seat].start + u64::from(event.time)
+        self.slots[actor.slot].start + u64::from(event.time)
     }
 
     pub(crate) fn acquired(&self, actor: ResidentWarp) -> Clocks {
-        let seat = &self.seats[actor.seat];
-        later(seat.warps[actor.warp].acquired, seat.acquired_by_all)
+        let slot = &self.slots[actor.slot];
+        later(slot.warps[actor.warp].acquired, slot.acquired_by_all)
     }
 
     pub(crate) fn acquire(&mut self, actor: ResidentWarp, clocks: Clocks) {
-        let seat = &mut self.seats[actor.seat];
-        seat.acquired = later(seat.acquired, clocks);
-        seat.warps[actor.warp].acquired = later(seat.warps[actor.warp].acquired, clocks);
+        let slot = &mut self.slots[actor.slot];
+        slot.acquired = later(slot.acquired, clocks);
+        slot.warps[actor.warp].acquired = later(slot.warps[actor.warp].acquired, clocks);
     }
 
     /// Notes that a warp has read a flag in shared memory. Any warp of the block may have set that
     /// flag just now, so the reader acquires the current clock within the block, and whatever those
     /// warps have acquired from other blocks.
     pub(crate) fn acquire_in_block(&mut self, actor: ResidentWarp) {
-        self.acquire(actor, [self.clock, self.seats[actor.seat].acquired[1]]);
+        self.acquire(actor, [self.clock, self.slots[actor.slot].acquired[1]]);
     }
 
-    pub(crate) fn pass_barrier(&mut self, seat: usize) {
-        self.seats[seat].acquired_by_all = self.seats[seat].acquired;
+    pub(crate) fn pass_barrier(&mut self, slot: usize) {
+        self.slots[slot].acquired_by_all = self.slots[slot].acquired;
     }
 
     /// Handles a fence. It releases the warp's own accesses, and also those of the block's other
@@ -221,7 +221,7 @@ impl History {
     pub(crate) fn release(&mut self, actor: ResidentWarp, order: &BlockOrder, scope: Scope) {
         self.clock = (self.clock + 1).min(NEVER - 1);
         let [acquired, _] = self.acquired(actor);
-        let BlockSlot { start, warps, .. } = &mut self.seats[actor.seat];
+        let BlockSlot { start, warps, .. } = &mut self.slots[actor.slot];
         for (warp, past) in warps.iter_mut().enumerate() {
             for (level, queue) in past.unreleased.iter_mut().enumerate().take(scope as usize + 1) {
                 while let Some(event) = queue.front().map(|&index| &mut self.events[index as usize])
@@ -239,7 +239,7 @@ impl History {
     /// Notes a fence by the lanes of `mask`. A lane needs one after taking a lock, or the accesses
     /// that the lock protects could take effect before it is held.
     pub(crate) fn fence_locks(&mut self, actor: ResidentWarp, mask: Mask, scope: Scope) {
-        let fenced = &mut self.seats[actor.seat].warps[actor.warp].fenced;
+        let fenced = &mut self.slots[actor.slot].warps[actor.warp].fenced;
         fenced.iter_mut().take(scope as usize + 1).for_each(|fenced| *fenced |= mask);
     }
 
@@ -254,7 +254,7 @@ impl History {
         locks: bool,
         address: impl Fn(usize) -> u64,
     ) {
-        let past = &mut self.seats[actor.seat].warps[actor.warp];
+        let past = &mut self.slots[actor.slot].warps[actor.warp];
         for lane in lanes(if locks { mask } else { mask & past.locked }) {
             if past.locked & 1 << lane != 0 && past.locks[lane] == address(lane) {
                 past.locked &= !(1 << lane);
@@ -288,7 +288,7 @@ impl History {
         };
         shadows.flat_map(Shadow::whole_lines).for_each(&mut keep);
         self.expanded.lines.as_flattened().iter().for_each(keep);
-        for past in self.seats.iter_mut().flat_map(|seat| &mut seat.warps) {
+        for past in self.slots.iter_mut().flat_map(|slot| &mut slot.warps) {
             past.recent = Default::default();
             past.unreleased
                 .iter_mut()

@@ -43,7 +43,7 @@ pub(crate) fn hazard(
     distance: Distance,
     has_seen: bool,
 ) -> Option<Hazard> {
-    let [first, second] = [earlier, later].map(|party| party.accessor.semantics);
+    let [first, second] = [earlier, later].map(|side| side.accessor.semantics);
     // Storing the value that is already there cannot affect the earlier access, so it is no race.
     // The same holds for an atomic that follows a plain store, changes nothing and has no used
     // result.
@@ -62,8 +62,8 @@ pub(crate) fn hazard(
             [first, second].iter().any(|semantics| semantics.scope == Some(Scope::Block));
         return (is_narrow && distance == Distance::Grid).then_some(Hazard::NarrowAtomic);
     }
-    let only_reads = |party: LaneAccess<'_>| {
-        party.accessor.operation == Operation::Read || (party.is_atomic() && !party.changes)
+    let only_reads = |side: LaneAccess<'_>| {
+        side.accessor.operation == Operation::Read || (side.is_atomic() && !side.changes)
     };
     match (only_reads(earlier), only_reads(later)) {
         (true, _) => of_read(earlier, later, distance, true),
@@ -85,7 +85,7 @@ fn of_read(
     distance: Distance,
     read_is_first: bool,
 ) -> Option<Hazard> {
-    let [read, write] = [reader, writer].map(|party| party.accessor.semantics);
+    let [read, write] = [reader, writer].map(|side| side.accessor.semantics);
     let sets_flag = writer.is_atomic() || (write.volatile && (write.is_uniform || read.polls));
     let is_signal = match reader.is_atomic() {
         true => read.steers && (read.polls || read.swaps || write.volatile),
