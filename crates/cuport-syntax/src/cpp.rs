@@ -119,4 +119,10 @@ mod tests {
         assert_eq!(found[..6], first);
         assert_eq!(found[6..], [(";", 8), (r#"R"x()")x""#, 9), ("it", 9), ("'", 9), ("s", 9)]);
     }
+
+    #[test]
+    fn a_long_token_needs_no_stack() {
+        let long = "a* \\n".repeat(200_000);
+        assert_eq!(tokens(format!("/*{long}*/ \"{long}\"\n#{long}").as_bytes()).count(), 2);
+    }
 }
