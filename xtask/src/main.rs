@@ -79,7 +79,7 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
                         .iter()
                         .filter(|_| with_packages),
                 );
-                test.extend(["drafted_ports::", "mutation::"].iter().filter(|_| long));
+                test.extend(["drafted_ports::", "drafts::", "mutation::"].iter().filter(|_| long));
                 status = cargo(&test)?;
             }
             match status {
@@ -93,7 +93,7 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
         Task::RandomKernels { seeds, first_seed } => {
             for seed in (first_seed..=u32::MAX).take(seeds as usize) {
                 let mut test = cargo_command(&["test", "-q", "-p", "cuport", "--test", "command"]);
-                test.arg("random_kernels_replay_equal");
+                test.args(["--", "--ignored", "random_kernels_replay_equal"]);
                 let passed = test.env("CUPORT_SEED", seed.to_string()).status()?.success();
                 anyhow::ensure!(passed, "the kernels of seed {seed} have failed");
             }

@@ -122,6 +122,9 @@ fn taints(
     taints
 }
 
+/// What makes each undefined value, and its place.
+type Sources = Vec<(Undefined, Option<u32>)>;
+
 /// Returns the steps that go before each instruction, and the function's sources of undefined values.
 /// `is_declaration` says whether a place is a line that declares an unset variable.
 pub(super) fn follow(
@@ -130,7 +133,7 @@ pub(super) fn follow(
     code: &mut [Option<Instruction>],
     effects: &[Effects],
     is_declaration: impl Fn(u32) -> bool,
-) -> (Vec<Vec<Instruction>>, Vec<(Undefined, Option<u32>)>) {
+) -> (Vec<Vec<Instruction>>, Sources) {
     let (taints, mut sources, mut all) = (taints(names, code, effects), Vec::new(), Vec::new());
     for ((syntax, instruction), effects) in instructions.iter().zip(code).zip(effects) {
         let mut before = Vec::new();

@@ -101,6 +101,7 @@ fn the_draft_of_struct_copy_passes_its_cases() {
 }
 
 #[test]
+#[ignore = "takes a minute; `cargo xtask test --long` runs it"]
 fn the_draft_of_dummy_array_passes_its_cases() {
     passes_as_the_sample_does("dummy-array", "--mode=bare", 7);
 }

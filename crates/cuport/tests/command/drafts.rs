@@ -26,6 +26,7 @@ pub(crate) fn replay_with_overflow_checks(project: &Path, name: &str) -> Ran {
 
 /// `cargo xtask random-kernels` sets `CUPORT_SEED`, to test 100 kernels from that seed in place of the usual 30.
 #[test]
+#[ignore = "takes a minute; `cargo xtask test --long` runs it"]
 fn random_kernels_replay_equal() {
     let (seed, count) =
         std::env::var("CUPORT_SEED").map_or((1, 30), |seed| (seed.parse().unwrap(), 100));

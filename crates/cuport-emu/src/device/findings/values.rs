@@ -98,6 +98,10 @@ pub(super) fn birth(problem: &Problem) -> Finding {
 impl Device {
     /// Reports the birth with this handle, if there is one. No later NaN is followed.
     pub(crate) fn report_nan(&mut self, birth: Option<usize>) {
+        // Unwritten memory reads as zero here, so a NaN after such a read may not exist on a GPU.
+        let is_real =
+            self.journal.seen.iter().all(|(kind, _)| *kind != FindingKind::UninitializedRead);
+        let birth = birth.filter(|_| is_real);
         if let Some(finding) = birth.and_then(|it| self.journal.births.get(it)).cloned() {
             self.memory.ignores_nans =
                 !finding.place.as_ref().is_some_and(|it| it.allows(finding.kind));
