@@ -1,9 +1,9 @@
-//! Keeps a kernel that cannot run on several cores from trying at every launch.
+//! Keeps a kernel that cannot run in a faster way from trying at every launch.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-/// Tracks a kernel's failed attempts to run on several cores. Each failure doubles the wait for the
+/// Tracks a kernel's failed attempts to run in one such way. Each failure doubles the wait for the
 /// next attempt, so that a kernel whose blocks must run in order does not try at every launch.
 #[derive(Default)]
 pub(crate) struct Backoff {

@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use cuport_syntax::ptx::{Space, Type};
 
@@ -31,7 +31,11 @@ pub(crate) struct Program {
     /// Whether all atomic operations are additions of integers of the same size, so that their
     /// order cannot change the result.
     pub(crate) atomics_commute: bool,
+    /// The attempts to run it warp by warp on several cores, and those to run it a block at a time.
     pub(crate) record: Backoff,
+    pub(crate) blockwise: Backoff,
+    /// What the latter have learnt about it.
+    pub(crate) needs: AtomicU64,
     /// Gives the order in which blocks and warps run.
     pub(crate) schedule: Jitter,
     pub(crate) coverage: Coverage,
@@ -65,6 +69,8 @@ pub(crate) struct Function {
     pub(crate) prelude: Vec<Compute>,
     /// The rows that are neither fixed nor written by the prelude.
     pub(crate) variable: Vec<Row>,
+    /// For each bank, whether each row is the same in every call and block.
+    pub(crate) lasting: [Vec<bool>; 3],
     /// The bytes that each thread has in the two parts of a frame. Part 0 holds its local arrays,
     /// and part 1 the arguments and results of calls.
     pub(crate) frame: [u32; 2],
@@ -434,6 +440,8 @@ pub(crate) struct Barrier {
     /// Whether all threads have to reach this very instruction, as with `__syncthreads`.
     pub(crate) is_aligned: bool,
     pub(crate) vote: Option<Vote>,
+    /// Whether it has a constant number, waits for all threads, and has no vote.
+    pub(crate) is_simple: bool,
 }
 
 pub(crate) struct Vote {
@@ -470,6 +478,11 @@ pub(crate) enum Builtin {
 }
 
 impl Function {
+    #[inline]
+    pub(crate) fn is_lasting(&self, row: Row) -> bool {
+        self.lasting[row.bank as usize].get(row.index as usize) == Some(&true)
+    }
+
     /// The source lines of the instruction at `pc`, innermost first.
     pub(crate) fn stack(&self, pc: u32) -> impl Iterator<Item = &Location> {
         self.lines(self.code[pc as usize].place)

@@ -33,11 +33,11 @@ impl Sequence {
     }
 
     #[inline(always)]
-    pub(crate) fn run(&self, registers: &mut Registers, mask: Mask) {
+    pub(crate) fn run(&self, warps: &mut [Registers], masks: &[Mask]) {
         macro_rules! copies {
             ($($copy:literal)*) => {
                 match self.copy {
-                    $($copy => call::<$copy>(&self.steps, registers, mask),)*
+                    $($copy => call::<$copy>(&self.steps, warps, masks),)*
                     _ => unreachable!("there are {COPIES} copies"),
                 }
             };
@@ -49,13 +49,13 @@ impl Sequence {
 
 /// Gives each of up to eight steps a call instruction of its own.
 #[inline(never)]
-fn call<const COPY: u8>(steps: &[Compute], registers: &mut Registers, mask: Mask) {
+fn call<const COPY: u8>(steps: &[Compute], warps: &mut [Registers], masks: &[Mask]) {
     // Without this, the compiler would merge the copies.
     black_box(COPY);
     macro_rules! steps {
         ($($index:literal)*) => {$(
             let Some(step) = steps.get($index) else { return };
-            step(registers, mask);
+            step.run_all(warps, masks);
         )*};
     }
     steps!(0 1 2 3 4 5 6 7);

@@ -6,7 +6,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::registers::{Compute, Mask, Registers};
+use crate::registers::{Compute, Mask, Registers, each_warp};
 
 /// If this environment variable is set, the emulator runs as on a CPU without AVX2.
 const PLAIN_VARIABLE: &str = "CUPORT_NO_AVX2";
@@ -46,15 +46,22 @@ pub(crate) fn run<R>(work: impl FnOnce() -> R) -> R {
 /// Wraps `compute` in a `Step`. `compute` must be `#[inline(always)]`. The choice between AVX2 and
 /// plain code is made here, once, and not each time the step runs.
 pub(crate) fn boxed(compute: impl Fn(&mut Registers, Mask) + Send + Sync + 'static) -> Compute {
-    // A closure inherits the target features of the function around it, so the seemingly redundant
+    // A closure inherits the target features of the function around it, so the
     // closure below is what gets `compute` compiled with AVX2.
     #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
-    #[allow(clippy::redundant_closure)]
     fn wide(compute: impl Fn(&mut Registers, Mask) + Send + Sync + 'static) -> Compute {
-        Box::new(move |registers, mask| compute(registers, mask))
+        Compute(Box::new(move |warps, masks| each_warp(warps, masks, &compute)))
     }
     // SAFETY: `detect` has found the features that `wide` enables.
-    if IS_WIDE.load(Relaxed) { unsafe { wide(compute) } } else { Box::new(compute) }
+    if IS_WIDE.load(Relaxed) { unsafe { wide(compute) } } else { Compute::new(compute) }
+}
+
+/// Asks the CPU to bring `byte` into its cache.
+#[inline(always)]
+pub(crate) fn prefetch(byte: &u8) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    // SAFETY: every x86-64 CPU has this instruction.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(byte).cast()) }
 }
 
 /// Evaluates a block in a function of its own, with AVX2 where the CPU has it.

@@ -16,7 +16,7 @@ pub(super) fn lanewise<const I: usize, const O: usize>(
     inputs: [Row; I],
     compute: impl Fn([u64; I]) -> [u64; O] + Send + Sync + 'static,
 ) -> Step {
-    Step::Compute(Box::new(move |registers, mask| {
+    Step::Compute(Compute::new(move |registers, mask| {
         for lane in lanes(mask) {
             let results = compute(inputs.map(|row| registers.get(row, lane)));
             outputs.iter().zip(results).for_each(|(&row, result)| registers.set(row, lane, result));
@@ -58,7 +58,7 @@ macro_rules! float {
             let target = self.output(0, T::TYPE).filter(|_| self.operands.len() == 1 + [$($row),*].len())?;
             let name = NAMES.into_iter().find(|&it| it == self.opcode.name).unwrap_or_default();
             let maker = NanSource { name, place: self.place, target };
-            let with_nans: Compute = Box::new(move |registers, mask| {
+            let with_nans = Compute::new(move |registers, mask| {
                 let results = {
                     $(let $row = T::row(registers, $row.index);)*
                     T::collect(|lane| exact($(T::lane($row, lane)),*))
@@ -70,7 +70,7 @@ macro_rules! float {
                 $(let $row = T::row(registers, $row.index);)*
                 let results = T::collect(|lane| quick($(T::lane($row, lane)),*));
                 if nans::<T>(&results) & mask != 0 {
-                    return with_nans(registers, mask);
+                    return with_nans.run(registers, mask);
                 }
                 T::store(registers, target.index, mask, results);
             }))

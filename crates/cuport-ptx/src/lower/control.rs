@@ -97,6 +97,7 @@ impl<'a> Decoder<'_, 'a, '_> {
             let result = self.output(rest.next()?, ty)?;
             vote = Some(Vote { predicate: self.condition(rest.next_back()?)?, result, tally });
         }
+        let is_simple = kind == "sync" && rest.len() == 1 && self.literal(0).is_some();
         let id = self.input(rest.next()?, U32)?;
         let threads = match rest.next() {
             Some(position) => Some(self.input(position, U32)?),
@@ -108,6 +109,7 @@ impl<'a> Decoder<'_, 'a, '_> {
             waits: kind != "arrive",
             is_aligned,
             vote,
+            is_simple,
         })))
     }
 

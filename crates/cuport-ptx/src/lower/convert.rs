@@ -7,7 +7,7 @@ use super::compute::{each_width, lanewise, low_bits};
 use super::float::{SINGLE_NAN, saturated, single};
 use crate::memory::{space_of, window};
 use crate::program::Step;
-use crate::registers::{LANES, Row, Value};
+use crate::registers::{Compute, LANES, Row, Value};
 use crate::rounding::{Format, Mode, Rounding};
 
 impl<'a> Decoder<'_, 'a, '_> {
@@ -56,7 +56,7 @@ impl<'a> Decoder<'_, 'a, '_> {
             _ => return None,
         };
         self.effects.repacks = true;
-        Some(Step::Compute(Box::new(move |registers, mask| {
+        Some(Step::Compute(Compute::new(move |registers, mask| {
             for (to, from) in targets.into_iter().zip(sources) {
                 let words = registers.widened(from);
                 registers.fill(to, mask, |lane| words[lane]);

@@ -35,5 +35,7 @@ pub(super) fn hoist(
             lasting.extend(writes);
         }
     }
+    function.lasting = function.rows.map(|count| vec![false; count as usize]);
+    lasting.iter().for_each(|row| function.lasting[row.bank as usize][row.index as usize] = true);
     function.variable.retain(|row| !lasting.contains(row));
 }

@@ -27,7 +27,7 @@ impl Plain {
             #[inline(always)]
             move |registers, mask| {
                 let [a, b, c] = operands.map(|row| *T::row(registers, row.index));
-                step(registers, mask);
+                step.run(registers, mask);
                 let results = T::row(registers, target.index);
                 let changed = T::collect(
                     #[inline(always)]

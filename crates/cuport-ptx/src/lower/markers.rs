@@ -6,6 +6,7 @@ use cuport_syntax::ptx::Type;
 use super::Decoder;
 use super::scopes::Placed;
 use crate::program::{Check, Step};
+use crate::registers::Compute;
 use crate::{Part, PartKind, Problem, Undefined};
 
 /// The word and the numbers, if `instruction` is a marker.
@@ -42,7 +43,7 @@ impl Decoder<'_, '_, '_> {
                 if let ("pointee", &[parameter, size]) = (word, numbers) {
                     self.names.linker.pointees.push((parameter as usize, size));
                 }
-                return Some(Step::Compute(Box::new(|_, _| {})));
+                return Some(Step::Compute(Compute::new(|_, _| {})));
             }
         };
         Some(Step::Check(check.into()))

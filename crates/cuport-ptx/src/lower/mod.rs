@@ -46,7 +46,7 @@ use crate::memory::slot;
 use crate::module::Symbol;
 use crate::program::{Action, Fixed, Function, Instruction, Program, Step};
 use crate::races::{ACCESSOR_BITS, Accessor, Scope, Semantics};
-use crate::registers::{ALL, Row};
+use crate::registers::{ALL, Compute, Row};
 use crate::{Decoding, Jitter, Location, Module, Operation, Region, Source, Undefined};
 
 /// What the functions of one program share.
@@ -141,6 +141,8 @@ pub(crate) fn program(module: &Module, kernel: (usize, usize), decoding: Decodin
         has_fences,
         atomics_commute,
         record,
+        blockwise: Default::default(),
+        needs: 0.into(),
         schedule,
         coverage,
         pointees: linker.pointees,
@@ -326,7 +328,7 @@ impl<'d, 'a, 'm> Decoder<'d, 'a, 'm> {
             // These affect nothing but timing.
             "nanosleep" | "prefetch" | "prefetchu" | "pmevent" => {
                 self.opcode.skip(&["u32", "global", "local", "L1", "L2"]);
-                Some(Step::Compute(Box::new(|_, _| {})))
+                Some(Step::Compute(Compute::new(|_, _| {})))
             }
             _ if self.opcode.flag("f16x2") => self.half(2),
             _ => match self.opcode.ty()? {

@@ -11,7 +11,7 @@ use super::opcode::Opcode;
 use super::scopes::Placed;
 use crate::coverage::{Coverage, Traced};
 use crate::program::{Function, Instruction, Step};
-use crate::registers::{ALL, Row, lanes};
+use crate::registers::{ALL, Compute, Row, lanes};
 use crate::rounding::Format;
 
 struct Prober<'a> {
@@ -30,7 +30,7 @@ impl Prober<'_> {
     ) -> usize {
         let probe = Arc::new(AtomicBool::new(false));
         self.coverage.probes.push(probe.clone());
-        let step = Step::Compute(Box::new(move |registers, mask| {
+        let step = Step::Compute(Compute::new(move |registers, mask| {
             if !probe.load(Relaxed)
                 && lanes(mask).any(|lane| test(rows.map(|row| registers.get(row, lane))))
             {

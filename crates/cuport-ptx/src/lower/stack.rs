@@ -4,10 +4,10 @@ use cuport_syntax::ptx::Type;
 
 use super::Decoder;
 use crate::program::{Alloca, Step};
-use crate::registers::{Row, lanes};
+use crate::registers::{Compute, Row, lanes};
 
 fn copy(to: Row, from: Row) -> Step {
-    Step::Compute(Box::new(move |registers, mask| {
+    Step::Compute(Compute::new(move |registers, mask| {
         lanes(mask).for_each(|lane| registers.set(to, lane, registers.get(from, lane)));
     }))
 }

@@ -254,4 +254,38 @@ impl Value for bool {
     }
 }
 
-pub(crate) type Compute = Box<dyn Fn(&mut Registers, Mask) + Send + Sync>;
+type Work = dyn Fn(&mut [Registers], &[Mask]) + Send + Sync;
+
+/// An instruction that only reads and writes registers. One call can serve all warps of a block.
+pub(crate) struct Compute(pub(crate) Box<Work>);
+
+/// Calls `work` for each warp that has active lanes.
+#[inline(always)]
+pub(crate) fn each_warp(
+    warps: &mut [Registers],
+    masks: &[Mask],
+    work: &impl Fn(&mut Registers, Mask),
+) {
+    for (registers, &mask) in warps.iter_mut().zip(masks) {
+        if mask != 0 {
+            work(registers, mask);
+        }
+    }
+}
+
+impl Compute {
+    /// Without vector instructions; `Step::compute` has those.
+    pub(crate) fn new(work: impl Fn(&mut Registers, Mask) + Send + Sync + 'static) -> Self {
+        Self(Box::new(move |warps, masks| each_warp(warps, masks, &work)))
+    }
+
+    #[inline(always)]
+    pub(crate) fn run(&self, registers: &mut Registers, mask: Mask) {
+        self.run_all(std::slice::from_mut(registers), &[mask]);
+    }
+
+    #[inline(always)]
+    pub(crate) fn run_all(&self, warps: &mut [Registers], masks: &[Mask]) {
+        (self.0)(warps, masks);
+    }
+}

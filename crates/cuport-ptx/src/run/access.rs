@@ -361,7 +361,7 @@ fn carry_in(transfer: &Transfer, registers: &mut Registers, bytes: &[u8], offset
 
 /// Returns the lanes that changed memory.
 #[inline(always)]
-fn carry_out(
+pub(super) fn carry_out(
     transfer: &Transfer,
     registers: &mut Registers,
     bytes: &mut [u8],

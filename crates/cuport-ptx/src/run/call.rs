@@ -54,24 +54,13 @@ impl Warp {
         let depth = caller.map_or(0, |(frame, _)| self.frames[frame].depth + 1);
         let frame = &mut self.frames[index];
         (frame.caller, frame.depth, frame.live) = (caller, depth, live);
-        for &(row, value) in
-            code.fixed.iter().take_while(|(_, value)| spare.is_none() || !value.lasts())
-        {
-            match value {
-                Fixed::Block(axis) => frame.registers.fill(row, ALL, |_| block[axis].into()),
-                Fixed::Frame { part, offset } => frame.registers.fill(row, ALL, |_| {
-                    slot::start(2 * depth + part as usize).wrapping_add(offset)
-                }),
-                _ => frame
-                    .registers
-                    .fill(row, ALL, |lane| lasting(value, &grid.launch, self.index * LANES + lane)),
-            }
-        }
-        frame.registers.nans.restart();
-        if spare.is_none() {
-            code.prelude.iter().for_each(|step| step(&mut frame.registers, ALL));
-            frame.registers.nans.end_prelude();
-        }
+        prepare(
+            &mut frame.registers,
+            code,
+            &grid.launch,
+            (block, self.index, depth),
+            spare.is_none(),
+        );
         index
     }
 
@@ -121,6 +110,31 @@ impl Warp {
                     .copy_from_slice(&own(source, lane)[from.start as usize..][..length]);
             }
         }
+    }
+}
+
+/// Fills in the rows of `code` that no instruction writes, for a warp of a block at a depth of calls. Unless the
+/// registers are new, only those are filled in that may have changed.
+#[inline(always)]
+pub(super) fn prepare(
+    registers: &mut Registers,
+    code: &Function,
+    launch: &Launch<'_>,
+    (block, warp, depth): ([u32; 3], usize, usize),
+    is_new: bool,
+) {
+    for &(row, value) in code.fixed.iter().take_while(|(_, value)| is_new || !value.lasts()) {
+        match value {
+            Fixed::Block(axis) => registers.fill(row, ALL, |_| block[axis].into()),
+            Fixed::Frame { part, offset } => registers
+                .fill(row, ALL, |_| slot::start(2 * depth + part as usize).wrapping_add(offset)),
+            _ => registers.fill(row, ALL, |lane| lasting(value, launch, warp * LANES + lane)),
+        }
+    }
+    registers.nans.restart();
+    if is_new {
+        code.prelude.iter().for_each(|step| step.run(registers, ALL));
+        registers.nans.end_prelude();
     }
 }
 

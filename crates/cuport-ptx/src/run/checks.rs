@@ -2,8 +2,8 @@
 
 use super::Runner;
 use super::warp::LaneGroup;
-use crate::program::{Check, Effect, Origin};
-use crate::registers::{Value, lanes};
+use crate::program::{Check, Effect, Function, Origin};
+use crate::registers::{Mask, Registers, Value, lanes};
 use crate::vectors::vectorised;
 use crate::{Fault, Problem, Stop, Undefined};
 
@@ -16,6 +16,29 @@ fn matters(source: &Undefined, origin: Origin, effect: Effect) -> bool {
             true
         }
         _ => origin.first_use().is_some(),
+    }
+}
+
+impl Check {
+    /// Whether no lane of `mask` has the fault that this looks for.
+    #[inline(always)]
+    pub(super) fn passes(&self, function: &Function, registers: &Registers, mask: Mask) -> bool {
+        match *self {
+            Self::Index(row, ref array) => {
+                let indices = u64::row(registers, row.index);
+                mask & bool::collect(|lane| indices[lane] >= array.length) == 0
+            }
+            Self::Reached(_) => false,
+            Self::Defined { origins, guard: (row, negation), effect } => {
+                lanes(mask & (registers.predicates[row as usize] ^ negation)).all(|lane| {
+                    let origin = Origin(registers.get(origins, lane) as u32);
+                    !function
+                        .undefined
+                        .get(origin.source())
+                        .is_some_and(|it| matters(&it.0, origin, effect))
+                })
+            }
+        }
     }
 }
 

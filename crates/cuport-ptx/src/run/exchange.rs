@@ -14,6 +14,75 @@ impl Exchange {
     fn offered(&self, registers: &Registers, lane: usize) -> u64 {
         registers.get(self.value.0, lane) ^ u64::from(self.value.1)
     }
+
+    /// As `complete`, if all of the warp's `live` lanes have come together.
+    #[inline(never)]
+    pub(super) fn among_all(&self, registers: &mut Registers, live: Mask, order: impl FnMut(Mask)) {
+        let values = array::from_fn(|lane| self.offered(registers, lane));
+        self.complete(registers, [live; 2], &values, order);
+    }
+
+    /// Carries it out for the lanes of `mask`, where `live` have not ended. `order` gets each set of lanes that meet.
+    #[inline(always)]
+    fn complete(
+        &self,
+        registers: &mut Registers,
+        [mask, live]: [Mask; 2],
+        values: &Values,
+        mut order: impl FnMut(Mask),
+    ) {
+        vectorised!({
+            let members = *u32::row(registers, self.members.index);
+            let mut pending = mask;
+            while let Some(first) = lanes(pending).next() {
+                let group = pending & bool::collect(|lane| members[lane] == members[first]);
+                let partners = members[first] & live | group;
+                // Only `__syncwarp` promises to order memory accesses. But no GPU runs the lanes of
+                // a shuffle or a vote out of step, so the race check treats every exchange as
+                // ordering them.
+                order(if partners == live { ALL } else { partners });
+                let matching =
+                    |value: u64| partners & bool::collect(|other| values[other] == value);
+                let mut uniform = |result: Mask, flag: bool| {
+                    registers.fill(self.result, group, |_| result.into());
+                    registers.fill(self.flag, group, |_| flag.into());
+                };
+                let agreed = || matching(values[first]) == partners;
+                match self.kind {
+                    ExchangeKind::Sync => {}
+                    ExchangeKind::Ballot => uniform(matching(1), false),
+                    ExchangeKind::All => uniform((matching(0) == 0).into(), false),
+                    ExchangeKind::Any => uniform((matching(1) != 0).into(), false),
+                    ExchangeKind::Uniform => uniform(agreed().into(), false),
+                    ExchangeKind::MatchAll => {
+                        uniform(if agreed() { partners } else { 0 }, agreed())
+                    }
+                    ExchangeKind::Reduce(combine) => {
+                        let all = lanes(partners).map(|lane| values[lane] as u32);
+                        uniform(all.reduce(combine).unwrap_or(0), false)
+                    }
+                    ExchangeKind::MatchAny => {
+                        registers.fill(self.result, group, |lane| matching(values[lane]).into())
+                    }
+                    ExchangeKind::Shuffle { mode, lane, bounds } => {
+                        let wanted = u32::row(registers, lane.index);
+                        let bounds = u32::row(registers, bounds.index);
+                        let sources: [Option<u8>; LANES] = array::from_fn(|lane| {
+                            source(mode, lane as u32, wanted[lane], bounds[lane])
+                        });
+                        registers.fill(self.result, group, |lane| {
+                            values[sources[lane].map_or(lane, usize::from)]
+                        });
+                        registers.fill(self.flag, group, |lane| sources[lane].is_some().into());
+                        if let Some(taints) = self.taints {
+                            pass_taints(registers, taints, group, partners, &sources);
+                        }
+                    }
+                }
+                pending &= !group;
+            }
+        })
+    }
 }
 
 impl<'a> Runner<'_, 'a> {
@@ -21,9 +90,8 @@ impl<'a> Runner<'_, 'a> {
     /// wait.
     #[inline(never)]
     pub(super) fn exchange(&mut self, group: LaneGroup, exchange: &Exchange) {
-        let registers = &self.warp.frames[group.frame].registers;
-        let values = array::from_fn(|lane| exchange.offered(registers, lane));
-        self.complete(group, exchange, &values);
+        let order = |lanes: Mask| self.block.order.sync_lanes(self.warp.index, lanes);
+        exchange.among_all(&mut self.warp.frames[group.frame].registers, group.mask, order);
     }
 
     fn waited_at(&self, group: LaneGroup) -> Option<&'a Exchange> {
@@ -70,70 +138,18 @@ impl<'a> Runner<'_, 'a> {
             let group = self.warp.groups[index];
             let going = LaneGroup { mask: group.mask & complete, state: State::Ready, ..group };
             if let Some(exchange) = self.waited_at(group).filter(|_| going.mask != 0) {
-                self.complete(going, exchange, &values);
+                let order = |lanes: Mask| self.block.order.sync_lanes(self.warp.index, lanes);
+                exchange.complete(
+                    &mut self.warp.frames[going.frame].registers,
+                    [going.mask, self.warp.live],
+                    &values,
+                    order,
+                );
                 self.warp.groups[index].mask &= !complete;
                 self.warp.park(going, going.mask, going.pc + 1);
             }
         }
         self.warp.groups.retain(|group| group.mask != 0);
-    }
-
-    #[inline(always)]
-    fn complete(&mut self, group: LaneGroup, exchange: &Exchange, values: &Values) {
-        vectorised!({
-            let (registers, live) = (&mut self.warp.frames[group.frame].registers, self.warp.live);
-            let members = *u32::row(registers, exchange.members.index);
-            let mut pending = group.mask;
-            while let Some(first) = lanes(pending).next() {
-                let group = pending & bool::collect(|lane| members[lane] == members[first]);
-                let partners = members[first] & live | group;
-                // Only `__syncwarp` promises to order memory accesses. But no GPU runs the lanes of
-                // a shuffle or a vote out of step, so the race check treats every exchange as
-                // ordering them.
-                self.block
-                    .order
-                    .sync_lanes(self.warp.index, if partners == live { ALL } else { partners });
-                let matching =
-                    |value: u64| partners & bool::collect(|other| values[other] == value);
-                let mut uniform = |result: Mask, flag: bool| {
-                    registers.fill(exchange.result, group, |_| result.into());
-                    registers.fill(exchange.flag, group, |_| flag.into());
-                };
-                let agreed = || matching(values[first]) == partners;
-                match exchange.kind {
-                    ExchangeKind::Sync => {}
-                    ExchangeKind::Ballot => uniform(matching(1), false),
-                    ExchangeKind::All => uniform((matching(0) == 0).into(), false),
-                    ExchangeKind::Any => uniform((matching(1) != 0).into(), false),
-                    ExchangeKind::Uniform => uniform(agreed().into(), false),
-                    ExchangeKind::MatchAll => {
-                        uniform(if agreed() { partners } else { 0 }, agreed())
-                    }
-                    ExchangeKind::Reduce(combine) => {
-                        let all = lanes(partners).map(|lane| values[lane] as u32);
-                        uniform(all.reduce(combine).unwrap_or(0), false)
-                    }
-                    ExchangeKind::MatchAny => {
-                        registers.fill(exchange.result, group, |lane| matching(values[lane]).into())
-                    }
-                    ExchangeKind::Shuffle { mode, lane, bounds } => {
-                        let wanted = u32::row(registers, lane.index);
-                        let bounds = u32::row(registers, bounds.index);
-                        let sources: [Option<u8>; LANES] = array::from_fn(|lane| {
-                            source(mode, lane as u32, wanted[lane], bounds[lane])
-                        });
-                        registers.fill(exchange.result, group, |lane| {
-                            values[sources[lane].map_or(lane, usize::from)]
-                        });
-                        registers.fill(exchange.flag, group, |lane| sources[lane].is_some().into());
-                        if let Some(taints) = exchange.taints {
-                            pass_taints(registers, taints, group, partners, &sources);
-                        }
-                    }
-                }
-                pending &= !group;
-            }
-        })
     }
 }
 

@@ -126,7 +126,7 @@ impl<'w> MergeCheck<'w> {
 }
 
 /// Does `jobs` on up to `count` of the cores. Returns whether all succeeded.
-fn all_of<J: Send>(
+pub(super) fn all_of<J: Send>(
     cores: Cores,
     count: usize,
     jobs: impl Iterator<Item = J> + Send,

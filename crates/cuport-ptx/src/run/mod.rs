@@ -1,6 +1,7 @@
 //! Executes a kernel launch deterministically: the results depend on nothing but the program.
 //!
-//! A `Grid` runs blocks, a `Block` gives its warps turns, and a `Runner` executes one warp, with
+//! `blockwise` tries each launch first, and is far quicker. The other modules are the reference, which runs
+//! the launches that may have a fault. A `Grid` runs blocks, a `Block` gives its warps turns, and a `Runner` executes one warp, with
 //! each instruction applied to all of its active lanes at once.
 //!
 //! Blocks normally run to their end one after another. More of them become resident only when the
@@ -10,6 +11,7 @@
 mod access;
 mod blame;
 mod block;
+mod blockwise;
 mod builtins;
 mod call;
 mod checks;
@@ -125,6 +127,18 @@ struct Runner<'r, 'a> {
 impl Kernel {
     /// Runs the kernel to its end.
     pub fn launch(
+        &self,
+        launch: Launch<'_>,
+        memory: &mut Memory,
+        host: &mut dyn Host,
+    ) -> Result<Footprint, Stop> {
+        if blockwise::launch(&self.program, launch, memory, host) {
+            return Ok(Footprint::default());
+        }
+        self.launch_by_warps(launch, memory, host)
+    }
+
+    fn launch_by_warps(
         &self,
         launch: Launch<'_>,
         memory: &mut Memory,

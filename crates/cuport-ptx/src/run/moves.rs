@@ -47,7 +47,12 @@ pub(super) fn write(bytes: &mut [u8], offset: u64, size: u32, value: u64) -> boo
 /// Reads each lane's element into `row`. `is_alone` says that the load is not a vector load. Only
 /// then can the elements of neighbouring lanes be adjacent, so that eight are read at once.
 #[inline(always)]
-fn read_row<T: Pod>(row: &mut [T; LANES], bytes: &[u8], offsets: &Offsets, is_alone: bool) {
+pub(super) fn read_row<T: Pod>(
+    row: &mut [T; LANES],
+    bytes: &[u8],
+    offsets: &Offsets,
+    is_alone: bool,
+) {
     let octets = row.as_chunks_mut::<OCTET>().0;
     match offsets.shape {
         Shape::Row | Shape::Rows if is_alone => {
@@ -69,7 +74,7 @@ fn read_row<T: Pod>(row: &mut [T; LANES], bytes: &[u8], offsets: &Offsets, is_al
 }
 
 #[inline(always)]
-fn elements<T: Pod>(bytes: &[u8], offsets: &Offsets, is_alone: bool) -> [T; LANES] {
+pub(super) fn elements<T: Pod>(bytes: &[u8], offsets: &Offsets, is_alone: bool) -> [T; LANES] {
     let mut row = [T::zeroed(); LANES];
     read_row(&mut row, bytes, offsets, is_alone);
     // Without `black_box`, the compiler keeps each lane in a scalar register and does not

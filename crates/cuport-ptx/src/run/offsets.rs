@@ -160,6 +160,12 @@ impl Offsets {
         })
     }
 
+    /// The offsets of a row that starts at zero.
+    #[inline(always)]
+    pub(super) fn side_by_side(size: u32, mask: Mask) -> Self {
+        Self { of: ramp(size), origin: 0, mask, shape: Shape::Row }
+    }
+
     #[inline(always)]
     pub(super) fn at(&self, lane: usize) -> usize {
         self.origin + self.of[lane] as usize

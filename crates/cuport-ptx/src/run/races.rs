@@ -5,12 +5,12 @@ use super::offsets::{Offsets, Shape};
 use super::view::NO_HINT;
 use super::warp::LaneGroup;
 use super::workers::GIVE_UP;
-use super::{Grid, Runner, coordinates};
-use crate::program::{Fixed, Lookup, Transfer};
+use super::{Grid, Launch, Runner, coordinates};
+use crate::program::{Fixed, Lookup, Program, Transfer};
 use crate::races::{Race, RaceCheck, ResidentWarp, Scope};
 use crate::registers::{ALL, LANES, Mask, lanes};
 use crate::vectors::vectorised;
-use crate::{Access, Hazard, Operation, Other, Problem, Stop};
+use crate::{Access, Hazard, Memory, Operation, Other, Problem, Stop};
 
 /// The offsets within an allocation that the lanes of an access used.
 #[derive(Clone, Copy)]
@@ -45,25 +45,28 @@ impl<'o> LaneOffsets<'o> {
     }
 }
 
-impl Grid<'_> {
-    /// Gives a shadow to each allocation that the kernel's stores are known to point into. Reads of
-    /// the other allocations are not recorded, which is the main reason why the race check is
-    /// cheap.
-    pub(super) fn watch_targets(&mut self) {
-        for &target in self.program.functions.iter().flat_map(|function| &function.targets) {
+impl Program {
+    /// The address of each allocation that the kernel's stores are known to point into.
+    pub(super) fn targets(&self, launch: Launch<'_>, memory: &Memory) -> impl Iterator<Item = u64> {
+        self.functions.iter().flat_map(|function| &function.targets).filter_map(move |&target| {
             let pointer = match target {
-                Fixed::Constant(address) => Some(address),
+                Fixed::Constant(address) => address,
                 Fixed::Parameter { offset, bytes: 8, .. } => {
-                    let bytes =
-                        self.launch.parameters.get(offset as usize..).and_then(<[u8]>::first_chunk);
-                    bytes.map(|&bytes| u64::from_le_bytes(bytes))
+                    u64::from_le_bytes(*launch.parameters.get(offset as usize..)?.first_chunk()?)
                 }
-                _ => None,
+                _ => return None,
             };
-            let found = pointer.and_then(|pointer| self.view.memory.nearest(pointer));
-            let track =
-                found.map(|found| found.base).and_then(|base| self.view.find(base, NO_HINT));
-            track.inspect(|&track| self.view.watch(track));
+            Some(memory.nearest(pointer)?.base)
+        })
+    }
+}
+
+impl Grid<'_> {
+    /// Gives a shadow to each of the kernel's targets. Reads of the other allocations are not recorded, which
+    /// is the main reason why the race check is cheap.
+    pub(super) fn watch_targets(&mut self) {
+        for base in Vec::from_iter(self.program.targets(self.launch, &self.view.memory)) {
+            self.view.find(base, NO_HINT).inspect(|&track| self.view.watch(track));
         }
     }
 }

@@ -149,7 +149,7 @@ impl Runner<'_, '_> {
             let (instruction, mask) = loop {
                 let instruction = &code[pc as usize];
                 if let Step::Sequence(sequence) = &instruction.step {
-                    sequence.run(registers, running);
+                    sequence.run(std::slice::from_mut(registers), &[running]);
                     pc += 1;
                     continue;
                 } else if !instruction.is_guarded()
@@ -195,7 +195,7 @@ impl Runner<'_, '_> {
                     return Ok(());
                 }
                 _ if mask == 0 => {}
-                Step::Compute(compute) => compute(registers, mask),
+                Step::Compute(compute) => compute.run(registers, mask),
                 Step::Access(transfer) => {
                     let group = LaneGroup { mask, ..group };
                     if self.grid.has_nans || !registers.nans.is_empty() {

@@ -15,6 +15,7 @@ use super::block::Block;
 use super::merge::WorkerResult;
 use super::view::{MemoryRef, NO_HINT, Scratch, View};
 use super::{Grid, Launch};
+use crate::backoff::Backoff;
 use crate::memory::{PAGE, Usage};
 use crate::{Argument, Fault, Host, Location, Memory, Site, Stop};
 
@@ -71,6 +72,16 @@ impl Launch<'_> {
     /// cores.
     pub(super) fn batch(&self) -> u64 {
         self.blocks().div_ceil(512).max((self.blocks() / 64).min(8))
+    }
+
+    /// The number of cores for all blocks but the first, which has taken the time `pace`.
+    pub(super) fn cores_worth_using(&self, record: &Backoff, pace: Duration) -> usize {
+        let rest = self.blocks() - 1;
+        let shares = (pace.as_nanos() * u128::from(rest) / SHARE.as_nanos()) as u64;
+        // A kernel's first launch uses several cores however short it is, so that every test
+        // program exercises that.
+        let shares = if record.has_run.swap(true, Relaxed) { shares } else { shares.max(2) };
+        shares.min(rest.div_ceil(self.batch())).min(self.cores.count as u64) as usize
     }
 }
 
@@ -174,17 +185,7 @@ impl Grid<'_> {
     /// blocks.
     pub(super) fn run_together(&mut self, pace: Duration) -> bool {
         let (launch, program) = (self.launch, self.program);
-        let rest = launch.blocks() - 1;
-        let shares = pace.as_nanos() * u128::from(rest) / SHARE.as_nanos();
-        // A kernel's first launch uses several cores however short it is, so that every test
-        // program exercises this path.
-        let shares = if program.record.has_run.swap(true, Relaxed) {
-            shares as u64
-        } else {
-            shares.max(2) as u64
-        };
-        let count =
-            shares.min(rest.div_ceil(launch.batch())).min(launch.cores.count as u64) as usize;
+        let count = launch.cores_worth_using(&program.record, pace);
         if count < 2 || self.view.memory.watched.is_some() || !program.record.allows_attempt() {
             return false;
         }

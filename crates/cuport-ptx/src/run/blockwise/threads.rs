@@ -1,0 +1,88 @@
+//! A set of a block's threads.
+
+use std::ops::Range;
+
+use crate::registers::{ALL, LANES, Mask, Registers};
+
+pub(super) const MOST_WARPS: usize = 32;
+
+#[derive(Clone, Default)]
+pub(super) struct Threads {
+    pub(super) masks: [Mask; MOST_WARPS],
+    /// A bit for each warp whose mask is not zero.
+    warps: u32,
+}
+
+impl Threads {
+    pub(super) fn first(count: usize) -> Self {
+        let mask =
+            |warp: usize| ALL.unbounded_shr(((warp + 1) * LANES).saturating_sub(count) as u32);
+        Self {
+            masks: std::array::from_fn(mask),
+            warps: u32::MAX >> (MOST_WARPS - count.div_ceil(LANES)),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_empty(&self) -> bool {
+        self.warps == 0
+    }
+
+    /// From the first warp that has threads to the last.
+    #[inline(always)]
+    pub(super) fn warps(&self) -> Range<usize> {
+        self.warps.trailing_zeros() as usize % MOST_WARPS
+            ..MOST_WARPS - self.warps.leading_zeros() as usize
+    }
+
+    /// Each warp that has threads, and its mask.
+    #[inline(always)]
+    pub(super) fn each(&self) -> impl Iterator<Item = (usize, Mask)> {
+        crate::registers::lanes(self.warps).map(|warp| (warp, self.masks[warp]))
+    }
+
+    #[inline(always)]
+    pub(super) fn set(&mut self, warp: usize, mask: Mask) {
+        self.masks[warp] = mask;
+        self.warps = self.warps & !(1 << warp) | u32::from(mask != 0) << warp;
+    }
+
+    #[inline(always)]
+    pub(super) fn add(&mut self, other: &Self) {
+        self.masks.iter_mut().zip(&other.masks).for_each(|(own, other)| *own |= other);
+        self.warps |= other.warps;
+    }
+
+    #[inline(always)]
+    pub(super) fn remove(&mut self, other: &Self) {
+        other.each().for_each(|(warp, mask)| self.set(warp, self.masks[warp] & !mask));
+    }
+
+    #[inline(always)]
+    pub(super) fn contains(&self, other: &Self) -> bool {
+        self.masks.iter().zip(&other.masks).fold(0, |beyond, (own, other)| beyond | other & !own)
+            == 0
+    }
+
+    #[inline(always)]
+    pub(super) fn equals(&self, other: &Self) -> bool {
+        self.masks
+            .iter()
+            .zip(&other.masks)
+            .fold(0, |differing, (own, other)| differing | own ^ other)
+            == 0
+    }
+
+    /// Those for which a predicate holds, and the others.
+    #[inline(always)]
+    pub(super) fn split(&self, registers: &[Registers], (row, negation): (u32, Mask)) -> [Self; 2] {
+        let [mut chosen, mut rest] = [Self::default(), Self::default()];
+        for (warp, mask) in self.each() {
+            let holds = registers[warp].predicates[row as usize] ^ negation;
+            (chosen.masks[warp], rest.masks[warp]) = (mask & holds, mask & !holds);
+            chosen.warps |= u32::from(mask & holds != 0) << warp;
+            rest.warps |= u32::from(mask & !holds != 0) << warp;
+        }
+        [chosen, rest]
+    }
+}
