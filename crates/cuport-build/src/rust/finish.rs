@@ -10,6 +10,7 @@ use bumpalo::Bump;
 use cuport_syntax::ptx::{Datum, Instruction, Number, Operand, Position, Statement, Type};
 
 use super::floats::{self, fusible};
+use super::optimise::optimised;
 use super::recursion::callee;
 use super::symbols::Symbols;
 use super::{Place, loops, parsed};
@@ -127,7 +128,7 @@ impl<'a> Finisher<'a> {
             done.start.get_or_insert_with(|| marked.clone());
             place = Some(marked);
         }
-        Finished { body: loops::with_effects(&done.body), ..done }
+        Finished { body: optimised(loops::with_effects(&done.body), self.arena), ..done }
     }
 
     fn is_in_libm(&self, file: &str) -> bool {

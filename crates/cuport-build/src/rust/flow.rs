@@ -60,6 +60,25 @@ impl<'a> Graph<'a> {
         Self { blocks }
     }
 
+    /// Each loop: a block at which it is entered, and all its blocks. The cycles that do not pass that
+    /// block are loops of their own.
+    pub(super) fn loops(&self) -> Vec<(usize, Blocks)> {
+        let (mut pending, mut loops) =
+            (self.components(&Blocks::from_iter(0..self.blocks.len())), Vec::new());
+        while let Some(mut component) = pending.pop() {
+            let is_entry = |&&block: &&usize| {
+                self.blocks[block].predecessors.iter().any(|before| !component.contains(before))
+            };
+            let Some(&header) = component.iter().find(is_entry).or(component.first()) else {
+                continue;
+            };
+            loops.push((header, component.clone()));
+            component.remove(&header);
+            pending.extend(self.components(&component));
+        }
+        loops
+    }
+
     /// Whether each cycle through `header` that stays `within` these blocks passes `block` too.
     pub(super) fn is_on_each_cycle(&self, block: usize, header: usize, within: &Blocks) -> bool {
         let mut others = within.clone();

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use cuport_syntax::ptx::{Instruction, Operand, Statement};
 
 use super::counters::Counters;
-use super::flow::{Blocks, Graph};
+use super::flow::Graph;
 
 /// An instruction that ptxas must keep in its place, and that only a profiler notices.
 const EFFECT: &str = "pmevent 0;";
@@ -27,15 +27,8 @@ fn is_effect(instruction: &Instruction<'_>) -> bool {
 pub(super) fn with_effects<'a>(body: &[Statement<'a>]) -> Vec<Statement<'a>> {
     let graph = Graph::new(body);
     let counters = Counters::new(&graph);
-    let mut pending = graph.components(&Blocks::from_iter(0..graph.blocks.len()));
     let mut places = BTreeSet::new();
-    // This deals with the cycles through one block of a component. Its other cycles are those of
-    // the components that are left without that block.
-    while let Some(mut component) = pending.pop() {
-        let is_entry = |&&block: &&usize| {
-            graph.blocks[block].predecessors.iter().any(|before| !component.contains(before))
-        };
-        let Some(&header) = component.iter().find(is_entry).or(component.first()) else { continue };
+    for (header, component) in graph.loops() {
         let has_effect = |&block: &usize| {
             graph.blocks[block].instructions.iter().any(|it| is_effect(it))
                 && graph.is_on_each_cycle(block, header, &component)
@@ -43,8 +36,6 @@ pub(super) fn with_effects<'a>(body: &[Statement<'a>]) -> Vec<Statement<'a>> {
         if !counters.ends(&component, header) && !component.iter().any(has_effect) {
             places.insert(graph.blocks[header].start);
         }
-        component.remove(&header);
-        pending.extend(graph.components(&component));
     }
     // A loop's pragma has to come before its first instruction.
     let (mut all, mut is_due) = (Vec::new(), false);

@@ -20,6 +20,7 @@ mod limits;
 mod link;
 mod lints;
 mod loops;
+mod optimise;
 mod recursion;
 mod registers;
 mod symbols;
