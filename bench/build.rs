@@ -1,4 +1,4 @@
-//! Links the peers in, so that they work on the same memory as the ports.
+//! Links the peers in, so that they work on the same memory as the ports, and builds the timer of kernels.
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -8,13 +8,23 @@ use cuport_toolkit::{Install, Toolkit};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=peers.cu");
+    println!("cargo::rerun-if-changed=timer.c");
+    let out = PathBuf::from(std::env::var("OUT_DIR")?);
+    if !Command::new("cc")
+        .args(["-shared", "-fPIC", "timer.c", "-ldl", "-o"])
+        .arg(out.join("timer.so"))
+        .status()?
+        .success()
+    {
+        return Err("timer.c did not build".into());
+    }
     // Clippy links nothing.
     if cfg!(clippy) {
         return Ok(());
     }
     let install = Install::Announced(&|note| println!("cargo::warning={note}"));
     let toolkit = Toolkit::find(install)?;
-    let object = PathBuf::from(std::env::var("OUT_DIR")?).join("peers.o");
+    let object = out.join("peers.o");
     // CUB is tuned by the architecture that it is compiled for, so it gets Hopper's.
     let mut nvcc = Command::new(toolkit.nvcc());
     nvcc.args(

@@ -2,11 +2,14 @@
 //! run. Results are checked before anything is timed.
 
 mod deep;
+mod drafts;
 mod peers;
+mod programs;
 mod reduce;
 mod scalar;
 mod tree;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -18,10 +21,17 @@ use cuport_device::Gpu;
 struct Arguments {
     /// What to measure [default: all]
     parts: Vec<Part>,
+    /// The folder of the programs for `kernels` and `programs`, with their list in programs.toml
+    #[arg(long, value_name = "FOLDER")]
+    programs: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
 enum Part {
+    /// The kernels of drafted programs against their originals
+    Kernels,
+    /// Those programs as a whole
+    Programs,
     Deep,
     Reduce,
     /// More than 2^31 items; needs 20 GB on the GPU
@@ -44,8 +54,9 @@ fn median(rounds: usize, mut work: impl FnMut() -> anyhow::Result<()>) -> anyhow
 }
 
 fn main() -> ExitCode {
-    let Arguments { parts } = Arguments::parse();
+    let Arguments { parts, programs } = Arguments::parse();
     cuport_sample::run(|_| {
+        let programs = programs.as_deref().map(programs::read).transpose()?.unwrap_or_default();
         let gpu = Gpu::open().ok();
         let name = gpu.as_ref().map_or(Ok("no GPU".into()), Gpu::name)?;
         println!("{name}, {} CPU threads. Times are medians, in ms.", rayon::current_num_threads());
@@ -55,6 +66,11 @@ fn main() -> ExitCode {
                 (Part::ReduceCpu, _) => reduce::on_cpu()?,
                 (Part::TreeCpu, _) => tree::on_cpu()?,
                 (_, None) => println!("not run: no GPU"),
+                (Part::Kernels | Part::Programs, _) if programs.is_empty() => {
+                    println!("not run: no `--programs`")
+                }
+                (Part::Kernels, _) => drafts::kernels(&programs)?,
+                (Part::Programs, _) => drafts::whole(&programs)?,
                 (Part::Deep, Some(gpu)) => deep::run(gpu)?,
                 (Part::Reduce, Some(gpu)) => reduce::on_gpu(gpu)?,
                 (Part::ReduceHuge, Some(gpu)) => reduce::huge(gpu)?,

@@ -55,10 +55,11 @@ pub struct Aliased<'a, T>(&'a Device<[T]>, PhantomData<*mut T>);
 impl<T: Flat> Device<[T]> {
     /// The array in a form that can be copied, and passed as several arguments.
     pub fn aliased(&mut self) -> Result<Aliased<'_, T>> {
-        // This waits for cudarc's work on the array, as each launch that writes it would.
+        // This waits for cudarc's work on the array on other streams, as each launch that writes it would.
         let gpu = self.gpu.clone();
         drop(self.lend_mut(&gpu));
-        gpu.wait().map(|()| Aliased(self, PhantomData))
+        let is_shared = gpu.cuda().is_some_and(|it| it.context().is_in_multi_stream_mode());
+        if is_shared { gpu.wait() } else { Ok(()) }.map(|()| Aliased(self, PhantomData))
     }
 }
 
@@ -87,7 +88,7 @@ macro_rules! from_cudarc {
                 let Some(stream) = gpu.cuda() else { return Lent::FOREIGN };
                 let (count, context) = (self.len(), DeviceSlice::stream(self).context().cu_ctx());
                 let (address, guard) = self.$pointer(stream);
-                Lent { address, count, owner: Owner::Context(context), guard }
+                Lent { address, count, owner: Owner::Context(context), guard, home: None }
             }
         }
     };

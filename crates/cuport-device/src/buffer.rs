@@ -1,5 +1,7 @@
 //! Device memory with several owners and no type, as the checked pointers of a drafted program need it.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::marker::PhantomData;
 use std::rc::Rc;
 
@@ -9,10 +11,14 @@ use crate::lent::Lent;
 use crate::transfer::recording::Source;
 use crate::{Array, ArrayMut, Device, Flat, Gpu};
 
-/// A range of an allocation. It cannot leave its thread, and each use of it has ended when that returns.
+type Recalled = HashMap<[usize; 2], Vec<u8>>;
+
+/// A range of an allocation. It cannot leave its thread.
 #[derive(Debug, Clone)]
 pub struct Buffer {
     memory: Rc<Device<[u8]>>,
+    /// The bytes that `recall` has read since the allocation last changed, by their offset and their number.
+    recalled: Rc<RefCell<Recalled>>,
     start: usize,
     size: usize,
 }
@@ -24,7 +30,7 @@ pub struct View<T>(Buffer, PhantomData<T>);
 #[allow(missing_docs)]
 impl Buffer {
     pub fn new(memory: Device<[u8]>) -> Self {
-        Self { start: 0, size: memory.len(), memory: memory.into() }
+        Self { start: 0, size: memory.len(), memory: memory.into(), recalled: Rc::default() }
     }
 
     pub fn size(&self) -> usize {
@@ -37,14 +43,15 @@ impl Buffer {
 
     pub(crate) fn part(&self, offset: usize, size: usize) -> Result<Self> {
         within::<u8>(self.size, offset, size).map(|()| Self {
-            memory: self.memory.clone(),
             start: self.start + offset,
             size,
+            ..self.clone()
         })
     }
 
     pub fn write<T: Flat>(&self, offset: usize, values: &[T]) -> Result<()> {
         within::<T>(self.size, offset, values.len())?;
+        self.recalled.borrow_mut().clear();
         self.memory.write_shared(self.start + offset, values)
     }
 
@@ -52,6 +59,14 @@ impl Buffer {
     pub fn peek<T: Flat>(&self, offset: usize, count: usize) -> Result<Vec<T>> {
         within::<T>(self.size, offset, count)?;
         peek(&*self.memory, self.start + offset, count)
+    }
+
+    /// As `peek`, but the device is asked only if the allocation may have changed.
+    pub fn recall(&self, offset: usize, count: usize) -> Result<Vec<u8>> {
+        let (key, mut recalled) = ([self.start + offset, count], self.recalled.borrow_mut());
+        within::<u8>(self.size, offset, count)?;
+        let bytes = recalled.remove(&key).map_or_else(|| self.peek(offset, count), Ok)?;
+        Ok(recalled.entry(key).or_insert(bytes).clone())
     }
 
     #[track_caller]
@@ -72,6 +87,11 @@ impl Buffer {
         }
         let offset = if offset < self.size { offset } else { self.size };
         self.part(offset, self.size - offset).map(|it| View(it, PhantomData))
+    }
+
+    pub(crate) fn lend_mut<'a, T>(&'a self, gpu: &'a Gpu) -> Lent<'a> {
+        self.recalled.borrow_mut().clear();
+        self.lend::<T>(gpu)
     }
 
     pub(crate) fn lend<'a, T>(&'a self, gpu: &'a Gpu) -> Lent<'a> {
@@ -120,6 +140,6 @@ impl<T: Flat> Array<T> for View<T> {
 
 impl<T: Flat> ArrayMut<T> for View<T> {
     fn lend_mut<'a>(&'a mut self, gpu: &'a Gpu) -> Lent<'a> {
-        self.0.lend::<T>(gpu)
+        self.0.lend_mut::<T>(gpu)
     }
 }

@@ -7,6 +7,7 @@ use cuport_kernel::{Plain, Thread};
 use crate::error::{Error, Result};
 
 /// One instance of a kernel: the kernel with one choice of generic arguments.
+#[derive(Clone, Copy)]
 pub struct Compiled {
     pub(crate) name: &'static str,
     /// The kernel's `file!()`, and the folder of its package.

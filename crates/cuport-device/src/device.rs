@@ -109,12 +109,22 @@ impl<T: ?Sized> Device<T> {
 
     pub(crate) fn lend<'a>(&'a self, gpu: &'a Gpu) -> Lent<'a> {
         let lent = self.memory.lend(gpu);
-        Lent { address: lent.address + self.shape.root as u64, count: self.shape.len(), ..lent }
+        Lent {
+            address: lent.address + self.shape.root as u64,
+            count: self.shape.len(),
+            home: Some(&self.gpu),
+            ..lent
+        }
     }
 
     pub(crate) fn lend_mut<'a>(&'a mut self, gpu: &'a Gpu) -> Lent<'a> {
         let lent = self.memory.lend_mut(gpu);
-        Lent { address: lent.address + self.shape.root as u64, count: self.shape.len(), ..lent }
+        Lent {
+            address: lent.address + self.shape.root as u64,
+            count: self.shape.len(),
+            home: Some(&self.gpu),
+            ..lent
+        }
     }
 }
 
@@ -188,14 +198,19 @@ impl<T: Flat> Device<[T]> {
     ///
     /// # Panics
     ///
-    /// If the array belongs to [`Gpu::cpu`], whose memory cudarc cannot reach.
+    /// If the array belongs to [`Gpu::cpu`], whose memory cudarc cannot reach, or if a
+    /// [`queued`](Gpu::queued) launch has failed.
+    #[track_caller]
     pub fn view(&self) -> CudaView<'_, T> {
+        self.gpu.settle_or_panic();
         // SAFETY: any bytes are a `T`.
         unsafe { self.memory.cuda().transmute(self.len()) }.expect("the memory holds its elements")
     }
 
     /// As [`view`](Self::view), for writing.
+    #[track_caller]
     pub fn view_mut(&mut self) -> CudaViewMut<'_, T> {
+        self.gpu.settle_or_panic();
         let count = self.len();
         // SAFETY: any bytes are a `T`.
         unsafe { self.memory.cuda_mut().transmute_mut(count) }

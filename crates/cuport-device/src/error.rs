@@ -1,4 +1,5 @@
 use std::fmt;
+use std::panic::Location;
 
 use cudarc::driver::DriverError;
 
@@ -57,6 +58,8 @@ pub struct Panic {
     pub block: [u32; 3],
     /// `threadIdx`.
     pub thread: [u32; 3],
+    /// The line that launched the kernel, if it did so on a [`Gpu::queued`](crate::Gpu::queued).
+    pub queued_at: Option<&'static Location<'static>>,
     /// False if the launch had to be ended by force, after which CUDA fails in the whole process.
     pub gpu_is_usable: bool,
 }
@@ -69,6 +72,9 @@ impl fmt::Display for Panic {
             f,
             "the kernel `{kernel}` panicked at {file}:{line}, in block {block}, thread {thread}: {message}"
         )?;
+        if let Some(site) = self.queued_at {
+            write!(f, "\nIt was launched at {}:{}.", site.file(), site.line())?;
+        }
         if !self.gpu_is_usable {
             f.write_str("\nThe other threads did not end by themselves, so the GPU cannot be used again until the program is restarted.")?;
         }

@@ -8,8 +8,8 @@ use cuport_data::Event;
 
 use crate::error::{Error, Result};
 use crate::lent::Owner;
-use crate::mailbox::Mailbox;
 use crate::modules::Modules;
+use crate::queue::Queue;
 use crate::staging::Staging;
 use crate::transfer::recording;
 
@@ -26,7 +26,10 @@ pub(crate) const NO_CUDARC: &str = "cudarc cannot work with `Gpu::cpu()`; use `G
 ///
 /// [`Gpu::cpu`] gives one whose memory is the host's, and whose kernels run on the CPU.
 #[derive(Clone)]
-pub struct Gpu(Arc<Shared>);
+pub struct Gpu {
+    shared: Arc<Shared>,
+    pub(crate) is_queued: bool,
+}
 
 struct Shared {
     /// `None` for [`Gpu::cpu`].
@@ -36,8 +39,8 @@ struct Shared {
     /// The staging buffers that no host thread is using now.
     staging: Mutex<Vec<Staging>>,
     modules: Mutex<Modules>,
-    /// Made when the first Rust kernel is launched, and locked while a Rust kernel runs.
-    mailbox: Mutex<Option<Mailbox>>,
+    /// Made when the first Rust kernel is launched.
+    queue: Mutex<Option<Queue>>,
 }
 
 impl Gpu {
@@ -106,8 +109,53 @@ impl Gpu {
 
     fn new(stream: Option<Arc<CudaStream>>, mark_arrays: Option<MarkArrays>) -> Self {
         recording::open_recording();
-        let (staging, modules, mailbox) = Default::default();
-        Self(Arc::new(Shared { stream, mark_arrays, staging, modules, mailbox }))
+        let (staging, modules, queue) = Default::default();
+        Self {
+            shared: Arc::new(Shared { stream, mark_arrays, staging, modules, queue }),
+            is_queued: false,
+        }
+    }
+
+    /// The same GPU, on which the launch of a Rust kernel may return before the kernel has ended.
+    ///
+    /// Any other use of the GPU or of its memory first waits for those kernels. If one has failed, each
+    /// such use and each later launch gives its error, until [`synchronize`](Self::synchronize) has returned it.
+    #[must_use]
+    pub fn queued(&self) -> Self {
+        Self { is_queued: true, ..self.clone() }
+    }
+
+    /// Waits for the [`queued`](Self::queued) kernels. If one has failed, this returns its error, and the
+    /// GPU can be used again.
+    pub fn synchronize(&self) -> Result<()> {
+        self.queue().as_mut().map_or(Ok(()), |queue| {
+            queue.wait();
+            queue.take()
+        })
+    }
+
+    /// As `synchronize`, but a failure is kept.
+    #[doc(hidden)]
+    pub fn settle(&self) -> Result<()> {
+        self.queue().as_mut().map_or(Ok(()), |queue| {
+            queue.wait();
+            queue.status()
+        })
+    }
+
+    /// As `settle`, before cudarc gets to see the memory.
+    #[track_caller]
+    pub(crate) fn settle_or_panic(&self) {
+        if let Err(error) = self.settle() {
+            panic!(
+                "a queued launch has failed; call `Gpu::synchronize` first to get its error: {error}"
+            );
+        }
+    }
+
+    /// Whether both have the same stream and the same queue.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.shared, &other.shared)
     }
 
     /// The same GPU, but its uploads put inner arrays side by side even on the emulator. That lets
@@ -126,18 +174,21 @@ impl Gpu {
     ///
     /// # Panics
     ///
-    /// If this is [`Gpu::cpu`], which has none.
+    /// If this is [`Gpu::cpu`], which has none, or if a [`queued`](Self::queued) launch has failed.
+    #[track_caller]
     pub fn stream(&self) -> &Arc<CudaStream> {
+        self.settle_or_panic();
         recording::note(Event::Unseen);
         self.cuda().expect(NO_CUDARC)
     }
 
     pub(crate) fn cuda(&self) -> Option<&Arc<CudaStream>> {
-        self.0.stream.as_ref()
+        self.shared.stream.as_ref()
     }
 
     /// Waits for the copies that have been started.
     pub(crate) fn wait(&self) -> Result<()> {
+        self.settle()?;
         Ok(self.cuda().map_or(Ok(()), |stream| stream.synchronize())?)
     }
 
@@ -146,20 +197,22 @@ impl Gpu {
     }
 
     pub(crate) fn mark_arrays(&self) -> Option<MarkArrays> {
-        self.0.mark_arrays
+        self.shared.mark_arrays
     }
 
     pub(crate) fn keeps_arrays_apart(&self) -> bool {
-        self.0.mark_arrays.is_some()
+        self.shared.mark_arrays.is_some()
     }
 
-    pub(crate) fn mailbox(&self) -> MutexGuard<'_, Option<Mailbox>> {
-        self.0.mailbox.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn queue(&self) -> MutexGuard<'_, Option<Queue>> {
+        self.shared.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Lends staging memory for a copy, once the queued kernels have ended well.
     pub(crate) fn staged<T>(&self, work: impl FnOnce(&mut Staging) -> Result<T>) -> Result<T> {
+        self.settle()?;
         self.cuda().map_or(Ok(()), |stream| stream.context().bind_to_thread())?;
-        let idle = || self.0.staging.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = || self.shared.staging.lock().unwrap_or_else(PoisonError::into_inner);
         let kept = idle().pop();
         let mut staging = kept.map_or_else(|| Staging::new(self.cuda()), Ok)?;
         let outcome = work(&mut staging);
@@ -172,7 +225,7 @@ impl Gpu {
         ptx: &'static str,
         entry: &'static str,
     ) -> std::result::Result<CudaFunction, result::DriverError> {
-        let mut modules = self.0.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut modules = self.shared.modules.lock().unwrap_or_else(PoisonError::into_inner);
         modules.function(self.cuda().expect(NO_CUDARC).context(), ptx, entry)
     }
 }

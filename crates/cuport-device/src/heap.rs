@@ -127,6 +127,6 @@ impl Array<u64> for Heap {
 
 impl ArrayMut<u64> for Heap {
     fn lend_mut<'a>(&'a mut self, gpu: &'a Gpu) -> Lent<'a> {
-        self.0.lend::<u64>(gpu)
+        self.0.lend_mut::<u64>(gpu)
     }
 }

@@ -63,6 +63,7 @@ impl Drop for HostMemory {
 /// # Safety
 ///
 /// `from` and `to` each have `bytes` bytes, which do not overlap and which nothing else uses meanwhile.
+#[inline]
 pub unsafe fn copy(from: usize, to: usize, bytes: usize) {
     let to = ptr::with_exposed_provenance_mut::<u8>(to);
     // SAFETY: the caller's promise. The `asm!` is only a comment, but the compiler has to assume

@@ -1,8 +1,9 @@
-//! Gathers a kernel's arguments, launches it and waits for it.
+//! Gathers a kernel's arguments, and launches it.
 #![allow(unsafe_code)]
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::panic::Location;
 use std::slice;
 
 use cudarc::driver::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -11,9 +12,9 @@ use cuport_data::Event;
 use cuport_kernel::{Plain, Stored, Thread};
 
 use crate::compiled::Compiled;
-use crate::error::{Error, Result};
+use crate::error::{Error, Panic, Result};
 use crate::lent::Lent;
-use crate::mailbox::Mailbox;
+use crate::queue::Queue;
 use crate::transfer::flat::bytes_of;
 use crate::transfer::recording;
 use crate::{Array, ArrayMut, DeepCopy, Device, Flat, Gpu, Grid, cpu, printing};
@@ -25,7 +26,7 @@ const MOST_ARGUMENT_BYTES: usize = 4096;
 const NOWHERE: u64 = 256;
 
 /// A launch that is being prepared: the arguments added so far, which stay borrowed until the
-/// kernel has ended.
+/// kernel has ended or is queued.
 pub struct Launch<'a> {
     gpu: &'a Gpu,
     bytes: Vec<MaybeUninit<u8>>,
@@ -33,6 +34,8 @@ pub struct Launch<'a> {
     guards: Vec<SyncOnDrop<'a>>,
     /// The addresses of each array, and what the kernel may do with it.
     arrays: Vec<(Range<u64>, Access)>,
+    /// Whether the kernel may outlast the borrows. It may if `gpu` is queued, and is the home of all the arrays.
+    may_go_on: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,7 +49,8 @@ enum Access {
 impl<'a> Launch<'a> {
     /// Starts a launch that has no arguments yet.
     pub fn new(gpu: &'a Gpu) -> Self {
-        Self { gpu, bytes: Vec::new(), starts: Vec::new(), guards: Vec::new(), arrays: Vec::new() }
+        let (bytes, starts, guards, arrays) = Default::default();
+        Self { gpu, bytes, starts, guards, arrays, may_go_on: gpu.is_queued }
     }
 
     /// Records the launch for the matrix, unless it runs on the CPU. A launch with an empty grid is
@@ -66,6 +70,10 @@ impl<'a> Launch<'a> {
                 "an argument is in the memory of another GPU or context; upload it to this one"
                     .into(),
             ));
+        }
+        if !lent.home.is_some_and(|home| home.is(self.gpu)) {
+            self.may_go_on = false;
+            lent.home.map_or(Ok(()), Gpu::settle)?;
         }
         self.guards.push(lent.guard);
         Ok(())
@@ -93,7 +101,7 @@ impl<'a> Launch<'a> {
     /// # Safety
     ///
     /// The arguments match the parameters of `function`, which is memory-safe with them on this
-    /// grid. Whatever happens, the caller waits for the kernel to end before `self` is dropped.
+    /// grid. Unless `may_go_on`, the caller waits for the kernel to end before `self` is dropped, whatever happens.
     pub(crate) unsafe fn enqueue(
         &mut self,
         stream: &CudaStream,
@@ -176,11 +184,12 @@ impl<'a> Launch<'a> {
         self.checked::<T>(value.lend_mut(self.gpu), false, Access::Cells)
     }
 
-    /// Runs a Rust kernel and waits for it. `Gpu::cpu` runs `body`, and any other `Gpu` runs the PTX.
+    /// Launches a Rust kernel. `Gpu::cpu` runs `body`, and any other `Gpu` runs the PTX.
     ///
     /// # Safety
     ///
     /// `kernel` and the arguments are from one expansion of `#[kernel]`.
+    #[track_caller]
     pub unsafe fn start(
         mut self,
         kernel: Compiled,
@@ -202,16 +211,24 @@ impl<'a> Launch<'a> {
         if kernel.may_print() {
             printing::flush_output();
         }
-        let Some(stream) = self.gpu.cuda() else { return cpu::run(&kernel, grid, body) };
+        let site = Some(Location::caller()).filter(|_| self.gpu.is_queued);
+        let Some(stream) = self.gpu.cuda() else {
+            return cpu::run(&kernel, grid, body).map_err(|error| match error {
+                Error::Panic(panic) => Error::Panic(Box::new(Panic { queued_at: site, ..*panic })),
+                other => other,
+            });
+        };
         stream.context().bind_to_thread()?;
-        let mut mailbox = self.gpu.mailbox();
-        let mailbox = match &mut *mailbox {
-            Some(mailbox) => mailbox,
-            none => none.insert(Mailbox::new(stream)?),
+        let mut queue = self.gpu.queue();
+        let queue = match &mut *queue {
+            Some(queue) => queue,
+            none => none.insert(Queue::new(stream)?),
         };
         // SAFETY: the kernel is safe Rust, and its fingerprint shows that it takes these arguments.
-        // `check_limits` has held the block to `max_threads`, and `Mailbox::run` waits for the kernel.
-        mailbox.run(&kernel, |function| unsafe { self.enqueue(stream, function, grid) })
+        // `check_limits` has held the block to `max_threads`, and the queue waits unless `may_go_on`.
+        queue.launch(kernel, grid.threads, site, self.may_go_on, |function| unsafe {
+            self.enqueue(stream, function, grid)
+        })
     }
 }
 
@@ -279,6 +296,7 @@ impl<'a> Launch<'a> {
             Error::Invalid(format!("the kernel `{name}` is C++, and `Gpu::cpu()` runs only Rust kernels; port it, or use a GPU"))
         })?;
         let failed = |cause: DriverError| Error::Kernel { name, cause };
+        self.gpu.settle()?;
         stream.context().bind_to_thread()?;
         let function = self.gpu.function(ptx, entry).map_err(failed)?;
         // SAFETY: the caller vouches for the kernel. Nothing between the launch and the wait can

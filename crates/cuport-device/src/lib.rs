@@ -16,8 +16,10 @@ mod lent;
 mod mailbox;
 mod memory;
 mod modules;
+mod on_device;
 mod pinned;
 mod printing;
+mod queue;
 mod replay;
 mod signature;
 mod staging;
@@ -55,11 +57,12 @@ pub mod __private {
     pub use crate::layout::{
         Depth, Described, Field, Layout, LayoutKind, Of, Undescribed, of, twins,
     };
+    pub use crate::on_device::{copy as copy_on_device, fill};
     pub use crate::printing::Output;
     pub use crate::replay::Request;
     pub use crate::signature::entry;
     pub use crate::transfer::deep::{Counted, Matches, send_count, send_field};
     pub use crate::transfer::flat::{assign_flat, send_flat, zeroed};
-    pub use crate::transfer::recording::{open_recording, record_result};
+    pub use crate::transfer::recording::{is_recording, open_recording, record_result};
     pub use crate::transfer::{Receiver, Sender};
 }

@@ -23,6 +23,7 @@ impl Memory {
             return Err(Error::OutOfMemory { bytes });
         }
         let Some(stream) = gpu.cuda() else { return HostMemory::zeroed(bytes).map(Self::Host) };
+        gpu.settle()?;
         // SAFETY: both callers, `zeroed` and `Gpu::send`, fill the memory before it is read.
         unsafe { stream.alloc(bytes.max(1)) }.map(Self::Cuda).map_err(|error| match error.0 {
             CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::OutOfMemory { bytes },
@@ -51,12 +52,12 @@ impl Memory {
             (Self::Cuda(slice), Some(stream)) => {
                 let owner = Owner::Context(slice.context().cu_ctx());
                 let (address, guard) = slice.device_ptr(stream);
-                Lent { address, count: 0, owner, guard }
+                Lent { address, count: 0, owner, guard, home: None }
             }
             (Self::Cuda(_), None) => Lent::FOREIGN,
             (Self::Host(memory), _) => {
                 let (address, guard) = (memory.address() as u64, SyncOnDrop::Sync(None));
-                Lent { address, count: 0, owner: Owner::Cpu, guard }
+                Lent { address, count: 0, owner: Owner::Cpu, guard, home: None }
             }
         }
     }
@@ -66,7 +67,7 @@ impl Memory {
             (Self::Cuda(slice), Some(stream)) => {
                 let owner = Owner::Context(slice.context().cu_ctx());
                 let (address, guard) = slice.device_ptr_mut(stream);
-                Lent { address, count: 0, owner, guard }
+                Lent { address, count: 0, owner, guard, home: None }
             }
             (other, _) => other.lend(gpu),
         }

@@ -38,6 +38,7 @@ impl Gpu {
         if bytes > 1 << 48 {
             return Err(Error::OutOfMemory { bytes });
         }
+        self.settle()?;
         let (address, _ordinary) = match self.cuda() {
             Some(stream) => (allocate_mapped(stream, bytes)?, None),
             None => HostMemory::zeroed(bytes).map(|memory| (memory.address(), Some(memory)))?,
@@ -83,7 +84,7 @@ impl<T: Flat> DerefMut for Pinned<T> {
 impl<T> Drop for Pinned<T> {
     fn drop(&mut self) {
         if let Some(stream) = self.gpu.cuda() {
-            // SAFETY: `Gpu::pinned` allocated the memory, and no launch outlasts its borrow of `self`.
+            // SAFETY: `Gpu::pinned` allocated the memory, and a launch that borrows `self` is never queued.
             unsafe { free_mapped(stream, self.address) };
         }
     }
@@ -106,6 +107,7 @@ impl<T: Flat> Array<T> for Pinned<T> {
             count: self.count,
             owner: self.gpu.owner(),
             guard: SyncOnDrop::Sync(None),
+            home: None,
         }
     }
 }

@@ -22,6 +22,10 @@ impl Write for Output {
         buffer().write(bytes)
     }
 
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        buffer().write_all(bytes)
+    }
+
     fn write_fmt(&mut self, text: fmt::Arguments<'_>) -> io::Result<()> {
         buffer().write_fmt(text)
     }

@@ -42,7 +42,8 @@ pub fn run(
     let program = || {
         cuda::start(gpu.cloned().unwrap_or_else(Gpu::cpu));
         c::set_arguments(arguments);
-        match panic::catch_unwind(main).unwrap_or(Ok(FAULT)) {
+        let ended = panic::catch_unwind(main).unwrap_or(Ok(FAULT));
+        match cuda::gpu().synchronize().and(ended) {
             Ok(status) if status != 0 => c::exit(status),
             ended => {
                 c::finish();

@@ -25,7 +25,11 @@ fn fail(cause: impl std::fmt::Display) -> ! {
 
 fn finished<T>(work: impl FnOnce() -> cuda::Result<T>) -> T {
     match panic::catch_unwind(panic::AssertUnwindSafe(|| {
-        work().inspect(|_| assert!(!c::has_thrown(), "an exception leaves the library"))
+        let ended = work();
+        cuda::gpu()
+            .synchronize()
+            .and(ended)
+            .inspect(|_| assert!(!c::has_thrown(), "an exception leaves the library"))
     })) {
         Ok(Ok(value)) => value,
         Ok(Err(cause @ (cuda::Error::Panic(_) | cuda::Error::Kernel { .. }))) => {

@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 use core::ops::{Add, AddAssign, Deref, Index, Sub, SubAssign};
 use core::{ptr, slice};
 
-use crate::{Cell, Plain, Space};
+use crate::{Cell, Plain, Space, machine};
 
 /// A slice and a place in it. The place may lie outside the slice, but using it there panics.
 ///
@@ -19,6 +19,8 @@ use crate::{Cell, Plain, Space};
 pub struct Cursor<'a, E> {
     start: *const u8,
     size: usize,
+    /// An element fits at each place below this that the cursor can reach.
+    limit: usize,
     /// The place, in bytes from the start. Its address is always aligned for `E`.
     at: isize,
     slice: PhantomData<&'a [E]>,
@@ -52,6 +54,8 @@ mod sealed {
         type Of<U: crate::Plain>;
         /// Whether some of its bytes may be uninitialised.
         const HAS_GAPS: bool;
+        /// Whether it is a cell of a value with padding.
+        const HOLDS_GAPS: bool = false;
     }
 }
 
@@ -65,6 +69,13 @@ impl<T: Plain, S: Space> Element for Cell<T, S> {}
 impl<T: Plain, S: Space> sealed::Element for Cell<T, S> {
     type Of<U: Plain> = Cell<U, S>;
     const HAS_GAPS: bool = false;
+    const HOLDS_GAPS: bool = T::HAS_PADDING;
+}
+
+/// The number of places at which an `E` fits into `size` bytes.
+#[inline(always)]
+const fn fitting<E>(size: usize) -> usize {
+    (size + 1).saturating_sub(size_of::<E>())
 }
 
 /// Panics as an index outside a slice does.
@@ -80,7 +91,10 @@ impl<'a, E> Cursor<'a, E> {
     #[inline(always)]
     pub const fn new(slice: &'a [E]) -> Self {
         const { assert!(size_of::<E>() > 0, "a cursor needs a type that has a size") };
-        Self { start: slice.as_ptr().cast(), size: size_of_val(slice), at: 0, slice: PhantomData }
+        let size = size_of_val(slice);
+        // Even if the place wraps around, it stays a multiple of a size that is a power of two.
+        let limit = if size_of::<E>().is_power_of_two() { size } else { fitting::<E>(size) };
+        Self { start: slice.as_ptr().cast(), size, limit, at: 0, slice: PhantomData }
     }
 
     /// The place of one value.
@@ -115,7 +129,7 @@ impl<'a, E> Cursor<'a, E> {
     #[inline(always)]
     #[track_caller]
     pub fn element(self) -> &'a E {
-        if self.at as usize >= (self.size + 1).saturating_sub(size_of::<E>()) {
+        if self.at as usize >= self.limit {
             out_of_bounds(self.size / size_of::<E>(), self.at / size_of::<E>() as isize);
         }
         // SAFETY: the element is aligned and lies within the slice. If its type is not the slice's,
@@ -125,6 +139,16 @@ impl<'a, E> Cursor<'a, E> {
 }
 
 impl<'a, E: Element> Cursor<'a, E> {
+    /// The address of the slice, whose cells may now be read as any type.
+    #[inline(always)]
+    pub(crate) fn ready_for_cast(self) -> usize {
+        let address = self.start.expose_provenance();
+        if const { E::HOLDS_GAPS } {
+            machine::initialise(address);
+        }
+        address
+    }
+
     /// The place that lies `bytes` further on, as that of a `U`. It panics unless that is aligned.
     /// Plain data must have no padding.
     #[inline(always)]
@@ -134,6 +158,9 @@ impl<'a, E: Element> Cursor<'a, E> {
             assert!(!E::HAS_GAPS, "the bytes of a type with padding cannot be read as another type")
         };
         const { assert!(size_of::<U>() > 0, "a cursor needs a type that has a size") };
+        if const { E::HOLDS_GAPS } {
+            self.ready_for_cast();
+        }
         let at = self.at.wrapping_add(bytes.cuport_count());
         let start =
             if self.is_null() { ptr::without_provenance(align_of::<U>()) } else { self.start };
@@ -141,7 +168,13 @@ impl<'a, E: Element> Cursor<'a, E> {
             start.addr().wrapping_add_signed(at).is_multiple_of(align_of::<U>()),
             "a place is not aligned for the type that it is cast to"
         );
-        Cursor { start, size: self.size, at, slice: PhantomData }
+        Cursor {
+            start,
+            size: self.size,
+            limit: fitting::<E::Of<U>>(self.size),
+            at,
+            slice: PhantomData,
+        }
     }
 
     /// The same place, as that of a `U`.

@@ -14,9 +14,9 @@ macro_rules! from_libm {
     ($then:ident!($($start:tt)*)) => {
         $then! {
             $($start)*
-            exp() = exp; exp2() = exp2; exp_m1() = expm1; ln() = log; ln_1p() = log1p; log2() = log2;
-            log10() = log10; powf(power) = pow; cbrt() = cbrt; hypot(other) = hypot; sin() = sin;
-            cos() = cos; tan() = tan; asin() = asin; acos() = acos; atan() = atan;
+            exp2() = exp2; exp_m1() = expm1; ln_1p() = log1p; log2() = log2;
+            log10() = log10; powf(power) = pow; cbrt() = cbrt; hypot(other) = hypot;
+            tan() = tan; asin() = asin; acos() = acos; atan() = atan;
             atan2(other) = atan2; sinh() = sinh; cosh() = cosh; tanh() = tanh; asinh() = asinh;
             acosh() = acosh; atanh() = atanh; round() = round; fmod(divisor) = fmod; erf() = erf;
             erfc() = erfc; lgamma() = lgamma; tgamma() = tgamma;
@@ -80,6 +80,14 @@ pub trait Float: Number + Native + Debug + Display + Neg<Output = Self> {
     from_libm!(declared!());
 
     provided! {
+        /// C's `exp`.
+        exp(x) = x.native_exp();
+        /// C's `log`.
+        ln(x) = x.native_ln();
+        /// C's `sin`.
+        sin(x) = x.native_sine(0);
+        /// C's `cos`.
+        cos(x) = x.native_sine(1);
         /// The square root, rounded once.
         sqrt(x) = x.native_sqrt();
         /// `self * factor + term`, rounded once. Rust never fuses the two by itself.

@@ -15,6 +15,8 @@ mod atomic;
 mod cell;
 mod cursor;
 mod data;
+#[cfg(any(target_arch = "nvptx64", test))]
+mod elementary;
 mod float;
 mod heap;
 mod integer;
@@ -75,6 +77,7 @@ pub mod __private {
         pub use crate::parts::{Field, Fields, Parts, fields};
         pub use crate::reach::{Deepest, Depth, Reach, reached};
         pub use crate::show::*;
+        pub use crate::texture::simple_sampler;
         pub use crate::{Cell, Global, Heap, Plain, ReadOnly, Space, Stored, Thread};
     }
 }

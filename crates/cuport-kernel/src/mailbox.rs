@@ -14,6 +14,8 @@ pub struct State {
     pub printed: u64,
     /// The address of the [`Mailbox`].
     pub mailbox: u64,
+    /// The number by which the host knows the module.
+    pub sender: u64,
 }
 
 /// Pinned memory, in which the first thread to panic leaves its report. The host can read it while
@@ -34,4 +36,6 @@ pub struct Mailbox {
     pub numbers: [u64; 3],
     pub file: [u8; 4096],
     pub message: [u8; 8192],
+    /// That of the module's [`State`].
+    pub sender: u64,
 }

@@ -6,6 +6,8 @@ use core::any::TypeId;
 use core::marker::PhantomData;
 use core::{mem, ptr};
 
+use crate::machine;
+
 /// Whether `T` is `Known`, which must have no lifetime in it.
 #[inline(always)]
 fn is<T, Known: 'static>() -> bool {
@@ -59,12 +61,26 @@ macro_rules! operators {
     (@right Bits $type:ty) => { u32 };
 }
 
+macro_rules! signed {
+    ($size:expr, $is_negative:expr) => {{
+        let size = $size;
+        (if $is_negative { size.wrapping_neg() } else { size }) as _
+    }};
+}
+
 operators! {
     add(left, right: Same) = left.wrapping_add(right);
     sub(left, right: Same) = left.wrapping_sub(right);
     mul(left, right: Same) = left.wrapping_mul(right);
-    div(left, right: Same) = left.wrapping_div(right);
-    rem(left, right: Same) = left.wrapping_rem(right);
+    // On a GPU, the branch that `wrapping_div` has for -1 would keep it from sharing a division with `wrapping_rem`.
+    div(left, right: Same) = match machine::is_constant(right as u64) {
+        true => left.wrapping_div(right),
+        false => signed!(left.abs_diff(0) / right.abs_diff(0), ((left ^ right) as i128) < 0),
+    };
+    rem(left, right: Same) = match machine::is_constant(right as u64) {
+        true => left.wrapping_rem(right),
+        false => signed!(left.abs_diff(0) % right.abs_diff(0), (left as i128) < 0),
+    };
     shl(left, right: Bits) = left.unbounded_shl(right);
     shr(left, right: Bits) = left.unbounded_shr(right);
     neg(left) = left.wrapping_neg();

@@ -44,7 +44,7 @@ pub fn cast_mut<U: Plain>(values: &mut [impl Plain]) -> Option<&mut [U]> {
 /// As [`cast`], for cells.
 #[inline(always)]
 pub fn cast_cells<U: Plain, S: Space>(cells: &[Cell<impl Plain, S>]) -> Option<&[Cell<U, S>]> {
-    let address = cells.as_ptr().expose_provenance();
+    let address = Cursor::new(cells).ready_for_cast();
     let length = fitting::<U>(address, size_of_val(cells))?;
     // SAFETY: the bytes are aligned and enough, and any bytes are a value of either type.
     Some(unsafe { Cell::slice(address, length) })

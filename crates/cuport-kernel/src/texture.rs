@@ -1,7 +1,9 @@
 //! Texture fetches on slices. They are computed in software, with the same rounding as a GPU's
 //! texture unit.
 
-use crate::{Cursor, Float, Global, Plain};
+use core::any::Any;
+
+use crate::{Cursor, Float, Global, Plain, machine};
 use crate::{char2, char4, float2, float4, short2, short4, uchar2, uchar4, ushort2, ushort4};
 
 /// `tex1Dfetch`: an element, or zero if `index` is outside the slice.
@@ -143,6 +145,16 @@ pub struct Sampler {
     is_normalized: u32,
 }
 
+/// If `value` is a sampler that neither blends nor does anything but clamp, the same with those settings as
+/// constants. A kernel is compiled once more for such samplers, without the tests of their settings.
+#[inline(always)]
+pub fn simple_sampler<T: Any>(mut value: T) -> Option<T> {
+    let own = <dyn Any>::downcast_mut::<Sampler>(&mut value)
+        .filter(|it| it.is_linear == 0 && it.is_plain::<3>())?;
+    *own = Sampler::new(own.size).pitched(own.pitch);
+    Some(value)
+}
+
 impl Sampler {
     /// A sampler for a texture with `size` texels along the three axes. It does not blend, takes
     /// coordinates in texels, and clamps at the edges.
@@ -269,15 +281,51 @@ impl Sampler {
     #[inline(always)]
     #[track_caller]
     pub fn nearest<T: Plain + Default, const N: usize>(self, texels: &[T], at: [f32; N]) -> T {
+        if self.is_plain::<N>() {
+            self.clamped(texels, at)
+        } else {
+            self.copied().addressed(texels, at)
+        }
+    }
+
+    /// A call takes a sampler through memory. With this copy, it is put there only where the call is made.
+    #[inline(always)]
+    fn copied(self) -> Self {
+        let Self { size: [x, y, z], pitch, edges: [a, b, c], is_linear, is_normalized } = self;
+        Self {
+            size: [x, y, z],
+            pitch: machine::opaque(pitch),
+            edges: [a, b, c],
+            is_linear,
+            is_normalized,
+        }
+    }
+
+    /// Whether it counts texels and clamps, as most samplers do.
+    #[inline(always)]
+    fn is_plain<const N: usize>(self) -> bool {
+        let border = |axis: usize| (axis < N) & (self.edges[axis] == Edge::Border as u32);
+        (self.is_normalized == 0) & !(border(0) | border(1) | border(2))
+    }
+
+    /// `nearest` for a plain sampler. A negative number and a NaN both become 0.
+    #[inline(always)]
+    #[track_caller]
+    fn clamped<T: Plain, const N: usize>(self, texels: &[T], at: [f32; N]) -> T {
+        let along = |axis: usize| match axis < N {
+            true => (at[axis] as u32).min(self.size[axis].saturating_sub(1)) as usize,
+            false => 0,
+        };
+        texels[(along(2) * self.size[1] as usize + along(1)) * self.pitch as usize + along(0)]
+    }
+
+    /// `nearest` for any sampler.
+    #[inline(never)]
+    #[track_caller]
+    fn addressed<T: Plain + Default, const N: usize>(self, texels: &[T], at: [f32; N]) -> T {
         let mut place = [Some(0); 3];
         for axis in 0..N {
-            place[axis] = match self.edge(axis) {
-                // This is the common case. A negative number and a NaN both become 0.
-                Edge::Clamp if self.is_normalized == 0 => {
-                    Some((at[axis] as u32).min(self.size[axis].saturating_sub(1)) as usize)
-                }
-                _ => self.inside(axis, Float::floor(self.scaled(axis, at[axis])) as i64),
-            };
+            place[axis] = self.inside(axis, Float::floor(self.scaled(axis, at[axis])) as i64);
         }
         self.texel(texels, place)
     }
@@ -287,11 +335,17 @@ impl Sampler {
     #[inline(always)]
     #[track_caller]
     pub fn sample<T: Texel, const N: usize>(self, texels: &[T], at: [f32; N]) -> T::Floats {
-        if self.is_linear == 0 { self.nearest(texels, at).floats() } else { self.blend(texels, at) }
+        if (self.is_linear == 0) & self.is_plain::<N>() {
+            self.clamped(texels, at).floats()
+        } else if self.is_linear == 0 {
+            self.copied().addressed(texels, at).floats()
+        } else {
+            self.copied().blend(texels, at)
+        }
     }
 
     /// Blends the texels around a point. As in a GPU's texture unit, each weight is a multiple of 1/256.
-    #[inline]
+    #[inline(never)]
     #[track_caller]
     fn blend<T: Texel, const N: usize>(self, texels: &[T], at: [f32; N]) -> T::Floats {
         let (mut pairs, mut weights) = ([[Some(0); 2]; 3], [0; 3]);

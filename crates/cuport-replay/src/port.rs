@@ -19,7 +19,7 @@ const LENGTHS: usize = 32;
 const NUMBERS: usize = 48;
 const FILE: usize = 72;
 const MESSAGE: usize = FILE + 4096;
-const MAILBOX_SIZE: u64 = MESSAGE as u64 + 8192;
+const MAILBOX_SIZE: u64 = MESSAGE as u64 + 8192 + 8;
 
 /// One instance of a Rust kernel.
 #[derive(Debug, Clone, Serialize, Deserialize)]

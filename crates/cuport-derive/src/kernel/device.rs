@@ -15,7 +15,7 @@ pub(super) fn entry(kernel: &Kernel) -> TokenStream {
     eprintln!("cuport kernel {first} {last} {file}");
 
     let (private, thread, function) = (path(), local("thread"), &kernel.function);
-    let (mut declared, mut passed) = (Vec::new(), Vec::new());
+    let (mut declared, mut passed, mut samplers) = (Vec::new(), Vec::new(), Vec::new());
     for (index, parameter @ Parameter { data, form, .. }) in kernel.parameters.iter().enumerate() {
         let value = local(&format!("value_{index}"));
         let length = format_ident!("{value}_length");
@@ -33,6 +33,10 @@ pub(super) fn entry(kernel: &Kernel) -> TokenStream {
                 )
             }
         };
+        if matches!((form, data), (Form::Value, syn::Type::Path(it)) if it.path.segments.last().is_some_and(|it| it.ident == "Sampler"))
+        {
+            samplers.push(value);
+        }
         declared.push(declaration);
         passed.push(argument);
     }
@@ -51,6 +55,13 @@ pub(super) fn entry(kernel: &Kernel) -> TokenStream {
         .iter()
         .map(|arguments| quote!(cuport_entry::<#(#arguments),*> as *const ()));
     let count = entries.len();
+    let mut call = quote!(body(#thread, #(#passed),*));
+    if !samplers.is_empty() {
+        call = quote!(match (#(#private::simple_sampler(#samplers),)*) {
+            (#(::core::option::Option::Some(#samplers),)*) => #call,
+            _ => #call,
+        });
+    }
     quote! {
         #[inline(always)]
         #function
@@ -61,7 +72,7 @@ pub(super) fn entry(kernel: &Kernel) -> TokenStream {
                 unsafe {
                     ::core::arch::asm!(#comment, const #fingerprint, const (#max_threads) as u32, const (#min_blocks) as u32, #(const ::core::mem::size_of::<<#types as #private::Stored>::InMemory>(),)* options(nomem, nostack));
                     ::core::arch::asm!("// cuport depth {}", const (#max_depth) as u32, options(nomem, nostack));
-                    #private::enter(most, #[inline(always)] |#thread| body(#thread, #(#passed),*));
+                    #private::enter(most, #[inline(always)] |#thread| #call);
                 }
             }
 

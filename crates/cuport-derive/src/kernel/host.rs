@@ -57,6 +57,7 @@ pub(super) fn launcher(kernel: &Kernel) -> TokenStream {
     quote! {
         #(#attributes)*
         #[allow(clippy::too_many_arguments)]
+        #[track_caller]
         #visibility fn #name #generics(#gpu: &#device::Gpu, #grid: #device::Grid, #(#declared),*)
             -> ::core::result::Result<(), #device::Error> #conditions
         {

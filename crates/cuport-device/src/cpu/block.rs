@@ -97,6 +97,7 @@ impl<'a> Block<'a> {
                 line,
                 block,
                 thread,
+                queued_at: None,
                 gpu_is_usable: true,
             })))
         })

@@ -79,6 +79,11 @@ pub fn open_recording() {
     LazyLock::force(&RECORDER);
 }
 
+/// Whether the matrix compares what the program downloads.
+pub fn is_recording() -> bool {
+    RECORDER.is_some()
+}
+
 pub(crate) fn note(event: Event) {
     with(|recorder| recorder.log.note(event));
 }

@@ -53,6 +53,11 @@ impl Module<'_> {
                 {
                     Passing::Value
                 }
+                (Memory::Plain, Type::Array(element, 1..=4))
+                    if function.is_kernel && self.program.is_vector(element) =>
+                {
+                    Passing::Value
+                }
                 (_, Type::Array(..)) => Passing::Slice,
                 (Memory::Plain, _)
                     if is_small

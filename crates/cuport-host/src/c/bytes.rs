@@ -1,7 +1,10 @@
 //! What C's library takes as `void *` or `char *`: a reference, a slice or a checked pointer.
 #![allow(unsafe_code)]
 
+use std::alloc::{self, Layout};
+use std::borrow::Cow;
 use std::ffi::CStr;
+use std::ptr::NonNull;
 use std::slice;
 
 use cuport_device::__private::{copy_frozen, zeroed};
@@ -34,7 +37,7 @@ pub trait Source {
         if count == 0 {
             return Vec::new();
         }
-        check(self.size(), 0, count);
+        check_size(self.size(), 0, count);
         let mut all = vec![0; count];
         self.read(0, &mut all);
         all
@@ -66,6 +69,13 @@ pub trait Source {
     fn text(&self) -> Vec<u8> {
         self.text_within(usize::MAX)
     }
+
+    /// The same, without a copy if it is a literal.
+    #[doc(hidden)]
+    #[track_caller]
+    fn borrowed_text(&self) -> Cow<'_, [u8]> {
+        self.text().into()
+    }
 }
 
 /// Memory that is written.
@@ -80,8 +90,9 @@ pub trait Target: Source {
     }
 }
 
+#[inline]
 #[track_caller]
-fn check(size: usize, offset: usize, count: usize) {
+pub(crate) fn check_size(size: usize, offset: usize, count: usize) {
     assert!(
         offset <= size && count <= size - offset,
         "{count} bytes at the offset {offset} run past the end of an array of {size} bytes"
@@ -89,17 +100,19 @@ fn check(size: usize, offset: usize, count: usize) {
 }
 
 /// The `size` bytes at `start` have to be valid to read.
+#[inline]
 #[track_caller]
 unsafe fn read_at(start: usize, size: usize, offset: usize, to: &mut [u8]) {
-    check(size, offset, to.len());
+    check_size(size, offset, to.len());
     // SAFETY: the bytes are inside, and `to` is borrowed alone.
     unsafe { copy_frozen(start + offset, to.as_mut_ptr().expose_provenance(), to.len()) };
 }
 
 /// The `size` bytes at `start` have to be valid to write with any value, and must not overlap `bytes`.
+#[inline]
 #[track_caller]
 unsafe fn write_at(start: usize, size: usize, offset: usize, bytes: &[u8]) {
-    check(size, offset, bytes.len());
+    check_size(size, offset, bytes.len());
     // SAFETY: the bytes are inside, and the rest is the caller's promise.
     unsafe { copy_frozen(bytes.as_ptr().expose_provenance(), start + offset, bytes.len()) };
 }
@@ -133,6 +146,10 @@ references!(&T, &[T], &mut T, &mut [T]; &mut T, &mut [T]);
 impl Source for &CStr {
     fn size(&self) -> usize {
         self.count_bytes() + 1
+    }
+
+    fn borrowed_text(&self) -> Cow<'_, [u8]> {
+        self.to_bytes().into()
     }
 
     #[track_caller]
@@ -208,6 +225,18 @@ impl<T> Target for Ptr<T> {
             let (mut cells, offset) = reached(*self, offset, bytes.len());
             cells.write(offset, bytes);
         }
+    }
+}
+
+/// New cells that are never freed, aligned as by `malloc`. The system maps their pages only when they are used.
+pub(super) fn zeroed_cells(count: usize) -> Option<&'static [Local<u8>]> {
+    let layout = Layout::from_size_align(count.max(1), 16).ok()?;
+    // SAFETY: the size is not zero. The bytes are initialised, and nothing else leads to them.
+    unsafe {
+        Some(slice::from_raw_parts(
+            NonNull::new(alloc::alloc_zeroed(layout))?.as_ptr().cast(),
+            count,
+        ))
     }
 }
 

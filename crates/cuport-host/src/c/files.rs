@@ -83,7 +83,7 @@ impl Stream {
 
     pub(super) fn flush(&mut self) -> bool {
         let result = match &mut self.channel {
-            Channel::Disk(file) => file.write_all(&std::mem::take(&mut self.unwritten)),
+            Channel::Disk(file) => file.write_all(self.unwritten.drain(..).as_slice()),
             Channel::Output => Output.flush(),
             _ => Ok(()),
         };
@@ -135,11 +135,10 @@ impl Stream {
         }
         bytes
     }
-}
 
-impl Input for Stream {
-    fn peek(&mut self) -> Option<u8> {
-        if self.ahead.is_empty() && !self.is_at_end && self.flush() {
+    #[cold]
+    fn read_ahead(&mut self) {
+        if !self.is_at_end && self.flush() {
             self.ahead
                 .resize(if let Channel::Text(..) = self.channel { 256 } else { BUFFER_BYTES }, 0);
             let result = match &mut self.channel {
@@ -153,9 +152,19 @@ impl Input for Stream {
             self.ahead.truncate(count.unwrap_or(0));
             self.ahead.reverse();
         }
+    }
+}
+
+impl Input for Stream {
+    #[inline]
+    fn peek(&mut self) -> Option<u8> {
+        if self.ahead.is_empty() {
+            self.read_ahead();
+        }
         self.ahead.last().copied()
     }
 
+    #[inline]
     fn advance(&mut self) {
         self.ahead.pop();
     }

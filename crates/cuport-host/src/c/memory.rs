@@ -3,15 +3,16 @@
 //! An allocation lies in a block of cells. A freed block is kept for the next allocation of its size, and is
 //! never given back, so a reference to a cell stays valid whatever the program frees.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::ffi::CStr;
 use std::ops::Index;
 
 use cuport_device::Flat;
 use cuport_kernel::__private::heap::{OFFSET, OFFSET_BITS};
-use cuport_kernel::{Cursor, Local, Ptr, cast_cells, uint4};
+use cuport_kernel::{Cursor, Local, Ptr, cast_cells};
 
+use super::bytes::zeroed_cells;
 use super::caller::Address;
 use super::{Source, Target};
 
@@ -23,10 +24,13 @@ const QUARANTINE: usize = 1 << 16;
 
 type Block = &'static [Local<u8>];
 
+/// An allocation's block and its size.
+type Allocation = Option<(Block, usize)>;
+
 #[derive(Default)]
 struct Table {
-    /// Each allocation's block and its size, by its number.
-    allocations: Vec<Option<(Block, usize)>>,
+    /// The number of `ALLOCATIONS` that have been used.
+    count: usize,
     freed: VecDeque<usize>,
     /// The blocks that are not in use, by their size.
     spare: HashMap<usize, Vec<Block>>,
@@ -35,7 +39,28 @@ struct Table {
     published: HashSet<usize>,
 }
 
-thread_local!(static TABLE: RefCell<Table> = RefCell::default());
+thread_local! {
+    static TABLE: RefCell<Table> = RefCell::default();
+    /// By their numbers. Each access through a pointer looks here, so this needs no borrow and no first use.
+    static ALLOCATIONS: Cell<&'static [Cell<Allocation>]> = const { Cell::new(&[]) };
+}
+
+/// The place for the allocation with this index. The list doubles if it is too short.
+fn slot(index: usize) -> &'static Cell<Allocation> {
+    let old = ALLOCATIONS.get();
+    if index >= old.len() {
+        ALLOCATIONS.set(
+            Vec::from_iter(old.iter().cloned().chain(vec![Cell::new(None); index + 64])).leak(),
+        );
+    }
+    &ALLOCATIONS.get()[index]
+}
+
+#[inline(always)]
+fn found<T>(pointer: Ptr<T>) -> Allocation {
+    // Unlike `get`, this is always inlined.
+    ALLOCATIONS.try_with(Cell::get).ok()?.get(index(pointer))?.get()
+}
 
 pub(crate) fn is_own<T>(pointer: Ptr<T>) -> bool {
     pointer.address() >> OFFSET_BITS >= FIRST
@@ -49,15 +74,33 @@ fn index<T>(pointer: Ptr<T>) -> usize {
 #[inline]
 #[track_caller]
 fn allocation<T>(pointer: Ptr<T>) -> Block {
-    match TABLE.with_borrow(|table| table.allocations.get(index(pointer)).copied()) {
-        Some(Some((block, size))) => &block[..size],
-        Some(None) => panic!("a pointer leads into memory that has been freed"),
-        None if pointer.address() >> OFFSET_BITS == 0 => panic!("a null pointer is followed"),
-        None => panic!("a pointer leads into no allocation on the host; it may be the device's"),
+    match found(pointer) {
+        Some((block, size)) => &block[..size],
+        None => stray(pointer.cast()),
     }
 }
 
+/// The bytes at `pointer`, which leads into no allocation, and so has to be an address of a library's caller.
+#[cold]
+#[track_caller]
+fn callers(pointer: Ptr<u8>, count: usize) -> Block {
+    let Some(address) = Address::of(pointer) else { stray(pointer) };
+    address.cells(0, count)
+}
+
+#[cold]
+#[track_caller]
+fn stray(pointer: Ptr<u8>) -> ! {
+    assert!(pointer.address() >> OFFSET_BITS != 0, "a null pointer is followed");
+    assert!(
+        index(pointer) >= TABLE.with_borrow(|table| table.count),
+        "a pointer leads into memory that has been freed"
+    );
+    panic!("a pointer leads into no allocation on the host; it may be the device's")
+}
+
 /// The bytes from `pointer` to the end of its allocation.
+#[inline]
 #[track_caller]
 pub(super) fn cells<T>(pointer: Ptr<T>) -> Block {
     &allocation(pointer)[(pointer.address() & OFFSET) as usize..]
@@ -73,23 +116,21 @@ pub static HEAP: HostHeap = HostHeap;
 
 impl HostHeap {
     /// The same as `&HEAP[pointer]`.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn cell<T: Flat>(&self, pointer: Ptr<T>) -> &'static Local<T> {
-        if !is_own(pointer)
-            && let Some(address) = Address::of(pointer)
-        {
-            return Cursor::new(address.cells(0, size_of::<T>())).cast::<T>().element();
-        }
-        Cursor::new(allocation(pointer)).part::<T>(pointer.address() & OFFSET).element()
+        let (cells, offset) = match found(pointer) {
+            Some((block, size)) => (&block[..size], pointer.address() & OFFSET),
+            None => (callers(pointer.cast(), size_of::<T>()), 0),
+        };
+        Cursor::new(cells).part::<T>(offset).element()
     }
 
     /// The cells from `pointer` to the end of its allocation. There are none if it leads into no allocation, since the
     /// slice need not be used.
+    #[inline(always)]
     pub fn slice<T: Flat>(&self, pointer: Ptr<T>) -> &'static [Local<T>] {
-        let found = TABLE.with_borrow(|table| table.allocations.get(index(pointer)).copied());
-        let rest = found
-            .flatten()
+        let rest = found(pointer)
             .and_then(|(block, size)| block.get((pointer.address() & OFFSET) as usize..size));
         rest.and_then(cast_cells).unwrap_or_default()
     }
@@ -98,7 +139,7 @@ impl HostHeap {
 impl<T: Flat> Index<Ptr<T>> for HostHeap {
     type Output = Local<T>;
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn index(&self, pointer: Ptr<T>) -> &Local<T> {
         self.cell(pointer)
@@ -111,16 +152,12 @@ pub fn malloc(bytes: u64) -> Ptr<u8> {
         // There are eight sizes of block between two powers of two.
         let size = Some(bytes).filter(|&it| it <= OFFSET)? as usize;
         let room = size.max(1).next_multiple_of((size.next_power_of_two() / 16).max(16));
-        let (kept, mut new) = (table.spare.get_mut(&room).and_then(Vec::pop), Vec::new());
-        if kept.is_none() {
-            new.try_reserve_exact(room / 16).ok()?;
-            new.resize_with(room / 16, || Local::new(uint4::default()));
-        }
-        let block = kept.or_else(|| cast_cells(new.leak()))?;
+        let kept = table.spare.get_mut(&room).and_then(Vec::pop);
+        let block = kept.or_else(|| zeroed_cells(room))?;
         let reused = (table.freed.len() > QUARANTINE).then(|| table.freed.pop_front()).flatten();
-        let index = reused.or(Some(table.allocations.len()).filter(|&it| it < FIRST as usize))?;
-        table.allocations.resize(table.allocations.len().max(index + 1), None);
-        table.allocations[index] = Some((block, size));
+        let index = reused.or(Some(table.count).filter(|&it| it < FIRST as usize))?;
+        table.count = table.count.max(index + 1);
+        slot(index).set(Some((block, size)));
         Some((Ptr::from_bits((FIRST + index as u64) << OFFSET_BITS), kept.is_some()))
     };
     let (pointer, is_used) = TABLE.with_borrow_mut(allocate).unwrap_or_default();
@@ -155,7 +192,7 @@ pub fn free<T>(pointer: Ptr<T>) {
         allocation(pointer);
         assert!(pointer.address() & OFFSET == 0, "`free` needs the start of an allocation");
         TABLE.with_borrow_mut(|table| {
-            if let Some((block, _)) = table.allocations[index(pointer)].take() {
+            if let Some((block, _)) = slot(index(pointer)).take() {
                 match Address::of(address_of::<u8>(block))
                     .filter(|_| table.published.remove(&index(pointer)))
                 {
@@ -175,7 +212,7 @@ fn address_of<T>(cells: Block) -> Ptr<T> {
 /// The plain address for a pointer into this memory. A block comes from Rust's allocator, which is C's `malloc`.
 pub(crate) fn address_for_caller<T>(pointer: Ptr<T>) -> Option<Ptr<T>> {
     TABLE.with_borrow_mut(|table| {
-        let (block, _) = (*table.allocations.get(index(pointer))?)?;
+        let (block, _) = found(pointer)?;
         table.published.insert(index(pointer));
         Some(address_of::<u8>(block).part(pointer.address() & OFFSET))
     })

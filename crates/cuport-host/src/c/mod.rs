@@ -3,6 +3,7 @@
 
 mod bytes;
 pub(crate) mod caller;
+mod conversion;
 mod exceptions;
 mod files;
 mod format;
@@ -17,7 +18,7 @@ mod system;
 mod variables;
 
 pub use self::bytes::{Cells, Source, Target, chars, reinterpreted};
-pub(crate) use self::bytes::{bytes_of, values_of};
+pub(crate) use self::bytes::{bytes_of, check_size, values_of};
 pub use self::exceptions::*;
 pub use self::files::*;
 pub use self::format::{Argument, Words, formatted};

@@ -1,5 +1,6 @@
 //! Reads numbers from text.
 
+use std::ops::Range;
 use std::str::FromStr;
 
 use cuport_kernel::{Float, Ptr};
@@ -12,6 +13,7 @@ pub(super) trait Input {
     fn peek(&mut self) -> Option<u8>;
     fn advance(&mut self);
 
+    #[inline(always)]
     fn take_if(&mut self, is_wanted: impl FnOnce(u8) -> bool) -> Option<u8> {
         self.peek().filter(|&byte| is_wanted(byte)).inspect(|_| self.advance())
     }
@@ -22,22 +24,46 @@ pub(super) trait Input {
 }
 
 /// A string, and how much of it has been read.
-pub(super) struct Text<S>(pub(super) S, pub(super) usize);
+pub(super) struct Text<S> {
+    source: S,
+    pub(super) position: usize,
+    /// A copy of the bytes in the range `held`.
+    piece: [u8; 32],
+    held: Range<usize>,
+}
 
-impl<S: Source> Input for Text<S> {
-    fn peek(&mut self) -> Option<u8> {
-        let mut byte = [0];
-        self.0.read(self.1, &mut byte);
-        Some(byte[0]).filter(|&byte| byte != 0)
+impl<S: Source> Text<S> {
+    pub(super) fn new(source: S) -> Self {
+        Self { source, position: 0, piece: [0; _], held: 0..0 }
     }
 
+    #[track_caller]
+    fn read_ahead(&mut self) {
+        // The end of a caller's array is not known, so nothing may be read beyond the zero.
+        let left = Some(self.source.size())
+            .filter(|&it| it != usize::MAX)
+            .map_or(1, |it| it.saturating_sub(self.position));
+        self.held = self.position..self.position + left.clamp(1, self.piece.len());
+        self.source.read(self.position, &mut self.piece[..self.held.len()]);
+    }
+}
+
+impl<S: Source> Input for Text<S> {
+    #[inline]
+    fn peek(&mut self) -> Option<u8> {
+        if self.position >= self.held.end {
+            self.read_ahead();
+        }
+        Some(self.piece[self.position - self.held.start]).filter(|&byte| byte != 0)
+    }
+
+    #[inline]
     fn advance(&mut self) {
-        self.1 += 1;
+        self.position += 1;
     }
 }
 
 /// What has been read of a number, and how many of those bytes make a whole one.
-#[derive(Default)]
 pub(super) struct Lexeme {
     text: String,
     pub(super) valid: usize,
@@ -45,6 +71,11 @@ pub(super) struct Lexeme {
 }
 
 impl Lexeme {
+    fn new(radix: u32) -> Self {
+        Self { text: String::with_capacity(32), valid: 0, radix }
+    }
+
+    #[inline(always)]
     fn add(
         &mut self,
         input: &mut impl Input,
@@ -54,10 +85,11 @@ impl Lexeme {
         let byte = (self.text.len() < width)
             .then(|| input.take_if(|byte| is_wanted(byte.to_ascii_lowercase().into())))
             .flatten();
-        self.text.extend(byte.map(char::from));
+        byte.inspect(|byte| self.text.push(byte.to_ascii_lowercase().into()));
         byte.is_some()
     }
 
+    #[inline(always)]
     fn add_digits(&mut self, input: &mut impl Input, width: usize, radix: u32) {
         while self.add(input, width, |it| it.is_digit(radix)) {
             self.valid = self.text.len();
@@ -66,8 +98,8 @@ impl Lexeme {
 
     /// With the `radix` 0, the number's start tells its radix.
     pub(super) fn whole(input: &mut impl Input, width: usize, radix: u32) -> Self {
-        let mut own = Self { radix: if radix == 0 { 10 } else { radix }, ..Self::default() };
-        own.add(input, width, |it| "+-".contains(it));
+        let mut own = Self::new(if radix == 0 { 10 } else { radix });
+        own.add(input, width, |it| matches!(it, '+' | '-'));
         if [0, 16].contains(&radix) && own.add(input, width, |it| it == '0') {
             own.valid = own.text.len();
             own.radix = if own.add(input, width, |it| it == 'x') { 16 } else { radix.max(8) };
@@ -77,8 +109,8 @@ impl Lexeme {
     }
 
     pub(super) fn real(input: &mut impl Input, width: usize) -> Self {
-        let mut own = Self::default();
-        own.add(input, width, |it| "+-".contains(it));
+        let mut own = Self::new(10);
+        own.add(input, width, |it| matches!(it, '+' | '-'));
         let start = own.text.len();
         for word in ["infinity", "nan"] {
             let count =
@@ -102,7 +134,7 @@ impl Lexeme {
         }
         let mark = if own.radix == 16 { 'p' } else { 'e' };
         if own.valid > 0 && own.add(input, width, |it| it == mark) {
-            own.add(input, width, |it| "+-".contains(it));
+            own.add(input, width, |it| matches!(it, '+' | '-'));
             own.add_digits(input, width, 10);
         }
         own
@@ -110,10 +142,11 @@ impl Lexeme {
 
     /// Its value, which is far beyond 64 bits if that is too large.
     pub(super) fn integer(&self) -> i128 {
-        let digits = self.text[..self.valid].chars().filter_map(|it| it.to_digit(self.radix));
-        let size = digits.fold(0, |sum: i128, digit| {
-            (sum * i128::from(self.radix) + i128::from(digit)).min(1 << 70)
-        });
+        let mut digits =
+            self.text[..self.valid].bytes().filter_map(|it| char::from(it).to_digit(self.radix));
+        let next =
+            |sum: u64, digit: u32| sum.checked_mul(self.radix.into())?.checked_add(digit.into());
+        let size = digits.try_fold(0, next).map_or(1 << 70, i128::from);
         if self.text.starts_with('-') { -size } else { size }
     }
 
@@ -126,8 +159,8 @@ impl Lexeme {
     }
 
     pub(super) fn float<T: FromStr + Default>(&self) -> T {
-        let text = self.text[..self.valid].to_ascii_lowercase();
-        let Some((sign, rest)) = text.split_once("0x") else {
+        let text = &self.text[..self.valid];
+        let Some((sign, rest)) = (self.radix == 16).then(|| text.split_once("0x")).flatten() else {
             return text.parse().unwrap_or_default();
         };
         let (digits, power) = rest.split_once('p').unwrap_or((rest, "0"));
@@ -151,10 +184,10 @@ fn leading<S: Source>(
     mut end: impl Target,
     read: impl FnOnce(&mut Text<S>) -> Lexeme,
 ) -> Lexeme {
-    let mut input = Text(text, 0);
+    let mut input = Text::new(text);
     input.skip_spaces();
-    let (start, lexeme) = (input.1, read(&mut input));
-    if let Some(address) = input.0.address().filter(|_| !end.is_null()) {
+    let (start, lexeme) = (input.position, read(&mut input));
+    if let Some(address) = input.source.address().filter(|_| !end.is_null()) {
         end.write(
             0,
             &(address + if lexeme.valid > 0 { start + lexeme.valid } else { 0 } as u64)

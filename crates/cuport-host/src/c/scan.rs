@@ -1,5 +1,6 @@
 //! `scanf`.
 
+use super::format::{count as number, leading};
 use super::numbers::{Input, Lexeme, Text};
 use super::strings::is_space;
 use super::{File, Source, Target};
@@ -16,6 +17,12 @@ impl<I: Input> Input for Counted<'_, I> {
         self.1 += 1;
         self.0.advance();
     }
+}
+
+enum Scanned {
+    /// Its bits, and its size in bytes.
+    Number(u64, usize),
+    Text(Vec<u8>),
 }
 
 /// Takes the set of a `%[` from the start of `format`.
@@ -47,29 +54,31 @@ fn scan(input: &mut impl Input, mut format: &[u8], targets: &mut [&mut dyn Targe
             input.skip_spaces();
             continue;
         }
-        let length = format
-            .iter()
-            .take_while(|byte| first == b'%' && b"*0123456789hlLqjzt".contains(byte))
-            .count();
-        let options = String::from_utf8_lossy(format.split_off(..length).unwrap_or_default());
+        let mut option =
+            |is_wanted: fn(u8) -> bool| leading(&mut format, |it| first == b'%' && is_wanted(it));
+        let (is_skipped, width) =
+            (!option(|it| it == b'*').is_empty(), option(|it| it.is_ascii_digit()));
+        let size = match option(|it| matches!(it, b'h' | b'l' | b'L' | b'q' | b'j' | b'z' | b't')) {
+            [] => 4,
+            b"h" => 2,
+            b"hh" => 1,
+            _ => 8,
+        };
         let letter = if first == b'%' { format.split_off_first().copied() } else { None };
-        if letter.is_some_and(|it| !b"c[n".contains(&it)) {
+        if letter.is_some_and(|it| !matches!(it, b'c' | b'[' | b'n')) {
             input.skip_spaces();
         }
         if input.peek().is_none() && letter != Some(b'n') {
             return ended(count);
         }
-        let width = options
-            .trim_matches(|c: char| !c.is_ascii_digit())
-            .parse()
-            .unwrap_or(if letter == Some(b'c') { 1 } else { usize::MAX });
-        let size = [("hh", 1), ("h", 2)]
-            .into_iter()
-            .find(|it| options.ends_with(it.0))
-            .map_or(if options.ends_with(char::is_alphabetic) { 8 } else { 4 }, |it| it.1);
+        let width = match width {
+            [] if letter == Some(b'c') => 1,
+            [] => usize::MAX,
+            digits => number(digits) as usize,
+        };
         let valid = |lexeme: Lexeme| Some(lexeme).filter(|it| it.valid > 0);
-        let whole = |whole: u64| whole.to_le_bytes()[..size].to_vec();
-        let terminated = |text: Vec<u8>| [text, vec![0]].concat();
+        let whole = |whole: u64| Scanned::Number(whole, size);
+        let terminated = |text: Vec<u8>| Scanned::Text([text, vec![0]].concat());
         let value = match letter {
             None | Some(b'%') if input.take_if(|byte| byte == first).is_some() => continue,
             Some(b'd' | b'i') => {
@@ -86,13 +95,13 @@ fn scan(input: &mut impl Input, mut format: &[u8], targets: &mut [&mut dyn Targe
             Some(b'e' | b'f' | b'g' | b'E' | b'F' | b'G') => {
                 valid(Lexeme::real(input, width)).map(|it| {
                     if size == 8 {
-                        it.float::<f64>().to_le_bytes().into()
+                        whole(it.float::<f64>().to_bits())
                     } else {
-                        it.float::<f32>().to_le_bytes().into()
+                        Scanned::Number(it.float::<f32>().to_bits().into(), 4)
                     }
                 })
             }
-            Some(b'c') => run(input, width, |_| true),
+            Some(b'c') => run(input, width, |_| true).map(Scanned::Text),
             Some(b's') => run(input, width, |byte| !is_space(byte)).map(terminated),
             Some(b'[') => {
                 let set = set(&mut format);
@@ -102,8 +111,12 @@ fn scan(input: &mut impl Input, mut format: &[u8], targets: &mut [&mut dyn Targe
             _ => None,
         };
         let Some(value) = value else { break };
-        if !options.starts_with('*') {
-            targets.next().expect("`scanf` has too few arguments").write(0, &value);
+        if !is_skipped {
+            let target = targets.next().expect("`scanf` has too few arguments");
+            match value {
+                Scanned::Number(bits, size) => target.write(0, &bits.to_le_bytes()[..size]),
+                Scanned::Text(text) => target.write(0, &text),
+            }
             count += i32::from(letter != Some(b'n'));
         }
     }
@@ -112,12 +125,12 @@ fn scan(input: &mut impl Input, mut format: &[u8], targets: &mut [&mut dyn Targe
 
 #[track_caller]
 pub fn sscanf(text: impl Source, format: impl Source, targets: &mut [&mut dyn Target]) -> i32 {
-    scan(&mut Text(text, 0), &format.text(), targets)
+    scan(&mut Text::new(text), &format.borrowed_text(), targets)
 }
 
 #[track_caller]
 pub fn fscanf(file: File, format: impl Source, targets: &mut [&mut dyn Target]) -> i32 {
-    file.with(|stream| scan(stream, &format.text(), targets))
+    file.with(|stream| scan(stream, &format.borrowed_text(), targets))
 }
 
 #[doc(hidden)]

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use cuport_kernel::Ptr;
 
+use super::numbers::{Input, Text};
 use super::{HEAP, Source, Target, malloc};
 
 /// It also serves as `memmove`.
@@ -111,37 +112,29 @@ pub fn strstr(text: Ptr<i8>, wanted: impl Source) -> Ptr<i8> {
 
 /// The length of the start of `text` whose bytes are all in `set`, or all outside it.
 #[track_caller]
-fn span(text: &impl Source, set: &[u8], is_inside: bool) -> u64 {
-    // A long text is read in growing pieces, so that taking it apart takes linear time.
-    let lengths = (6..).map(|power| 1 << power);
-    let end = |most: usize| {
-        Some(
-            text.text_within(most)
-                .iter()
-                .take_while(|byte| set.contains(byte) == is_inside)
-                .count(),
-        )
-        .filter(|&it| it < most)
-    };
-    lengths.into_iter().find_map(end).unwrap_or(0) as u64
+fn span(text: impl Source, set: &[u8], is_inside: bool) -> u64 {
+    let mut text = Text::new(text);
+    while text.take_if(|byte| set.contains(&byte) == is_inside).is_some() {}
+    text.position as u64
 }
 
 #[track_caller]
 pub fn strspn(text: impl Source, set: impl Source) -> u64 {
-    span(&text, &set.text(), true)
+    span(text, &set.borrowed_text(), true)
 }
 
 #[track_caller]
 pub fn strcspn(text: impl Source, set: impl Source) -> u64 {
-    span(&text, &set.text(), false)
+    span(text, &set.borrowed_text(), false)
 }
 
 #[track_caller]
 pub fn strtok(text: Ptr<i8>, separators: impl Source) -> Ptr<i8> {
     thread_local!(static REST: Cell<Ptr<i8>> = const { Cell::new(Ptr::NULL) });
-    let (text, separators) = (if text.is_null() { REST.get() } else { text }, separators.text());
-    let start = text + span(&text, &separators, true);
-    let end = start + span(&start, &separators, false);
+    let (text, separators) =
+        (if text.is_null() { REST.get() } else { text }, separators.borrowed_text());
+    let start = text + span(text, &separators, true);
+    let end = start + span(start, &separators, false);
     REST.set(end);
     if HEAP[end].get() != 0 {
         HEAP[end].set(0);
@@ -150,6 +143,7 @@ pub fn strtok(text: Ptr<i8>, separators: impl Source) -> Ptr<i8> {
     if start == end { Ptr::NULL } else { start }
 }
 
+#[inline]
 pub(super) fn is_space(byte: u8) -> bool {
     byte.is_ascii_whitespace() || byte == 0xb
 }

@@ -12,6 +12,7 @@ use cuport_sample::{Rand, Rand48};
 
 use super::strings::allocated;
 use super::{File, HEAP, Source, Target, bytes_of, fflush, malloc};
+use crate::{FAULT, cuda};
 
 thread_local! {
     static ARGUMENTS: Cell<(i32, Ptr<Ptr<i8>>)> = const { Cell::new((0, Ptr::NULL)) };
@@ -49,6 +50,10 @@ pub(crate) fn finish() {
 
 pub fn exit(status: i32) -> ! {
     finish();
+    if let Err(cause) = cuda::gpu().synchronize() {
+        eprintln!("error: {cause}");
+        process::exit(FAULT);
+    }
     process::exit(status)
 }
 
@@ -71,12 +76,14 @@ pub fn usleep(microseconds: u64) -> i32 {
     0
 }
 
-/// The time since the program's start.
+/// The time since the program's start, once its kernels have ended. The `Gpu` keeps the error of one.
 pub(crate) fn elapsed() -> Duration {
+    _ = cuda::gpu().settle();
     START.with(Instant::elapsed)
 }
 
 fn now() -> Duration {
+    _ = cuda::gpu().settle();
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 

@@ -100,20 +100,23 @@ impl<T: Flat> Static<T> {
     }
 
     /// Its address.
-    #[inline]
+    #[inline(always)]
     pub fn ptr(&self) -> Ptr<T> {
-        self.0.get().copied().unwrap_or_else(|| {
-            let pointer = *self.0.get_or_init(|| malloc(size_of::<T>() as u64).cast());
-            self.1();
-            pointer
-        })
+        self.0.get().copied().unwrap_or_else(|| self.start())
+    }
+
+    #[cold]
+    fn start(&self) -> Ptr<T> {
+        let pointer = *self.0.get_or_init(|| malloc(size_of::<T>() as u64).cast());
+        self.1();
+        pointer
     }
 }
 
 impl<T: Flat> Deref for Static<T> {
     type Target = Local<T>;
 
-    #[inline]
+    #[inline(always)]
     fn deref(&self) -> &Local<T> {
         HEAP.cell(self.ptr())
     }
@@ -146,6 +149,7 @@ impl<T: Flat> StaticArray<T> {
     }
 
     /// The address of its first element.
+    #[inline(always)]
     pub fn ptr(&self) -> Ptr<T> {
         self.0.get()
     }
@@ -154,6 +158,7 @@ impl<T: Flat> StaticArray<T> {
 impl<T: Flat> Deref for StaticArray<T> {
     type Target = [Local<T>];
 
+    #[inline(always)]
     fn deref(&self) -> &[Local<T>] {
         HEAP.slice(self.ptr())
     }

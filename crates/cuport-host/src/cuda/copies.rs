@@ -1,15 +1,26 @@
 //! `cudaMemcpy` and `cudaMemset`. Each size counts bytes.
 
+use cuport_device::__private::is_recording;
 use cuport_device::Flat;
 use cuport_kernel::Ptr;
 
 use super::{DeviceSource, DeviceTarget, Result, is_on_host};
-use crate::c::{Source, Target, bytes_of, memcpy};
+use crate::c::{Source, Target, bytes_of, check_size, memcpy};
+
+/// A large copy is made in pieces of this many bytes, which stay in the caches.
+const PIECE: usize = 4 << 20;
 
 /// `cudaMemcpyHostToDevice`.
 #[track_caller]
 pub fn to_device(mut to: impl DeviceTarget, from: impl Source, bytes: u64) -> Result {
-    if bytes == 0 { Ok(()) } else { to.store(0, &from.bytes(bytes as usize)) }
+    let (bytes, mut piece) = (bytes as usize, Vec::new());
+    for start in (0..bytes).step_by(PIECE) {
+        check_size(from.size(), 0, bytes);
+        piece.resize(PIECE.min(bytes - start), 0);
+        from.read(start, &mut piece);
+        to.store(start, &piece)?;
+    }
+    Ok(())
 }
 
 /// `cudaMemcpyDeviceToHost`.
@@ -18,17 +29,26 @@ pub fn to_host<S: DeviceSource>(mut to: impl Target, from: S, bytes: u64) -> Res
     let (bytes, each) = (bytes as usize, size_of::<S::Element>());
     match bytes {
         0 => {}
-        _ if bytes.is_multiple_of(each) => {
+        // The matrix compares a download as a whole, and by the type of its elements.
+        _ if is_recording() && bytes.is_multiple_of(each) => {
             to.write(0, &bytes_of(&from.fetch::<S::Element>(0, bytes / each, true)?))
         }
-        _ => to.write(0, &from.fetch(0, bytes, true)?),
+        _ if is_recording() => to.write(0, &from.fetch(0, bytes, true)?),
+        _ => {
+            for start in (0..bytes).step_by(PIECE) {
+                to.write(start, &from.fetch(start, PIECE.min(bytes - start), false)?);
+            }
+        }
     }
     Ok(())
 }
 
-/// `cudaMemcpyDeviceToDevice`. The bytes pass through the host.
+/// `cudaMemcpyDeviceToDevice`.
 pub fn on_device(mut to: impl DeviceTarget, from: impl DeviceSource, bytes: u64) -> Result {
-    if bytes == 0 { Ok(()) } else { to.store(0, &from.fetch(0, bytes as usize, false)?) }
+    if bytes == 0 || to.copy_from(&from, bytes as usize)? {
+        return Ok(());
+    }
+    to.store(0, &from.fetch(0, bytes as usize, false)?)
 }
 
 /// `cudaMemcpy` in the direction that its checked pointers tell.
@@ -62,10 +82,7 @@ pub fn copy_rows<T, U: Flat>(
 
 /// `cudaMemset`.
 pub fn fill(mut to: impl DeviceTarget, byte: i32, bytes: u64) -> Result {
-    let (piece, bytes) = (vec![byte as u8; bytes.min(1 << 24) as usize], bytes as usize);
-    (0..bytes)
-        .step_by(1 << 24)
-        .try_for_each(|start| to.store(start, &piece[..piece.len().min(bytes - start)]))
+    if bytes == 0 { Ok(()) } else { to.fill(byte as u8, bytes as usize) }
 }
 
 /// `cudaMemset2D`.

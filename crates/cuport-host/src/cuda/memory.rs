@@ -6,15 +6,15 @@ use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
 
 pub use cuport_device::__private::View;
-use cuport_device::__private::{Buffer, peek, poke};
+use cuport_device::__private::{Buffer, peek};
 use cuport_device::{Flat, Heap};
 use cuport_kernel::__private::heap::{OFFSET, OFFSET_BITS};
 use cuport_kernel::Ptr;
 
-use super::{Device, Error, Result, gpu};
+use super::{Device, DeviceTarget, Error, Result, gpu};
 use crate::c::caller::Address;
 use crate::c::memory::is_own;
-use crate::c::{Source, Static};
+use crate::c::{Source, Static, values_of};
 
 /// The first buffer's number. A lower one would look like an address of a library's caller.
 const FIRST: usize = 1 << (48 - OFFSET_BITS);
@@ -187,7 +187,7 @@ pub fn symbol<T>(variable: Ptr<T>) -> Result<Ptr<u8>> {
 /// The value at `pointer`, for a kernel that takes a device variable by value.
 pub fn load<T: Flat>(pointer: Ptr<u8>) -> Result<T> {
     let (buffer, offset) = locate(pointer)?;
-    Ok(buffer.peek(offset, 1)?[0])
+    Ok(values_of(&&buffer.recall(offset, size_of::<T>())?[..], 1)[0])
 }
 
 /// The elements from `pointer` to the end of its allocation, as a kernel's argument. A pointer that is null
@@ -240,73 +240,5 @@ impl<T: Flat> Drop for Single<T> {
     fn drop(&mut self) {
         // This fails only after the launch has failed, which has reported that.
         _ = peek::<T, u8>(&self.0, 0, size_of::<T>()).and_then(|bytes| self.1.store(0, &bytes));
-    }
-}
-
-/// Device memory that a copy reads: a `&Device<[T]>`, a `&View<T>` or a checked pointer.
-pub trait DeviceSource {
-    /// The type of its elements.
-    type Element: Flat;
-
-    /// `count` values from the byte `offset` on. With `is_result`, the matrix compares them.
-    #[track_caller]
-    fn fetch<U: Flat>(&self, offset: usize, count: usize, is_result: bool) -> Result<Vec<U>>;
-}
-
-/// Device memory that a copy writes: a `&mut Device<[T]>`, a `&View<T>` or a checked pointer.
-pub trait DeviceTarget {
-    /// Overwrites the bytes from `offset` on.
-    fn store(&mut self, offset: usize, bytes: &[u8]) -> Result;
-}
-
-impl<T: Flat> DeviceSource for &Device<[T]> {
-    type Element = T;
-
-    fn fetch<U: Flat>(&self, offset: usize, count: usize, is_result: bool) -> Result<Vec<U>> {
-        if is_result { self.download_at(offset, count) } else { peek(self, offset, count) }
-    }
-}
-
-impl<T: Flat> DeviceSource for Ptr<T> {
-    type Element = T;
-
-    fn fetch<U: Flat>(&self, offset: usize, count: usize, is_result: bool) -> Result<Vec<U>> {
-        let (buffer, start) = locate(*self)?;
-        if is_result {
-            buffer.download(start + offset, count)
-        } else {
-            buffer.peek(start + offset, count)
-        }
-    }
-}
-
-impl<T: Flat> DeviceSource for &View<T> {
-    type Element = T;
-
-    fn fetch<U: Flat>(&self, offset: usize, count: usize, is_result: bool) -> Result<Vec<U>> {
-        if is_result {
-            self.buffer().download(offset, count)
-        } else {
-            self.buffer().peek(offset, count)
-        }
-    }
-}
-
-impl<T: Flat> DeviceTarget for &View<T> {
-    fn store(&mut self, offset: usize, bytes: &[u8]) -> Result {
-        self.buffer().write(offset, bytes)
-    }
-}
-
-impl<T: Flat> DeviceTarget for &mut Device<[T]> {
-    fn store(&mut self, offset: usize, bytes: &[u8]) -> Result {
-        poke(self, offset, bytes)
-    }
-}
-
-impl<T> DeviceTarget for Ptr<T> {
-    fn store(&mut self, offset: usize, bytes: &[u8]) -> Result {
-        let (buffer, start) = locate(*self)?;
-        buffer.write(start + offset, bytes)
     }
 }

@@ -1,9 +1,10 @@
-//! CUDA's runtime calls, on `cuport-device`. Each call has ended when it returns, so a stream needs no
-//! object, and an error is returned at once.
+//! CUDA's runtime calls, on `cuport-device`. All work is done in the order of the calls, so a stream needs
+//! no object.
 
 mod copies;
 mod memory;
 mod properties;
+mod sides;
 mod textures;
 
 use std::cell::OnceCell;
@@ -14,6 +15,7 @@ use cuport_device::{Flat, Gpu, Grid};
 pub use self::copies::*;
 pub use self::memory::*;
 pub use self::properties::{Properties, attribute, memory_info, properties};
+pub use self::sides::{DeviceSource, DeviceTarget};
 pub use self::textures::*;
 
 /// What a function returns that uses the device.
@@ -28,6 +30,12 @@ pub(crate) fn start(gpu: Gpu) {
 /// The program's GPU, which may be the CPU.
 pub fn gpu() -> Gpu {
     GPU.with(|own| own.get_or_init(Gpu::cpu).clone())
+}
+
+/// The same GPU, for a launch that need not wait for its kernel. A copy and a look at a clock wait for it, and its
+/// error comes from the next call that can return one, or at the program's end.
+pub fn queue() -> Gpu {
+    gpu().queued()
 }
 
 /// The `<<<blocks, threads, bytes>>>` of a launch. The axes that are left out count 1.

@@ -104,6 +104,12 @@ pub trait Native: Sized {
     fn native_fma(self, factor: Self, term: Self) -> Self;
     fn native_floor(self) -> Self;
     fn native_rint(self) -> Self;
+    fn native_exp(self) -> Self;
+    fn native_ln(self) -> Self;
+    /// The sine of `self` plus `quarters` of a turn, which is 0 or 1.
+    fn native_sine(self, quarters: u32) -> Self;
+    /// `exp2`, to two units of the last place, if the result is not subnormal.
+    fn normal_exp2(self) -> Self;
 
     fn native_rsqrt(self) -> Option<Self> {
         None

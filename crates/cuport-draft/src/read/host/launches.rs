@@ -204,7 +204,7 @@ impl<'a> Reader<'a> {
         let launcher =
             *namesakes.iter().find(|it| namesakes.len() == 1 || it.units.contains(&unit))?;
         let mut call = Call {
-            text: format!("kernels::{}(&cuda::gpu(), cuda::grid(", launcher.path),
+            text: format!("kernels::{}(&cuda::queue(), cuda::grid(", launcher.path),
             ..Call::default()
         };
         let [blocks, threads, bytes, stream] =

@@ -5,6 +5,7 @@
 use core::arch::asm;
 use core::arch::x86_64::__m128i;
 use core::mem::MaybeUninit;
+use core::ptr;
 
 use crate::Plain;
 use crate::machine::{self, Memory, Update, Way, piece};
@@ -54,6 +55,59 @@ impl Way for AnyMemory {
         // SAFETY: the caller's promise.
         unsafe { each_piece!(store) }
     }
+}
+
+/// No other thread can reach it, so its accesses are Rust's own. A cast may read a value's padding as a
+/// number, so such a value is stored by assembly, and [`initialise`] covers the one that a cell starts with.
+pub enum OwnMemory {}
+
+impl Way for OwnMemory {
+    #[inline(always)]
+    unsafe fn load<T: Plain>(address: usize, to: *mut u8) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            ptr::copy_nonoverlapping(
+                ptr::with_exposed_provenance(address),
+                to,
+                const { piece::<T>() },
+            )
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store<T: Plain>(address: usize, from: *const u8) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match const { T::HAS_PADDING } {
+                true => AnyMemory::store::<T>(address, from),
+                false => ptr::copy_nonoverlapping(
+                    from,
+                    ptr::with_exposed_provenance_mut(address),
+                    const { piece::<T>() },
+                ),
+            }
+        }
+    }
+}
+
+impl Memory for OwnMemory {
+    type Unordered = Self;
+    type Relaxed = Signal;
+    type EachRelaxed = Signal;
+    type Ordered = Signal;
+
+    #[inline(always)]
+    unsafe fn update<T>(address: usize, update: Update, operands: [u64; 2]) -> u64 {
+        // SAFETY: the caller's promise.
+        unsafe { AnyMemory::update::<T>(address, update, operands) }
+    }
+}
+
+/// Makes the padding in the cells at `address` count as initialised, before they are cast.
+#[inline(always)]
+pub(crate) fn initialise(address: usize) {
+    // SAFETY: the assembly is only a comment, but the compiler has to assume that it writes the cells.
+    unsafe { asm!("/* {} */", in(reg) address, options(nostack, preserves_flags)) };
 }
 
 /// The accesses that have to be atomic. Only CPUs with AVX promise that of a 16-byte move.

@@ -12,7 +12,7 @@ use libm::Libm;
 
 pub(crate) use self::lanes::Handle;
 pub(crate) use self::memory::{
-    AnyMemory, AnyMemory as GlobalMemory, AnyMemory as OwnMemory, AnyMemory as SharedMemory,
+    AnyMemory, AnyMemory as GlobalMemory, AnyMemory as SharedMemory, OwnMemory, initialise,
 };
 use super::Native;
 
@@ -72,6 +72,12 @@ pub(crate) fn opaque<T>(number: T) -> T {
     number
 }
 
+/// Code for a constant is as good as any on the CPU.
+#[inline(always)]
+pub(crate) fn is_constant(_: u64) -> bool {
+    true
+}
+
 /// Does nothing on the CPU.
 #[inline(always)]
 pub fn stay_rolled() {}
@@ -118,6 +124,26 @@ macro_rules! exact {
             #[inline]
             fn native_rint(self) -> Self {
                 Libm::<Self>::rint(self)
+            }
+
+            #[inline]
+            fn native_exp(self) -> Self {
+                Libm::<Self>::exp(self)
+            }
+
+            #[inline]
+            fn native_ln(self) -> Self {
+                Libm::<Self>::log(self)
+            }
+
+            #[inline]
+            fn native_sine(self, quarters: u32) -> Self {
+                if quarters == 0 { Libm::<Self>::sin(self) } else { Libm::<Self>::cos(self) }
+            }
+
+            #[inline]
+            fn normal_exp2(self) -> Self {
+                Libm::<Self>::exp2(self)
             }
         }
     )*};

@@ -2,6 +2,7 @@
 
 use core::arch::asm;
 
+use crate::elementary;
 use crate::machine::Native;
 
 macro_rules! instructions {
@@ -18,6 +19,32 @@ macro_rules! instructions {
     )*};
 }
 
+/// LLVM cannot work out assembly, but a power or a logarithm of a constant may be an index, or the length
+/// of a loop. So a constant in the range goes to an intrinsic, which LLVM replaces by its value.
+macro_rules! folded {
+    ($($name:ident = $intrinsic:ident, $range:expr, $text:literal;)*) => {$(
+        #[inline(always)]
+        fn $name(self) -> Option<Self> {
+            if is_constant(self) && ($range).contains(&self) {
+                return Some($intrinsic(self));
+            }
+            let result;
+            // SAFETY: the instruction uses only registers.
+            unsafe { asm!($text, out(reg32) result, in(reg32) self, options(pure, nomem, nostack)) };
+            Some(result)
+        }
+    )*};
+}
+
+macro_rules! functions {
+    ($($name:ident($($operand:ident: $type:ty),*) = $function:path;)*) => {$(
+        #[inline(always)]
+        fn $name(self $(, $operand: $type)*) -> Self {
+            $function(self $(, $operand)*)
+        }
+    )*};
+}
+
 // Fused multiply-adds are intrinsics, because LLVM can fold negations and constants into an
 // intrinsic but not into assembly.
 unsafe extern "unadjusted" {
@@ -25,12 +52,25 @@ unsafe extern "unadjusted" {
     safe fn fma_32(a: f32, b: f32, c: f32) -> f32;
     #[link_name = "llvm.fma.f64"]
     safe fn fma_64(a: f64, b: f64, c: f64) -> f64;
+    #[link_name = "llvm.is.constant.f32"]
+    safe fn is_constant(x: f32) -> bool;
+    #[link_name = "llvm.exp2.f32"]
+    safe fn exp2_32(x: f32) -> f32;
+    #[link_name = "llvm.log2.f32"]
+    safe fn log2_32(x: f32) -> f32;
 }
 
 impl Native for f32 {
-    #[inline(always)]
-    fn native_fma(self, factor: Self, term: Self) -> Self {
-        fma_32(self, factor, term)
+    functions! {
+        native_fma(factor: Self, term: Self) = fma_32;
+        native_exp() = elementary::exp_32;
+        native_ln() = elementary::ln_32;
+        native_sine(quarters: u32) = elementary::sin_32;
+    }
+
+    folded! {
+        native_exp2 = exp2_32, -100.0..100.0, "ex2.approx.f32 {}, {};";
+        native_log2 = log2_32, 1e-30..1e30, "lg2.approx.f32 {}, {};";
     }
 
     instructions! { reg32:
@@ -41,15 +81,17 @@ impl Native for f32 {
         native_div(divisor) -> Option<Self> = "div.approx.f32 {}, {}, {};";
         native_sin() -> Option<Self> = "sin.approx.ftz.f32 {}, {};";
         native_cos() -> Option<Self> = "cos.approx.ftz.f32 {}, {};";
-        native_exp2() -> Option<Self> = "ex2.approx.f32 {}, {};";
-        native_log2() -> Option<Self> = "lg2.approx.f32 {}, {};";
+        normal_exp2() -> Self = "ex2.approx.ftz.f32 {}, {};";
     }
 }
 
 impl Native for f64 {
-    #[inline(always)]
-    fn native_fma(self, factor: Self, term: Self) -> Self {
-        fma_64(self, factor, term)
+    functions! {
+        native_fma(factor: Self, term: Self) = fma_64;
+        native_exp() = elementary::exp_64;
+        native_ln() = libm::log;
+        native_sine(quarters: u32) = elementary::sin_64;
+        normal_exp2() = libm::exp2;
     }
 
     instructions! { reg64:

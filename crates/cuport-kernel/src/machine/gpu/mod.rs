@@ -15,7 +15,7 @@ use core::panic::Location;
 pub(crate) use self::lanes::Handle;
 pub(crate) use self::memory::{GlobalMemory, SharedMemory};
 pub(crate) use self::memory::{prefetch, read_once, read_only};
-pub(crate) use self::own::{AnyMemory, OwnMemory};
+pub(crate) use self::own::{AnyMemory, OwnMemory, initialise};
 use crate::AtomicInteger;
 
 /// For the macros.
@@ -94,6 +94,16 @@ pub(crate) fn opaque<T: AtomicInteger>(number: T) -> T {
         }
     }
     T::of_word(wide)
+}
+
+/// Whether LLVM knows `number` once it has inlined the caller.
+#[inline(always)]
+pub(crate) fn is_constant(number: u64) -> bool {
+    unsafe extern "unadjusted" {
+        #[link_name = "llvm.is.constant.i64"]
+        safe fn is_known(number: u64) -> bool;
+    }
+    is_known(number)
 }
 
 /// Keeps the driver's compiler from unrolling the loop that this is in.

@@ -53,6 +53,10 @@ impl Memory for OwnMemory {
     }
 }
 
+/// Does nothing, since each load of a cell gives initialised bytes here.
+#[inline(always)]
+pub(crate) fn initialise(_: usize) {}
+
 /// Any of the three memories. An address in shared memory has a tag, and the GPU tells the others apart.
 pub enum AnyMemory {}
 

@@ -16,7 +16,7 @@ use crate::mailbox::{MOST_PRINTED, Mailbox, State};
 use crate::show::Writer;
 
 #[unsafe(export_name = "cuport_state")]
-static mut STATE: State = State { failed: 0, printed: 0, mailbox: 0 };
+static mut STATE: State = State { failed: 0, printed: 0, mailbox: 0, sender: 0 };
 
 #[unsafe(export_name = "cuport_printed")]
 static mut PRINTED: [u8; MOST_PRINTED] = [0; _];
@@ -46,12 +46,15 @@ fn writer<const N: usize>(buffer: *mut [u8; N]) -> Writer {
 #[inline(always)]
 fn claim(location: &Location<'_>) -> Writer {
     let mailbox = mailbox();
-    // SAFETY: the swap lets only one thread write to the mailbox, and the host reads the mailbox
-    // only once `is_full` is set.
+    // SAFETY: the swap lets only one thread of the launch write to the mailbox, and an earlier launch
+    // has ended. The host reads the mailbox only once `is_full` is set.
     unsafe {
-        if update(&raw mut STATE.failed, Update::Swap, 1) != 0 {
+        if update(&raw mut STATE.failed, Update::Swap, 1) != 0
+            || (&raw const (*mailbox).is_full).read_volatile() != 0
+        {
             asm!("exit;", options(noreturn, nostack));
         }
+        (*mailbox).sender = (&raw const STATE.sender).read_volatile();
         (&raw mut (*mailbox).line).write_volatile(location.line());
         ((*mailbox).block, (*mailbox).thread) = (place(Place::Block), place(Place::Thread));
         (&raw mut (*mailbox).file_bytes).write_volatile(location.file().len() as u64);
