@@ -9,6 +9,7 @@ use cuport_toolkit::{Install, Toolkit};
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=peers.cu");
     println!("cargo::rerun-if-changed=timer.c");
+    cuport_build::Sample::default().kernels("kernels").build();
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     if !Command::new("cc")
         .args(["-shared", "-fPIC", "timer.c", "-ldl", "-o"])

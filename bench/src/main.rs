@@ -3,6 +3,10 @@
 
 mod deep;
 mod drafts;
+mod drafts_on_cpu;
+#[allow(unreachable_pub)]
+mod kernels;
+mod opencl;
 mod peers;
 mod programs;
 mod reduce;
@@ -32,6 +36,8 @@ enum Part {
     Kernels,
     /// Those programs as a whole
     Programs,
+    /// Drafted kernels on the CPU against PoCL
+    KernelsCpu,
     Deep,
     Reduce,
     /// More than 2^31 items; needs 20 GB on the GPU
@@ -54,15 +60,16 @@ fn median(rounds: usize, mut work: impl FnMut() -> anyhow::Result<()>) -> anyhow
 }
 
 fn main() -> ExitCode {
-    let Arguments { parts, programs } = Arguments::parse();
+    let Arguments { parts, programs: folder } = Arguments::parse();
     cuport_sample::run(|_| {
-        let programs = programs.as_deref().map(programs::read).transpose()?.unwrap_or_default();
+        let programs = folder.as_deref().map(programs::read).transpose()?.unwrap_or_default();
         let gpu = Gpu::open().ok();
         let name = gpu.as_ref().map_or(Ok("no GPU".into()), Gpu::name)?;
         println!("{name}, {} CPU threads. Times are medians, in ms.", rayon::current_num_threads());
         for &part in if parts.is_empty() { Part::value_variants() } else { &parts } {
             println!("\n{part:?}");
             match (part, &gpu) {
+                (Part::KernelsCpu, _) => drafts_on_cpu::run()?,
                 (Part::ReduceCpu, _) => reduce::on_cpu()?,
                 (Part::TreeCpu, _) => tree::on_cpu()?,
                 (_, None) => println!("not run: no GPU"),
@@ -74,7 +81,7 @@ fn main() -> ExitCode {
                 (Part::Deep, Some(gpu)) => deep::run(gpu)?,
                 (Part::Reduce, Some(gpu)) => reduce::on_gpu(gpu)?,
                 (Part::ReduceHuge, Some(gpu)) => reduce::huge(gpu)?,
-                (Part::Tree, Some(gpu)) => tree::on_gpu(gpu)?,
+                (Part::Tree, Some(gpu)) => tree::on_gpu(gpu, folder.as_deref())?,
             }
         }
         Ok(ExitCode::SUCCESS)

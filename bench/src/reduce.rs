@@ -80,7 +80,7 @@ pub(crate) fn on_gpu(gpu: &Gpu) -> anyhow::Result<()> {
         } else if log == 28 {
             println!(
                 "Over the four run lengths: {against_cub:.2}x CUB, and {:.1}% of a copy's {:.0} GB/s.",
-                100.0 * against_copy,
+                against_copy,
                 8e-6 * count as f64 / copy
             );
             ensure!(

@@ -1,6 +1,7 @@
 //! Times the vec3-tree port on a Plummer sphere: on a GPU against the legacy program, and on the
 //! CPU against a scalar Barnes-Hut.
 
+use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
@@ -71,8 +72,30 @@ fn legacy(count: u32) -> anyhow::Result<f64> {
     Ok((time(STEPS)? - time(0)?) / f64::from(STEPS))
 }
 
-pub(crate) fn on_gpu(gpu: &Gpu) -> anyhow::Result<()> {
-    println!("| bodies | port | median error | 99th percentile | bytes a body | legacy program |");
+/// Runs the program `ryoanji` of the folder, if there is one, on the same bodies. Its file has `x y z mass` for each,
+/// as `f32`s. Its last line has the milliseconds of its forces, and the 99th percentile of its error.
+fn ryoanji(folder: Option<&Path>, bodies: &[Body<f32>]) -> anyhow::Result<Option<[f64; 2]>> {
+    let Some(program) = folder.map(|it| it.join("ryoanji")).filter(|it| it.exists()) else {
+        return Ok(None);
+    };
+    let file = tempfile::NamedTempFile::new()?;
+    let numbers =
+        bodies.iter().flat_map(|it| [it.position.x, it.position.y, it.position.z, it.mass]);
+    std::fs::write(&file, Vec::from_iter(numbers.flat_map(f32::to_le_bytes)))?;
+    let output = Command::new(program).arg(file.path()).output()?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    let figures =
+        text.lines().last().unwrap_or_default().split(' ').map_while(|it| it.parse().ok());
+    let figures = Vec::from_iter(figures).try_into().ok().filter(|_| output.status.success());
+    figures
+        .map(Some)
+        .with_context(|| format!("`ryoanji` has not printed its two figures: {output:?}"))
+}
+
+pub(crate) fn on_gpu(gpu: &Gpu, folder: Option<&Path>) -> anyhow::Result<()> {
+    println!(
+        "| bodies | port | median error | 99th percentile | bytes a body | legacy program | Ryoanji |"
+    );
     let free = || {
         gpu.stream()
             .synchronize()
@@ -88,7 +111,12 @@ pub(crate) fn on_gpu(gpu: &Gpu) -> anyhow::Result<()> {
         let [middle, tail] = checked(&system, &direct(&bodies))?;
         let time = median(9, || Ok(system.evaluate()?))?;
         let legacy = if log == 20 { format!("{:.0}", legacy(1 << log)?) } else { "not run".into() };
-        println!("| 2^{log} | {time:.2} | {middle:.1e} | {tail:.1e} | {bytes} | {legacy} |");
+        let peer = ryoanji(folder, &bodies)?.map_or("not run".into(), |[peer, tail]| {
+            format!("{peer:.2} at {tail:.1e}: {:.2}x", peer / time)
+        });
+        println!(
+            "| 2^{log} | {time:.2} | {middle:.1e} | {tail:.1e} | {bytes} | {legacy} | {peer} |"
+        );
     }
     Ok(())
 }
@@ -127,6 +155,6 @@ pub(crate) fn on_cpu() -> anyhow::Result<()> {
     let mut system = Port::new(Some(&Gpu::cpu())).load(&bodies, SETTINGS)?;
     checked(&system, &exact)?;
     let kernels = median(1, || Ok(system.evaluate()?))?;
-    println!("The kernels take {kernels:.0} on all cores: {:.0}x.", kernels / all);
+    println!("The kernels take {kernels:.0} on all cores: {:.1}x.", kernels / all);
     Ok(())
 }

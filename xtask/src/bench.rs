@@ -1,6 +1,7 @@
 //! `cargo xtask bench`.
 
 use std::env;
+use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
@@ -20,12 +21,16 @@ pub(crate) fn build() -> anyhow::Result<[PathBuf; 2]> {
     Ok(["cuport-bench", "vec3-tree-legacy"].map(|name| own.with_file_name(name)))
 }
 
-pub(crate) fn run(parts: Vec<String>) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(parts: Vec<String>, programs: Option<PathBuf>) -> anyhow::Result<ExitCode> {
     let [bench, _] = build()?;
     let (emulator, ports): (Vec<&String>, Vec<&String>) =
         parts.iter().partition(|part| *part == "emulator");
     if (parts.is_empty() || !ports.is_empty())
-        && !Command::new(&bench).args(ports).status()?.success()
+        && !Command::new(&bench)
+            .args(ports)
+            .args(programs.iter().flat_map(|folder| [OsStr::new("--programs"), folder.as_os_str()]))
+            .status()?
+            .success()
     {
         return Ok(ExitCode::FAILURE);
     }

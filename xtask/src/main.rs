@@ -7,6 +7,7 @@ mod mutate;
 
 use std::env;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use clap::Parser;
@@ -31,8 +32,11 @@ enum Task {
     Review(Review),
     /// Time the ports against their peers, and the emulator against scalar C++
     Bench {
-        /// Only these: deep, reduce, reduce-huge, reduce-cpu, tree, tree-cpu, emulator
+        /// Only these: kernels, programs, kernels-cpu, deep, reduce, reduce-huge, reduce-cpu, tree, tree-cpu, emulator
         parts: Vec<String>,
+        /// The folder of the programs for `kernels` and `programs`, with their list in programs.toml
+        #[arg(long, value_name = "FOLDER")]
+        programs: Option<PathBuf>,
     },
     Mutate(mutate::Mutate),
     /// Draft generated kernels, and replay them on the emulator and the CPU
@@ -107,7 +111,7 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
                 cargo_command(&["run", "--quiet", "--release", "--package=xtask", "--"]);
             return Err(optimised.args(env::args_os().skip(1)).exec().into());
         }
-        Task::Bench { parts } => bench::run(parts)?,
+        Task::Bench { parts, programs } => bench::run(parts, programs)?,
         Task::Bundle(bundle) => bundle.run(MATRIX, &bench::build()?)?,
         Task::RunBundle(bundle) => bundle.run()?,
         Task::Doctor => cargo(&["run", "--quiet", "--package", "cuport", "doctor"])?,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use cuport_kernel::{Plain, Thread};
+use cuport_kernel::Plain;
 
 use crate::error::{Error, Result};
 
@@ -79,13 +79,6 @@ pub const fn instance(
         index += 1;
     }
     panic!("{}", missing)
-}
-
-/// Returns `body` unchanged. The bound makes the closure accept a `Thread` of any lifetime, so the
-/// closure cannot keep the thread or any reference that borrows from it.
-#[inline(always)]
-pub fn each_thread<F: Fn(Thread<'_>) + Sync>(body: F) -> F {
-    body
 }
 
 /// Compiles only if `T` is `Plain`. Only such a type has the same layout in device memory as in

@@ -35,7 +35,7 @@ impl HostMemory {
     }
 
     pub(crate) fn address(&self) -> usize {
-        self.start.next_multiple_of(self.align)
+        (self.start + self.align - 1) & !(self.align - 1)
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -9,7 +9,7 @@ use std::slice;
 use cudarc::driver::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 use cudarc::driver::{CudaFunction, CudaStream, DriverError, SyncOnDrop, result};
 use cuport_data::Event;
-use cuport_kernel::{Plain, Stored, Thread};
+use cuport_kernel::{Plain, Stored};
 
 use crate::compiled::Compiled;
 use crate::error::{Error, Panic, Result};
@@ -194,7 +194,7 @@ impl<'a> Launch<'a> {
         mut self,
         kernel: Compiled,
         grid: Grid,
-        body: &(dyn Fn(Thread<'_>) + Sync),
+        body: &cpu::Body<'_>,
     ) -> Result<()> {
         self.note();
         if grid.is_empty() {

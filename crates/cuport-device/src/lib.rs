@@ -46,7 +46,8 @@ pub mod __private {
     pub use cuport_kernel::__private::kernel;
 
     pub use crate::buffer::{Buffer, View};
-    pub use crate::compiled::{Compiled, each_thread, instance, is_plain};
+    pub use crate::compiled::{Compiled, instance, is_plain};
+    pub use crate::cpu::loops::{each_task, each_thread};
     pub use crate::device::{peek, poke};
     pub use crate::error::Result;
     pub use crate::gpu::{device_attribute, device_memory};

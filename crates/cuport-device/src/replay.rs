@@ -9,7 +9,7 @@
 use std::path::PathBuf;
 use std::{env, fs, process, ptr, slice};
 
-use cuport_kernel::{Plain, Stored, Thread};
+use cuport_kernel::{Plain, Stored};
 
 use crate::compiled::Compiled;
 use crate::host_memory::{HostMemory, copy};
@@ -72,7 +72,7 @@ impl Request {
     }
 
     /// Runs the kernel, and ends the process.
-    pub fn run(mut self, kernel: Compiled, body: &(dyn Fn(Thread<'_>) + Sync)) -> ! {
+    pub fn run(mut self, kernel: Compiled, body: &cpu::Body<'_>) -> ! {
         let checked = self.grid.check_limits(kernel.name, kernel.max_threads);
         checked.and_then(|()| cpu::run(&kernel, self.grid, body)).unwrap_or_else(|it| give_up(it));
         let size = self.memory.len();

@@ -97,7 +97,7 @@ impl<T: Plain, S: Space> Cell<T, S> {
     pub fn load_relaxed(&self) -> T {
         const { assert_one_access::<T>() };
         machine::here();
-        machine::poll();
+        machine::poll(self.address());
         // SAFETY: this is the address of a cell.
         unsafe { machine::load::<T, <S::Memory as Memory>::Relaxed>(self.address()) }
     }
@@ -109,7 +109,7 @@ impl<T: Plain, S: Space> Cell<T, S> {
     pub fn load_each_relaxed(&self) -> T {
         const { assert_one_access::<T>() };
         machine::here();
-        machine::poll();
+        machine::poll(self.address());
         // SAFETY: this is the address of a cell.
         unsafe { machine::load::<T, <S::Memory as Memory>::EachRelaxed>(self.address()) }
     }
@@ -121,7 +121,7 @@ impl<T: Plain, S: Space> Cell<T, S> {
     pub fn load_acquire(&self) -> T {
         const { assert_one_access::<T>() };
         machine::here();
-        machine::poll();
+        machine::poll(self.address());
         // SAFETY: this is the address of a cell.
         unsafe { machine::load::<T, <S::Memory as Memory>::Ordered>(self.address()) }
     }
@@ -194,7 +194,7 @@ impl<T: Atomic, S: Writable> Cell<T, S> {
     #[inline(always)]
     #[track_caller]
     pub fn atomic_swap(&self, value: T) -> T {
-        machine::poll();
+        machine::poll(self.address());
         self.apply(Update::Swap, value, value)
     }
 
@@ -202,7 +202,7 @@ impl<T: Atomic, S: Writable> Cell<T, S> {
     #[inline(always)]
     #[track_caller]
     pub fn compare_swap(&self, expected: T, value: T) -> T {
-        machine::poll();
+        machine::poll(self.address());
         self.apply(Update::CompareSwap, expected, value)
     }
 

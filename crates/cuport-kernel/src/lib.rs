@@ -10,6 +10,8 @@
 // The derives generate paths that start with `::cuport_device`, as users' code needs. This alias
 // makes those paths work inside this crate too.
 extern crate self as cuport_device;
+#[cfg(not(target_arch = "nvptx64"))]
+extern crate std;
 
 mod atomic;
 mod cell;

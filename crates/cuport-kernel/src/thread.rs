@@ -101,7 +101,7 @@ impl<'a> Thread<'a> {
     #[track_caller]
     pub fn sync_threads_count(self, vote: bool) -> u32 {
         machine::here();
-        machine::poll();
+        machine::poll(0);
         self.0.counting_barrier(vote)
     }
 

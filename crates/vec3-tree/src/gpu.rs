@@ -22,7 +22,8 @@ macro_rules! on_gpu {
         impl OnGpu for $type {
             fn advance_on_gpu(resident: &mut Resident<Self>, kick: Self, drift: Self) -> Result<(), Error> {
                 let Resident { gpu, bodies, fields, .. } = resident;
-                kernels::advance(gpu, Grid::covering(bodies.len()), bodies, fields, kick, drift)
+                kernels::advance(gpu, Grid::covering(bodies.len()), bodies, fields, kick, drift)?;
+                gpu.synchronize()
             }
 
             fn evaluate_on_gpu(resident: &mut Resident<Self>, gravity: Gravity<Self>) -> Result<(), Error> {
@@ -66,7 +67,7 @@ impl<T: Flat> Resident<T> {
         let (count, nodes) = (bodies.len(), bodies.len() / 4 + 2);
         assert!((1..=crate::MOST_BODIES).contains(&count));
         Ok(Self {
-            gpu: gpu.clone(),
+            gpu: gpu.queued(),
             bodies: gpu.upload_slice(bodies)?,
             fields: gpu.zeros(count)?,
             cube: gpu.zeros(4)?,
@@ -100,7 +101,8 @@ impl<T: Flat + Float> Resident<T> {
         }
         let blocks = (group_count as usize).div_ceil(FORCES_WARPS).min(2048);
         let grid = Grid::new(blocks, 32 * FORCES_WARPS as u32);
-        kernels::forces(gpu, grid, nodes, moments, sources, groups, gravity, order, tally, fields)
+        kernels::forces(gpu, grid, nodes, moments, sources, groups, gravity, order, tally, fields)?;
+        gpu.synchronize()
     }
 
     fn sort(&mut self) -> Result<(), Error> {

@@ -49,3 +49,56 @@ pub fn large_array(t: Thread, keys: &[u32], out: &[Global<u32>]) {
 pub fn larger_on_the_host(_: Thread, keys: &[u32], out: &Global<u32>) {
     out.set(count::<{ if cfg!(target_arch = "nvptx64") { 8 } else { 1 << 19 } }>(keys));
 }
+
+/// The first warp votes again and again until the last, which has not started, has set the flag.
+#[kernel]
+pub fn vote_until_set(t: Thread, flag: &Global<u32>) {
+    match t.rank() {
+        ..32 => while !t.warp().any(flag.get() != 0) {},
+        95 => flag.set(1),
+        _ => {}
+    }
+}
+
+struct Counted<'a>(&'a Global<u32>);
+
+impl Drop for Counted<'_> {
+    fn drop(&mut self) {
+        self.0.atomic_add(1);
+    }
+}
+
+#[kernel]
+pub fn fail_while_others_wait(t: Thread, dropped: &Global<u32>) {
+    let _counted = Counted(dropped);
+    t.sync_threads();
+    assert!(t.rank() != 40);
+    t.sync_threads();
+    dropped.atomic_add(1000);
+}
+
+fn barrier_in_helper(t: Thread) {
+    t.sync_threads();
+}
+
+/// Passes values round the block four times. The threads from `live` on end first. In the round `when`, those
+/// from `who` on use a barrier that needs a stack.
+#[kernel]
+pub fn mixed_barriers(t: Thread, live: u32, when: u32, who: u32, out: &[Global<u32>]) {
+    shared!(t, ring: [u32; 70]);
+    let (rank, mut value) = (t.rank(), t.rank() + 100 * t.block_idx().x);
+    if rank >= live {
+        return;
+    }
+    for round in 0..4 {
+        ring[rank as usize].set(value);
+        if round == when && rank >= who {
+            barrier_in_helper(t)
+        } else {
+            t.sync_threads()
+        }
+        value = ring[((rank + 1) % live) as usize].get();
+        t.sync_threads();
+    }
+    out[t.global_x()].set(value);
+}

@@ -49,3 +49,10 @@ pub fn fast<T: Float>(t: Thread, inputs: &[f64], out: &[Global<[T; 14]>]) {
         (x + T::ONE).tgamma() / x.lgamma().exp(),
     ]);
 }
+
+#[kernel]
+pub fn elementary(t: Thread, inputs: &[f64], out: &[Global<[f64; 8]>]) {
+    let (x, y) = (inputs[t.global_x()], inputs[t.global_x()] as f32);
+    let [a, b, c, d] = [y.exp(), y.ln(), y.sin(), y.cos()].map(f64::from);
+    out[t.global_x()].set([x.exp(), x.ln(), x.sin(), x.cos(), a, b, c, d]);
+}

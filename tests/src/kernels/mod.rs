@@ -10,6 +10,7 @@ pub mod manual;
 pub mod maths;
 pub mod memory;
 pub mod nested;
+pub mod optimised;
 pub mod pointers;
 pub mod printing;
 pub mod rows;

@@ -6,11 +6,10 @@ use std::{env, fs};
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::Visibility;
 use syn::spanned::Spanned;
 
-use super::Kernel;
 use super::parameter::{Access, Form, Parameter};
+use super::{Kernel, cpu};
 use crate::input::local;
 
 pub(super) fn launcher(kernel: &Kernel) -> TokenStream {
@@ -47,9 +46,8 @@ pub(super) fn launcher(kernel: &Kernel) -> TokenStream {
         });
     }
 
-    let mut function = kernel.function.clone();
-    let attributes = std::mem::take(&mut function.attrs);
-    let visibility = std::mem::replace(&mut function.vis, Visibility::Inherited);
+    let (function, (code, run)) = (&kernel.function, cpu::code(kernel, &thread, &body, &passed));
+    let (attributes, visibility) = (&function.attrs, &function.vis);
     let (name, generics) = (&function.sig.ident, &function.sig.generics);
     let (conditions, instance) = (&generics.where_clause, kernel.instance());
     let listed = kernel.settings.instances.iter().map(|arguments| quote!(#(#arguments),*));
@@ -63,7 +61,7 @@ pub(super) fn launcher(kernel: &Kernel) -> TokenStream {
         {
             #errors
             let #body = {
-                #function
+                #code
                 // This function is never called. It makes the host's build type-check the lists in
                 // `instances(...)`, and count the names in them as used.
                 #[allow(dead_code)]
@@ -73,7 +71,7 @@ pub(super) fn launcher(kernel: &Kernel) -> TokenStream {
             let mut #launch = #private::Launch::new(#gpu);
             #(#lent)*
             let #compiled = #found;
-            let #body = #private::each_thread(move |#thread| #body(#thread, #(#passed),*));
+            let #body = #run;
             unsafe { #launch.start(#compiled, #grid, &#body) }
         }
     }

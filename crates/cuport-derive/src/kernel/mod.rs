@@ -1,5 +1,6 @@
 //! The `kernel` attribute. It is expanded twice: for the host, and by `cuport-build` for a GPU.
 
+mod cpu;
 mod device;
 mod host;
 mod parameter;

@@ -5,7 +5,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::parameter::{Form, Parameter};
-use super::{Kernel, host};
+use super::{Kernel, cpu, host};
 use crate::input::local;
 
 pub(super) fn entry(kernel: &Kernel) -> TokenStream {
@@ -31,15 +31,17 @@ pub(super) fn entry(kernel: &Kernel) -> TokenStream {
     let (generics, conditions) = (&function.sig.generics, &function.sig.generics.where_clause);
     let (instances, found) = (&kernel.settings.instances, host::found(kernel).1);
     let instances = instances.iter().map(|arguments| quote!(#(#arguments),*));
+    let (attributes, (code, run)) = (&function.attrs, cpu::code(kernel, &thread, &body, &passed));
     quote! {
         const _: () = {
-            #function
+            #(#attributes)*
+            #code
 
             fn cuport_serve #generics() #conditions {
                 let Some(mut #request) = #private::Request::of(const { #fingerprint }) else { return };
                 #(#read)*
                 let #body = #instance;
-                #request.run(#found, &#private::each_thread(move |#thread| #body(#thread, #(#passed),*)))
+                #request.run(#found, &#run)
             }
 
             extern "C" fn cuport_loaded() {

@@ -7,19 +7,22 @@
 
 mod block;
 mod fibers;
+pub(crate) mod loops;
 mod meetings;
 mod overflow;
 mod panics;
+mod stacks;
 mod thread_locals;
 
+use std::cell::RefCell;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 
-use cuport_kernel::Thread;
+use cuport_kernel::__private::kernel::Threads;
 
 use self::block::{Block, Turn};
-use self::fibers::{MOST_STACKS, Stacks};
+use self::stacks::{MOST_STACKS, Stacks};
 use crate::Grid;
 use crate::compiled::Compiled;
 use crate::error::{Error, Result};
@@ -27,24 +30,31 @@ use crate::error::{Error, Result};
 /// The number of turns for which a core's blocks may keep waiting before the core starts another block.
 const PATIENCE: u32 = 32;
 
+/// A kernel with its arguments, in a loop over threads.
+pub(crate) type Body<'a> = dyn Fn(&Threads<'_>) + Sync + 'a;
+
 struct Launch<'a> {
     name: &'static str,
     /// The bytes that a thread's local variables take on a GPU.
     locals: usize,
     grid: Grid,
-    body: &'a (dyn Fn(Thread<'_>) + Sync),
+    /// `threadIdx`, for each rank.
+    indices: Vec<[u32; 3]>,
+    body: &'a Body<'a>,
     blocks: u64,
     next_block: AtomicU64,
     failure: OnceLock<Error>,
 }
 
-pub(crate) fn run(kernel: &Compiled, grid: Grid, body: &(dyn Fn(Thread<'_>) + Sync)) -> Result<()> {
+pub(crate) fn run(kernel: &Compiled, grid: Grid, body: &Body<'_>) -> Result<()> {
     overflow::catch();
     let blocks = grid.blocks.map(u64::from).iter().product();
+    let [x, y, z] = grid.threads;
     let launch = Launch {
         name: kernel.name,
         locals: kernel.stack_bytes(),
         grid,
+        indices: (0..x * y * z).map(|rank| [rank % x, rank / x % y, rank / x / y]).collect(),
         body,
         blocks,
         next_block: 0.into(),
@@ -75,7 +85,7 @@ pub(crate) fn run(kernel: &Compiled, grid: Grid, body: &(dyn Fn(Thread<'_>) + Sy
 
 impl Launch<'_> {
     fn threads(&self) -> u32 {
-        self.grid.threads.iter().product()
+        self.indices.len() as u32
     }
 
     fn claim(&self) -> Option<[u32; 3]> {
@@ -86,18 +96,20 @@ impl Launch<'_> {
     }
 
     fn work(&self, most_resident: usize) -> Result<()> {
-        let (mut resident, mut stacks, mut waited) =
-            (Vec::<Block<'_>>::new(), Stacks::new(self.locals), 0);
+        let stacks = RefCell::new(Stacks::new(self.locals));
+        let (mut resident, mut waited) = (Vec::<Block<'_>>::new(), 0);
         while self.failure.get().is_none() {
             if resident.is_empty() || (waited >= PATIENCE && resident.len() < most_resident) {
-                resident.extend(self.claim().map(|index| Block::new(self, index)).transpose()?);
+                resident.extend(
+                    self.claim().map(|index| Block::new(self, &stacks, index)).transpose()?,
+                );
                 waited = 0;
             }
             let mut position = 0;
             while let Some(block) =
                 resident.get_mut(position).filter(|_| self.failure.get().is_none())
             {
-                match block.take_turn(&mut stacks)? {
+                match block.take_turn()? {
                     Turn::Waits => position += 1,
                     Turn::Ended => match self.claim() {
                         Some(index) => block.restart(index),

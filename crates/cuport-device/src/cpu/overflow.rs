@@ -9,13 +9,14 @@ use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
 use std::{mem, ptr};
 
+use super::stacks::PAGE;
+
 /// The exit status of a program whose kernel has failed.
 const FAULT: c_int = 86;
-const PAGE: usize = 4096;
 
 thread_local! {
-    /// The guard page of the fiber that runs on this host thread, and the name of its kernel.
-    static RUNNING: Cell<Option<(usize, &'static str)>> = const { Cell::new(None) };
+    /// Where the guard page of the fiber that runs on this host thread is noted, and the name of its kernel.
+    static RUNNING: Cell<Option<(*const usize, &'static str)>> = const { Cell::new(None) };
 }
 
 /// The handler that was there before. It is usually the one with which `std` watches its own stacks.
@@ -23,12 +24,12 @@ static EARLIER: OnceLock<libc::sigaction> = OnceLock::new();
 
 extern "C" fn handle(signal: c_int, about: *mut libc::siginfo_t, context: *mut c_void) {
     type Handler = extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
-    // SAFETY: the system describes the fault in `about`. A handler may call `write`, `_exit` and
+    // SAFETY: the system describes the fault in `about`, and `watch` keeps the guard's cell alive. A handler may call `write`, `_exit` and
     // `sigaction`, and the earlier handler has the type that its flags say.
     unsafe {
         let address = (*about).si_addr().addr();
         if let Some((_, kernel)) =
-            RUNNING.get().filter(|(guard, _)| address.wrapping_sub(*guard) < PAGE)
+            RUNNING.get().filter(|(guard, _)| address.wrapping_sub(**guard) < PAGE)
         {
             let mend = "` has overflowed a thread's stack on the CPU; end its recursion sooner, or pass its large arrays in as `&[Global<T>]`\n";
             for text in ["error: the kernel `", kernel, mend] {
@@ -67,17 +68,10 @@ pub(super) fn catch() {
     });
 }
 
-/// While this lives, a fault in the page at `guard` counts as an overflow of a kernel's stack.
-pub(super) struct OverflowGuard(Option<(usize, &'static str)>);
-
-impl OverflowGuard {
-    pub(super) fn new(guard: usize, kernel: &'static str) -> Self {
-        Self(RUNNING.replace(Some((guard, kernel))))
-    }
-}
-
-impl Drop for OverflowGuard {
-    fn drop(&mut self) {
-        RUNNING.set(self.0);
-    }
+/// While `work` runs, a fault in the page whose address is in `guard` counts as an overflow of a kernel's stack.
+/// `work` does not unwind.
+pub(super) fn watch(guard: &Cell<usize>, kernel: &'static str, work: impl FnOnce()) {
+    let outer = RUNNING.replace(Some((guard.as_ptr(), kernel)));
+    work();
+    RUNNING.set(outer);
 }

@@ -1,8 +1,9 @@
 //! Catches a kernel's panic and returns it as data. This needs a panic hook, because `catch_unwind`
 //! does not give the panic's file and line.
 
+use std::any::Any;
 use std::cell::Cell;
-use std::panic::{self, AssertUnwindSafe};
+use std::panic;
 use std::sync::Once;
 
 thread_local! {
@@ -10,9 +11,8 @@ thread_local! {
     static PLACE: Cell<Option<(String, u32)>> = const { Cell::new(None) };
 }
 
-/// Runs `work`. If it panics, nothing is printed, and the error holds the panic's message, file and
-/// line.
-pub(super) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, (String, String, u32)> {
+/// Runs `work`, which catches its own panics. Nothing is printed for them.
+pub(super) fn quietly(work: impl FnOnce()) {
     static HOOK: Once = Once::new();
     // The hook hides the panic's message, so it is not installed in a program that aborts at a
     // panic and could never report the error. Nor does `std` allow setting a hook during a panic.
@@ -26,13 +26,15 @@ pub(super) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, (String, String, u
         });
     }
     let outer = IN_KERNEL.replace(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    work();
     IN_KERNEL.set(outer);
-    outcome.map_err(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        let message = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default();
-        // The place is missing if the program has replaced this hook with one of its own.
-        let (file, line) = PLACE.take().unwrap_or(("an unknown file".into(), 0));
-        (message.to_owned(), file, line)
-    })
+}
+
+/// The message, the file and the line of the panic that has just been caught.
+pub(super) fn describe(payload: &dyn Any) -> (String, String, u32) {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    let message = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default();
+    // The place is missing if the program has replaced this hook with one of its own.
+    let (file, line) = PLACE.take().unwrap_or(("an unknown file".into(), 0));
+    (message.to_owned(), file, line)
 }

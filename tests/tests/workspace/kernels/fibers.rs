@@ -28,6 +28,40 @@ fn a_thread_that_has_changed_a_thread_local_may_not_wait() {
 }
 
 #[test]
+fn barriers_with_and_without_a_stack_wait_for_each_other() {
+    let gpu = &Gpu::cpu();
+    for (live, when) in
+        [70, 33, 1].into_iter().flat_map(|live| [0, 1, 3, 4].map(|when| (live, when)))
+    {
+        for who in [0, 1, 32, 69] {
+            let found = written(gpu, 350, |out| {
+                mixed_barriers(gpu, Grid::new(5, 70), live, when, who, out)
+            });
+            let expected = (0..350)
+                .map(|i| if i % 70 < live { (i % 70 + 4) % live + i / 70 * 100 } else { 0 });
+            assert_eq!(found, Vec::from_iter(expected), "{live} {when} {who}");
+        }
+    }
+}
+
+#[test]
+fn a_warp_that_keeps_voting_lets_the_others_run() {
+    let (gpu, grid) = (Gpu::cpu(), Grid::new(1, 96));
+    let mut flag = gpu.upload(&0).unwrap();
+    vote_until_set(&gpu, grid, &mut flag).unwrap();
+    assert_eq!(flag.download().unwrap(), 1);
+}
+
+#[test]
+fn a_panic_unwinds_the_threads_that_wait() {
+    let (gpu, grid) = (Gpu::cpu(), Grid::new(1, 96));
+    let mut dropped = gpu.upload(&0).unwrap();
+    let error = fail_while_others_wait(&gpu, grid, &mut dropped).unwrap_err();
+    assert!(error.to_string().contains("thread (40,0,0)"), "{error}");
+    assert_eq!(dropped.download().unwrap(), 96);
+}
+
+#[test]
 fn the_variables_that_fit_on_a_gpu_fit_on_the_cpu() {
     let gpu = &Gpu::cpu();
     let keys = gpu.upload_slice(&[59_999, 5, 59_999]).unwrap();

@@ -80,7 +80,7 @@ fn an_access_stays_behind_the_loop_that_guards_it() {
         let effects = [all("PMTRIG"), all("BAR.SYNC"), all("SR_CLOCKLO")].concat();
         assert!(effects.iter().any(|&at| reachable(&code, at).contains(&at)), "{context}");
         // The guarded accesses move 32 bits. None of them may come before the loop, or lie in it.
-        let accesses = [all("STG.E.S"), all("LDG.E.C")].concat();
+        let accesses = [all("STG.E "), all("STG.E.S"), all("LDG.E.C")].concat();
         let is_early =
             |&at: &usize| effects.iter().any(|effect| reachable(&code, at).contains(effect));
         assert!(!accesses.is_empty() && !accesses.iter().any(is_early), "{context}");

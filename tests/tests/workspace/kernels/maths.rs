@@ -45,6 +45,52 @@ fn exact_functions_are_within_a_few_roundings() {
 }
 
 #[test]
+fn the_commonest_functions_are_right_at_the_edges() {
+    let edges = [
+        0.0,
+        1e-320,
+        1e-40,
+        1e-9,
+        1.0,
+        87.5,
+        88.7,
+        103.0,
+        709.7,
+        744.0,
+        1e5,
+        1e9,
+        1e30,
+        1e300,
+        f64::INFINITY,
+        f64::NAN,
+    ];
+    let inputs = Vec::from_iter(edges.into_iter().flat_map(|x| [x, -x]));
+    everywhere(|gpu| {
+        let found = written(gpu, 32, |out| {
+            elementary(gpu, Grid::new(1, 32), &gpu.upload_slice(&inputs)?, out)
+        });
+        for (&x, found) in inputs.iter().zip(found) {
+            let y = x as f32;
+            let is_near = |a: i64, b: i64| a.abs_diff(b) <= 2;
+            for (found, exact) in found.into_iter().zip([x.exp(), x.ln(), x.sin(), x.cos()]) {
+                assert!(
+                    is_near(found.to_bits() as i64, exact.to_bits() as i64)
+                        || found.is_nan() && exact.is_nan(),
+                    "{x}: {found}, not {exact}"
+                );
+            }
+            for (&found, exact) in found[4..].iter().zip([y.exp(), y.ln(), y.sin(), y.cos()]) {
+                assert!(
+                    is_near((found as f32).to_bits().into(), exact.to_bits().into())
+                        || found.is_nan() && exact.is_nan(),
+                    "{y}: {found}, not {exact}"
+                );
+            }
+        }
+    });
+}
+
+#[test]
 fn fast_functions_are_close() {
     everywhere(|gpu| {
         let (there, grid) = (gpu.upload_slice(&inputs()).unwrap(), Grid::new(1, 96));

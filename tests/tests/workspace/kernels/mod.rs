@@ -7,7 +7,9 @@ mod machine_code;
 mod maths;
 mod memory;
 mod nested;
+mod optimised;
 mod pointers;
+mod queued;
 mod refused;
 mod threads;
 

@@ -2,49 +2,125 @@
 //! one of the 32 threads of a warp.
 
 use core::alloc::Layout;
+use core::cell::Cell;
 use core::panic::Location;
 use core::{ptr, slice};
 
+use super::tasks::Tasks;
 use crate::machine::{Place, Shuffle};
 use crate::{Plain, Shared, Thread, WARP};
 
-/// A running block, which gives its threads barriers and shared memory. `cuport-device` implements
-/// it. In each method, `rank` is the calling thread's number within the block.
+/// A running block, which gives its threads barriers and shared memory. `cuport-device` implements it.
 ///
 /// # Safety
 ///
 /// Shared memory is initialised, has the layout asked for, lasts as long as the block, and is
-/// reached only through cells. Dynamic shared memory is aligned to 16.
+/// reached only through cells. Dynamic shared memory is aligned to 16. The result of `exchange` can be read until the next call.
 pub unsafe trait Block {
-    /// Waits at the block's plain barrier, or at its voting barrier if there is a `vote`. The
-    /// voting barrier returns the number of true votes.
-    fn barrier(&self, rank: u32, vote: Option<bool>) -> u32;
-    /// Offers `word`, and waits for the lanes in the mask `members` to do the same. Returns the
-    /// mask of the lanes that took part, and the word that each offered.
-    fn exchange(&self, rank: u32, members: u32, word: u64) -> (u32, [u64; WARP as usize]);
+    /// Waits at the block's plain barrier.
+    fn barrier(&self);
+    /// Waits at its voting barrier, and returns the number of true votes.
+    fn voting_barrier(&self, vote: bool) -> u32;
+    /// Offers `word`, and waits for the lanes in the mask `members` to do the same.
+    fn exchange(&self, members: u32, word: u64) -> *const Exchanged;
     /// Waits until no thread of the block can go on, and returns the mask of the lanes that have
     /// come to the same `site`: a line and a column of the source.
-    fn converge(&self, rank: u32, site: [u32; 2]) -> u32;
+    fn converge(&self, site: [u32; 2]) -> u32;
     /// The address of the shared variable that has this identity and layout.
     fn shared(&self, identity: u64, layout: Layout) -> usize;
+    /// Calls `work`, which may allocate. The allocator's thread-locals do not count as the kernel's.
+    fn allocate(&self, work: &mut dyn FnMut());
     /// The address and the size in bytes of the dynamic shared memory.
     fn dynamic_shared(&self) -> (usize, usize);
 }
 
-/// One thread of a block.
-pub struct Running<'a> {
-    /// `threadIdx`, `blockIdx`, `blockDim` and `gridDim`.
-    pub places: [[u32; 3]; 4],
-    /// The thread's number within the block.
-    pub rank: u32,
-    /// The block that the thread belongs to.
+/// The result of a warp operation.
+#[derive(Default)]
+pub struct Exchanged {
+    came: u32,
+    words: [u64; WARP as usize],
+    /// The word that a lane has last asked about, and the lanes that have offered it. The lanes of a vote all ask the same.
+    asked: Cell<Option<(u64, u32)>>,
+}
+
+impl Exchanged {
+    /// Takes the lanes that have come, and the word that each has offered.
+    #[inline]
+    pub fn renew(&mut self, came: u32, words: &[u64; WARP as usize]) {
+        *self = Self { came, words: *words, asked: Cell::new(None) };
+    }
+
+    /// The mask of the lanes that took part.
+    pub fn came(&self) -> u32 {
+        self.came
+    }
+
+    #[inline(always)]
+    fn offering(&self, wanted: u64) -> u32 {
+        self.asked.get().filter(|it| it.0 == wanted).map_or_else(|| self.search(wanted), |it| it.1)
+    }
+
+    fn search(&self, wanted: u64) -> u32 {
+        let lanes = self.came
+            & self
+                .words
+                .iter()
+                .rev()
+                .fold(0, |lanes, &word| lanes << 1 | u32::from(word == wanted));
+        self.asked.set(Some((wanted, lanes)));
+        lanes
+    }
+}
+
+/// The threads of a block that have not started.
+#[derive(Clone, Copy)]
+pub struct Threads<'a> {
+    /// The block that they belong to.
     pub block: &'a dyn Block,
+    /// `blockIdx`, `blockDim` and `gridDim`.
+    pub places: [[u32; 3]; 3],
+    /// `threadIdx`, for each rank.
+    pub indices: &'a [[u32; 3]],
+    /// The rank of the first of them, and then of the one that is running.
+    pub running: &'a Cell<u32>,
+    /// The block clears this when a thread waits, and starts the later threads elsewhere.
+    pub is_starting: &'a Cell<bool>,
+    /// The block's futures, if the kernel makes any.
+    pub tasks: &'a Tasks,
+}
+
+impl<'a> Threads<'a> {
+    #[inline(always)]
+    pub(super) fn running(&self, rank: u32, index: [u32; 3]) -> Running<'a> {
+        let [block, size, grid] = self.places;
+        Running { places: [index, block, size, grid], rank, block: self.block }
+    }
+
+    /// Runs them one after another, until one has waited.
+    #[inline(always)]
+    pub fn run(self, body: &impl Fn(Thread<'_>)) {
+        let first = self.running.get();
+        for (rank, &index) in (first..).zip(&self.indices[first as usize..]) {
+            self.running.set(rank);
+            body(self.running(rank, index).thread());
+            if !self.is_starting.get() {
+                break;
+            }
+        }
+    }
+}
+
+/// One thread of a block.
+pub(super) struct Running<'a> {
+    /// `threadIdx`, `blockIdx`, `blockDim` and `gridDim`.
+    pub(super) places: [[u32; 3]; 4],
+    rank: u32,
+    block: &'a dyn Block,
 }
 
 impl Running<'_> {
-    /// The kernel's first argument.
     #[inline(always)]
-    pub fn thread(&self) -> Thread<'_> {
+    pub(super) fn thread(&self) -> Thread<'_> {
         Thread(Handle(self))
     }
 }
@@ -63,24 +139,35 @@ impl Handle<'_> {
         self.0.rank % WARP
     }
 
+    #[inline(always)]
     pub(crate) fn barrier(self) {
-        self.0.block.barrier(self.0.rank, None);
+        self.0.block.barrier();
     }
 
+    #[inline(always)]
     pub(crate) fn counting_barrier(self, vote: bool) -> u32 {
-        self.0.block.barrier(self.0.rank, Some(vote))
+        self.0.block.voting_barrier(vote)
     }
 
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn active_lanes(self) -> u32 {
         let site = Location::caller();
-        self.0.block.converge(self.0.rank, [site.line(), site.column()])
+        self.0.block.converge([site.line(), site.column()])
     }
 
+    #[inline(always)]
+    fn exchange<R>(self, members: u32, word: u64, read: impl FnOnce(&Exchanged) -> R) -> R {
+        // SAFETY: `Block` promises it, and no `read` calls the block.
+        read(unsafe { &*self.0.block.exchange(members, word) })
+    }
+
+    #[inline(always)]
     pub(crate) fn sync_lanes(self, members: u32) {
-        self.0.block.exchange(self.0.rank, members, 0);
+        self.0.block.exchange(members, 0);
     }
 
+    #[inline]
     pub(crate) fn shuffle(
         self,
         members: u32,
@@ -89,39 +176,42 @@ impl Handle<'_> {
         which: u32,
         width: u32,
     ) -> u32 {
-        let (came, words) = self.0.block.exchange(self.0.rank, members, word.into());
         let (lane, which) = (self.lane(), which % WARP);
-        let segment = lane / width * width..(lane / width + 1) * width;
+        let segment = lane & !(width - 1)..(lane | (width - 1)) + 1;
         let source = match mode {
-            Shuffle::Index => Some(segment.start + which % width),
+            Shuffle::Index => Some(segment.start + (which & (width - 1))),
             Shuffle::Up => lane.checked_sub(which).filter(|source| segment.contains(source)),
             Shuffle::Down => Some(lane + which).filter(|source| segment.contains(source)),
             Shuffle::Xor => Some(lane ^ which).filter(|&source| source < segment.end),
         };
-        source
-            .filter(|source| came >> source & 1 != 0)
-            .map_or(word, |source| words[source as usize] as u32)
+        let source = source.unwrap_or(lane) % WARP;
+        self.exchange(members, word.into(), |all| {
+            if all.came >> source & 1 != 0 { all.words[source as usize] as u32 } else { word }
+        })
     }
 
-    /// Offers `word` to the lanes in `members`, and returns the mask of the lanes that offered `wanted`.
-    fn offering(self, members: u32, word: u64, wanted: u64) -> u32 {
-        let (came, words) = self.0.block.exchange(self.0.rank, members, word);
-        came & words.iter().rev().fold(0, |lanes, &word| lanes << 1 | u32::from(word == wanted))
-    }
-
+    #[inline]
     pub(crate) fn ballot(self, members: u32, vote: bool) -> u32 {
-        self.offering(members, vote.into(), 1)
+        self.exchange(
+            members,
+            vote.into(),
+            #[inline(always)]
+            |all| all.offering(1),
+        )
     }
 
+    #[inline]
     pub(crate) fn any(self, members: u32, vote: bool) -> bool {
         self.ballot(members, vote) != 0
     }
 
+    #[inline]
     #[allow(clippy::extra_unused_type_parameters)] // A GPU has an instruction for each size.
     pub(crate) fn matching<T>(self, members: u32, word: u64) -> u32 {
-        self.offering(members, word, word)
+        self.exchange(members, word, |all| all.offering(word))
     }
 
+    #[inline(always)]
     pub(crate) fn dynamic_shared(self) -> (usize, usize) {
         self.0.block.dynamic_shared()
     }

@@ -192,7 +192,7 @@ macro_rules! update {
                 // Old code polls a flag with an update that changes nothing, such as adding zero.
                 // So the thread may be waiting, and has to let others run.
                 if new == old {
-                    machine::poll();
+                    machine::poll($address);
                 }
                 break old.into();
             }

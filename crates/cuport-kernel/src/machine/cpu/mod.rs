@@ -3,6 +3,7 @@
 
 mod lanes;
 mod memory;
+mod tasks;
 
 use core::mem::MaybeUninit;
 use core::sync::atomic::{self, AtomicPtr, Ordering};
@@ -18,28 +19,27 @@ use super::Native;
 
 /// For the macros and for `cuport-device`.
 pub(crate) mod exported {
-    extern crate alloc;
+    pub use std::boxed::Box;
+    pub use std::vec::Vec;
 
-    pub use alloc::boxed::Box;
-    pub use alloc::vec::Vec;
-
-    pub use super::lanes::{Block, Running, shared, slice_of};
+    pub use super::lanes::{Block, Exchanged, Threads, shared, slice_of};
     pub use super::poll_with;
+    pub use super::tasks::{Tasks, barrier};
 }
 
 static POLL: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
 
 /// Sets the function that is called at each poll: an access with which a thread may be waiting for
-/// another, such as `load_relaxed`. `cuport-device` uses it to let other threads run.
-pub fn poll_with(function: fn()) {
+/// another, such as `load_relaxed`. It gets the address, or else zero. `cuport-device` uses it to let other threads run.
+pub fn poll_with(function: fn(usize)) {
     POLL.store(function as *mut (), Ordering::Relaxed);
 }
 
 #[inline]
-pub(crate) fn poll() {
-    // SAFETY: `POLL` holds either null or a `fn()`.
-    let function: Option<fn()> = unsafe { mem::transmute(POLL.load(Ordering::Relaxed)) };
-    function.inspect(|function| function());
+pub(crate) fn poll(address: usize) {
+    // SAFETY: `POLL` holds either null or a `fn(usize)`.
+    let function: Option<fn(usize)> = unsafe { mem::transmute(POLL.load(Ordering::Relaxed)) };
+    function.inspect(|function| function(address));
 }
 
 #[inline(always)]
@@ -48,7 +48,7 @@ pub(crate) fn here() {}
 #[inline]
 pub(crate) fn clock() -> u64 {
     // A thread that waits for the clock may be holding up others.
-    poll();
+    poll(0);
     // SAFETY: every x86-64 processor has this counter.
     unsafe { core::arch::x86_64::_rdtsc() }
 }
@@ -108,12 +108,12 @@ macro_rules! exact {
         impl Native for $type {
             #[inline]
             fn native_sqrt(self) -> Self {
-                Libm::<Self>::sqrt(self)
+                <$type>::sqrt(self)
             }
 
             #[inline]
             fn native_fma(self, factor: Self, term: Self) -> Self {
-                Libm::<Self>::fma(self, factor, term)
+                <$type>::mul_add(self, factor, term)
             }
 
             #[inline]

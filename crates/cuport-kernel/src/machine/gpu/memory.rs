@@ -1,8 +1,8 @@
 //! Loads, stores and atomic updates.
 //!
-//! `get` and `set` access a cell with `.relaxed.cta`. That costs no more than an ordinary (weak)
-//! access, but PTX's memory model allows it to race. So the driver's compiler may not read a value
-//! again after the kernel has checked it.
+//! `get` and `set` access a cell with `.relaxed.cta`, which PTX's memory model allows to race. So the
+//! driver's compiler may not read a value again after the kernel has checked it. `cuport-build` drops
+//! that from the accesses whose values are never checked.
 //!
 //! Signals, which are the accesses of `load_relaxed`, `store_release` and the like, have the scope
 //! `.gpu`. The emulator tells them from `get` and `set` by that scope. PTX takes the elements of a

@@ -39,7 +39,7 @@ pub(crate) fn here() {
 /// The panic flag is read for only about 2 µs in every 500 µs, so that the waiting threads of a
 /// healthy launch do not all compete for its cache line.
 #[inline(always)]
-pub(crate) fn poll() {
+pub(crate) fn poll(_: usize) {
     // SAFETY: a thread may end at any point, since nothing depends on what it would have done.
     unsafe {
         asm!(
