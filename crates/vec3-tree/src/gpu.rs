@@ -1,9 +1,9 @@
 //! The back end that launches the kernels. The bodies stay on the device, and the tree is built there.
 
-use cuport_device::{Device, Flat, Grid, Pinned};
+use cuport_device::{Device, Flat, Grid};
 use cuport_kernel::Float;
 
-use crate::kernels::{self, DIGITS, FORCES_WARPS, SAMPLES, SORT_WARPS, TILE};
+use crate::kernels::{self, DEEPEST, DIGITS, FORCES_WARPS, SAMPLES, SORT_WARPS, TILE};
 use crate::records::{Body, Field, Gravity, Moments, Node, Source, Tally};
 use crate::{Error, Gpu};
 
@@ -53,10 +53,15 @@ pub struct Resident<T> {
     moments: Device<[Moments<T>]>,
     groups: Device<[u32]>,
     tally: Device<[Tally]>,
-    /// The number of blocks that have finished a level, and the numbers of nodes and groups so far.
+    /// The number of blocks that have finished a level.
     finished: Device<[u32]>,
-    made: Pinned<u32>,
+    /// The index of each level's first node, and how many levels the last tree had.
+    levels: Device<[u32]>,
+    depth: usize,
 }
+
+/// The host does not wait for each level. It queues as many as the last tree had, and then this many at a time.
+const FURTHER_LEVELS: usize = 4;
 
 fn sort_blocks(count: usize) -> usize {
     count.div_ceil(TILE)
@@ -80,7 +85,8 @@ impl<T: Flat> Resident<T> {
             groups: gpu.zeros(nodes)?,
             tally: gpu.zeros(1)?,
             finished: gpu.zeros(1)?,
-            made: gpu.pinned(2)?,
+            levels: gpu.zeros(DEEPEST as usize + FURTHER_LEVELS + 2)?,
+            depth: 0,
         })
     }
 }
@@ -88,7 +94,7 @@ impl<T: Flat> Resident<T> {
 impl<T: Flat + Float> Resident<T> {
     fn evaluate(&mut self, gravity: Gravity<T>) -> Result<(), Error> {
         self.sort()?;
-        let (levels, group_count) = self.split()?;
+        let levels = self.split()?;
         let Self { gpu, nodes, moments, sources, groups, order: [order, _], tally, fields, .. } =
             self;
         let count = levels[levels.len() - 1];
@@ -99,7 +105,7 @@ impl<T: Flat + Float> Resident<T> {
             let grid = Grid::covering((level[1] - level[0]) as usize);
             kernels::sum_up(gpu, grid, nodes, level[0], level[1], gravity, moments)?;
         }
-        let blocks = (group_count as usize).div_ceil(FORCES_WARPS).min(2048);
+        let blocks = (count as usize).div_ceil(4 * FORCES_WARPS).min(2048);
         let grid = Grid::new(blocks, 32 * FORCES_WARPS as u32);
         kernels::forces(gpu, grid, nodes, moments, sources, groups, gravity, order, tally, fields)?;
         gpu.synchronize()
@@ -126,29 +132,42 @@ impl<T: Flat + Float> Resident<T> {
     }
 
     /// Builds the nodes, a level at a time. Returns the index of each level's first node followed
-    /// by the total number of nodes, and also the number of groups.
-    fn split(&mut self) -> Result<(Vec<u32>, u32), Error> {
-        let Self { gpu, nodes, groups, tally, finished, made, .. } = self;
+    /// by the total number of nodes.
+    fn split(&mut self) -> Result<Vec<u32>, Error> {
+        let Self { gpu, nodes, groups, tally, finished, levels, .. } = self;
         let empty = Node { first: 0, count: 0, children: 0, parent_count: 0 };
         let root = Node { count: self.bodies.len() as u32, parent_count: u32::MAX, ..empty };
         nodes.write_first(&[root, empty])?;
+        levels.write_first(&[0, 2])?;
         tally.write(&[Tally { nodes: 2, groups: 0, next_group: 0, not_finite: 0 }])?;
-        let mut levels = vec![0, 2];
+        let (grid, mut due) = (Grid::covering((nodes.len() / 4 + 1).min(1 << 17)), 0..self.depth);
         loop {
-            let (begin, end) = (levels[levels.len() - 2], levels[levels.len() - 1]);
-            let grid = Grid::covering((end - begin) as usize);
-            let keys = &self.keys[0];
-            kernels::split(gpu, grid, nodes, begin, end, keys, groups, tally, finished, made)?;
-            let (node_count, group_count) = (made[0], made[1]);
-            if node_count == end {
-                return Ok((levels, group_count));
-            } else if node_count as usize > nodes.len() {
-                let room = node_count as usize * 3 / 2;
+            for level in due.clone() {
+                kernels::split(
+                    gpu,
+                    grid,
+                    nodes,
+                    level,
+                    levels,
+                    &self.keys[0],
+                    groups,
+                    tally,
+                    finished,
+                )?;
+            }
+            let mut starts = levels.download_first(due.end + 2)?;
+            let count = starts[due.end + 1] as usize;
+            starts.dedup();
+            if count > nodes.len() {
+                let room = count * 3 / 2;
                 (*nodes, self.moments, *groups) =
                     (gpu.zeros(room)?, gpu.zeros(room)?, gpu.zeros(room)?);
                 return self.split();
+            } else if starts.len() < due.end + 2 {
+                self.depth = starts.len() - 1;
+                return Ok(starts);
             }
-            levels.push(node_count);
+            due = due.end..due.end + FURTHER_LEVELS;
         }
     }
 }

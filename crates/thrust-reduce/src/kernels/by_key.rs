@@ -5,8 +5,8 @@
 //! keeps the runs in shared memory, and writes them out only when it has loaded its next tile.
 
 use cuport_kernel::{
-    Flat, Global, Plain, Shared, Thread, cast, cast_cells, copy_bits, kernel, read_only, shared,
-    uint4,
+    Flat, Global, Plain, Shared, Thread, cast, cast_cells, copy_bits, kernel, prefetch, read_only,
+    shared, uint4,
 };
 
 use super::board::{Board, Message};
@@ -24,6 +24,7 @@ const ROWS: usize = 2;
 const WIDEST: usize = BYTES_A_THREAD / ROWS / 4;
 /// One slot of shared memory is skipped after this many runs, so that the lanes use different banks.
 const GAP_AFTER: usize = 16;
+const TILES_AHEAD: usize = 160;
 /// The size of the shared buffer for a tile's runs, in 16-byte vectors.
 const ROOM: usize = 2 * TILE_BYTES / 16 * (GAP_AFTER + 1) / GAP_AFTER;
 
@@ -93,6 +94,10 @@ pub(crate) fn reduce_by_key<K: Key, V: Value, const OP: usize>(
     let (mut kept_ticket, mut kept_runs) = (1, 0);
     while ticket <= tiles {
         let items = Items::<K, V>::load::<OP>(t, ticket - 1, keys, values);
+        if kept_runs as usize > tile_length::<K, V>() / 2 {
+            fetch_ahead::<K, V, K>(t, ticket, keys);
+            fetch_ahead::<K, V, V>(t, ticket, values);
+        }
         let (before_rows, of_warp) = items.summed::<OP>(t);
         let [before_warp, of_tile] = of_warp.across_block(t, totals);
         if is_first {
@@ -114,6 +119,17 @@ pub(crate) fn reduce_by_key<K: Key, V: Value, const OP: usize>(
     t.sync_threads();
     let start = start_of::<V, OP>(t, board, kept_ticket, kept_runs);
     write_out::<K, V, OP>(t, room, kept_runs, start, run_keys, run_values);
+}
+
+/// Starts to bring a later tile into the L2 cache. That helps only where blocks spend much of their time on stores.
+#[inline(always)]
+fn fetch_ahead<K, V, T: Plain>(t: Thread, ticket: u32, items: &[T]) {
+    let (own, length) = (t.thread_idx().x as usize * (128 / size_of::<T>()), tile_length::<K, V>());
+    if own < length
+        && let Some(item) = items.get((ticket as usize + TILES_AHEAD) * length + own)
+    {
+        prefetch(item);
+    }
 }
 
 /// What lies before the tile of `ticket`, or `None` if this warp has none of its `runs` to write.

@@ -101,27 +101,25 @@ pub(crate) fn gather<T: Float>(
     }
 }
 
-/// Splits the nodes from `begin` to `end`, which are one level, and adds the groups among them to
-/// `groups`. Children that do not fit into `nodes` are only counted, so that the host can try again
-/// with more room.
-///
-/// The last block to finish writes the numbers of nodes and of groups to `made`. That is pinned
-/// memory, which saves the host a copy for each level.
+/// Splits the nodes of one level, and adds the groups among them to `groups`. `levels` has the index of each
+/// level's first node, and the last block to finish adds where the next level ends. Children that do not fit
+/// into `nodes` are only counted, so that the host can try again with more room.
 #[kernel]
 pub(crate) fn split(
     t: Thread,
     nodes: &[Global<Node>],
-    begin: u32,
-    end: u32,
+    level: usize,
+    levels: &[Global<u32>],
     keys: &[u64],
     groups: &[Global<u32>],
     tally: &[Global<Tally>],
     finished: &[Global<u32>],
-    made: &[Global<u32>],
 ) {
-    let (index, tally) = (begin as usize + t.global_x(), &tally[0]);
-    if index < end as usize {
+    let (mut index, end, tally) =
+        (levels[level].get() as usize + t.global_x(), levels[level + 1].get() as usize, &tally[0]);
+    while index < end && end <= nodes.len() {
         split_node(nodes, index, keys, groups, tally);
+        index += t.stride_x();
     }
     t.sync_threads();
     if t.thread_idx().x == 0 {
@@ -129,8 +127,7 @@ pub(crate) fn split(
         if finished[0].atomic_add(1) + 1 == t.grid_dim().x {
             t.fence();
             finished[0].store_relaxed(0);
-            made[0].set(tally.nodes.load_relaxed());
-            made[1].set(tally.groups.load_relaxed());
+            levels[level + 2].set(tally.nodes.load_relaxed());
         }
     }
 }

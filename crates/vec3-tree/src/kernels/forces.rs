@@ -19,7 +19,7 @@ const MOST_EACH: u32 = (GROUP_SIZE / ROW) as u32;
 const STACK: usize = 512;
 /// A bound on the depth of the tree: 63 splits on the bits of a key, and 26 halvings of bodies with
 /// equal keys.
-const DEEPEST: u32 = 90;
+pub(crate) const DEEPEST: u32 = 90;
 /// A far node is remote if its distance from the group's centre, times theta, is at least this many
 /// group radii. A heavy node adds more to the error, so the distance also has to reach
 /// `REMOTE_IF_HEAVY` times the fourth root of its share of the total mass. With these constants the

@@ -14,7 +14,7 @@ use cuport_kernel::{Float, Global, Thread, kernel};
 pub(crate) use self::build::{
     SAMPLES, choose_cube, gather, key, make_keys, split, sum_leaves, sum_up,
 };
-pub(crate) use self::forces::{FORCES_WARPS, forces};
+pub(crate) use self::forces::{DEEPEST, FORCES_WARPS, forces};
 pub(crate) use self::sort::{DIGITS, SORT_WARPS, TILE, count_digits, move_keys, sum_digits};
 use crate::bindings::{Cell, Params, vec3};
 use crate::records::{Body, Field};

@@ -69,7 +69,7 @@ pub(crate) fn sum_digits(t: Thread, counts: &[Global<u32>], tiles: usize) {
 }
 
 /// Moves each key, and its entry in `order`, to its place. `counts` comes from `sum_digits`. A block
-/// makes all its stores at once, so that the cache can join those to neighbouring places.
+/// first sorts its tile in shared memory, so that neighbouring lanes store to neighbouring places.
 #[kernel(max_threads = DIGITS)]
 pub(crate) fn move_keys(
     t: Thread,
@@ -80,7 +80,9 @@ pub(crate) fn move_keys(
     new_keys: &[Global<u64>],
     new_order: &[Global<u32>],
 ) {
-    shared!(t, of_warps: [[u32; DIGITS]; SORT_WARPS], totals_of_warps: [u32; SORT_WARPS]);
+    shared!(t, of_warps: [[u32; DIGITS]; SORT_WARPS], totals_of_warps: [[u32; 2]; SORT_WARPS]);
+    shared!(t, sorted_keys: [u64; TILE], sorted_order: [u32; TILE], moves: [u32; DIGITS]);
+    let length = (keys.len() - t.block_idx().x as usize * TILE).min(TILE);
     let (own_digit, (warp, lane)) = (t.thread_idx().x as usize, place_in_block(t));
     let (tile, tiles) = (t.block_idx().x as usize, t.grid_dim().x as usize);
     let ((keys, present), (order, _)) = (own_items(t, keys), own_items(t, order));
@@ -104,14 +106,19 @@ pub(crate) fn move_keys(
         }
     }
 
-    // Replace each count with the place of that warp's first key with that digit.
-    let through = inclusive_sum(t, total);
+    // Replace each count with the place in the tile of that warp's first key with that digit.
+    t.sync_threads();
+    let counts = [total, of_warps.iter().map(|seen| seen[own_digit].get()).sum()];
+    let through = counts.map(|count| inclusive_sum(t, count));
     if lane == WARP - 1 {
         totals_of_warps[warp].set(through);
     }
     t.sync_threads();
-    let smaller: u32 = (0..warp).map(|earlier| totals_of_warps[earlier].get()).sum();
-    let mut next = smaller + through - total + in_earlier_tiles;
+    let [in_all, mut next] = [0, 1].map(|i| {
+        (0..warp).map(|earlier| totals_of_warps[earlier][i].get()).sum::<u32>() + through[i]
+            - counts[i]
+    });
+    moves[own_digit].set((in_all + in_earlier_tiles).wrapping_sub(next));
     for seen in of_warps.iter() {
         let count = seen[own_digit].get();
         seen[own_digit].set(next);
@@ -122,8 +129,17 @@ pub(crate) fn move_keys(
     for k in 0..BATCH {
         if k < present {
             let place = (seen[digit(keys[k], shift)].get() + ranks[k]) as usize;
-            new_keys[place].set(keys[k]);
-            new_order[place].set(order[k]);
+            sorted_keys[place].set(keys[k]);
+            sorted_order[place].set(order[k]);
+        }
+    }
+    t.sync_threads();
+    for own in (0..BATCH).map(|k| k * DIGITS + own_digit) {
+        if own < length {
+            let key = sorted_keys[own].get();
+            let place = moves[digit(key, shift)].get().wrapping_add(own as u32) as usize;
+            new_keys[place].set(key);
+            new_order[place].set(sorted_order[own].get());
         }
     }
 }
