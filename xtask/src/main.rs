@@ -83,7 +83,11 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
                         .iter()
                         .filter(|_| with_packages),
                 );
-                test.extend(["drafted_ports::", "drafts::", "mutation::"].iter().filter(|_| long));
+                test.extend(
+                    ["drafted_ports::", "drafts::", "machine_code::", "mutation::"]
+                        .iter()
+                        .filter(|_| long),
+                );
                 status = cargo(&test)?;
             }
             match status {

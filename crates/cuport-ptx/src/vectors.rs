@@ -56,14 +56,6 @@ pub(crate) fn boxed(compute: impl Fn(&mut Registers, Mask) + Send + Sync + 'stat
     if IS_WIDE.load(Relaxed) { unsafe { wide(compute) } } else { Compute::new(compute) }
 }
 
-/// Asks the CPU to bring `byte` into its cache.
-#[inline(always)]
-pub(crate) fn prefetch(byte: &u8) {
-    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-    // SAFETY: every x86-64 CPU has this instruction.
-    unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(byte).cast()) }
-}
-
 /// Evaluates a block in a function of its own, with AVX2 where the CPU has it.
 macro_rules! vectorised {
     ($block:block) => {

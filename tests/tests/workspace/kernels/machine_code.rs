@@ -63,13 +63,23 @@ fn reachable(code: &[String], start: usize) -> HashSet<usize> {
 
 #[test]
 fn an_access_stays_behind_the_loop_that_guards_it() {
-    let ptxas = Toolkit::find(Install::Never).unwrap().nvcc().to_owned();
-    let known = Command::new(ptxas).arg("--list-gpu-code").output().unwrap().stdout;
+    accesses_stay_behind(&["sm_75", "sm_90", "sm_120"]);
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn it_does_so_on_every_architecture() {
+    let nvcc = Toolkit::find(Install::Never).unwrap().nvcc().to_owned();
+    let known = Command::new(nvcc).arg("--list-gpu-code").output().unwrap().stdout;
     let known = String::from_utf8(known).unwrap();
-    let architectures =
-        Vec::from_iter(known.lines().filter(|name| name[3..].parse::<u32>().unwrap() >= 75));
+    accesses_stay_behind(&Vec::from_iter(
+        known.lines().filter(|name| name[3..].parse::<u32>().unwrap() >= 75),
+    ));
+}
+
+fn accesses_stay_behind(architectures: &[&str]) {
     let files = kernels("endless_");
-    assert!(files.len() == 7 && architectures.len() >= 5);
+    assert!(files.len() == 7 && architectures.len() >= 3);
     for (file, architecture) in
         files.iter().flat_map(|file| architectures.iter().map(move |it| (file, it)))
     {

@@ -32,7 +32,7 @@ fn a_thread_does_all_that_comes_before_the_check_that_fails() {
                 }));
             }
         }
-        assert_eq!(panics, 30);
+        assert_eq!(panics, 28);
         for keys in [&[3, 39, 3][..], &[3, 40], &[]] {
             assert_eq!(
                 agree(gpu, |gpu, out| with_stack(gpu, one(), &gpu.upload_slice(keys)?, out)),

@@ -47,7 +47,8 @@ fn anchor_descriptor<'a>(function: &mut Function<'a>, names: &mut Names<'a>) {
         line.jump().and_then(|(_, to)| cold.iter().position(|it| it.label() == Some(to)))
     };
     if let Some(label) = hot.iter().find_map(target) {
-        let text = format!("ld.volatile.global.b32 {}, [cuport_state];", names.register("%r"));
+        // No thread writes this word, which is part of the mailbox's address.
+        let text = format!("ld.volatile.global.b32 {}, [cuport_state+16];", names.register("%r"));
         let load =
             super::parsed(names.arena.alloc_str(&text)).into_iter().map(|it| cold[label].with(it));
         cold.splice(label + 1..=label, Vec::from_iter(load));

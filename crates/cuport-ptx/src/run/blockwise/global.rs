@@ -12,7 +12,7 @@ use crate::registers::{ALL, Bank, LANES, Value, lanes};
 use crate::run::merge::all_of;
 use crate::run::offsets::Offsets;
 use crate::run::{Cores, Launch, moves, unwritten};
-use crate::vectors::{prefetch, vectorised};
+use crate::vectors::vectorised;
 use crate::{Allocation, Memory};
 
 /// The most bytes that the journals of all cores together may hold.
@@ -21,7 +21,6 @@ const MOST_BYTES: usize = 1 << 30;
 const MOST_SUMMED: u64 = 4 << 20;
 /// Writing back uses one core for every this many bytes.
 const PART: usize = 1 << 20;
-const MOST_PREFETCHED: u64 = 4096;
 /// The most bytes that a lane moves at once.
 const WIDEST: usize = 32;
 
@@ -143,18 +142,7 @@ impl<'a, 'r> Global<'a, 'r> {
             ensure_written(&mut access, &found.written)?;
         }
         match (&transfer.action, &mut own.journal) {
-            (Action::Load, None) => {
-                // The next access of this instruction is likely to move as far as this one has.
-                let pattern = &mut *access.pattern;
-                let next =
-                    (2 * origin).wrapping_sub(std::mem::replace(&mut pattern.last_origin, origin));
-                if pattern.size <= MOST_PREFETCHED {
-                    let bytes =
-                        found.bytes.get(next..).and_then(|it| it.get(..pattern.size as usize));
-                    bytes.unwrap_or_default().iter().step_by(64).for_each(prefetch);
-                }
-                access.load(&found.bytes[origin..])
-            }
+            (Action::Load, None) => access.load(&found.bytes[origin..]),
             (Action::Atomic(atomic), _) => {
                 let is_addition = atomic.update.is_none()
                     && transfer.size() == 4

@@ -22,8 +22,6 @@ pub(super) struct Pattern {
     pub(super) size: u64,
     /// Whether the addresses are the same in every block.
     pub(super) is_lasting: bool,
-    /// Where it lay last, in global memory.
-    pub(super) last_origin: usize,
     segments: Vec<Segment>,
     /// The threads and the place within a line that `segments` are for.
     segmented: Option<(Threads, usize)>,
