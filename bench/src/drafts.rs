@@ -99,10 +99,9 @@ pub(crate) fn kernels(programs: &[Program]) -> anyhow::Result<()> {
 pub(crate) fn whole(programs: &[Program]) -> anyhow::Result<()> {
     table(programs, |program| {
         program.compare(&program.run(false, &[])?.1, &program.run(true, &[])?.1)?;
-        let mut times = [[0.0; ROUNDS]; 2];
-        for round in 0..ROUNDS {
-            (times[0][round], times[1][round]) =
-                (program.run(false, &[])?.0, program.run(true, &[])?.0);
+        let mut times = [Vec::new(), Vec::new()];
+        for is_port in [false, true].repeat(ROUNDS) {
+            times[usize::from(is_port)].push(program.run(is_port, &[])?.0);
         }
         times.iter_mut().for_each(|it| it.sort_by(f64::total_cmp));
         Ok(vec![(String::new(), times.map(|it| it[ROUNDS / 2]))])

@@ -47,11 +47,13 @@ pub fn each_thread(body: impl Fn(Thread<'_>) + Sync + Copy) -> impl Fn(&Threads<
 pub unsafe fn each_task<'t, F: Future<Output = ()>>(
     start: impl Fn(Thread<'t>) -> F + Sync,
 ) -> impl Fn(&Threads<'_>) + Sync {
-    // SAFETY: the caller's promise. Only `Block` calls the closure, and it has one for its launch.
     move |threads| {
         widest(
             #[inline(always)]
-            || unsafe { threads.run_tasks(&start) },
+            || {
+                // SAFETY: the caller's promise. Only a `Block` calls this, and always the same closure.
+                unsafe { threads.run_tasks(&start) }
+            },
         )
     }
 }

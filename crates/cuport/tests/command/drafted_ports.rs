@@ -96,6 +96,7 @@ fn passes_as_the_sample_does(name: &str, first: &str, kernels: usize) {
 }
 
 #[test]
+#[ignore = "takes a minute; `cargo xtask test --long` runs it"]
 fn the_draft_of_struct_copy_passes_its_cases() {
     passes_as_the_sample_does("struct-copy", "--mode=one", 2);
 }

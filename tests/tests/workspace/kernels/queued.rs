@@ -43,7 +43,7 @@ fn no_result_is_read_before_the_panic_of_a_queued_launch() {
             queued_line(running_sums(gpu, one, &values, 1, 0, 4, &mut out).unwrap_err()),
             line
         );
-        assert!(catch_unwind(AssertUnwindSafe(|| drop(out.view()))).is_err());
+        assert!(catch_unwind(AssertUnwindSafe(|| out.view().len())).is_err());
         assert_eq!(queued_line(gpu.synchronize().unwrap_err()), line);
         gpu.synchronize().unwrap();
         assert_eq!(out.download().unwrap(), [1, 3, 0, 0]);

@@ -31,8 +31,8 @@ pub(super) fn shorten(lines: &mut [Line<'_>]) {
         };
         // The first comparison comes just before the cast. The lines to look at are all in one block.
         let (mut tests, mut same, mut clamped) = (HashMap::new(), vec![exact], None);
-        for at in index.saturating_sub(1)..lines.len().min(index + 6) {
-            let Some(instruction) = lines[at].instruction().filter(|it| it.guard.is_none()) else {
+        for (at, line) in lines.iter().enumerate().take(index + 6).skip(index.saturating_sub(1)) {
+            let Some(instruction) = line.instruction().filter(|it| it.guard.is_none()) else {
                 break;
             };
             match (instruction.name(), &instruction.operands[..]) {

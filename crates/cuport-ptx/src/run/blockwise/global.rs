@@ -98,10 +98,10 @@ impl<'a, 'r> Global<'a, 'r> {
         transfer: &Transfer,
     ) -> Result<(usize, &'a Allocation), Doubt> {
         let mut index = self.hints[transfer.accessor as usize];
-        if !self
+        if self
             .uses
             .get(index)
-            .is_some_and(|(found, _)| address.wrapping_sub(found.base) < found.size)
+            .is_none_or(|(found, _)| address.wrapping_sub(found.base) >= found.size)
         {
             index = self.search(address)?;
             self.hints[transfer.accessor as usize] = index;

@@ -114,7 +114,8 @@ impl Pattern {
         origin: usize,
         grain: Grain,
     ) -> Result<(&[Segment], usize), Doubt> {
-        let (line, within) = (origin / LANES >> grain.shift, origin & ((LANES << grain.shift) - 1));
+        let (line, within) =
+            ((origin / LANES) >> grain.shift, origin & ((LANES << grain.shift) - 1));
         if !self
             .segmented
             .as_ref()
