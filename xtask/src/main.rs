@@ -84,9 +84,16 @@ fn run(task: Task) -> anyhow::Result<ExitCode> {
                         .filter(|_| with_packages),
                 );
                 test.extend(
-                    ["drafted_ports::", "drafts::", "machine_code::", "mutation::"]
-                        .iter()
-                        .filter(|_| long),
+                    [
+                        "constructs::",
+                        "drafted_ports::",
+                        "drafts::",
+                        "findings::",
+                        "machine_code::",
+                        "mutation::",
+                    ]
+                    .iter()
+                    .filter(|_| long),
                 );
                 status = cargo(&test)?;
             }

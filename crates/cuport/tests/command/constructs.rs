@@ -47,6 +47,7 @@ fn each_construct_is_drafted_as_reviewed_and_replays_equal() {
 
 /// Building for the CPU is slow, so the programs are joined into one, each in a namespace.
 #[test]
+#[ignore = "takes a minute; `cargo xtask test --long` runs it"]
 fn all_constructs_pass_as_a_whole_port_and_are_equal_on_the_cpu() {
     let mut source = format!("#include \"{}\"\n", workspace("tests/drafts/arrays.h").display());
     let mut calls = String::new();

@@ -71,6 +71,18 @@ fn check(kind: FindingKind, path: &Path) -> Result<usize, String> {
 }
 
 #[test]
+fn the_first_program_of_each_kind_gives_its_findings() {
+    FindingKind::ALL.par_iter().for_each(|&kind| {
+        let files = fs::read_dir(workspace(&format!("tests/findings/{kind}"))).unwrap();
+        let paths = files.map(|it| it.unwrap().path());
+        let first = paths.filter(|it| it.extension().is_some_and(|it| it == "cu")).min().unwrap();
+        let bugs = check(kind, &first).unwrap_or_else(|it| panic!("{}: {it}", first.display()));
+        assert!(bugs > 0, "{kind}");
+    });
+}
+
+#[test]
+#[ignore = "takes three minutes; `cargo xtask test --long` runs it"]
 fn each_bug_is_found_at_its_line_and_each_twin_is_silent() {
     FindingKind::ALL.par_iter().for_each(|&kind| {
         let bugs = AtomicUsize::new(0);
