@@ -31,9 +31,19 @@ fn all_equal(summary: &str) -> usize {
 }
 
 #[test]
+fn every_third_construct_is_drafted_as_reviewed_and_replays_equal() {
+    are_drafted_as_reviewed(programs().into_iter().step_by(3));
+}
+
+#[test]
+#[ignore = "takes a minute; `cargo xtask test --long` runs it"]
 fn each_construct_is_drafted_as_reviewed_and_replays_equal() {
+    are_drafted_as_reviewed(programs().into_iter());
+}
+
+fn are_drafted_as_reviewed(programs: impl Iterator<Item = (String, PathBuf)>) {
     let here = folder(&[]);
-    for (name, path) in programs() {
+    for (name, path) in programs {
         let command = format!("cuport new {name} --kernels-only --from '{}'", path.display());
         all_equal(shell(here.path(), &command).ended(0, &[]));
         let draft = fs::read_to_string(here.path().join(&name).join("src/kernels.rs")).unwrap();
