@@ -9,6 +9,7 @@
 //!
 //! This crate is a part of cuport's emulator, and its interface is not stable.
 
+mod affine;
 mod backoff;
 mod coverage;
 mod fault;

@@ -13,7 +13,9 @@ const COPIES: usize = 64;
 
 /// Compute steps without a predicate that follow each other in one basic block.
 pub(crate) struct Sequence {
-    steps: Vec<Compute>,
+    pub(crate) steps: Vec<Compute>,
+    /// Whether any step is affine or temporary.
+    pub(crate) has_shortcuts: bool,
     /// Which copy of [`call`] runs them.
     copy: u8,
 }
@@ -21,7 +23,10 @@ pub(crate) struct Sequence {
 impl Sequence {
     /// The `number`-th sequence of its function, which starts with `first`.
     pub(crate) fn new(number: usize, first: Compute) -> Self {
-        Self { steps: vec![first], copy: (number % COPIES) as u8 }
+        let mut own =
+            Self { steps: Vec::new(), has_shortcuts: false, copy: (number % COPIES) as u8 };
+        own.push(first);
+        own
     }
 
     pub(crate) fn has_room(&self) -> bool {
@@ -29,6 +34,7 @@ impl Sequence {
     }
 
     pub(crate) fn push(&mut self, step: Compute) {
+        self.has_shortcuts |= step.affine.is_some() || step.is_temporary;
         self.steps.push(step);
     }
 

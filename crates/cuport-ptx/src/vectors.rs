@@ -50,7 +50,7 @@ pub(crate) fn boxed(compute: impl Fn(&mut Registers, Mask) + Send + Sync + 'stat
     // closure below is what gets `compute` compiled with AVX2.
     #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
     fn wide(compute: impl Fn(&mut Registers, Mask) + Send + Sync + 'static) -> Compute {
-        Compute(Box::new(move |warps, masks| each_warp(warps, masks, &compute)))
+        Compute::of(Box::new(move |warps, masks| each_warp(warps, masks, &compute)))
     }
     // SAFETY: `detect` has found the features that `wide` enables.
     if IS_WIDE.load(Relaxed) { unsafe { wide(compute) } } else { Compute::new(compute) }

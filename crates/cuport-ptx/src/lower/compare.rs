@@ -6,16 +6,16 @@ use super::Decoder;
 use super::compute::{each_integer, each_width, lanewise};
 use super::float::flushed;
 use crate::program::{Fixed, Step};
-use crate::registers::{Bank, Value};
+use crate::registers::{Bank, Blend, Value};
 use crate::rounding::Format;
 
 /// A comparison, as its result in each of four cases: the first operand is less, equal or greater,
 /// or the two are unordered because one is a NaN.
 #[derive(Clone, Copy)]
-struct Relation([bool; 4]);
+pub(super) struct Relation(pub(super) [bool; 4]);
 
 impl Relation {
-    fn named(word: &str) -> Option<Self> {
+    pub(super) fn named(word: &str) -> Option<Self> {
         let (ordered, unordered) =
             word.strip_suffix('u').map_or((word, word == "nan"), |stem| (stem, true));
         let [less, equal, greater] = match ordered {
@@ -122,17 +122,15 @@ impl Decoder<'_, '_, '_> {
         let ty = self.opcode.ty()?;
         if self.opcode.name == "selp" {
             self.effects.repacks = true;
-            return match ty {
-                Type::Float(32) => {
-                    self.ternary(|a: f32, b: f32, first: bool| if first { a } else { b })
-                }
-                Type::Float(64) => {
-                    self.ternary(|a: f64, b: f64, first: bool| if first { a } else { b })
-                }
-                _ => {
-                    each_width!(ty, T => self.ternary(|a: T, b: T, first: bool| if first { a } else { b }))
-                }
-            };
+            let [a, b, first] =
+                [self.input(1, ty)?, self.input(2, ty)?, self.input(3, Type::Predicate)?]
+                    .map(|it| it.index);
+            let target = self.output(0, ty).filter(|_| self.operands.len() == 4)?.index;
+            return each_width!(ty, T => Some(Step::compute(#[inline(always)] move |registers, mask| {
+                let mut chosen = *T::row(registers, b);
+                T::blend(&mut chosen, T::row(registers, a), *bool::row(registers, first));
+                T::store(registers, target, mask, chosen);
+            })));
         }
         let (test, flush) = (self.opcode.ty()?, self.opcode.flag("ftz"));
         self.raw(ty, [ty, ty, test], move |[a, b, c]| {

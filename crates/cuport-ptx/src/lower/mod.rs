@@ -1,13 +1,14 @@
 //! Decodes parsed PTX into a `Program`. Each kernel is decoded once, together with every function
 //! that it can call.
 //!
-//! A `Decoder` turns each instruction into a `Step`. Then `flow` and `semantics` analyse the
+//! A `Decoder` turns each instruction into a `Step`. Then `flow`, `semantics` and `affine` analyse the
 //! function, `invariants` moves out what needs to be computed only once, and `layout` orders the
 //! rest.
 //!
 //! Decoding returns `None` for anything that it does not know, even a single modifier. Such an
 //! instruction becomes a `Step::Failure`.
 
+mod affine;
 mod bits;
 mod compare;
 mod compute;
@@ -255,6 +256,7 @@ fn function(linker: &mut Linker<'_>, unit: usize, index: usize) -> Result<Functi
             probes::place(&mut linker.coverage, &function, &body.instructions, &code, &effects);
         before.iter_mut().zip(probes).for_each(|(before, probes)| before.extend(probes));
     }
+    affine::mark(&body.instructions, &mut code, &before, &effects, &function);
     invariants::hoist(&mut code, &effects, &mut function);
     function.code = layout::arrange(code, before);
     Ok(function)

@@ -3,10 +3,13 @@
 
 pub(crate) mod nans;
 
-use std::hint::black_box;
 use std::ops::BitOrAssign;
 
 use cuport_syntax::ptx::Type;
+use safe_arch::move_mask_i8_m128i;
+
+use crate::affine::Affine;
+use crate::vectors::vectorised;
 
 pub(crate) const LANES: usize = 32;
 
@@ -15,16 +18,7 @@ pub(crate) type Mask = u32;
 
 pub(crate) const ALL: Mask = !0;
 
-static BITS: [Mask; LANES] = {
-    let (mut bits, mut lane) = ([0; LANES], 0);
-    while lane < LANES {
-        bits[lane] = 1 << lane;
-        lane += 1;
-    }
-    bits
-};
-
-/// For each mask of eight lanes, -1 for the lanes in it and 0 for the others. `Value::store` blends
+/// For each mask of eight lanes, -1 for the lanes in it and 0 for the others. `Blend` works
 /// with this table. If it tested each lane's bit instead, the compiler would emit masked stores,
 /// which are very slow on AMD's CPUs.
 static SELECTS: [[i32; 8]; 256] = {
@@ -168,6 +162,38 @@ pub(crate) trait Value: Copy + 'static {
     fn store(registers: &mut Registers, index: u32, mask: Mask, values: Self::Lanes);
 }
 
+/// The bits that a row holds for each lane.
+pub(crate) trait Blend: Sized {
+    /// Gives the lanes of `mask` the `values`.
+    fn blend(row: &mut [Self; LANES], values: &[Self; LANES], mask: Mask);
+}
+
+macro_rules! blend {
+    ($($raw:ty),*) => {$(
+        impl Blend for $raw {
+            // This is a function of its own, since hundreds of copies would take long to compile.
+            #[inline(always)]
+            fn blend(row: &mut [Self; LANES], values: &[Self; LANES], mask: Mask) {
+                vectorised!({
+                    let (olds, news) = (row.as_chunks_mut::<8>().0, values.as_chunks::<8>().0);
+                    for octet in 0..LANES / 8 {
+                        // With copies, the compiler need not fear that they overlap.
+                        let (old, new) = (olds[octet], news[octet]);
+                        let selects = SELECTS[usize::from(mask.to_le_bytes()[octet])];
+                        let mut blended = old;
+                        for place in 0..8 {
+                            blended[place] ^= (old[place] ^ new[place]) & selects[place] as $raw;
+                        }
+                        olds[octet] = blended;
+                    }
+                })
+            }
+        }
+    )*};
+}
+
+blend!(u32, u64);
+
 macro_rules! value {
     ($($type:ty: $kind:ident $bank:ident $raw:ty, $from:expr, $into:expr;)*) => {$(
         impl Value for $type {
@@ -196,16 +222,7 @@ macro_rules! value {
             #[inline(always)]
             fn store(registers: &mut Registers, index: u32, mask: Mask, values: Self::Lanes) {
                 let row = &mut registers.$bank[index as usize].0;
-                if mask == ALL {
-                    *row = values;
-                    return;
-                }
-                for (octet, olds) in row.as_chunks_mut::<8>().0.iter_mut().enumerate() {
-                    let selects = &SELECTS[usize::from(mask.to_le_bytes()[octet])];
-                    for (place, old) in olds.iter_mut().enumerate() {
-                        *old ^= (*old ^ values[8 * octet + place]) & selects[place] as $raw;
-                    }
-                }
+                if mask == ALL { *row = values } else { <$raw>::blend(row, &{ values }, mask) }
             }
         }
     )*};
@@ -238,13 +255,12 @@ impl Value for bool {
 
     #[inline(always)]
     fn collect(value: impl Fn(usize) -> Self) -> Mask {
-        // `black_box` hides the table. If the compiler knew that lane 0's bit is 1, it would treat
-        // that lane separately, and the vectors for the other lanes would be misaligned.
-        let bits = black_box(&BITS);
-        union(
-            #[inline(always)]
-            |lane| bits[lane] & Mask::from(value(lane)).wrapping_neg(),
-        )
+        let mut bytes = [0; LANES];
+        for (lane, byte) in bytes.iter_mut().enumerate() {
+            *byte = u8::from(value(lane)).wrapping_neg();
+        }
+        let [low, high] = bytemuck::cast::<_, [[u8; 16]; 2]>(bytes);
+        (move_mask_i8_m128i(low.into()) | move_mask_i8_m128i(high.into()) << 16) as Mask
     }
 
     #[inline(always)]
@@ -257,7 +273,13 @@ impl Value for bool {
 type Work = dyn Fn(&mut [Registers], &[Mask]) + Send + Sync;
 
 /// An instruction that only reads and writes registers. One call can serve all warps of a block.
-pub(crate) struct Compute(pub(crate) Box<Work>);
+pub(crate) struct Compute {
+    work: Box<Work>,
+    pub(crate) affine: Option<Box<Affine>>,
+    /// Whether it has an integer result that only the threads which have just written it read. It may then write
+    /// the other lanes too, which is faster.
+    pub(crate) is_temporary: bool,
+}
 
 /// Calls `work` for each warp that has active lanes.
 #[inline(always)]
@@ -276,7 +298,11 @@ pub(crate) fn each_warp(
 impl Compute {
     /// Without vector instructions; `Step::compute` has those.
     pub(crate) fn new(work: impl Fn(&mut Registers, Mask) + Send + Sync + 'static) -> Self {
-        Self(Box::new(move |warps, masks| each_warp(warps, masks, &work)))
+        Self::of(Box::new(move |warps, masks| each_warp(warps, masks, &work)))
+    }
+
+    pub(crate) fn of(work: Box<Work>) -> Self {
+        Self { work, affine: None, is_temporary: false }
     }
 
     #[inline(always)]
@@ -286,6 +312,6 @@ impl Compute {
 
     #[inline(always)]
     pub(crate) fn run_all(&self, warps: &mut [Registers], masks: &[Mask]) {
-        (self.0)(warps, masks);
+        (self.work)(warps, masks);
     }
 }

@@ -53,15 +53,15 @@ pub(super) fn read_row<T: Pod>(
     offsets: &Offsets,
     is_alone: bool,
 ) {
-    let octets = row.as_chunks_mut::<OCTET>().0;
     match offsets.shape {
-        Shape::Row | Shape::Rows if is_alone => {
-            for (index, octet) in octets.iter_mut().enumerate() {
+        Shape::Row if is_alone => *row = word(bytes, offsets.of[0] as usize),
+        Shape::Rows if is_alone => {
+            for (index, octet) in row.as_chunks_mut::<OCTET>().0.iter_mut().enumerate() {
                 *octet = word(bytes, offsets.of[index * OCTET] as usize);
             }
         }
         Shape::Same => {
-            for (index, octet) in octets.iter_mut().enumerate() {
+            for (index, octet) in row.as_chunks_mut::<OCTET>().0.iter_mut().enumerate() {
                 *octet = [word(bytes, offsets.of[index * OCTET] as usize); OCTET];
             }
         }

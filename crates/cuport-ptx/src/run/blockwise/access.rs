@@ -6,6 +6,7 @@ use super::block::Block;
 use super::pattern::Pattern;
 use super::threads::Threads;
 use super::{DOUBT, Doubt, ensure};
+use crate::affine::Form;
 use crate::memory::{PARAMETER_WINDOW, slot};
 use crate::program::{Action, Transfer};
 use crate::registers::{ALL, Bank, LANES, Registers, Value};
@@ -74,19 +75,16 @@ impl Block<'_, '_> {
         if !matches!(transfer.action, Action::Load) && !self.attempt.memory.ignores_nans {
             ensure(self.warps.iter().all(|it| it.nans.is_empty()))?;
         }
-        vectorised!({
-            let (warp, mask) = active.each().next().ok_or(DOUBT)?;
-            let lead = transfer.address(&self.warps[warp], mask.trailing_zeros() as usize % LANES);
-            let (extent, pattern) =
-                (self.locate(transfer, lead)?, &self.patterns[transfer.accessor as usize]);
-            let fits = |&lowest: &u64| {
-                extent.holds(lowest, pattern.size) && lowest & (transfer.size() - 1) == 0
-            };
-            match pattern.place(transfer, &self.warps, active).filter(fits) {
-                Some(lowest) => self.carry_out(transfer, active, extent, lowest),
-                None => self.access_anew(transfer, active.clone()),
+        let pattern = &self.patterns[transfer.accessor as usize];
+        let (size, form) = (pattern.size, self.forms.of(transfer.base));
+        if let Some([lowest, lead]) = pattern.place(transfer, form, &self.warps, active) {
+            let extent = self.locate(transfer, lead)?;
+            if extent.holds(lowest, size) && lowest & (transfer.size() - 1) == 0 {
+                return self.carry_out(transfer, active, extent, lowest);
             }
-        })
+        }
+        self.forms.fill(transfer.base, &mut self.warps);
+        self.access_anew(transfer, active.clone())
     }
 
     /// Learns the pattern of the threads that use the same piece of memory as the first, until none is left.
@@ -106,6 +104,10 @@ impl Block<'_, '_> {
                     extent.start..extent.start + extent.size,
                 )?;
                 pattern.is_lasting = self.attempt.program.functions[0].is_lasting(transfer.base);
+                pattern.form = self
+                    .forms
+                    .of(transfer.base)
+                    .map(|it| Form { start: lowest.wrapping_sub(it.start), ..*it });
                 let done = pattern.threads.clone();
                 self.carry_out(transfer, &done, extent, lowest)?;
                 pending.remove(&done);
@@ -148,34 +150,36 @@ impl Block<'_, '_> {
         extent: Extent,
         lowest: u64,
     ) -> Result<(), Doubt> {
-        let Self { patterns, warps: registers, global, arrays, locals, attempt, .. } = self;
-        let (pattern, origin) =
-            (&mut patterns[transfer.accessor as usize], (lowest - extent.start) as usize);
-        let access = Access { transfer, active, pattern, origin, registers };
-        match (extent.place, &transfer.action) {
-            (Place::Global(index), _) => global.access(index, access),
-            (Place::Shared(index), _) => arrays[index].access(access, global.running.phase),
-            (Place::Local { part, .. }, Action::Load | Action::Store) => {
-                for (warp, mask) in active.each() {
-                    let of = u32::collect(|lane| {
-                        access.pattern.warps[warp].of[lane] + lane as u32 * extent.size as u32
-                    });
-                    let offsets = Offsets { of, origin, mask, shape: Shape::Loose };
-                    carry_out(
-                        transfer,
-                        &mut access.registers[warp],
-                        &mut locals[warp][part],
-                        &offsets,
-                        false,
-                    );
+        vectorised!({
+            let Self { patterns, warps: registers, global, arrays, locals, attempt, .. } = self;
+            let (pattern, origin) =
+                (&mut patterns[transfer.accessor as usize], (lowest - extent.start) as usize);
+            let access = Access { transfer, active, pattern, origin, registers };
+            match (extent.place, &transfer.action) {
+                (Place::Global(index), _) => global.access(index, access),
+                (Place::Shared(index), _) => arrays[index].access(access, global.running.phase),
+                (Place::Local { part, .. }, Action::Load | Action::Store) => {
+                    for (warp, mask) in active.each() {
+                        let of = u32::collect(|lane| {
+                            access.pattern.warps[warp].of[lane] + lane as u32 * extent.size as u32
+                        });
+                        let offsets = Offsets { of, origin, mask, shape: Shape::Loose };
+                        carry_out(
+                            transfer,
+                            &mut access.registers[warp],
+                            &mut locals[warp][part],
+                            &offsets,
+                            false,
+                        );
+                    }
+                    Ok(())
                 }
-                Ok(())
+                (Place::Parameters, Action::Load) => {
+                    { access }.load(&attempt.launch.parameters[origin..]);
+                    Ok(())
+                }
+                _ => Err(DOUBT),
             }
-            (Place::Parameters, Action::Load) => {
-                { access }.load(&attempt.launch.parameters[origin..]);
-                Ok(())
-            }
-            _ => Err(DOUBT),
-        }
+        })
     }
 }

@@ -3,22 +3,27 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::forms::Forms;
 use super::global::Global;
 use super::pattern::Pattern;
 use super::shared::SharedArray;
 use super::threads::Threads;
 use super::{Attempt, DOUBT, Doubt, ensure};
 use crate::program::{Check, Step};
-use crate::registers::{ALL, LANES, Registers};
+use crate::registers::{ALL, Bank, LANES, Registers, Row};
 use crate::run::{call, coordinates};
 use crate::vectors::vectorised;
 
 /// A block that goes round its loops more often than this may be waiting, or may never end.
 const MOST_ROUNDS: u32 = 1 << 18;
 
+/// For each instruction, how its guard divides all threads, if it does so in the same way in every block.
+type Splits = Vec<Option<Box<[Threads; 2]>>>;
+
 pub(super) struct Block<'a, 'r> {
     pub(super) attempt: &'r Attempt<'a>,
     pub(super) warps: Vec<Registers>,
+    pub(super) forms: Forms,
     /// The two parts of each warp's frame.
     pub(super) locals: Vec<[Vec<u8>; 2]>,
     pub(super) arrays: Vec<SharedArray>,
@@ -27,6 +32,7 @@ pub(super) struct Block<'a, 'r> {
     pub(super) patterns: Vec<Pattern>,
     /// For each instruction, whether it is a check that is known to pass in every thread and block.
     is_settled: Vec<bool>,
+    splits: Splits,
     all: Threads,
     /// The threads that are not running, by their addresses. The lowest is the last.
     parked: Vec<(u32, Threads)>,
@@ -43,6 +49,7 @@ impl<'a, 'r> Block<'a, 'r> {
         Self {
             attempt,
             warps: (0..count).map(|_| Registers::new(kernel.rows)).collect(),
+            forms: Forms::new(kernel, launch.block, count),
             locals: vec![kernel.frame.map(|size| vec![0; LANES * size as usize]); count],
             arrays: sizes
                 .enumerate()
@@ -51,6 +58,7 @@ impl<'a, 'r> Block<'a, 'r> {
             global: Global::new(attempt),
             patterns: program.accessors.iter().map(|_| Pattern::default()).collect(),
             is_settled: vec![false; kernel.code.len()],
+            splits: vec![None; kernel.code.len()],
             all: Threads::first(launch.threads()),
             parked: Vec::new(),
             is_new: true,
@@ -63,6 +71,7 @@ impl<'a, 'r> Block<'a, 'r> {
         let memories =
             self.arrays.iter_mut().map(|it| &mut it.bytes).chain(self.locals.iter_mut().flatten());
         memories.filter(|it| !it.is_empty()).for_each(|it| it.fill(0));
+        self.forms.forget(&kernel.variable);
         for registers in &mut self.warps {
             vectorised!({
                 kernel.variable.iter().for_each(|&row| registers.fill(row, ALL, |_| 0))
@@ -72,6 +81,13 @@ impl<'a, 'r> Block<'a, 'r> {
 
     #[inline(always)]
     fn check(&mut self, pc: usize, check: &Check, active: &Threads) -> Result<(), Doubt> {
+        if let Check::Index(row, ref array) = *check {
+            if self.forms.is_below(row, array.length) {
+                self.is_settled[pc] = self.attempt.program.functions[0].is_lasting(row);
+                return Ok(());
+            }
+            self.forms.fill(row, &mut self.warps);
+        }
         let (kernel, warps) = (&self.attempt.program.functions[0], &self.warps);
         let passes = |threads: &Threads| {
             vectorised!({
@@ -88,10 +104,11 @@ impl<'a, 'r> Block<'a, 'r> {
 
     #[inline(always)]
     fn park(&mut self, pc: u32, threads: &Threads) {
-        let place = self.parked.iter().rposition(|it| it.0 >= pc);
+        let (place, count) = (self.parked.iter().rposition(|it| it.0 >= pc), self.parked.len());
         match place.map(|at| &mut self.parked[at]) {
             _ if threads.is_empty() => {}
             Some((own, others)) if *own == pc => others.add(threads),
+            _ if place.map_or(0, |at| at + 1) == count => self.parked.push((pc, threads.clone())),
             _ => self.parked.insert(place.map_or(0, |at| at + 1), (pc, threads.clone())),
         }
     }
@@ -114,40 +131,65 @@ impl<'a, 'r> Block<'a, 'r> {
                     self.is_new,
                 );
             }
+            self.forms.start(&program.functions[0], &self.warps[0], self.is_new);
             self.is_new = false;
-            self.follow()?;
+            let mut splits = std::mem::take(&mut self.splits);
+            self.follow(&mut splits)?;
+            self.splits = splits;
             self.global.ensure_room()
         })
     }
 
     #[inline(always)]
-    fn follow(&mut self) -> Result<(), Doubt> {
+    fn follow(&mut self, lasting: &mut Splits) -> Result<(), Doubt> {
         let (mut pc, mut running, mut live, mut rounds) =
             (0, self.all.clone(), self.all.clone(), 0);
         // The threads that wait at a barrier, and its address.
         let (mut waiting, mut barrier) = (Threads::default(), 0);
+        let (kernel, mut sides) = (&self.attempt.program.functions[0], [Threads::NONE; 2]);
         loop {
-            let instruction = &self.attempt.program.functions[0].code[pc as usize];
-            let split =
-                instruction.is_guarded().then(|| running.split(&self.warps, instruction.guard));
-            let active = split.as_ref().map_or(&running, |[chosen, _]| chosen);
+            let instruction = &kernel.code[pc as usize];
             let from = pc;
             pc += 1;
+            let split = match &lasting[from as usize] {
+                _ if !instruction.is_guarded() => None,
+                Some(known) if running.equals(&self.all) => Some(&**known),
+                _ => match running.agree(&self.warps, instruction.guard) {
+                    Some(true) => None,
+                    Some(false) if !matches!(instruction.step, Step::Branch { .. }) => continue,
+                    Some(false) => Some(&[Threads::NONE; 2]),
+                    None => {
+                        running.split(&self.warps, instruction.guard, &mut sides);
+                        let guard = Row { bank: Bank::Predicate, index: instruction.guard.0 };
+                        if kernel.is_lasting(guard) && running.equals(&self.all) {
+                            lasting[from as usize] = Some(Box::new(sides.clone()));
+                        }
+                        Some(&sides)
+                    }
+                },
+            };
+            let active = split.map_or(&running, |[chosen, _]| chosen);
             match &instruction.step {
+                Step::Sequence(sequence) if sequence.has_shortcuts => self.forms.run(
+                    &sequence.steps,
+                    &mut self.warps,
+                    active,
+                    active.equals(&self.all),
+                ),
                 Step::Sequence(sequence) => {
                     sequence.run(&mut self.warps[active.warps()], &active.masks[active.warps()])
                 }
                 &Step::Branch { target, otherwise } => {
                     pc = target;
-                    match &split {
+                    match split {
                         Some([taken, _]) if taken.is_empty() => pc = otherwise,
-                        Some([taken, rest]) if !rest.is_empty() => {
+                        Some([taken, rest]) => {
                             let mut ways = [(target, taken), (otherwise, rest)];
                             ways.swap(0, usize::from(otherwise < target));
                             self.park(ways[1].0, ways[1].1);
                             (pc, running) = (ways[0].0, ways[0].1.clone());
                         }
-                        _ => {}
+                        None => {}
                     }
                     rounds += u32::from(pc <= from);
                     if pc <= from && rounds % 1024 == 0 {
@@ -163,7 +205,6 @@ impl<'a, 'r> Block<'a, 'r> {
                         }
                     }
                 }
-                _ if active.is_empty() => {}
                 Step::Access(transfer) => self.access(transfer, active)?,
                 Step::Check(_) if self.is_settled[from as usize] => {}
                 Step::Check(check) => self.check(from as usize, check, active)?,
@@ -172,14 +213,16 @@ impl<'a, 'r> Block<'a, 'r> {
                 }
                 Step::Barrier(own) => {
                     ensure(
-                        own.is_simple && split.is_none() && (waiting.is_empty() || barrier == from),
+                        own.is_simple
+                            && !instruction.is_guarded()
+                            && (waiting.is_empty() || barrier == from),
                     )?;
                     barrier = from;
                     waiting.add(&std::mem::take(&mut running));
                 }
                 Step::Return | Step::Exit => {
                     live.remove(active);
-                    running = split.map(|[_, rest]| rest).unwrap_or_default();
+                    running = split.map_or(Threads::NONE, |[_, rest]| rest.clone());
                 }
                 step => self.among_lanes(step, active, &live)?,
             }

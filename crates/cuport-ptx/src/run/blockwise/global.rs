@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::access::Access;
 use super::claims::{Grain, Segment};
+use super::columns::Columns;
 use super::journal::{Journal, Running};
 use super::{Attempt, DOUBT, Doubt, Needs, ensure};
 use crate::memory::{PAGE, Written};
@@ -32,6 +33,7 @@ pub(super) struct Use {
     journal: Option<Journal>,
     /// What atomic operations have added to each word, if anything.
     sums: Vec<u32>,
+    columns: Columns,
 }
 
 impl Drop for Use {
@@ -127,7 +129,10 @@ impl<'a, 'r> Global<'a, 'r> {
         )?;
         let is_target = targets.as_ref().is_none_or(|all| all.contains(&slot));
         let journal = is_target.then(|| Journal::new(found.size, self.grain));
-        self.uses.push((found, Use { slot, steers: false, journal, sums: Vec::new() }));
+        self.uses.push((
+            found,
+            Use { slot, steers: false, journal, sums: Vec::new(), columns: Columns::default() },
+        ));
         self.indices.insert(slot, self.uses.len() - 1);
         Ok(self.uses.len() - 1)
     }
@@ -142,7 +147,11 @@ impl<'a, 'r> Global<'a, 'r> {
             ensure_written(&mut access, &found.written)?;
         }
         match (&transfer.action, &mut own.journal) {
-            (Action::Load, None) => access.load(&found.bytes[origin..]),
+            (Action::Load, None) => {
+                if !own.columns.load(&mut access, &found.bytes[origin..]) {
+                    access.load(&found.bytes[origin..]);
+                }
+            }
             (Action::Atomic(atomic), _) => {
                 let is_addition = atomic.update.is_none()
                     && transfer.size() == 4

@@ -188,9 +188,11 @@ impl Journal {
         running: &mut Running,
     ) -> Result<(), Doubt> {
         let (index, mask) = (self.enter(number, running), segment.mask);
-        if self.lines[index].contents == 0 {
+        let is_fresh = self.lines[index].contents == 0;
+        if is_fresh {
             match self.shift {
                 0 => self.contents.extend_from_slice(&[0; LANES]),
+                _ if mask == u32::MAX => self.contents.extend_from_slice(&from[..4 * LANES]),
                 _ => self.contents.extend_from_slice(&[0; 4 * LANES]),
             }
             self.lines[index].contents = ((self.contents.len() / LANES) >> self.shift) as u32;
@@ -198,7 +200,9 @@ impl Journal {
         let place = self.place(self.lines[index].contents, segment.granules());
         let (line, to) = (&mut self.lines[index], &mut self.contents[place]);
         let changes = line.uses().written & mask == 0 || *to != from[..to.len()];
-        copy(to, &from[..to.len()]);
+        if !(is_fresh && to.len() == 4 * LANES) {
+            copy(to, &from[..to.len()]);
+        }
         // A granule that has had two values counts as read, so that no other block may store to it.
         line.own.read |= if changes { line.own.written & mask } else { 0 };
         line.own.written |= mask;

@@ -11,6 +11,8 @@
 mod access;
 mod block;
 mod claims;
+mod columns;
+mod forms;
 mod global;
 mod journal;
 mod pattern;

@@ -8,9 +8,11 @@ use std::ops::Range;
 use super::claims::{Grain, Segment};
 use super::threads::Threads;
 use super::{Doubt, ensure};
+use crate::affine::Form;
 use crate::program::Transfer;
 use crate::registers::{ALL, Bank, LANES, Mask, Registers, Value, union};
 use crate::run::offsets::Offsets;
+use crate::vectors::vectorised;
 
 #[derive(Default)]
 pub(super) struct Pattern {
@@ -22,27 +24,53 @@ pub(super) struct Pattern {
     pub(super) size: u64,
     /// Whether the addresses are the same in every block.
     pub(super) is_lasting: bool,
+    /// If they were affine, their slopes, and how far the lowest lies from the base of thread (0, 0, 0).
+    pub(super) form: Option<Form>,
     segments: Vec<Segment>,
     /// The threads and the place within a line that `segments` are for.
     segmented: Option<(Threads, usize)>,
 }
 
 impl Pattern {
-    /// The lowest address, if the addresses of `active` have this pattern.
+    /// The lowest address and that of the first thread, if the addresses of `active` have this pattern. `form` is
+    /// that of the base's row.
     #[inline(always)]
     pub(super) fn place(
         &self,
         transfer: &Transfer,
+        form: Option<&Form>,
         registers: &[Registers],
         active: &Threads,
-    ) -> Option<u64> {
+    ) -> Option<[u64; 2]> {
         let (warp, mask) = active.each().next().filter(|_| self.threads.contains(active))?;
         let lane = mask.trailing_zeros() as usize % LANES;
-        let lowest =
-            transfer.address(&registers[warp], lane).wrapping_sub(self.warps[warp].of[lane].into());
-        if self.is_lasting {
-            return Some(lowest);
+        let above = u64::from(self.warps[warp].of[lane]);
+        if let Some(form) = form {
+            let lowest = self
+                .form
+                .as_ref()
+                .filter(|own| own.is_parallel_to(form))?
+                .start
+                .wrapping_add(form.start);
+            let cut = |address: u64| {
+                if transfer.base.bank == Bank::Wide { address } else { address as u32 as u64 }
+            };
+            return Some([cut(lowest), cut(lowest.wrapping_add(above))]);
         }
+        let lead = transfer.address(&registers[warp], lane);
+        let lowest = lead.wrapping_sub(above);
+        (self.is_lasting || self.matches(transfer, lowest, registers, active).is_some())
+            .then_some([lowest, lead])
+    }
+
+    #[inline(always)]
+    fn matches(
+        &self,
+        transfer: &Transfer,
+        lowest: u64,
+        registers: &[Registers],
+        active: &Threads,
+    ) -> Option<()> {
         let (anchor, row) = (lowest.wrapping_sub(transfer.offset), transfer.base.index);
         macro_rules! compare {
             ($type:ty) => {
@@ -56,11 +84,13 @@ impl Pattern {
                 }
             };
         }
-        match transfer.base.bank {
-            Bank::Wide => compare!(u64),
-            _ => compare!(u32),
-        }
-        Some(lowest)
+        vectorised!({
+            match transfer.base.bank {
+                Bank::Wide => compare!(u64),
+                _ => compare!(u32),
+            }
+            Some(())
+        })
     }
 
     /// Takes the pattern of those of `active` whose accesses are aligned and within `span`, and returns their lowest

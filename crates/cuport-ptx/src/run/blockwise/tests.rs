@@ -91,7 +91,12 @@ fn kernel(steps: &[[usize; 5]], is_filled: bool) -> String {
 }
 
 /// The bytes afterwards and which of them are written, or `None` if the path has not accepted the launch.
-fn run(text: &str, blocks: u32, cores: usize, is_blockwise: bool) -> Option<Vec<(Vec<u8>, usize)>> {
+fn run(
+    text: &str,
+    (blocks, block): (u32, [u32; 3]),
+    cores: usize,
+    is_blockwise: bool,
+) -> Option<Vec<(Vec<u8>, usize)>> {
     let mut memory = Memory::new(1 << 20);
     let module = Module::load(vec![text.into()], &mut memory, |_, _| None).unwrap();
     let kernel = module.kernel("k", Decoding::default()).unwrap();
@@ -103,7 +108,7 @@ fn run(text: &str, blocks: u32, cores: usize, is_blockwise: bool) -> Option<Vec<
     });
     let launch = Launch {
         grid: [blocks, 1, 1],
-        block: [80, 1, 1],
+        block,
         dynamic_shared: 0,
         parameters: &arrays.map(u64::to_le_bytes).concat(),
         stack_limit: 1024,
@@ -126,27 +131,98 @@ fn run(text: &str, blocks: u32, cores: usize, is_blockwise: bool) -> Option<Vec<
     })
 }
 
-#[test]
-fn what_it_accepts_has_no_fault_and_the_same_result_warp_by_warp() {
-    let config = ProptestConfig {
-        cases: 1500,
+fn runner(cases: u32) -> TestRunner {
+    TestRunner::new(ProptestConfig {
+        cases,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
-    };
+    })
+}
+
+#[test]
+fn what_it_accepts_has_no_fault_and_the_same_result_warp_by_warp() {
     let steps = vec([0..9_usize, 0..3, 0..4, 0..9, 0..5], 1..5);
     let accepted = std::cell::Cell::new(0);
-    let outcome = TestRunner::new(config).run(
+    let outcome = runner(1500).run(
         &(steps, prop::bool::weighted(0.8), 1..4_u32, 1..3_usize),
         |(steps, is_filled, blocks, cores)| {
             let text = kernel(&steps, is_filled);
-            if let Some(result) = run(&text, blocks, cores, true) {
+            if let Some(result) = run(&text, (blocks, [80, 1, 1]), cores, true) {
                 accepted.set(accepted.get() + 1);
-                prop_assert!(Some(result) == run(&text, blocks, 1, false), "{text}");
+                prop_assert!(Some(result) == run(&text, (blocks, [80, 1, 1]), 1, false), "{text}");
             }
             Ok(())
         },
     );
     outcome.unwrap();
     assert!((500..1200).contains(&accepted.get()), "{accepted:?}");
+}
+
+/// Integer arithmetic on six 32-bit and two 64-bit registers, in a loop. Each step is an operation, three
+/// operands and what it is skipped for. All that the program can observe is summed up in `%sum`.
+fn arithmetic(steps: &[[usize; 5]]) -> String {
+    let mut text = ".version 8.0 .target sm_75 .address_size 64
+        .visible .entry k(.param .u64 a, .param .u64 b, .param .u64 out) {
+        .reg .pred %p; .reg .b32 %r<4>, %x, %y, %sum, %pass; .reg .b64 %w<2>, %a, %out, %at; ld.param.u64 %a, [a];
+        mov.u32 %x, %tid.x; mov.u32 %y, %tid.y; mov.u32 %r0, %x; mov.u32 %r1, %ctaid.x; mad.lo.s32 %r2, %y, 20, %x;
+        mul.lo.s32 %r3, %x, 32; mov.u64 %w0, 0; cvt.u64.u32 %w1, %y; mov.u32 %sum, 0; mov.u32 %pass, 0; AGAIN:"
+        .to_owned();
+    for (number, &[operation, to, first, second, threads]) in steps.iter().enumerate() {
+        let b =
+            ["%r0", "%r1", "%r2", "%r3", "%pass", "1", "3", "19", "64", "-2", "2147483640"][second];
+        let work = [
+            "add.s32 D, A, B;",
+            "sub.s32 D, B, A;",
+            "mul.lo.s32 D, A, B;",
+            "mad.lo.s32 D, A, B, %x;",
+            "shl.b32 D, A, B;",
+            "or.b32 D, A, B;",
+            "shr.s32 D, A, B;",
+            "mov.u32 D, B;",
+            "mul.wide.s32 W, A, B;",
+            "mad.wide.u32 W, A, B, V;",
+            "cvt.s64.s32 W, A;",
+            "cvt.u64.u32 W, A;",
+            "cvt.u32.u64 D, V;",
+            "setp.lt.s32 %p, A, B; @%p add.u32 %sum, %sum, 1;",
+            "setp.ge.u32 %p, A, B; @%p add.u32 %sum, %sum, 1;",
+            "setp.ne.s32 %p, A, B; @%p add.u32 %sum, %sum, 1;",
+            "setp.le.s64 %p, V, W; @%p add.u32 %sum, %sum, 1;",
+            "setp.gt.u64 %p, V, 40; @%p add.u32 %sum, %sum, 1;",
+            "xor.b32 %sum, %sum, A;",
+            "add.s32 %t, A, B; setp.gt.u32 %p, %t, 30; @%p add.u32 %sum, %sum, 1;",
+            "add.s32 %t, A, %pass; mul.wide.u32 %u, %t, 4; add.s64 %v, %a, %u; setp.lt.u32 %p, %t, 2048; @%p ld.global.u32 %s, [%v]; @%p add.u32 %sum, %sum, %s;",
+        ][operation.min(20)];
+        let names = [
+            ("D", format!("%r{to}")),
+            ("A", format!("%r{first}")),
+            ("B", b.into()),
+            ("W", format!("%w{}", to % 2)),
+            ("V", format!("%w{}", first % 2)),
+        ];
+        let work = names.iter().fold(work.to_owned(), |work, (from, to)| work.replace(from, to));
+        let skip =
+            ["ge.u32 %p, %x, 13", "eq.u32 %p, %y, %pass", "lt.s32 %p, %r0, %r1"].get(threads);
+        let skip = skip.map_or(String::new(), |test| format!("setp.{test}; @%p bra L{number};"));
+        _ = writeln!(
+            text,
+            "{skip} {{ .reg .b32 %s, %t; .reg .b64 %u, %v; {work} }} mul.lo.u32 %sum, %sum, 3; L{number}:"
+        );
+    }
+    text + "add.u32 %pass, %pass, 1; setp.lt.u32 %p, %pass, 4; @%p bra AGAIN;
+        mov.u32 %r0, %ctaid.x; mad.lo.s32 %r0, %r0, 4, %y; mad.lo.s32 %r0, %r0, 20, %x; ld.param.u64 %out, [out];
+        mad.wide.u32 %at, %r0, 4, %out; st.global.u32 [%at], %sum; ret; }"
+}
+
+#[test]
+fn affine_registers_have_the_values_that_the_lanes_would() {
+    let steps = vec([0..23_usize, 0..4, 0..4, 0..11, 0..9], 1..10);
+    let outcome = runner(600).run(&steps, |steps| {
+        let text = arithmetic(&steps);
+        let [own, reference] = [true, false].map(|path| run(&text, (3, [20, 4, 1]), 1, path));
+        prop_assert!(own.is_some() && own == reference, "{text}");
+        Ok(())
+    });
+    outcome.unwrap();
 }

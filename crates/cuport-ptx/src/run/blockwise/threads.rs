@@ -14,6 +14,8 @@ pub(super) struct Threads {
 }
 
 impl Threads {
+    pub(super) const NONE: Self = Self { masks: [0; _], warps: 0 };
+
     pub(super) fn first(count: usize) -> Self {
         let mask =
             |warp: usize| ALL.unbounded_shr(((warp + 1) * LANES).saturating_sub(count) as u32);
@@ -73,16 +75,40 @@ impl Threads {
             == 0
     }
 
-    /// Those for which a predicate holds, and the others.
+    /// The value of a predicate, if it is the same in all of them.
     #[inline(always)]
-    pub(super) fn split(&self, registers: &[Registers], (row, negation): (u32, Mask)) -> [Self; 2] {
-        let [mut chosen, mut rest] = [Self::default(), Self::default()];
+    pub(super) fn agree(
+        &self,
+        registers: &[Registers],
+        (row, negation): (u32, Mask),
+    ) -> Option<bool> {
+        let (mut chosen, mut rest) = (0, 0);
         for (warp, mask) in self.each() {
             let holds = registers[warp].predicates[row as usize] ^ negation;
-            (chosen.masks[warp], rest.masks[warp]) = (mask & holds, mask & !holds);
-            chosen.warps |= u32::from(mask & holds != 0) << warp;
-            rest.warps |= u32::from(mask & !holds != 0) << warp;
+            (chosen, rest) = (chosen | mask & holds, rest | mask & !holds);
+            if chosen != 0 && rest != 0 {
+                return None;
+            }
         }
-        [chosen, rest]
+        Some(rest == 0)
+    }
+
+    /// Sets `sides` to those for which a predicate holds, and to the others.
+    #[inline(always)]
+    pub(super) fn split(
+        &self,
+        registers: &[Registers],
+        (row, negation): (u32, Mask),
+        sides: &mut [Self; 2],
+    ) {
+        let [chosen, rest] = sides;
+        let mut warps = [0; 2];
+        for (warp, registers) in registers.iter().enumerate().take(MOST_WARPS) {
+            let (mask, holds) = (self.masks[warp], registers.predicates[row as usize] ^ negation);
+            (chosen.masks[warp], rest.masks[warp]) = (mask & holds, mask & !holds);
+            warps[0] |= u32::from(mask & holds != 0) << warp;
+            warps[1] |= u32::from(mask & !holds != 0) << warp;
+        }
+        [chosen.warps, rest.warps] = warps;
     }
 }
