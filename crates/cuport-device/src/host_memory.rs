@@ -8,6 +8,9 @@ use std::{alloc, ptr};
 
 use crate::error::{Error, Result};
 
+/// Pages of this size take far fewer faults, and speed up scattered accesses.
+const HUGE_PAGE: usize = 2 << 20;
+
 /// An allocation on the host that is reached only through its address, never through a Rust reference.
 pub(crate) struct HostMemory {
     start: usize,
@@ -30,7 +33,21 @@ impl HostMemory {
         // SAFETY: the size is not zero.
         match unsafe { alloc::alloc_zeroed(layout) }.expose_provenance() {
             0 => Err(Error::OutOfMemory { bytes }),
-            start => Ok(Self { start, layout, align }),
+            start => {
+                let pages =
+                    start.next_multiple_of(HUGE_PAGE)..(start + bytes) / HUGE_PAGE * HUGE_PAGE;
+                if !pages.is_empty() {
+                    // SAFETY: the pages are in this allocation, and the advice changes none of their bytes.
+                    unsafe {
+                        libc::madvise(
+                            ptr::with_exposed_provenance_mut(pages.start),
+                            pages.len(),
+                            libc::MADV_HUGEPAGE,
+                        )
+                    };
+                }
+                Ok(Self { start, layout, align })
+            }
         }
     }
 

@@ -58,7 +58,7 @@ pub mod __private {
     pub use crate::layout::{
         Depth, Described, Field, Layout, LayoutKind, Of, Undescribed, of, twins,
     };
-    pub use crate::on_device::{copy as copy_on_device, fill};
+    pub use crate::on_device::{copy as copy_on_device, download_with, fill, upload_with};
     pub use crate::printing::Output;
     pub use crate::replay::Request;
     pub use crate::signature::entry;

@@ -20,12 +20,18 @@ pub(crate) struct Mailbox {
 pub(crate) struct Report {
     /// The `sender` in the state of the kernel that has panicked.
     pub(crate) sender: usize,
-    panic: Panic,
+    message: String,
+    file: String,
+    line: u32,
+    block: [u32; 3],
+    thread: [u32; 3],
 }
 
 impl Report {
     pub(crate) fn of(self, kernel: &Compiled) -> Panic {
-        Panic { kernel: kernel.name, file: kernel.spelt_as_on_host(&self.panic.file), ..self.panic }
+        let Self { message, line, block, thread, .. } = self;
+        let (kernel, file) = (kernel.name, kernel.spelt_as_on_host(&self.file));
+        Panic { kernel, message, file, line, block, thread, queued_at: None, gpu_is_usable: true }
     }
 }
 
@@ -66,17 +72,15 @@ impl Mailbox {
         for number in numbers.into_iter().filter(|_| has_numbers != 0) {
             message = message.replacen("{}", &number.to_string(), 1);
         }
-        let panic = Panic {
-            kernel: "",
+        let (sender, file) = (report.sender as usize, text(&report.file, report.file_bytes));
+        Some(Report {
+            sender,
             message,
-            file: text(&report.file, report.file_bytes),
+            file,
             line: report.line,
             block: report.block,
             thread: report.thread,
-            queued_at: None,
-            gpu_is_usable: true,
-        };
-        Some(Report { sender: report.sender as usize, panic })
+        })
     }
 }
 

@@ -57,3 +57,28 @@ pub fn copy<T: Flat, U: Flat>(
     }
     Ok(true)
 }
+
+/// Overwrites the first `bytes` bytes of `to`. `fill` supplies each piece, and also gets its offset.
+pub fn upload_with<T: Flat>(
+    gpu: &Gpu,
+    to: &mut impl ArrayMut<T>,
+    bytes: usize,
+    fill: &mut dyn FnMut(usize, &mut [u8]),
+) -> Result<()> {
+    let lent = to.lend_mut(gpu);
+    let address = start::<T>(gpu, &lent, bytes)?;
+    gpu.staged(|staging| staging.upload(address, bytes, fill))?;
+    gpu.wait()
+}
+
+/// Gives the first `bytes` bytes of `from` to `take`, in pieces. They are not recorded.
+pub fn download_with<T: Flat>(
+    gpu: &Gpu,
+    from: &impl Array<T>,
+    bytes: usize,
+    take: &mut dyn FnMut(usize, &[u8]),
+) -> Result<()> {
+    let lent = from.lend(gpu);
+    let address = start::<T>(gpu, &lent, bytes)?;
+    gpu.staged(|staging| staging.download(address, bytes, take))
+}

@@ -55,6 +55,47 @@ impl Staging {
         unsafe { slice::from_raw_parts_mut(self.start(chunk) as *mut MaybeUninit<u8>, HALF) }
     }
 
+    /// Copies `size` bytes to the device, of which `fill` supplies each piece. It also gets the piece's offset.
+    pub(crate) fn upload(
+        &mut self,
+        base: u64,
+        size: usize,
+        fill: &mut dyn FnMut(usize, &mut [u8]),
+    ) -> Result<()> {
+        for chunk in 0..size.div_ceil(HALF) {
+            self.wait(chunk)?;
+            fill(chunk * HALF, self.frozen(chunk, size));
+            self.copy(chunk, (base, size), true)?;
+        }
+        Ok(())
+    }
+
+    /// Copies `size` bytes from the device, and gives each piece to `take`.
+    pub(crate) fn download(
+        &mut self,
+        base: u64,
+        size: usize,
+        take: &mut dyn FnMut(usize, &[u8]),
+    ) -> Result<()> {
+        self.copy(0, (base, size), false)?;
+        for chunk in 0..size.div_ceil(HALF) {
+            self.copy(chunk + 1, (base, size), false)?;
+            self.wait(chunk)?;
+            take(chunk * HALF, self.frozen(chunk, size));
+        }
+        Ok(())
+    }
+
+    /// The part of a half that holds a chunk of `size` bytes. What was uninitialised there is arbitrary.
+    fn frozen(&mut self, chunk: usize, size: usize) -> &mut [u8] {
+        let (start, length) = (self.start(chunk), (size - chunk * HALF).min(HALF));
+        // SAFETY: `copy` makes the bytes at its target count as initialised.
+        unsafe {
+            copy(start, start, 0);
+            self.half(chunk)[..length].assume_init_mut()
+        }
+    }
+
     /// Starts to copy a chunk of the `size` bytes at `base`, if they have such a chunk.
     fn copy(&mut self, chunk: usize, (base, size): (u64, usize), to_device: bool) -> Result<()> {
         let device = base + (chunk * HALF) as u64;

@@ -39,6 +39,8 @@ pub fn run(
     arguments: &[String],
     main: fn() -> cuda::Result<i32>,
 ) -> anyhow::Result<()> {
+    // The system frees a context at the end of the process sooner than the driver does.
+    std::mem::forget(gpu.cloned());
     let program = || {
         cuda::start(gpu.cloned().unwrap_or_else(Gpu::cpu));
         c::set_arguments(arguments);

@@ -1,7 +1,7 @@
 //! Runs a Rust kernel natively. The blocks are spread over all cores, and the threads of a block
 //! take turns on one core.
 //!
-//! Blocks start in the order of their numbers, as on a GPU, so a block may wait for an earlier
+//! Each core starts its blocks in the order of their numbers, so a block may wait for an earlier
 //! block. A core starts further blocks while all the blocks that it holds are waiting, so a block
 //! may wait for a later block too.
 
@@ -15,6 +15,7 @@ mod stacks;
 mod thread_locals;
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
@@ -43,6 +44,8 @@ struct Launch<'a> {
     body: &'a Body<'a>,
     blocks: u64,
     next_block: AtomicU64,
+    /// How many blocks a core claims at once, so that it works on neighbouring memory.
+    batch: u64,
     failure: OnceLock<Error>,
 }
 
@@ -50,6 +53,7 @@ pub(crate) fn run(kernel: &Compiled, grid: Grid, body: &Body<'_>) -> Result<()> 
     overflow::catch();
     let blocks = grid.blocks.map(u64::from).iter().product();
     let [x, y, z] = grid.threads;
+    let most_resident = MOST_STACKS / (x * y * z) as usize;
     let launch = Launch {
         name: kernel.name,
         locals: kernel.stack_bytes(),
@@ -58,9 +62,10 @@ pub(crate) fn run(kernel: &Compiled, grid: Grid, body: &Body<'_>) -> Result<()> 
         body,
         blocks,
         next_block: 0.into(),
+        // Blocks that can all be resident may all wait for each other, so none is kept from starting.
+        batch: (blocks / most_resident.max(256) as u64).clamp(1, 32),
         failure: OnceLock::new(),
     };
-    let most_resident = MOST_STACKS / launch.threads() as usize;
     // A kernel that prints runs on one core, so that its output comes in the order of its blocks.
     // Only the PTX says whether a kernel prints, so a kernel without PTX runs on all cores.
     let cores = match kernel.ptx().is_ok() && kernel.may_print() {
@@ -88,20 +93,26 @@ impl Launch<'_> {
         self.indices.len() as u32
     }
 
-    fn claim(&self) -> Option<[u32; 3]> {
-        let number = self.next_block.fetch_add(1, Ordering::Relaxed);
-        let [x, y, _] = self.grid.blocks.map(u64::from);
-        (number < self.blocks)
-            .then(|| [number % x, number / x % y, number / x / y].map(|index| index as u32))
+    /// The index of a core's next block. `own` has the numbers that it has claimed, and not yet started.
+    fn claim(&self, own: &mut Range<u64>) -> Option<[u32; 3]> {
+        if own.is_empty() {
+            let first = self.next_block.fetch_add(self.batch, Ordering::Relaxed);
+            *own = first..self.blocks.min(first + self.batch);
+        }
+        let ([x, y, _], number) = (self.grid.blocks.map(u64::from), own.next()?);
+        Some([number % x, number / x % y, number / x / y].map(|index| index as u32))
     }
 
     fn work(&self, most_resident: usize) -> Result<()> {
         let stacks = RefCell::new(Stacks::new(self.locals));
         let (mut resident, mut waited) = (Vec::<Block<'_>>::new(), 0);
+        let mut own = 0..0;
         while self.failure.get().is_none() {
             if resident.is_empty() || (waited >= PATIENCE && resident.len() < most_resident) {
                 resident.extend(
-                    self.claim().map(|index| Block::new(self, &stacks, index)).transpose()?,
+                    self.claim(&mut own)
+                        .map(|index| Block::new(self, &stacks, index))
+                        .transpose()?,
                 );
                 waited = 0;
             }
@@ -111,7 +122,7 @@ impl Launch<'_> {
             {
                 match block.take_turn()? {
                     Turn::Waits => position += 1,
-                    Turn::Ended => match self.claim() {
+                    Turn::Ended => match self.claim(&mut own) {
                         Some(index) => block.restart(index),
                         None => drop(resident.remove(position)),
                     },

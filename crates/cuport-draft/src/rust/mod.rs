@@ -71,7 +71,7 @@ impl fmt::Display for Attribute {
 }
 
 /// A sequence of tokens, which is cheap to copy and to join.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) enum Code {
     Token(Token),
     List(Rc<[Code]>),

@@ -13,7 +13,11 @@ const MOST_COPIES: u64 = 128;
 
 /// A loop that is being written.
 #[derive(Default)]
-pub(super) struct Loop {
+pub(super) struct Loop<'a> {
+    /// The whole statement, once its body is being written.
+    pub(super) node: Option<&'a Node>,
+    /// The variables that are declared before it, with their values.
+    pub(super) lookups: Vec<(String, Code)>,
     /// Whether its body is a block that `continue` leaves, because a step or a test has to follow.
     has_tail: bool,
     /// How many labelled blocks lie between it and the code that is being written.
@@ -49,7 +53,7 @@ impl<'a> Writer<'_, 'a> {
     }
 
     /// Whether `node` has the same value before and after `body`.
-    fn is_steady(&self, node: &Node, body: &Node) -> bool {
+    pub(super) fn is_steady(&self, node: &Node, body: &Node) -> bool {
         node.all().all(|it| match it.kind {
             Op::Variable(id) if self.is_private(it) => !self.changes(body, id),
             Op::Variable(id) if self.program.is_host && !it.ty.is_array() => {
@@ -204,7 +208,7 @@ impl<'a> Writer<'_, 'a> {
     fn passes(
         &mut self,
         head: Code,
-        body: &'a Node,
+        [node, body]: [&'a Node; 2],
         copies: u64,
         tail: impl FnOnce(&mut Self) -> Result,
     ) -> Result {
@@ -212,9 +216,11 @@ impl<'a> Writer<'_, 'a> {
         self.loops.push(Loop::default());
         let tail = tail(self);
         let has_tail = continues && tail.as_ref().is_ok_and(|it| !it.is_empty());
-        self.loops[depth - 1] = Loop { has_tail, copies, ..Loop::default() };
+        self.loops[depth - 1] = Loop { node: Some(node), has_tail, copies, ..Loop::default() };
         let mut inside = self.statements(&body.children, false);
-        let is_named = self.loops.pop().is_some_and(|it| it.is_named);
+        let Loop { is_named, lookups, .. } = self.loops.pop().unwrap_or_default();
+        let lookups =
+            lookups.into_iter().map(|(name, value)| template!("let $ = $;\n", name, value));
         // The lanes that `continue` join the others again, but those that leave the loop do not.
         if continues && self.needs_warp(body) {
             let leaves = body.has_own(&Op::Break)
@@ -228,7 +234,8 @@ impl<'a> Writer<'_, 'a> {
         self.needs_attribute |= copies > 1;
         let attribute = (copies > 1).then(|| format!("#[unroll({copies})]\n"));
         Ok(template!(
-            "$$$ {\n$\n$\n}",
+            "$$$$ {\n$\n$\n}",
+            Code::from_iter(lookups),
             attribute,
             is_named.then(|| format!("'loop_{depth}: ")),
             head,
@@ -277,7 +284,7 @@ impl<'a> Writer<'_, 'a> {
             Some(range) => {
                 self.uniform.extend(is_uniform.then_some(range.counter));
                 let head = self.range_head(&range, unroll == Some(1))?;
-                self.passes(head, body, copies, |_| Ok(Code::default()))?
+                self.passes(head, [node, body], copies, |_| Ok(Code::default()))?
             }
             None => {
                 let first = self.statements(&start.children, false);
@@ -294,7 +301,9 @@ impl<'a> Writer<'_, 'a> {
                 code![
                     first,
                     line,
-                    self.passes(head, body, copies, |it| Ok(it.statements(&step.children, false)))?
+                    self.passes(head, [node, body], copies, |it| Ok(
+                        it.statements(&step.children, false)
+                    ))?
                 ]
             }
         };
@@ -315,7 +324,7 @@ impl<'a> Writer<'_, 'a> {
             None if in_step => Ok(code!["if !", writer.condition(condition, true)?, " { break; }"]),
             None => Ok(code!["if ", writer.value(condition)?.prefixed("!"), " { break; }"]),
         };
-        let code = self.passes("loop".into(), body, 1, test)?;
+        let code = self.passes("loop".into(), [node, body], 1, test)?;
         Ok(if in_step { self.with_own_warp(code) } else { code })
     }
 }

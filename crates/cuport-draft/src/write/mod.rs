@@ -77,7 +77,7 @@ struct Writer<'m, 'a> {
     preamble: BTreeMap<VariableId, Code>,
     /// The statement that is being written.
     at: &'a Position,
-    loops: Vec<loops::Loop>,
+    loops: Vec<loops::Loop<'a>>,
     /// The variables that have one value in all threads of a block.
     uniform: HashSet<VariableId>,
     /// Whether the lanes that run this code are not those in the function's `Warp`.

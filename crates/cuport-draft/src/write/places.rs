@@ -341,6 +341,9 @@ impl<'a> Writer<'_, 'a> {
                 && is_plain
                 && !self.analysis.runs_on(self.id, &start.children[0]))
         {
+            if let Some(cell) = self.near(pointer, access)? {
+                return Ok(place(cell, Form::Direct));
+            }
             let heap = self.names.heap.clone();
             let pointer = self.pointer(pointer, Shape::Cursor, None)?;
             return Ok(if access == Access::Borrow {
@@ -392,7 +395,8 @@ impl<'a> Writer<'_, 'a> {
         };
         if is_indexed {
             let index = code!["[", self.position(&terms)?, "]"];
-            Ok(whole.part(index, Form::Direct, ty))
+            let code = self.looked_up(start, whole.code.clone());
+            Ok(Place { code, ..whole }.part(index, Form::Direct, ty))
         } else if is_moved {
             let program = self.program;
             let bytes = self.sum(&terms, offset + bytes.unwrap_or(0), |ty| program.size(ty))?;

@@ -86,7 +86,9 @@ pub trait Target: Source {
     /// Writes `text` and a zero.
     #[track_caller]
     fn write_text(&mut self, offset: usize, text: &[u8]) {
-        self.write(offset, &[text, &[0]].concat());
+        check_size(self.size(), offset, text.len() + 1);
+        self.write(offset, text);
+        self.write(offset + text.len(), &[0]);
     }
 }
 

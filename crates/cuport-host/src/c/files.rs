@@ -156,7 +156,7 @@ impl Stream {
 }
 
 impl Input for Stream {
-    #[inline]
+    #[inline(always)]
     fn peek(&mut self) -> Option<u8> {
         if self.ahead.is_empty() {
             self.read_ahead();
@@ -283,13 +283,12 @@ pub fn ungetc(character: i32, file: File) -> i32 {
 /// Returns whether it has read anything.
 #[track_caller]
 pub fn fgets(mut to: impl Target, room: i32, file: File) -> bool {
-    let mut line = Vec::new();
+    let (most, mut line) = ((room.max(1) - 1) as usize, Vec::new());
     file.with(|it| {
-        while (line.len() as i32) < room - 1
-            && line.last() != Some(&b'\n')
-            && let Some(byte) = it.take_if(|_| true)
-        {
-            line.push(byte);
+        while line.len() < most && line.last() != Some(&b'\n') && it.peek().is_some() {
+            let first = it.ahead.len().saturating_sub(most - line.len());
+            let end = it.ahead[first..].iter().rposition(|&byte| byte == b'\n').unwrap_or(0);
+            line.extend(it.ahead.drain(first + end..).rev());
         }
     });
     (room == 1 || !line.is_empty()).then(|| to.write_text(0, &line)).is_some()

@@ -61,6 +61,16 @@ pub(super) fn leading<'a>(text: &mut &'a [u8], is_wanted: impl Fn(u8) -> bool) -
     text.split_off(..text.iter().take_while(|&&it| is_wanted(it)).count()).unwrap_or_default()
 }
 
+/// Takes a length modifier such as `l` from the start of `format`, and returns the bytes of the integer that it means.
+pub(super) fn operand_size(format: &mut &[u8]) -> usize {
+    match leading(format, |it| matches!(it, b'h' | b'l' | b'L' | b'q' | b'j' | b'z' | b't')) {
+        [] => 4,
+        b"h" => 2,
+        b"hh" => 1,
+        _ => 8,
+    }
+}
+
 /// The number that `digits` spell, or the largest `i32` if that is less.
 pub(super) fn count(digits: &[u8]) -> i32 {
     digits.iter().fold(0, |sum, digit| sum.saturating_mul(10).saturating_add((digit - b'0').into()))
@@ -103,14 +113,7 @@ fn filled(mut rest: &[u8], arguments: &[&dyn Argument]) -> Vec<u8> {
         let has_precision = !leading(&mut rest, |it| it == b'.').is_empty();
         let precision =
             has_precision.then(|| number(&mut rest)).and_then(|it| usize::try_from(it).ok());
-        let unused = match leading(&mut rest, |it| {
-            matches!(it, b'h' | b'l' | b'L' | b'q' | b'j' | b'z' | b't')
-        }) {
-            [] => 32,
-            b"h" => 48,
-            b"hh" => 56,
-            _ => 0,
-        };
+        let unused = 64 - 8 * operand_size(&mut rest);
         let (is_left, letter) =
             (width < 0 || flags.contains(&b'-'), rest.split_off_first().copied().unwrap_or(0));
         let conversion =

@@ -10,7 +10,7 @@ use std::ops::Index;
 
 use cuport_device::Flat;
 use cuport_kernel::__private::heap::{OFFSET, OFFSET_BITS};
-use cuport_kernel::{Cursor, Local, Ptr, cast_cells};
+use cuport_kernel::{Cursor, Local, Offset, Ptr, cast_cells};
 
 use super::bytes::zeroed_cells;
 use super::caller::Address;
@@ -24,14 +24,49 @@ const QUARANTINE: usize = 1 << 16;
 
 type Block = &'static [Local<u8>];
 
-/// An allocation's block and its size.
-type Allocation = Option<(Block, usize)>;
+/// A checked pointer, with the cells from there to the end of its allocation. `near[i]` is `HEAP[pointer + i]` as long as
+/// that allocation is not freed, and is faster.
+pub struct Near<T: Flat> {
+    cells: &'static [Local<T>],
+    pointer: Ptr<T>,
+}
+
+impl<T: Flat, I: Offset> Index<I> for Near<T> {
+    type Output = Local<T>;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, index: I) -> &Local<T> {
+        match self.cells.get(index.cuport_count() as usize) {
+            Some(cell) => cell,
+            None => far(self.pointer + index),
+        }
+    }
+}
+
+impl<T: Flat> std::fmt::Debug for Near<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.pointer.fmt(f)
+    }
+}
+
+/// The cell at `pointer`, or the panic that says why there is none.
+#[cold]
+#[inline(never)]
+#[track_caller]
+fn far<T: Flat>(pointer: Ptr<T>) -> &'static Local<T> {
+    let (cells, offset) = match found(pointer) {
+        Some(cells) => (cells, pointer.address() & OFFSET),
+        None => (callers(pointer.cast(), size_of::<T>()), 0),
+    };
+    Cursor::new(cells).part::<T>(offset).element()
+}
 
 #[derive(Default)]
 struct Table {
-    /// The number of `ALLOCATIONS` that have been used.
-    count: usize,
     freed: VecDeque<usize>,
+    /// The whole block of each allocation that has not been freed.
+    blocks: Vec<Option<Block>>,
     /// The blocks that are not in use, by their size.
     spare: HashMap<usize, Vec<Block>>,
     literals: HashMap<&'static [u8], Ptr<i8>>,
@@ -42,24 +77,35 @@ struct Table {
 thread_local! {
     static TABLE: RefCell<Table> = RefCell::default();
     /// By their numbers. Each access through a pointer looks here, so this needs no borrow and no first use.
-    static ALLOCATIONS: Cell<&'static [Cell<Allocation>]> = const { Cell::new(&[]) };
+    static ALLOCATIONS: Cell<&'static [Cell<Block>]> = const { Cell::new(&[]) };
 }
 
 /// The place for the allocation with this index. The list doubles if it is too short.
-fn slot(index: usize) -> &'static Cell<Allocation> {
+fn slot(index: usize) -> &'static Cell<Block> {
     let old = ALLOCATIONS.get();
     if index >= old.len() {
         ALLOCATIONS.set(
-            Vec::from_iter(old.iter().cloned().chain(vec![Cell::new(None); index + 64])).leak(),
+            Vec::from_iter(old.iter().cloned().chain(vec![Cell::default(); index + 64])).leak(),
         );
     }
     &ALLOCATIONS.get()[index]
 }
 
+/// The cells of the allocation that `pointer` leads into, or none.
 #[inline(always)]
-fn found<T>(pointer: Ptr<T>) -> Allocation {
+fn cells_of<T>(pointer: Ptr<T>) -> Block {
     // Unlike `get`, this is always inlined.
-    ALLOCATIONS.try_with(Cell::get).ok()?.get(index(pointer))?.get()
+    let all = ALLOCATIONS.try_with(Cell::get).unwrap_or_default();
+    all.get(index(pointer)).map_or(&[], Cell::get)
+}
+
+/// The same, if there is such an allocation. It may have no cells.
+#[inline]
+fn found<T>(pointer: Ptr<T>) -> Option<Block> {
+    Some(cells_of(pointer)).filter(|it| {
+        !it.is_empty()
+            || TABLE.with_borrow(|table| matches!(table.blocks.get(index(pointer)), Some(Some(_))))
+    })
 }
 
 pub(crate) fn is_own<T>(pointer: Ptr<T>) -> bool {
@@ -75,7 +121,7 @@ fn index<T>(pointer: Ptr<T>) -> usize {
 #[track_caller]
 fn allocation<T>(pointer: Ptr<T>) -> Block {
     match found(pointer) {
-        Some((block, size)) => &block[..size],
+        Some(cells) => cells,
         None => stray(pointer.cast()),
     }
 }
@@ -93,7 +139,7 @@ fn callers(pointer: Ptr<u8>, count: usize) -> Block {
 fn stray(pointer: Ptr<u8>) -> ! {
     assert!(pointer.address() >> OFFSET_BITS != 0, "a null pointer is followed");
     assert!(
-        index(pointer) >= TABLE.with_borrow(|table| table.count),
+        index(pointer) >= TABLE.with_borrow(|table| table.blocks.len()),
         "a pointer leads into memory that has been freed"
     );
     panic!("a pointer leads into no allocation on the host; it may be the device's")
@@ -119,19 +165,24 @@ impl HostHeap {
     #[inline(always)]
     #[track_caller]
     pub fn cell<T: Flat>(&self, pointer: Ptr<T>) -> &'static Local<T> {
-        let (cells, offset) = match found(pointer) {
-            Some((block, size)) => (&block[..size], pointer.address() & OFFSET),
-            None => (callers(pointer.cast(), size_of::<T>()), 0),
-        };
-        Cursor::new(cells).part::<T>(offset).element()
+        let start = (pointer.address() & OFFSET) as usize;
+        match cells_of(pointer).get(start..start + size_of::<T>()).and_then(cast_cells) {
+            Some([cell, ..]) => cell,
+            _ => far(pointer),
+        }
+    }
+
+    /// Looks up the allocation of `pointer` once, for the accesses of a loop.
+    #[inline(always)]
+    pub fn near<T: Flat>(&self, pointer: Ptr<T>) -> Near<T> {
+        Near { cells: self.slice(pointer), pointer }
     }
 
     /// The cells from `pointer` to the end of its allocation. There are none if it leads into no allocation, since the
     /// slice need not be used.
     #[inline(always)]
     pub fn slice<T: Flat>(&self, pointer: Ptr<T>) -> &'static [Local<T>] {
-        let rest = found(pointer)
-            .and_then(|(block, size)| block.get((pointer.address() & OFFSET) as usize..size));
+        let rest = cells_of(pointer).get((pointer.address() & OFFSET) as usize..);
         rest.and_then(cast_cells).unwrap_or_default()
     }
 }
@@ -155,9 +206,10 @@ pub fn malloc(bytes: u64) -> Ptr<u8> {
         let kept = table.spare.get_mut(&room).and_then(Vec::pop);
         let block = kept.or_else(|| zeroed_cells(room))?;
         let reused = (table.freed.len() > QUARANTINE).then(|| table.freed.pop_front()).flatten();
-        let index = reused.or(Some(table.count).filter(|&it| it < FIRST as usize))?;
-        table.count = table.count.max(index + 1);
-        slot(index).set(Some((block, size)));
+        let index = reused.or(Some(table.blocks.len()).filter(|&it| it < FIRST as usize))?;
+        table.blocks.resize(table.blocks.len().max(index + 1), None);
+        table.blocks[index] = Some(block);
+        slot(index).set(&block[..size]);
         Some((Ptr::from_bits((FIRST + index as u64) << OFFSET_BITS), kept.is_some()))
     };
     let (pointer, is_used) = TABLE.with_borrow_mut(allocate).unwrap_or_default();
@@ -192,7 +244,8 @@ pub fn free<T>(pointer: Ptr<T>) {
         allocation(pointer);
         assert!(pointer.address() & OFFSET == 0, "`free` needs the start of an allocation");
         TABLE.with_borrow_mut(|table| {
-            if let Some((block, _)) = slot(index(pointer)).take() {
+            if let Some(block) = table.blocks[index(pointer)].take() {
+                slot(index(pointer)).take();
                 match Address::of(address_of::<u8>(block))
                     .filter(|_| table.published.remove(&index(pointer)))
                 {
@@ -212,7 +265,7 @@ fn address_of<T>(cells: Block) -> Ptr<T> {
 /// The plain address for a pointer into this memory. A block comes from Rust's allocator, which is C's `malloc`.
 pub(crate) fn address_for_caller<T>(pointer: Ptr<T>) -> Option<Ptr<T>> {
     TABLE.with_borrow_mut(|table| {
-        let (block, _) = found(pointer)?;
+        let block = (*table.blocks.get(index(pointer))?)?;
         table.published.insert(index(pointer));
         Some(address_of::<u8>(block).part(pointer.address() & OFFSET))
     })

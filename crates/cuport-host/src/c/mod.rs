@@ -24,7 +24,9 @@ pub use self::files::*;
 pub use self::format::{Argument, Words, formatted};
 pub use self::insertion::{Manipulator, Printable};
 
-pub use self::memory::{HEAP, HostHeap, calloc, free, literal, literal_bytes, malloc, realloc};
+pub use self::memory::{
+    HEAP, HostHeap, Near, calloc, free, literal, literal_bytes, malloc, realloc,
+};
 pub use self::numbers::{atof, atol, strtod, strtof, strtol, strtoul};
 pub use self::options::{OPTARG, OPTERR, OPTIND, OPTOPT, getopt, getopt_long};
 pub use self::scan::{fscanf, sscanf};

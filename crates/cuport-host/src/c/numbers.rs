@@ -37,6 +37,7 @@ impl<S: Source> Text<S> {
         Self { source, position: 0, piece: [0; _], held: 0..0 }
     }
 
+    #[inline(never)]
     #[track_caller]
     fn read_ahead(&mut self) {
         // The end of a caller's array is not known, so nothing may be read beyond the zero.
@@ -49,7 +50,7 @@ impl<S: Source> Text<S> {
 }
 
 impl<S: Source> Input for Text<S> {
-    #[inline]
+    #[inline(always)]
     fn peek(&mut self) -> Option<u8> {
         if self.position >= self.held.end {
             self.read_ahead();
@@ -91,7 +92,8 @@ impl Lexeme {
 
     #[inline(always)]
     fn add_digits(&mut self, input: &mut impl Input, width: usize, radix: u32) {
-        while self.add(input, width, |it| it.is_digit(radix)) {
+        while self.add(input, width, |it| it.is_ascii_digit() && radix == 10 || it.is_digit(radix))
+        {
             self.valid = self.text.len();
         }
     }

@@ -1,6 +1,6 @@
 //! `scanf`.
 
-use super::format::{count as number, leading};
+use super::format::{count as number, leading, operand_size};
 use super::numbers::{Input, Lexeme, Text};
 use super::strings::is_space;
 use super::{File, Source, Target};
@@ -9,10 +9,12 @@ use super::{File, Source, Target};
 struct Counted<'a, I>(&'a mut I, usize);
 
 impl<I: Input> Input for Counted<'_, I> {
+    #[inline(always)]
     fn peek(&mut self) -> Option<u8> {
         self.0.peek()
     }
 
+    #[inline(always)]
     fn advance(&mut self) {
         self.1 += 1;
         self.0.advance();
@@ -58,12 +60,7 @@ fn scan(input: &mut impl Input, mut format: &[u8], targets: &mut [&mut dyn Targe
             |is_wanted: fn(u8) -> bool| leading(&mut format, |it| first == b'%' && is_wanted(it));
         let (is_skipped, width) =
             (!option(|it| it == b'*').is_empty(), option(|it| it.is_ascii_digit()));
-        let size = match option(|it| matches!(it, b'h' | b'l' | b'L' | b'q' | b'j' | b'z' | b't')) {
-            [] => 4,
-            b"h" => 2,
-            b"hh" => 1,
-            _ => 8,
-        };
+        let size = if first == b'%' { operand_size(&mut format) } else { 0 };
         let letter = if first == b'%' { format.split_off_first().copied() } else { None };
         if letter.is_some_and(|it| !matches!(it, b'c' | b'[' | b'n')) {
             input.skip_spaces();

@@ -78,12 +78,12 @@ pub fn usleep(microseconds: u64) -> i32 {
 
 /// The time since the program's start, once its kernels have ended. The `Gpu` keeps the error of one.
 pub(crate) fn elapsed() -> Duration {
-    _ = cuda::gpu().settle();
+    cuda::settle();
     START.with(Instant::elapsed)
 }
 
 fn now() -> Duration {
-    _ = cuda::gpu().settle();
+    cuda::settle();
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 

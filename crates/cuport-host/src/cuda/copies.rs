@@ -7,20 +7,14 @@ use cuport_kernel::Ptr;
 use super::{DeviceSource, DeviceTarget, Result, is_on_host};
 use crate::c::{Source, Target, bytes_of, check_size, memcpy};
 
-/// A large copy is made in pieces of this many bytes, which stay in the caches.
-const PIECE: usize = 4 << 20;
-
 /// `cudaMemcpyHostToDevice`.
 #[track_caller]
 pub fn to_device(mut to: impl DeviceTarget, from: impl Source, bytes: u64) -> Result {
-    let (bytes, mut piece) = (bytes as usize, Vec::new());
-    for start in (0..bytes).step_by(PIECE) {
-        check_size(from.size(), 0, bytes);
-        piece.resize(PIECE.min(bytes - start), 0);
-        from.read(start, &mut piece);
-        to.store(start, &piece)?;
+    if bytes == 0 {
+        return Ok(());
     }
-    Ok(())
+    check_size(from.size(), 0, bytes as usize);
+    to.receive(bytes as usize, &mut |start, piece| from.read(start, piece))
 }
 
 /// `cudaMemcpyDeviceToHost`.
@@ -35,9 +29,8 @@ pub fn to_host<S: DeviceSource>(mut to: impl Target, from: S, bytes: u64) -> Res
         }
         _ if is_recording() => to.write(0, &from.fetch(0, bytes, true)?),
         _ => {
-            for start in (0..bytes).step_by(PIECE) {
-                to.write(start, &from.fetch(start, PIECE.min(bytes - start), false)?);
-            }
+            check_size(to.size(), 0, bytes);
+            from.hand_over(bytes, &mut |start, piece| to.write(start, piece))?;
         }
     }
     Ok(())

@@ -32,6 +32,11 @@ pub fn gpu() -> Gpu {
     GPU.with(|own| own.get_or_init(Gpu::cpu).clone())
 }
 
+/// Waits for the kernels, if there is a GPU yet. That keeps the error of one.
+pub(crate) fn settle() {
+    GPU.with(|own| _ = own.get().map(Gpu::settle));
+}
+
 /// The same GPU, for a launch that need not wait for its kernel. A copy and a look at a clock wait for it, and its
 /// error comes from the next call that can return one, or at the program's end.
 pub fn queue() -> Gpu {

@@ -1,11 +1,17 @@
 //! The forms in which a copy takes device memory.
 
-use cuport_device::__private::{View, copy_on_device, fill, peek, poke};
+use cuport_device::__private::{
+    View, copy_on_device, download_with, fill, peek, poke, upload_with,
+};
 use cuport_device::{ArrayMut, Device, Flat};
 use cuport_kernel::Ptr;
 
 use super::memory::locate;
 use super::{Result, gpu};
+
+/// These get each piece of a copy, and its offset.
+type Take<'a> = &'a mut dyn FnMut(usize, &[u8]);
+type Supply<'a> = &'a mut dyn FnMut(usize, &mut [u8]);
 
 fn bytes_at<T>(pointer: Ptr<T>) -> Result<View<u8>> {
     locate(pointer).and_then(|(buffer, offset)| buffer.view(offset))
@@ -20,6 +26,10 @@ pub trait DeviceSource {
     #[track_caller]
     fn fetch<U: Flat>(&self, offset: usize, count: usize, is_result: bool) -> Result<Vec<U>>;
 
+    /// Hands over its first bytes.
+    #[doc(hidden)]
+    fn hand_over(&self, bytes: usize, take: Take<'_>) -> Result;
+
     /// Copies its first bytes within the device. Returns false if they overlap `to`.
     #[doc(hidden)]
     fn copy_to<U: Flat>(&self, to: &mut impl ArrayMut<U>, bytes: usize) -> Result<bool>;
@@ -29,6 +39,10 @@ pub trait DeviceSource {
 pub trait DeviceTarget {
     /// Overwrites the bytes from `offset` on.
     fn store(&mut self, offset: usize, bytes: &[u8]) -> Result;
+
+    /// Overwrites its first bytes.
+    #[doc(hidden)]
+    fn receive(&mut self, bytes: usize, supply: Supply<'_>) -> Result;
 
     /// Sets its first bytes.
     #[doc(hidden)]
@@ -49,6 +63,10 @@ impl<T: Flat> DeviceSource for &Device<[T]> {
     fn copy_to<U: Flat>(&self, to: &mut impl ArrayMut<U>, bytes: usize) -> Result<bool> {
         copy_on_device(&gpu(), to, *self, bytes)
     }
+
+    fn hand_over(&self, bytes: usize, take: Take<'_>) -> Result {
+        download_with(&gpu(), *self, bytes, take)
+    }
 }
 
 impl<T: Flat> DeviceSource for Ptr<T> {
@@ -66,6 +84,10 @@ impl<T: Flat> DeviceSource for Ptr<T> {
     fn copy_to<U: Flat>(&self, to: &mut impl ArrayMut<U>, bytes: usize) -> Result<bool> {
         copy_on_device(&gpu(), to, &bytes_at(*self)?, bytes)
     }
+
+    fn hand_over(&self, bytes: usize, take: Take<'_>) -> Result {
+        download_with(&gpu(), &bytes_at(*self)?, bytes, take)
+    }
 }
 
 impl<T: Flat> DeviceSource for &View<T> {
@@ -82,6 +104,10 @@ impl<T: Flat> DeviceSource for &View<T> {
     fn copy_to<U: Flat>(&self, to: &mut impl ArrayMut<U>, bytes: usize) -> Result<bool> {
         copy_on_device(&gpu(), to, *self, bytes)
     }
+
+    fn hand_over(&self, bytes: usize, take: Take<'_>) -> Result {
+        download_with(&gpu(), *self, bytes, take)
+    }
 }
 
 impl<T: Flat> DeviceTarget for &View<T> {
@@ -91,6 +117,10 @@ impl<T: Flat> DeviceTarget for &View<T> {
 
     fn fill(&mut self, byte: u8, bytes: usize) -> Result {
         fill(&gpu(), &mut View::clone(self), byte, bytes)
+    }
+
+    fn receive(&mut self, bytes: usize, supply: Supply<'_>) -> Result {
+        upload_with(&gpu(), &mut View::clone(self), bytes, supply)
     }
 
     fn copy_from(&mut self, from: &impl DeviceSource, bytes: usize) -> Result<bool> {
@@ -107,6 +137,10 @@ impl<T: Flat> DeviceTarget for &mut Device<[T]> {
         fill(&gpu(), *self, byte, bytes)
     }
 
+    fn receive(&mut self, bytes: usize, supply: Supply<'_>) -> Result {
+        upload_with(&gpu(), *self, bytes, supply)
+    }
+
     fn copy_from(&mut self, from: &impl DeviceSource, bytes: usize) -> Result<bool> {
         from.copy_to(*self, bytes)
     }
@@ -120,6 +154,10 @@ impl<T> DeviceTarget for Ptr<T> {
 
     fn fill(&mut self, byte: u8, bytes: usize) -> Result {
         fill(&gpu(), &mut bytes_at(*self)?, byte, bytes)
+    }
+
+    fn receive(&mut self, bytes: usize, supply: Supply<'_>) -> Result {
+        upload_with(&gpu(), &mut bytes_at(*self)?, bytes, supply)
     }
 
     fn copy_from(&mut self, from: &impl DeviceSource, bytes: usize) -> Result<bool> {

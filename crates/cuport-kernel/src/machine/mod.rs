@@ -170,23 +170,25 @@ pub(crate) unsafe fn store<T: Plain, W: Way>(address: usize, value: T) {
     }
 }
 
-/// Replaces each 32-bit word of `value` by what `change` makes of it.
+/// Replaces each `Word` of `value` by what `change` makes of it.
 #[inline(always)]
-pub(crate) fn map_words<T: Plain>(value: T, change: impl Fn(u32) -> u32) -> T {
-    #[repr(C, align(4))]
-    struct Words<T>(MaybeUninit<T>);
+pub(crate) fn map_words<T: Plain>(value: T, change: impl Fn(Word) -> Word) -> T {
+    #[repr(C)]
+    struct Words<T>(MaybeUninit<T>, [Word; 0]);
 
-    let (mut words, mut index) = (MaybeUninit::new(Words(MaybeUninit::new(value))), 0);
-    let start = words.as_mut_ptr().cast::<MaybeUninit<u32>>();
-    while index < size_of::<Words<T>>() / 4 {
+    let (mut words, mut index) = (MaybeUninit::new(Words(MaybeUninit::new(value), [])), 0);
+    let start = words.as_mut_ptr().cast::<MaybeUninit<Word>>();
+    while index < size_of::<Words<T>>() / size_of::<Word>() {
         // SAFETY: the word is inside `words`.
         let word = unsafe { &mut *start.add(index) };
-        word.write(change(if const { T::HAS_PADDING || !size_of::<T>().is_multiple_of(4) } {
-            freeze(*word)
-        } else {
-            // SAFETY: `T` fills the word and has no padding, so all the word's bytes are initialised.
-            unsafe { word.assume_init() }
-        }));
+        word.write(change(
+            if const { T::HAS_PADDING || !size_of::<T>().is_multiple_of(size_of::<Word>()) } {
+                freeze(*word)
+            } else {
+                // SAFETY: `T` fills the word and has no padding, so all the word's bytes are initialised.
+                unsafe { word.assume_init() }
+            },
+        ));
         index += 1;
     }
     // SAFETY: the loop has written every word, and any bytes are a `T`.

@@ -114,13 +114,15 @@ impl<'a> Board<'a> {
             // Each sum is posted as soon as it is complete, because a later tile of this batch may
             // not be drawn until a block has got its answer.
             loop {
-                if own.runs == MISSING
-                    && let Some((runs, open)) = self.read(&self.messages[ticket as usize])
-                {
+                let message = || self.read(&self.messages[ticket as usize]);
+                let posted = if own.runs == MISSING { message() } else { None };
+                if let Some((runs, open)) = posted {
                     own = Stretch { runs: runs as u32, open };
                 }
+                if !t.sync_threads_or(posted.is_some()) {
+                    continue;
+                }
                 let through = own.through_lane::<WARP>(t);
-                t.sync_threads();
                 let [before, all] = through.across_block(t, totals);
                 let earlier = Stretch { runs: 0, open };
                 let (through, all) = (earlier.then(before.then(through)), earlier.then(all));

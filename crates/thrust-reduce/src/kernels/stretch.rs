@@ -34,10 +34,20 @@ impl<V: Value, const OP: usize> Stretch<V, OP> {
         Self { runs: self.runs + later.runs, open }
     }
 
+    /// Passes it through a shuffle, as one word if it fits. `narrow` and `wide` are that shuffle for two types.
+    #[inline(always)]
+    fn moved(self, narrow: impl Fn(u32) -> u32, wide: impl Fn(u64) -> u64) -> Self {
+        if size_of::<V>() > 4 {
+            return Self { runs: narrow(self.runs), open: V::from_word(wide(self.open.to_word())) };
+        }
+        let word = wide(u64::from(self.runs) << 32 | self.open.to_word());
+        Self { runs: (word >> 32) as u32, open: V::from_word(word) }
+    }
+
     /// The stretch that `lane` of this warp holds.
     #[inline(always)]
     pub(super) fn in_lane(self, t: Thread, lane: u32) -> Self {
-        Self { runs: t.warp().shuffle(self.runs, lane), open: t.warp().shuffle(self.open, lane) }
+        self.moved(|runs| t.warp().shuffle(runs, lane), |word| t.warp().shuffle(word, lane))
     }
 
     /// Joins the stretches of this lane and of all lanes before it. Only the first `LANES` lanes of
@@ -45,10 +55,12 @@ impl<V: Value, const OP: usize> Stretch<V, OP> {
     #[inline(always)]
     pub(super) fn through_lane<const LANES: usize>(mut self, t: Thread) -> Self {
         for distance in (0..LANES.ilog2()).map(|step| 1 << step) {
-            let runs = t.warp().shuffle_up(self.runs, distance);
-            let open = t.warp().shuffle_up(self.open, distance);
+            let before = self.moved(
+                |runs| t.warp().shuffle_up(runs, distance),
+                |word| t.warp().shuffle_up(word, distance),
+            );
             if t.thread_idx().x % WARP as u32 >= distance {
-                self = Self { runs, open }.then(self);
+                self = before.then(self);
             }
         }
         self

@@ -15,8 +15,8 @@ use super::traces::{self, Role};
 use super::values::{Id, Values, is_pure};
 use crate::rust::registers::written;
 
-pub(super) fn hoisted<'a>(function: Function<'a>, names: &mut Names<'a>) -> Vec<Line<'a>> {
-    let roles = traces::roles(&function);
+pub(super) fn hoist<'a>(function: &mut Function<'a>, names: &mut Names<'a>) {
+    let roles = traces::roles(function);
     let (mut hot, mut slow) = (Vec::new(), Vec::new());
     for (lines, roles) in traces::split(&function.hot, &roles) {
         if roles[0] != Role::Boundary {
@@ -25,7 +25,8 @@ pub(super) fn hoisted<'a>(function: Function<'a>, names: &mut Names<'a>) -> Vec<
             hot.extend_from_slice(lines);
         }
     }
-    [hot, slow, function.cold].concat()
+    function.hot = hot;
+    function.cold.splice(..0, slow);
 }
 
 /// The indices of the checks that are made together, by the index of the line before which they are.

@@ -14,6 +14,20 @@ fn only_result<'a>(instruction: &Instruction<'a>) -> Option<&'a str> {
     result.filter(|it| is_register(it) && is_pure(instruction))
 }
 
+/// The registers in `pending`, and all that they are computed from.
+pub(super) fn with_sources<'a>(
+    mut pending: Vec<&'a str>,
+    sources: &HashMap<&'a str, Vec<&'a str>>,
+) -> HashSet<&'a str> {
+    let mut found = HashSet::new();
+    while let Some(register) = pending.pop() {
+        if found.insert(register) {
+            pending.extend(sources.get(register).into_iter().flatten());
+        }
+    }
+    found
+}
+
 pub(super) fn without_unused(mut lines: Vec<Line<'_>>) -> Vec<Line<'_>> {
     let (mut sources, mut pending) = (HashMap::<&str, Vec<&str>>::new(), Vec::new());
     for instruction in lines.iter().filter_map(Line::instruction) {
@@ -24,12 +38,7 @@ pub(super) fn without_unused(mut lines: Vec<Line<'_>>) -> Vec<Line<'_>> {
                 .extend(used.chain(instruction.operands.iter().take(1).flat_map(Operand::names))),
         }
     }
-    let mut needed = HashSet::new();
-    while let Some(register) = pending.pop() {
-        if needed.insert(register) {
-            pending.extend(sources.get(register).into_iter().flatten());
-        }
-    }
+    let needed = with_sources(pending, &sources);
     lines.retain(|line| {
         line.instruction().and_then(only_result).is_none_or(|it| needed.contains(it))
     });

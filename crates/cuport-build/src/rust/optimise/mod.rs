@@ -5,6 +5,7 @@
 
 mod addresses;
 mod block_shapes;
+mod bounds;
 mod casts;
 mod checks;
 mod conditions;
@@ -35,7 +36,9 @@ pub(super) fn optimised<'a>(body: Vec<Statement<'a>>, arena: &'a Bump) -> Vec<St
     simple_loops::rewrite(&mut function, &mut names, promote::promoted);
     simple_loops::rewrite(&mut function, &mut names, unroll::unrolled);
     anchor_descriptor(&mut function, &mut names);
-    let lines = dead::without_unused(checks::hoisted(function, &mut names));
+    checks::hoist(&mut function, &mut names);
+    bounds::narrow(&mut function, &mut names);
+    let lines = dead::without_unused([function.hot, function.cold].concat());
     line::statements(names.declarations(), lines)
 }
 

@@ -5,13 +5,13 @@
 
 use std::collections::HashSet;
 
-use cuport_syntax::ptx::{Instruction, Operand, Statement};
+use cuport_syntax::ptx::{Instruction, Statement};
 
 use super::line::{Line, Names, copy, jump, stem};
 use super::simple_loops::Pass;
 use super::traces::Role;
 use super::values::{Id, Value, Values};
-use super::weak::is_arithmetic;
+use super::weak::{CELL, has_any, is_arithmetic, simple_access};
 use crate::rust::parsed;
 use crate::rust::registers::{is_register, written};
 
@@ -27,22 +27,9 @@ struct Cell<'a> {
     is_written: bool,
 }
 
-/// The form, the address and the value of a weak access to one register's worth of memory.
-fn access<'i, 'a>(instruction: &'i Instruction<'a>) -> Option<(&'a str, &'a str, &'i Operand<'a>)> {
-    let (address, value) = match (instruction.name(), &instruction.operands[..]) {
-        ("ld", [value, Operand::Address(address)]) | ("st", [Operand::Address(address), value]) => {
-            (address, value)
-        }
-        _ => return None,
-    };
-    let [Operand::Name(address, 0)] = address[..] else { return None };
-    let form = &instruction.opcode[2..];
-    let is_plain = matches!(form, ".global.b32" | ".global.b64" | ".shared.b32" | ".shared.b64");
-    (is_plain
-        && instruction.guard.is_none()
-        && is_register(address)
-        && value.name().is_some_and(is_register))
-    .then_some((form, address, value))
+/// As `simple_access`, for a weak one whose address is in a register.
+fn access<'a>(instruction: &Instruction<'a>) -> Option<(&'a str, &'a str, &'a str)> {
+    simple_access(instruction).filter(|it| is_register(it.1) && !instruction.opcode.contains(CELL))
 }
 
 fn is_invariant(values: &Values<'_>, id: Id, changed: &HashSet<&str>, depth: u32) -> bool {
@@ -69,7 +56,7 @@ fn cells<'a>(
     let mut used = vec![None; pass.lines.len()];
     for (index, line) in pass.lines.iter().enumerate() {
         let Some(instruction) = line.instruction() else { continue };
-        let has = |words: &[&str]| instruction.opcode.split('.').any(|it| words.contains(&it));
+        let has = |words: &[&str]| has_any(instruction, words);
         let is_elsewhere = has(&["nc", "local"]) || (has(&["global", "shared"]) && !has(&[space]));
         let is_unrelated =
             matches!(instruction.name(), "ld" | "st") && is_elsewhere && !has(&["gpu", "sys"]);
@@ -81,7 +68,7 @@ fn cells<'a>(
         let address = ids[index].filter(|&it| is_invariant(&values, it, &changed, 8))?;
         let known = cells.iter().position(|it| (it.address, it.form) == (address, form));
         if known.is_none() {
-            let [place, value] = [place, value.name()?].map(|it| names.register(stem(it)));
+            let [place, value] = [place, value].map(|it| names.register(stem(it)));
             cells.push(Cell { address, form, place, value, is_written: false });
         }
         let cell = known.unwrap_or(cells.len() - 1);
@@ -121,7 +108,7 @@ pub(super) fn promoted<'a>(pass: &Pass<'a>, names: &mut Names<'a>) -> Option<Vec
         match (used[index].map(|it| &cells[it]).zip(line.instruction()), line.jump()) {
             (Some((cell, instruction)), _) => {
                 let (_, place, value) = access(instruction)?;
-                let (value, keep) = (value.name()?, copy(cell.value, value.name()?));
+                let keep = copy(cell.value, value);
                 first.extend(
                     [copy(cell.place, place), line.statement.clone(), keep.clone()]
                         .map(|it| line.with(it)),

@@ -3,29 +3,13 @@
 
 use std::collections::HashMap;
 
-use cuport_syntax::ptx::{Operand, Statement};
+use cuport_syntax::ptx::Statement;
 
 use super::layout::Function;
 use super::line::{Line, Names, copy, stem};
 use super::traces::{self, Role};
 use super::values::{Id, Values};
-use super::weak::{CELL, is_arithmetic};
-use crate::rust::registers::is_register;
-
-/// The space and the type, such as `.shared.b32`, and the register of a cell's load or store.
-fn access<'a>(line: &Line<'a>) -> Option<(&'a str, &'a str)> {
-    let instruction = line.instruction().filter(|it| it.guard.is_none())?;
-    let (value, address) = match (instruction.name(), &instruction.operands[..]) {
-        ("ld", [value, Operand::Address(address)]) | ("st", [Operand::Address(address), value]) => {
-            (value, address)
-        }
-        _ => return None,
-    };
-    let form = instruction.opcode[2..].trim_start_matches(CELL);
-    let is_plain = matches!(form, ".global.b32" | ".global.b64" | ".shared.b32" | ".shared.b64");
-    let value = value.name().filter(|it| is_register(it) && is_plain)?;
-    matches!(address[..], [Operand::Name(_, 0)]).then_some((form, value))
-}
+use super::weak::{CELL, has_any, is_arithmetic, simple_access};
 
 pub(super) fn reuse_loads<'a>(function: &mut Function<'a>, names: &mut Names<'a>) {
     let (roles, old) = (traces::roles(function), std::mem::take(&mut function.hot));
@@ -45,7 +29,7 @@ pub(super) fn reuse_loads<'a>(function: &mut Function<'a>, names: &mut Names<'a>
             let Some(instruction) = line.instruction().filter(|it| !is_arithmetic(it)) else {
                 continue;
             };
-            let has = |words: &[&str]| instruction.opcode.split('.').any(|it| words.contains(&it));
+            let has = |words: &[&str]| has_any(instruction, words);
             match instruction.name() {
                 "bra" => continue,
                 _ if has(&["gpu", "sys", "volatile"]) => known.clear(),
@@ -55,12 +39,16 @@ pub(super) fn reuse_loads<'a>(function: &mut Function<'a>, names: &mut Names<'a>
                 }
                 _ => known.clear(),
             }
-            let Some(((form, to), address)) = access(line).zip(ids[index]) else { continue };
+            let Some(((form, _, to), address)) = simple_access(instruction).zip(ids[index]) else {
+                continue;
+            };
             if roles[index] == Role::Plain {
                 known.entry((address, form)).or_insert(index);
             }
             let earlier = known.get(&(address, form)).copied().unwrap_or(index);
-            if let Some((_, from)) = access(&lines[earlier]).filter(|_| earlier != index) {
+            if let Some((.., from)) =
+                lines[earlier].instruction().and_then(simple_access).filter(|_| earlier != index)
+            {
                 let kept = names.register(stem(from));
                 code[earlier].push(copy(kept, from));
                 code[index] = vec![copy(to, kept)];

@@ -4,21 +4,48 @@
 //! it might also read a value twice, and get two different ones if threads race. So a load stays
 //! `.relaxed.cta` if its value can reach an address or a condition. Any other value is only data.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use bumpalo::Bump;
 use cuport_syntax::ptx::{Instruction, Operand, Statement};
 
+use super::dead::with_sources;
 use super::layout::Function;
 use super::line::Line;
 use super::traces::{self, Role};
 use super::values::is_pure;
-use crate::rust::registers::{read, written};
+use crate::rust::registers::{is_register, read, written};
 
 pub(super) const CELL: &str = ".relaxed.cta";
 
 fn is_cell_access(instruction: &Instruction<'_>) -> bool {
     matches!(instruction.name(), "ld" | "st") && instruction.opcode.contains(CELL)
+}
+
+/// Whether any of `words` is a part of the opcode.
+pub(super) fn has_any(instruction: &Instruction<'_>, words: &[&str]) -> bool {
+    instruction.opcode.split('.').any(|it| words.contains(&it))
+}
+
+/// The space and the type, such as `.shared.b32`, the address and the value of a load or store of one register.
+pub(super) fn simple_access<'a>(
+    instruction: &Instruction<'a>,
+) -> Option<(&'a str, &'a str, &'a str)> {
+    let (value, address) = match (instruction.name(), &instruction.operands[..]) {
+        ("ld", [value, Operand::Address(address)]) | ("st", [Operand::Address(address), value]) => {
+            (value, address)
+        }
+        _ => return None,
+    };
+    let ([Operand::Name(address, 0)], form) =
+        (&address[..], instruction.opcode[2..].trim_start_matches(CELL))
+    else {
+        return None;
+    };
+    let is_plain = matches!(form, ".global.b32" | ".global.b64" | ".shared.b32" | ".shared.b64");
+    let value =
+        value.name().filter(|it| is_register(it) && is_plain && instruction.guard.is_none())?;
+    Some((form, address, value))
 }
 
 /// Whether `instruction` only makes a number from numbers.
@@ -64,12 +91,7 @@ pub(super) fn weaken<'a>(function: &mut Function<'a>, arena: &'a Bump) {
             }
         }
     }
-    let mut decisive = HashSet::new();
-    while let Some(register) = pending.pop() {
-        if decisive.insert(register) {
-            pending.extend(sources.get(register).into_iter().flatten());
-        }
-    }
+    let decisive = with_sources(pending, &sources);
     for line in &mut function.hot {
         if let Statement::Instruction(access) = &mut line.statement
             && is_cell_access(access)

@@ -2,6 +2,7 @@
 
 mod boundary;
 mod library;
+mod lookups;
 mod memory;
 
 use std::collections::{BTreeMap, HashMap, HashSet};

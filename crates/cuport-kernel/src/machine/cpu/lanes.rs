@@ -172,10 +172,10 @@ impl Handle<'_> {
         self,
         members: u32,
         mode: Shuffle,
-        word: u32,
+        word: u64,
         which: u32,
         width: u32,
-    ) -> u32 {
+    ) -> u64 {
         let (lane, which) = (self.lane(), which % WARP);
         let segment = lane & !(width - 1)..(lane | (width - 1)) + 1;
         let source = match mode {
@@ -185,8 +185,8 @@ impl Handle<'_> {
             Shuffle::Xor => Some(lane ^ which).filter(|&source| source < segment.end),
         };
         let source = source.unwrap_or(lane) % WARP;
-        self.exchange(members, word.into(), |all| {
-            if all.came >> source & 1 != 0 { all.words[source as usize] as u32 } else { word }
+        self.exchange(members, word, |all| {
+            if all.came >> source & 1 != 0 { all.words[source as usize] } else { word }
         })
     }
 

@@ -6,11 +6,12 @@ use core::arch::asm;
 use core::arch::x86_64::__m128i;
 use core::mem::MaybeUninit;
 use core::ptr;
+use core::sync::atomic::{Ordering, compiler_fence};
 
 use crate::Plain;
 use crate::machine::{self, Memory, Update, Way, piece};
 
-/// All kinds of memory, which need the same instructions on the CPU.
+/// Memory that other cores may use at the same time.
 pub enum AnyMemory {}
 
 macro_rules! each_piece {
@@ -33,7 +34,7 @@ impl Way for AnyMemory {
                 asm!(
                     concat!($move, " ", $value, ", [{address}]"),
                     value = lateout($class) *to.cast::<$type>(), address = in(reg) address,
-                    options(nostack, preserves_flags)
+                    options(nostack, preserves_flags, readonly)
                 )
             };
         }
@@ -57,7 +58,8 @@ impl Way for AnyMemory {
     }
 }
 
-/// No other thread can reach it, so its accesses are Rust's own. A cast may read a value's padding as a
+/// A thread's own memory, or the shared memory of its block, whose threads take turns on one core.
+/// No other core can reach it, so its accesses are Rust's own. A cast may read a value's padding as a
 /// number, so such a value is stored by assembly, and [`initialise`] covers the one that a cell starts with.
 pub enum OwnMemory {}
 
@@ -99,7 +101,7 @@ impl Memory for OwnMemory {
     #[inline(always)]
     unsafe fn update<T>(address: usize, update: Update, operands: [u64; 2]) -> u64 {
         // SAFETY: the caller's promise.
-        unsafe { AnyMemory::update::<T>(address, update, operands) }
+        unsafe { updated::<T, false>(address, update, operands) }
     }
 }
 
@@ -147,6 +149,7 @@ impl Way for Signal {
                 _ => AnyMemory::load::<T>(address, to),
             }
         }
+        compiler_fence(Ordering::SeqCst);
     }
 
     #[inline(always)]
@@ -208,15 +211,31 @@ impl Memory for AnyMemory {
     type Ordered = Signal;
 
     #[inline(always)]
-    #[allow(clippy::unnecessary_cast, clippy::useless_conversion)] // For one of the two widths.
     unsafe fn update<T>(address: usize, update: Update, operands: [u64; 2]) -> u64 {
         // SAFETY: the caller's promise.
-        unsafe {
-            if size_of::<T>() == 4 {
+        unsafe { updated::<T, true>(address, update, operands) }
+    }
+}
+
+/// # Safety
+///
+/// As for [`Memory::update`]. Unless `IS_LOCKED`, no other core uses the cell.
+#[inline(always)]
+#[allow(clippy::unnecessary_cast, clippy::useless_conversion)] // For one of the two widths.
+unsafe fn updated<T, const IS_LOCKED: bool>(
+    address: usize,
+    update: Update,
+    operands: [u64; 2],
+) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match const { (size_of::<T>(), IS_LOCKED) } {
+            (4, true) => {
                 update!(address, update, operands; u32, i32, f32, "lock cmpxchg [{}], {:e}")
-            } else {
-                update!(address, update, operands; u64, i64, f64, "lock cmpxchg [{}], {}")
             }
+            (4, false) => update!(address, update, operands; u32, i32, f32, "cmpxchg [{}], {:e}"),
+            (_, true) => update!(address, update, operands; u64, i64, f64, "lock cmpxchg [{}], {}"),
+            (_, false) => update!(address, update, operands; u64, i64, f64, "cmpxchg [{}], {}"),
         }
     }
 }

@@ -13,7 +13,7 @@ use libm::Libm;
 
 pub(crate) use self::lanes::Handle;
 pub(crate) use self::memory::{
-    AnyMemory, AnyMemory as GlobalMemory, AnyMemory as SharedMemory, OwnMemory, initialise,
+    AnyMemory, AnyMemory as GlobalMemory, OwnMemory, OwnMemory as SharedMemory, initialise,
 };
 use super::Native;
 
@@ -26,6 +26,9 @@ pub(crate) mod exported {
     pub use super::poll_with;
     pub use super::tasks::{Tasks, barrier};
 }
+
+/// What one shuffle moves. Each is a switch between stacks.
+pub(crate) type Word = u64;
 
 static POLL: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
 
@@ -84,11 +87,11 @@ pub fn stay_rolled() {}
 
 /// Turns a word that may hold uninitialised padding into an initialised one, with arbitrary bits there.
 #[inline(always)]
-pub(crate) fn freeze(word: MaybeUninit<u32>) -> u32 {
+pub(crate) fn freeze(word: MaybeUninit<Word>) -> Word {
     let copy;
     // SAFETY: the assembly is only a comment.
     unsafe {
-        core::arch::asm!("/* {:e} */", inout(reg) word => copy, options(nomem, nostack, preserves_flags))
+        core::arch::asm!("/* {} */", inout(reg) word => copy, options(nomem, nostack, preserves_flags))
     };
     copy
 }

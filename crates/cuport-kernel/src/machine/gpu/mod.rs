@@ -113,6 +113,9 @@ pub fn stay_rolled() {
     unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) };
 }
 
+/// What one shuffle moves.
+pub(crate) type Word = u32;
+
 /// Turns a word that may hold uninitialised padding into an initialised one, with arbitrary bits there.
 #[inline(always)]
 pub(crate) fn freeze(word: MaybeUninit<u32>) -> u32 {
