@@ -39,12 +39,21 @@ cuport-emu.opt-level = 2
 cuport-ptx.opt-level = 3
 cuport-syntax.opt-level = 2
 matrixmultiply.opt-level = 3
+# These only write findings, or else their generic code is compiled with the crates that use it.
+annotate-snippets.opt-level = 0
+cuport-finding.opt-level = 0
+ndarray.opt-level = 0
+object.opt-level = 0
+rustfft.opt-level = 0
+safe_arch.opt-level = 0
+serde_core.opt-level = 0
 [workspace]
 [dependencies]
 cuport-emu = "*"
 cuport-hooks = { version = "*", default-features = false }
 [features]
-emulator = []
+# So that the recorder is compiled while a core is free.
+emulator = ["recorder"]
 recorder = ["cuport-hooks/recorder"]
 window = ["cuport-hooks/window"]
 [patch.crates-io]

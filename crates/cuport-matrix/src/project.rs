@@ -158,17 +158,26 @@ impl Project {
         if programs.is_empty() {
             return Ok(programs);
         }
-        Toolkit::find(Install::ALOUD)?.host_compiler(Install::ALOUD)?;
-        cuport_toolkit::libclang(Install::ALOUD)?;
         // Without the Rust for a GPU the build still goes on. Only the lanes that need PTX do not
         // run.
-        if self.has_rust_kernels
-            && let Err(missing) = GpuRust::obtain(Install::ALOUD)
-        {
-            eprintln!("cuport: {missing}");
-        }
-
-        self.build(&mut programs, is_for_kernels)?;
+        let obtain_rust = || {
+            if self.has_rust_kernels
+                && let Err(missing) = GpuRust::obtain(Install::ALOUD)
+            {
+                eprintln!("cuport: {missing}");
+            }
+        };
+        std::thread::scope(|scope| {
+            // If only its `core` is missing, the build can start, and waits for that when it needs it.
+            if GpuRust::find().is_ok() {
+                drop(scope.spawn(obtain_rust))
+            } else {
+                obtain_rust()
+            }
+            Toolkit::find(Install::ALOUD)?.host_compiler(Install::ALOUD)?;
+            cuport_toolkit::libclang(Install::ALOUD)?;
+            self.build(&mut programs, is_for_kernels)
+        })?;
         let stale = Vec::from_iter(
             programs
                 .iter()

@@ -1,9 +1,11 @@
 //! cuFFT's plans and their layouts, on rustfft.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use ndarray::{Array3, Axis, s};
-use rustfft::{FftDirection, FftPlanner};
+use rustfft::algorithm::{BluesteinsAlgorithm, Radix4};
+use rustfft::{Fft, FftDirection};
 
 use super::operands::runs;
 use super::{Element, Operand, Routine, Value};
@@ -51,15 +53,19 @@ impl Layout {
     }
 }
 
-fn transform_along(
-    signal: &mut Array3<Value>,
-    axis: usize,
-    direction: FftDirection,
-    planner: &mut FftPlanner<f64>,
-) {
-    let length = signal.len_of(Axis(axis));
-    if length > 1 {
-        let fft = planner.plan_fft(length, direction);
+/// rustfft's planner would choose faster ways for some lengths, but takes long to compile.
+fn algorithm(length: usize, direction: FftDirection) -> Arc<dyn Fft<f64>> {
+    match length.is_power_of_two() {
+        true => Arc::new(Radix4::new(length, direction)),
+        false => Arc::new(BluesteinsAlgorithm::new(
+            length,
+            algorithm((2 * length).next_power_of_two(), direction),
+        )),
+    }
+}
+
+fn transform_along(signal: &mut Array3<Value>, axis: usize, fft: &dyn Fft<f64>) {
+    if fft.len() > 1 {
         let mut line = Vec::new();
         let mut scratch = vec![Value::ZERO; fft.get_inplace_scratch_len()];
         for mut lane in signal.lanes_mut(Axis(axis)) {
@@ -109,7 +115,8 @@ impl Transform {
             )?;
         }
         let direction = if is_forward { FftDirection::Forward } else { FftDirection::Inverse };
-        let (mut planner, length) = (FftPlanner::new(), self.shape[2] as usize);
+        let (ffts, length) =
+            (self.shape.map(|size| algorithm(size as usize, direction)), self.shape[2] as usize);
         // All signals are loaded first, because in place one signal's output may overwrite the input of
         // later ones.
         let load = |signal: u64| {
@@ -118,7 +125,7 @@ impl Transform {
             Array3::from_shape_vec(input.2.map(|size| size as usize), values).unwrap_or_default()
         };
         for (mut signal, index) in Vec::from_iter((0..self.batch).map(load)).into_iter().zip(0..) {
-            (0..2).for_each(|axis| transform_along(&mut signal, axis, direction, &mut planner));
+            (0..2).for_each(|axis| transform_along(&mut signal, axis, &*ffts[axis]));
             if !output.0.element.is_complex {
                 let (depth, height, half) = signal.dim();
                 signal =
@@ -127,7 +134,7 @@ impl Transform {
                         false => signal[[z, y, length - x]].conj(),
                     });
             }
-            transform_along(&mut signal, 2, direction, &mut planner);
+            transform_along(&mut signal, 2, &*ffts[2]);
             let mut values = signal.slice(s![.., .., ..output.2[2] as usize]).into_iter().copied();
             output
                 .1
