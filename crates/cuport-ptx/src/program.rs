@@ -69,6 +69,8 @@ pub(crate) struct Function {
     pub(crate) prelude: Vec<Compute>,
     /// The rows that are neither fixed nor written by the prelude.
     pub(crate) variable: Vec<Row>,
+    /// The rows of `%ctaid` that no instruction needs in each lane, as long as their results are affine.
+    pub(crate) lazy: Vec<Row>,
     /// For each bank, whether each row is the same in every call and block.
     pub(crate) lasting: [Vec<bool>; 3],
     /// The bytes that each thread has in the two parts of a frame. Part 0 holds its local arrays,

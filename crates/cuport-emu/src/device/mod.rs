@@ -145,19 +145,25 @@ impl Device {
     /// Runs `work` with the device locked. `call` is the name of the CUDA function in progress, or
     /// empty if there is none to report.
     pub(crate) fn with<T>(call: &'static str, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (mut work, mut result) = (Some(work), None);
+        Self::enter(call, &mut |device| result = work.take().map(|work| work(device)));
+        result.expect("`enter` calls the work")
+    }
+
+    /// This is not generic, so that it is not compiled for each call.
+    fn enter(call: &'static str, work: &mut dyn FnMut(&mut Self)) {
         let was_inside = process::set_inside(true);
         let mut device = Self::lock();
         let plain = call.trim_end_matches("_ptsz").trim_end_matches("_ptds");
         (device.call, device.is_per_thread) = (plain.trim_end_matches("_v2"), plain != call);
         (device.asynchronous, device.cause) = (None, None);
-        let result = work(&mut device);
+        work(&mut device);
         // `call` is empty in the `SIGSEGV` handler, which has just opened a page so that the faulting
         // access can go ahead. Applying the guards would close that page again.
         if !call.is_empty() {
             guard::apply();
         }
         process::set_inside(was_inside);
-        result
     }
 
     /// Where the program made the call in progress.

@@ -20,7 +20,7 @@ const VERSION: i32 = 12_000;
 
 /// Runs a call, and returns a `cufftResult`. This module spells cuFFT's errors as the closest CUDA
 /// errors, such as `InvalidPitch` for `CUFFT_INVALID_SIZE`, and they are translated here.
-fn cufft(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
+fn cufft(name: &'static str, work: super::Work<'_>) -> i32 {
     let statuses = [
         (Error::InvalidHandle, 1),
         (Error::InvalidChannel, 3),

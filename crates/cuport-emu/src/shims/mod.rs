@@ -29,12 +29,15 @@ thread_local! {
     static LAST_ERROR: Cell<i32> = const { Cell::new(0) };
 }
 
+/// What a call does. With a type of its own for each, the functions below would be compiled hundreds of times.
+type Work<'a> = &'a mut dyn FnMut(&mut Device) -> Result;
+
 /// Runs a CUDA call that still works after a kernel has failed, and returns its error code.
-fn query(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
-    answer(name, |device| device.admit(false).and_then(|()| work(device)))
+fn query(name: &'static str, work: Work<'_>) -> i32 {
+    answer(name, &mut |device| device.admit(false).and_then(|()| work(device)))
 }
 
-fn answer(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
+fn answer(name: &'static str, work: Work<'_>) -> i32 {
     let code = Device::with(name, |device| {
         let errors = device.journal.errors;
         let Err(error) = work(device) else { return 0 };
@@ -51,16 +54,16 @@ fn answer(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
 
 /// Runs an ordinary CUDA call, and returns its error code. Once a kernel has failed, `work` is skipped
 /// and the sticky error is returned.
-fn call(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
-    answer(name, |device| match device.sticky {
+fn call(name: &'static str, work: Work<'_>) -> i32 {
+    answer(name, &mut |device| match device.sticky {
         Some(_) => device.flush(),
         None => device.admit(true).and_then(|()| work(device)),
     })
 }
 
 /// A [`call`] that puts its work into `stream`, and need not wait for it.
-fn enqueue(name: &'static str, stream: u64, work: impl FnOnce(&mut Device) -> Result) -> i32 {
-    call(name, |device| {
+fn enqueue(name: &'static str, stream: u64, work: Work<'_>) -> i32 {
+    call(name, &mut |device| {
         device.asynchronous = Some(device.stream(stream)?);
         work(device)
     })
@@ -78,13 +81,13 @@ macro_rules! export {
     (@enqueue $name:ident ($($parameter:tt)*) $body:expr) => {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name($($parameter)*, stream: u64) -> i32 {
-            $crate::shims::enqueue(stringify!($name), stream, $body)
+            $crate::shims::enqueue(stringify!($name), stream, &mut $body)
         }
     };
     (@each $mode:ident $parameters:tt $body:expr; $($name:ident)+) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name $parameters -> i32 {
-            $mode(stringify!($name), $body)
+            $mode(stringify!($name), &mut $body)
         }
     )+};
 }

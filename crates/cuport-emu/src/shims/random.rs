@@ -16,7 +16,7 @@ const ORDERINGS: [u32; 3] = [100, 101, 103];
 const VERSION: i32 = 10_400;
 
 /// Returns a `curandStatus_t`.
-fn curand(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
+fn curand(name: &'static str, work: super::Work<'_>) -> i32 {
     match super::call(name, work) {
         0 => 0,
         code if code == Error::InvalidHandle as i32 => 101,

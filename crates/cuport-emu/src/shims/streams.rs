@@ -36,7 +36,7 @@ export! {
 /// Waits for `stream`, and then runs the program's callback. The device is unlocked by then, so the
 /// callback may call CUDA.
 fn call_back(name: &'static str, stream: u64, function: Option<impl FnOnce()>) -> i32 {
-    let code = call(name, |device| {
+    let code = call(name, &mut |device| {
         Error::InvalidValue.unless(function.is_some())?;
         // The callback may tell the rest of the program that the stream has got this far, so it counts
         // as a wait by the host.

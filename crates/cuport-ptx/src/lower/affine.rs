@@ -115,7 +115,7 @@ pub(super) fn mark(
     code: &mut [Option<Instruction>],
     before: &[Vec<Instruction>],
     effects: &[Effects],
-    function: &Function,
+    function: &mut Function,
 ) {
     let operation = |index: usize| match &code[index] {
         Some(own @ Instruction { step: Step::Compute(_), .. })
@@ -209,6 +209,9 @@ pub(super) fn mark(
     let unmarked = (0..code.len()).filter(|&it| operations[it].is_some() && !is_marked(it));
     needed.extend(unmarked.flat_map(|it| &effects[it].reads));
     let needed = with_sources(needed);
+    let is_lazy =
+        |(row, value): &&(Row, Fixed)| matches!(value, Fixed::Block(_)) && !needed.contains(row);
+    function.lazy = function.fixed.iter().filter(is_lazy).map(|it| it.0).collect();
     for (index, (instruction, Effects { reads, writes, .. })) in
         code.iter_mut().zip(effects).enumerate()
     {

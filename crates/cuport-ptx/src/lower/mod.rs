@@ -256,7 +256,7 @@ fn function(linker: &mut Linker<'_>, unit: usize, index: usize) -> Result<Functi
             probes::place(&mut linker.coverage, &function, &body.instructions, &code, &effects);
         before.iter_mut().zip(probes).for_each(|(before, probes)| before.extend(probes));
     }
-    affine::mark(&body.instructions, &mut code, &before, &effects, &function);
+    affine::mark(&body.instructions, &mut code, &before, &effects, &mut function);
     invariants::hoist(&mut code, &effects, &mut function);
     function.code = layout::arrange(code, before);
     Ok(function)

@@ -20,23 +20,25 @@ fn matters(source: &Undefined, origin: Origin, effect: Effect) -> bool {
 }
 
 impl Check {
-    /// Whether no lane of `mask` has the fault that this looks for.
+    /// The lanes of `mask` that have the fault which this looks for.
     #[inline(always)]
-    pub(super) fn passes(&self, function: &Function, registers: &Registers, mask: Mask) -> bool {
+    pub(super) fn failing(&self, function: &Function, registers: &Registers, mask: Mask) -> Mask {
         match *self {
             Self::Index(row, ref array) => {
                 let indices = u64::row(registers, row.index);
-                mask & bool::collect(|lane| indices[lane] >= array.length) == 0
+                mask & bool::collect(|lane| indices[lane] >= array.length)
             }
-            Self::Reached(_) => false,
+            Self::Reached(_) => mask,
             Self::Defined { origins, guard: (row, negation), effect } => {
-                lanes(mask & (registers.predicates[row as usize] ^ negation)).all(|lane| {
+                let fails = |&lane: &usize| {
                     let origin = Origin(registers.get(origins, lane) as u32);
-                    !function
+                    function
                         .undefined
                         .get(origin.source())
                         .is_some_and(|it| matters(&it.0, origin, effect))
-                })
+                };
+                let used = lanes(mask & (registers.predicates[row as usize] ^ negation));
+                used.filter(fails).fold(0, |all, lane| all | 1 << lane)
             }
         }
     }
@@ -48,50 +50,44 @@ impl Runner<'_, '_> {
         let frame = &self.warp.frames[group.frame];
         let registers = &frame.registers;
         let function = &self.grid.program.functions[frame.function];
+        let Some(lane) =
+            lanes(vectorised!({ check.failing(function, registers, group.mask) })).next()
+        else {
+            return Ok(());
+        };
         let fault = match *check {
             Check::Index(row, ref array) => {
-                let indices = u64::row(registers, row.index);
-                let outside = vectorised!({ bool::collect(|lane| indices[lane] >= array.length) });
-                lanes(outside & group.mask).next().map(|lane| {
-                    let index = indices[lane] as i64;
-                    self.fault(group, lane, Problem::PastPart { array: array.clone(), index })
-                })
+                let index = registers.get(row, lane) as i64;
+                self.fault(group, lane, Problem::PastPart { array: array.clone(), index })
             }
-            Check::Reached(ref problem) => {
-                lanes(group.mask).next().map(|lane| self.fault(group, lane, problem.clone()))
-            }
-            Check::Defined { origins, guard: (row, negation), effect } => {
-                let mask = group.mask & (registers.predicates[row as usize] ^ negation);
-                lanes(mask).find_map(|lane| {
-                    let origin = Origin(registers.get(origins, lane) as u32);
-                    let (source, place) = function.undefined.get(origin.source())?;
-                    matters(source, origin, effect).then_some(())?;
-                    let effect = self.stack(group);
-                    let (source, stack) = match source {
-                        Undefined::Lane(_) => {
-                            (Undefined::Lane(origin.lane()), self.stack_at(group, *place))
-                        }
-                        _ => (
-                            source.clone(),
-                            origin
-                                .first_use()
-                                .map_or(effect.clone(), |it| self.stack_at(group, Some(it))),
-                        ),
-                    };
-                    let problem = Problem::UndefinedValue {
-                        source,
-                        origin: self.stack_at(group, *place),
-                        effect,
-                    };
-                    Some(Fault { stack, ..self.fault(group, lane, problem) })
-                })
+            Check::Reached(ref problem) => self.fault(group, lane, problem.clone()),
+            Check::Defined { origins, .. } => {
+                let origin = Origin(registers.get(origins, lane) as u32);
+                let ((source, place), effect) =
+                    (&function.undefined[origin.source()], self.stack(group));
+                let (source, stack) = match source {
+                    Undefined::Lane(_) => {
+                        (Undefined::Lane(origin.lane()), self.stack_at(group, *place))
+                    }
+                    _ => (
+                        source.clone(),
+                        origin
+                            .first_use()
+                            .map_or(effect.clone(), |it| self.stack_at(group, Some(it))),
+                    ),
+                };
+                let problem = Problem::UndefinedValue {
+                    source,
+                    origin: self.stack_at(group, *place),
+                    effect,
+                };
+                Fault { stack, ..self.fault(group, lane, problem) }
             }
         };
-        match fault {
-            Some(fault) if self.is_new(group, (u32::MAX, 0)) => {
-                self.grid.host.fault(fault, &self.grid.view.memory)
-            }
-            _ => Ok(()),
+        if self.is_new(group, (u32::MAX, 0)) {
+            self.grid.host.fault(fault, &self.grid.view.memory)
+        } else {
+            Ok(())
         }
     }
 }

@@ -24,7 +24,7 @@ const VERSION: i32 = 130_100;
 static LAST_STATUS: AtomicI32 = AtomicI32::new(0);
 
 /// Returns a `cublasStatus_t`.
-fn cublas(name: &'static str, work: impl FnOnce(&mut Device) -> Result) -> i32 {
+fn cublas(name: &'static str, work: super::Work<'_>) -> i32 {
     let statuses = [
         (Error::InvalidHandle, 1),
         (Error::OutOfMemory, 3),

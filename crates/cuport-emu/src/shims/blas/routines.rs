@@ -24,7 +24,7 @@ fn run(
     element: Element,
     work: &mut dyn FnMut(&mut Call<'_, '_>) -> Result,
 ) -> i32 {
-    cublas(name, |device| {
+    cublas(name, &mut |device| {
         let Handle { stream, points_to_device } = *handle(device, id)?;
         let result = device.routine(stream, |routine| {
             work(&mut Call { blas: Blas { routine, element }, points_to_device })

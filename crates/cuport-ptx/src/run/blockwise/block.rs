@@ -92,7 +92,7 @@ impl<'a, 'r> Block<'a, 'r> {
         let passes = |threads: &Threads| {
             vectorised!({
                 for (warp, mask) in threads.each() {
-                    check.passes(kernel, &warps[warp], mask).then_some(())?;
+                    (check.failing(kernel, &warps[warp], mask) == 0).then_some(())?;
                 }
                 Some(())
             })
@@ -121,22 +121,20 @@ impl<'a, 'r> Block<'a, 'r> {
         (running.block, running.phase) = (number, running.phase + 1);
         running.count = 0;
         self.arrays.iter_mut().for_each(|it| it.forget());
-        vectorised!({
+        let kernel = &program.functions[0];
+        if std::mem::take(&mut self.is_new) {
             for (warp, registers) in self.warps.iter_mut().enumerate() {
-                call::prepare(
-                    registers,
-                    &program.functions[0],
-                    launch,
-                    (index, warp, 0),
-                    self.is_new,
-                );
+                call::prepare(registers, kernel, launch, (index, warp, 0), true);
             }
-            self.forms.start(&program.functions[0], &self.warps[0], self.is_new);
-            self.is_new = false;
+            self.forms.start(kernel, &self.warps[0]);
+        }
+        self.warps.iter_mut().for_each(|it| it.nans.restart());
+        self.forms.move_to(index, kernel, &mut self.warps);
+        vectorised!({
             let mut splits = std::mem::take(&mut self.splits);
             self.follow(&mut splits)?;
             self.splits = splits;
-            self.global.ensure_room()
+            if number.is_multiple_of(16) { self.global.ensure_room() } else { Ok(()) }
         })
     }
 
@@ -184,10 +182,11 @@ impl<'a, 'r> Block<'a, 'r> {
                     match split {
                         Some([taken, _]) if taken.is_empty() => pc = otherwise,
                         Some([taken, rest]) => {
-                            let mut ways = [(target, taken), (otherwise, rest)];
-                            ways.swap(0, usize::from(otherwise < target));
-                            self.park(ways[1].0, ways[1].1);
-                            (pc, running) = (ways[0].0, ways[0].1.clone());
+                            let (first, later) =
+                                if otherwise < target { (rest, taken) } else { (taken, rest) };
+                            self.park(target.max(otherwise), later);
+                            pc = target.min(otherwise);
+                            running.clone_from(first);
                         }
                         None => {}
                     }
@@ -196,13 +195,16 @@ impl<'a, 'r> Block<'a, 'r> {
                         ensure(rounds < MOST_ROUNDS && !self.attempt.is_over.load(Relaxed))?;
                         self.global.ensure_room()?;
                     }
-                    if let Some((lowest, others)) = self.parked.pop_if(|it| it.0 <= pc) {
-                        if lowest < pc {
-                            self.park(pc, &running);
-                            (pc, running) = (lowest, others);
-                        } else {
-                            running.add(&others);
+                    match self.parked.last() {
+                        Some((lowest, others)) if *lowest == pc => {
+                            running.add(others);
+                            self.parked.truncate(self.parked.len() - 1);
                         }
+                        Some((lowest, _)) if *lowest < pc => {
+                            self.park(pc, &running);
+                            running = Threads::NONE;
+                        }
+                        _ => {}
                     }
                 }
                 Step::Access(transfer) => self.access(transfer, active)?,
@@ -217,6 +219,10 @@ impl<'a, 'r> Block<'a, 'r> {
                             && !instruction.is_guarded()
                             && (waiting.is_empty() || barrier == from),
                     )?;
+                    if self.parked.is_empty() && waiting.is_empty() {
+                        self.global.running.phase += 1;
+                        continue;
+                    }
                     barrier = from;
                     waiting.add(&std::mem::take(&mut running));
                 }

@@ -62,10 +62,23 @@ impl Forms {
         rows.iter().for_each(|&row| *self.entry(row) = Entry::default());
     }
 
-    /// Learns what `call::prepare` has put into the registers, of which `first` are the first warp's.
+    /// Gives `%ctaid` the index of another block.
     #[inline(always)]
-    pub(super) fn start(&mut self, kernel: &Function, first: &Registers, is_new: bool) {
-        for &(row, value) in kernel.fixed.iter().take_while(|(_, value)| is_new || !value.lasts()) {
+    pub(super) fn move_to(&mut self, index: [u32; 3], kernel: &Function, warps: &mut [Registers]) {
+        for &(row, value) in kernel.fixed.iter().take_while(|(_, value)| !value.lasts()) {
+            if let Fixed::Block(axis) = value {
+                *self.entry(row) =
+                    Entry { form: Some(Form::uniform(index[axis].into())), is_stale: true };
+                if !kernel.lazy.contains(&row) {
+                    self.fill(row, warps);
+                }
+            }
+        }
+    }
+
+    /// Learns what `call::prepare` has put into new registers, of which `first` are the first warp's.
+    pub(super) fn start(&mut self, kernel: &Function, first: &Registers) {
+        for &(row, value) in &kernel.fixed {
             let mut form = as_in(first, row, 0);
             match value {
                 Fixed::Thread(axis) => form.slopes[axis] = self.last[axis].min(1),
@@ -74,8 +87,7 @@ impl Forms {
             }
             self.entry(row).form = Some(form);
         }
-        let prelude = if is_new { &kernel.prelude[..] } else { &[] };
-        for affine in prelude.iter().filter_map(|it| it.affine.as_deref()) {
+        for affine in kernel.prelude.iter().filter_map(|it| it.affine.as_deref()) {
             self.entry(affine.output).form = self
                 .result(affine)
                 .or_else(|| self.is_uniform(affine).then(|| as_in(first, affine.output, 0)));

@@ -62,17 +62,22 @@ impl Threads {
 
     #[inline(always)]
     pub(super) fn contains(&self, other: &Self) -> bool {
-        self.masks.iter().zip(&other.masks).fold(0, |beyond, (own, other)| beyond | other & !own)
-            == 0
+        self.all_zero(other, |own, other| other & !own)
     }
 
     #[inline(always)]
     pub(super) fn equals(&self, other: &Self) -> bool {
-        self.masks
-            .iter()
-            .zip(&other.masks)
-            .fold(0, |differing, (own, other)| differing | own ^ other)
-            == 0
+        self.warps == other.warps && self.all_zero(other, |own, other| own ^ other)
+    }
+
+    /// Whether `combine` gives zero for the masks of each warp that `other` has.
+    #[inline(always)]
+    fn all_zero(&self, other: &Self, combine: impl Fn(Mask, Mask) -> Mask) -> bool {
+        let union = |warps: Range<usize>| {
+            warps.fold(0, |all, warp| all | combine(self.masks[warp], other.masks[warp]))
+        };
+        // Most blocks have no more warps than one vector holds.
+        union(0..8) == 0 && (other.warps >> 8 == 0 || union(8..MOST_WARPS) == 0)
     }
 
     /// The value of a predicate, if it is the same in all of them.
