@@ -81,6 +81,43 @@ static void fill(int *values, int count, int step)
 
 static int before(const int *middle) { return middle[-1]; }
 
+static int *current;
+
+static void advance() { current++; }
+
+static void renew(int **values)
+{
+    int *fresh = new int[8];
+    for (int i = 0; i < 8; i++)
+        fresh[i] = (*values)[i] + 10;
+    delete[] *values;
+    *values = fresh;
+}
+
+// A pointer may be looked up before a loop only if nothing in the loop moves it.
+static void lookups()
+{
+    int *rows[2] = {new int[8], new int[8]}, *middle = rows[0] + 4, *moved = rows[0], **alias = &moved;
+    for (int i = -4; i < 4; i++)
+        middle[i] = rows[1][i + 4] = i * i + i;
+    void (*step)() = advance;
+    int sums[5] = {};
+    current = rows[1];
+    for (int i = 0; i < 3; i++, advance())
+        sums[0] += current[i];
+    for (int i = 0; i < 3; i++, step())
+        sums[1] += current[-i - 1];
+    for (int i = 0; i < 4; i++, *alias += 1)
+        sums[2] += moved[i];
+    for (int i = 0; i < 4; i++, rows[0]++)
+        sums[3] += rows[0][i];
+    for (int i = 0; i < 4; i++, renew(&rows[1]))
+        sums[4] += rows[1][i];
+    printf("%d %d %d %d %d\n", sums[0], sums[1], sums[2], sums[3], sums[4]);
+    delete[] (rows[0] - 4);
+    delete[] rows[1];
+}
+
 void objects(int count)
 {
     Shape *first = 0;
@@ -113,4 +150,5 @@ void objects(int count)
         rows[1].push_back(rows[1][i] + i);
     copy.erase(copy.begin());
     printf("%d %d %d\n", (int)copy.size(), rows[1].back(), (int)rows[0].size());
+    lookups();
 }

@@ -81,3 +81,11 @@ pub fn with_stack(t: Thread, keys: &[u32], out: &[Global<u32>]) {
     keys.iter().for_each(|&key| counts[key as usize] += 1);
     out[t.global_x()].set(counts[key as usize]);
 }
+
+/// Its comparisons are made in 32 bits.
+#[kernel(wrapping)]
+pub fn below(t: Thread, bound: u64, indices: &[[i32; 2]], out: &[Global<[u32; 2]>]) {
+    let [a, b] = indices[t.global_x()];
+    let flags = [(a as u64) < bound, b as u64 >= bound];
+    out[t.global_x()].set([if flags[0] { 3 } else { 5 }, if flags[1] { 7 } else { 9 }]);
+}

@@ -141,6 +141,18 @@ fn many_small_values_come_back() {
     });
 }
 
+/// The short arrays fill several batches, and each long one is copied apart from them.
+#[test]
+fn long_arrays_among_short_ones_come_back() {
+    on_each_layout(|gpu| {
+        let length = |n: usize| if [0, 30, 31, 99].contains(&n) { 4_300_000 } else { 200_000 + n };
+        let values = Vec::from_iter((0..100).map(|n| vec![n as u8; length(n)]));
+        for part in [&values[..], &values[30..32]] {
+            assert!(gpu.upload_slice(part).unwrap().download().unwrap() == part);
+        }
+    });
+}
+
 #[test]
 fn an_overrun_into_the_next_array_is_found() {
     let Some(report) = emulated(|gpu| {

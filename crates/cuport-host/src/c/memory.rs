@@ -284,3 +284,30 @@ pub fn literal_bytes(text: &'static [u8]) -> Ptr<i8> {
         pointer
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{HEAP, free, malloc};
+
+    #[test]
+    fn a_lookup_reaches_both_ways_from_its_pointer() {
+        let start = malloc(32).cast::<i32>();
+        let middle = HEAP.near(start + 3);
+        (-3..5).for_each(|i| middle[i].set(i));
+        assert_eq!(Vec::from_iter((0..8).map(|i| HEAP[start + i].get())), Vec::from_iter(-3..5));
+    }
+
+    #[test]
+    #[should_panic = "the len is 8 but the index is 8"]
+    fn a_lookup_ends_with_its_allocation() {
+        HEAP.near(malloc(32).cast::<i32>() + 3)[5].get();
+    }
+
+    #[test]
+    #[should_panic = "has been freed"]
+    fn a_lookup_of_freed_memory_panics_at_its_first_use() {
+        let start = malloc(32).cast::<i32>();
+        free(start);
+        HEAP.near(start)[0].get();
+    }
+}

@@ -82,3 +82,18 @@ pub fn fill(mut to: impl DeviceTarget, byte: i32, bytes: u64) -> Result {
 pub fn fill_rows<T>(to: Ptr<T>, pitch: u64, byte: i32, width: u64, height: u64) -> Result {
     (0..height).try_for_each(|row| fill(to.part::<u8>(row * pitch), byte, width))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{to_device, to_host};
+    use crate::cuda::gpu;
+
+    #[test]
+    fn a_copy_of_several_pieces_moves_just_its_bytes() {
+        let (sent, mut back) = (Vec::from_iter(1..=700_000_u32), vec![7_u32; 700_000]);
+        let mut there = gpu().zeros::<u32>(sent.len()).unwrap();
+        to_device(&mut there, &sent[..], 4 * 600_001).unwrap();
+        to_host(&mut back[..], &there, 4 * 650_003).unwrap();
+        assert!(back == [&sent[..600_001], &[0; 50_002], &[7; 49_997]].concat());
+    }
+}

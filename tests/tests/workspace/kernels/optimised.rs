@@ -127,3 +127,20 @@ fn casts_saturate_and_divisions_wrap() {
         assert!(by_zero.unwrap_err().to_string().ends_with("attempt to divide by zero"));
     });
 }
+
+#[test]
+fn a_negative_index_is_a_huge_one_against_every_bound() {
+    let indices = [i32::MIN, -20, -1, 0, 1, 40, i32::MAX].map(|it| [it, it]);
+    on_device(|gpu| {
+        for bound in [0, 1, 40, (1 << 31) - 1, 1 << 31, (1 << 32) + 1, 1 << 63, !15, u64::MAX] {
+            let found = written(gpu, 7, |out| {
+                below(gpu, Grid::new(1, 7), bound, &gpu.upload_slice(&indices)?, out)
+            });
+            assert_eq!(
+                found,
+                indices.map(|[it, _]| if (it as u64) < bound { [3, 9] } else { [5, 7] }),
+                "{bound}"
+            );
+        }
+    });
+}
