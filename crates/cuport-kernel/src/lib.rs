@@ -30,6 +30,7 @@ mod operators;
 mod parts;
 mod reach;
 mod rounding;
+mod scan;
 mod shared;
 mod show;
 mod slices;
@@ -48,6 +49,7 @@ pub use heap::{Heap, Ptr};
 pub use integer::{byte_perm, mul24, umul24};
 pub use number::Number;
 pub use rounding::Rounding;
+pub use scan::Scan;
 pub use slices::{
     Reinterpret, cast, cast_cells, cast_mut, copy_bits, prefetch, read_once, read_only,
 };

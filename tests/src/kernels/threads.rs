@@ -82,6 +82,25 @@ pub fn shuffles(t: Thread, which: u32, width: u32, out: &[Global<[u64; 4]>]) {
     out[t.rank() as usize].set(moved);
 }
 
+/// The first `lanes` lanes of each warp join ranges, which are their first and last ranks. The wide ones take shuffles on the CPU too.
+#[kernel]
+pub fn scans(t: Thread, lanes: u32, width: u32, out: &[Global<[[u32; 2]; 3]>]) {
+    if t.lane() < lanes {
+        let warp = t.lanes(u32::MAX >> (32 - lanes)).segments(width);
+        let narrow = warp.scan([t.rank(); 2], |earlier, later| {
+            assert!(earlier[1] + 1 == later[0]);
+            [earlier[0], later[1]]
+        });
+        let wide = warp.scan([u64::from(t.rank()); 2], |earlier, later| [earlier[0], later[1]]);
+        warp.sync();
+        out[t.rank() as usize].set([
+            narrow.own(),
+            narrow.of(1),
+            wide.own().map(|rank| rank as u32),
+        ]);
+    }
+}
+
 #[kernel]
 pub fn shuffle_structs(t: Thread, structs: &[Global<Padded>], bytes: &[Global<u8>]) {
     structs[t.global_x()].update(|own| t.warp().shuffle_xor(own, 31));

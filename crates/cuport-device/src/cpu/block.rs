@@ -342,6 +342,10 @@ unsafe impl kernel::Block for State<'_> {
 
     fn exchange(&self, members: u32, word: u64) -> *const Exchanged {
         self.wait(|meetings, rank| meetings.offer(rank, members, word));
+        self.exchanged()
+    }
+
+    fn exchanged(&self) -> *const Exchanged {
         &raw const self.meetings.borrow().exchanged
     }
 

@@ -8,7 +8,7 @@
 use cuport_kernel::{Flat, Global, Thread};
 
 use super::stretch::{Stretch, WarpTotals};
-use super::{BLOCK, WARP, identity};
+use super::{BLOCK, identity};
 use crate::numbers::Value;
 
 /// The low bits of each word of a message, which hold its contents. The other bits hold the epoch,
@@ -122,7 +122,7 @@ impl<'a> Board<'a> {
                 if !t.sync_threads_or(posted.is_some()) {
                     continue;
                 }
-                let through = own.through_lane::<WARP>(t);
+                let through = t.warp().scan(own, Stretch::then).own();
                 let [before, all] = through.across_block(t, totals);
                 let earlier = Stretch { runs: 0, open };
                 let (through, all) = (earlier.then(before.then(through)), earlier.then(all));

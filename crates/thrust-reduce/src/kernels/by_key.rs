@@ -231,14 +231,17 @@ impl<K: Key, V: Value> Items<K, V> {
         }
         let after = if lane == 0 && keys.len() > part { keys[part] } else { K::default() };
 
+        // The last lane's neighbour is the first lane, which offers its key of the next row.
+        let mut offered = [after; ROWS];
         for row in 0..ROWS {
-            // The last lane's neighbour is the first lane, which offers its key of the next row.
             let below = if row + 1 < ROWS { own.keys[row + 1][0] } else { after };
-            let offered = if lane == 0 { below } else { own.keys[row][0] };
-            let neighbour = t.warp().shuffle(offered, ((lane + 1) % WARP) as u32);
+            offered[row] = if lane == 0 { below } else { own.keys[row][0] };
+        }
+        let neighbours = t.warp().shuffle(offered, ((lane + 1) % WARP) as u32);
+        for row in 0..ROWS {
             let mut ends = 0;
             for i in 0..width {
-                let next = if i + 1 < width { own.keys[row][i + 1] } else { neighbour };
+                let next = if i + 1 < width { own.keys[row][i + 1] } else { neighbours[row] };
                 ends |= u32::from(own.keys[row][i] != next) << i;
             }
             if length <= part as u32 && left(row) <= width as i32 {
@@ -261,21 +264,21 @@ impl<K: Key, V: Value> Items<K, V> {
     #[inline(always)]
     fn summed<const OP: usize>(&self, t: Thread) -> ([Stretch<V, OP>; ROWS], Stretch<V, OP>) {
         let (empty, lane) = (Stretch::<V, OP>::empty(), t.thread_idx().x as usize % WARP);
-        let (mut before, mut through) = ([empty; ROWS], empty);
+        let (mut before, mut above) = ([empty; ROWS], empty);
         for row in 0..ROWS {
-            let above = if row > 0 { through.in_lane(t, WARP as u32 - 1) } else { empty };
             let runs = (self.ends >> (row * WIDEST) & ((1 << WIDEST) - 1)).count_ones();
             let mut open = empty.open;
             for i in 0..width::<K, V>() {
                 let more = combine::<V, OP>(open, self.values[row][i]);
                 open = if self.is_end(row, i) { empty.open } else { more };
             }
-            through = above.then(Stretch { runs, open }.through_lane::<WARP>(t));
-            let open = t.warp().shuffle_up(through.open, 1);
-            before[row] =
-                if lane > 0 { Stretch { runs: through.runs - runs, open } } else { above };
+            let scan = t.warp().scan(Stretch { runs, open }, Stretch::then);
+            let open = scan.of((lane as u32).wrapping_sub(1)).open;
+            let earlier = Stretch { runs: scan.own().runs - runs, open };
+            before[row] = if lane > 0 { above.then(earlier) } else { above };
+            above = above.then(if row + 1 < ROWS { scan.of(WARP as u32 - 1) } else { scan.own() });
         }
-        (before, through)
+        (before, above)
     }
 
     /// Puts the runs that end at these items into `room`. `before` has for each row what the tile

@@ -10,7 +10,7 @@ use cuport_kernel::{
 
 use super::expansion::Expansion;
 use super::pulls::{Four, ROW, SLICES, TOUCHES, Targets, dot};
-use super::{GROUP_SIZE, LEAF_SIZE, WARP, inclusive_sum};
+use super::{GROUP_SIZE, LEAF_SIZE, WARP, prefix_sums};
 use crate::records::{Field, Gravity, Moments, Node, Source, Tally};
 
 pub(crate) const FORCES_WARPS: usize = 4;
@@ -238,9 +238,8 @@ impl<T: Float> Walk<'_, T> {
         // A node outside the group may have all its bodies at one point within the group's bounds.
         // With softening, it acts as a single mass. Without softening, it is skipped if the whole
         // group is at that point too.
-        let coincides = (radius == zero)
-            & (distance2 == zero)
-            & ((first >= group.end) | (first + count <= group.begin));
+        let is_outside = (first >= group.end) | (first + count <= group.begin);
+        let coincides = (radius == zero) & (distance2 == zero) & is_outside;
         let matters = (centre.w > zero) & !(coincides & group.is_singular);
         let is_far = (distance2 > reach2) | (coincides & (self.gravity.eps2 > zero));
         let is_remote = self.is_remote(group, centre);
@@ -250,16 +249,18 @@ impl<T: Float> Walk<'_, T> {
 
         let bodies = if matters & !is_far & (children == 0) { count } else { 0 };
         if warp.any(bodies != 0) {
-            let through = inclusive_sum(self.t, bodies);
-            let marked =
-                first | if distance2 <= T::of(1.01) * radius * radius { TOUCHES } else { 0 };
-            let own = &lists.near[(*near + through - bodies) as usize..][..bodies as usize];
+            let sums = prefix_sums(self.t, bodies);
+            // With softening, only a body's pull on itself has to be left out.
+            let may_meet =
+                (self.gravity.eps2 == zero) & (distance2 <= T::of(1.01) * radius * radius);
+            let marked = first | if may_meet | !is_outside { TOUCHES } else { 0 };
+            let own = &lists.near[(*near + sums.own() - bodies) as usize..][..bodies as usize];
             for i in 0..LEAF_SIZE as u32 {
                 if i < bodies {
                     own[i as usize].set(marked + i);
                 }
             }
-            *near += warp.shuffle(through, LANES - 1);
+            *near += sums.of(LANES - 1);
         }
     }
 

@@ -9,7 +9,7 @@ mod forces;
 mod pulls;
 mod sort;
 
-use cuport_kernel::{Float, Global, Thread, kernel};
+use cuport_kernel::{Float, Global, Scan, Thread, kernel};
 
 pub(crate) use self::build::{
     SAMPLES, choose_cube, gather, key, make_keys, split, sum_leaves, sum_up,
@@ -42,15 +42,10 @@ pub fn advance<T: Float>(
     }
 }
 
-/// The sum of `value` over this thread and the threads before it in its warp. The block has to be
-/// one-dimensional.
+/// The sums of `value` over each lane and the lanes before it.
 #[inline(always)]
-fn inclusive_sum(t: Thread, mut value: u32) -> u32 {
-    for distance in (0..WARP.ilog2()).map(|step| 1 << step) {
-        let before = t.warp().shuffle_up(value, distance);
-        value += if t.thread_idx().x % WARP as u32 >= distance { before } else { 0 };
-    }
-    value
+fn prefix_sums(t: Thread<'_>, value: u32) -> Scan<'_, u32> {
+    t.warp().scan(value, |earlier, later| earlier + later)
 }
 
 cuport_kernel::layouts!(

@@ -12,7 +12,7 @@ use super::WARP;
 pub(super) const SLICES: usize = 4;
 pub(super) const ROW: usize = WARP / SLICES;
 /// A bit in the index of a near body. It is set if the body may belong to the group, or be at the
-/// same place as a body of the group.
+/// same place as a body of the group when there is no softening.
 pub(super) const TOUCHES: u32 = 1 << 31;
 
 /// Four numbers that are moved as a vector.

@@ -3,7 +3,7 @@
 
 use cuport_kernel::{Global, Thread, kernel, shared};
 
-use super::{WARP, inclusive_sum};
+use super::{WARP, prefix_sums};
 
 pub(crate) const DIGITS: usize = 256;
 pub(crate) const SORT_WARPS: usize = DIGITS / WARP;
@@ -58,9 +58,9 @@ pub(crate) fn sum_digits(t: Thread, counts: &[Global<u32>], tiles: usize) {
         let cell = |k: usize| row.get((batch * BATCH + k) * WARP + lane);
         let own: [u32; BATCH] = std::array::from_fn(|k| cell(k).map_or(0, |cell| cell.get()));
         for (k, own) in own.into_iter().enumerate() {
-            let sum = inclusive_sum(t, own);
-            cell(k).inspect(|cell| cell.set(total + sum - own));
-            total += t.warp().shuffle(sum, WARP as u32 - 1);
+            let sums = prefix_sums(t, own);
+            cell(k).inspect(|cell| cell.set(total + sums.own() - own));
+            total += sums.of(WARP as u32 - 1);
         }
     }
     if lane == 0 {
@@ -109,7 +109,7 @@ pub(crate) fn move_keys(
     // Replace each count with the place in the tile of that warp's first key with that digit.
     t.sync_threads();
     let counts = [total, of_warps.iter().map(|seen| seen[own_digit].get()).sum()];
-    let through = counts.map(|count| inclusive_sum(t, count));
+    let through = counts.map(|count| prefix_sums(t, count).own());
     if lane == WARP - 1 {
         totals_of_warps[warp].set(through);
     }

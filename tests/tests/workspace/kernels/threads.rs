@@ -117,6 +117,20 @@ fn shuffles_move_any_value_within_segments() {
 }
 
 #[test]
+fn a_scan_joins_the_earlier_lanes_of_its_segment_in_order() {
+    everywhere(|gpu| {
+        for (lanes, width) in [(32, 32), (32, 8), (11, 32), (22, 4), (32, 1)] {
+            let found = written(gpu, 64, |out| scans(gpu, Grid::new(1, 64), lanes, width, out));
+            for (own, found) in (0..).zip(found).filter(|it| it.0 % 32 < lanes) {
+                let start = own / width * width;
+                let expected = [[start, own], [start, start + 1 % width], [start, own]];
+                assert_eq!(found, expected, "{lanes} {width}");
+            }
+        }
+    });
+}
+
+#[test]
 fn threads_and_blocks_can_wait_for_later_ones() {
     everywhere(|gpu| {
         let found = written(gpu, 80, |out| meet(gpu, Grid::new(40, 64), &mut gpu.upload(&0)?, out));

@@ -7,7 +7,7 @@ use core::panic::Location;
 use core::{ptr, slice};
 
 use super::tasks::Tasks;
-use crate::machine::{Place, Shuffle};
+use crate::machine::{Place, Shuffle, map_words};
 use crate::{Plain, Shared, Thread, WARP};
 
 /// A running block, which gives its threads barriers and shared memory. `cuport-device` implements it.
@@ -15,7 +15,8 @@ use crate::{Plain, Shared, Thread, WARP};
 /// # Safety
 ///
 /// Shared memory is initialised, has the layout asked for, lasts as long as the block, and is
-/// reached only through cells. Dynamic shared memory is aligned to 16. The result of `exchange` can be read until the next call.
+/// reached only through cells. Dynamic shared memory is aligned to 16. The result of `exchange` or `exchanged` can
+/// be read until the thread next waits.
 pub unsafe trait Block {
     /// Waits at the block's plain barrier.
     fn barrier(&self);
@@ -23,6 +24,8 @@ pub unsafe trait Block {
     fn voting_barrier(&self, vote: bool) -> u32;
     /// Offers `word`, and waits for the lanes in the mask `members` to do the same.
     fn exchange(&self, members: u32, word: u64) -> *const Exchanged;
+    /// The result of the block's latest warp operation.
+    fn exchanged(&self) -> *const Exchanged;
     /// Waits until no thread of the block can go on, and returns the mask of the lanes that have
     /// come to the same `site`: a line and a column of the source.
     fn converge(&self, site: [u32; 2]) -> u32;
@@ -41,13 +44,39 @@ pub struct Exchanged {
     words: [u64; WARP as usize],
     /// The word that a lane has last asked about, and the lanes that have offered it. The lanes of a vote all ask the same.
     asked: Cell<Option<(u64, u32)>>,
+    /// Counts the block's warp operations.
+    number: u64,
+    /// The first lane of a scan leaves the results here for the others.
+    scanned: Cell<Option<Scanned>>,
+}
+
+/// The result of a scan in each lane.
+#[derive(Clone, Copy)]
+pub(crate) struct Scanned([u64; WARP as usize]);
+
+impl Scanned {
+    /// The result in `lane`. `like` is any value of its type.
+    #[inline(always)]
+    pub(crate) fn of<T: Plain>(&self, lane: u32, like: T) -> T {
+        map_words(like, |_| self.0[(lane % WARP) as usize])
+    }
+}
+
+/// The word of a value that has only one.
+#[inline(always)]
+fn word_of<T: Plain>(value: T) -> u64 {
+    let found = Cell::new(0);
+    map_words(value, |word| found.replace(word));
+    found.get()
 }
 
 impl Exchanged {
     /// Takes the lanes that have come, and the word that each has offered.
     #[inline]
     pub fn renew(&mut self, came: u32, words: &[u64; WARP as usize]) {
-        *self = Self { came, words: *words, asked: Cell::new(None) };
+        (self.came, self.words, self.number) = (came, *words, self.number + 1);
+        self.asked.set(None);
+        self.scanned.set(None);
     }
 
     /// The mask of the lanes that took part.
@@ -188,6 +217,43 @@ impl Handle<'_> {
         self.exchange(members, word, |all| {
             if all.came >> source & 1 != 0 { all.words[source as usize] } else { word }
         })
+    }
+
+    /// Scans in one exchange, if `value` fits a word. It combines in the order that shuffles would.
+    #[inline(always)]
+    pub(crate) fn scan<T: Plain>(
+        self,
+        members: u32,
+        value: T,
+        width: u32,
+        combine: &impl Fn(T, T) -> T,
+    ) -> Option<Scanned> {
+        if size_of::<T>() > size_of::<u64>() {
+            return None;
+        }
+        self.exchange(members, word_of(value), |all| all.scanned.get()).or_else(|| {
+            let (came, words, number) = self.latest(|all| (all.came, all.words, all.number));
+            let mut values = words.map(|word| map_words(value, |_| word));
+            for distance in (0..width.ilog2()).map(|step| 1 << step) {
+                for lane in (distance..WARP as usize).rev() {
+                    if lane & (width as usize - 1) >= distance
+                        && (came & came << distance) >> lane & 1 != 0
+                    {
+                        values[lane] = combine(values[lane - distance], values[lane]);
+                    }
+                }
+            }
+            let scanned = Some(Scanned(values.map(word_of)));
+            // `combine` may have polled memory, and so let other operations take place.
+            self.latest(|all| (all.number == number).then(|| all.scanned.set(scanned)));
+            scanned
+        })
+    }
+
+    #[inline(always)]
+    fn latest<R>(self, read: impl FnOnce(&Exchanged) -> R) -> R {
+        // SAFETY: `Block` promises it, and no `read` calls the block.
+        read(unsafe { &*self.0.block.exchanged() })
     }
 
     #[inline]

@@ -11,7 +11,7 @@ use core::{mem, ptr};
 
 use libm::Libm;
 
-pub(crate) use self::lanes::Handle;
+pub(crate) use self::lanes::{Handle, Scanned};
 pub(crate) use self::memory::{
     AnyMemory, AnyMemory as GlobalMemory, OwnMemory, OwnMemory as SharedMemory, initialise,
 };

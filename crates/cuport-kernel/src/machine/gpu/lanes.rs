@@ -117,6 +117,11 @@ impl Handle<'_> {
     }
 
     #[inline(always)]
+    pub(crate) fn scan<T>(self, _: u32, _: T, _: u32, _: &impl Fn(T, T) -> T) -> Option<Scanned> {
+        None
+    }
+
+    #[inline(always)]
     pub(crate) fn ballot(self, members: u32, vote: bool) -> u32 {
         ballot(members, vote)
     }
@@ -210,4 +215,14 @@ macro_rules! __shared {
             $crate::__private::kernel::shared_at::<$type>(thread, address)
         }
     }};
+}
+
+/// A GPU has none, because it scans in shuffles.
+#[derive(Clone, Copy)]
+pub(crate) enum Scanned {}
+
+impl Scanned {
+    pub(crate) fn of<T>(&self, _: u32, _: T) -> T {
+        match *self {}
+    }
 }

@@ -12,7 +12,7 @@ use core::arch::asm;
 use core::mem::MaybeUninit;
 use core::panic::Location;
 
-pub(crate) use self::lanes::Handle;
+pub(crate) use self::lanes::{Handle, Scanned};
 pub(crate) use self::memory::{GlobalMemory, SharedMemory};
 pub(crate) use self::memory::{prefetch, read_once, read_only};
 pub(crate) use self::own::{AnyMemory, OwnMemory, initialise};
