@@ -91,6 +91,8 @@ pub(crate) fn forces<T: Float>(
         let each = nodes[group].y.div_ceil(ROW as u32);
         match each {
             _ if each != MOST_EACH - next / count => {}
+            // Eight bodies fill a CPU's vector, so fewer would be no faster there.
+            _ if const { cfg!(not(target_arch = "nvptx64")) } => walk.group::<8>(group),
             1 => walk.group::<1>(group),
             2 => walk.group::<2>(group),
             3 => walk.group::<3>(group),
@@ -153,11 +155,11 @@ impl<T: Float> Walk<'_, T> {
         };
         let (first, slice) = (begin + self.lane() % ROW as u32, self.lane() as usize / ROW);
         let body = |i: usize| first + (i * ROW) as u32;
-        let bodies =
+        let bodies: [Four<T>; EACH] =
             std::array::from_fn(|i| read_only(&self.sources[body(i).min(end - 1) as usize]));
         let mut targets = Targets::<T, EACH> {
-            bodies,
-            fields: [Four::default(); _],
+            bodies: [bodies.map(|it| it.x), bodies.map(|it| it.y), bodies.map(|it| it.z)],
+            fields: [[T::ZERO; _]; _],
             first,
             slice,
             eps2: self.gravity.eps2,
@@ -189,8 +191,8 @@ impl<T: Float> Walk<'_, T> {
         let expansion = expansion.of_slice(self.t.warp());
         let scale = if group.radius > T::ZERO { T::ONE / group.radius } else { T::ZERO };
         for i in 0..EACH {
-            let place = group.towards(targets.bodies[i]).map(|component| component * scale);
-            let mut f = targets.fields[i] + expansion.at(place, group.radius);
+            let place = group.towards(bodies[i]).map(|component| component * scale);
+            let mut f = targets.field(i) + expansion.at(place, group.radius);
             for step in 0..SLICES.ilog2() {
                 f = f + self.t.warp().shuffle_xor(f, (ROW as u32) << step);
             }

@@ -35,12 +35,12 @@ impl<T: Float> Add for Four<T> {
 }
 
 /// The `EACH` bodies for which one lane sums up the field. Their indices are `first`,
-/// `first + ROW`, and so on.
+/// `first + ROW`, and so on. There is an array for each component, so that a CPU can use its vectors.
 pub(super) struct Targets<T, const EACH: usize> {
-    pub(super) bodies: [Four<T>; EACH],
+    pub(super) bodies: [[T; EACH]; 3],
     /// The acceleration in `x`, `y` and `z`, and -2 times the potential in `w`. That factor saves
     /// an operation for each far node.
-    pub(super) fields: [Four<T>; EACH],
+    pub(super) fields: [[T; EACH]; 4],
     pub(super) first: u32,
     pub(super) slice: usize,
     pub(super) eps2: T,
@@ -61,11 +61,26 @@ impl<T: Float, const EACH: usize> Targets<T, EACH> {
         rolled(0..ROW as u32).map(move |round| round as usize * SLICES + slice)
     }
 
+    #[inline(always)]
+    pub(super) fn field(&self, i: usize) -> Four<T> {
+        let [x, y, z, w] = &self.fields;
+        Four { x: x[i], y: y[i], z: z[i], w: w[i] }
+    }
+
+    #[inline(always)]
+    fn set_field(&mut self, i: usize, field: Four<T>) {
+        let [x, y, z, w] = &mut self.fields;
+        (x[i], y[i], z[i], w[i]) = (field.x, field.y, field.z, field.w);
+    }
+
     /// The vector from body `i` to `source`, and its squared length plus `eps2`.
     #[inline(always)]
     fn towards(&self, i: usize, source: Four<T>) -> ([T; 3], T) {
-        let [x, y, z] =
-            [source.x - self.bodies[i].x, source.y - self.bodies[i].y, source.z - self.bodies[i].z];
+        let [x, y, z] = [
+            source.x - self.bodies[0][i],
+            source.y - self.bodies[1][i],
+            source.z - self.bodies[2][i],
+        ];
         ([x, y, z], x.mul_add(x, y.mul_add(y, z.mul_add(z, self.eps2))))
     }
 
@@ -86,11 +101,11 @@ impl<T: Float, const EACH: usize> Targets<T, EACH> {
                 let is_left_out = index.is_some_and(|index| (r2 == T::ZERO) | (index == own));
                 let inverse = r2.fast_rsqrt();
                 let inverse = if is_left_out { T::ZERO } else { inverse };
-                let (depth, f) = (body.w * inverse, self.fields[i]);
+                let (depth, f) = (body.w * inverse, self.field(i));
                 let scale = depth * inverse * inverse;
                 let [x, y, z] =
                     [scale.mul_add(x, f.x), scale.mul_add(y, f.y), scale.mul_add(z, f.z)];
-                self.fields[i] = Four { x, y, z, w: T::of(2.0).mul_add(depth, f.w) };
+                self.set_field(i, Four { x, y, z, w: T::of(2.0).mul_add(depth, f.w) });
             }
         }
     }
@@ -110,7 +125,7 @@ impl<T: Float, const EACH: usize> Targets<T, EACH> {
         let Four { x: xx, y: yy, z: zz, w: xy } = staged[1][k].get();
         let Four { x: xz, y: yz, z: third_trace, w: twice_mass } = staged[2][k].get();
         for i in 0..EACH {
-            let ((d, r2), f) = (self.towards(i, centre), self.fields[i]);
+            let ((d, r2), f) = (self.towards(i, centre), self.field(i));
             let inverse = r2.fast_rsqrt();
             let u = d.map(|component| component * inverse);
             let q = [dot([xx, xy, xz], u), dot([xy, yy, yz], u), dot([xz, yz, zz], u)];
@@ -121,12 +136,13 @@ impl<T: Float, const EACH: usize> Targets<T, EACH> {
                 T::of(2.5).mul_add(along, third_trace).mul_add(inverse2, centre.w) * inverse2;
             let pulled =
                 |axis: usize, so_far: T| radial.mul_add(u[axis], across.mul_add(q[axis], so_far));
-            self.fields[i] = Four {
+            let field = Four {
                 x: pulled(0, f.x),
                 y: pulled(1, f.y),
                 z: pulled(2, f.z),
                 w: along.mul_add(inverse2, twice_mass).mul_add(inverse, f.w),
             };
+            self.set_field(i, field);
         }
     }
 }
