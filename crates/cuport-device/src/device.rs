@@ -9,7 +9,7 @@ use cudarc::driver::{CudaView, CudaViewMut};
 use crate::error::{Error, Result};
 use crate::lent::Lent;
 use crate::memory::Memory;
-use crate::staging::{Reader, Room, Writer};
+use crate::staging::{Reader, Writer};
 use crate::transfer::flat::bytes_of;
 use crate::transfer::recording::{Source, next_allocation};
 use crate::transfer::{Receiver, Role, Shape};
@@ -94,7 +94,7 @@ impl<T: ?Sized> Device<T> {
 
     fn write_to<Part: Flat>(gpu: &Gpu, address: u64, values: &[Part]) -> Result<()> {
         gpu.staged(|staging| {
-            let mut writer = Writer::new(Room::Staging(staging), address, 0..size_of_val(values));
+            let mut writer = Writer::new(staging, address, 0..size_of_val(values));
             writer.write(0, bytes_of(values)).and_then(|_| writer.finish())
         })?;
         gpu.wait()

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::lent::Owner;
 use crate::modules::Modules;
 use crate::queue::Queue;
-use crate::staging::{BATCH, Staging};
+use crate::staging::Staging;
 use crate::transfer::recording;
 
 /// The compute capability that all kernels are built for, and so the oldest that can run them.
@@ -38,7 +38,6 @@ struct Shared {
     mark_arrays: Option<MarkArrays>,
     /// The staging buffers that no host thread is using now.
     staging: Mutex<Vec<Staging>>,
-    batches: Mutex<Vec<Staging<BATCH>>>,
     modules: Mutex<Modules>,
     /// Made when the first Rust kernel is launched.
     queue: Mutex<Option<Queue>>,
@@ -110,9 +109,9 @@ impl Gpu {
 
     fn new(stream: Option<Arc<CudaStream>>, mark_arrays: Option<MarkArrays>) -> Self {
         recording::open_recording();
-        let (staging, batches, modules, queue) = Default::default();
+        let (staging, modules, queue) = Default::default();
         Self {
-            shared: Arc::new(Shared { stream, mark_arrays, staging, batches, modules, queue }),
+            shared: Arc::new(Shared { stream, mark_arrays, staging, modules, queue }),
             is_queued: false,
         }
     }
@@ -211,25 +210,9 @@ impl Gpu {
 
     /// Lends staging memory for a copy, once the queued kernels have ended well.
     pub(crate) fn staged<T>(&self, work: impl FnOnce(&mut Staging) -> Result<T>) -> Result<T> {
-        self.staged_in(&self.shared.staging, work)
-    }
-
-    /// The same with halves that are large enough for many threads to fill.
-    pub(crate) fn batched<T>(
-        &self,
-        work: impl FnOnce(&mut Staging<BATCH>) -> Result<T>,
-    ) -> Result<T> {
-        self.staged_in(&self.shared.batches, work)
-    }
-
-    fn staged_in<T, const HALF: usize>(
-        &self,
-        pool: &Mutex<Vec<Staging<HALF>>>,
-        work: impl FnOnce(&mut Staging<HALF>) -> Result<T>,
-    ) -> Result<T> {
         self.settle()?;
         self.cuda().map_or(Ok(()), |stream| stream.context().bind_to_thread())?;
-        let idle = || pool.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = || self.shared.staging.lock().unwrap_or_else(PoisonError::into_inner);
         let kept = idle().pop();
         let mut staging = kept.map_or_else(|| Staging::new(self.cuda()), Ok)?;
         let outcome = work(&mut staging);

@@ -12,10 +12,8 @@ use crate::error::Result;
 use crate::host_memory::{Bytes, HostMemory, copy};
 
 const HALF: usize = 1 << 20;
-/// The size of a half that several threads fill together.
-pub(crate) const BATCH: usize = 16 << 20;
 
-pub(crate) struct Staging<const HALF: usize = { self::HALF }> {
+pub(crate) struct Staging {
     address: usize,
     copier: Copier,
 }
@@ -27,7 +25,7 @@ enum Copier {
     Cpu { _halves: HostMemory },
 }
 
-impl<const HALF: usize> Staging<HALF> {
+impl Staging {
     pub(crate) fn new(stream: Option<&Arc<CudaStream>>) -> Result<Self> {
         let Some(stream) = stream else {
             let halves = HostMemory::zeroed(2 * HALF)?;
@@ -72,19 +70,6 @@ impl<const HALF: usize> Staging<HALF> {
         Ok(())
     }
 
-    /// Copies to two places on the device, each an address and a size. `fill` supplies their bytes, which have to fit a half.
-    pub(crate) fn upload_pair<T>(
-        &mut self,
-        chunk: usize,
-        [first, second]: [(u64, usize); 2],
-        fill: impl FnOnce((&mut Bytes, &mut Bytes)) -> Result<T>,
-    ) -> Result<T> {
-        self.wait(chunk)?;
-        let filled = fill(self.half(chunk)[..first.1 + second.1].split_at_mut(first.1))?;
-        self.copy_at(chunk, 0, first, true)?;
-        self.copy_at(chunk, first.1, second, true).map(|()| filled)
-    }
-
     /// Copies `size` bytes from the device, and gives each piece to `take`.
     pub(crate) fn download(
         &mut self,
@@ -113,19 +98,9 @@ impl<const HALF: usize> Staging<HALF> {
 
     /// Starts to copy a chunk of the `size` bytes at `base`, if they have such a chunk.
     fn copy(&mut self, chunk: usize, (base, size): (u64, usize), to_device: bool) -> Result<()> {
+        let device = base + (chunk * HALF) as u64;
         let length = size.saturating_sub(chunk * HALF).min(HALF);
-        self.copy_at(chunk, 0, (base + (chunk * HALF) as u64, length), to_device)
-    }
-
-    /// Starts a copy between `length` bytes at `device` and those at `offset` in a chunk's half.
-    fn copy_at(
-        &mut self,
-        chunk: usize,
-        offset: usize,
-        (device, length): (u64, usize),
-        to_device: bool,
-    ) -> Result<()> {
-        let host = self.start(chunk) + offset;
+        let host = self.start(chunk);
         match &self.copier {
             _ if length == 0 => {}
             Copier::Stream(stream, copies) => {
@@ -162,7 +137,7 @@ impl<const HALF: usize> Staging<HALF> {
     }
 }
 
-impl<const HALF: usize> Drop for Staging<HALF> {
+impl Drop for Staging {
     fn drop(&mut self) {
         if let Copier::Stream(stream, _) = &self.copier {
             let _ = stream.synchronize();
@@ -172,28 +147,9 @@ impl<const HALF: usize> Drop for Staging<HALF> {
     }
 }
 
-/// Where a `Writer` puts its bytes.
-pub(crate) enum Room<'a> {
-    /// Each half is copied as soon as it is full.
-    Staging(&'a mut Staging),
-    /// Room for the whole part, which the caller copies.
-    Whole(&'a mut Bytes),
-}
-
-impl Room<'_> {
-    /// The room from `position` in the part on, at least to the end of that chunk.
-    #[inline]
-    fn at(&mut self, position: usize) -> &mut Bytes {
-        match self {
-            Self::Staging(staging) => &mut staging.half(position / HALF)[position % HALF..],
-            Self::Whole(bytes) => &mut bytes[position..],
-        }
-    }
-}
-
 /// Fills a part of an allocation from front to back. What it skips becomes zero.
 pub(crate) struct Writer<'a> {
-    room: Room<'a>,
+    staging: &'a mut Staging,
     /// The offset of the part in its allocation.
     origin: usize,
     /// The part's address and size, and how much of it has been written.
@@ -204,9 +160,9 @@ pub(crate) struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     /// A writer for the offsets `part` of the allocation at `address`.
-    pub(crate) fn new(room: Room<'a>, address: u64, part: Range<usize>) -> Self {
+    pub(crate) fn new(staging: &'a mut Staging, address: u64, part: Range<usize>) -> Self {
         let (origin, base) = (part.start, address + part.start as u64);
-        Self { room, origin, base, size: part.len(), position: 0 }
+        Self { staging, origin, base, size: part.len(), position: 0 }
     }
 
     /// Writes `bytes` at an `offset` in the allocation that is not before the end of the last write.
@@ -225,7 +181,7 @@ impl<'a> Writer<'a> {
         {
             return self.write_across(start, bytes);
         }
-        self.room.at(start)[..bytes.len()].copy_from_slice(bytes);
+        self.staging.half(start / HALF)[offset..][..bytes.len()].copy_from_slice(bytes);
         self.position = end;
         Ok(())
     }
@@ -233,21 +189,19 @@ impl<'a> Writer<'a> {
     fn write_across(&mut self, start: usize, bytes: &Bytes) -> Result<()> {
         while self.position < start + bytes.len() {
             let (chunk, offset) = (self.position / HALF, self.position % HALF);
-            if let (Room::Staging(staging), 0) = (&mut self.room, offset) {
-                staging.wait(chunk)?;
+            if offset == 0 {
+                self.staging.wait(chunk)?;
             }
             let end = if self.position < start { start } else { start + bytes.len() };
             let length = (end - self.position).min(HALF - offset);
-            let room = &mut self.room.at(self.position)[..length];
+            let room = &mut self.staging.half(chunk)[offset..][..length];
             match self.position.checked_sub(start) {
                 Some(done) => room.copy_from_slice(&bytes[done..][..length]),
                 None => room.fill(MaybeUninit::new(0)),
             }
             self.position += length;
-            if let Room::Staging(staging) = &mut self.room
-                && (offset + length == HALF || self.position == self.size)
-            {
-                staging.copy(chunk, (self.base, self.size), true)?;
+            if offset + length == HALF || self.position == self.size {
+                self.staging.copy(chunk, (self.base, self.size), true)?;
             }
         }
         Ok(())

@@ -1,25 +1,18 @@
 //! Uploads values with all that they own, in two passes: one measures the allocation, and one fills
 //! it. One core gathers many small arrays far more slowly than the bus can carry them, so a large
-//! slice is divided among several threads. A copy costs as much as half a megabyte on the bus, so
-//! the threads fill a batch together, which is copied while they fill the next.
+//! slice is divided among several threads.
 
-use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 use crate::error::Result;
-use crate::staging::{BATCH, Room, Staging, Writer};
+use crate::staging::Writer;
 use crate::transfer::{Cursor, Role, Sender, Shape, ShapePiece};
 use crate::{DeepCopy, Gpu};
 
 /// The number of shares does not depend on the cores, so that the layout is the same everywhere.
-const SHARES: usize = 256;
-const MOST_IN_SHARE: usize = 1024;
-/// The bus is idle until the first batch is full. Each later one may be twice as large.
-const FIRST_BATCH: usize = 4 << 20;
-/// A share that is too large for the first batch is copied by its own thread. This many threads do so at most.
-const MOST_THREADS: usize = 16;
+const SHARES: usize = 16;
 /// A slice is divided if it has this many values, or if they own this many bytes.
 const VALUES_WORTH_THREADS: usize = 1 << 15;
 const BYTES_WORTH_THREADS: usize = 4 << 20;
@@ -46,25 +39,6 @@ struct Share<'a, T> {
     part: Range<usize>,
 }
 
-impl<T: DeepCopy> Share<'_, T> {
-    fn size_of_structs(&self) -> usize {
-        self.values.len() * size_of::<T::Raw>()
-    }
-
-    fn size(&self) -> usize {
-        self.part.len() + self.size_of_structs()
-    }
-
-    /// Writes the inner arrays, and returns the values' own structs.
-    fn gather(&self, room: Room, base: u64, apart: bool) -> Result<(Sent, Vec<MaybeUninit<u8>>)> {
-        let start = Cursor::at(self.part.start + ALIGN, apart);
-        let mut sender = Sender::writing(Writer::new(room, base, self.part.clone()), start);
-        sender.shape.numbers.reserve(self.values.len());
-        let structs = sender.owned_by(self.values)?;
-        Ok((sender.finish()?, structs))
-    }
-}
-
 /// What a `Sender` has noted: the shape, and the places of the arrays.
 type Sent = (ShapePiece, Vec<[u64; 2]>);
 
@@ -79,7 +53,7 @@ impl<'a, T: DeepCopy> Upload<'a, T> {
         let mut end = if T::IS_FLAT || has_many { 0 } else { end_of(values, 0)? };
         let mut shares = Vec::new();
         if has_many || end >= BYTES_WORTH_THREADS {
-            let each = values.len().div_ceil(SHARES).min(MOST_IN_SHARE);
+            let each = values.len().div_ceil(SHARES);
             let sizes = values.par_chunks(each).map(|values| end_of(values, ALIGN));
             end = 0;
             for (values, size) in values.chunks(each).zip(sizes.collect::<Result<Vec<_>>>()?) {
@@ -100,7 +74,8 @@ impl<'a, T: DeepCopy> Upload<'a, T> {
         let sent = if self.shares.is_empty() {
             vec![self.send_all(base)?]
         } else {
-            let mut sent = self.send_shares(base)?;
+            let shares = self.shares.par_iter().map(|share| self.send_share(share, base));
+            let mut sent = shares.collect::<Result<Vec<Sent>>>()?;
             let last = sent.last_mut().expect("there are shares");
             last.1.push([self.root as u64, (self.size - self.root) as u64]);
             sent.insert(0, (ShapePiece::of_length(self.values.len()), Vec::new()));
@@ -118,86 +93,25 @@ impl<'a, T: DeepCopy> Upload<'a, T> {
     fn send_all(&self, base: u64) -> Result<Sent> {
         self.gpu.staged(|staging| {
             let start = Cursor::at(0, self.gpu.keeps_arrays_apart());
-            let mut sender =
-                Sender::writing(Writer::new(Room::Staging(staging), base, 0..self.size), start);
+            let mut sender = Sender::writing(Writer::new(staging, base, 0..self.size), start);
             sender.array(Role::Root, self.values)?;
             sender.finish()
         })
     }
 
-    fn send_shares(&self, base: u64) -> Result<Vec<Sent>> {
-        let is_large = |share: &&Share<T>| share.size() > FIRST_BATCH;
-        let large = Vec::from_iter(self.shares.iter().filter(is_large));
-        let large = large.par_iter().with_min_len(large.len().div_ceil(MOST_THREADS));
-        let large: Vec<Sent> = large.map(|it| self.send_large(it, base)).collect::<Result<_>>()?;
-        if large.len() == self.shares.len() {
-            return Ok(large);
-        }
-        let (mut large, mut sent) = (large.into_iter(), Vec::new());
-        self.gpu.batched(|staging| {
-            let (mut turn, mut limit) = (0, FIRST_BATCH);
-            while let rest @ [next, ..] = &self.shares[sent.len()..] {
-                if is_large(&next) {
-                    sent.extend(large.next());
-                    continue;
-                }
-                let mut size = 0;
-                let fits = |share: &&Share<T>| {
-                    size += share.size();
-                    size <= limit && !is_large(share)
-                };
-                let batch = &rest[..rest.iter().take_while(fits).count()];
-                sent.extend(self.send_batch(batch, base, staging, turn)?);
-                (turn, limit) = (turn + 1, BATCH.min(2 * limit));
-            }
-            Ok(sent)
-        })
-    }
-
-    fn structs_of(&self, share: &Share<T>) -> usize {
-        self.root + share.first * size_of::<T::Raw>()
-    }
-
-    fn send_large(&self, share: &Share<T>, base: u64) -> Result<Sent> {
+    /// Sends the inner arrays of a share's values, and then the values' own structs.
+    fn send_share(&self, share: &Share<T>, base: u64) -> Result<Sent> {
         self.gpu.staged(|staging| {
-            let (sent, structs) =
-                share.gather(Room::Staging(staging), base, self.gpu.keeps_arrays_apart())?;
-            let start = self.structs_of(share);
-            let mut writer =
-                Writer::new(Room::Staging(staging), base, start..start + structs.len());
+            let start = Cursor::at(share.part.start + ALIGN, self.gpu.keeps_arrays_apart());
+            let mut sender = Sender::writing(Writer::new(staging, base, share.part.clone()), start);
+            sender.shape.numbers.reserve(share.values.len());
+            let structs = sender.owned_by(share.values)?;
+            let sent = sender.finish()?;
+
+            let start = self.root + share.first * size_of::<T::Raw>();
+            let mut writer = Writer::new(staging, base, start..start + structs.len());
             writer.write(start, &structs)?;
             writer.finish().map(|()| sent)
-        })
-    }
-
-    /// Sends neighbouring shares in two copies: one of their inner arrays, and one of their structs.
-    fn send_batch(
-        &self,
-        batch: &[Share<T>],
-        base: u64,
-        staging: &mut Staging<BATCH>,
-        turn: usize,
-    ) -> Result<Vec<Sent>> {
-        let places = [
-            (base + batch[0].part.start as u64, batch.iter().map(|it| it.part.len()).sum()),
-            (
-                base + self.structs_of(&batch[0]) as u64,
-                batch.iter().map(Share::size_of_structs).sum(),
-            ),
-        ];
-        staging.upload_pair(turn, places, |(mut arrays, mut structs)| {
-            let rooms = Vec::from_iter(batch.iter().filter_map(|share| {
-                arrays
-                    .split_off_mut(..share.part.len())
-                    .zip(structs.split_off_mut(..share.size_of_structs()))
-            }));
-            let gathered = batch.par_iter().zip_eq(rooms).map(|(share, (arrays, room))| {
-                let (sent, structs) =
-                    share.gather(Room::Whole(arrays), base, self.gpu.keeps_arrays_apart())?;
-                room.copy_from_slice(&structs);
-                Ok(sent)
-            });
-            gathered.collect()
         })
     }
 }

@@ -203,6 +203,16 @@ impl<T: Float> Walk<'_, T> {
         }
     }
 
+    /// Appends to `list` the `item` of each lane in which `wanted` is true.
+    #[inline(always)]
+    fn append(self, list: &[Shared<u32>], length: &mut u32, wanted: bool, item: u32) {
+        let lanes = self.t.warp().ballot(wanted);
+        if wanted {
+            list[(*length + (lanes & ((1 << self.lane()) - 1)).count_ones()) as usize].set(item);
+        }
+        *length += lanes.count_ones();
+    }
+
     /// Pops nodes off the stack, one for each lane. A far node goes on the far list or the remote
     /// list. Any other node pushes its children, or if it is a leaf, puts its bodies on the near list.
     #[inline(always)]
@@ -235,35 +245,24 @@ impl<T: Float> Walk<'_, T> {
         let matters = (centre.w > zero) & !(coincides & group.is_singular);
         let is_far = (distance2 > reach2) | (coincides & (self.gravity.eps2 > zero));
         let is_remote = self.is_remote(group, centre);
-        let (is_used, is_opened) = (matters & is_far, matters & !is_far);
-        let bodies = if is_opened & (children == 0) { count } else { 0 };
-        // One scan finds the places in all four lists. The bodies are counted above three counts of 6 bits.
-        let wanted = [is_used & !is_remote, is_used & is_remote, is_opened & (children != 0)];
-        let own =
-            (0..3).fold(bodies << 18, |own, list| own | u32::from(wanted[list]) << (6 * list));
-        let sums = prefix_sums(self.t, own);
-        let (before, all) = (sums.own() - own, sums.of(LANES - 1));
-        let append = |list: usize, cells: &[Shared<u32>], length: &mut u32, item: u32| {
-            if wanted[list] {
-                cells[(*length + (before >> (6 * list) & 63)) as usize].set(item);
-            }
-            *length += all >> (6 * list) & 63;
-        };
-        append(0, &lists.far, far, index);
-        append(1, &lists.remote, remote, index);
-        append(2, &lists.stack, stacked, children);
-        if all >> 18 != 0 {
+        self.append(&lists.far, far, matters & is_far & !is_remote, index);
+        self.append(&lists.remote, remote, matters & is_far & is_remote, index);
+        self.append(&lists.stack, stacked, matters & !is_far & (children != 0), children);
+
+        let bodies = if matters & !is_far & (children == 0) { count } else { 0 };
+        if warp.any(bodies != 0) {
+            let sums = prefix_sums(self.t, bodies);
             // With softening, only a body's pull on itself has to be left out.
             let may_meet =
                 (self.gravity.eps2 == zero) & (distance2 <= T::of(1.01) * radius * radius);
             let marked = first | if may_meet | !is_outside { TOUCHES } else { 0 };
-            let own = &lists.near[(*near + (before >> 18)) as usize..][..bodies as usize];
+            let own = &lists.near[(*near + sums.own() - bodies) as usize..][..bodies as usize];
             for i in 0..LEAF_SIZE as u32 {
                 if i < bodies {
                     own[i as usize].set(marked + i);
                 }
             }
-            *near += all >> 18;
+            *near += sums.of(LANES - 1);
         }
     }
 
