@@ -1,5 +1,7 @@
 //! Prefix sums over the lanes of a warp.
 
+use core::cell::Cell;
+
 use crate::machine::{self, Scanned};
 use crate::{Plain, Warp};
 
@@ -23,14 +25,23 @@ impl<'a> Warp<'a> {
     pub fn scan<T: Plain, F: Fn(T, T) -> T>(self, mut value: T, combine: F) -> Scan<'a, T> {
         const { assert!(size_of::<F>() == 0, "the function of a scan must capture nothing") };
         machine::here();
-        let (lane, width) = (self.thread.lane(), self.width);
+        let (width, has_earlier) = (self.width, Cell::new(false));
         let all = self.thread.scan(self.members, value, width, &combine);
         if let Some(all) = &all {
-            value = all.of(lane, value);
+            value = all.of(self.thread.lane(), value);
         } else {
             for step in 0..width.ilog2() {
-                let earlier = self.shuffle_up(value, 1 << step);
-                if lane & (width - 1) >= 1 << step {
+                let earlier = machine::map_words(
+                    value,
+                    #[inline(always)]
+                    |word| {
+                        let (word, exists) =
+                            self.thread.earlier(self.members, word, 1 << step, width);
+                        has_earlier.set(exists);
+                        word
+                    },
+                );
+                if has_earlier.get() {
                     value = combine(earlier, value);
                 }
             }

@@ -219,6 +219,15 @@ impl Handle<'_> {
         })
     }
 
+    /// A shuffle up that also says whether the segment has such an earlier lane.
+    #[inline]
+    pub(crate) fn earlier(self, members: u32, word: u64, distance: u32, width: u32) -> (u64, bool) {
+        (
+            self.shuffle(members, Shuffle::Up, word, distance, width),
+            self.lane() & (width - 1) >= distance,
+        )
+    }
+
     /// Scans in one exchange, if `value` fits a word. It combines in the order that shuffles would.
     #[inline(always)]
     pub(crate) fn scan<T: Plain>(

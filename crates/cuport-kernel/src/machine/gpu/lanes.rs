@@ -21,6 +21,10 @@ macro_rules! intrinsics {
     };
 }
 
+/// A word, and whether its source lies in the segment.
+#[repr(C)]
+struct Shuffled(u32, bool);
+
 intrinsics! {
     thread_x() -> u32 = "read.ptx.sreg.tid.x";
     thread_y() -> u32 = "read.ptx.sreg.tid.y";
@@ -39,6 +43,7 @@ intrinsics! {
     sync_lanes(u32) = "bar.warp.sync";
     shuffle_index(u32, u32, u32, u32) -> u32 = "shfl.sync.idx.i32";
     shuffle_up(u32, u32, u32, u32) -> u32 = "shfl.sync.up.i32";
+    shuffle_up_checked(u32, u32, u32, u32) -> Shuffled = "shfl.sync.up.i32p";
     shuffle_down(u32, u32, u32, u32) -> u32 = "shfl.sync.down.i32";
     shuffle_xor(u32, u32, u32, u32) -> u32 = "shfl.sync.bfly.i32";
     ballot(u32, bool) -> u32 = "vote.ballot.sync";
@@ -114,6 +119,14 @@ impl Handle<'_> {
             Shuffle::Down => shuffle_down(members, word, which, segment | 31),
             Shuffle::Xor => shuffle_xor(members, word, which, segment | 31),
         }
+    }
+
+    /// A shuffle up that also says whether the segment has such an earlier lane.
+    #[inline(always)]
+    pub(crate) fn earlier(self, members: u32, word: u32, distance: u32, width: u32) -> (u32, bool) {
+        let Shuffled(word, exists) =
+            shuffle_up_checked(members, word, distance, (WARP - width) << 8);
+        (word, exists)
     }
 
     #[inline(always)]
