@@ -273,9 +273,8 @@ impl<K: Key, V: Value> Items<K, V> {
                 open = if self.is_end(row, i) { empty.open } else { more };
             }
             let scan = t.warp().scan(Stretch { runs, open }, Stretch::then);
-            let open = scan.of((lane as u32).wrapping_sub(1)).open;
-            let earlier = Stretch { runs: scan.own().runs - runs, open };
-            before[row] = if lane > 0 { above.then(earlier) } else { above };
+            let earlier = above.then(scan.of((lane as u32).wrapping_sub(1)));
+            before[row] = if lane > 0 { earlier } else { above };
             above = above.then(if row + 1 < ROWS { scan.of(WARP as u32 - 1) } else { scan.own() });
         }
         (before, above)
