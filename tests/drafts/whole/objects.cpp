@@ -118,6 +118,35 @@ static void lookups()
     delete[] rows[1];
 }
 
+static int *grown, *replaced;
+
+static void replace(int value)
+{
+    replaced = (int *)malloc(sizeof(int));
+    replaced[0] = value;
+}
+
+// So may a global array, unless the loop or what it calls gives it another allocation.
+static void growing()
+{
+    int sum = 0;
+    for (int count = 1; count < 4; count++) {
+        grown = (int *)malloc(count * sizeof(int));
+        for (int i = 0; i < count; i++)
+            grown[i] = 10 * count + i;
+        sum += grown[count - 1];
+        free(grown);
+    }
+    replace(1);
+    for (int i = 0; i < 3; i++) {
+        sum += replaced[0];
+        free(replaced);
+        replace(100 * i);
+    }
+    free(replaced);
+    printf("%d\n", sum);
+}
+
 void objects(int count)
 {
     Shape *first = 0;
@@ -151,4 +180,5 @@ void objects(int count)
     copy.erase(copy.begin());
     printf("%d %d %d\n", (int)copy.size(), rows[1].back(), (int)rows[0].size());
     lookups();
+    growing();
 }

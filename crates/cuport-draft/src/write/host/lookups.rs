@@ -19,11 +19,18 @@ impl<'a> Writer<'_, 'a> {
     fn steady_loop(&self, pointer: &Node) -> Option<usize> {
         let place = if pointer.kind == Op::Decay { &pointer.children[0] } else { pointer };
         let id = place.outermost().variable().filter(|_| self.program.is_host)?;
+        // A global pointer that owns its allocation counts as an array, but its methods change it.
+        let is_method = |it: &Node| {
+            matches!(it.kind, Op::Library(_))
+                && it.children.first().is_some_and(|it| it.variable() == Some(id))
+        };
         let is_steady = |node: &Node| {
-            pointer.kind == Op::Decay
-                || (!node.all().any(|it| it.kind == Op::Declare(id))
-                    && self.is_steady(pointer, node)
-                    && !self.may_free(node))
+            !node.all().any(|it| it.kind == Op::Declare(id))
+                && match (pointer.kind == Op::Decay, self.program[id].owner) {
+                    (true, None) => true,
+                    (true, Some(_)) => !node.all().any(is_method) && !self.may_free(node),
+                    (false, _) => self.is_steady(pointer, node) && !self.may_free(node),
+                }
         };
         self.loops.iter().position(|it| it.node.is_some_and(is_steady))
     }
