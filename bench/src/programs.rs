@@ -42,6 +42,10 @@ pub(crate) fn read(folder: &Path) -> anyhow::Result<Vec<Program>> {
         fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()))?;
     let List { program } =
         toml::from_str(&text).with_context(|| format!("in {}", file.display()))?;
+    for Program { name, ignore, .. } in &program {
+        let pattern = ignore.as_deref().map(Regex::new).transpose();
+        pattern.with_context(|| format!("the `ignore` of `{name}` in {}", file.display()))?;
+    }
     let folder = folder.canonicalize()?;
     Ok(program.into_iter().map(|it| Program { folder: folder.clone(), ..it }).collect())
 }

@@ -129,6 +129,12 @@ mod tests {
     }
 
     #[test]
+    fn a_pattern_may_ignore_case() {
+        let filter = toml::toml! { pattern = "(?i)seed [0-9]+" replacement = "seed" };
+        assert_eq!(apply(&[filter.try_into().unwrap()], "SEED 12").trim_end(), "seed");
+    }
+
+    #[test]
     fn results_stay() {
         for text in [
             "sum 3.5 steps 12",

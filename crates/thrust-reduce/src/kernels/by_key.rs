@@ -264,20 +264,21 @@ impl<K: Key, V: Value> Items<K, V> {
     #[inline(always)]
     fn summed<const OP: usize>(&self, t: Thread) -> ([Stretch<V, OP>; ROWS], Stretch<V, OP>) {
         let (empty, lane) = (Stretch::<V, OP>::empty(), t.thread_idx().x as usize % WARP);
-        let (mut before, mut above) = ([empty; ROWS], empty);
+        let (mut before, mut through) = ([empty; ROWS], empty);
         for row in 0..ROWS {
+            let above = if row > 0 { t.warp().shuffle(through, WARP as u32 - 1) } else { empty };
             let runs = (self.ends >> (row * WIDEST) & ((1 << WIDEST) - 1)).count_ones();
             let mut open = empty.open;
             for i in 0..width::<K, V>() {
                 let more = combine::<V, OP>(open, self.values[row][i]);
                 open = if self.is_end(row, i) { empty.open } else { more };
             }
-            let scan = t.warp().scan(Stretch { runs, open }, Stretch::then);
-            let earlier = above.then(scan.of((lane as u32).wrapping_sub(1)));
-            before[row] = if lane > 0 { earlier } else { above };
-            above = above.then(if row + 1 < ROWS { scan.of(WARP as u32 - 1) } else { scan.own() });
+            through = above.then(t.warp().scan(Stretch { runs, open }, Stretch::then).own());
+            let open = t.warp().shuffle_up(through.open, 1);
+            before[row] =
+                if lane > 0 { Stretch { runs: through.runs - runs, open } } else { above };
         }
-        (before, above)
+        (before, through)
     }
 
     /// Puts the runs that end at these items into `room`. `before` has for each row what the tile
