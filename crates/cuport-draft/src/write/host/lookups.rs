@@ -11,6 +11,10 @@ impl<'a> Writer<'_, 'a> {
         node.all().any(|it| match &it.kind {
             Op::Call(callee) => self.program[*callee].has_effects,
             Op::Library(text) => ["free", "alloc"].iter().any(|word| text.contains(word)),
+            // An owner frees its allocation when it gets another.
+            Op::Assign(..) => {
+                it.children[0].variable().is_some_and(|id| self.program[id].is_in_heap)
+            }
             _ => false,
         })
     }
