@@ -131,6 +131,7 @@ fn thrust_s_algorithms_become_kernels() {
 }
 
 #[test]
+#[ignore = "takes half a minute; `cargo xtask test --long` runs it"]
 fn what_cannot_be_drafted_is_marked_and_refusals_become_cases() {
     let source = "#include <stdio.h>\n#include <stdlib.h>\nint main(int argc, char **argv) {\n  if (argc > 2) system(\"ls\");\n  \
         if (argc < 2) { fprintf(stderr, \"%s SIZE\\n\", argv[0]); return 2; }\n  \

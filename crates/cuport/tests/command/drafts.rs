@@ -57,6 +57,7 @@ fn a_static_kernel_is_drafted_for_each_source_in_which_it_differs() {
 }
 
 #[test]
+#[ignore = "takes half a minute; `cargo xtask test --long` runs it"]
 fn drafting_again_keeps_edits_and_marks_conflicts() {
     let source = "#include <stdio.h>
         __global__ void first(int *out) { out[0] = 11; }
@@ -107,6 +108,7 @@ fn float_functions_replay_equal_without_a_derived_tolerance() {
 }
 
 #[test]
+#[ignore = "takes half a minute; `cargo xtask test --long` runs it"]
 fn a_draft_reads_like_its_source_and_replay_finds_each_slip() {
     let source = fs::read_to_string(workspace("tests/drafts/features.cu")).unwrap();
     let here = folder(&[("features.cu", &source)]);
