@@ -10,7 +10,7 @@ use std::{fs, os};
 
 use anyhow::{Context, bail, ensure};
 use regex::Regex;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -25,12 +25,17 @@ pub(crate) struct Program {
     #[serde(default)]
     args: Vec<String>,
     /// A pattern for the lines that are not compared, such as times.
-    ignore: Option<String>,
+    #[serde(default, deserialize_with = "pattern")]
+    ignore: Option<Regex>,
     /// How far two numbers may differ, as a share of the larger, or of 1 if that is less.
     #[serde(default)]
     tolerance: f64,
     #[serde(skip)]
     folder: PathBuf,
+}
+
+fn pattern<'de, D: Deserializer<'de>>(text: D) -> Result<Option<Regex>, D::Error> {
+    Regex::new(&String::deserialize(text)?).map(Some).map_err(de::Error::custom)
 }
 
 /// What a run has printed, under the empty name, and the files that it has written.
@@ -42,10 +47,6 @@ pub(crate) fn read(folder: &Path) -> anyhow::Result<Vec<Program>> {
         fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()))?;
     let List { program } =
         toml::from_str(&text).with_context(|| format!("in {}", file.display()))?;
-    for Program { name, ignore, .. } in &program {
-        let pattern = ignore.as_deref().map(Regex::new).transpose();
-        pattern.with_context(|| format!("the `ignore` of `{name}` in {}", file.display()))?;
-    }
     let folder = folder.canonicalize()?;
     Ok(program.into_iter().map(|it| Program { folder: folder.clone(), ..it }).collect())
 }
@@ -87,7 +88,6 @@ impl Program {
 
     pub(crate) fn compare(&self, original: &Outputs, port: &Outputs) -> anyhow::Result<()> {
         ensure!(original.keys().eq(port.keys()), "the two write different files");
-        let ignore = self.ignore.as_deref().map(Regex::new).transpose()?;
         let is_near = |(a, b): (&str, &str)| match [a, b].map(str::parse::<f64>) {
             [Ok(x), Ok(y)] if a != b => {
                 (x - y).abs() <= self.tolerance * x.abs().max(y.abs()).max(1.0)
@@ -96,7 +96,7 @@ impl Program {
         };
         for ((file, original), port) in original.iter().zip(port.values()) {
             let texts = [original, port].map(|it| String::from_utf8_lossy(it));
-            let is_kept = |line: &&str| !ignore.as_ref().is_some_and(|it| it.is_match(line));
+            let is_kept = |line: &&str| !self.ignore.as_ref().is_some_and(|it| it.is_match(line));
             let [original, port] = texts.each_ref().map(|it| {
                 Vec::from_iter(it.lines().filter(is_kept).flat_map(str::split_whitespace))
             });

@@ -141,7 +141,7 @@ fn many_small_values_come_back() {
     });
 }
 
-/// The short arrays fill several batches, and each long one is copied apart from them.
+/// The threads' shares are uneven, and a long array fills its staging buffer several times.
 #[test]
 fn long_arrays_among_short_ones_come_back() {
     on_each_layout(|gpu| {
